@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace braid {
+
+/// The most bytes that either escape function writes for one byte of input.
+inline constexpr std::size_t longest_escape = 6;
+
+/// Writes `text` so that it cannot drive a terminal: control characters and bytes that are not UTF-8 become
+/// `\n`, `\x1b` and so on. With `quoted`, `"` and `\` are escaped too. Returns the end of what was written.
+char* escape_for_terminal(char* out, std::string_view text, bool quoted = false);
+
+/// Writes the inside of a JSON string. Bytes that are not UTF-8 become U+FFFD.
+char* escape_for_json(char* out, std::string_view text);
+
+std::string terminal_text(std::string_view text);
+
+/// `text` as a JSON string, with its quotes.
+std::string json_string(std::string_view text);
+
+}  // namespace braid

@@ -1,0 +1,31 @@
+#include "cli/command.hpp"
+
+#include "base/error.hpp"
+#include "base/terminal.hpp"
+
+namespace braid::cli {
+
+int run_program(CLI::App& parser, int count, char** arguments, const Action& action) {
+    try {
+        parser.set_version_flag("--version", "braid " BRAID_VERSION);
+        parser.parse(count, arguments);
+        return action();
+    } catch (const CLI::Success& request) {
+        return parser.exit(request);
+    } catch (const CLI::ParseError& error) {
+        std::string command = parser.get_name();
+        for (const CLI::App* chosen : parser.get_subcommands()) {
+            command += " " + chosen->get_name();
+        }
+        print_error(std::string(error.what()) + "; see '" + command + " --help'");
+        return 2;
+    } catch (const UsageError& error) {
+        print_error(error.what());
+        return 2;
+    } catch (const std::exception& error) {
+        print_error(error.what());
+        return 1;
+    }
+}
+
+}  // namespace braid::cli

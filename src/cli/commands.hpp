@@ -1,0 +1,13 @@
+#pragma once
+
+#include "cli/command.hpp"
+
+namespace braid::cli {
+
+Action define_decode(CLI::App& parser);
+Action define_info(CLI::App& parser);
+Action define_list(CLI::App& parser);
+Action define_print(CLI::App& parser);
+Action define_record(CLI::App& parser);
+
+}  // namespace braid::cli

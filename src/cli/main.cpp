@@ -1,0 +1,44 @@
+#include <csignal>
+#include <map>
+
+#include "base/error.hpp"
+#include "cli/commands.hpp"
+
+namespace {
+
+using namespace braid::cli;
+
+struct Command {
+    const char* name;
+    const char* summary;
+    Definition define;
+};
+
+constexpr Command commands[] = {
+    {"record", "Run a command and record its events", define_record},
+    {"print", "Print traces as one timeline", define_print},
+    {"info", "Summarise traces", define_info},
+    {"list", "List the events of a binary or of the kernel", define_list},
+    {"decode", "Decode a CoreSight capture", define_decode},
+};
+
+}  // namespace
+
+int main(int count, char** arguments) {  // NOLINT(bugprone-exception-escape): only a wrong definition throws
+    CLI::App parser("A program's events, the kernel's events and instruction trace on one timeline.",
+                    "braid");
+    parser.require_subcommand(0, 1);
+    std::map<const CLI::App*, Action> actions;
+    for (const Command& command : commands) {
+        CLI::App* child = parser.add_subcommand(command.name, command.summary);
+        actions[child] = command.define(*child);
+    }
+    return run_program(parser, count, arguments, [&] {
+        if (parser.get_subcommands().empty()) throw braid::UsageError("give a command; see 'braid --help'");
+        const CLI::App* chosen = parser.get_subcommands().front();
+        // A closed pipe ends a reader quietly, even if the parent ignores the signal. A recorded command
+        // must inherit the setting untouched.
+        if (chosen->get_name() != "record") std::signal(SIGPIPE, SIG_DFL);
+        return actions.at(chosen)();
+    });
+}

@@ -1,0 +1,18 @@
+find_package(GTest REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_library(RAPIDCHECK rapidcheck REQUIRED)
+include(GoogleTest)
+
+# braid_add_test(NAME SOURCES file... [LIBRARIES target...]): the program test-NAME, with the label NAME.
+function(braid_add_test name)
+    cmake_parse_arguments(test "" "" "SOURCES;LIBRARIES" ${ARGN})
+    add_executable(test-${name} ${test_SOURCES})
+    # Optimising test code costs more time than it saves.
+    target_compile_options(test-${name} PRIVATE -O0)
+    target_link_libraries(test-${name} PRIVATE ${test_LIBRARIES} braid_test_support GTest::gmock
+                          GTest::gtest_main ${RAPIDCHECK})
+    gtest_discover_tests(test-${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+                         PROPERTIES LABELS ${name} TIMEOUT 300)
+endfunction()
+
+braid_add_subdirectories()

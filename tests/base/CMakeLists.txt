@@ -1,0 +1,1 @@
+braid_add_test(base SOURCES escape_test.cpp quantity_test.cpp LIBRARIES braid_base)

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/descriptor.hpp"
+
+namespace braid::test {
+
+using Command = std::vector<std::string>;
+
+struct Outcome {
+    int status = 0;  ///< As a shell reports it: 128 plus the signal for a killed process.
+    std::string output;
+    std::string errors;
+};
+
+/// A child process, killed at the end of the scope unless it was waited for.
+/// Put `env` in front of a command to set its variables or its folder.
+class Process {
+public:
+    explicit Process(const Command& command, std::string_view input = {});
+    ~Process();
+
+    pid_t id() const { return id_; }
+    std::string output_so_far() const;
+    std::string errors_so_far() const;
+    Outcome wait();
+
+private:
+    pid_t id_ = 0;
+    Descriptor output_;
+    Descriptor errors_;
+};
+
+Outcome run(const Command& command, std::string_view input = {});
+
+/// Runs the `braid` program of this build.
+Outcome run_braid(Command arguments, std::string_view input = {});
+
+std::vector<std::string> split_lines(std::string_view text);
+
+}  // namespace braid::test
