@@ -1,0 +1,137 @@
+#include "symbols/elf_file.hpp"
+
+#include <fcntl.h>
+#include <gelf.h>
+#include <sys/stat.h>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/descriptor.hpp"
+#include "base/error.hpp"
+
+namespace braid::symbols {
+namespace {
+
+std::vector<GElf_Phdr> program_headers(Elf* handle, unsigned type) {
+    std::vector<GElf_Phdr> headers;
+    GElf_Phdr header;
+    for (int index = 0; gelf_getphdr(handle, index, &header); ++index) {
+        if (header.p_type == type) headers.push_back(header);
+    }
+    return headers;
+}
+
+void append_notes(Elf_Data* data, std::vector<Note>& notes) {
+    if (!data) return;
+    const auto* start = static_cast<const std::uint8_t*>(data->d_buf);
+    GElf_Nhdr header;
+    std::size_t name = 0;
+    std::size_t description = 0;
+    for (std::size_t next = 0; (next = gelf_getnote(data, next, &header, &name, &description)) != 0;) {
+        const auto owner = as_text({start + name, header.n_namesz});
+        notes.push_back(
+            {owner.substr(0, owner.find('\0')), header.n_type, {start + description, header.n_descsz}});
+    }
+}
+
+}  // namespace
+
+void ElfFile::Closer::operator()(Elf* handle) const {
+    elf_end(handle);
+}
+
+ElfFile::ElfFile(std::string path) : path_(std::move(path)) {
+    // Traces name any path, so a FIFO must not block us.
+    const Descriptor file(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    struct stat status{};
+    if (!file || fstat(file.get(), &status) != 0) throw_errno("cannot open " + path_);
+    elf_version(EV_CURRENT);
+    if (S_ISREG(status.st_mode)) handle_.reset(elf_begin(file.get(), ELF_C_READ_MMAP, nullptr));
+    GElf_Ehdr header;
+    if (!handle_ || !gelf_getehdr(handle(), &header)) throw Error(path_ + " is not an ELF file");
+    std::size_t size = 0;
+    const char* start = elf_rawfile(handle(), &size);
+    bytes_ = as_bytes({start, size});
+    elf_cntl(handle(), ELF_C_FDDONE);
+
+    byte_order_ = header.e_ident[EI_DATA] == ELFDATA2MSB ? std::endian::big : std::endian::little;
+    word_size_ = header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
+    machine_ = header.e_machine;
+    type_ = header.e_type;
+
+    for (const auto& segment : program_headers(handle(), PT_LOAD)) {
+        segments_.push_back({segment.p_vaddr, segment.p_memsz, segment.p_offset,
+                             (segment.p_flags & PF_X) != 0, slice(segment.p_offset, segment.p_filesz)});
+    }
+    std::size_t names = 0;
+    elf_getshdrstrndx(handle(), &names);
+    GElf_Shdr section;
+    for (Elf_Scn* next = nullptr; (next = elf_nextscn(handle(), next)) && gelf_getshdr(next, &section);) {
+        const char* name = elf_strptr(handle(), names, section.sh_name);
+        sections_.push_back({name ? name : "", section.sh_type, section.sh_addr, section.sh_size,
+                             slice(section.sh_offset, section.sh_type == SHT_NOBITS ? 0 : section.sh_size)});
+    }
+}
+
+bool ElfFile::has_magic(Bytes start) {
+    return as_text(start).starts_with(ELFMAG);
+}
+
+Bytes ElfFile::slice(std::uint64_t offset, std::uint64_t size) const {
+    if (offset >= bytes_.size()) return {};
+    return bytes_.subspan(offset, std::min<std::uint64_t>(size, bytes_.size() - offset));
+}
+
+const Section* ElfFile::find_section(std::string_view name) const {
+    const auto found = std::ranges::find(sections_, name, &Section::name);
+    return found == sections_.end() ? nullptr : &*found;
+}
+
+std::vector<Note> ElfFile::notes() const {
+    std::vector<Note> notes;
+    for (std::size_t index = 0; index < sections_.size(); ++index) {
+        if (sections_[index].type != SHT_NOTE) continue;
+        append_notes(elf_getdata(elf_getscn(handle(), index + 1), nullptr), notes);
+    }
+    if (!sections_.empty()) return notes;
+    for (const auto& segment : program_headers(handle(), PT_NOTE)) {
+        const auto type = segment.p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR;
+        append_notes(elf_getdata_rawchunk(handle(), segment.p_offset, segment.p_filesz, type), notes);
+    }
+    return notes;
+}
+
+std::string ElfFile::build_id() const {
+    for (const auto& note : notes()) {
+        if (note.owner == "GNU" && note.type == NT_GNU_BUILD_ID) return format_build_id(note.description);
+    }
+    return {};
+}
+
+std::optional<std::uint64_t> ElfFile::address_of(std::uint64_t file_offset) const {
+    for (const auto& segment : segments_) {
+        const auto distance = file_offset - segment.file_offset;
+        if (distance < segment.bytes.size()) return segment.address + distance;
+    }
+    return std::nullopt;
+}
+
+Bytes ElfFile::bytes_at(std::uint64_t address) const {
+    for (const auto& segment : segments_) {
+        if (address - segment.address < segment.bytes.size())
+            return segment.bytes.subspan(address - segment.address);
+    }
+    return {};
+}
+
+std::string format_build_id(Bytes bytes) {
+    std::string text;
+    for (const auto byte : bytes) {
+        text += fmt::format("{:02x}", byte);
+    }
+    return text;
+}
+
+}  // namespace braid::symbols

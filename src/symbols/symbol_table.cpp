@@ -1,0 +1,149 @@
+#include "symbols/symbol_table.hpp"
+
+#include <cxxabi.h>
+#include <gelf.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+#include <tuple>
+
+#include "symbols/elf_file.hpp"
+
+namespace braid::symbols {
+namespace {
+
+struct Candidate {
+    Symbol symbol;
+    int privacy = 0;  ///< Global, then weak, then local.
+    bool sized = true;
+};
+
+/// Keeps one name for each address, and ends a symbol of unknown size at the next.
+std::vector<Symbol> choose(std::vector<Candidate> candidates) {
+    const auto rank = [](const Candidate& candidate) {
+        const auto name = candidate.symbol.linker_name;
+        return std::tuple(candidate.symbol.address, !candidate.sized, candidate.privacy,
+                          name.find_first_not_of('_'), name);
+    };
+    std::ranges::sort(candidates, {}, rank);
+    std::vector<Symbol> symbols;
+    bool open_ended = false;
+    for (const auto& candidate : candidates) {
+        if (!symbols.empty()) {
+            auto& last = symbols.back();
+            const auto distance = candidate.symbol.address - last.address;
+            const bool inner_label = !open_ended && !candidate.sized && distance < last.size;
+            if (distance == 0 || inner_label) continue;
+            if (open_ended) last.size = std::min(last.size, distance);
+        }
+        symbols.push_back(candidate.symbol);
+        open_ended = !candidate.sized;
+    }
+    return symbols;
+}
+
+std::uint64_t entry_point(const ElfFile& file, const GElf_Sym& symbol, const Section& section) {
+    if (file.machine() == EM_ARM) return symbol.st_value & ~std::uint64_t{1};
+    // In version 1 of the 64-bit PowerPC ABI, a function's symbol names its descriptor.
+    if (section.name == ".opd") {
+        const auto descriptor = file.bytes_at(symbol.st_value);
+        if (descriptor.size() >= 8) return load<std::uint64_t>(descriptor.data(), file.byte_order());
+    }
+    return symbol.st_value;
+}
+
+bool is_code(const ElfFile& file, const GElf_Sym& symbol, std::string_view name) {
+    const auto type = GELF_ST_TYPE(symbol.st_info);
+    if (type == STT_FUNC || type == STT_GNU_IFUNC) return true;
+    // Assembly labels count, except for Arm's and RISC-V's mapping symbols.
+    GElf_Shdr header;
+    return type == STT_NOTYPE && !name.starts_with('$') && !name.starts_with(".L") &&
+           gelf_getshdr(elf_getscn(file.handle(), symbol.st_shndx), &header) &&
+           (header.sh_flags & SHF_EXECINSTR);
+}
+
+void append_functions(const ElfFile& file, Elf_Scn* table, std::vector<Candidate>& candidates) {
+    GElf_Shdr header;
+    Elf_Data* data = elf_getdata(table, nullptr);
+    if (!data || !gelf_getshdr(table, &header)) return;
+    GElf_Sym symbol;
+    for (int index = 0; gelf_getsym(data, index, &symbol); ++index) {
+        if (symbol.st_shndx == SHN_UNDEF || symbol.st_shndx > file.sections().size()) continue;
+        const char* name = elf_strptr(file.handle(), header.sh_link, symbol.st_name);
+        if (!name || !*name || !is_code(file, symbol, name)) continue;
+        const auto& section = file.sections()[symbol.st_shndx - 1];
+        const auto address = entry_point(file, symbol, section);
+        const auto rest = section.size - std::min(section.size, address - section.address);
+        const auto binding = GELF_ST_BIND(symbol.st_info);
+        const int privacy = binding == STB_GLOBAL ? 0 : binding == STB_WEAK ? 1 : 2;
+        candidates.push_back(
+            {{address, symbol.st_size ? symbol.st_size : rest, name}, privacy, symbol.st_size != 0});
+    }
+}
+
+}  // namespace
+
+SymbolTable::SymbolTable(const ElfFile& file) {
+    std::vector<Candidate> candidates;
+    for (std::size_t index = 0; index < file.sections().size(); ++index) {
+        const auto type = file.sections()[index].type;
+        if (type == SHT_SYMTAB || type == SHT_DYNSYM) {
+            append_functions(file, elf_getscn(file.handle(), index + 1), candidates);
+        }
+    }
+    symbols_ = choose(std::move(candidates));
+}
+
+SymbolTable SymbolTable::from_kallsyms(std::string_view text) {
+    // The text gives no sizes; this keeps the last symbol before a gap from claiming all of it.
+    constexpr std::uint64_t longest_function = 1 << 20;
+    std::vector<Candidate> candidates;
+    while (!text.empty()) {
+        auto line = text.substr(0, text.find('\n'));
+        text.remove_prefix(std::min(text.size(), line.size() + 1));
+        std::uint64_t address = 0;
+        line.remove_prefix(std::from_chars(line.data(), line.data() + line.size(), address, 16).ptr -
+                           line.data());
+        if (address == 0 || line.size() < 4 || line[1] == 'a' || line[1] == 'A' || line[3] == '$') continue;
+        const auto name = line.substr(3, line.find_first_of(" \t\r", 3) - 3);
+        candidates.push_back({{address, longest_function, name},
+                              line[1] == 'T'   ? 0
+                              : line[1] == 'W' ? 1
+                                               : 2,
+                              false});
+    }
+    SymbolTable table;
+    table.symbols_ = choose(std::move(candidates));
+    return table;
+}
+
+const Symbol* SymbolTable::find(std::uint64_t address) const {
+    const auto after = std::ranges::upper_bound(symbols_, address, {}, &Symbol::address);
+    if (after == symbols_.begin()) return nullptr;
+    const auto& symbol = *(after - 1);
+    return address - symbol.address < symbol.size ? &symbol : nullptr;
+}
+
+const Symbol* SymbolTable::find_by_name(std::string_view linker_name) const {
+    const auto found = std::ranges::find(symbols_, linker_name, &Symbol::linker_name);
+    return found == symbols_.end() ? nullptr : &*found;
+}
+
+std::string_view SymbolTable::name(const Symbol& symbol) const {
+    if (!symbol.linker_name.starts_with("_Z")) return symbol.linker_name;
+    const auto [place, is_new] = demangled_.try_emplace(symbol.address);
+    if (is_new) place->second = demangle(symbol.linker_name);
+    return place->second;
+}
+
+std::string demangle(std::string_view linker_name) {
+    std::string name(linker_name);
+    // Without the prefix, a C function named "f" would come back as "float".
+    if (!name.starts_with("_Z")) return name;
+    const std::unique_ptr<char, decltype(&std::free)> plain(
+        abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
+    return plain ? plain.get() : name;
+}
+
+}  // namespace braid::symbols
