@@ -1,0 +1,64 @@
+#include "api/formats.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <cstdlib>
+
+#include "base/descriptor.hpp"
+#include "base/error.hpp"
+#include "base/mapped_file.hpp"
+#include "base/output.hpp"
+
+namespace braid::timeline {
+namespace {
+
+/// Tried in this order.
+const std::initializer_list<Opener> openers = {};
+
+/// Readers map their input and seek in it, so a pipe is first copied to a file without a name.
+Descriptor copy_to_file(int pipe, const std::string& name) {
+    const char* chosen = std::getenv("TMPDIR");
+    const std::string folder = chosen && *chosen ? chosen : "/tmp";
+    std::string path = folder + "/braid-XXXXXX";
+    Descriptor copy(mkostemp(path.data(), O_CLOEXEC));
+    if (!copy) throw_errno("cannot keep a copy of " + name + " in " + folder + " (TMPDIR)");
+    unlink(path.c_str());
+    std::string buffer(1 << 16, '\0');
+    while (const ssize_t size = read(pipe, buffer.data(), buffer.size())) {
+        if (size < 0 && errno == EINTR) continue;
+        if (size < 0) throw_errno("cannot read " + name);
+        write_all(copy.get(), {buffer.data(), static_cast<std::size_t>(size)}, folder + " (TMPDIR)");
+    }
+    return copy;
+}
+
+}  // namespace
+
+std::vector<Source> open_sources(const std::string& path, Context& context) {
+    Input input{.path = path, .name = path == "-" ? "standard input" : path};
+    Descriptor copy;
+    struct stat status{};
+    if (path == "-") {
+        if (isatty(STDIN_FILENO)) throw UsageError("standard input is a terminal; pipe a trace into it");
+        copy = copy_to_file(STDIN_FILENO, input.name);
+    } else if (stat(path.c_str(), &status) != 0) {
+        throw_errno("cannot open " + path);
+    } else if (S_ISFIFO(status.st_mode)) {
+        const Descriptor pipe(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+        if (!pipe) throw_errno("cannot open " + path);
+        copy = copy_to_file(pipe.get(), path);
+    }
+    if (copy) input.path = "/proc/self/fd/" + std::to_string(copy.get());
+    input.is_folder = S_ISDIR(status.st_mode);
+    if (!input.is_folder) input.head = MappedFile(input.path).text().substr(0, 4096);
+
+    for (const Opener opener : openers) {
+        std::vector<Source> sources = opener(input, context);
+        if (!sources.empty()) return sources;
+    }
+    throw Error(input.name + (!input.is_folder && input.head.empty() ? " is empty" : " is not a trace") +
+                "; braid reads its own recordings, CTF and LTTng folders, perf.data and trace.dat");
+}
+
+}  // namespace braid::timeline

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "timeline/catalog.hpp"
+
+namespace braid::timeline {
+
+/// Memory that is given out piecemeal, never moves, and is taken back all at once.
+class Arena {
+public:
+    /// Room for values that the caller then assigns, every one.
+    Value* values(std::size_t count) { return reinterpret_cast<Value*>(bytes(count * sizeof(Value))); }
+    std::uint8_t* bytes(std::size_t size) {
+        size = (size + 7) & ~std::size_t{7};
+        if (size > size_ - used_) [[unlikely]] {
+            grow(size);
+        }
+        used_ += size;
+        return block_.get() + (used_ - size);
+    }
+    std::string_view copy(std::string_view text);
+    /// Keeps the largest block, so that steady reading allocates nothing.
+    void clear();
+    std::size_t bytes_used() const { return retired_size_ + used_; }
+
+private:
+    using Block = std::unique_ptr<std::uint8_t[]>;
+    void grow(std::size_t needed);
+
+    Block block_;
+    std::size_t size_ = 0;
+    std::size_t used_ = 0;
+    std::vector<Block> retired_;
+    std::size_t retired_size_ = 0;
+};
+
+/// Where a source builds what it returns: `clear()`, add until `full()`, return `events()`.
+class Batch {
+public:
+    /// The default stays in the first-level cache. One of many streams should take less.
+    explicit Batch(std::size_t capacity = 256) : capacity_(capacity) {}
+
+    void clear() {
+        events_.clear();
+        arena_.clear();
+    }
+    bool full() const { return events_.size() >= capacity_ || arena_.bytes_used() >= capacity_ * 512; }
+
+    /// The reference lasts until the next addition. Adding to a full batch is allowed.
+    Event& add(Time time, const EventClass* event_class) {
+        Event& event = events_.emplace_back();
+        event.time = time;
+        event.event_class = event_class;
+        return event;
+    }
+    Event& add_lost(const Catalog& catalog, Time time, std::optional<std::uint64_t> count);
+    void remove_last() { events_.pop_back(); }
+
+    Arena& arena() { return arena_; }
+    std::span<Event> events() { return events_; }
+
+private:
+    std::size_t capacity_;
+    std::vector<Event> events_;
+    Arena arena_;
+};
+
+}  // namespace braid::timeline

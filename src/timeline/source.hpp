@@ -1,0 +1,75 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "timeline/catalog.hpp"
+#include "timeline/clock.hpp"
+#include "timeline/warnings.hpp"
+
+namespace braid::timeline {
+
+/// Events in order of time: one CPU's buffer, a file, or a merge of other streams.
+class Stream {
+public:
+    Stream() = default;
+    Stream(const Stream&) = delete;
+    Stream& operator=(const Stream&) = delete;
+    virtual ~Stream() = default;
+
+    /// The next events, or none at the end. They last until the next call, and the caller may change them.
+    /// Damage is a warning, never an exception.
+    virtual std::span<Event> next() = 0;
+
+    /// Moves either way, so that `next` gives every event from `time` on. It may give earlier ones too, which
+    /// the caller drops after learning thread names from them: to rewind is always correct.
+    virtual void seek(Time time) = 0;
+};
+
+using Streams = std::vector<std::unique_ptr<Stream>>;
+
+struct SourceInfo {
+    std::string path;
+    /// "CTF 1.8", "perf.data (pipe)"
+    std::string format;
+    ClockInfo clock;
+    /// For `braid info`, in order. Keys are lower_case words: byte_order, long_size, kernel, command.
+    std::vector<std::pair<std::string, std::string>> details;
+};
+
+/// Everything that one trace holds on one clock.
+struct Source {
+    SourceInfo info;
+    std::unique_ptr<Stream> events;
+};
+
+struct OpenOptions {
+    /// Where the traced machine's files are; empty for this machine's.
+    std::string sysroot;
+    /// Cleared by callers that do not look at fields.
+    bool symbols = true;
+};
+
+/// What the sources of one timeline share. It outlives them.
+struct Context {
+    OpenOptions options;
+    Warnings warnings;
+    Catalog catalog;
+};
+
+/// Something that the user named as a trace.
+struct Input {
+    /// A regular file or a folder. What comes from a pipe has been copied to a file.
+    std::string path;
+    /// For messages.
+    std::string name;
+    bool is_folder = false;
+    /// A file's first 4 KiB, or all of a shorter one.
+    std::string head;
+};
+
+/// Each format offers one of these, listed in api/formats.cpp. It returns nothing if the content is not of
+/// its format, and throws Error if it is but nothing can be read.
+using Opener = std::vector<Source> (*)(const Input& input, Context& context);
+
+}  // namespace braid::timeline

@@ -1,0 +1,18 @@
+#include "timeline/warnings.hpp"
+
+namespace braid::timeline {
+
+void Warnings::damage(const std::string& file, std::uint64_t offset, const std::string& problem) {
+    constexpr unsigned most_per_file = 5;
+    unsigned& reports = reports_per_file_[file];
+    if (reports > most_per_file) return;
+    const std::string message = file + ", offset " + std::to_string(offset) + ": " + problem;
+    if (given_.contains(message)) return;
+    note(++reports <= most_per_file ? message : file + ": there is more damage, which is not listed");
+}
+
+void Warnings::note(const std::string& message) {
+    if (given_.insert(message).second && handler_) handler_(message);
+}
+
+}  // namespace braid::timeline

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+
+namespace braid::timeline {
+
+/// Passes on what is wrong with the input, once each, since a seek may read the same place again.
+class Warnings {
+public:
+    using Handler = std::function<void(const std::string& message)>;
+    explicit Warnings(Handler handler) : handler_(std::move(handler)) {}
+
+    /// Something in `file` cannot be read as written, which fails `--strict`. Say what, and what was
+    /// skipped. After the first few in a file, the rest are left out.
+    void damage(const std::string& file, std::uint64_t offset, const std::string& problem);
+
+    /// Worth knowing, but the input is sound.
+    void note(const std::string& message);
+
+    bool found_damage() const { return !reports_per_file_.empty(); }
+
+private:
+    Handler handler_;
+    std::set<std::string> given_;
+    std::map<std::string, unsigned> reports_per_file_;
+};
+
+}  // namespace braid::timeline
