@@ -13,36 +13,6 @@
 namespace braid::symbols {
 namespace {
 
-struct Candidate {
-    Symbol symbol;
-    int privacy = 0;  ///< Global, then weak, then local.
-    bool sized = true;
-};
-
-/// Keeps one name for each address, and ends a symbol of unknown size at the next.
-std::vector<Symbol> choose(std::vector<Candidate> candidates) {
-    const auto rank = [](const Candidate& candidate) {
-        const auto name = candidate.symbol.linker_name;
-        return std::tuple(candidate.symbol.address, !candidate.sized, candidate.privacy,
-                          name.find_first_not_of('_'), name);
-    };
-    std::ranges::sort(candidates, {}, rank);
-    std::vector<Symbol> symbols;
-    bool open_ended = false;
-    for (const auto& candidate : candidates) {
-        if (!symbols.empty()) {
-            auto& last = symbols.back();
-            const auto distance = candidate.symbol.address - last.address;
-            const bool inner_label = !open_ended && !candidate.sized && distance < last.size;
-            if (distance == 0 || inner_label) continue;
-            if (open_ended) last.size = std::min(last.size, distance);
-        }
-        symbols.push_back(candidate.symbol);
-        open_ended = !candidate.sized;
-    }
-    return symbols;
-}
-
 std::uint64_t entry_point(const ElfFile& file, const GElf_Sym& symbol, const Section& section) {
     if (file.machine() == EM_ARM) return symbol.st_value & ~std::uint64_t{1};
     // In version 1 of the 64-bit PowerPC ABI, a function's symbol names its descriptor.
@@ -63,10 +33,45 @@ bool is_code(const ElfFile& file, const GElf_Sym& symbol, std::string_view name)
            (header.sh_flags & SHF_EXECINSTR);
 }
 
-void append_functions(const ElfFile& file, Elf_Scn* table, std::vector<Candidate>& candidates) {
+}  // namespace
+
+struct SymbolTable::Candidate {
+    Symbol symbol;
+    int privacy = 0;  ///< Global, then weak, then local.
+    bool sized = true;
+};
+
+/// Keeps one name for each address, and ends a symbol of unknown size at the next.
+void SymbolTable::choose(std::vector<Candidate> candidates) {
+    const auto rank = [](const Candidate& candidate) {
+        const auto name = candidate.symbol.linker_name;
+        return std::tuple(candidate.symbol.address, !candidate.sized, candidate.privacy,
+                          name.find_first_not_of('_'), name);
+    };
+    std::ranges::sort(candidates, {}, rank);
+    bool open_ended = false;
+    for (const auto& candidate : candidates) {
+        if (!symbols_.empty()) {
+            auto& last = symbols_.back();
+            const auto distance = candidate.symbol.address - last.address;
+            const bool inner_label = !open_ended && !candidate.sized && distance < last.size;
+            if (distance == 0 || inner_label) {
+                aliases_.push_back(candidate.symbol);
+                continue;
+            }
+            if (open_ended) last.size = std::min(last.size, distance);
+        }
+        symbols_.push_back(candidate.symbol);
+        open_ended = !candidate.sized;
+    }
+}
+
+void SymbolTable::append_functions(const ElfFile& file, std::size_t table,
+                                   std::vector<Candidate>& candidates) {
     GElf_Shdr header;
-    Elf_Data* data = elf_getdata(table, nullptr);
-    if (!data || !gelf_getshdr(table, &header)) return;
+    Elf_Scn* entries = elf_getscn(file.handle(), table);
+    Elf_Data* data = elf_getdata(entries, nullptr);
+    if (!data || !gelf_getshdr(entries, &header)) return;
     GElf_Sym symbol;
     for (int index = 0; gelf_getsym(data, index, &symbol); ++index) {
         if (symbol.st_shndx == SHN_UNDEF || symbol.st_shndx > file.sections().size()) continue;
@@ -82,17 +87,22 @@ void append_functions(const ElfFile& file, Elf_Scn* table, std::vector<Candidate
     }
 }
 
-}  // namespace
-
 SymbolTable::SymbolTable(const ElfFile& file) {
     std::vector<Candidate> candidates;
     for (std::size_t index = 0; index < file.sections().size(); ++index) {
         const auto type = file.sections()[index].type;
-        if (type == SHT_SYMTAB || type == SHT_DYNSYM) {
-            append_functions(file, elf_getscn(file.handle(), index + 1), candidates);
-        }
+        if (type == SHT_SYMTAB || type == SHT_DYNSYM) append_functions(file, index + 1, candidates);
     }
-    symbols_ = choose(std::move(candidates));
+    choose(std::move(candidates));
+}
+
+SymbolTable::SymbolTable(const std::vector<Symbol>& symbols) {
+    std::vector<Candidate> candidates;
+    candidates.reserve(symbols.size());
+    for (const auto& symbol : symbols) {
+        candidates.push_back({symbol});
+    }
+    choose(std::move(candidates));
 }
 
 SymbolTable SymbolTable::from_kallsyms(std::string_view text) {
@@ -114,7 +124,7 @@ SymbolTable SymbolTable::from_kallsyms(std::string_view text) {
                               false});
     }
     SymbolTable table;
-    table.symbols_ = choose(std::move(candidates));
+    table.choose(std::move(candidates));
     return table;
 }
 
@@ -125,9 +135,12 @@ const Symbol* SymbolTable::find(std::uint64_t address) const {
     return address - symbol.address < symbol.size ? &symbol : nullptr;
 }
 
-const Symbol* SymbolTable::find_by_name(std::string_view linker_name) const {
-    const auto found = std::ranges::find(symbols_, linker_name, &Symbol::linker_name);
-    return found == symbols_.end() ? nullptr : &*found;
+std::optional<std::uint64_t> SymbolTable::address_of(std::string_view linker_name) const {
+    for (const auto* list : {&symbols_, &aliases_}) {
+        const auto found = std::ranges::find(*list, linker_name, &Symbol::linker_name);
+        if (found != list->end()) return found->address;
+    }
+    return std::nullopt;
 }
 
 std::string_view SymbolTable::name(const Symbol& symbol) const {

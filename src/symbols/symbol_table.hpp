@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -23,18 +24,26 @@ public:
     SymbolTable() = default;
     /// From .symtab and .dynsym. Of several names for one address, the most public is kept.
     explicit SymbolTable(const ElfFile& file);
+    /// From symbols in any order.
+    explicit SymbolTable(const std::vector<Symbol>& symbols);
     /// From the lines of /proc/kallsyms or a System.map.
     static SymbolTable from_kallsyms(std::string_view text);
 
     const std::vector<Symbol>& all() const { return symbols_; }  ///< In order of address.
     const Symbol* find(std::uint64_t address) const;
-    const Symbol* find_by_name(std::string_view linker_name) const;
+    /// Knows every name of an address, and not only the one that `find` gives.
+    std::optional<std::uint64_t> address_of(std::string_view linker_name) const;
 
     /// The demangled name, which is cached: call this from one thread at a time.
     std::string_view name(const Symbol& symbol) const;
 
 private:
+    struct Candidate;
+    void choose(std::vector<Candidate> candidates);
+    static void append_functions(const ElfFile& file, std::size_t table, std::vector<Candidate>& candidates);
+
     std::vector<Symbol> symbols_;
+    std::vector<Symbol> aliases_;
     mutable std::unordered_map<std::uint64_t, std::string> demangled_;
 };
 

@@ -1,0 +1,81 @@
+#include "symbols/address_spaces.hpp"
+
+namespace braid::symbols {
+
+void AddressSpaces::map(std::int32_t pid, const Mapping& mapping) {
+    if (mapping.end <= mapping.start) return;
+    auto& space = spaces_[pid];
+    for (auto next = space.upper_bound(mapping.start);
+         next != space.end() && next->second.start < mapping.end;) {
+        const auto old = next->second;
+        next = space.erase(next);
+        if (old.start < mapping.start)
+            space[mapping.start] = {old.start, mapping.start, old.file_offset, old.binary};
+        if (old.end > mapping.end) {
+            space[old.end] = {mapping.end, old.end, old.file_offset + (mapping.end - old.start), old.binary};
+        }
+    }
+    space[mapping.end] = mapping;
+}
+
+void AddressSpaces::fork(std::int32_t parent, std::int32_t child) {
+    const auto found = spaces_.find(parent);
+    auto inherited = found == spaces_.end() ? Space() : found->second;
+    spaces_[child] = std::move(inherited);
+}
+
+void AddressSpaces::clear(std::int32_t pid) {
+    spaces_.erase(pid);
+}
+
+void AddressSpaces::anchor_kernel(Binary& image, std::string_view symbol, std::uint64_t address) {
+    kernel_image_ = &image;
+    anchor_symbol_ = symbol;
+    anchor_address_ = address;
+    kernel_slide_.reset();
+}
+
+std::uint64_t AddressSpaces::kernel_slide() {
+    if (!kernel_slide_) {
+        const auto linked = kernel_image_->symbols().address_of(anchor_symbol_);
+        kernel_slide_ = linked && anchor_address_ ? anchor_address_ - *linked : 0;
+    }
+    return *kernel_slide_;
+}
+
+const Mapping* AddressSpaces::find_in(std::int32_t pid, std::uint64_t address) const {
+    const auto space = spaces_.find(pid);
+    if (space == spaces_.end()) return nullptr;
+    const auto found = space->second.upper_bound(address);
+    return found != space->second.end() && found->second.start <= address ? &found->second : nullptr;
+}
+
+const Mapping* AddressSpaces::find(std::int32_t pid, std::uint64_t address) const {
+    const auto* mapping = find_in(pid, address);
+    return mapping ? mapping : find_in(kernel, address);
+}
+
+Location AddressSpaces::locate(std::int32_t pid, std::uint64_t address) {
+    const auto* mapping = pid == kernel ? nullptr : find_in(pid, address);
+    const bool in_kernel = !mapping;
+    if (in_kernel) mapping = find_in(kernel, address);
+    if (!mapping) return {};
+
+    Location location{mapping->binary->path()};
+    auto* binary = mapping->binary;
+    std::optional<std::uint64_t> linked;
+    if (!in_kernel) {
+        linked = binary->address_of(address - mapping->start + mapping->file_offset);
+    } else if (kernel_image_ && (binary == kernel_image_ || kernel_slide() == 0)) {
+        // kallsyms lists modules too, but their addresses only hold for the boot that it is from.
+        binary = kernel_image_;
+        linked = address - kernel_slide();
+    }
+    if (const auto* symbol = linked ? binary->symbols().find(*linked) : nullptr) {
+        location.symbol = binary->symbols().name(*symbol);
+        location.offset = *linked - symbol->address;
+    }
+    return location;
+}
+
+}  // namespace braid::symbols

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "symbols/elf_file.hpp"
+#include "symbols/symbol_table.hpp"
+
+namespace braid::symbols {
+
+/// The name under which perf maps the kernel.
+inline constexpr std::string_view kernel_path = "[kernel.kallsyms]";
+
+struct SearchOptions {
+    std::string sysroot;  ///< Stands for the traced machine's root folder.
+    /// What the trace says of that machine, if anything. Unless it could be this one, a file of ours is only
+    /// used when its build ID vouches for it.
+    std::string hostname;
+    std::string kernel_release;
+    std::function<void(const std::string&)> warn;  ///< Told of a file that is refused for its build ID.
+};
+
+/// A file that a trace names. It is looked for when it is first needed.
+class Binary {
+public:
+    Binary(const SearchOptions& options, std::string path, std::string build_id);
+
+    const std::string& path() const { return path_; }
+    const std::string& build_id() const { return build_id_; }
+
+    /// Null if the file was not found, or only with another build ID.
+    const ElfFile* file();
+    const SymbolTable& symbols();
+
+    /// The link-time address of a byte of the file.
+    std::optional<std::uint64_t> address_of(std::uint64_t file_offset);
+
+    /// Uses symbols that the trace itself carries. `bias` is a link-time address minus its file offset.
+    void supply(SymbolTable symbols, std::uint64_t bias);
+
+private:
+    std::optional<ElfFile> open_matching(const std::string& path, bool complain) const;
+    std::vector<std::string> places_by_build_id(std::string_view cached_name) const;
+    SymbolTable load_symbols();
+    SymbolTable load_kallsyms();
+
+    const SearchOptions& options_;
+    std::string path_;
+    std::string build_id_;
+    bool searched_ = false;
+    std::optional<ElfFile> file_;
+    std::optional<ElfFile> debug_file_;
+    std::string kallsyms_;
+    std::optional<SymbolTable> symbols_;
+    std::optional<std::uint64_t> supplied_bias_;
+};
+
+/// One Binary for each path and build ID. They live as long as this does.
+class Binaries {
+public:
+    explicit Binaries(SearchOptions options) : options_(std::move(options)) {}
+    Binaries(const Binaries&) = delete;
+    Binaries& operator=(const Binaries&) = delete;
+
+    /// Records a build ID that the trace lists apart from its mappings.
+    void expect(std::string_view path, std::string build_id);
+
+    Binary& get(std::string_view path, std::string build_id = {});
+
+private:
+    SearchOptions options_;
+    std::map<std::string, std::string, std::less<>> expected_;
+    std::map<std::pair<std::string, std::string>, Binary> binaries_;
+};
+
+}  // namespace braid::symbols
