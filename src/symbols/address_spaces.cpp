@@ -43,28 +43,21 @@ std::uint64_t AddressSpaces::kernel_slide() {
     return *kernel_slide_;
 }
 
-const Mapping* AddressSpaces::find_in(std::int32_t pid, std::uint64_t address) const {
+const Mapping* AddressSpaces::find(std::int32_t pid, std::uint64_t address) const {
     const auto space = spaces_.find(pid);
     if (space == spaces_.end()) return nullptr;
     const auto found = space->second.upper_bound(address);
     return found != space->second.end() && found->second.start <= address ? &found->second : nullptr;
 }
 
-const Mapping* AddressSpaces::find(std::int32_t pid, std::uint64_t address) const {
-    const auto* mapping = find_in(pid, address);
-    return mapping ? mapping : find_in(kernel, address);
-}
-
 Location AddressSpaces::locate(std::int32_t pid, std::uint64_t address) {
-    const auto* mapping = pid == kernel ? nullptr : find_in(pid, address);
-    const bool in_kernel = !mapping;
-    if (in_kernel) mapping = find_in(kernel, address);
+    const auto* mapping = find(pid, address);
     if (!mapping) return {};
 
     Location location{mapping->binary->path()};
     auto* binary = mapping->binary;
     std::optional<std::uint64_t> linked;
-    if (!in_kernel) {
+    if (pid != kernel) {
         linked = binary->address_of(address - mapping->start + mapping->file_offset);
     } else if (kernel_image_ && (binary == kernel_image_ || kernel_slide() == 0)) {
         // kallsyms lists modules too, but their addresses only hold for the boot that it is from.

@@ -26,7 +26,7 @@ struct Location {
 /// What every process has mapped, at one moment: feed it a trace's records in order of time.
 class AddressSpaces {
 public:
-    /// The process ID under which the kernel and its modules are mapped, into every process.
+    /// The process ID under which the kernel and its modules are mapped.
     static constexpr std::int32_t kernel = -1;
 
     /// Replaces whatever the range held.
@@ -45,7 +45,6 @@ public:
 private:
     using Space = std::map<std::uint64_t, Mapping>;  ///< By end address.
 
-    const Mapping* find_in(std::int32_t pid, std::uint64_t address) const;
     std::uint64_t kernel_slide();
 
     std::unordered_map<std::int32_t, Space> spaces_;

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+
+#include "base/byte_reader.hpp"
+
+struct ZSTD_DCtx_s;
+
+namespace braid::ftrace {
+
+/// Reused from one block to the next.
+struct BlockBuffer {
+    std::unique_ptr<std::uint8_t[]> bytes;
+    std::size_t capacity = 0;
+};
+
+class Decompressor {
+public:
+    /// Throws Error for an algorithm that is not known.
+    explicit Decompressor(std::string_view algorithm);
+
+    /// Takes a block with its two sizes from `reader`, and expands it into `buffer`. Throws Error.
+    Bytes expand(ByteReader& reader, BlockBuffer& buffer) const;
+
+private:
+    /// Null for zlib.
+    std::shared_ptr<ZSTD_DCtx_s> zstd_;
+};
+
+}  // namespace braid::ftrace

@@ -1,0 +1,110 @@
+#include "formats/ftrace/events.hpp"
+
+namespace braid::ftrace {
+namespace {
+
+using timeline::Field;
+using timeline::Value;
+
+/// Every record starts with `struct trace_entry`: a 16-bit ID, two bytes of flags, and the thread.
+constexpr std::size_t entry_size = 8;
+constexpr std::size_t thread_offset = 4;
+
+}  // namespace
+
+Events::Events(const std::string& path, const std::string& name, timeline::Context& context)
+    : file_(path, name, context.warnings),
+      context_(context),
+      kernel_(
+          file_.tracing(),
+          file_.tracing().kallsyms.empty() || !context.options.symbols
+              ? tracepoint::KernelSymbols()
+              : [this](std::uint64_t address) { return locate(address); },
+          context.catalog),
+      has_instances_(
+          std::ranges::any_of(file_.buffers(), [](const Buffer& buffer) { return !buffer.name.empty(); })) {
+    for (const auto& format : file_.tracing().formats) {
+        if (format.id <= UINT16_MAX) declare(format);
+    }
+    for (const auto& [tid, thread_name] : file_.tracing().thread_names) {
+        names_[tid] = context.catalog.intern(thread_name);
+    }
+    names_[0] = context.catalog.intern("<idle>");
+}
+
+void Events::declare(const tracepoint::EventFormat& format) {
+    auto plan = std::make_unique<Plan>(Plan{tracepoint::Decoder(format, kernel_)});
+    auto fields = plan->decoder.fields();
+    if (has_instances_) {
+        fields.push_back(Field::stored("instance", &timeline::types::text, plan->decoder.stored_count(),
+                                       Field::Use::context));
+    }
+    plan->event_class = context_.catalog.add_class(format.full_name(), std::move(fields));
+    if (format.system == "sched") {
+        for (const auto& [tid, name] :
+             {std::pair{"next_pid", "next_comm"}, {"prev_pid", "prev_comm"}, {"pid", "comm"}}) {
+            const Naming naming{format.find(tid), format.find(name)};
+            const bool is_plain = naming.tid && naming.name && naming.tid->size == 4 &&
+                                  naming.tid->shape == tracepoint::FieldFormat::Shape::scalar &&
+                                  naming.name->shape == tracepoint::FieldFormat::Shape::array;
+            if (is_plain) plan->namings.push_back(naming);
+        }
+    }
+    plans_.resize(std::max<std::size_t>(plans_.size(), format.id + 1));
+    plans_[format.id] = std::move(plan);
+}
+
+tracepoint::CodePlace Events::locate(std::uint64_t address) {
+    if (!symbols_) symbols_ = symbols::SymbolTable::from_kallsyms(file_.tracing().kallsyms);
+    const auto* symbol = symbols_->find(address);
+    return symbol ? tracepoint::CodePlace{symbol->linker_name, address - symbol->address}
+                  : tracepoint::CodePlace();
+}
+
+const std::string*& Events::name_of(std::int32_t tid) {
+    auto& recent = recent_names_[static_cast<std::uint32_t>(tid) % std::size(recent_names_)];
+    if (recent.first != tid || !recent.second) recent = {tid, &names_[tid]};
+    return *recent.second;
+}
+
+/// The kernel saves few names (128 unless told otherwise), but the scheduler's events have the rest.
+void Events::learn_names(const Plan& plan, Bytes record) {
+    for (const Naming& naming : plan.namings) {
+        const std::string*& name =
+            name_of(load<std::int32_t>(&record[naming.tid->offset], file_.tracing().order));
+        if (!name)
+            name = context_.catalog.intern(
+                Value::padded_text(&record[naming.name->offset], naming.name->size).as_text());
+    }
+}
+
+void Events::add(Bytes record, timeline::Time time, std::int32_t cpu, const Buffer& buffer,
+                 std::uint64_t offset, timeline::Batch& batch) {
+    const auto damage = [&](const std::string& problem) {
+        context_.warnings.damage(file_.name(), offset, problem);
+    };
+    if (record.size() < entry_size) return damage("skipped an event that is too short to have an ID");
+    const auto order = file_.tracing().order;
+    const auto id = load<std::uint16_t>(record.data(), order);
+    const Plan* plan = id < plans_.size() ? plans_[id].get() : nullptr;
+    if (!plan) return damage("skipped an event with the unknown ID " + std::to_string(id));
+    if (record.size() < plan->decoder.minimum_size()) {
+        return damage("skipped a " + plan->event_class->name + " that is too short for its format");
+    }
+    Value* stored = batch.arena().values(plan->decoder.stored_count() + has_instances_);
+    if (!plan->decoder.decode(record, stored, batch.arena()))
+        damage("left out an array that lies outside its " + plan->event_class->name);
+    if (has_instances_)
+        stored[plan->decoder.stored_count()] = buffer.name.empty() ? Value() : Value::text(buffer.name);
+    learn_names(*plan, record);
+
+    timeline::Event& event = batch.add(time, plan->event_class);
+    event.record = record.data();
+    event.record_size = record.size();
+    event.stored = stored;
+    event.tid = load<std::int32_t>(&record[thread_offset], order);
+    event.cpu = cpu;
+    event.thread_name = name_of(event.tid);
+}
+
+}  // namespace braid::ftrace

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "formats/ftrace/file.hpp"
+#include "formats/tracepoint/decoder.hpp"
+#include "symbols/symbol_table.hpp"
+#include "timeline/source.hpp"
+
+namespace braid::ftrace {
+
+/// Gives a ring buffer's records their class, thread and fields. All CPUs of a file share one.
+class Events {
+public:
+    Events(const std::string& path, const std::string& name, timeline::Context& context);
+
+    const File& file() const { return file_; }
+    timeline::Context& context() const { return context_; }
+
+    /// Adds the event, or as much of it as can be read. `offset` is for warnings.
+    void add(Bytes record, timeline::Time time, std::int32_t cpu, const Buffer& buffer, std::uint64_t offset,
+             timeline::Batch& batch);
+
+private:
+    /// Where a tracepoint names a thread.
+    struct Naming {
+        const tracepoint::FieldFormat* tid;
+        const tracepoint::FieldFormat* name;
+    };
+    struct Plan {
+        tracepoint::Decoder decoder;
+        const timeline::EventClass* event_class = nullptr;
+        std::vector<Naming> namings;
+    };
+
+    void declare(const tracepoint::EventFormat& format);
+    tracepoint::CodePlace locate(std::uint64_t address);
+    const std::string*& name_of(std::int32_t tid);
+    void learn_names(const Plan& plan, Bytes record);
+
+    File file_;
+    timeline::Context& context_;
+    std::optional<symbols::SymbolTable> symbols_;
+    tracepoint::Kernel kernel_;
+    bool has_instances_;
+    std::vector<std::unique_ptr<Plan>> plans_;  ///< By ID.
+    std::unordered_map<std::int32_t, const std::string*> names_;
+    std::pair<std::int32_t, const std::string**> recent_names_[256]{};
+};
+
+}  // namespace braid::ftrace

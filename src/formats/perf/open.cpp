@@ -1,0 +1,164 @@
+#include "formats/perf/open.hpp"
+
+#include <linux/perf_event.h>
+#include <unistd.h>
+
+#include <ctime>
+
+#include "formats/perf/samples.hpp"
+
+namespace braid::perf {
+namespace {
+
+using timeline::ClockId;
+
+class PerfStream final : public timeline::Stream {
+public:
+    PerfStream(std::unique_ptr<Header> header, timeline::Context& context)
+        : header_(std::move(header)),
+          warnings_(context.warnings),
+          survey_(survey(*header_, warnings_)),
+          processes_(*header_, survey_, context),
+          samples_(*header_, processes_, context) {
+        order_.emplace(*header_, survey_, warnings_);
+    }
+
+    const Header& header() const { return *header_; }
+
+    std::span<timeline::Event> next() override {
+        batch_.clear();
+        for (const TimedRecord* record = nullptr; !batch_.full(); add(*record)) {
+            if (batch_.events().empty()) order_->release();
+            // Records that give no event must not pile up behind one that did.
+            if (order_->holds_much() || !(record = order_->next())) break;
+        }
+        return batch_.events();
+    }
+
+    /// Names and mappings need every record before the place, so only samples are passed over.
+    void seek(Time time) override {
+        order_.emplace(*header_, survey_, warnings_);
+        processes_.reset();
+        samples_.reset();
+        start_ = time;
+    }
+
+private:
+    void add(const TimedRecord& record) {
+        // What perf lists before it starts to record has no time.
+        const Time time = std::max(record.time, survey_.first_time);
+        try {
+            if (record.type != PERF_RECORD_SAMPLE) {
+                processes_.follow(record, time, batch_);
+            } else if (time >= start_ || samples_.has_history(*record.attribute)) {
+                samples_.add(record, time, batch_);
+            }
+        } catch (const CutShort&) {
+            warnings_.damage(header_->parts()[record.part].name, record.offset,
+                             "skipped a record that is too short for its fields");
+        }
+    }
+
+    std::unique_ptr<Header> header_;
+    timeline::Warnings& warnings_;
+    Survey survey_;
+    Processes processes_;
+    Samples samples_;
+    std::optional<TimeOrder> order_;
+    Time start_ = timeline::no_time;
+    timeline::Batch batch_;
+};
+
+ClockId clock_of(std::optional<std::int32_t> posix_clock) {
+    if (!posix_clock) return ClockId::scheduler;
+    switch (*posix_clock) {
+        case CLOCK_REALTIME:
+            return ClockId::realtime;
+        case CLOCK_MONOTONIC:
+            return ClockId::monotonic;
+        case CLOCK_MONOTONIC_RAW:
+            return ClockId::monotonic_raw;
+        case CLOCK_BOOTTIME:
+            return ClockId::boottime;
+        case CLOCK_TAI:
+            return ClockId::tai;
+        default:
+            return ClockId::other;
+    }
+}
+
+timeline::ClockInfo describe_clock(const Header& header) {
+    timeline::ClockInfo clock{.id = clock_of(header.attributes().front().clock),
+                              .hostname = header.text_feature(hostname_feature),
+                              .remedy = "record with 'perf record -k CLOCK_MONOTONIC'"};
+    if (!simpleperf_setting(header, "simpleperf_version").empty()) {
+        clock.remedy = "record with 'simpleperf record --clockid monotonic'";
+    }
+    header.read_feature(clock_feature, [&](ByteReader& reader) {
+        // perf reads the time of day in microseconds, and its own clock just after.
+        constexpr Time uncertainty = 2000;
+        if (reader.u32() != 1 || clock_of(reader.u32()) != clock.id || clock.id == ClockId::realtime) return;
+        const Time time_of_day = reader.u64();
+        clock.links.push_back(
+            {ClockId::realtime, {{static_cast<Time>(reader.u64()), time_of_day}}, uncertainty});
+    });
+    return clock;
+}
+
+timeline::SourceInfo describe_source(const Header& header) {
+    timeline::SourceInfo info{header.name(), header.is_pipe() ? "perf.data (pipe)" : "perf.data",
+                              describe_clock(header)};
+    const auto add = [&](const char* key, std::string_view value) {
+        if (!value.empty()) info.details.emplace_back(key, value);
+    };
+    add("byte_order", header.order() == std::endian::big ? "big-endian" : "little-endian");
+    if (!header.tracing().formats.empty()) add("long_size", std::to_string(header.tracing().long_size));
+    add("hostname", info.clock.hostname);
+    add("kernel", header.text_feature(kernel_release_feature));
+    add("architecture", header.text_feature(architecture_feature));
+    add("processor", header.text_feature(processor_feature));
+    add("perf_version", header.text_feature(version_feature));
+    add("simpleperf_version", simpleperf_setting(header, "simpleperf_version"));
+    header.read_feature(command_feature, [&](ByteReader& reader) {
+        std::string command;
+        for (auto count = reader.u32(); count > 0; --count) {
+            command.append(command.empty() ? "" : " ").append(take_string(reader));
+        }
+        add("command", command);
+    });
+    if (header.has_instruction_trace()) add("instruction_trace", "present, not decoded");
+    return info;
+}
+
+std::unique_ptr<Header> open_folder(const timeline::Input& input, timeline::Warnings& warnings) {
+    const auto first = input.path + "/data";
+    try {
+        if (!has_magic(MappedFile(first).text())) return nullptr;
+    } catch (const Error&) {
+        return nullptr;
+    }
+    auto header = std::make_unique<Header>(first, first, warnings);
+    for (int number = 0; access((first + "." + std::to_string(number)).c_str(), F_OK) == 0; ++number) {
+        header->add_part(first + "." + std::to_string(number));
+    }
+    return header;
+}
+
+}  // namespace
+
+std::vector<timeline::Source> open(const timeline::Input& input, timeline::Context& context) {
+    std::unique_ptr<Header> header;
+    if (input.is_folder) header = open_folder(input, context.warnings);
+    if (has_magic(input.head)) header = std::make_unique<Header>(input.path, input.name, context.warnings);
+    if (!header) return {};
+    auto stream = std::make_unique<PerfStream>(std::move(header), context);
+    if (stream->header().attributes().empty())
+        throw Error(input.name + " ends before it describes any perf event");
+    std::vector<timeline::Source> sources(1);
+    sources[0].info = describe_source(stream->header());
+    sources[0].info.path = input.name;
+    sources[0].events = std::move(stream);
+    return sources;
+}
+
+}  // namespace braid::perf

@@ -1,0 +1,154 @@
+#include "formats/perf/order.hpp"
+
+#include <linux/perf_event.h>
+
+namespace braid::perf {
+namespace {
+
+constexpr std::size_t records_per_block = 1024;
+
+/// Null for a sample that belongs to no event.
+const Attribute* find_attribute(const Header& header, const Record& record) {
+    if (header.attributes().empty()) return nullptr;
+    // Either all events have the ID at the same place, or there is no telling them apart.
+    const Attribute& first = header.attributes().front();
+    if (&first == &header.attributes().back()) return &first;
+    const bool is_sample = record.type == PERF_RECORD_SAMPLE;
+    const Places& places = is_sample ? first.sample : first.trailer;
+    const std::size_t reach = is_sample ? places.id + 8 : places.size - places.id;
+    if (places.id == Places::absent || record.body.size() < reach) return &first;
+    const auto id =
+        load<std::uint64_t>(&record.body[is_sample ? places.id : record.body.size() - reach], header.order());
+    const Attribute* found = header.attribute_of(id);
+    // What the tools make up has no ID.
+    return found || (is_sample && id != 0) ? found : &first;
+}
+
+/// 0 if it has none.
+Time find_time(const Attribute& attribute, const Record& record, std::endian order) {
+    const bool is_sample = record.type == PERF_RECORD_SAMPLE;
+    const Places& places = is_sample ? attribute.sample : attribute.trailer;
+    if (places.time == Places::absent || record.body.size() < places.size) return 0;
+    const std::size_t start = is_sample ? 0 : record.body.size() - places.size;
+    return std::max<Time>(load<Time>(&record.body[start + places.time], order), 0);
+}
+
+void survey_part(Header& header, const Part& part, timeline::Warnings& warnings, Survey& result) {
+    std::vector<Time>& floors = result.floors.emplace_back();
+    Time previous = timeline::no_time;
+    std::size_t count = 0;
+    Record record;
+    for (RecordReader reader(part, warnings); reader.next(record);) {
+        if (record.type >= first_tool_record) {
+            try {
+                header.absorb(record);
+            } catch (const Error& error) {
+                warnings.damage(
+                    part.name, record.offset,
+                    "skipped a record of type " + std::to_string(record.type) + ": " + error.what());
+            }
+            continue;
+        }
+        const Attribute* attribute = find_attribute(header, record);
+        if (const Time time = attribute ? find_time(*attribute, record, part.order) : 0) {
+            previous = time;
+            if (result.first_time == timeline::no_time || time < result.first_time) result.first_time = time;
+        }
+        if (count++ % records_per_block == 0) floors.push_back(previous);
+        floors.back() = std::min(floors.back(), previous);
+        if (record.type == PERF_RECORD_LOST && record.body.size() >= 16) {
+            result.lost_in_rings += load<std::uint64_t>(&record.body[8], part.order);
+        }
+    }
+    for (std::size_t block = floors.size(); block > 1; --block) {
+        floors[block - 2] = std::min(floors[block - 2], floors[block - 1]);
+    }
+}
+
+}  // namespace
+
+Survey survey(Header& header, timeline::Warnings& warnings) {
+    Survey result;
+    for (const Part& part : header.parts()) {
+        survey_part(header, part, warnings, result);
+    }
+    header.finish();
+    return result;
+}
+
+TimeOrder::TimeOrder(const Header& header, const Survey& survey, timeline::Warnings& warnings)
+    : header_(header), warnings_(warnings) {
+    for (const Part& part : header.parts()) {
+        inputs_.push_back({RecordReader(part, warnings), survey.floors[inputs_.size()]});
+    }
+}
+
+bool TimeOrder::comes_later(const Run& left, const Run& right) {
+    return std::pair(left.next->time, left.number) > std::pair(right.next->time, right.number);
+}
+
+void TimeOrder::add_run(Run run) {
+    heap_.push_back(std::move(run));
+    std::ranges::push_heap(heap_, comes_later);
+}
+
+TimeOrder::Input* TimeOrder::earliest_input() {
+    Input* earliest = nullptr;
+    for (Input& input : inputs_) {
+        if (!input.floors.empty() && (!earliest || input.floors[0] < earliest->floors[0])) earliest = &input;
+    }
+    return earliest;
+}
+
+void TimeOrder::load_block(Input& input) {
+    input.floors = input.floors.subspan(1);
+    const auto part = static_cast<std::uint16_t>(&input - inputs_.data());
+    const auto block = std::make_shared<Block>();
+    auto& records = block->records;
+    records.reserve(records_per_block);
+    Record record;
+    for (std::size_t count = 0; count < records_per_block && input.reader.next(record);) {
+        if (record.type >= first_tool_record) continue;
+        ++count;
+        const Attribute* attribute = find_attribute(header_, record);
+        if (!attribute) {
+            warnings_.damage(header_.parts()[part].name, record.offset,
+                             "skipped a record with an unknown event ID");
+            continue;
+        }
+        const Time time = find_time(*attribute, record, header_.order());
+        if (time != 0) input.previous = time;
+        if (record.is_transient) record.body = as_bytes(block->copies.copy(as_text(record.body)));
+        records.push_back({input.previous, attribute, record.body.data(), record.offset,
+                           static_cast<std::uint16_t>(record.body.size()), record.misc,
+                           static_cast<std::uint8_t>(record.type), time != 0, part});
+    }
+    const TimedRecord* const end = records.data() + records.size();
+    for (const TimedRecord* start = records.data(); start != end;) {
+        const TimedRecord* stop = std::ranges::is_sorted_until(start, end, {}, &TimedRecord::time);
+        add_run({start, stop, run_count_++, block});
+        start = stop;
+    }
+}
+
+const TimedRecord* TimeOrder::next_from_any_run() {
+    if (current_.next != current_.end) {
+        add_run(std::move(current_));
+    } else if (current_.block) {
+        finished_.push_back(std::move(current_.block));
+    }
+    current_ = {};
+    Input* input = nullptr;
+    while ((input = earliest_input()) && (heap_.empty() || input->floors[0] < heap_.front().next->time)) {
+        load_block(*input);
+    }
+    if (heap_.empty()) return nullptr;
+    std::ranges::pop_heap(heap_, comes_later);
+    current_ = std::move(heap_.back());
+    heap_.pop_back();
+    limit_ = std::min(input ? input->floors[0] : timeline::end_of_time,
+                      heap_.empty() ? timeline::end_of_time : heap_.front().next->time);
+    return current_.next++;
+}
+
+}  // namespace braid::perf

@@ -1,0 +1,216 @@
+#include "formats/perf/processes.hpp"
+
+#include <linux/perf_event.h>
+
+namespace braid::perf {
+namespace {
+
+using timeline::Batch;
+using timeline::Event;
+using timeline::Role;
+using timeline::Value;
+namespace types = timeline::types;
+
+const timeline::EventClass* declare(
+    timeline::Context& context, const char* name, Role role,
+    std::initializer_list<std::pair<const char*, const timeline::Type*>> members) {
+    std::vector<timeline::Field> fields;
+    for (const auto& [member, type] : members) {
+        fields.push_back(timeline::Field::stored(member, type, fields.size()));
+    }
+    return context.catalog.add_class(name, std::move(fields), role);
+}
+
+void take_thread(ByteReader& body, Event& event) {
+    event.pid = body.u32();
+    event.tid = body.u32();
+}
+
+Value take_id(ByteReader& body) {
+    return Value::signed_integer(static_cast<std::int32_t>(body.u32()));
+}
+
+}  // namespace
+
+Processes::Processes(const Header& header, const Survey& survey, timeline::Context& context)
+    : header_(header),
+      survey_(survey),
+      context_(context),
+      binaries_({context.options.sysroot, header.text_feature(hostname_feature),
+                 header.text_feature(kernel_release_feature),
+                 [&context](const std::string& message) { context.warnings.note(message); }}),
+      saved_symbols_(header),
+      mapping_class_(declare(context, "braid:mmap", Role::bookkeeping,
+                             {{"address", &types::address},
+                              {"size", &types::address},
+                              {"offset", &types::address},
+                              {"path", &types::text},
+                              {"build_id", &types::text}})),
+      name_class_(declare(context, "braid:thread", Role::bookkeeping, {{"name", &types::text}})),
+      exec_class_(declare(context, "braid:exec", Role::bookkeeping, {{"name", &types::text}})),
+      fork_class_(declare(context, "braid:fork", Role::bookkeeping,
+                          {{"parent_pid", &types::i64}, {"parent_tid", &types::i64}})),
+      exit_class_(declare(context, "braid:exit", Role::bookkeeping, {})),
+      switch_class_(declare(context, "braid:switch", Role::event,
+                            {{"direction", &types::text},
+                             {"preempted", &types::boolean},
+                             {"other_pid", &types::i64},
+                             {"other_tid", &types::i64}})),
+      throttle_class_(declare(context, "braid:throttle", Role::event, {{"event", &types::text}})),
+      unthrottle_class_(declare(context, "braid:unthrottle", Role::event, {{"event", &types::text}})) {
+    for (const auto& [path, id] : header.build_ids()) {
+        binaries_.expect(path, id);
+    }
+    reset();
+}
+
+void Processes::reset() {
+    spaces_ = {};
+    names_.clear();
+    ended_.clear();
+    name_thread(0, context_.catalog.intern("swapper"));
+    lost_in_rings_ = survey_.lost_in_rings;
+}
+
+void Processes::name_thread(std::int32_t tid, const std::string* name) {
+    names_[tid] = name;
+    last_named_ = {tid, name};
+}
+
+void Processes::describe(Event& event, const timeline::EventClass* kind, Values values, Batch& batch) {
+    Value* stored = batch.arena().values(values.size());
+    std::ranges::copy(values, stored);
+    event.event_class = kind;
+    event.stored = stored;
+}
+
+void Processes::follow_mapping(const TimedRecord& record, ByteReader& body, Event& event, Batch& batch) {
+    take_thread(body, event);
+    const auto start = body.u64();
+    const auto size = body.u64();
+    const auto offset = body.u64();
+    std::string build_id;
+    if (record.type == PERF_RECORD_MMAP2) {
+        const Bytes identity = body.take(32);
+        if (record.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+            build_id = symbols::format_build_id(identity.subspan(4, std::min<std::size_t>(identity[0], 20)));
+        }
+    }
+    auto path = body.padded_string(body.rest().size());
+    const auto mode = record.misc & PERF_RECORD_MISC_CPUMODE_MASK;
+    const bool is_guest = mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER;
+    const bool in_kernel = mode == PERF_RECORD_MISC_KERNEL;
+
+    // The kernel's own mapping is named after a symbol, and has that symbol's address as its offset.
+    const bool is_image = in_kernel && path.starts_with(symbols::kernel_path);
+    symbols::Binary& binary = binaries_.get(is_image ? symbols::kernel_path : path, std::move(build_id));
+    if (is_image) spaces_.anchor_kernel(binary, path.substr(symbols::kernel_path.size()), offset);
+    if (context_.options.symbols && !is_guest) {
+        const symbols::Mapping mapping{is_image && start == 0 ? offset : start,
+                                       start + std::min(size, ~start), offset, &binary};
+        saved_symbols_.supply(mapping);
+        spaces_.map(in_kernel ? symbols::AddressSpaces::kernel : event.pid, mapping);
+    }
+    if (in_kernel) event.pid = event.tid = timeline::no_id;
+    describe(event, mapping_class_,
+             {Value::integer(start, &types::address), Value::integer(size, &types::address),
+              Value::integer(offset, &types::address), Value::text(path),
+              binary.build_id().empty() ? Value() : Value::text(binary.build_id())},
+             batch);
+}
+
+void Processes::follow_task(const TimedRecord& record, ByteReader& body, Event& event, Batch& batch) {
+    event.pid = body.u32();
+    const Value parent_pid = take_id(body);
+    event.tid = body.u32();
+    const Value parent_tid = take_id(body);
+    if (record.type == PERF_RECORD_EXIT) {
+        // Samples go on while a process ends, so its mappings are only dropped much later.
+        constexpr std::size_t most_ended = 1024;
+        if (event.pid == event.tid) ended_.push_back(event.pid);
+        if (ended_.size() > most_ended) {
+            spaces_.clear(ended_.front());
+            ended_.pop_front();
+        }
+        return describe(event, exit_class_, {}, batch);
+    }
+    // perf also makes these up for threads that it finds running, and then lists their mappings itself.
+    const bool is_real = !(record.misc & PERF_RECORD_MISC_FORK_EXEC);
+    if (event.pid != parent_pid.as_signed() && is_real) {
+        std::erase(ended_, event.pid);
+        spaces_.fork(parent_pid.as_signed(), event.pid);
+    }
+    if (is_real || !thread_name(event.tid)) name_thread(event.tid, thread_name(parent_tid.as_signed()));
+    describe(event, fork_class_, {parent_pid, parent_tid}, batch);
+}
+
+void Processes::follow_switch(const TimedRecord& record, ByteReader& body, Event& event, Batch& batch) {
+    const bool is_out = record.misc & PERF_RECORD_MISC_SWITCH_OUT;
+    const bool is_preempted = record.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
+    const bool has_other = record.type == PERF_RECORD_SWITCH_CPU_WIDE;
+    describe(
+        event, switch_class_,
+        {Value::text(is_out ? "out" : "in"), is_out ? Value::integer(is_preempted, &types::boolean) : Value(),
+         has_other ? take_id(body) : Value(), has_other ? take_id(body) : Value()},
+        batch);
+}
+
+std::uint64_t Processes::newly_lost(const TimedRecord& record, ByteReader& body) {
+    constexpr std::uint16_t dropped_by_a_filter = 1 << 15;
+    if (record.type == PERF_RECORD_LOST) body.u64();
+    const auto count = body.u64();
+    if (record.type == PERF_RECORD_LOST) return count;
+    if (record.misc & dropped_by_a_filter) return 0;
+    if (record.has_own_time || !(record.attribute->read_format & PERF_FORMAT_LOST)) return count;
+    // perf ends with each event's total, which includes what the rings have already reported.
+    const auto repeated = std::min(count, lost_in_rings_);
+    lost_in_rings_ -= repeated;
+    return count - repeated;
+}
+
+void Processes::follow(const TimedRecord& record, Time time, Batch& batch) {
+    Event event{.time = time};
+    const Places& trailer = record.attribute->trailer;
+    ByteReader body(record.body(), header_.order());
+    if (record.has_own_time || (trailer.time == Places::absent && record.size >= trailer.size)) {
+        identify(event, record.data + record.size - trailer.size, trailer, header_.order());
+    }
+    switch (record.type) {
+        case PERF_RECORD_MMAP:
+        case PERF_RECORD_MMAP2:
+            follow_mapping(record, body, event, batch);
+            break;
+        case PERF_RECORD_COMM: {
+            take_thread(body, event);
+            const std::string* name = context_.catalog.intern(body.padded_string(body.rest().size()));
+            name_thread(event.tid, name);
+            describe(event, record.misc & PERF_RECORD_MISC_COMM_EXEC ? exec_class_ : name_class_,
+                     {Value::text(*name)}, batch);
+            break;
+        }
+        case PERF_RECORD_FORK:
+        case PERF_RECORD_EXIT:
+            follow_task(record, body, event, batch);
+            break;
+        case PERF_RECORD_SWITCH:
+        case PERF_RECORD_SWITCH_CPU_WIDE:
+            follow_switch(record, body, event, batch);
+            break;
+        case PERF_RECORD_THROTTLE:
+        case PERF_RECORD_UNTHROTTLE:
+            describe(event, record.type == PERF_RECORD_THROTTLE ? throttle_class_ : unthrottle_class_,
+                     {Value::text(record.attribute->name)}, batch);
+            break;
+        case PERF_RECORD_LOST:
+        case PERF_RECORD_LOST_SAMPLES:
+            if (const auto count = newly_lost(record, body)) {
+                describe(event, context_.catalog.lost_class(), {Value::integer(count)}, batch);
+            }
+            break;
+    }
+    if (!event.event_class) return;
+    event.thread_name = thread_name(event.tid);
+    batch.add(time, event.event_class) = event;
+}
+
+}  // namespace braid::perf

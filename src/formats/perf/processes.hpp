@@ -1,0 +1,74 @@
+#pragma once
+
+#include "formats/perf/order.hpp"
+#include "formats/perf/simpleperf.hpp"
+#include "timeline/source.hpp"
+
+namespace braid::perf {
+
+/// Sets an event's process, thread and CPU from a sample's body or another record's trailer.
+inline void identify(timeline::Event& event, const std::uint8_t* start, const Places& places,
+                     std::endian order) {
+    if (places.thread != Places::absent) {
+        event.pid = load<std::int32_t>(start + places.thread, order);
+        event.tid = load<std::int32_t>(start + places.thread + 4, order);
+    }
+    if (places.cpu != Places::absent) event.cpu = load<std::int32_t>(start + places.cpu, order);
+}
+
+/// Follows the records that are not samples: it turns them into `braid:` events, and knows the thread names
+/// and mappings at the moment reached.
+class Processes {
+public:
+    Processes(const Header& header, const Survey& survey, timeline::Context& context);
+
+    /// Goes back to before the first record.
+    void reset();
+    /// Throws CutShort.
+    void follow(const TimedRecord& record, Time time, timeline::Batch& batch);
+
+    const std::string* thread_name(std::int32_t tid) {
+        if (tid != last_named_.first) {
+            const auto found = names_.find(tid);
+            last_named_ = {tid, found == names_.end() ? nullptr : found->second};
+        }
+        return last_named_.second;
+    }
+    symbols::Location locate(std::int32_t pid, std::uint64_t address) { return spaces_.locate(pid, address); }
+
+private:
+    using Values = std::initializer_list<timeline::Value>;
+
+    static void describe(timeline::Event& event, const timeline::EventClass* kind, Values values,
+                         timeline::Batch& batch);
+    void name_thread(std::int32_t tid, const std::string* name);
+    void follow_mapping(const TimedRecord& record, ByteReader& body, timeline::Event& event,
+                        timeline::Batch& batch);
+    void follow_task(const TimedRecord& record, ByteReader& body, timeline::Event& event,
+                     timeline::Batch& batch);
+    void follow_switch(const TimedRecord& record, ByteReader& body, timeline::Event& event,
+                       timeline::Batch& batch);
+    std::uint64_t newly_lost(const TimedRecord& record, ByteReader& body);
+
+    const Header& header_;
+    const Survey& survey_;
+    timeline::Context& context_;
+    symbols::Binaries binaries_;
+    SavedSymbols saved_symbols_;
+    const timeline::EventClass* mapping_class_;
+    const timeline::EventClass* name_class_;
+    const timeline::EventClass* exec_class_;
+    const timeline::EventClass* fork_class_;
+    const timeline::EventClass* exit_class_;
+    const timeline::EventClass* switch_class_;
+    const timeline::EventClass* throttle_class_;
+    const timeline::EventClass* unthrottle_class_;
+
+    symbols::AddressSpaces spaces_;
+    std::unordered_map<std::int32_t, const std::string*> names_;
+    std::pair<std::int32_t, const std::string*> last_named_;
+    std::deque<std::int32_t> ended_;
+    std::uint64_t lost_in_rings_ = 0;
+};
+
+}  // namespace braid::perf

@@ -1,0 +1,111 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "base/byte_reader.hpp"
+#include "timeline/warnings.hpp"
+
+struct ZSTD_DCtx_s;
+
+namespace braid::perf {
+
+/// The kernel's types are in linux/perf_event.h. These are the ones that the tools add.
+enum RecordType : std::uint32_t {
+    first_tool_record = 64,
+    attribute_record = 64,
+    event_type_record = 65,
+    tracing_data_record = 66,
+    build_id_record = 67,
+    auxtrace_record = 71,
+    event_update_record = 78,
+    feature_record = 80,
+    compressed_record = 81,
+    aligned_compressed_record = 83,
+    first_simpleperf_record = 32768,
+    simpleperf_kallsyms_record = 32769,
+    simpleperf_piece_record = 32772,
+    simpleperf_last_piece_record = 32773,
+    simpleperf_event_id_record = 32774,
+    simpleperf_tracing_data_record = 32777,
+};
+
+inline constexpr std::size_t record_header_size = 8;
+
+struct Record {
+    std::uint32_t type = 0;
+    std::uint16_t misc = 0;
+    /// It was decompressed, so its bytes only last until the next record is read.
+    bool is_transient = false;
+    /// What follows the header, with any instruction trace or tracing data that follows the record.
+    Bytes body;
+    /// In the file; for a compressed record, that of its container.
+    std::uint64_t offset = 0;
+};
+
+/// A run of records in a file.
+struct Part {
+    std::string name;
+    Bytes bytes;
+    std::uint64_t offset = 0;
+    std::endian order = std::endian::little;
+    bool is_pipe = false;
+};
+
+/// A part's records as written, with compression undone. Damage is reported and stepped over.
+class RecordReader {
+public:
+    RecordReader(const Part& part, timeline::Warnings& warnings) : part_(&part), warnings_(&warnings) {}
+
+    /// False at the end.
+    bool next(Record& record) {
+        const Bytes rest = part_->bytes.subspan(position_);
+        if (!decompressor_ && rest.size() >= record_header_size) [[likely]] {
+            const std::size_t size = read_header(rest, record);
+            if (record.type - 1 < first_tool_record - 1 && size >= record_header_size &&
+                size <= rest.size()) {
+                record.body = rest.subspan(record_header_size, size - record_header_size);
+                record.is_transient = false;
+                record.offset = part_->offset + position_;
+                position_ += size;
+                return true;
+            }
+        }
+        return next_of_any_kind(record);
+    }
+
+private:
+    struct FreeDecompressor {
+        void operator()(ZSTD_DCtx_s* decompressor) const;
+    };
+
+    /// Returns the size in the header.
+    std::size_t read_header(Bytes bytes, Record& record) const {
+        record.type = load<std::uint32_t>(bytes.data(), part_->order);
+        record.misc = load<std::uint16_t>(bytes.data() + 4, part_->order);
+        return load<std::uint16_t>(bytes.data() + 6, part_->order);
+    }
+    bool next_of_any_kind(Record& record);
+    std::uint64_t whole_size(Bytes bytes, Record& record) const;
+    bool next_in_file(Record& record);
+    bool starts_records(Bytes bytes) const;
+    void skip_damage(const std::string& problem);
+    void start_container(const Record& record);
+    bool next_decompressed(Record& record);
+    bool decompress_more();
+
+    const Part* part_;
+    timeline::Warnings* warnings_;
+    std::size_t position_ = 0;
+
+    /// All containers are pieces of one zstd stream, and a record may straddle two.
+    std::unique_ptr<ZSTD_DCtx_s, FreeDecompressor> decompressor_;
+    Bytes compressed_;
+    bool has_more_ = false;
+    std::uint64_t container_offset_ = 0;
+    std::vector<std::uint8_t> buffer_;
+    Bytes decompressed_;
+};
+
+}  // namespace braid::perf

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "formats/perf/processes.hpp"
+
+namespace braid::perf {
+
+/// The fields that an attribute's `sample_type` asks for (PERF_RECORD_SAMPLE in linux/perf_event.h), compiled
+/// into steps that each give one stored value.
+class SampleFields {
+public:
+    /// The values start at index `first`. Beside a tracepoint's own fields, these are only context.
+    SampleFields(const Header& header, const Attribute& attribute, bool is_tracepoint, std::size_t first,
+                 timeline::Context& context);
+
+    const std::vector<timeline::Field>& fields() const { return fields_; }
+
+    /// Fills `values` and returns the raw data. Throws CutShort; whatever follows the known fields is
+    /// ignored.
+    Bytes read(const TimedRecord& record, std::int32_t pid, Processes& processes, timeline::Value* values,
+               timeline::Arena& arena) const;
+
+private:
+    enum class Action : std::uint8_t {
+        fixed,     ///< The number at offset `argument`.
+        constant,  ///< `argument` itself.
+        number,    ///< The next number.
+        symbol,
+        symbol_offset,
+        binary,
+        counters,
+        callchain,
+        raw,
+        branches,
+        branch_counters,
+        registers,
+        stack,
+        bytes,
+        weight,  ///< The 16 bits of the last number that start at bit `argument`, or its lowest 32.
+        last,    ///< The number that the step before left.
+    };
+    struct Step {
+        Action action;
+        const timeline::Type* type;
+        std::uint64_t argument;
+    };
+    struct Reading;
+
+    void add(std::string name, const timeline::Type* type, Action action, std::uint64_t argument = 0,
+             std::optional<timeline::Field::Use> use = {});
+    void add_fixed_fields(bool is_tracepoint, bool wants_symbols);
+    void add_branches(timeline::Catalog& catalog);
+    void add_registers(const std::string& name, std::uint64_t mask, std::string_view architecture,
+                       timeline::Catalog& catalog);
+    timeline::Value run(const Step& step, Reading& reading) const;
+    timeline::Value read_counters(Reading& reading) const;
+    static timeline::Value read_callchain(Reading& reading);
+
+    const Header& header_;
+    const Attribute& attribute_;
+    timeline::Field::Use use_;
+    std::size_t first_;
+    std::vector<timeline::Field> fields_;
+    std::vector<Step> steps_;
+};
+
+}  // namespace braid::perf

@@ -1,0 +1,115 @@
+#include "formats/perf/samples.hpp"
+
+#include <linux/perf_event.h>
+
+#include <utility>
+
+namespace braid::perf {
+namespace {
+
+using timeline::Event;
+using timeline::Value;
+
+tracepoint::KernelSymbols kernel_symbols(Processes& processes) {
+    return [&processes](std::uint64_t address) {
+        const auto location = processes.locate(symbols::AddressSpaces::kernel, address);
+        return tracepoint::CodePlace{location.symbol, location.offset};
+    };
+}
+
+}  // namespace
+
+Samples::Samples(const Header& header, Processes& processes, timeline::Context& context)
+    : header_(header),
+      processes_(processes),
+      context_(context),
+      kernel_(header.tracing(), kernel_symbols(processes), context.catalog) {
+    const bool is_simpleperf = !simpleperf_setting(header, "simpleperf_version").empty();
+    for (const Attribute& attribute : header.attributes()) {
+        std::optional<tracepoint::Decoder> decoder;
+        if (const auto* format = header.format_of(attribute)) {
+            decoder.emplace(*format, kernel_);
+        } else if (attribute.type == PERF_TYPE_TRACEPOINT && (attribute.sample_type & PERF_SAMPLE_RAW)) {
+            context.warnings.note(
+                header.name() +
+                " lacks the formats of some tracepoints, whose fields are shown as raw bytes");
+        }
+        const std::size_t first = decoder ? decoder->stored_count() : 0;
+        auto fields = decoder ? decoder->fields() : std::vector<timeline::Field>();
+        SampleFields sample(header, attribute, decoder.has_value(), first, context);
+        fields.insert(fields.end(), sample.fields().begin(), sample.fields().end());
+        const std::size_t stored_count = first + sample.fields().size();
+        const bool splits = (attribute.sample_type & PERF_SAMPLE_READ) &&
+                            (attribute.read_format & PERF_FORMAT_ID) && !is_simpleperf;
+        plans_.push_back({std::move(decoder), std::move(sample), stored_count, splits,
+                          context.catalog.add_class(attribute.name, std::move(fields))});
+    }
+}
+
+/// A class for a pairing that few files have. Both arguments must last as long as this object.
+const timeline::EventClass* Samples::variant(const std::string& name,
+                                             const std::vector<timeline::Field>& fields) {
+    auto& found = variants_[{&name, &fields}];
+    if (!found) found = context_.catalog.add_class(name, fields);
+    return found;
+}
+
+void Samples::decode_tracepoint(const Plan& plan, const TimedRecord& record, Bytes raw, Value* stored,
+                                Event& event, timeline::Arena& arena) {
+    event.record = raw.data();
+    event.record_size = raw.size();
+    const bool is_short = raw.size() < plan.tracepoint->minimum_size();
+    if (!is_short && plan.tracepoint->decode(raw, stored, arena)) [[likely]] {
+        return;
+    }
+    if (is_short) event.event_class = variant(record.attribute->name, plan.sample.fields());
+    context_.warnings.damage(
+        header_.parts()[record.part].name, record.offset,
+        "a sample of " + record.attribute->name + " is too short for its format; fields are left out");
+}
+
+/// As in perf, a sample that read counters stands for one sample of each counter that has moved, with the
+/// distance as its period.
+void Samples::split_counters(const Plan& plan, Event event, timeline::Batch& batch) {
+    const auto& fields = plan.sample.fields();
+    const auto position = [&](std::string_view name) {
+        return std::ranges::find(fields, name, &timeline::Field::name)->position;
+    };
+    const Value* stored = event.stored;
+    const timeline::EventClass* leader = event.event_class;
+    const Value counters = stored[position("counters")];
+    for (std::size_t index = 0; index < counters.size(); ++index) {
+        const auto id = counters[index].member("id").as_unsigned();
+        const auto value = counters[index].member("value").as_unsigned();
+        const Attribute* counted = header_.attribute_of(id);
+        const auto distance = value - std::exchange(counts_[id], value);
+        if (!counted || distance == 0) continue;
+        Value* own = batch.arena().values(plan.stored_count);
+        std::copy_n(stored, plan.stored_count, own);
+        own[position("period")] = Value::integer(distance);
+        event.stored = own;
+        event.event_class = counted->name == leader->name ? leader : variant(counted->name, fields);
+        batch.add(event.time, event.event_class) = event;
+    }
+}
+
+void Samples::add(const TimedRecord& record, Time time, timeline::Batch& batch) {
+    const Attribute& attribute = *record.attribute;
+    const Plan& plan = plans_[attribute.index];
+    if (record.size < attribute.sample.size) throw CutShort();
+    Value* stored = batch.arena().values(plan.stored_count);
+    Event event{.time = time,
+                .event_class = plan.event_class,
+                .record = record.data,
+                .stored = stored,
+                .record_size = record.size};
+    identify(event, record.data, attribute.sample, header_.order());
+    event.thread_name = processes_.thread_name(event.tid);
+    Value* sample_values = stored + (plan.tracepoint ? plan.tracepoint->stored_count() : 0);
+    const Bytes raw = plan.sample.read(record, event.pid, processes_, sample_values, batch.arena());
+    if (plan.tracepoint) decode_tracepoint(plan, record, raw, stored, event, batch.arena());
+    if (plan.splits_counters) return split_counters(plan, event, batch);
+    batch.add(time, event.event_class) = event;
+}
+
+}  // namespace braid::perf

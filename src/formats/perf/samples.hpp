@@ -1,0 +1,44 @@
+#pragma once
+
+#include "formats/perf/sample_fields.hpp"
+#include "formats/tracepoint/decoder.hpp"
+
+namespace braid::perf {
+
+/// Turns samples into events, with one class for each attribute.
+class Samples {
+public:
+    Samples(const Header& header, Processes& processes, timeline::Context& context);
+
+    /// Goes back to before the first sample.
+    void reset() { counts_.clear(); }
+    /// Whether a sample's events depend on the samples before it.
+    bool has_history(const Attribute& attribute) const { return plans_[attribute.index].splits_counters; }
+    /// Throws CutShort.
+    void add(const TimedRecord& record, Time time, timeline::Batch& batch);
+
+private:
+    struct Plan {
+        std::optional<tracepoint::Decoder> tracepoint;
+        SampleFields sample;
+        std::size_t stored_count = 0;
+        bool splits_counters = false;
+        const timeline::EventClass* event_class = nullptr;
+    };
+
+    void decode_tracepoint(const Plan& plan, const TimedRecord& record, Bytes raw, timeline::Value* stored,
+                           timeline::Event& event, timeline::Arena& arena);
+    void split_counters(const Plan& plan, timeline::Event event, timeline::Batch& batch);
+    const timeline::EventClass* variant(const std::string& name, const std::vector<timeline::Field>& fields);
+
+    const Header& header_;
+    Processes& processes_;
+    timeline::Context& context_;
+    tracepoint::Kernel kernel_;
+    std::vector<Plan> plans_;
+    std::map<std::pair<const void*, const void*>, const timeline::EventClass*> variants_;
+    /// Each counter's last value, by ID.
+    std::unordered_map<std::uint64_t, std::uint64_t> counts_;
+};
+
+}  // namespace braid::perf

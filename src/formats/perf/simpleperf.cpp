@@ -1,0 +1,145 @@
+#include "formats/perf/simpleperf.hpp"
+
+#include <protozero/pbf_reader.hpp>
+
+#include <utility>
+
+#include "formats/tracepoint/scan.hpp"
+
+namespace braid::perf {
+namespace {
+
+enum SavedFileType : std::uint32_t { kernel_file, module_file, elf_file, dex_file, symbol_map_file };
+
+constexpr std::uint32_t number_field(std::uint32_t tag) {
+    return protozero::tag_and_type(tag, protozero::pbf_wire_type::varint);
+}
+
+constexpr std::uint32_t nested_field(std::uint32_t tag) {
+    return protozero::tag_and_type(tag, protozero::pbf_wire_type::length_delimited);
+}
+
+std::string_view take_view(protozero::pbf_reader& message) {
+    const auto view = message.get_view();
+    return {view.data(), view.size()};
+}
+
+symbols::Symbol read_saved_symbol(protozero::pbf_reader message) {
+    symbols::Symbol symbol;
+    while (message.next()) {
+        switch (message.tag_and_type()) {
+            case number_field(1):
+                symbol.address = message.get_uint64();
+                break;
+            case number_field(2):
+                symbol.size = message.get_uint64();
+                break;
+            case nested_field(3):
+                symbol.linker_name = take_view(message);
+                break;
+            default:
+                message.skip();
+        }
+    }
+    return symbol;
+}
+
+}  // namespace
+
+std::string_view simpleperf_setting(const Header& header, std::string_view key) {
+    std::string_view found;
+    header.read_feature(simpleperf_settings_feature, [&](ByteReader& reader) {
+        while (!reader.at_end()) {
+            const auto name = reader.string();
+            const auto value = reader.string();
+            if (name == key) found = value;
+        }
+    });
+    return found;
+}
+
+std::map<std::pair<std::uint32_t, std::uint64_t>, std::string> simpleperf_event_names(const Header& header) {
+    using tracepoint::take_until;
+    std::map<std::pair<std::uint32_t, std::uint64_t>, std::string> names;
+    for (auto lines = simpleperf_setting(header, "event_type_info"); !lines.empty();) {
+        auto line = take_until(lines, '\n');
+        const auto name = take_until(line, ',');
+        const auto type = tracepoint::to_number(take_until(line, ','));
+        const auto config = tracepoint::to_number(line);
+        if (type && config) names[{*type, *config}] = name;
+    }
+    return names;
+}
+
+SavedSymbols::SavedSymbols(const Header& header) : kallsyms_(header.kallsyms()) {
+    header.read_feature(simpleperf_files_feature, [&](ByteReader& reader) {
+        while (!reader.at_end()) {
+            read_plain(ByteReader(reader.take(reader.u32()), reader.order()));
+        }
+    });
+    header.read_feature(simpleperf_protobuf_files_feature, [&](ByteReader& reader) {
+        try {
+            while (!reader.at_end()) {
+                read_protobuf(reader.take(reader.u32()));
+            }
+        } catch (const protozero::exception& error) {
+            throw Error(error.what());
+        }
+    });
+}
+
+void SavedSymbols::read_plain(ByteReader entry) {
+    File& file = files_[entry.string()];
+    file.type = entry.u32();
+    file.lowest_address = entry.u64();
+    for (auto count = entry.u32(); count > 0; --count) {
+        file.symbols.push_back({entry.u64(), entry.u32(), entry.string()});
+    }
+    if (file.type == elf_file && !entry.at_end()) file.lowest_offset = entry.u64();
+}
+
+void SavedSymbols::read_protobuf(Bytes entry) {
+    std::string_view path;
+    File file;
+    for (protozero::pbf_reader message(as_text(entry).data(), entry.size()); message.next();) {
+        switch (message.tag_and_type()) {
+            case nested_field(1):
+                path = take_view(message);
+                break;
+            case number_field(2):
+                file.type = message.get_uint32();
+                break;
+            case number_field(3):
+                file.lowest_address = message.get_uint64();
+                break;
+            case nested_field(4):
+                file.symbols.push_back(read_saved_symbol(message.get_message()));
+                break;
+            case nested_field(6): {
+                auto elf = message.get_message();
+                file.lowest_offset = elf.next(1, protozero::pbf_wire_type::varint) ? elf.get_uint64() : 0;
+                break;
+            }
+            default:
+                message.skip();
+        }
+    }
+    files_[path] = std::move(file);
+}
+
+void SavedSymbols::supply(const symbols::Mapping& mapping) {
+    symbols::Binary& binary = *mapping.binary;
+    if (binary.path() == symbols::kernel_path && !kallsyms_.empty()) {
+        files_.erase(binary.path());
+        return binary.supply(symbols::SymbolTable::from_kallsyms(std::exchange(kallsyms_, {})), 0);
+    }
+    const auto entry = files_.extract(binary.path());
+    if (!entry || entry.mapped().symbols.empty()) return;
+    const File& file = entry.mapped();
+    std::uint64_t bias = 0;
+    if (file.type == elf_file) bias = file.lowest_address - file.lowest_offset.value_or(mapping.file_offset);
+    if (file.type == symbol_map_file) bias = mapping.start - mapping.file_offset;
+    binary.supply(symbols::SymbolTable(file.symbols), bias);
+}
+
+}  // namespace braid::perf

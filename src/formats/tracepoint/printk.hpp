@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+
+#include "formats/tracepoint/tracing_data.hpp"
+
+namespace braid::tracepoint {
+
+struct CodePlace {
+    std::string_view symbol;  ///< Empty if not known.
+    std::uint64_t offset = 0;
+};
+
+using KernelSymbols = std::function<CodePlace(std::uint64_t address)>;
+
+/// Formats the arguments of a `trace_printk`, as the kernel's `vbin_printf` packed them.
+std::string format_printk(std::string_view format, Bytes arguments, const TracingData& data,
+                          const KernelSymbols& symbols);
+
+/// `0x1f`
+std::string hexadecimal(std::uint64_t number);
+
+}  // namespace braid::tracepoint

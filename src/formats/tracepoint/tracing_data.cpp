@@ -1,0 +1,96 @@
+#include "formats/tracepoint/tracing_data.hpp"
+
+#include "formats/tracepoint/scan.hpp"
+
+namespace braid::tracepoint {
+namespace {
+
+std::string_view named_file(ByteReader& reader, const std::string& name) {
+    if (reader.string() != name) throw Error("its " + name + " is missing");
+    return as_text(reader.take(reader.u64()));
+}
+
+/// The kernel escapes only these three, and not the backslash itself.
+std::string unescape_string(std::string_view text) {
+    std::string plain;
+    while (!text.empty()) {
+        if (take_prefix(text, "\\n")) {
+            plain += '\n';
+        } else if (take_prefix(text, "\\t")) {
+            plain += '\t';
+        } else if (take_prefix(text, "\\\"")) {
+            plain += '"';
+        } else {
+            plain += text.front();
+            text.remove_prefix(1);
+        }
+    }
+    return plain;
+}
+
+}  // namespace
+
+void TracingData::read_preamble(ByteReader& reader) {
+    if (as_text(reader.take(tracing_magic.size())) != tracing_magic) throw Error("its magic number is wrong");
+    version = reader.string();
+    order = reader.u8() ? std::endian::big : std::endian::little;
+    long_size = reader.u8() == 4 ? 4 : 8;
+    reader.set_order(order);
+    page_size = reader.u32();
+}
+
+void TracingData::read_ring_headers(ByteReader& reader) {
+    for (const auto& field : parse_fields(named_file(reader, "header_page"), long_size)) {
+        if (field.name == "commit" && (field.size == 4 || field.size == 8)) long_size = field.size;
+    }
+    named_file(reader, "header_event");
+}
+
+void TracingData::read_system(ByteReader& reader, std::string_view system) {
+    for (auto count = reader.u32(); count > 0; --count) {
+        auto format = parse_format(system, as_text(reader.take(reader.u64())), long_size);
+        if (format) formats.push_back(std::move(*format));
+    }
+}
+
+void TracingData::read_tracer_formats(ByteReader& reader) {
+    read_system(reader, "ftrace");
+}
+
+void TracingData::read_event_formats(ByteReader& reader) {
+    for (auto count = reader.u32(); count > 0; --count) {
+        read_system(reader, reader.string());
+    }
+}
+
+void TracingData::read_kallsyms(ByteReader& reader) {
+    kallsyms = as_text(reader.take(reader.u32()));
+}
+
+void TracingData::read_strings(ByteReader& reader) {
+    for (auto text = as_text(reader.take(reader.u32())); !text.empty();) {
+        auto line = take_until(text, '\n');
+        const auto address = to_number(take_until(line, ':'));
+        line = trim(line);
+        if (take_prefix(line, "\"") && line.ends_with('"')) line.remove_suffix(1);
+        if (address) strings[*address] = unescape_string(line);
+    }
+}
+
+void TracingData::read_thread_names(ByteReader& reader) {
+    for (auto text = as_text(reader.take(reader.u64())); !text.empty();) {
+        auto line = take_until(text, '\n');
+        if (const auto tid = to_number(take_until(line, ' '))) thread_names.try_emplace(*tid, line);
+    }
+}
+
+void TracingData::read_sections(ByteReader& reader) {
+    read_ring_headers(reader);
+    read_tracer_formats(reader);
+    read_event_formats(reader);
+    read_kallsyms(reader);
+    read_strings(reader);
+    if (version != "0.5") read_thread_names(reader);
+}
+
+}  // namespace braid::tracepoint

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "base/byte_reader.hpp"
+#include "formats/tracepoint/format.hpp"
+
+namespace braid::tracepoint {
+
+inline constexpr std::string_view tracing_magic = "\x17\x08\x44tracing";
+
+/// The copies of tracefs files that start a trace.dat, and that perf embeds in the same layout
+/// (trace-cmd.dat.v6(5)). Views point into the bytes that were read. Each function throws Error if its part
+/// is malformed, and keeps what it had read by then.
+struct TracingData {
+    /// Reads from the magic to the page size, and gives `reader` the byte order that it finds.
+    void read_preamble(ByteReader& reader);
+    void read_ring_headers(ByteReader& reader);
+    void read_tracer_formats(ByteReader& reader);
+    void read_event_formats(ByteReader& reader);
+    void read_kallsyms(ByteReader& reader);
+    void read_strings(ByteReader& reader);
+    void read_thread_names(ByteReader& reader);
+    /// All but the preamble, in the order of perf and of version 6.
+    void read_sections(ByteReader& reader);
+
+    std::string_view version;
+    std::endian order = std::endian::little;
+    /// The kernel's, once the ring headers are read: a 32-bit program can trace a 64-bit kernel.
+    unsigned long_size = 8;
+    std::uint32_t page_size = 0;
+    std::vector<EventFormat> formats;
+    std::string_view kallsyms;
+    /// Constant strings by their kernel address: `trace_printk` formats and the like.
+    std::unordered_map<std::uint64_t, std::string> strings;
+    std::unordered_map<std::int32_t, std::string_view> thread_names;
+
+private:
+    void read_system(ByteReader& reader, std::string_view system);
+};
+
+}  // namespace braid::tracepoint
