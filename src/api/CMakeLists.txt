@@ -1,1 +1,1 @@
-braid_add_module(api SOURCES formats.cpp LIBRARIES braid_timeline)
+braid_add_module(api SOURCES formats.cpp traces.cpp LIBRARIES braid_ctf braid_recording)

@@ -9,12 +9,21 @@
 #include "base/error.hpp"
 #include "base/mapped_file.hpp"
 #include "base/output.hpp"
+#include "formats/ctf/trace.hpp"
+#include "formats/recording/recording.hpp"
 
 namespace braid::timeline {
 namespace {
 
+std::vector<Source> open_recording(const Input& input, Context& context) {
+    return recording::open(input, context, open_sources);
+}
+
 /// Tried in this order.
-const std::initializer_list<Opener> openers = {};
+constexpr Opener openers[] = {
+    open_recording,
+    ctf::open_traces,
+};
 
 /// Readers map their input and seek in it, so a pipe is first copied to a file without a name.
 Descriptor copy_to_file(int pipe, const std::string& name) {

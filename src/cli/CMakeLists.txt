@@ -12,5 +12,6 @@ target_link_libraries(braid PRIVATE CLI11::CLI11 fmt::fmt braid_base)
 # record, list
 
 # print, info
+target_link_libraries(braid PRIVATE braid_api braid_export)
 
 # decode

@@ -1,10 +1,38 @@
-#include "base/error.hpp"
+#include "base/output.hpp"
 #include "cli/commands.hpp"
+#include "cli/trace_arguments.hpp"
+#include "export/description.hpp"
 
 namespace braid::cli {
+namespace {
 
-Action define_info(CLI::App& /*parser*/) {
-    return []() -> int { throw Error("'info' is not built yet"); };
+struct InfoArguments {
+    TraceArguments traces{.options = {.symbols = false}};
+    bool json = false;
+};
+
+int run_info(const InfoArguments& arguments) {
+    timeline::Traces traces = arguments.traces.open();
+    const timeline::Context& context = traces.context();
+    std::vector<exports::DescribedSource> sources;
+    for (const auto& stream : traces.take_streams()) {
+        const std::size_t index = sources.size();
+        sources.push_back(
+            {traces.sources()[index], traces.alignments()[index], summarise(*stream, context.catalog)});
+    }
+    write_standard_output(arguments.json
+                              ? describe_as_json(sources, context.catalog, context.warnings.found_damage())
+                              : describe_as_text(sources, context.catalog));
+    return arguments.traces.exit_status(traces);
+}
+
+}  // namespace
+
+Action define_info(CLI::App& parser) {
+    const auto arguments = std::make_shared<InfoArguments>();
+    parser.add_flag("--json", arguments->json, "Write one JSON object");
+    arguments->traces.define(parser);
+    return [arguments] { return run_info(*arguments); };
 }
 
 }  // namespace braid::cli

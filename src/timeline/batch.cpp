@@ -23,6 +23,10 @@ void Arena::grow(std::size_t needed) {
     block_ = std::make_unique_for_overwrite<std::uint8_t[]>(size_);
 }
 
+void Batch::grow() {
+    events_.resize(std::max(capacity_, size_ + size_ / 2 + 1));
+}
+
 Event& Batch::add_lost(const Catalog& catalog, Time time, std::optional<std::uint64_t> count) {
     Value* stored = arena_.values(1);
     *stored = count ? Value::integer(*count) : Value();

@@ -43,26 +43,36 @@ public:
     explicit Batch(std::size_t capacity = 256) : capacity_(capacity) {}
 
     void clear() {
-        events_.clear();
+        size_ = 0;
         arena_.clear();
     }
-    bool full() const { return events_.size() >= capacity_ || arena_.bytes_used() >= capacity_ * 512; }
+    bool full() const { return size_ >= capacity_ || arena_.bytes_used() >= capacity_ * 512; }
 
     /// The reference lasts until the next addition. Adding to a full batch is allowed.
     Event& add(Time time, const EventClass* event_class) {
-        Event& event = events_.emplace_back();
-        event.time = time;
-        event.event_class = event_class;
-        return event;
+        if (size_ == events_.size()) [[unlikely]] {
+            grow();
+        }
+        return events_[size_++] = {.time = time, .event_class = event_class};
     }
     Event& add_lost(const Catalog& catalog, Time time, std::optional<std::uint64_t> count);
-    void remove_last() { events_.pop_back(); }
+    void remove_last() { --size_; }
+
+    /// For a tight loop: fill the start of this, then `commit` that many.
+    std::span<Event> room() {
+        if (size_ == events_.size()) grow();
+        return std::span(events_).first(std::max(size_, capacity_)).subspan(size_);
+    }
+    void commit(std::size_t count) { size_ += count; }
 
     Arena& arena() { return arena_; }
-    std::span<Event> events() { return events_; }
+    std::span<Event> events() { return {events_.data(), size_}; }
 
 private:
+    void grow();
+
     std::size_t capacity_;
+    std::size_t size_ = 0;
     std::vector<Event> events_;
     Arena arena_;
 };

@@ -50,7 +50,8 @@ struct ClockInfo {
 class ClockMap {
 public:
     /// Samples that do not advance on both clocks are ignored. With none, times stay as they are.
-    explicit ClockMap(const std::vector<ClockSample>& samples = {});
+    explicit ClockMap(const std::vector<ClockSample>& samples);
+    ClockMap() : ClockMap(std::vector<ClockSample>()) {}
 
     Time operator()(Time time) const;
     ClockMap inverse() const;

@@ -1,0 +1,67 @@
+#include "api/traces.hpp"
+
+#include <sys/stat.h>
+
+#include "api/formats.hpp"
+#include "base/error.hpp"
+#include "base/quantity.hpp"
+#include "timeline/merge.hpp"
+
+namespace braid::timeline {
+namespace {
+
+bool same_file(const std::string& left, const std::string& right) {
+    struct stat first{};
+    struct stat second{};
+    return left == right || (stat(left.c_str(), &first) == 0 && stat(right.c_str(), &second) == 0 &&
+                             first.st_dev == second.st_dev && first.st_ino == second.st_ino);
+}
+
+}  // namespace
+
+Offset Offset::parse(const std::string& text) {
+    const std::size_t equals = text.rfind('=');
+    if (equals == std::string::npos) {
+        throw UsageError("'" + text + "' is not an offset; write TRACE=DURATION, such as perf.data=-1.5ms");
+    }
+    std::string_view amount = std::string_view(text).substr(equals + 1);
+    const bool negative = amount.starts_with('-');
+    if (negative || amount.starts_with('+')) amount.remove_prefix(1);
+    const Time size = amount == "0" ? 0 : parse_duration(amount);
+    return {text.substr(0, equals), negative ? -size : size};
+}
+
+Traces::Traces(const std::vector<std::string>& paths, const std::vector<Offset>& offsets, OpenOptions options,
+               Warnings::Handler on_warning)
+    : context_{std::move(options), Warnings(std::move(on_warning))} {
+    std::vector<std::string> named_as;
+    for (const std::string& path : paths) {
+        for (Source& source : open_sources(path, context_)) {
+            named_as.push_back(path);
+            sources_.push_back(std::move(source.info));
+            streams_.push_back(std::move(source.events));
+        }
+    }
+    alignments_ = align_clocks(sources_);
+    for (const Offset& offset : offsets) {
+        bool used = false;
+        for (std::size_t index = 0; index < sources_.size(); ++index) {
+            if (!same_file(offset.path, named_as[index]) && !same_file(offset.path, sources_[index].path))
+                continue;
+            used = true;
+            alignments_[index] = {
+                .quality = Alignment::Quality::manual,
+                .explanation = "moved by " + std::to_string(offset.shift) + " ns",
+                .map = alignments_[index].map.then(ClockMap({ClockSample{0, offset.shift}}))};
+        }
+        if (!used)
+            throw UsageError("an offset is given for " + offset.path + ", which is not among the traces");
+    }
+    for (std::size_t index = 0; index < sources_.size(); ++index) {
+        const Alignment& alignment = alignments_[index];
+        if (!alignment.warning.empty()) context_.warnings.note(alignment.warning);
+        streams_[index] = convert_times(std::move(streams_[index]), alignment.map);
+    }
+}
+
+}  // namespace braid::timeline

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "api/traces.hpp"
+#include "base/terminal.hpp"
+#include "cli/command.hpp"
+
+namespace braid::cli {
+
+/// What every command that reads traces accepts.
+struct TraceArguments {
+    std::vector<std::string> paths;
+    std::vector<std::string> offsets;
+    timeline::OpenOptions options;
+    bool strict = false;
+
+    void define(CLI::App& parser) {
+        parser
+            .add_option("TRACE", paths,
+                        "A recording, a CTF folder, perf.data or trace.dat; - for standard input")
+            ->required();
+        parser.add_option("--offset", offsets, "Move one trace in time, such as perf.data=-1.5ms")
+            ->type_name("TRACE=DURATION")
+            ->allow_extra_args(false);
+        parser.add_flag("--strict", strict, "Exit with status 1 if a trace is damaged");
+    }
+
+    timeline::Traces open() const {
+        std::vector<timeline::Offset> parsed(offsets.size());
+        std::ranges::transform(offsets, parsed.begin(), timeline::Offset::parse);
+        return {paths, parsed, options, print_warning};
+    }
+
+    int exit_status(timeline::Traces& traces) const {
+        return strict && traces.context().warnings.found_damage();
+    }
+};
+
+}  // namespace braid::cli

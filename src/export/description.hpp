@@ -1,0 +1,19 @@
+#pragma once
+
+#include "timeline/alignment.hpp"
+#include "timeline/summary.hpp"
+
+namespace braid::exports {
+
+struct DescribedSource {
+    timeline::SourceInfo info;
+    timeline::Alignment alignment;
+    timeline::Summary summary;
+};
+
+/// The two forms of `braid info`.
+std::string describe_as_text(const std::vector<DescribedSource>& sources, const timeline::Catalog& catalog);
+std::string describe_as_json(const std::vector<DescribedSource>& sources, const timeline::Catalog& catalog,
+                             bool damaged);
+
+}  // namespace braid::exports

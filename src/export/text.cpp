@@ -1,0 +1,256 @@
+#include <algorithm>
+
+#include "base/escape.hpp"
+#include "export/values.hpp"
+#include "export/writer.hpp"
+#include "timeline/spans.hpp"
+
+namespace braid::exports {
+namespace {
+
+using timeline::Event;
+using timeline::no_id;
+using timeline::Role;
+using timeline::Time;
+
+constexpr std::uint64_t one_second = 1'000'000'000;
+constexpr std::size_t previewed_events = 4096;
+constexpr std::size_t widest_name_column = 32;
+constexpr std::size_t deepest_indent = 32;
+
+constexpr std::string_view dim = "\x1b[2m";
+constexpr std::string_view plain = "\x1b[0m";
+
+/// In characters, which is near enough to columns.
+std::size_t shown_width(std::string_view text) {
+    return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
+}
+
+std::string spaces_up_to(std::size_t width, std::size_t used) {
+    return std::string(width - std::min(width, used), ' ');
+}
+
+/// As format_duration, with three decimals and without its cost.
+char* put_duration(char* out, Time duration) {
+    if (duration < 1000) return put(put_signed(out, duration), " ns");
+    const int step = duration < 1'000'000 ? 0 : duration < Time{one_second} ? 1 : 2;
+    const auto thousandths = static_cast<std::uint64_t>(step == 0   ? duration
+                                                        : step == 1 ? duration / 1000
+                                                                    : duration / 1'000'000);
+    out = put(put_decimal(out, thousandths / 1000), ".");
+    out = put_spread(out, spread_digits(thousandths % 1000) >> 40, 3);
+    return put(out, step == 0 ? " us" : step == 1 ? " ms" : " s");
+}
+
+std::string title_of(const timeline::EventClass& event_class) {
+    std::string name(timeline::name_without_end(event_class));
+    if (name.starts_with("span:")) name.erase(0, 5);
+    if (event_class.role == Role::function_begin || event_class.role == Role::function_end) name = "function";
+    switch (event_class.role) {
+        case Role::span_begin:
+        case Role::function_begin:
+            return terminal_text(name) + " {";
+        case Role::span_end:
+        case Role::function_end:
+            return "} " + terminal_text(name);
+        case Role::mark:
+            return "mark";
+        default:
+            return terminal_text(event_class.name);
+    }
+}
+
+std::string_view colour_of(const timeline::EventClass& event_class) {
+    if (event_class.role == Role::lost) return "\x1b[1;31m";
+    if (event_class.is_derived()) return dim;
+    if (event_class.role == Role::event) return "\x1b[1m";
+    return event_class.role >= Role::counter ? "\x1b[1;35m" : "\x1b[1;36m";
+}
+
+/// What the line already shows in another way: the thread's name, or the length of a sequence.
+bool is_redundant(const timeline::EventClass& event_class, const timeline::Field& field) {
+    const std::string_view name = field.name;
+    if (field.use == timeline::Field::Use::context && name == "procname") return true;
+    return name.size() > 8 && name.starts_with('_') && name.ends_with("_length") &&
+           event_class.type->find(name.substr(1, name.size() - 8));
+}
+
+class TextWriter final : public Writer {
+public:
+    TextWriter(OutputBuffer::Sink sink, const TextOptions& options)
+        : Writer(std::move(sink)), options_(options) {}
+
+    void measure(const Event& event) {
+        widen(event);
+        const std::size_t width = plan_for(event).title_width;
+        if (width > title_width_ && width <= widest_name_column) title_width_ = width;
+    }
+
+    void write(std::span<const Event> batch, std::span<const Event* const> selected) override {
+        // Spans that are filtered out still enclose what is shown.
+        const Event* unseen = batch.data();
+        const auto pass_until = [&](const Event* end) {
+            for (; unseen != end; ++unseen) {
+                if (timeline::SpanTracker::matters(*unseen)) spans_.see(*unseen);
+            }
+        };
+        for (const Event* event : selected) {
+            pass_until(event);
+            write_line(*event, spans_.see(*unseen++));
+        }
+        pass_until(batch.data() + batch.size());
+    }
+
+private:
+    struct Plan {
+        Snippet title;
+        std::size_t title_width = 0;
+        std::vector<LabelledField> fields;
+        /// Those that are shown only when they have a value.
+        std::vector<LabelledField> context;
+    };
+
+    /// The thread and CPU columns of a line.
+    struct Origin {
+        std::int32_t tid = no_id;
+        std::int32_t cpu = no_id;
+        const std::string* name = nullptr;
+        bool valid = false;
+        Snippet text;
+    };
+
+    std::string painted(std::string_view colour, const std::string& text) const {
+        return options_.colour ? std::string(colour) + text + std::string(plain) : text;
+    }
+
+    const Plan& plan_for(const Event& event) {
+        return plans_.get(*event.event_class, [&](const timeline::EventClass& event_class) {
+            const std::string title = title_of(event_class);
+            Plan plan{Snippet(painted(colour_of(event_class), title)), shown_width(title)};
+            for (const timeline::Field& field : event_class.fields()) {
+                if (field.use == timeline::Field::Use::hidden || is_redundant(event_class, field)) continue;
+                (field.use == timeline::Field::Use::payload ? plan.fields : plan.context)
+                    .push_back({&field, Snippet(" " + painted(dim, terminal_text(field.name) + "="))});
+            }
+            return plan;
+        });
+    }
+
+    /// Columns only ever widen.
+    void widen(const Event& event) {
+        const auto grow = [&](std::size_t& width, std::size_t needed) {
+            if (needed <= width) return;
+            width = needed;
+            for (Origin& origin : origins_) {
+                origin.valid = false;
+            }
+        };
+        if (event.thread_name) {
+            grow(name_width_, std::min(shown_width(terminal_text(*event.thread_name)), widest_name_column));
+        }
+        if (event.tid != no_id) grow(tid_width_, std::to_string(event.tid).size());
+        if (event.cpu != no_id) grow(cpu_width_, std::to_string(event.cpu).size() + 2);
+    }
+
+    const Snippet& origin_of(const Event& event) {
+        const auto hash = static_cast<std::uint32_t>(event.tid) * 17 + static_cast<std::uint32_t>(event.cpu);
+        Origin& origin = origins_[hash % origins_.size()];
+        if (origin.valid && origin.tid == event.tid && origin.cpu == event.cpu &&
+            origin.name == event.thread_name) [[likely]] {
+            return origin.text;
+        }
+        widen(event);
+        const std::string name = event.thread_name ? terminal_text(*event.thread_name) : "";
+        const std::string tid = event.tid == no_id ? "" : std::to_string(event.tid);
+        const std::string cpu = event.cpu == no_id ? "" : "[" + std::to_string(event.cpu) + "]";
+        std::string thread;
+        if (name_width_ != 0) thread += name + spaces_up_to(name_width_, shown_width(name)) + " ";
+        if (tid_width_ != 0) thread += spaces_up_to(tid_width_, tid.size()) + tid + " ";
+        constexpr std::string_view colours[] = {"\x1b[32m", "\x1b[33m", "\x1b[34m", "\x1b[35m", "\x1b[36m"};
+        std::string text =
+            " " + painted(colours[static_cast<std::uint32_t>(event.tid) % std::size(colours)], thread);
+        if (cpu_width_ != 0) text += painted(dim, spaces_up_to(cpu_width_, cpu.size()) + cpu) + " ";
+        origin = {event.tid, event.cpu, event.thread_name, true, Snippet(text + " ")};
+        return origin.text;
+    }
+
+    char* put_time(char* out, Time time) {
+        if (options_.start == timeline::no_time) return out;
+        if (time == timeline::no_time) return put(out, "             -");
+        const bool negative = time < options_.start;
+        const auto difference = static_cast<std::uint64_t>(time) - static_cast<std::uint64_t>(options_.start);
+        const std::uint64_t size = negative ? -difference : difference;
+        // All but the last eight digits change only ten times a second.
+        if (const std::uint64_t tenths = size / ten_to_the_8; tenths != tenths_ || negative != negative_) {
+            const std::string seconds = (negative ? "-" : "") + std::to_string(tenths / 10);
+            tenths_text_ =
+                Snippet(spaces_up_to(4, seconds.size()) + seconds + "." + std::to_string(tenths % 10));
+            tenths_ = tenths;
+            negative_ = negative;
+        }
+        return put_eight_digits(tenths_text_.write(buffer_, out), size % ten_to_the_8);
+    }
+
+    static char* put_spaces(char* out, std::size_t count) {
+        static_assert(widest_name_column < 2 * deepest_indent);
+        std::memset(out, ' ', 2 * deepest_indent);
+        return out + count;
+    }
+
+    void write_line(const Event& event, const timeline::SpanTracker::Place& place) {
+        const Plan& plan = plan_for(event);
+        char* out = put_time(buffer_.room(out_), event.time);
+        out = origin_of(event).write(buffer_, out);
+        const std::size_t indent = 2 * std::min(place.depth, deepest_indent);
+        out = plan.title.write(buffer_, put_spaces(out, indent));
+        if (!plan.fields.empty() || place.duration) {
+            const std::size_t used = indent + plan.title_width;
+            if (used > title_width_ && used <= widest_name_column) title_width_ = used;
+            out = put_spaces(out, 1 + title_width_ - std::min(title_width_, used));
+        }
+        if (event.event_class->role == Role::mark) {
+            out = put_plain_text(buffer_, put(out, " "), event.fields()[0].as_text());
+        } else {
+            out = put_fields<Notation::text>(buffer_, out, event, plan.fields);
+        }
+        for (const LabelledField& shown : plan.context) {
+            if (const timeline::Value value = event[*shown.field]) {
+                out = put_value<Notation::text>(buffer_, shown.label.write(buffer_, out), value);
+            }
+        }
+        if (place.duration) {
+            out = put_duration(put(out, options_.colour ? " \x1b[1;33m" : " "), *place.duration);
+            if (options_.colour) out = put(out, plain);
+        }
+        out_ = put(out, "\n");
+    }
+
+    TextOptions options_;
+    PlanCache<Plan> plans_;
+    timeline::SpanTracker spans_;
+    std::vector<Origin> origins_{1024};
+    std::size_t name_width_ = 0;
+    std::size_t tid_width_ = 0;
+    std::size_t cpu_width_ = 0;
+    std::size_t title_width_ = 0;
+    std::uint64_t tenths_ = ~std::uint64_t{0};
+    bool negative_ = false;
+    Snippet tenths_text_;
+};
+
+}  // namespace
+
+std::unique_ptr<Writer> text_writer(OutputBuffer::Sink sink, const TextOptions& options,
+                                    timeline::Reader& preview, timeline::Filter& filter) {
+    auto writer = std::make_unique<TextWriter>(std::move(sink), options);
+    std::span<const Event> events;
+    for (std::size_t count = 0; count < previewed_events && !(events = preview.next()).empty();
+         count += events.size()) {
+        for (const Event* event : filter.select(events)) {
+            writer->measure(*event);
+        }
+    }
+    return writer;
+}
+
+}  // namespace braid::exports

@@ -1,0 +1,303 @@
+#include "formats/ctf/event_stream.hpp"
+
+#include <algorithm>
+
+#include "timeline/printf.hpp"
+
+namespace braid::ctf {
+namespace {
+
+using timeline::Event;
+using timeline::Time;
+
+class EventStream final : public timeline::Stream {
+public:
+    EventStream(std::shared_ptr<const TraceData> trace, std::vector<const NamedBytes*> files,
+                std::size_t batch_capacity, timeline::Context& context)
+        : trace_(std::move(trace)),
+          files_(std::move(files)),
+          context_(context),
+          packets_(trace_->layout),
+          registers_(packets_.registers()),
+          batch_(batch_capacity) {}
+
+    std::span<Event> next() override {
+        batch_.clear();
+        while (!batch_.full()) {
+            if (cursor_.position < cursor_.end) {
+                if (packet_.layout->plain_header) read_plain_events();
+                if (cursor_.position < cursor_.end && !batch_.full()) read_event();
+                continue;
+            }
+            // Events may show values of their packet's context, which the next packet overwrites.
+            if (!batch_.events().empty() && !packet_.layout->shown_packet_values.empty()) break;
+            if (!next_packet()) break;
+            enter_packet();
+        }
+        return batch_.events();
+    }
+
+    /// Walks the packet headers, to the last packet that begins before `time`. A packet's end time is not
+    /// used: a crash leaves it unset.
+    void seek(Time time) override {
+        Progress chosen = progress_ = {};
+        for (Progress before = chosen; time != timeline::no_time && next_packet(); before = progress_) {
+            if (packet_.layout->packet_bits[registers::clock] != 64 || current_time() >= time) break;
+            chosen = before;
+            count_loss();
+        }
+        progress_ = chosen;
+        cursor_ = {};
+        registers_[registers::clock] = 0;
+        last_time_ = timeline::no_time;
+    }
+
+private:
+    /// All that carries over from one packet to the next.
+    struct Progress {
+        std::size_t file = 0;
+        std::uint64_t offset = 0;
+        std::uint64_t discarded = 0;
+        std::optional<std::uint64_t> sequence_number;
+        std::size_t counted_file = 0;
+    };
+
+    struct Loss {
+        std::uint64_t events = 0;
+        bool uncounted = false;
+    };
+
+    const NamedBytes& file() const { return *files_[progress_.file]; }
+
+    Time current_time() const {
+        return packet_.layout->has_time ? packet_.layout->to_time(registers_[registers::clock])
+                                        : timeline::no_time;
+    }
+
+    bool next_packet() {
+        while (progress_.file < files_.size()) {
+            const auto found = packets_.find(file(), progress_.offset, &context_.warnings);
+            if (!found) {
+                ++progress_.file;
+                progress_.offset = 0;
+                continue;
+            }
+            packet_ = *found;
+            progress_.offset = packet_.next_offset;
+            // Snapshots of one stream overlap.
+            if (progress_.file == progress_.counted_file || !progress_.sequence_number ||
+                packet_.layout->packet_bits[registers::sequence_number] < 32 ||
+                registers_[registers::sequence_number] > *progress_.sequence_number) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    Loss count_loss() {
+        const auto& widths = packet_.layout->packet_bits;
+        const auto rise = [&](std::uint32_t index, std::uint64_t from) {
+            return advance_clock(from, registers_[index], widths[index]) - from;
+        };
+        Loss loss;
+        if (widths[registers::discarded] != 0) {
+            loss.events = rise(registers::discarded, progress_.discarded);
+            progress_.discarded = registers_[registers::discarded];
+            // A 64-bit counter does not wrap, so one that fell has started again.
+            if (loss.events >> 63 != 0) loss.events = progress_.discarded;
+        }
+        if (widths[registers::sequence_number] != 0) {
+            if (progress_.sequence_number) {
+                loss.uncounted = rise(registers::sequence_number, *progress_.sequence_number) > 1;
+            } else if (registers_[registers::sequence_number] != 0 && loss.events != 0) {
+                // The counter includes what was lost before the part of the stream that is here.
+                loss = {.uncounted = true};
+            }
+            progress_.sequence_number = registers_[registers::sequence_number];
+        }
+        progress_.counted_file = progress_.file;
+        return loss;
+    }
+
+    void enter_packet() {
+        cursor_ = {.data = file().bytes.data() + packet_.offset,
+                   .position = packet_.events_start,
+                   .end = packet_.events_end,
+                   .registers = registers_,
+                   .arena = &batch_.arena()};
+        for (const std::uint32_t index : {registers::pid, registers::tid}) {
+            if (trace_->zero_is_unknown && registers_[index] == 0) registers_[index] = timeline::no_id;
+        }
+        std::copy_n(registers_ + registers::pid, packet_identity_.size(), packet_identity_.begin());
+        if (packet_.is_cut) {
+            context_.warnings.damage(file().name, file().bytes.size(),
+                                     "the file ends inside a packet, whose whole events are read");
+        }
+        const Loss loss = count_loss();
+        const Time time = std::max(current_time(), last_time_);
+        if (loss.uncounted) identify(batch_.add_lost(context_.catalog, time, std::nullopt));
+        if (loss.events != 0) identify(batch_.add_lost(context_.catalog, time, loss.events));
+    }
+
+    void identify(Event& event) const {
+        event.pid = static_cast<std::int32_t>(registers_[registers::pid]);
+        event.tid = static_cast<std::int32_t>(registers_[registers::tid]);
+        event.cpu = static_cast<std::int32_t>(registers_[registers::cpu]);
+    }
+
+    /// The common case, with its state in locals. It stops at anything unusual, damage included.
+    void read_plain_events() {
+        if (cursor_.position % 8 != 0) return;
+        const StreamLayout& layout = *packet_.layout;
+        const CycleConverter to_time = layout.to_time;
+        const std::size_t header_size = layout.plain_header->size;
+        const auto reader = [](const Step* step) {
+            return [offset = step->offset, bits = step->type->bits, order = step->type->order](auto* place) {
+                return timeline::load_bits(place, offset, bits, order);
+            };
+        };
+        const auto read_id = reader(layout.plain_header->id);
+        const auto read_timestamp = reader(layout.plain_header->timestamp);
+        const unsigned timestamp_bits = layout.plain_header->timestamp->type->bits;
+
+        const std::uint8_t* place = cursor_.data + cursor_.position / 8;
+        const std::uint8_t* const end = cursor_.data + cursor_.end / 8;
+        std::uint64_t clock = registers_[registers::clock];
+        Event event{.time = last_time_};
+        identify(event);
+        const std::span<Event> room = batch_.room();
+        std::size_t count = 0;
+        while (count < room.size() && static_cast<std::size_t>(end - place) >= header_size) {
+            const EventLayout* found = layout.find(read_id(place));
+            const std::uint64_t timestamp = read_timestamp(place);
+            if (!found || !found->plain_size || timestamp == 0) break;
+            const std::size_t size = header_size + *found->plain_size;
+            const std::uint64_t new_clock = advance_clock(clock, timestamp, timestamp_bits);
+            const Time time = to_time(new_clock);
+            if (size > static_cast<std::size_t>(end - place) || time < event.time) break;
+            clock = new_clock;
+            event.time = time;
+            event.event_class = found->event_class;
+            event.record = place + header_size;
+            event.record_size = *found->plain_size;
+            room[count++] = event;
+            place += size;
+        }
+        batch_.commit(count);
+        last_time_ = event.time;
+        registers_[registers::clock] = clock;
+        cursor_.position = static_cast<std::uint64_t>(place - cursor_.data) * 8;
+    }
+
+    void read_event() {
+        const StreamLayout& stream = *packet_.layout;
+        const std::uint64_t start = cursor_.position;
+        if (at_zeros()) return abandon_packet(start, "there are zeros where an event should be");
+        timeline::Value ignored;
+        registers_[registers::event_class] = 0;
+        if (!decode(stream.event_header, cursor_, &ignored)) return abandon_event(start);
+        const EventLayout* layout = stream.find(registers_[registers::event_class]);
+        if (!layout) {
+            return abandon_packet(start, "the event ID " +
+                                             std::to_string(registers_[registers::event_class]) +
+                                             " is not in the metadata");
+        }
+        const Time time = current_time();
+
+        timeline::Value* values = batch_.arena().values(layout->value_count);
+        for (std::size_t index = 0; index < stream.shown_packet_values.size(); ++index) {
+            values[index] = packet_.context_values[stream.shown_packet_values[index]];
+        }
+        if (!layout->context.empty() && !decode(layout->context, cursor_, values))
+            return abandon_event(start);
+        const std::uint64_t payload = align_up(cursor_.position, layout->payload_alignment) / 8;
+        if (!decode(layout->payload, cursor_, values)) return abandon_event(start);
+        if (cursor_.position == start) return abandon_packet(start, "an event takes no space");
+
+        if (time < last_time_) [[unlikely]] {
+            const auto step = static_cast<std::uint64_t>(last_time_) - static_cast<std::uint64_t>(time);
+            warn(start,
+                 "time steps back by " + std::to_string(step) + " ns; the events are shown as written");
+        }
+        last_time_ = time;
+        Event& event = batch_.add(time, layout->event_class);
+        event.record = cursor_.data + payload;
+        event.record_size = static_cast<std::uint32_t>((cursor_.position + 7) / 8 - payload);
+        event.stored = values;
+        identify(event);
+        std::ranges::copy(packet_identity_, registers_ + registers::pid);
+        if (layout->thread_name) name_thread(event, event[*layout->thread_name].as_text());
+        if (layout->format) values[layout->value_count - 1] = format_message(event, *layout->format);
+    }
+
+    /// Zeros, as a crash leaves them, would decode as events of class 0. No running clock writes so many.
+    bool at_zeros() const {
+        const std::uint8_t* place = cursor_.data + (cursor_.position + 7) / 8;
+        const std::ptrdiff_t size = std::min<std::ptrdiff_t>(cursor_.data + cursor_.end / 8 - place, 24);
+        return size >= 8 && load<std::uint64_t>(place) == 0 && packet_.layout->header_has_time &&
+               registers_[registers::clock] != 0 &&
+               std::all_of(place, place + size, [](std::uint8_t byte) { return byte == 0; });
+    }
+
+    void name_thread(Event& event, std::string_view name) {
+        if (!thread_name_ || *thread_name_ != name) thread_name_ = context_.catalog.intern(name);
+        event.thread_name = thread_name_;
+    }
+
+    timeline::Value format_message(const Event& event, std::string_view format) {
+        const std::vector<timeline::Field>& fields = event.event_class->fields();
+        auto argument = fields.begin() + 1;
+        const auto next_argument = [&](const timeline::Conversion&) {
+            const bool remains = argument != fields.end() && argument->use == timeline::Field::Use::payload;
+            return remains ? event[*argument++] : timeline::Value();
+        };
+        message_.clear();
+        timeline::format_printf(message_, format, std::ref(next_argument));
+        return timeline::Value::text(batch_.arena().copy(message_));
+    }
+
+    void warn(std::uint64_t position, const std::string& problem) {
+        context_.warnings.damage(file().name, packet_.offset + position / 8, problem);
+    }
+
+    void abandon_event(std::uint64_t start) {
+        if (cursor_.problem) return abandon_packet(start, cursor_.problem);
+        // The cut has been reported, and a packet without a content size may end in a part of a byte.
+        if (packet_.is_cut || cursor_.end - start < 8) {
+            cursor_.position = cursor_.end;
+        } else {
+            abandon_packet(start, "an event runs past the end of its packet");
+        }
+    }
+
+    /// An event does not give its size, so the next that can be found is in the next packet.
+    void abandon_packet(std::uint64_t position, const std::string& problem) {
+        warn(position, problem + "; the rest of the packet is skipped");
+        cursor_.position = cursor_.end;
+    }
+
+    std::shared_ptr<const TraceData> trace_;
+    std::vector<const NamedBytes*> files_;
+    timeline::Context& context_;
+    PacketReader packets_;
+    std::uint64_t* registers_;
+    Progress progress_;
+    Packet packet_;
+    /// The process, thread and CPU of events that do not give their own.
+    std::array<std::uint64_t, 3> packet_identity_{};
+    Cursor cursor_;
+    Time last_time_ = timeline::no_time;
+    timeline::Batch batch_;
+    const std::string* thread_name_ = nullptr;
+    std::string message_;
+};
+
+}  // namespace
+
+std::unique_ptr<timeline::Stream> read_events(std::shared_ptr<const TraceData> trace,
+                                              std::vector<const NamedBytes*> files,
+                                              std::size_t batch_capacity, timeline::Context& context) {
+    return std::make_unique<EventStream>(std::move(trace), std::move(files), batch_capacity, context);
+}
+
+}  // namespace braid::ctf

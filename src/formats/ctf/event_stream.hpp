@@ -1,0 +1,21 @@
+#pragma once
+
+#include "formats/ctf/packet.hpp"
+
+namespace braid::ctf {
+
+/// A compiled trace and its data, kept alive by its streams.
+struct TraceData {
+    TraceLayout layout;
+    std::vector<NamedBytes> files;
+    std::shared_ptr<const void> owner;
+    /// A process or thread of 0 means that the writer did not know it.
+    bool zero_is_unknown = false;
+};
+
+/// The events of one stream, which goes on from each of `files` to the next.
+std::unique_ptr<timeline::Stream> read_events(std::shared_ptr<const TraceData> trace,
+                                              std::vector<const NamedBytes*> files,
+                                              std::size_t batch_capacity, timeline::Context& context);
+
+}  // namespace braid::ctf

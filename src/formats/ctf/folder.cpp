@@ -1,0 +1,104 @@
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/folder.hpp"
+#include "base/mapped_file.hpp"
+#include "formats/ctf/trace.hpp"
+#include "timeline/merge.hpp"
+
+namespace braid::ctf {
+namespace {
+
+struct FoundTrace {
+    Metadata metadata;
+    TraceFiles files;
+};
+
+void find_trace_folders(const std::string& folder, std::vector<std::string>& found,
+                        timeline::Warnings& warnings) {
+    for (const FolderEntry& entry : list_folder(folder)) {
+        if (entry.name == "metadata" && !entry.is_folder) found.push_back(folder);
+        if (!entry.is_folder || entry.is_link) continue;
+        try {
+            find_trace_folders(entry.path, found, warnings);
+        } catch (const Error& error) {
+            warnings.note(error.what());
+        }
+    }
+}
+
+/// The chunks of a rotated session are one trace, and share its UUID. Metadata only grows, so the longest
+/// describes them all.
+void add_trace(FoundTrace trace, std::vector<FoundTrace>& traces) {
+    const auto same = std::ranges::find_if(traces, [&](const FoundTrace& other) {
+        return !other.metadata.uuid.empty() && other.metadata.uuid == trace.metadata.uuid &&
+               other.metadata.variable("tracer_name").starts_with("lttng");
+    });
+    if (same == traces.end()) return traces.push_back(std::move(trace));
+    if (trace.metadata.events.size() > same->metadata.events.size()) std::swap(trace, *same);
+    TraceFiles& files = same->files;
+    std::ranges::move(trace.files.streams, std::back_inserter(files.streams));
+    files.owner = std::make_shared<std::array<std::shared_ptr<const void>, 2>>(
+        std::array{files.owner, trace.files.owner});
+}
+
+}  // namespace
+
+TraceFiles map_trace_folder(const std::string& folder, timeline::Warnings& warnings) {
+    const auto mapped = std::make_shared<std::vector<MappedFile>>();
+    const auto map = [&](const std::string& path) {
+        return NamedBytes{path, mapped->emplace_back(path).bytes()};
+    };
+    TraceFiles files{.path = folder, .owner = mapped};
+    // The streams come first, so that a trace still being written has no event that its metadata lacks.
+    for (const FolderEntry& entry : list_folder(folder)) {
+        if (entry.is_folder || entry.name == "metadata" || entry.name.starts_with('.')) continue;
+        try {
+            files.streams.push_back(map(entry.path));
+        } catch (const Error& error) {
+            warnings.damage(entry.path, 0, error.what() + std::string("; it is skipped"));
+        }
+    }
+    files.metadata = map(join_path(folder, "metadata"));
+    return files;
+}
+
+std::vector<timeline::Source> open_traces(const timeline::Input& input, timeline::Context& context) {
+    std::vector<std::string> folders;
+    if (input.is_folder) {
+        find_trace_folders(input.path, folders, context.warnings);
+    } else if (("/" + input.path).ends_with("/metadata") && looks_like_metadata(input.head)) {
+        const std::string folder = input.path.substr(0, input.path.rfind('/') + 1);
+        folders.push_back(folder.empty() ? "." : folder);
+    }
+
+    // Among several traces, one that cannot be read does not hide the others.
+    std::vector<std::pair<std::string, std::string>> failures;
+    std::vector<FoundTrace> traces;
+    for (const std::string& folder : folders) {
+        try {
+            TraceFiles files = map_trace_folder(folder, context.warnings);
+            Metadata metadata = read_metadata(files.metadata.name, files.metadata.bytes, context.warnings);
+            add_trace({std::move(metadata), std::move(files)}, traces);
+        } catch (const Error& error) {
+            failures.emplace_back(folder, error.what());
+        }
+    }
+    std::vector<timeline::Source> sources;
+    for (FoundTrace& found : traces) {
+        const std::string folder = found.files.path;
+        try {
+            const Trace trace(std::move(found.metadata), std::move(found.files), context);
+            sources.push_back({trace.info(), timeline::merge(trace.streams())});
+        } catch (const Error& error) {
+            failures.emplace_back(folder, error.what());
+        }
+    }
+    if (sources.empty() && !failures.empty()) throw Error(failures.front().second);
+    for (const auto& [folder, problem] : failures) {
+        context.warnings.damage(join_path(folder, "metadata"), 0, "this trace is skipped: " + problem);
+    }
+    return sources;
+}
+
+}  // namespace braid::ctf

@@ -1,0 +1,285 @@
+#include <nlohmann/json.hpp>
+
+#include "base/error.hpp"
+#include "formats/ctf/metadata.hpp"
+
+namespace braid::ctf {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// Turns the fragments of a CTF 2 metadata stream into declarations.
+class FragmentReader {
+public:
+    explicit FragmentReader(Metadata& metadata) : metadata_(metadata) {}
+
+    void add(const Json& fragment, std::size_t offset) {
+        const std::string type = fragment.at("type");
+        if (type == "preamble") {
+            add_preamble(fragment);
+        } else if (metadata_.major_version != 2) {
+            throw Error("the first fragment is not the preamble");
+        } else if (type == "field-class-alias") {
+            aliases_[fragment.at("name")] = field_class(fragment.at("field-class"));
+        } else if (type == "trace-class") {
+            metadata_.packet_header = scope(fragment, "packet-header-field-class");
+            for (const auto& [key, value] : part(fragment, "environment").items()) {
+                metadata_.environment.emplace_back(key, value.is_string() ? text(value) : value.dump());
+            }
+        } else if (type == "clock-class") {
+            const Json& origin = part(fragment, "offset-from-origin");
+            metadata_.clocks.push_back({.name = fragment.at("id"),
+                                        .uuid = fragment.value("uid", ""),
+                                        .frequency = fragment.at("frequency"),
+                                        .offset_seconds = origin.value("seconds", std::int64_t{0}),
+                                        .offset_cycles = number(origin, "cycles"),
+                                        .from_epoch = part(fragment, "origin") == "unix-epoch"});
+        } else if (type == "data-stream-class") {
+            metadata_.streams.push_back({number(fragment, "id"), fragment.value("default-clock-class-id", ""),
+                                         scope(fragment, "packet-context-field-class"),
+                                         scope(fragment, "event-record-header-field-class"),
+                                         scope(fragment, "event-record-common-context-field-class")});
+        } else if (type == "event-record-class") {
+            add_event(fragment, offset);
+        } else {
+            throw Error("'" + type + "' is not a type of fragment");
+        }
+    }
+
+private:
+    using Shape = Declaration::Shape;
+    using Kind = timeline::Kind;
+
+    static const Json& part(const Json& object, const char* key) {
+        static const Json nothing = Json::object();
+        return object.contains(key) ? object[key] : nothing;
+    }
+    static std::string text(const Json& value) { return value.get<std::string>(); }
+    static std::uint64_t number(const Json& object, const char* key, std::uint64_t otherwise = 0) {
+        return object.value(key, otherwise);
+    }
+
+    /// The index of `name` among `names`.
+    static std::size_t choice(const std::string& name, std::initializer_list<std::string_view> names) {
+        const auto* found = std::ranges::find(names, name);
+        if (found == names.end()) throw Error("'" + name + "' has no meaning here");
+        return static_cast<std::size_t>(found - names.begin());
+    }
+
+    void add_preamble(const Json& fragment) {
+        if (fragment.at("version") != 2) throw Error("only versions 1.8 and 2 of CTF are known");
+        // An extension may change how anything is decoded, so a reader that lacks it must stop.
+        for (const auto& [name_space, extensions] : part(fragment, "extensions").items()) {
+            if (!extensions.empty()) throw Error("the trace needs an extension of '" + name_space + "'");
+        }
+        metadata_.major_version = 2;
+        for (const Json& byte : part(fragment, "uuid")) {
+            metadata_.uuid += static_cast<char>(byte.get<std::uint64_t>());
+        }
+    }
+
+    void add_event(const Json& fragment, std::size_t offset) {
+        constexpr std::string_view levels[] = {
+            "emergency",    "alert",      "critical",       "error",         "warning",
+            "notice",       "info",       "debug:system",   "debug:program", "debug:process",
+            "debug:module", "debug:unit", "debug:function", "debug:line",    "debug"};
+        EventDeclaration event{.name = fragment.value("name", ""),
+                               .id = number(fragment, "id"),
+                               .stream_id = number(fragment, "data-stream-class-id"),
+                               .specific_context = scope(fragment, "specific-context-field-class"),
+                               .payload = scope(fragment, "payload-field-class"),
+                               .offset = offset};
+        for (const Json& attributes : part(fragment, "attributes")) {
+            const Json& level = part(attributes, "log-level");
+            const auto* found = std::ranges::find(levels, level.is_string() ? text(level) : "");
+            if (found != std::end(levels)) event.log_level = found - levels;
+            if (const Json& uri = part(attributes, "emf-uri"); uri.is_string()) event.uri = text(uri);
+        }
+        metadata_.events.push_back(std::move(event));
+    }
+
+    Declaration scope(const Json& fragment, const char* key) {
+        if (!fragment.contains(key)) return {};
+        Declaration type = field_class(fragment[key]);
+        if (type.shape != Shape::structure) throw Error(std::string(key) + " must be a structure");
+        return type;
+    }
+
+    static std::vector<timeline::Label> ranges(const Json& set, const std::string& name = "") {
+        std::vector<timeline::Label> labels;
+        for (const Json& range : set) {
+            labels.push_back({name, range.at(0), range.at(1)});
+        }
+        return labels;
+    }
+
+    static Reference location(const Json& description) {
+        Reference reference;
+        if (description.contains("origin")) {
+            reference.origin = static_cast<Scope>(choice(
+                description["origin"],
+                {"packet-header", "packet-context", "event-record-header", "event-record-common-context",
+                 "event-record-specific-context", "event-record-payload"}));
+        }
+        for (const Json& name : description.at("path")) {
+            reference.path.push_back(name.is_null() ? "" : text(name));
+        }
+        return reference;
+    }
+
+    static void read_integer(const Json& description, const std::string& type, Declaration& result) {
+        if (type.ends_with("-signed-integer")) result.kind = Kind::signed_integer;
+        result.base = static_cast<std::uint8_t>(number(description, "preferred-display-base", result.base));
+        if (result.base != 2 && result.base != 8 && result.base != 16) result.base = 10;
+        for (const auto& [name, set] : part(description, "mappings").items()) {
+            std::ranges::move(ranges(set, name), std::back_inserter(result.labels));
+        }
+        // In the order of the registers.
+        for (const Json& role : part(description, "roles")) {
+            result.targets.push_back(static_cast<std::uint32_t>(choice(
+                role,
+                {"packet-magic-number", "data-stream-class-id", "data-stream-id", "packet-total-length",
+                 "packet-content-length", "discarded-event-record-counter-snapshot", "packet-sequence-number",
+                 "packet-end-default-clock-timestamp", "default-clock-timestamp", "event-record-class-id"})));
+        }
+    }
+
+    Declaration fixed_length(const Json& description, const std::string& type) {
+        const std::uint64_t bits = description.at("length");
+        if (bits == 0 || bits > 65536) throw Error(std::to_string(bits) + " bits is not a possible size");
+        const bool big = choice(description.at("byte-order"), {"little-endian", "big-endian"}) == 1;
+        metadata_.order = big ? std::endian::big : std::endian::little;
+        const char* usual_bit_order = big ? "last-to-first" : "first-to-last";
+        Declaration result{
+            .shape = Shape::number,
+            .alignment = checked_alignment(number(description, "alignment", 1)),
+            .bits = static_cast<std::uint32_t>(bits),
+            .order = metadata_.order,
+            .reversed_bits = description.value("bit-order", usual_bit_order) != usual_bit_order};
+        if (type == "fixed-length-floating-point-number") {
+            result.kind = Kind::real;
+            result.exponent_bits = bits == 16 ? 5 : bits == 32 ? 8 : bits == 64 ? 11 : 15;
+            return bits > 128 ? result.as_blob() : result;
+        }
+        if (type == "fixed-length-boolean") {
+            result.kind = Kind::boolean;
+        } else if (type == "fixed-length-bit-array" || type == "fixed-length-bit-map") {
+            result.base = 16;
+            result.labels_are_flags = true;
+            for (const auto& [name, set] : part(description, "flags").items()) {
+                std::uint64_t mask = 0;
+                for (const timeline::Label& range : ranges(set)) {
+                    for (std::uint64_t bit = range.lowest; bit <= range.highest && bit < 64; ++bit) {
+                        mask |= std::uint64_t{1} << bit;
+                    }
+                }
+                result.labels.push_back({name, mask, mask});
+            }
+        } else {
+            choice(type, {"fixed-length-unsigned-integer", "fixed-length-signed-integer"});
+            read_integer(description, type, result);
+        }
+        return bits > 64 ? result.as_blob() : result;
+    }
+
+    static Declaration string(const Json& description, Shape shape) {
+        const std::size_t index = choice(description.value("encoding", "utf-8"),
+                                         {"utf-8", "utf-16be", "utf-16le", "utf-32be", "utf-32le"});
+        return {.shape = shape,
+                .alignment = 8,
+                .encoding = {static_cast<std::uint8_t>(1U << ((index + 1) / 2)),
+                             index % 2 == 1 ? std::endian::big : std::endian::little}};
+    }
+
+    Declaration with_length(const Json& description, const std::string& type) {
+        Declaration result;
+        if (type.ends_with("-string")) {
+            result = string(description, Shape::sized_text);
+        } else if (type.ends_with("-blob")) {
+            result = Declaration::blob();
+            result.is_trace_uuid = !part(description, "roles").empty();
+        } else {
+            result = Declaration::array_of(field_class(description.at("element-field-class")));
+        }
+        if (type.starts_with("static")) {
+            result.length = description.at("length");
+        } else {
+            result.reference = location(description.at("length-field-location"));
+        }
+        return result;
+    }
+
+    Declaration child(const Json& description) {
+        Declaration result = field_class(description.at("field-class"));
+        result.chosen_by = ranges(part(description, "selector-field-ranges"));
+        result.name = description.value("name", "");
+        return result;
+    }
+
+    Declaration field_class(const Json& description) {
+        if (description.is_string()) {
+            const auto alias = aliases_.find(text(description));
+            if (alias == aliases_.end()) throw Error("the alias " + description.dump() + " is not declared");
+            copied_weight_ += alias->second.weight - 1;
+            if (copied_weight_ > 1'000'000) throw Error("the aliases expand to over a million parts");
+            return alias->second;
+        }
+        const std::string type = description.at("type");
+        Declaration result;
+        if (type.starts_with("fixed-length-")) {
+            result = fixed_length(description, type);
+        } else if (type.starts_with("static-length-") || type.starts_with("dynamic-length-")) {
+            result = with_length(description, type);
+        } else if (type == "null-terminated-string") {
+            result = string(description, Shape::terminated_text);
+        } else if (type == "variable-length-unsigned-integer" || type == "variable-length-signed-integer") {
+            result = {.shape = Shape::variable_integer, .alignment = 8, .bits = 64};
+            read_integer(description, type, result);
+        } else if (type == "structure") {
+            for (const Json& member : part(description, "member-classes")) {
+                result.add_child(child(member));
+            }
+        } else {
+            result.shape = choice(type, {"variant", "optional"}) == 0 ? Shape::variant : Shape::optional;
+            result.reference = location(description.at("selector-field-location"));
+            if (result.shape == Shape::optional) result.add_child(child(description));
+            for (const Json& option : part(description, "options")) {
+                result.add_child(child(option));
+            }
+        }
+        result.alignment =
+            std::max(result.alignment, checked_alignment(number(description, "minimum-alignment", 1)));
+        return result;
+    }
+
+    Metadata& metadata_;
+    std::map<std::string, Declaration> aliases_;
+    std::uint64_t copied_weight_ = 0;
+};
+
+}  // namespace
+
+void parse_json_metadata(std::string_view text, Metadata& metadata) {
+    const auto limit_depth = [](int depth, Json::parse_event_t, Json&) {
+        if (depth > 256) throw Error("the JSON is nested over 256 deep");
+        return true;
+    };
+    FragmentReader reader(metadata);
+    // Each fragment follows a record separator (RFC 7464).
+    for (std::size_t start = 0, end = 0; start < text.size(); start = end) {
+        end = std::min(text.find('\x1e', start + 1), text.size());
+        const std::string_view fragment = text.substr(start + 1, end - start - 1);
+        if (fragment.find_first_not_of(" \t\r\n") == std::string_view::npos) continue;
+        try {
+            reader.add(Json::parse(fragment, limit_depth), start);
+        } catch (const Json::exception& error) {
+            const std::string_view message = error.what();
+            throw SyntaxError{start,
+                              "in this fragment," + std::string(message.substr(message.find(']') + 1))};
+        } catch (const Error& error) {
+            throw SyntaxError{start, error.what()};
+        }
+    }
+}
+
+}  // namespace braid::ctf

@@ -1,0 +1,298 @@
+#include "formats/ctf/layout.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "formats/ctf/plan_builder.hpp"
+#include "formats/ctf/references.hpp"
+
+namespace braid::ctf {
+namespace {
+
+using timeline::Role;
+using Fields = std::vector<timeline::Field>;
+using Use = timeline::Field::Use;
+
+Role role_of(const EventDeclaration& event) {
+    constexpr std::pair<std::string_view, Role> roles[] = {{"braid:span_begin", Role::span_begin},
+                                                           {"braid:span_end", Role::span_end},
+                                                           {"braid:async_begin", Role::async_begin},
+                                                           {"braid:async_end", Role::async_end},
+                                                           {"braid:function_begin", Role::function_begin},
+                                                           {"braid:function_end", Role::function_end},
+                                                           {"braid:counter", Role::counter},
+                                                           {"braid:mark", Role::mark}};
+    for (const auto& [uri, role] : roles) {
+        if (event.uri == uri) return role;
+    }
+    if (event.name == "braid:clock" || event.name == "braid:thread") return Role::bookkeeping;
+    if (event.name.starts_with("lttng_ust_cyg_profile")) {
+        if (event.name.ends_with(":func_entry")) return Role::function_begin;
+        if (event.name.ends_with(":func_exit")) return Role::function_end;
+    }
+    return Role::event;
+}
+
+/// Tracers agree on the names of the members that give the process, the thread and the CPU.
+void assign_identity(Declaration& scope, const TypeTable& types, bool is_payload = false) {
+    using Names = std::pair<std::uint32_t, std::string_view>;
+    constexpr Names in_context[] = {{registers::pid, "pid"},
+                                    {registers::pid, "vpid"},
+                                    {registers::tid, "tid"},
+                                    {registers::tid, "vtid"},
+                                    {registers::cpu, "cpu_id"}};
+    constexpr Names in_payload[] = {
+        {registers::pid, "perf_pid"}, {registers::tid, "perf_tid"}, {registers::cpu, "perf_cpu"}};
+    for (const auto& [target, name] : is_payload ? std::span<const Names>(in_payload) : in_context) {
+        for (Declaration& member : scope.children) {
+            if (member.is_integer() && member.name.ends_with(name) &&
+                types.shown_name(scope, member) == name && !scope.has_target(target)) {
+                member.targets.push_back(target);
+            }
+        }
+    }
+}
+
+bool steers_decoding(const Declaration& member) {
+    return std::ranges::any_of(member.targets, [](auto target) { return target < registers::first_free; });
+}
+
+/// A plan that is one run of whole bytes, at any byte, has a size.
+std::optional<std::uint32_t> plain_size(const Plan& plan) {
+    if (plan.empty()) return 0;
+    const Step& run = plan.front();
+    if (run.action != Step::Action::run || run.alignment > 8 || run.bits % 8 != 0) return std::nullopt;
+    return static_cast<std::uint32_t>(run.bits / 8);
+}
+
+std::optional<PlainHeader> plain_header(const Plan& plan) {
+    if (plan.size() != 3 || !plain_size(plan)) return std::nullopt;
+    PlainHeader header{.size = *plain_size(plan)};
+    for (const Step& step : plan) {
+        if (step.action == Step::Action::load && step.index == registers::event_class) header.id = &step;
+        if (step.action == Step::Action::load_clock) header.timestamp = &step;
+    }
+    return header.id && header.timestamp ? std::optional(header) : std::nullopt;
+}
+
+class LayoutCompiler {
+public:
+    LayoutCompiler(Metadata& metadata, const std::string& file, timeline::Context& context)
+        : metadata_(metadata),
+          file_(file),
+          context_(context),
+          types_(metadata, context.catalog),
+          resolver_(metadata.major_version) {}
+
+    TraceLayout compile() {
+        // An event may refer to an outer scope, so every reference is resolved before any plan is built.
+        resolver_.resolve(Scope::packet_header, metadata_.packet_header);
+        std::vector<std::vector<EventDeclaration*>> events;
+        for (StreamDeclaration& stream : metadata_.streams) {
+            events.push_back(resolve_stream(stream));
+        }
+        add_packet_header();
+        for (std::size_t index = 0; index < events.size(); ++index) {
+            add_stream(metadata_.streams[index], events[index]);
+        }
+        trace_.register_count = resolver_.register_count();
+        if (const std::string pid = metadata_.variable("vpid"); !pid.empty()) {
+            trace_.pid = static_cast<std::int32_t>(std::strtol(pid.c_str(), nullptr, 10));
+        }
+        return std::move(trace_);
+    }
+
+private:
+    void reject(const EventDeclaration& event, const std::string& reason) {
+        context_.warnings.damage(file_, event.offset,
+                                 "the event '" + event.name + "' is left out: " + reason);
+    }
+
+    std::vector<EventDeclaration*> resolve_stream(StreamDeclaration& stream) {
+        assign_identity(stream.packet_context, types_);
+        assign_identity(stream.common_context, types_);
+        resolver_.resolve(Scope::packet_context, stream.packet_context);
+        resolver_.resolve(Scope::event_header, stream.event_header);
+        resolver_.resolve(Scope::common_context, stream.common_context);
+        std::vector<EventDeclaration*> events;
+        for (EventDeclaration& event : metadata_.events) {
+            if (event.stream_id.value_or(metadata_.streams.front().id) != stream.id) continue;
+            try {
+                assign_identity(event.specific_context, types_);
+                assign_identity(event.payload, types_, true);
+                resolver_.resolve(Scope::specific_context, event.specific_context);
+                resolver_.resolve(Scope::payload, event.payload);
+                events.push_back(&event);
+            } catch (const Error& error) {
+                reject(event, error.what());
+            }
+        }
+        return events;
+    }
+
+    void add_packet_header() {
+        const Declaration& header = metadata_.packet_header;
+        PlanBuilder builder(types_);
+        const Fields fields = builder.add_members(header, trace_.header_value_count);
+        trace_.packet_header = builder.finish();
+        trace_.uuid = metadata_.uuid;
+        for (std::size_t index = 0; index < fields.size(); ++index) {
+            const timeline::Type& type = *fields[index].type;
+            if (header.children[index].is_trace_uuid && type.element && type.length == 16 &&
+                trace_.uuid.size() == 16) {
+                trace_.uuid_value = fields[index].position;
+            }
+        }
+        trace_.has_magic = header.has_target(registers::magic);
+        trace_.has_stream_class = header.has_target(registers::stream_class);
+        trace_.has_stream_instance = header.has_target(registers::stream_instance);
+        if (trace_.has_magic && header.children[0].has_target(registers::magic) &&
+            fields[0].type->bits == 32) {
+            trace_.leading_magic =
+                fields[0].type->order == std::endian::big ? "\xC1\xFC\x1F\xC1" : "\xC1\x1F\xFC\xC1";
+        }
+    }
+
+    void add_clock(const StreamDeclaration& stream, StreamLayout& layout) {
+        layout.header_has_time = stream.event_header.has_target(registers::clock);
+        layout.has_time = layout.header_has_time || stream.packet_context.has_target(registers::clock);
+        if (!layout.has_time) return;
+        // A timestamp that names no clock is on the only one, or else counts nanoseconds (section 8).
+        ClockDeclaration clock;
+        for (const ClockDeclaration& declared : metadata_.clocks) {
+            if (declared.name == stream.clock_name || metadata_.clocks.size() == 1) clock = declared;
+        }
+        layout.to_time = CycleConverter(clock);
+        if (!layout.to_time.offset_fits()) {
+            context_.warnings.note(file_ + ": the offset of the clock '" + clock.name +
+                                   "' is over 292 years, so times are shown without it");
+            clock.from_epoch = false;
+        }
+        if (!trace_.clock) trace_.clock = clock;
+    }
+
+    void add_stream(const StreamDeclaration& stream, const std::vector<EventDeclaration*>& events) {
+        StreamLayout& layout = trace_.streams[stream.id] = {};
+        add_clock(stream, layout);
+
+        PlanBuilder packet(types_);
+        Fields fields = packet.add_members(stream.packet_context, layout.packet_value_count);
+        layout.packet_context = packet.finish();
+        note_widths(stream.packet_context, layout);
+        Fields shown;
+        for (std::size_t index = 0; index < fields.size(); ++index) {
+            if (steers_decoding(stream.packet_context.children[index])) continue;
+            layout.shown_packet_values.push_back(fields[index].position);
+            shown.push_back(
+                timeline::Field::stored(fields[index].name, fields[index].type, shown.size(), Use::context));
+        }
+
+        PlanBuilder header(types_);
+        header.add(stream.event_header, std::nullopt);
+        layout.event_header = header.finish();
+        layout.plain_header = plain_header(layout.event_header);
+
+        for (const EventDeclaration* event : events) {
+            try {
+                if (layout.events.contains(event->id)) throw Error("an earlier one has its ID");
+                layout.events.emplace(event->id, event_layout(stream, *event, shown));
+            } catch (const Error& error) {
+                reject(*event, error.what());
+            }
+        }
+        for (const auto& [id, event] : layout.events) {
+            if (id > 0xFFFF) continue;
+            layout.small_ids.resize(std::max<std::size_t>(layout.small_ids.size(), id + 1));
+            layout.small_ids[id] = &event;
+        }
+    }
+
+    static void note_widths(const Declaration& declaration, StreamLayout& layout) {
+        for (const std::uint32_t target : declaration.targets) {
+            if (target < registers::first_free) layout.packet_bits[target] = declaration.bits;
+        }
+        for (const Declaration& child : declaration.children) {
+            note_widths(child, layout);
+        }
+    }
+
+    EventLayout event_layout(const StreamDeclaration& stream, const EventDeclaration& event,
+                             Fields contexts) {
+        EventLayout layout{.payload_alignment = event.payload.alignment,
+                           .value_count = static_cast<std::uint32_t>(contexts.size())};
+        PlanBuilder context(types_);
+        for (const Declaration* scope : {&stream.common_context, &event.specific_context}) {
+            Fields fields = context.add_members(*scope, layout.value_count);
+            for (std::size_t index = 0; index < fields.size(); ++index) {
+                fields[index].use = steers_decoding(scope->children[index]) ? Use::hidden : Use::context;
+                contexts.push_back(std::move(fields[index]));
+            }
+        }
+        layout.context = context.finish();
+        PlanBuilder payload(types_);
+        Fields fields = payload.add_members(event.payload, layout.value_count, true);
+        layout.payload = payload.finish();
+
+        const Role role = role_of(event);
+        if (role == Role::mark) {
+            layout.format = event.name.substr(event.name.find(':') + 1);
+            fields.insert(fields.begin(),
+                          timeline::Field::stored("message", &timeline::types::text, layout.value_count++));
+        }
+        std::ranges::move(contexts, std::back_inserter(fields));
+
+        timeline::EventClass* event_class = context_.catalog.add_class(
+            event.name.empty() ? "event_" + std::to_string(event.id) : event.name, std::move(fields), role);
+        event_class->stable = event.uri == "braid:stable";
+        event_class->log_level = event.log_level;
+        layout.event_class = event_class;
+        for (const timeline::Field& field : event_class->fields()) {
+            const bool names_thread = field.use == Use::context
+                                          ? field.name == "procname"
+                                          : field.name == "name" && event.name == "braid:thread";
+            if (names_thread && field.type->kind == timeline::Kind::text) layout.thread_name = &field;
+        }
+        if (layout.value_count == 0 && layout.context.empty() && layout.payload.size() <= 1 &&
+            !layout.thread_name) {
+            layout.plain_size = plain_size(layout.payload);
+        }
+        return layout;
+    }
+
+    Metadata& metadata_;
+    const std::string& file_;
+    timeline::Context& context_;
+    TypeTable types_;
+    ReferenceResolver resolver_;
+    TraceLayout trace_;
+};
+
+}  // namespace
+
+CycleConverter::CycleConverter(const ClockDeclaration& clock) : frequency_(clock.frequency) {
+    if (frequency_ == 0 || frequency_ >> 63 != 0) {
+        throw Error("the frequency of the clock '" + clock.name + "' is impossible");
+    }
+    whole_ = nanoseconds_per_second / frequency_;
+    fraction_ =
+        static_cast<std::uint64_t>((__uint128_t{nanoseconds_per_second % frequency_} << 64) / frequency_);
+
+    const __int128_t frequency = frequency_;
+    const __int128_t remainder = (clock.offset_cycles % frequency + frequency) % frequency;
+    const __int128_t seconds = clock.offset_seconds + (clock.offset_cycles - remainder) / frequency;
+    const __int128_t offset = seconds * static_cast<std::int64_t>(nanoseconds_per_second);
+    offset_fits_ = offset > timeline::no_time && offset < timeline::end_of_time;
+    if (!offset_fits_) return;
+    offset_cycles_ = static_cast<std::uint64_t>(remainder);
+    offset_ = static_cast<timeline::Time>(offset);
+}
+
+TraceLayout compile(Metadata& metadata, const std::string& file, timeline::Context& context) {
+    try {
+        return LayoutCompiler(metadata, file, context).compile();
+    } catch (const Error& error) {
+        throw Error(file + ": " + error.what());
+    }
+}
+
+}  // namespace braid::ctf

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "formats/ctf/plan.hpp"
+#include "timeline/source.hpp"
+
+namespace braid::ctf {
+
+/// Converts a clock's cycles to nanoseconds from its origin, exactly and without a division.
+class CycleConverter {
+public:
+    /// Throws Error for an impossible frequency.
+    explicit CycleConverter(const ClockDeclaration& clock);
+    CycleConverter() : CycleConverter(ClockDeclaration()) {}
+
+    timeline::Time operator()(std::uint64_t cycles) const {
+        cycles += offset_cycles_;
+        // The fraction is rounded down, so this is right or one too low, which the remainder shows.
+        std::uint64_t time =
+            cycles * whole_ + static_cast<std::uint64_t>(__uint128_t{cycles} * fraction_ >> 64);
+        time += cycles * nanoseconds_per_second - time * frequency_ >= frequency_;
+        return static_cast<timeline::Time>(time + static_cast<std::uint64_t>(offset_));
+    }
+
+    /// The offset is left out if nanoseconds cannot hold it.
+    bool offset_fits() const { return offset_fits_; }
+
+private:
+    static constexpr std::uint64_t nanoseconds_per_second = 1'000'000'000;
+
+    std::uint64_t frequency_;
+    /// Nanoseconds per cycle, with 64 bits of fraction.
+    std::uint64_t whole_ = 0;
+    std::uint64_t fraction_ = 0;
+    std::uint64_t offset_cycles_ = 0;
+    timeline::Time offset_ = 0;
+    bool offset_fits_ = true;
+};
+
+/// An event's stored values are the packet's, then its contexts', then its payload's.
+struct EventLayout {
+    const timeline::EventClass* event_class = nullptr;
+    /// Set when there is nothing to decode: no context, and a payload of whole bytes that is read in place.
+    std::optional<std::uint32_t> plain_size;
+    std::uint32_t payload_alignment = 1;
+    std::uint32_t value_count = 0;
+    Plan context;
+    Plan payload;
+    const timeline::Field* thread_name = nullptr;
+    /// A mark's format, for the message that is its first field and its last value.
+    std::optional<std::string> format;
+};
+
+/// An event header of whole bytes with nothing but a class ID and a timestamp to read.
+struct PlainHeader {
+    std::uint32_t size = 0;
+    const Step* id = nullptr;
+    const Step* timestamp = nullptr;
+};
+
+struct StreamLayout {
+    Plan packet_context;
+    std::uint32_t packet_value_count = 0;
+    /// The values of the packet context that its events show.
+    std::vector<std::uint32_t> shown_packet_values;
+    /// The width of each register that the packet context fills, or 0.
+    std::array<std::uint8_t, registers::first_free> packet_bits{};
+
+    Plan event_header;
+    std::optional<PlainHeader> plain_header;
+    bool has_time = false;
+    bool header_has_time = false;
+    CycleConverter to_time;
+
+    /// By ID. Small ones are the rule.
+    std::vector<const EventLayout*> small_ids;
+    std::unordered_map<std::uint64_t, EventLayout> events;
+
+    const EventLayout* find(std::uint64_t id) const {
+        if (id < small_ids.size()) [[likely]] {
+            return small_ids[id];
+        }
+        const auto found = events.find(id);
+        return found == events.end() ? nullptr : &found->second;
+    }
+};
+
+/// A trace's metadata, compiled.
+struct TraceLayout {
+    Plan packet_header;
+    std::uint32_t header_value_count = 0;
+    std::optional<std::uint32_t> uuid_value;
+    std::string uuid;
+    /// The four bytes that start each packet, if they are the magic number.
+    std::string leading_magic;
+    bool has_magic = false;
+    bool has_stream_class = false;
+    bool has_stream_instance = false;
+    std::map<std::uint64_t, StreamLayout> streams;
+    std::uint32_t register_count = 0;
+    std::int32_t pid = timeline::no_id;
+    /// That of the first stream class that has times.
+    std::optional<ClockDeclaration> clock;
+};
+
+inline constexpr std::uint32_t packet_magic = 0xC1FC1FC1;
+
+/// Declares the event classes in the catalog. One that cannot be decoded is left out, with a warning.
+TraceLayout compile(Metadata& metadata, const std::string& file, timeline::Context& context);
+
+}  // namespace braid::ctf

@@ -1,0 +1,84 @@
+#include "formats/ctf/packet.hpp"
+
+#include <algorithm>
+
+namespace braid::ctf {
+
+std::optional<Packet> PacketReader::find(const NamedBytes& file, std::uint64_t offset,
+                                         timeline::Warnings* warnings) {
+    const std::uint64_t clock = registers_[registers::clock];
+    const char* problem = nullptr;
+    const auto warn = [&](const std::string& text) {
+        if (warnings && problem) warnings->damage(file.name, offset, text);
+    };
+    for (std::uint64_t place = offset; place < file.bytes.size();) {
+        Packet packet{.offset = place};
+        const char* fault = read(file.bytes.subspan(place), packet);
+        if (!fault) {
+            if (problem) warn(problem + ("; reading resumes at offset " + std::to_string(place)));
+            return packet;
+        }
+        if (!problem) problem = fault;
+        registers_[registers::clock] = clock;
+        if (trace_.leading_magic.empty()) break;
+        place = as_text(file.bytes).find(trace_.leading_magic, place + 1);
+    }
+    if (!problem) return std::nullopt;
+    const Bytes rest = file.bytes.subspan(offset);
+    if (std::ranges::all_of(rest, [](std::uint8_t byte) { return byte == 0; })) {
+        warn("the last " + std::to_string(rest.size()) + " bytes are zeros, and are skipped");
+    } else if (offset == 0) {
+        warn(std::string("this is not a stream of the trace (") + problem + "), and is skipped");
+    } else {
+        warn(problem + std::string("; the rest of the file is skipped"));
+    }
+    return std::nullopt;
+}
+
+const char* PacketReader::read(Bytes rest, Packet& packet) {
+    constexpr const char* cut = "the file ends inside a packet's header";
+    arena_.clear();
+    Cursor cursor{.data = rest.data(), .end = rest.size() * 8, .registers = registers(), .arena = &arena_};
+    registers_[registers::pid] = static_cast<std::uint64_t>(trace_.pid);
+    registers_[registers::tid] = registers_[registers::cpu] = static_cast<std::uint64_t>(timeline::no_id);
+
+    if (!as_text(rest).starts_with(trace_.leading_magic.substr(0, rest.size()))) {
+        return "a packet's magic number is missing";
+    }
+    timeline::Value* header = arena_.values(trace_.header_value_count);
+    if (!decode(trace_.packet_header, cursor, header)) return cursor.problem ? cursor.problem : cut;
+    if (trace_.has_magic && registers_[registers::magic] != packet_magic) {
+        return "a packet's magic number is missing";
+    }
+    for (std::size_t index = 0; trace_.uuid_value && index < trace_.uuid.size(); ++index) {
+        if (static_cast<char>(header[*trace_.uuid_value][index].as_unsigned()) != trace_.uuid[index]) {
+            return "a packet has the UUID of another trace";
+        }
+    }
+    const auto stream = trace_.has_stream_class ? trace_.streams.find(registers_[registers::stream_class])
+                                                : trace_.streams.begin();
+    if (stream == trace_.streams.end()) return "a packet's stream class is not in the metadata";
+    const StreamLayout& layout = stream->second;
+
+    timeline::Value* context = arena_.values(layout.packet_value_count);
+    if (!decode(layout.packet_context, cursor, context)) return cursor.problem ? cursor.problem : cut;
+
+    // Either size stands in for the other. With neither, the packet is the whole file.
+    const bool has_content_size = layout.packet_bits[registers::content_size] != 0;
+    const bool has_packet_size = layout.packet_bits[registers::packet_size] != 0;
+    std::uint64_t content = has_content_size ? registers_[registers::content_size] : cursor.end;
+    const std::uint64_t size = has_packet_size ? registers_[registers::packet_size] : align_up(content, 8);
+    if (!has_content_size) content = size;
+    if (size == 0 || size % 8 != 0 || content > size || content < cursor.position) {
+        return "a packet's size is impossible";
+    }
+    packet.layout = &layout;
+    packet.is_cut = size > cursor.end;
+    packet.next_offset = packet.offset + std::min(size, cursor.end) / 8;
+    packet.events_start = cursor.position;
+    packet.events_end = std::min(content, cursor.end);
+    packet.context_values = context;
+    return nullptr;
+}
+
+}  // namespace braid::ctf

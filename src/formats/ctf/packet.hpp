@@ -1,0 +1,45 @@
+#pragma once
+
+#include "formats/ctf/layout.hpp"
+
+namespace braid::ctf {
+
+/// A stream file, or memory that stands for one.
+struct NamedBytes {
+    std::string name;
+    Bytes bytes;
+};
+
+struct Packet {
+    const StreamLayout* layout = nullptr;
+    /// Bytes, within the file.
+    std::uint64_t offset = 0;
+    std::uint64_t next_offset = 0;
+    /// Bits, within the packet.
+    std::uint64_t events_start = 0;
+    std::uint64_t events_end = 0;
+    /// The file ends before the packet does.
+    bool is_cut = false;
+    const timeline::Value* context_values = nullptr;
+};
+
+/// Reads packet headers and contexts into registers.
+class PacketReader {
+public:
+    explicit PacketReader(const TraceLayout& trace) : trace_(trace), registers_(trace.register_count) {}
+
+    /// The first sound packet from `offset` on, warning of what it skips if there are `warnings`.
+    std::optional<Packet> find(const NamedBytes& file, std::uint64_t offset, timeline::Warnings* warnings);
+
+    std::uint64_t* registers() { return registers_.data(); }
+
+private:
+    /// Returns what is wrong, or null.
+    const char* read(Bytes rest, Packet& packet);
+
+    const TraceLayout& trace_;
+    std::vector<std::uint64_t> registers_;
+    timeline::Arena arena_;
+};
+
+}  // namespace braid::ctf

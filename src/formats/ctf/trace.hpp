@@ -1,0 +1,43 @@
+#pragma once
+
+#include "formats/ctf/event_stream.hpp"
+
+namespace braid::ctf {
+
+/// The bytes of one trace, on disk or in memory.
+struct TraceFiles {
+    /// For messages and `braid info`.
+    std::string path;
+    NamedBytes metadata;
+    std::vector<NamedBytes> streams;
+    /// Keeps the bytes alive.
+    std::shared_ptr<const void> owner;
+};
+
+/// Maps the files of a folder that has `metadata`. One that cannot be read is a warning.
+TraceFiles map_trace_folder(const std::string& folder, timeline::Warnings& warnings);
+
+class Trace {
+public:
+    /// `metadata` is that of `files`, from read_metadata. Throws Error if it cannot be used.
+    Trace(Metadata metadata, TraceFiles files, timeline::Context& context);
+
+    const timeline::SourceInfo& info() const { return info_; }
+
+    /// Starts reading the streams whose first file's name ends in `suffix`. They may outlive this object.
+    timeline::Streams streams(std::string_view suffix = "") const;
+
+private:
+    void group_files();
+
+    timeline::Context& context_;
+    std::shared_ptr<TraceData> data_;
+    timeline::SourceInfo info_;
+    /// The files of each stream, in order.
+    std::vector<std::vector<const NamedBytes*>> groups_;
+};
+
+/// Opens every trace in and below a folder, or the trace whose `metadata` file is named.
+std::vector<timeline::Source> open_traces(const timeline::Input& input, timeline::Context& context);
+
+}  // namespace braid::ctf

@@ -1,0 +1,144 @@
+#include "formats/recording/system_calls.hpp"
+
+#include <unistd.h>
+
+#include <charconv>
+#include <unordered_map>
+
+#include "base/mapped_file.hpp"
+
+namespace braid::recording {
+namespace {
+
+using timeline::Event;
+using timeline::EventClass;
+using timeline::Field;
+
+/// PERF_SAMPLE_REGS_ABI_32
+constexpr std::uint64_t abi_of_32_bits = 1;
+
+/// Takes what comes before the next `separator`.
+std::string_view take_until(std::string_view& text, char separator) {
+    const std::string_view part = text.substr(0, text.find(separator));
+    text.remove_prefix(std::min(part.size() + 1, text.size()));
+    return part;
+}
+
+const Field* find_field(const EventClass& event_class, std::string_view name) {
+    const auto index = event_class.type->find(name);
+    return index ? &event_class.fields()[*index] : nullptr;
+}
+
+/// What to do with the events of one raw class. The named classes read the same record under other names.
+struct Renaming {
+    const EventClass* raw = nullptr;
+    const Field* number = nullptr;
+    /// `args` or `ret`.
+    const Field* values = nullptr;
+    /// Set if a process of 32 bits would have other numbers than the table's.
+    const Field* abi = nullptr;
+    bool keeps_raw = false;
+    std::unordered_map<std::uint64_t, const EventClass*> classes;
+
+    void add(std::string_view name, std::uint64_t id, std::string_view arguments,
+             timeline::Catalog& catalog) {
+        std::vector<Field> fields{*number};
+        fields.back().name = "__syscall_nr";
+        const timeline::Type& type = *values->type;
+        for (std::uint32_t index = 0; !arguments.empty() && index < (type.element ? type.length : 1);
+             ++index) {
+            fields.push_back({std::string(take_until(arguments, ',')),
+                              type.element ? argument_type(catalog) : &type, Field::Place::record,
+                              values->position + index * type.stride});
+        }
+        for (const Field& field : raw->fields()) {
+            if (field.use != Field::Use::payload) fields.push_back(field);
+        }
+        classes[id] = catalog.add_class(std::string(name), std::move(fields));
+    }
+
+    /// Hexadecimal, as the kernel prints them.
+    const timeline::Type* argument_type(timeline::Catalog& catalog) const {
+        timeline::Type type = *values->type->element;
+        type.base = 16;
+        return catalog.add_type(std::move(type));
+    }
+};
+
+class NamedSystemCalls final : public timeline::Stream {
+public:
+    NamedSystemCalls(std::unique_ptr<timeline::Stream> stream, std::vector<Renaming> renamings)
+        : stream_(std::move(stream)), renamings_(std::move(renamings)) {}
+
+    std::span<Event> next() override {
+        events_.clear();
+        for (const Event& event : stream_->next()) {
+            events_.push_back(event);
+            for (const Renaming& renaming : renamings_) {
+                if (renaming.raw == event.event_class) rename(event, renaming);
+            }
+        }
+        return events_;
+    }
+
+    void seek(timeline::Time time) override { stream_->seek(time); }
+
+private:
+    void rename(const Event& event, const Renaming& renaming) {
+        if (renaming.abi && event[*renaming.abi].as_unsigned() == abi_of_32_bits) return;
+        const auto found = renaming.classes.find(event[*renaming.number].as_unsigned());
+        if (found == renaming.classes.end()) return;
+        if (renaming.keeps_raw) events_.push_back(event);
+        events_.back().event_class = found->second;
+    }
+
+    std::unique_ptr<timeline::Stream> stream_;
+    std::vector<Renaming> renamings_;
+    std::vector<Event> events_;
+};
+
+std::vector<Renaming> find_raw_classes(const timeline::Catalog& catalog, std::size_t first_class) {
+    std::vector<Renaming> renamings;
+    for (const EventClass& raw : catalog.classes()) {
+        if (raw.index < first_class || !raw.name.starts_with("raw_syscalls:")) continue;
+        Renaming renaming{&raw, find_field(raw, "id"),
+                          find_field(raw, raw.name.ends_with("enter") ? "args" : "ret")};
+        if (!renaming.number || !renaming.values || renaming.values->place != Field::Place::record) continue;
+        if (renaming.number->type->bits == 64) renaming.abi = find_field(raw, "user_regs_abi");
+        renamings.push_back(std::move(renaming));
+    }
+    return renamings;
+}
+
+}  // namespace
+
+std::unique_ptr<timeline::Stream> name_system_calls(std::unique_ptr<timeline::Stream> stream,
+                                                    std::size_t first_class, const std::string& table_path,
+                                                    timeline::Context& context) {
+    if (access(table_path.c_str(), F_OK) != 0) return stream;
+    std::vector<Renaming> renamings = find_raw_classes(context.catalog, first_class);
+    const MappedFile table(table_path);
+    for (std::string_view rest = table.text(); !rest.empty();) {
+        const std::size_t offset = table.text().size() - rest.size();
+        std::string_view line = take_until(rest, '\n');
+        if (line.ends_with('\r')) line.remove_suffix(1);
+        if (line.empty()) continue;
+        const std::string_view name = take_until(line, '\t');
+        const std::string_view second = take_until(line, '\t');
+        std::uint64_t number = 0;
+        if (name != "keep" && std::from_chars(second.begin(), second.end(), number).ec != std::errc()) {
+            context.warnings.damage(table_path, offset,
+                                    "this line has no system call number, and is skipped");
+            continue;
+        }
+        for (Renaming& renaming : renamings) {
+            if (name == "keep") renaming.keeps_raw |= second == renaming.raw->name;
+            if (("raw_" + std::string(name)).starts_with(renaming.raw->name + "_")) {
+                renaming.add(name, number, line, context.catalog);
+            }
+        }
+    }
+    return std::make_unique<NamedSystemCalls>(std::move(stream), std::move(renamings));
+}
+
+}  // namespace braid::recording

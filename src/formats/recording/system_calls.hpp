@@ -1,0 +1,14 @@
+#pragma once
+
+#include "timeline/source.hpp"
+
+namespace braid::recording {
+
+/// Shows `raw_syscalls` events under the names in `table_path`, which need not exist. Its lines are
+/// `EVENT<tab>NUMBER<tab>ARGUMENT,...`, or `keep<tab>RAW_EVENT` to show the raw event as well.
+/// The classes of `stream` are those in the catalog from `first_class` on.
+std::unique_ptr<timeline::Stream> name_system_calls(std::unique_ptr<timeline::Stream> stream,
+                                                    std::size_t first_class, const std::string& table_path,
+                                                    timeline::Context& context);
+
+}  // namespace braid::recording

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "timeline/source.hpp"
+
+namespace braid::timeline {
+
+/// How one source's times come onto the timeline.
+struct Alignment {
+    enum class Quality : std::uint8_t { exact, estimated, manual, unknown };
+
+    Quality quality = Quality::unknown;
+    /// The largest error of an estimate.
+    Time bound = 0;
+    /// For people: "through CLOCK_MONOTONIC".
+    std::string explanation;
+    /// Set when the result rests on something that the traces do not confirm.
+    std::string warning;
+    ClockMap map;
+};
+
+std::string_view quality_name(Alignment::Quality quality);
+
+/// One for each source. The timeline takes the clock of the source that knows most about other clocks.
+std::vector<Alignment> align_clocks(const std::vector<SourceInfo>& sources);
+
+}  // namespace braid::timeline

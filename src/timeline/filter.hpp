@@ -1,0 +1,54 @@
+#pragma once
+
+#include <span>
+
+#include "timeline/condition.hpp"
+
+namespace braid::timeline {
+
+struct FilterOptions {
+    /// Globs over event names; none means all.
+    std::vector<std::string> names;
+    /// An expression; none means true.
+    std::optional<std::string> where;
+    /// Bookkeeping passes only if a glob asks for it.
+    bool hide_bookkeeping = false;
+};
+
+/// Chooses events by name and by their fields. Loss always passes.
+class Filter {
+public:
+    /// Throws UsageError if the expression is malformed.
+    explicit Filter(FilterOptions options);
+    Filter(const Filter&) = delete;
+    Filter& operator=(const Filter&) = delete;
+
+    /// Throws UsageError if the expression cannot be meant for these classes. Returns the globs that match
+    /// none of them.
+    std::vector<std::string> check(const Catalog& catalog) const;
+
+    bool has_globs() const { return !options_.names.empty(); }
+    bool selects(const EventClass& event_class) const;
+
+    /// The events that pass. The result lasts until the next call.
+    std::span<const Event* const> select(std::span<const Event> events);
+
+private:
+    struct Rule {
+        bool known = false;
+        bool selected = false;
+        std::optional<Condition> condition;
+    };
+
+    const Rule& rule_for(const EventClass& event_class);
+
+    FilterOptions options_;
+    std::optional<Expression> expression_;
+    std::vector<Rule> rules_;
+    std::vector<const Event*> selected_;
+};
+
+/// `span:NAME` for either end of a span; any other name as it is.
+std::string_view name_without_end(const EventClass& event_class);
+
+}  // namespace braid::timeline

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <unordered_map>
+
+#include "timeline/event.hpp"
+
+namespace braid::timeline {
+
+/// Pairs the two ends of spans and function calls, in bounded memory.
+class SpanTracker {
+public:
+    struct Place {
+        /// How many spans of its thread enclose the event.
+        std::size_t depth = 0;
+        /// For an end whose beginning is known.
+        std::optional<Time> duration;
+    };
+
+    /// Call this for every event, in order; it may be left out where `matters` is false.
+    Place see(const Event& event) {
+        if (!matters(event) && stacks_.empty()) return {};
+        return track(event);
+    }
+    static bool matters(const Event& event) {
+        return event.event_class->role >= Role::lost && event.event_class->role <= Role::async_end;
+    }
+
+private:
+    struct OpenSpan {
+        std::string_view name;
+        Time begin;
+    };
+    using Stack = std::vector<OpenSpan>;
+
+    Place track(const Event& event);
+    Stack* find_stack(std::int32_t thread);
+    std::optional<Time> track_async(const Event& event);
+
+    std::unordered_map<std::int32_t, Stack> stacks_;
+    std::int32_t cached_thread_ = 0;
+    Stack* cached_stack_ = nullptr;
+    /// By process, name and ID.
+    std::map<std::tuple<std::int32_t, std::string_view, std::uint64_t>, Time> async_begins_;
+};
+
+}  // namespace braid::timeline

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "timeline/source.hpp"
+
+namespace braid::timeline {
+
+struct LossCount {
+    std::uint64_t events = 0;
+    /// Places where the writer lost events without counting them.
+    std::uint64_t uncounted_gaps = 0;
+
+    /// For an event whose role is `lost`.
+    void add(const Event& event);
+    /// "12", or "12, and an unknown number in 3 gaps"
+    std::string text() const;
+};
+
+/// What a whole stream holds.
+struct Summary {
+    /// Without those whose names start with `braid:`.
+    std::uint64_t events = 0;
+    LossCount lost;
+    /// Of the events that have times and are not bookkeeping.
+    Time first = end_of_time;
+    Time last = no_time;
+    /// By class index.
+    std::vector<std::uint64_t> counts;
+
+    bool has_times() const { return last != no_time; }
+    void add(const Summary& other);
+};
+
+Summary summarise(Stream& stream, const Catalog& catalog);
+
+}  // namespace braid::timeline
