@@ -10,6 +10,9 @@
 #include "base/mapped_file.hpp"
 #include "base/output.hpp"
 #include "formats/ctf/trace.hpp"
+#include "formats/ftrace/open.hpp"
+#include "formats/lttng0/open.hpp"
+#include "formats/perf/open.hpp"
 #include "formats/recording/recording.hpp"
 
 namespace braid::timeline {
@@ -21,8 +24,7 @@ std::vector<Source> open_recording(const Input& input, Context& context) {
 
 /// Tried in this order.
 constexpr Opener openers[] = {
-    open_recording,
-    ctf::open_traces,
+    open_recording, perf::open, ftrace::open, lttng0::open, ctf::open_traces,
 };
 
 /// Readers map their input and seek in it, so a pipe is first copied to a file without a name.

@@ -1,8 +1,8 @@
 #include "formats/lttng0/open.hpp"
 
 #include <charconv>
-#include <filesystem>
 
+#include "base/folder.hpp"
 #include "formats/lttng0/channel.hpp"
 #include "formats/lttng0/threads.hpp"
 #include "timeline/merge.hpp"
@@ -18,10 +18,9 @@ struct ChannelFile {
     std::int32_t cpu = 0;
 };
 
-ChannelFile inspect(const std::filesystem::path& path) {
-    ChannelFile file{path};
-    const std::string whole_name = path.filename();
-    std::string_view name = whole_name;
+ChannelFile inspect(const FolderEntry& entry) {
+    ChannelFile file{entry.path};
+    std::string_view name = entry.name;
     // Channels of a flight recorder that is mixed with normal ones have this prefix.
     if (name.starts_with("flight-")) name.remove_prefix(name.find('-') + 1);
     const auto number = name.substr(name.rfind('_') + 1);
@@ -34,12 +33,9 @@ ChannelFile inspect(const std::filesystem::path& path) {
 
 std::vector<ChannelFile> list_files(const std::string& folder) {
     std::vector<ChannelFile> files;
-    std::error_code ignored;
-    for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
-        if (entry.is_regular_file(ignored) && !entry.path().filename().native().starts_with('.'))
-            files.push_back(inspect(entry.path()));
+    for (const FolderEntry& entry : list_folder(folder)) {
+        if (!entry.is_folder && !entry.name.starts_with('.')) files.push_back(inspect(entry));
     }
-    std::ranges::sort(files, {}, &ChannelFile::path);
     return files;
 }
 
