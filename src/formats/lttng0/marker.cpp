@@ -7,6 +7,8 @@ using timeline::Kind;
 using timeline::Type;
 using timeline::Value;
 
+constexpr std::string_view recorded_type_prefix = "n1248hlLzZt";
+
 struct Conversion {
     char letter = 0;
     unsigned size = 0;
@@ -16,7 +18,7 @@ struct Conversion {
 /// Takes what follows a `#` or a `%`.
 Conversion take_conversion(std::string_view& format, bool is_recorded_type, const Machine& machine) {
     const auto prefix = format.substr(
-        0, format.find_first_not_of(is_recorded_type ? "n1248hlLzZt" : "-+ #.0123456789hlLzZt"));
+        0, format.find_first_not_of(is_recorded_type ? recorded_type_prefix : "-+ #.0123456789hlLzZt"));
     if (prefix.size() == format.size()) throw Error("its format ends in the middle of a type");
     Conversion conversion{format[prefix.size()], machine.int_size, prefix.starts_with('n')};
     format.remove_prefix(prefix.size() + 1);
@@ -34,6 +36,11 @@ Conversion take_conversion(std::string_view& format, bool is_recorded_type, cons
         throw Error("its format has a type that is not known");
     }
     return conversion;
+}
+
+bool lacks_letter(std::string_view format) {
+    const auto end = format.find_first_not_of(recorded_type_prefix);
+    return end != std::string_view::npos && format[end] == '%';
 }
 
 Type type_of(const Conversion& recorded, const Conversion& passed, std::endian order) {
@@ -65,6 +72,9 @@ Marker::Marker(std::string name, std::string_view format, const Machine& machine
             label += letter;
         } else if (format.starts_with(letter)) {
             format.remove_prefix(1);
+        } else if (letter == '#' && lacks_letter(format)) {
+            // The kernel takes the `%` in `#1%d` for the recorded type's letter, and so records nothing.
+            format.remove_prefix(format.find('%') + 1);
         } else if (letter == '#') {
             recorded = take_conversion(format, true, machine);
         } else {

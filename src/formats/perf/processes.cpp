@@ -52,10 +52,12 @@ Processes::Processes(const Header& header, const Survey& survey, timeline::Conte
                           {{"parent_pid", &types::i64}, {"parent_tid", &types::i64}})),
       exit_class_(declare(context, "braid:exit", Role::bookkeeping, {})),
       switch_class_(declare(context, "braid:switch", Role::event,
-                            {{"direction", &types::text},
-                             {"preempted", &types::boolean},
-                             {"other_pid", &types::i64},
-                             {"other_tid", &types::i64}})),
+                            {{"direction", &types::text}, {"preempted", &types::boolean}})),
+      wide_switch_class_(declare(context, "braid:switch", Role::event,
+                                 {{"direction", &types::text},
+                                  {"preempted", &types::boolean},
+                                  {"other_pid", &types::i64},
+                                  {"other_tid", &types::i64}})),
       throttle_class_(declare(context, "braid:throttle", Role::event, {{"event", &types::text}})),
       unthrottle_class_(declare(context, "braid:unthrottle", Role::event, {{"event", &types::text}})) {
     for (const auto& [path, id] : header.build_ids()) {

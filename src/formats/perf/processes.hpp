@@ -61,6 +61,7 @@ private:
     const timeline::EventClass* fork_class_;
     const timeline::EventClass* exit_class_;
     const timeline::EventClass* switch_class_;
+    const timeline::EventClass* wide_switch_class_;
     const timeline::EventClass* throttle_class_;
     const timeline::EventClass* unthrottle_class_;
 

@@ -1,0 +1,103 @@
+#include <elf.h>
+#include <gmock/gmock.h>
+
+#include "base/error.hpp"
+#include "support/files.hpp"
+#include "support/process.hpp"
+#include "symbols/address_spaces.hpp"
+
+namespace braid::symbols {
+namespace {
+
+using test::TemporaryFolder;
+
+TEST(ElfFile, ReadsObjectsOfOtherMachines) {
+    const struct {
+        std::string target;
+        unsigned machine;
+        unsigned word_size;
+        std::endian order;
+    } cases[] = {{"powerpc-linux-gnu", EM_PPC, 4, std::endian::big},
+                 {"aarch64_be-linux-gnu", EM_AARCH64, 8, std::endian::big},
+                 {"thumbv7-linux-gnueabihf", EM_ARM, 4, std::endian::little}};
+    const TemporaryFolder folder;
+    for (const auto& wanted : cases) {
+        SCOPED_TRACE(wanted.target);
+        const auto outcome =
+            test::run({"clang-19", "-target", wanted.target, "-xc++", "-c", "-", "-o", folder / "object"},
+                      "namespace shop { int sell(int id) { return id + 1; } }");
+        ASSERT_EQ(outcome.status, 0) << outcome.errors;
+        const ElfFile file(folder / "object");
+        EXPECT_EQ(file.machine(), wanted.machine);
+        EXPECT_EQ(file.word_size(), wanted.word_size);
+        EXPECT_EQ(file.byte_order(), wanted.order);
+        const SymbolTable table(file);
+        const Symbol* symbol = table.find(0);
+        ASSERT_TRUE(symbol);
+        EXPECT_EQ(table.name(*symbol), "shop::sell(int)");
+        EXPECT_EQ(symbol->size, file.find_section(".text")->bytes.size());
+        EXPECT_FALSE(table.find(symbol->size));
+    }
+}
+
+TEST(ElfFile, AgreesWithReadelf) {
+    const auto path = test::build_path("tests/symbols/test-symbols");
+    const ElfFile file(path);
+    ASSERT_FALSE(file.build_id().empty());
+    EXPECT_THAT(test::run({"readelf", "-n", path}).output,
+                testing::HasSubstr("Build ID: " + file.build_id() + "\n"));
+    const Section& text = *file.find_section(".text");
+    EXPECT_EQ(file.bytes_at(text.address).data(), text.bytes.data());
+    EXPECT_EQ(file.address_of(text.bytes.data() - file.bytes().data()), text.address);
+}
+
+TEST(ElfFile, RefusesWhatIsNoElfFile) {
+    const TemporaryFolder folder;
+    test::write_file(folder / "text", "words");
+    for (const auto& path : {folder / "text", folder / "missing", folder.path()}) {
+        EXPECT_THROW(ElfFile{path}, Error) << path;
+    }
+}
+
+TEST(AddressSpaces, LaterMappingsReplacePartsOfEarlierOnesAndForksCopy) {
+    Binaries binaries({});
+    Binary& wide = binaries.get("wide");
+    wide.supply(SymbolTable({{0, 0x100, "low"}, {0x2000, 0x100, "_Z4highv"}}), 0);
+    AddressSpaces spaces;
+    spaces.map(1, {0x10000, 0x13000, 0, &wide});
+    spaces.fork(1, 2);
+    spaces.map(1, {0x11000, 0x12000, 0, &binaries.get("narrow")});
+    EXPECT_EQ(spaces.locate(1, 0x10010).symbol, "low");
+    EXPECT_EQ(spaces.locate(1, 0x11000).path, "narrow");
+    EXPECT_EQ(spaces.locate(1, 0x12008).symbol, "high()");
+    EXPECT_EQ(spaces.locate(1, 0x12008).offset, 8U);
+    EXPECT_EQ(spaces.locate(1, 0x13000).path, "");
+    EXPECT_EQ(spaces.locate(2, 0x11000).path, "wide");
+}
+
+TEST(AddressSpaces, UndoesTheKernelsRandomPlace) {
+    const TemporaryFolder root;
+    test::write_file(root / "proc/kallsyms",
+                     "1000 T _text\r\n1000 T startup\r\n\r\n1100 t schedule\r\n9000 t probe\t[module]\r\n");
+    Binaries binaries({.sysroot = root.path()});
+    Binary& image = binaries.get(kernel_path);
+    AddressSpaces spaces;
+    spaces.map(AddressSpaces::kernel, {0x5000, 0x6000, 0x5000, &image});
+    spaces.map(AddressSpaces::kernel, {0x9000, 0xa000, 0, &binaries.get("module.ko")});
+    spaces.anchor_kernel(image, "_text", 0x5000);
+    EXPECT_EQ(spaces.locate(AddressSpaces::kernel, 0x5104).symbol, "schedule");
+    EXPECT_EQ(spaces.locate(AddressSpaces::kernel, 0x9000).symbol, "");
+    spaces.anchor_kernel(image, "_text", 0x1000);
+    EXPECT_EQ(spaces.locate(AddressSpaces::kernel, 0x9000).symbol, "probe");
+}
+
+TEST(Binaries, UsesOurFileForAnotherMachineOnlyIfTheBuildIdMatches) {
+    const auto path = test::build_path("tests/symbols/test-symbols");
+    Binaries binaries({.hostname = "another machine"});
+    EXPECT_FALSE(binaries.get(path).file());
+    EXPECT_FALSE(binaries.get(path, "abcdef").file());
+    EXPECT_TRUE(binaries.get(path, ElfFile(path).build_id()).file());
+}
+
+}  // namespace
+}  // namespace braid::symbols
