@@ -1,0 +1,151 @@
+#pragma once
+
+#include "coresight/flow/return_stack.hpp"
+#include "coresight/flow/workspace.hpp"
+
+namespace braid::coresight {
+
+/// Tracks where a processor is executing, and turns what the trace says of its progress into ranges.
+/// Every instruction trace protocol drives one.
+class Follower {
+public:
+    Follower(const Source& source, BlockRules rules);
+
+    bool knows_address() const { return position_ == Position::known; }
+    std::uint64_t address() const { return address_; }
+    Isa isa() const { return isa_; }
+    const Context& context() const { return context_; }
+
+    void go_to(std::uint64_t address, Isa isa) {
+        address_ = address;
+        isa_ = isa;
+        position_ = Position::known;
+    }
+    void set_isa(Isa isa) { isa_ = isa; }
+
+    /// Forgets the address, as at a gap in the trace.
+    void lose_track();
+    void clear_return_stack();
+
+    /// Changes what memory is visible, and says so.
+    void enter(Workspace& workspace, const Context& context, const Element& element);
+
+    Element& emit(Workspace& workspace, Element element) const {
+        element.source = source_;
+        return workspace.elements.add(element);
+    }
+
+    Code& code(Workspace& workspace) const { return workspace.code(source_, key_); }
+
+    /// Follows `count` (at most 64) branch outcomes, oldest in bit 0. `stamp(range)` completes each range in
+    /// turn.
+    template <class Stamp>
+    void follow(Workspace& workspace, Code& code, std::uint64_t outcomes, unsigned count, Stamp stamp);
+
+    /// Takes the target of the last indirect branch from the return stack, if the trace has not given it.
+    void pop_return(Workspace& workspace, std::uint64_t offset) {
+        if (position_ >= Position::after_indirect) pop_return_stack(workspace, offset);
+    }
+
+    /// Execution ran on, taking no branch, up to `end`.
+    void run_to(Workspace& workspace, std::uint64_t end, std::uint64_t offset);
+
+    /// The same up to and including the instruction at `last`, which was taken.
+    void run_through(Workspace& workspace, std::uint64_t last, std::uint64_t offset);
+
+    /// `count` instructions ran by an untraced path that led to `next`.
+    void run_untraced(Workspace& workspace, std::uint32_t count, std::uint64_t next, std::uint64_t offset);
+
+    /// Goes where the last instruction of `range` leads; `target` is a direct branch's.
+    void move_past(const Element& range, std::uint64_t target);
+
+    /// Reports a walk that failed, with any instructions that it can vouch for.
+    void give_up(Workspace& workspace, Element range);
+
+    /// For ETE, which has no packet for an exception return.
+    void report_exception_returns() { reports_exception_returns_ = true; }
+
+    /// Between a trace info and its address, the trace unit's return stack is still being reset.
+    void suspend_return_stack(bool suspended) { return_stack_suspended_ = suspended; }
+
+    bool operator==(const Follower&) const = default;
+
+private:
+    enum class Position : std::uint8_t {
+        known,
+        unknown,
+        in_missing_memory,
+        // Only with a return stack, which gives the target unless the trace does.
+        after_indirect,
+        after_indirect_call,
+    };
+
+    std::uint64_t masked(std::uint64_t address) const {
+        return isa_ == Isa::a64 ? address : address & 0xffffffff;
+    }
+    void leave_block(Workspace& workspace, Code& code, Block& block, Element* range);
+    void pop_return_stack(Workspace& workspace, std::uint64_t offset);
+
+    std::uint64_t address_ = 0;
+    Isa isa_ = Isa::unknown;
+    Position position_ = Position::unknown;
+    std::uint8_t source_;
+    bool reports_exception_returns_ = false;
+    bool return_stack_suspended_ = false;
+    Context context_;
+    Code::Key key_;
+    ReturnStack return_stack_;
+};
+
+inline void Follower::move_past(const Element& range, std::uint64_t target) {
+    go_to(range.end, range.isa);
+    if (!range.has(Element::taken)) return;
+    const bool stacks = key_.rules.return_stack && !return_stack_suspended_;
+    if (stacks && is_call(range.type)) return_stack_.push({range.end, range.isa == Isa::t32});
+    if (is_direct(range.type)) {
+        address_ = target;
+        if (range.has(Element::exchanges)) isa_ = range.isa == Isa::t32 ? Isa::a32 : Isa::t32;
+    } else if (is_indirect(range.type)) {
+        position_ = !stacks               ? Position::unknown
+                    : is_call(range.type) ? Position::after_indirect_call
+                                          : Position::after_indirect;
+    }
+}
+
+template <class Stamp>
+[[gnu::always_inline]] inline void Follower::follow(Workspace& workspace, Code& code, std::uint64_t outcomes,
+                                                    unsigned count, Stamp stamp) {
+    const std::uint8_t source = source_;
+    while (count != 0) {
+        if (position_ != Position::known) [[unlikely]] {
+            if (position_ < Position::after_indirect) return;
+            Element next;
+            Stamp{stamp}(next);
+            pop_return_stack(workspace, next.offset);
+            continue;
+        }
+        Element* out = workspace.elements.reserve(count);
+        Block* block = code.block_at(masked(address_), isa_);
+        for (;;) {
+            const unsigned taken = outcomes & 1;
+            outcomes >>= 1;
+            --count;
+            *out = block->range;
+            out->source = source;
+            out->flags = block->range.flags | taken;
+            stamp(*out);
+            Block* const next = block->next[taken];
+            if (next == nullptr) break;
+            ++out;
+            block = next;
+            if (count == 0) {
+                workspace.elements.extend_to(out);
+                go_to(block->range.start, block->range.isa);
+                return;
+            }
+        }
+        leave_block(workspace, code, *block, out);
+    }
+}
+
+}  // namespace braid::coresight

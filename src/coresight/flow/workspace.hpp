@@ -1,0 +1,89 @@
+#pragma once
+
+#include <braid/coresight/decoder.hpp>
+
+#include <unordered_map>
+
+#include "coresight/flow/code.hpp"
+
+namespace braid::coresight {
+
+/// Collects items, few enough to stay in the first-level cache, and hands them to a sink.
+template <class Item>
+class Batch {
+public:
+    static constexpr std::size_t capacity = 256;
+
+    Batch() = default;
+    Batch(const Batch&) = delete;
+    Batch& operator=(const Batch&) = delete;
+
+    void connect(typename BasicDecoder<Item>::Sink sink) {
+        sink_ = std::move(sink);
+        items_.resize(capacity);
+        end_ = items_.data();
+    }
+
+    /// Room for `count` items, to be followed by `extend_to`.
+    Item* reserve(std::size_t count) {
+        if (static_cast<std::size_t>(end_ - items_.data()) + count > capacity) flush();
+        return end_;
+    }
+    void extend_to(Item* end) { end_ = end; }
+
+    Item& add(const Item& item) {
+        reserve(1);
+        return *end_++ = item;
+    }
+
+    void flush() {
+        const std::span<const Item> batch(items_.data(), end_);
+        end_ = items_.data();
+        if (!batch.empty()) sink_(batch);
+    }
+
+private:
+    typename BasicDecoder<Item>::Sink sink_;
+    std::vector<Item> items_;
+    Item* end_ = nullptr;
+};
+
+/// What one thread decodes with. Nothing in it affects the result: that depends only on the sources' state,
+/// which can therefore be copied, compared and moved between threads.
+class Workspace {
+public:
+    Batch<Element> elements;
+    Batch<Packet> packets;
+    Statistics statistics;
+
+    Code& code(std::uint8_t source, const Code::Key& key) {
+        Code* const recent = recent_[source];
+        return recent != nullptr && recent->key() == key ? *recent : find_code(source, key);
+    }
+
+    void forget_code() { forgetting_ = true; }
+
+    /// Drops the blocks if asked to, or if there are too many. No pointer to one may be held.
+    void tidy() {
+        if (forgetting_ || footprint_ > largest_footprint) clear_code();
+    }
+
+private:
+    static constexpr std::size_t largest_footprint = 64 << 20;
+
+    struct KeyHash {
+        std::size_t operator()(const Code::Key& key) const {
+            return (key.context.context_id * std::size_t{31} + key.context.vmid) * 131 + key.source;
+        }
+    };
+
+    Code& find_code(std::uint8_t source, const Code::Key& key);
+    void clear_code();
+
+    std::unordered_map<Code::Key, Code, KeyHash> code_;
+    std::array<Code*, source_limit> recent_{};
+    std::size_t footprint_ = 0;
+    bool forgetting_ = false;
+};
+
+}  // namespace braid::coresight

@@ -1,0 +1,89 @@
+#include <braid/coresight/memory.hpp>
+#include <braid/error.hpp>
+
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+#include <fstream>
+
+namespace braid::coresight {
+
+std::uint8_t Space::of(const Context& context) {
+    const int level = context.exception_level;
+    switch (context.security) {
+        case Security::secure:
+            return level < 0 ? secure : level == 3 ? el3 : level == 2 ? el2_secure : el1_secure;
+        case Security::non_secure:
+            return level < 0 ? non_secure : level == 2 ? el2_non_secure : el1_non_secure;
+        case Security::realm:
+            return level == 2 ? el2_realm : el1_realm;
+        default:
+            return root;
+    }
+}
+
+void Memory::add(std::uint64_t address, std::span<const std::uint8_t> bytes, const Scope& scope) {
+    // Nothing wraps around the end of the address space.
+    if (bytes.size() > UINT64_MAX - address) bytes = bytes.first(UINT64_MAX - address);
+    pieces_.push_back({{address, bytes}, scope});
+    has_spaces_ |= scope.spaces != Space::any;
+    has_context_ids_ |= scope.context_id.has_value();
+    has_vmids_ |= scope.vmid.has_value();
+}
+
+void Memory::add_file(std::uint64_t address, const std::string& path, const Scope& scope,
+                      std::uint64_t offset, std::uint64_t size) {
+    std::error_code error;
+    const std::uint64_t file_size = std::filesystem::file_size(path, error);
+    if (error) throw Error("cannot read " + path + ": " + error.message());
+    if (offset > file_size) throw Error(path + " ends before offset " + std::to_string(offset));
+    const auto bytes = std::make_shared<std::vector<std::uint8_t>>(std::min(size, file_size - offset));
+    std::ifstream file(path, std::ios::binary);
+    file.seekg(static_cast<std::streamoff>(offset));
+    if (!file.read(reinterpret_cast<char*>(bytes->data()), static_cast<std::streamsize>(bytes->size()))) {
+        throw Error("cannot read " + path + ": " + std::generic_category().message(errno));
+    }
+    add(address, *bytes, scope);
+    pieces_.back().owner = bytes;
+}
+
+Memory::Window Memory::find(std::uint64_t address, const Context& context) const {
+    const std::uint8_t spaces = Space::of(context);
+    std::uint64_t low = 0;
+    std::uint64_t high = UINT64_MAX;
+    for (const auto& [window, scope, owner] : pieces_) {
+        if (!(scope.spaces & spaces) || window.bytes.empty()) continue;
+        if (scope.context_id && !(context.has_context_id && context.context_id == scope.context_id)) continue;
+        if (scope.vmid && !(context.has_vmid && context.vmid == scope.vmid)) continue;
+        const std::uint64_t end = window.address + window.bytes.size();
+        if (end <= address) {
+            low = std::max(low, end);
+        } else if (window.address > address) {
+            high = std::min(high, window.address);
+        } else {
+            low = std::max(low, window.address);
+            return {low, window.bytes.subspan(low - window.address, std::min(high, end) - low)};
+        }
+    }
+    return {};
+}
+
+Context Memory::simplify(const Context& context) const {
+    if (reader_) return context;
+    Context simple;
+    if (has_spaces_) {
+        simple.security = context.security;
+        simple.exception_level = context.exception_level;
+    }
+    if (has_context_ids_) {
+        simple.has_context_id = context.has_context_id;
+        simple.context_id = context.context_id;
+    }
+    if (has_vmids_) {
+        simple.has_vmid = context.has_vmid;
+        simple.vmid = context.vmid;
+    }
+    return simple;
+}
+
+}  // namespace braid::coresight

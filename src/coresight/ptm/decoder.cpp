@@ -1,0 +1,125 @@
+#include "coresight/flow/follower.hpp"
+#include "coresight/packet_stream.hpp"
+#include "coresight/ptm/parser.hpp"
+#include "coresight/source_decoder.hpp"
+
+namespace braid::coresight::ptm {
+namespace {
+
+/// Turns PTM packets into elements.
+class Flow {
+public:
+    explicit Flow(const Source& source)
+        : follower_(source, {.data_barriers_end_blocks = (source.config.etmccer & 1U << 24) != 0,
+                             .return_stack = (source.config.etmcr & 1U << 29) != 0}) {}
+
+    void announce(Workspace& workspace, Reason reason, std::uint64_t offset) const {
+        follower_.emit(workspace, {.kind = ElementKind::no_sync, .reason = reason, .offset = offset});
+    }
+
+    void take(Workspace& workspace, const Packet& packet) {
+        if (packet.kind == PacketKind::instruction_sync) return synchronise(workspace, packet);
+        if (packet.kind == PacketKind::bad) {
+            synchronised_ = false;
+            announce(workspace, packet.reason, packet.offset);
+        }
+        if (!synchronised_) return;
+        switch (packet.kind) {
+            case PacketKind::atoms:
+                follow(workspace, packet, packet.value, packet.count);
+                // A branch whose target is not on the return stack gets an address packet, never an atom.
+                return follower_.pop_return(workspace, packet.offset);
+            case PacketKind::address:
+                return branch(workspace, packet);
+            case PacketKind::waypoint:
+                if (follower_.knows_address())
+                    follower_.run_through(workspace, packet.address, packet.offset);
+                return;
+            case PacketKind::context:
+                if (packet.context == follower_.context()) return;
+                return follower_.enter(workspace, packet.context, {.offset = packet.offset});
+            case PacketKind::timestamp: {
+                Element& timestamp = report(workspace, ElementKind::timestamp, packet);
+                timestamp.start = packet.value;
+                timestamp.end = packet.timestamp;
+                return;
+            }
+            case PacketKind::trigger:
+                report(workspace, ElementKind::trigger, packet);
+                return;
+            case PacketKind::exception_return:
+                report(workspace, ElementKind::exception_return, packet);
+                return;
+            default:
+                return;
+        }
+    }
+
+    static Reason drain(Workspace& /*workspace*/) { return Reason::none; }
+
+    bool operator==(const Flow&) const = default;
+
+private:
+    static void stamp(Element& element, const Packet& packet) {
+        element.offset = packet.offset;
+        element.cycles = packet.cycles;
+        element.flags |= packet.has(Packet::has_cycles) ? Element::has_cycles : 0;
+    }
+
+    Element& report(Workspace& workspace, ElementKind kind, const Packet& packet) const {
+        Element& element = follower_.emit(workspace, {.kind = kind});
+        stamp(element, packet);
+        return element;
+    }
+
+    void follow(Workspace& workspace, const Packet& packet, std::uint64_t outcomes, unsigned count) {
+        follower_.follow(workspace, follower_.code(workspace), outcomes, count,
+                         [&packet](Element& range) { stamp(range, packet); });
+    }
+
+    void synchronise(Workspace& workspace, const Packet& packet) {
+        const bool starts = !synchronised_ || packet.reason != Reason::none;
+        const bool is_first = !synchronised_;
+        if (starts)
+            report(workspace, ElementKind::trace_on, packet).reason = std::max(packet.reason, Reason::start);
+        synchronised_ = true;
+        follower_.clear_return_stack();
+        follower_.go_to(packet.address, packet.isa);
+        if (starts && (packet.has(Packet::changes_isa) || packet.context.has_context_id)) {
+            follower_.enter(workspace, packet.context, {.offset = packet.offset});
+        } else if (is_first || packet.context != follower_.context()) {
+            follower_.enter(workspace, packet.context, {.flags = Element::implied, .offset = packet.offset});
+        }
+    }
+
+    void branch(Workspace& workspace, const Packet& packet) {
+        if (packet.has(Packet::has_exception)) {
+            Element& exception = report(workspace, ElementKind::exception, packet);
+            exception.count = static_cast<std::uint32_t>(packet.value);
+            if (follower_.knows_address()) {
+                exception.end = follower_.address();
+                exception.flags |= Element::has_address;
+            }
+        } else {
+            follow(workspace, packet, 1, 1);
+        }
+        follower_.go_to(packet.address, packet.isa);
+        if (packet.has(Packet::has_context) && packet.context != follower_.context()) {
+            follower_.enter(workspace, packet.context, {.flags = Element::implied, .offset = packet.offset});
+        }
+    }
+
+    Follower follower_;
+    bool synchronised_ = false;
+};
+
+}  // namespace
+}  // namespace braid::coresight::ptm
+
+namespace braid::coresight {
+
+std::unique_ptr<SourceDecoder> make_ptm_decoder(const Source& source, Depth depth) {
+    return make_protocol_decoder<PacketStream<ptm::Parser>, ptm::Flow>(source, depth);
+}
+
+}  // namespace braid::coresight
