@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// General INI libraries end a key at a colon, which cuts a snapshot's `TRCIDR0(id:0x78)=...` in two.
+
+namespace braid::snapshot {
+
+struct Entry {
+    std::string key;
+    std::string value;  ///< As written, with any quotes
+    std::string place;  ///< `file:line`
+
+    std::string text() const;
+    std::vector<std::string> list() const;
+    /// Throws Error if it is no number.
+    std::uint64_t number() const;
+};
+
+struct Section {
+    std::string name;
+    std::vector<Entry> entries;
+
+    /// The last entry for `key`, in any letter case.
+    const Entry* find(std::string_view key) const;
+    std::string text(std::string_view key) const;
+};
+
+class IniFile {
+public:
+    /// Throws Error if `path` cannot be read. A line that makes no sense is skipped, with a warning.
+    IniFile(const std::string& path, std::vector<std::string>& warnings);
+
+    const std::vector<Section>& sections() const { return sections_; }
+
+    /// The entries of every section of this name, in any letter case.
+    Section section(std::string_view name) const;
+
+private:
+    std::vector<Section> sections_;
+};
+
+std::string lower_case(std::string_view text);
+bool same_name(std::string_view one, std::string_view other);
+
+/// Decimal, or hexadecimal after `0x`.
+std::optional<std::uint64_t> parse_number(std::string_view text);
+
+}  // namespace braid::snapshot
