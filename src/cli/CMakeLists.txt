@@ -15,3 +15,4 @@ target_link_libraries(braid PRIVATE CLI11::CLI11 fmt::fmt braid_base)
 target_link_libraries(braid PRIVATE braid_api braid_export)
 
 # decode
+target_link_libraries(braid PRIVATE braid_decode)

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <braid/coresight/decoder.hpp>
+
+#include <deque>
+
+#include "decode/images.hpp"
+#include "decode/input.hpp"
+#include "decode/options.hpp"
+
+namespace braid::decode {
+
+/// One buffer, ready to decode.
+struct Buffer {
+    std::string name;  ///< Empty for a bare capture
+    Input input;
+    coresight::Layout layout;
+    std::vector<std::string> source_names;  ///< In the layout's order, where there are any
+    bool is_filtered = false;               ///< Sources were left out on request
+
+    /// Null if no source takes `id`.
+    const coresight::Source* find_source(std::size_t id) const;
+};
+
+/// A snapshot or a bare buffer, with the user's options applied. Prints warnings about what it leaves out.
+class Capture {
+public:
+    explicit Capture(const Options& options);
+
+    std::vector<Buffer>& buffers() { return buffers_; }
+    const Images& images() const { return images_; }
+
+    /// Whether trace that was asked for had to be left out.
+    bool is_incomplete() const { return is_incomplete_; }
+
+private:
+    void open_snapshot(const Options& options);
+    void open_bare(const Options& options);
+
+    Images images_;
+    std::deque<coresight::Memory> memories_;
+    std::vector<Buffer> buffers_;
+    bool is_incomplete_ = false;
+};
+
+std::string_view name_of(coresight::Framing framing);
+
+}  // namespace braid::decode

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <braid/coresight/decoder.hpp>
+
+#include "decode/input.hpp"
+
+namespace braid::decode {
+
+/// Finds how a bare capture is framed, unless `framing` says, and which of `configs` each trace ID speaks, by
+/// parsing its start in every way and keeping the one that meets the fewest bad packets.
+/// IDs that the start does not settle go to a source without an ID.
+coresight::Layout probe(Input& input, std::optional<coresight::Framing> framing,
+                        const std::vector<coresight::Config>& configs);
+
+}  // namespace braid::decode

@@ -1,0 +1,119 @@
+#include <thread>
+
+#include "base/error.hpp"
+#include "base/escape.hpp"
+#include "base/output.hpp"
+#include "decode/summary.hpp"
+#include "decode/writers.hpp"
+
+namespace braid::decode {
+namespace {
+
+/// Formats and counts one thread's share of a buffer.
+class Printer final : public coresight::Consumer {
+public:
+    Printer(Format format, const Buffer& buffer, const Images& images, Totals& totals, std::size_t most_held)
+        : format_(format),
+          buffer_(buffer),
+          fields_(format, buffer, images),
+          totals_(totals),
+          most_held_(most_held) {}
+
+    bool take(std::span<const coresight::Element> batch) override {
+        held_totals_.count(batch);
+        if (format_ == Format::opencsd) {
+            write_opencsd(batch, buffer_, text_);
+        } else if (format_ != Format::summary) {
+            fields_.write(batch, text_);
+        }
+        return text_.view().size() < most_held_;
+    }
+
+    bool take(std::span<const coresight::Packet> batch) {
+        held_totals_.count(batch);
+        fields_.write(batch, text_);
+        return text_.view().size() < most_held_;
+    }
+
+    void commit() override {
+        write_standard_output(text_.view());
+        totals_.add(held_totals_);
+        discard();
+    }
+
+    void discard() override {
+        text_.clear();
+        held_totals_ = {};
+    }
+
+private:
+    Format format_;
+    const Buffer& buffer_;
+    FieldWriter fields_;
+    Totals& totals_;
+    std::size_t most_held_;
+    TextBuffer text_;
+    Totals held_totals_;
+};
+
+template <class Item>
+coresight::Statistics decode_serially(Format format, Buffer& buffer, const Images& images, Totals& totals) {
+    Printer printer(format, buffer, images, totals, 128 << 10);
+    coresight::BasicDecoder<Item> decoder(buffer.layout, [&](std::span<const Item> batch) {
+        if (!printer.take(batch)) printer.commit();
+    });
+    buffer.input.read([&](Bytes bytes) {
+        decoder.push(bytes);
+        printer.commit();
+    });
+    decoder.finish();
+    printer.commit();
+    return decoder.statistics();
+}
+
+coresight::Statistics decode_buffer(const Options& options, Buffer& buffer, const Images& images,
+                                    Totals& totals) {
+    if (options.packets && options.format != Format::summary) {
+        return decode_serially<coresight::Packet>(options.format, buffer, images, totals);
+    }
+    // A byte of trace makes about 200 bytes of text, which a thread holds until its turn.
+    const std::size_t chunk_size = options.format == Format::summary ? 256 << 10 : 16 << 10;
+    const Bytes whole = buffer.input.whole().value_or(Bytes());
+    const std::size_t wanted =
+        options.jobs != 0 ? options.jobs : std::min(std::thread::hardware_concurrency(), 16U);
+    const std::size_t jobs = std::min(wanted, (whole.size() + chunk_size - 1) / chunk_size);
+    if (jobs <= 1) return decode_serially<coresight::Element>(options.format, buffer, images, totals);
+
+    std::deque<Printer> printers;
+    std::vector<coresight::Consumer*> consumers;
+    while (consumers.size() < jobs) {
+        consumers.push_back(&printers.emplace_back(options.format, buffer, images, totals, 8 << 20));
+    }
+    return coresight::decode_in_parallel(buffer.layout, whole, consumers, chunk_size);
+}
+
+}  // namespace
+
+int run(const Options& options) {
+    if (options.packets && options.format == Format::opencsd) {
+        throw UsageError("--format opencsd has no packets; use text or jsonl with --packets");
+    }
+    Capture capture(options);
+    bool is_damaged = capture.is_incomplete();
+    for (Buffer& buffer : capture.buffers()) {
+        if (options.format == Format::text && capture.buffers().size() > 1) {
+            write_standard_output("# buffer " + terminal_text(buffer.name) + "\n");
+        }
+        Totals totals;
+        const coresight::Statistics statistics = decode_buffer(options, buffer, capture.images(), totals);
+        if (options.format == Format::summary) {
+            write_standard_output(summarise(buffer, statistics, totals));
+            totals.sources.clear();  // The summary has said the rest.
+        }
+        warn_of_losses(buffer, statistics, totals);
+        is_damaged |= totals.damage_count != 0;
+    }
+    return options.strict && is_damaged ? 1 : 0;
+}
+
+}  // namespace braid::decode

@@ -1,0 +1,171 @@
+#include "decode/summary.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/escape.hpp"
+#include "base/quantity.hpp"
+#include "base/terminal.hpp"
+
+namespace braid::decode {
+namespace {
+
+using coresight::Reason;
+
+constexpr std::size_t gaps_listed = 16;
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+    return fmt::format("{} {}{}", format_count(count), noun, count == 1 ? "" : "s");
+}
+
+std::string times(std::uint64_t count) {
+    return count == 1 ? "once" : counted(count, "time");
+}
+
+/// Joins neighbouring regions, and puts the most wanted first.
+std::vector<Totals::Gap> joined_gaps(const std::map<std::uint64_t, Totals::Gap>& regions) {
+    std::vector<Totals::Gap> gaps;
+    for (const auto& [region, gap] : regions) {
+        if (gaps.empty() || region > (gaps.back().high >> 16) + 1) gaps.emplace_back();
+        gaps.back().add(gap);
+    }
+    std::ranges::stable_sort(gaps, std::greater(), &Totals::Gap::count);
+    return gaps;
+}
+
+std::string describe_gap(const Totals::Gap& gap) {
+    return gap.low == gap.high ? fmt::format("{:#x}", gap.low)
+                               : fmt::format("{:#x}-{:#x}", gap.low, gap.high);
+}
+
+std::string describe_trouble(Reason reason, const Totals::Trouble& trouble) {
+    const bool has_address = reason > Reason::missing_memory;
+    return fmt::format("{}: {}, first at offset {:#x}{}", describe(reason), times(trouble.count),
+                       trouble.first_offset,
+                       has_address ? fmt::format(", address {:#x}", trouble.first_address) : "");
+}
+
+std::string describe_contradictions(std::uint64_t count) {
+    return "an unconditional branch was not taken, so the image differs from the code that ran: " +
+           times(count);
+}
+
+std::string summarise_source(const coresight::Statistics::Counts& counts, const Totals::Source& source,
+                             bool traces_instructions) {
+    std::string text;
+    const auto row = [&](std::string_view label, std::uint64_t count) {
+        text += fmt::format("  {:<13}{:>15}\n", label, format_count(count));
+    };
+    row("bytes", counts.bytes);
+    row("packets", counts.packets);
+    if (traces_instructions) {
+        row("ranges", source.ranges);
+        row("instructions", source.instructions);
+        row("exceptions", source.exceptions);
+    } else {
+        row("messages", source.messages);
+    }
+
+    std::vector<std::string> losses;
+    if (counts.unsynchronised_bytes != 0) {
+        losses.push_back(counted(counts.unsynchronised_bytes, "byte") + " before a synchronisation point");
+    }
+    for (const auto& [reason, trouble] : source.troubles) {
+        if (reason != Reason::missing_memory) losses.push_back(describe_trouble(reason, trouble));
+    }
+    if (source.contradictions != 0) losses.push_back(describe_contradictions(source.contradictions));
+    const std::vector<Totals::Gap> gaps = joined_gaps(source.gaps);
+    for (const Totals::Gap& gap : std::span(gaps).first(std::min(gaps.size(), gaps_listed))) {
+        losses.push_back(fmt::format("no image for {}: {}", describe_gap(gap), times(gap.count)));
+    }
+    if (gaps.size() > gaps_listed)
+        losses.push_back("no image for " + counted(gaps.size() - gaps_listed, "more range"));
+    if (!losses.empty()) text += "  not decoded\n";
+    for (const std::string& loss : losses) {
+        text += "    " + loss + "\n";
+    }
+    return text;
+}
+
+}  // namespace
+
+std::string summarise(const Buffer& buffer, const coresight::Statistics& statistics, const Totals& totals) {
+    const std::string title = buffer.name.empty() ? buffer.input.name() : "buffer " + buffer.name;
+    std::string text = fmt::format("{}, framing {}\n", terminal_text(title), name_of(buffer.layout.framing));
+    if (statistics.unassigned_bytes != 0) {
+        text += "  " + counted(statistics.unassigned_bytes, "byte") +
+                " before a trace ID or outside whole frames\n";
+    }
+    for (std::size_t id = 0; id < coresight::source_limit; ++id) {
+        const coresight::Statistics::Counts& counts = statistics.sources[id];
+        const coresight::Source* source = buffer.find_source(id);
+        if (source == nullptr) {
+            if (counts.bytes == 0 || buffer.is_filtered) continue;
+            text += fmt::format("source {:#04x}: {} not decoded, for want of its protocol\n", id,
+                                counted(counts.bytes, "byte"));
+            continue;
+        }
+        if (counts.bytes == 0 && !source->id) continue;
+        const std::size_t index = source - buffer.layout.sources.data();
+        const std::string name =
+            buffer.source_names.empty() ? "" : " " + terminal_text(buffer.source_names[index]);
+        text += fmt::format("source {:#04x}{}, {}{}\n", id, name, name_of(source->config.protocol),
+                            counts.bytes == 0 ? ": no trace" : "");
+        if (counts.bytes == 0) continue;
+        const auto found = totals.sources.find(id);
+        text += summarise_source(counts, found == totals.sources.end() ? Totals::Source() : found->second,
+                                 source->config.protocol <= coresight::Protocol::ete);
+    }
+    return text;
+}
+
+void warn_of_losses(const Buffer& buffer, const coresight::Statistics& statistics, const Totals& totals) {
+    const auto warn = [&](const std::string& message) {
+        print_warning(buffer.input.name() + ": " + message);
+    };
+    for (const auto& [offset, source, reason] : totals.first_damage) {
+        warn(fmt::format("offset {:#x}: source {:#04x}: {}", offset, source, describe(reason)));
+    }
+    if (totals.damage_count > totals.first_damage.size()) {
+        warn(counted(totals.damage_count - totals.first_damage.size(), "more bad packet") +
+             "; if the capture is sound, check the protocol, the core and --reg");
+    }
+
+    std::uint64_t packets = 0;
+    std::uint64_t strangers = 0;
+    for (std::size_t id = 0; id < coresight::source_limit; ++id) {
+        packets += statistics.sources[id].packets;
+        if (statistics.sources[id].packets == 0 && !buffer.is_filtered)
+            strangers += statistics.sources[id].bytes;
+    }
+    if (packets == 0) {
+        warn(
+            "no synchronisation point was found, so nothing was decoded; check --protocol, --framing and "
+            "--id");
+    } else if (strangers != 0) {
+        warn(counted(strangers, "byte") +
+             " came from sources that never synchronised or speak another protocol; " +
+             "see --format summary");
+    }
+
+    std::map<std::uint64_t, Totals::Gap> regions;
+    for (const auto& [id, source] : totals.sources) {
+        for (const auto& [region, gap] : source.gaps) {
+            regions[region].add(gap);
+        }
+        for (const auto& [reason, trouble] : source.troubles) {
+            if (reason > Reason::missing_memory)
+                warn(fmt::format("source {:#04x}: {}", id, describe_trouble(reason, trouble)));
+        }
+        if (source.contradictions != 0) {
+            warn(fmt::format("source {:#04x}: {}", id, describe_contradictions(source.contradictions)));
+        }
+    }
+    if (const std::vector<Totals::Gap> gaps = joined_gaps(regions); !gaps.empty()) {
+        warn(fmt::format("no image for the code at {}{}; add --image FILE@ADDRESS", describe_gap(gaps[0]),
+                         gaps.size() > 1 ? " and in " + counted(gaps.size() - 1, "more range") : ""));
+    }
+}
+
+}  // namespace braid::decode

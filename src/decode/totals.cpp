@@ -1,0 +1,92 @@
+#include "decode/totals.hpp"
+
+#include <algorithm>
+
+namespace braid::decode {
+
+using coresight::Element;
+using coresight::ElementKind;
+using coresight::Reason;
+
+void Totals::Gap::add(const Gap& other) {
+    low = std::min(low, other.low);
+    high = std::max(high, other.high);
+    count += other.count;
+}
+
+void Totals::count(std::span<const Element> elements) {
+    // By type and the flags `taken` and `conditional`: the branch types with neither.
+    constexpr std::uint64_t contradictory = 0x1111110;
+    for (auto element = elements.begin(); element != elements.end();) {
+        const std::uint8_t id = element->source;
+        Source& source = sources[id];
+        const auto first = element;
+        std::uint64_t instructions = 0;
+        std::uint64_t contradictions = 0;
+        for (; element != elements.end() && element->kind == ElementKind::range && element->source == id;
+             ++element) {
+            instructions += element->count;
+            // In T32, an IT block can make any branch conditional.
+            contradictions +=
+                contradictory >> (static_cast<unsigned>(element->type) * 4 + (element->flags & 3)) &
+                (element->isa != coresight::Isa::t32);
+        }
+        source.ranges += element - first;
+        source.instructions += instructions;
+        source.contradictions += contradictions;
+        if (element == first) count_other(*element++, source);
+    }
+}
+
+void Totals::count_other(const Element& element, Source& source) {
+    source.exceptions += element.kind == ElementKind::exception;
+    source.messages += element.kind == ElementKind::message || element.kind == ElementKind::hardware_message;
+    if (element.kind == ElementKind::missing_memory) {
+        source.gaps[element.start >> 16].add({element.start, element.start, 1});
+    }
+    Reason reason = element.has(Element::after_overflow) ? Reason::overflow : element.reason;
+    if (element.kind == ElementKind::end_of_trace || reason == Reason::debug_exit) reason = Reason::none;
+    // ETMv4 reports an overflow twice: as it stops, and as it starts again.
+    if (element.kind == ElementKind::no_sync && reason == Reason::overflow) reason = Reason::none;
+    if (reason <= Reason::start) return;
+    ++source.troubles.try_emplace(reason, Trouble{0, element.offset, element.start}).first->second.count;
+    if (element.kind == ElementKind::no_sync && reason >= Reason::bad_packet) {
+        note_damage({element.offset, element.source, reason});
+    }
+}
+
+void Totals::count(std::span<const coresight::Packet> packets) {
+    for (const coresight::Packet& packet : packets) {
+        if (packet.kind == coresight::PacketKind::bad)
+            note_damage({packet.offset, packet.source, packet.reason});
+    }
+}
+
+void Totals::note_damage(const Damage& damage) {
+    ++damage_count;
+    if (first_damage.size() < damage_listed) first_damage.push_back(damage);
+}
+
+void Totals::add(const Totals& later) {
+    for (const auto& [id, more] : later.sources) {
+        Source& source = sources[id];
+        source.ranges += more.ranges;
+        source.instructions += more.instructions;
+        source.exceptions += more.exceptions;
+        source.messages += more.messages;
+        source.contradictions += more.contradictions;
+        for (const auto& [reason, trouble] : more.troubles) {
+            const auto [entry, is_new] = source.troubles.try_emplace(reason, trouble);
+            if (!is_new) entry->second.count += trouble.count;
+        }
+        for (const auto& [region, gap] : more.gaps) {
+            source.gaps[region].add(gap);
+        }
+    }
+    for (const Damage& damage : later.first_damage) {
+        note_damage(damage);
+    }
+    damage_count += later.damage_count - later.first_damage.size();
+}
+
+}  // namespace braid::decode

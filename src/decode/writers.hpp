@@ -1,0 +1,48 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "decode/capture.hpp"
+#include "decode/text_buffer.hpp"
+
+namespace braid::decode {
+
+inline std::string_view name_of(coresight::Isa isa) {
+    constexpr std::string_view names[] = {"A32", "T32", "A64", "ThumbEE", "Jazelle", "unknown"};
+    return names[static_cast<int>(isa)];
+}
+
+/// Writes the element lines of OpenCSD's `trc_pkt_lister -decode_only`.
+void write_opencsd(std::span<const coresight::Element> elements, const Buffer& buffer, TextBuffer& out);
+
+/// Writes the `text` and `jsonl` formats, which hold the same fields. Each thread needs its own.
+class FieldWriter {
+public:
+    FieldWriter(Format format, const Buffer& buffer, const Images& images);
+
+    void write(std::span<const coresight::Element> elements, TextBuffer& out);
+    void write(std::span<const coresight::Packet> packets, TextBuffer& out);
+
+private:
+    struct Function {
+        std::string_view name;  ///< Escaped for the format; empty if there is none
+        std::uint64_t offset = 0;
+    };
+
+    struct Recent {
+        std::uint64_t address = UINT64_MAX;
+        Function function;
+    };
+
+    template <class Line, class Item>
+    void write_lines(std::span<const Item> items, TextBuffer& out);
+    Function function_at(std::uint64_t address);
+
+    bool is_json_;
+    std::string buffer_field_;
+    const Images& images_;
+    std::unordered_map<const symbols::Symbol*, std::string> names_;
+    std::vector<Recent> recent_;
+};
+
+}  // namespace braid::decode
