@@ -1,0 +1,6 @@
+find_library(OPENCSD opencsd_c_api)
+if(NOT OPENCSD)
+    return()
+endif()
+target_sources(braid-bench PRIVATE decode_bench.cpp opencsd_peer.cpp)
+target_link_libraries(braid-bench PRIVATE braid_snapshot ${OPENCSD})
