@@ -61,17 +61,11 @@ tracepoint::CodePlace Events::locate(std::uint64_t address) {
                   : tracepoint::CodePlace();
 }
 
-const std::string*& Events::name_of(std::int32_t tid) {
-    auto& recent = recent_names_[static_cast<std::uint32_t>(tid) % std::size(recent_names_)];
-    if (recent.first != tid || !recent.second) recent = {tid, &names_[tid]};
-    return *recent.second;
-}
-
 /// The kernel saves few names (128 unless told otherwise), but the scheduler's events have the rest.
 void Events::learn_names(const Plan& plan, Bytes record) {
     for (const Naming& naming : plan.namings) {
         const std::string*& name =
-            name_of(load<std::int32_t>(&record[naming.tid->offset], file_.tracing().order));
+            names_[load<std::int32_t>(&record[naming.tid->offset], file_.tracing().order)];
         if (!name)
             name = context_.catalog.intern(
                 Value::padded_text(&record[naming.name->offset], naming.name->size).as_text());
@@ -104,7 +98,7 @@ void Events::add(Bytes record, timeline::Time time, std::int32_t cpu, const Buff
     event.stored = stored;
     event.tid = load<std::int32_t>(&record[thread_offset], order);
     event.cpu = cpu;
-    event.thread_name = name_of(event.tid);
+    event.thread_name = names_[event.tid];
 }
 
 }  // namespace braid::ftrace

@@ -2,6 +2,7 @@
 
 #include "formats/ftrace/file.hpp"
 #include "formats/tracepoint/decoder.hpp"
+#include "formats/tracepoint/thread_names.hpp"
 #include "symbols/symbol_table.hpp"
 #include "timeline/source.hpp"
 
@@ -33,7 +34,6 @@ private:
 
     void declare(const tracepoint::EventFormat& format);
     tracepoint::CodePlace locate(std::uint64_t address);
-    const std::string*& name_of(std::int32_t tid);
     void learn_names(const Plan& plan, Bytes record);
 
     File file_;
@@ -42,8 +42,7 @@ private:
     tracepoint::Kernel kernel_;
     bool has_instances_;
     std::vector<std::unique_ptr<Plan>> plans_;  ///< By ID.
-    std::unordered_map<std::int32_t, const std::string*> names_;
-    std::pair<std::int32_t, const std::string**> recent_names_[256]{};
+    tracepoint::ThreadNames names_;
 };
 
 }  // namespace braid::ftrace

@@ -8,7 +8,7 @@ namespace {
 constexpr std::size_t records_per_block = 1024;
 
 /// Null for a sample that belongs to no event.
-const Attribute* find_attribute(const Header& header, const Record& record) {
+[[gnu::always_inline]] inline const Attribute* find_attribute(const Header& header, const Record& record) {
     if (header.attributes().empty()) return nullptr;
     // Either all events have the ID at the same place, or there is no telling them apart.
     const Attribute& first = header.attributes().front();
@@ -25,7 +25,8 @@ const Attribute* find_attribute(const Header& header, const Record& record) {
 }
 
 /// 0 if it has none.
-Time find_time(const Attribute& attribute, const Record& record, std::endian order) {
+[[gnu::always_inline]] inline Time find_time(const Attribute& attribute, const Record& record,
+                                             std::endian order) {
     const bool is_sample = record.type == PERF_RECORD_SAMPLE;
     const Places& places = is_sample ? attribute.sample : attribute.trailer;
     if (places.time == Places::absent || record.body.size() < places.size) return 0;
@@ -49,6 +50,9 @@ void survey_part(Header& header, const Part& part, timeline::Warnings& warnings,
             }
             continue;
         }
+        // Each record's place depends on the one before, so the processor cannot run ahead by itself.
+        __builtin_prefetch(
+            reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(record.body.data()) + 2048));
         const Attribute* attribute = find_attribute(header, record);
         if (const Time time = attribute ? find_time(*attribute, record, part.order) : 0) {
             previous = time;
@@ -83,27 +87,10 @@ TimeOrder::TimeOrder(const Header& header, const Survey& survey, timeline::Warni
     }
 }
 
-bool TimeOrder::comes_later(const Run& left, const Run& right) {
-    return std::pair(left.next->time, left.number) > std::pair(right.next->time, right.number);
-}
-
-void TimeOrder::add_run(Run run) {
-    heap_.push_back(std::move(run));
-    std::ranges::push_heap(heap_, comes_later);
-}
-
-TimeOrder::Input* TimeOrder::earliest_input() {
-    Input* earliest = nullptr;
-    for (Input& input : inputs_) {
-        if (!input.floors.empty() && (!earliest || input.floors[0] < earliest->floors[0])) earliest = &input;
-    }
-    return earliest;
-}
-
 void TimeOrder::load_block(Input& input) {
     input.floors = input.floors.subspan(1);
     const auto part = static_cast<std::uint16_t>(&input - inputs_.data());
-    const auto block = std::make_shared<Block>();
+    const auto block = blocks_.emplace(blocks_.end());
     auto& records = block->records;
     records.reserve(records_per_block);
     Record record;
@@ -126,29 +113,52 @@ void TimeOrder::load_block(Input& input) {
     const TimedRecord* const end = records.data() + records.size();
     for (const TimedRecord* start = records.data(); start != end;) {
         const TimedRecord* stop = std::ranges::is_sorted_until(start, end, {}, &TimedRecord::time);
-        add_run({start, stop, run_count_++, block});
+        heap_.push_back({start->time, run_count_++, start, stop, block});
+        std::ranges::push_heap(heap_, std::greater(), &Run::rank);
+        ++block->open_runs;
         start = stop;
+    }
+    if (records.empty()) blocks_.erase(block);
+}
+
+void TimeOrder::load_due_blocks() {
+    for (;;) {
+        Input* earliest = nullptr;
+        for (Input& input : inputs_) {
+            if (!input.floors.empty() && (!earliest || input.floors[0] < earliest->floors[0]))
+                earliest = &input;
+        }
+        floor_ = earliest ? earliest->floors[0] : timeline::end_of_time;
+        if (!earliest || (!heap_.empty() && heap_[0].time <= floor_)) return;
+        load_block(*earliest);
     }
 }
 
-const TimedRecord* TimeOrder::next_from_any_run() {
-    if (current_.next != current_.end) {
-        add_run(std::move(current_));
-    } else if (current_.block) {
-        finished_.push_back(std::move(current_.block));
+void TimeOrder::sink_first_run() {
+    const std::size_t size = heap_.size();
+    for (std::size_t parent = 0, child = 1; child < size; parent = child, child = 2 * child + 1) {
+        if (child + 1 < size) child += heap_[child + 1].rank() < heap_[child].rank();
+        if (heap_[parent].rank() < heap_[child].rank()) break;
+        std::swap(heap_[parent], heap_[child]);
     }
-    current_ = {};
-    Input* input = nullptr;
-    while ((input = earliest_input()) && (heap_.empty() || input->floors[0] < heap_.front().next->time)) {
-        load_block(*input);
+}
+
+const TimedRecord* TimeOrder::next() {
+    if (heap_.empty() || heap_[0].time > floor_) [[unlikely]] {
+        load_due_blocks();
+        if (heap_.empty()) return nullptr;
     }
-    if (heap_.empty()) return nullptr;
-    std::ranges::pop_heap(heap_, comes_later);
-    current_ = std::move(heap_.back());
-    heap_.pop_back();
-    limit_ = std::min(input ? input->floors[0] : timeline::end_of_time,
-                      heap_.empty() ? timeline::end_of_time : heap_.front().next->time);
-    return current_.next++;
+    Run& run = heap_[0];
+    const TimedRecord* record = run.next++;
+    if (run.next != run.end) [[likely]] {
+        run.time = run.next->time;
+    } else {
+        if (--run.block->open_runs == 0) finished_.splice(finished_.end(), blocks_, run.block);
+        run = heap_.back();
+        heap_.pop_back();
+    }
+    sink_first_run();
+    return record;
 }
 
 }  // namespace braid::perf

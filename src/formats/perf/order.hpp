@@ -1,5 +1,7 @@
 #pragma once
 
+#include <list>
+
 #include "formats/perf/header.hpp"
 #include "timeline/batch.hpp"
 
@@ -43,12 +45,7 @@ public:
     TimeOrder(const Header& header, const Survey& survey, timeline::Warnings& warnings);
 
     /// Null at the end. The record and its bytes last until `release`.
-    const TimedRecord* next() {
-        if (current_.next != current_.end && current_.next->time < limit_) [[likely]] {
-            return current_.next++;
-        }
-        return next_from_any_run();
-    }
+    const TimedRecord* next();
     void release() { finished_.clear(); }
     bool holds_much() const { return finished_.size() > 64; }
 
@@ -56,13 +53,20 @@ private:
     struct Block {
         std::vector<TimedRecord> records;
         timeline::Arena copies;
+        std::size_t open_runs = 0;
     };
+    using Blocks = std::list<Block>;
+
     /// Records of one block whose times do not fall.
     struct Run {
-        const TimedRecord* next = nullptr;
-        const TimedRecord* end = nullptr;
-        std::uint64_t number = 0;
-        std::shared_ptr<const Block> block;
+        Time time;
+        std::uint64_t number;
+        const TimedRecord* next;
+        const TimedRecord* end;
+        Blocks::iterator block;
+
+        /// One wide comparison, because a branch on it could not be predicted.
+        __int128_t rank() const { return __int128_t{time} << 64 | number; }
     };
     struct Input {
         RecordReader reader;
@@ -70,21 +74,19 @@ private:
         Time previous = timeline::no_time;
     };
 
-    static bool comes_later(const Run& left, const Run& right);
-    const TimedRecord* next_from_any_run();
-    Input* earliest_input();
+    void load_due_blocks();
     void load_block(Input& input);
-    void add_run(Run run);
+    void sink_first_run();
 
     const Header& header_;
     timeline::Warnings& warnings_;
     std::vector<Input> inputs_;
+    /// The earliest time in any unread block, once that is known.
+    Time floor_ = timeline::no_time;
     std::vector<Run> heap_;
-    Run current_;
-    /// Before this time, nothing can come ahead of the current run.
-    Time limit_ = timeline::no_time;
     std::uint64_t run_count_ = 0;
-    std::vector<std::shared_ptr<const Block>> finished_;
+    Blocks blocks_;
+    Blocks finished_;
 };
 
 }  // namespace braid::perf

@@ -70,13 +70,8 @@ void Processes::reset() {
     spaces_ = {};
     names_.clear();
     ended_.clear();
-    name_thread(0, context_.catalog.intern("swapper"));
+    names_[0] = context_.catalog.intern("swapper");
     lost_in_rings_ = survey_.lost_in_rings;
-}
-
-void Processes::name_thread(std::int32_t tid, const std::string* name) {
-    names_[tid] = name;
-    last_named_ = {tid, name};
 }
 
 void Processes::describe(Event& event, const timeline::EventClass* kind, Values values, Batch& batch) {
@@ -142,7 +137,7 @@ void Processes::follow_task(const TimedRecord& record, ByteReader& body, Event& 
         std::erase(ended_, event.pid);
         spaces_.fork(parent_pid.as_signed(), event.pid);
     }
-    if (is_real || !thread_name(event.tid)) name_thread(event.tid, thread_name(parent_tid.as_signed()));
+    if (is_real || !thread_name(event.tid)) names_[event.tid] = thread_name(parent_tid.as_signed());
     describe(event, fork_class_, {parent_pid, parent_tid}, batch);
 }
 
@@ -185,7 +180,7 @@ void Processes::follow(const TimedRecord& record, Time time, Batch& batch) {
         case PERF_RECORD_COMM: {
             take_thread(body, event);
             const std::string* name = context_.catalog.intern(body.padded_string(body.rest().size()));
-            name_thread(event.tid, name);
+            names_[event.tid] = name;
             describe(event, record.misc & PERF_RECORD_MISC_COMM_EXEC ? exec_class_ : name_class_,
                      {Value::text(*name)}, batch);
             break;

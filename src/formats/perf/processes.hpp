@@ -2,6 +2,7 @@
 
 #include "formats/perf/order.hpp"
 #include "formats/perf/simpleperf.hpp"
+#include "formats/tracepoint/thread_names.hpp"
 #include "timeline/source.hpp"
 
 namespace braid::perf {
@@ -27,13 +28,7 @@ public:
     /// Throws CutShort.
     void follow(const TimedRecord& record, Time time, timeline::Batch& batch);
 
-    const std::string* thread_name(std::int32_t tid) {
-        if (tid != last_named_.first) {
-            const auto found = names_.find(tid);
-            last_named_ = {tid, found == names_.end() ? nullptr : found->second};
-        }
-        return last_named_.second;
-    }
+    const std::string* thread_name(std::int32_t tid) { return names_[tid]; }
     symbols::Location locate(std::int32_t pid, std::uint64_t address) { return spaces_.locate(pid, address); }
 
 private:
@@ -41,7 +36,6 @@ private:
 
     static void describe(timeline::Event& event, const timeline::EventClass* kind, Values values,
                          timeline::Batch& batch);
-    void name_thread(std::int32_t tid, const std::string* name);
     void follow_mapping(const TimedRecord& record, ByteReader& body, timeline::Event& event,
                         timeline::Batch& batch);
     void follow_task(const TimedRecord& record, ByteReader& body, timeline::Event& event,
@@ -66,8 +60,7 @@ private:
     const timeline::EventClass* unthrottle_class_;
 
     symbols::AddressSpaces spaces_;
-    std::unordered_map<std::int32_t, const std::string*> names_;
-    std::pair<std::int32_t, const std::string*> last_named_;
+    tracepoint::ThreadNames names_;
     std::deque<std::int32_t> ended_;
     std::uint64_t lost_in_rings_ = 0;
 };

@@ -313,10 +313,12 @@ Value SampleFields::read_callchain(Reading& reading) {
     return {};
 }
 
-Bytes SampleFields::read(const TimedRecord& record, std::int32_t pid, Processes& processes, Value* values,
+Bytes SampleFields::read(const TimedRecord& record, Processes& processes, Value* values,
                          timeline::Arena& arena) const {
-    Reading reading{record, ByteReader(record.body(), header_.order()), pid, processes, arena};
-    reading.tail.take(attribute_.sample.size);
+    Reading reading{record, ByteReader(record.body(), header_.order()), timeline::no_id, processes, arena};
+    const Bytes start = reading.tail.take(attribute_.sample.size);
+    if (attribute_.sample.thread != Places::absent)
+        reading.pid = load<std::int32_t>(&start[attribute_.sample.thread], header_.order());
     for (const Step& step : steps_) {
         *values++ = run(step, reading);
     }

@@ -16,7 +16,7 @@ public:
 
     /// Fills `values` and returns the raw data. Throws CutShort; whatever follows the known fields is
     /// ignored.
-    Bytes read(const TimedRecord& record, std::int32_t pid, Processes& processes, timeline::Value* values,
+    Bytes read(const TimedRecord& record, Processes& processes, timeline::Value* values,
                timeline::Arena& arena) const;
 
 private:

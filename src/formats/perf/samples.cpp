@@ -69,12 +69,13 @@ void Samples::decode_tracepoint(const Plan& plan, const TimedRecord& record, Byt
 }
 
 /// As in perf, a sample that read counters stands for one sample of each counter that has moved, with the
-/// distance as its period.
+/// distance as its period. They replace `event`, the last of the batch.
 void Samples::split_counters(const Plan& plan, Event event, timeline::Batch& batch) {
     const auto& fields = plan.sample.fields();
     const auto position = [&](std::string_view name) {
         return std::ranges::find(fields, name, &timeline::Field::name)->position;
     };
+    batch.remove_last();
     const Value* stored = event.stored;
     const timeline::EventClass* leader = event.event_class;
     const Value counters = stored[position("counters")];
@@ -96,20 +97,17 @@ void Samples::split_counters(const Plan& plan, Event event, timeline::Batch& bat
 void Samples::add(const TimedRecord& record, Time time, timeline::Batch& batch) {
     const Attribute& attribute = *record.attribute;
     const Plan& plan = plans_[attribute.index];
-    if (record.size < attribute.sample.size) throw CutShort();
     Value* stored = batch.arena().values(plan.stored_count);
-    Event event{.time = time,
-                .event_class = plan.event_class,
-                .record = record.data,
-                .stored = stored,
-                .record_size = record.size};
+    const std::size_t first = plan.tracepoint ? plan.tracepoint->stored_count() : 0;
+    const Bytes raw = plan.sample.read(record, processes_, stored + first, batch.arena());
+    Event& event = batch.add(time, plan.event_class);
+    event.record = record.data;
+    event.record_size = record.size;
+    event.stored = stored;
     identify(event, record.data, attribute.sample, header_.order());
     event.thread_name = processes_.thread_name(event.tid);
-    Value* sample_values = stored + (plan.tracepoint ? plan.tracepoint->stored_count() : 0);
-    const Bytes raw = plan.sample.read(record, event.pid, processes_, sample_values, batch.arena());
     if (plan.tracepoint) decode_tracepoint(plan, record, raw, stored, event, batch.arena());
-    if (plan.splits_counters) return split_counters(plan, event, batch);
-    batch.add(time, event.event_class) = event;
+    if (plan.splits_counters) split_counters(plan, event, batch);
 }
 
 }  // namespace braid::perf

@@ -22,6 +22,14 @@ std::vector<std::string> report(const std::string& path, Command options = {}) {
     return lines;
 }
 
+void convert_to_version_7(const std::string& from, const std::string& to, const std::string& compression) {
+    Command command{"trace-cmd", "convert",       "-i",       from, "-o", to, "--file-version",
+                    "7",         "--compression", compression};
+    // Where it may, trace-cmd mounts tracefs and leaves it mounted.
+    if (run({"unshare", "-m", "true"}).status == 0) command.insert(command.begin(), {"unshare", "-m"});
+    peer_lines(command);
+}
+
 /// Returns the number of field values that were compared.
 int expect_agreement_with_trace_cmd(const std::string& path, const Printed& printed) {
     const auto raw = report(path, {"-R"});
@@ -86,8 +94,7 @@ TEST(Ftrace, AgreesWithTraceCmdOnTheCorpusInEachVersion) {
         EXPECT_GT(expect_agreement_with_trace_cmd(path, printed), 100);
         const auto original = run_braid({"print", path}).output;
         for (const char* compression : {"none", "zstd"}) {
-            peer_lines({"trace-cmd", "convert", "-i", path, "-o", folder / "7.dat", "--file-version", "7",
-                        "--compression", compression});
+            convert_to_version_7(path, folder / "7.dat", compression);
             EXPECT_TRUE(run_braid({"print", folder / "7.dat"}).output == original) << compression;
         }
     }
