@@ -30,6 +30,10 @@ constexpr Unit size_units[] = {{"", 1},          {"b", 1},        {"k", 1 << 10}
                                {"kib", 1 << 10}, {"m", 1 << 20},  {"mb", 1 << 20}, {"mib", 1 << 20},
                                {"g", 1 << 30},   {"gb", 1 << 30}, {"gib", 1 << 30}};
 
+constexpr Unit frequency_units[] = {{"", 1},           {"hz", 1},          {"k", 1000},
+                                    {"khz", 1000},     {"m", 1'000'000},   {"mhz", 1'000'000},
+                                    {"g", one_second}, {"ghz", one_second}};
+
 std::optional<std::int64_t> parse_quantity(std::string_view text, std::span<const Unit> units) {
     const std::string_view number = text.substr(0, text.find_first_not_of("0123456789."));
     std::string name;
@@ -82,6 +86,11 @@ std::uint64_t parse_size(std::string_view text) {
     if (const auto value = parse_quantity(text, size_units)) return static_cast<std::uint64_t>(*value);
     throw UsageError("'" + std::string(text) +
                      "' is not a size; give bytes or a unit (K, M, G), such as 64M");
+}
+
+std::uint64_t parse_frequency(std::string_view text) {
+    if (const auto value = parse_quantity(text, frequency_units)) return static_cast<std::uint64_t>(*value);
+    throw UsageError("'" + std::string(text) + "' is not a frequency; give hertz or a unit, such as 200MHz");
 }
 
 std::string format_count(std::uint64_t count) {

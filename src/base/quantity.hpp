@@ -12,6 +12,9 @@ std::int64_t parse_duration(std::string_view text);
 /// Parses `4096`, `64k`, `1.5MiB` and the like into bytes; every unit is a power of 1024. Throws UsageError.
 std::uint64_t parse_size(std::string_view text);
 
+/// Parses `32768`, `19.2MHz` and the like into hertz. Throws UsageError.
+std::uint64_t parse_frequency(std::string_view text);
+
 /// `1,234,567`
 std::string format_count(std::uint64_t count);
 

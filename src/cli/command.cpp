@@ -5,6 +5,11 @@
 
 namespace braid::cli {
 
+void mark_command(int count, char** arguments) {
+    char** separator = std::find(arguments, arguments + count, std::string_view("--"));
+    if (separator != arguments + count) *separator = command_marker;
+}
+
 int run_program(CLI::App& parser, int count, char** arguments, const Action& action) {
     try {
         parser.set_version_flag("--version", "braid " BRAID_VERSION);

@@ -4,10 +4,12 @@
 
 namespace braid::cli {
 
+Action define_ctl(CLI::App& parser);
 Action define_decode(CLI::App& parser);
 Action define_info(CLI::App& parser);
 Action define_list(CLI::App& parser);
 Action define_print(CLI::App& parser);
 Action define_record(CLI::App& parser);
+Action define_recover(CLI::App& parser);
 
 }  // namespace braid::cli

@@ -1,10 +1,100 @@
+#include <fmt/core.h>
+
+#include <memory>
+
 #include "base/error.hpp"
+#include "base/escape.hpp"
+#include "base/output.hpp"
+#include "base/terminal.hpp"
 #include "cli/commands.hpp"
+#include "formats/elf/declared_events.hpp"
+#include "record/kernel/selection.hpp"
 
 namespace braid::cli {
+namespace {
 
-Action define_list(CLI::App& /*parser*/) {
-    return []() -> int { throw Error("'list' is not built yet"); };
+struct Listed {
+    std::string name;
+    std::string fields;
+};
+
+void add_field(Listed& event, const std::string& name, const std::string& type) {
+    event.fields += fmt::format("{}{}: {}", event.fields.empty() ? "" : ", ", name, type);
+}
+
+std::vector<Listed> list_kernel(const std::vector<std::string>& globs) {
+    const record::Tracefs tracefs;
+    std::vector<Listed> events;
+    for (const std::string& name : tracefs.names()) {
+        const auto matches = [&](const std::string& glob) { return record::name_matches(glob, name); };
+        if (!globs.empty() && std::ranges::none_of(globs, matches)) continue;
+        Listed& event = events.emplace_back(Listed{name});
+        for (const auto& field : tracefs.load(name).fields()) {
+            add_field(event, field.name, field.type);
+        }
+    }
+    return events;
+}
+
+std::vector<Listed> list_binary(const std::string& path, const std::vector<std::string>& globs) {
+    std::vector<Listed> events;
+    for (const elf::DeclaredEvent& declared : elf::read_declared_events(symbols::ElfFile(path))) {
+        const auto matches = [&](const std::string& glob) {
+            return record::name_matches(glob, declared.name);
+        };
+        if (!globs.empty() && std::ranges::none_of(globs, matches)) continue;
+        Listed& event = events.emplace_back(Listed{declared.name});
+        for (const elf::DeclaredField& field : declared.fields) {
+            add_field(event, field.name, field.spelling());
+        }
+        if (declared.role == tracer::Role::stable)
+            event.fields += event.fields.empty() ? "[stable]" : "  [stable]";
+    }
+    return events;
+}
+
+void print_listed(const std::vector<Listed>& events) {
+    std::size_t width = 0;
+    for (const Listed& event : events) {
+        width = std::max(width, std::min<std::size_t>(event.name.size(), 44));
+    }
+    std::string text;
+    for (const Listed& event : events) {
+        const std::string name = terminal_text(event.name);
+        text += event.fields.empty() ? name + "\n"
+                                     : fmt::format("{:<{}}  {}\n", name, width, terminal_text(event.fields));
+    }
+    write_standard_output(text);
+}
+
+}  // namespace
+
+Action define_list(CLI::App& parser) {
+    struct Arguments {
+        std::string binary;
+        bool kernel = false;
+        std::vector<std::string> globs;
+    };
+    const auto arguments = std::make_shared<Arguments>();
+    CLI::Option* binary =
+        parser.add_option("binary", arguments->binary, "A program or library; it is never run");
+    parser.add_flag("--kernel", arguments->kernel, "List the kernel's tracepoints")->excludes(binary);
+    parser.add_option("-e,--event", arguments->globs, "List only these")
+        ->type_name("GLOB")
+        ->allow_extra_args(false);
+
+    return [arguments] {
+        if (!arguments->kernel && arguments->binary.empty()) throw UsageError("give a binary, or --kernel");
+        const auto events = arguments->kernel ? list_kernel(arguments->globs)
+                                              : list_binary(arguments->binary, arguments->globs);
+        if (events.empty()) {
+            print_note(arguments->globs.empty()
+                           ? arguments->binary + " declares no events; its libraries are listed separately"
+                           : "no event matches");
+        }
+        print_listed(events);
+        return 0;
+    };
 }
 
 }  // namespace braid::cli

@@ -19,6 +19,8 @@ constexpr Command commands[] = {
     {"print", "Print traces as one timeline", define_print},
     {"info", "Summarise traces", define_info},
     {"list", "List the events of a binary or of the kernel", define_list},
+    {"ctl", "Control a recording while it runs", define_ctl},
+    {"recover", "Finish a recording whose recorder was killed", define_recover},
     {"decode", "Decode a CoreSight capture", define_decode},
 };
 
@@ -33,6 +35,7 @@ int main(int count, char** arguments) {  // NOLINT(bugprone-exception-escape): o
         CLI::App* child = parser.add_subcommand(command.name, command.summary);
         actions[child] = command.define(*child);
     }
+    if (count > 1 && std::string_view(arguments[1]) == "record") mark_command(count, arguments);
     return run_program(parser, count, arguments, [&] {
         if (parser.get_subcommands().empty()) throw braid::UsageError("give a command; see 'braid --help'");
         const CLI::App* chosen = parser.get_subcommands().front();

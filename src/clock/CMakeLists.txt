@@ -1,0 +1,3 @@
+# Built into each flavour of the tracer; see src/tracer.
+add_library(braid_clock INTERFACE)
+target_sources(braid_clock INTERFACE clock.cpp counter.cpp sample.cpp)

@@ -1,0 +1,25 @@
+# The names of this processor's system calls, from the compiler's own headers.
+execute_process(COMMAND ${CMAKE_C_COMPILER} -dM -E -include sys/syscall.h -x c /dev/null
+                OUTPUT_VARIABLE macros COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCHALL "#define SYS_[a-z0-9_]+" calls "${macros}")
+list(SORT calls)
+list(TRANSFORM calls REPLACE "#define SYS_(.*)" "{\"\\1\", SYS_\\1},\n")
+string(JOIN "" calls ${calls})
+file(CONFIGURE OUTPUT system_calls.inc CONTENT "${calls}")
+
+# What readers need too, to see into a recording that is not finished.
+braid_add_module(pool_file SOURCES files.cpp pool_file.cpp LIBRARIES braid_base braid_drain)
+
+braid_add_module(record
+    SOURCES attachment.cpp clock_option.cpp control.cpp launch.cpp output_folder.cpp processes.cpp record.cpp
+            recover.cpp remote.cpp retention.cpp session.cpp signals.cpp summary.cpp target.cpp user.cpp
+            kernel/kernel_recorder.cpp kernel/perf_events.cpp kernel/perf_file.cpp kernel/ring.cpp
+            kernel/selection.cpp kernel/tracefs.cpp
+    LIBRARIES braid_pool_file Threads::Threads)
+target_include_directories(braid_record PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+# These only set up and wait; the draining is in braid_drain.
+target_compile_options(braid_record PRIVATE -Os)
+file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+target_compile_definitions(braid_record PRIVATE BRAID_LIBRARY_FOLDER="${libraries}"
+                           BRAID_LIBRARY_NAME="libbraid.so.${PROJECT_VERSION_MAJOR}"
+                           $<$<BOOL:${BRAID_STATIC_RECORDER}>:BRAID_STATIC>)

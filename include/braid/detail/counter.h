@@ -1,0 +1,25 @@
+/* Chooses the port that reads this processor's counter. docs/porting.md says how to add one. */
+#ifndef BRAID_DETAIL_COUNTER_H
+#define BRAID_DETAIL_COUNTER_H
+
+#include <stdint.h>
+
+#define BRAID_INLINE_ static inline __attribute__((always_inline, no_instrument_function, unused))
+
+#if defined(BRAID_PORT)
+#include BRAID_PORT
+#elif defined(__x86_64__) || defined(__i386__)
+#include <braid/ports/x86.h>
+#elif defined(__aarch64__)
+#include <braid/ports/aarch64.h>
+#elif defined(__arm__) && __ARM_ARCH >= 7
+#include <braid/ports/armv7.h>
+#elif defined(__powerpc__)
+#include <braid/ports/powerpc.h>
+#elif defined(__riscv) && __riscv_xlen == 64
+#include <braid/ports/riscv64.h>
+#else
+#include <braid/ports/generic.h>
+#endif
+
+#endif

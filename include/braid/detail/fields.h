@@ -1,0 +1,148 @@
+/* The field types, and the code that each contributes to an event. */
+#ifndef BRAID_DETAIL_FIELDS_H
+#define BRAID_DETAIL_FIELDS_H
+
+#include <braid/detail/lists.h>
+#include <braid/detail/values.h>
+
+/* clang-format off */
+/* NOLINTBEGIN(bugprone-macro-parentheses): these macros pass types and fragments of expressions */
+
+/* A type is: kind, element, detail, whether its size varies by machine, label, description, (numbers).
+ * The description is what the library parses. Values that only the compiler knows go in the numbers. */
+#define BRAID_PLAIN_(kind, element, suffix, word) kind, element, suffix, BRAID_DROP_, word, word, ()
+#define BRAID_NATIVE_(kind, element, word) kind, element, BRAID_WORD_SUFFIX_, BRAID_KEEP_, word, word, ()
+#if __SIZEOF_LONG__ == 8
+#define BRAID_WORD_SUFFIX_ 64
+#else
+#define BRAID_WORD_SUFFIX_ 32
+#endif
+
+#define BRAID_TYPE_u8 BRAID_PLAIN_(INTEGER, uint8_t, 8, "u8")
+#define BRAID_TYPE_u16 BRAID_PLAIN_(INTEGER, uint16_t, 16, "u16")
+#define BRAID_TYPE_u32 BRAID_PLAIN_(INTEGER, uint32_t, 32, "u32")
+#define BRAID_TYPE_u64 BRAID_PLAIN_(INTEGER, uint64_t, 64, "u64")
+#define BRAID_TYPE_i8 BRAID_PLAIN_(INTEGER, int8_t, 8, "i8")
+#define BRAID_TYPE_i16 BRAID_PLAIN_(INTEGER, int16_t, 16, "i16")
+#define BRAID_TYPE_i32 BRAID_PLAIN_(INTEGER, int32_t, 32, "i32")
+#define BRAID_TYPE_i64 BRAID_PLAIN_(INTEGER, int64_t, 64, "i64")
+#define BRAID_TYPE_f32 BRAID_PLAIN_(REAL, float, f32, "f32")
+#define BRAID_TYPE_f64 BRAID_PLAIN_(REAL, double, f64, "f64")
+#define BRAID_TYPE_bool BRAID_PLAIN_(INTEGER, BRAID_BOOL_, 8, "bool")
+#define BRAID_TYPE__Bool BRAID_TYPE_bool
+#define BRAID_TYPE_str BRAID_PLAIN_(TEXT, char, 8, "str")
+#define BRAID_TYPE_bytes BRAID_PLAIN_(ITEMS, uint8_t, 8, "bytes")
+#define BRAID_TYPE_ptr BRAID_NATIVE_(POINTER, uintptr_t, "ptr")
+#define BRAID_TYPE_long BRAID_NATIVE_(INTEGER, long, "long")
+#define BRAID_TYPE_ulong BRAID_NATIVE_(INTEGER, unsigned long, "ulong")
+#define BRAID_TYPE_array(type, length) BRAID_WRAP_(BRAID_ARRAY_OF_, length, BRAID_TYPE_##type)
+#define BRAID_TYPE_sequence(type) BRAID_WRAP_(BRAID_SEQUENCE_OF_, ~, BRAID_TYPE_##type)
+#define BRAID_TYPE_enum(type, ...) BRAID_WRAP_(BRAID_ENUM_OF_, (__VA_ARGS__), BRAID_TYPE_##type)
+#define BRAID_TYPE_native(type) BRAID_WRAP_(BRAID_NATIVE_OF_, ~, BRAID_TYPE_##type)
+
+#define BRAID_WRAP_(wrap, ...) wrap(__VA_ARGS__)
+#define BRAID_ARRAY_OF_(length, kind, element, detail, varies, label, text, numbers) \
+    ARRAY, BRAID_ELEMENT_##kind(element), (length), varies, "array" label, "array " text, (, length)
+#define BRAID_SEQUENCE_OF_(unused, kind, element, detail, varies, label, text, numbers) \
+    ITEMS, BRAID_ELEMENT_##kind(element), detail, varies, "sequence" label, "sequence " text, ()
+#define BRAID_ENUM_OF_(enumerators, kind, element, detail, varies, label, text, numbers) \
+    kind, element, detail, varies, "enum" label, "enum " text " " BRAID_QUOTE_ enumerators, (, BRAID_KEEP_ enumerators)
+#define BRAID_NATIVE_OF_(unused, kind, element, detail, varies, ...) kind, element, detail, BRAID_DROP_, __VA_ARGS__
+#define BRAID_ELEMENT_INTEGER(element) element
+#define BRAID_ELEMENT_REAL(element) element
+#define BRAID_ELEMENT_POINTER(element) element
+#define BRAID_ELEMENT_TEXT(element) braid_array_elements_must_be_numbers
+#define BRAID_ELEMENT_ITEMS(element) braid_array_elements_must_be_numbers
+#define BRAID_ELEMENT_ARRAY(element) braid_array_elements_must_be_numbers
+
+/* Expands `part(tag, index, name, TYPE...)` for each `(type, name)` or `(type, name, value)` after the head. */
+#define BRAID_FIELDS_(part, tag, ...) BRAID_EACH_(BRAID_FIELD_, (part, tag), __VA_ARGS__)
+#define BRAID_FIELD_(context, index, field) BRAID_FIELD_OPEN_(BRAID_KEEP_ context, index, BRAID_KEEP_ field, ~)
+#define BRAID_FIELD_OPEN_(...) BRAID_FIELD_NOW_(__VA_ARGS__)
+#define BRAID_FIELD_NOW_(part, tag, index, type, name, ...) \
+    BRAID_FIELD_CALL_(part, tag, index, name, BRAID_TYPE_##type)
+#define BRAID_FIELD_CALL_(part, ...) part(__VA_ARGS__)
+
+#define BRAID_PART_TEXT_(tag, index, name, kind, element, detail, varies, label, text, numbers) #name " " text ";"
+#define BRAID_PART_LABEL_(tag, index, name, kind, element, detail, varies, label, ...) "." #name "." label
+#define BRAID_PART_NUMBERS_(tag, index, name, kind, element, detail, varies, label, text, numbers) BRAID_KEEP_ numbers
+#define BRAID_PART_MEMBER_(tag, index, name, ...) char field_##name;
+#define BRAID_PART_PARAMETER_(tag, index, name, kind, element, detail, ...) \
+    , BRAID_TAKES_##kind(element, detail) braid_value_##index
+#define BRAID_PART_ARGUMENT_(tag, index, ...) , braid_value_##index
+#define BRAID_PART_UNUSED_(tag, index, ...) (void)braid_value_##index;
+
+/* By kind: the bytes that are always there, whether more follow, how many, and how all are written. */
+#define BRAID_PART_SIZE_(tag, index, name, kind, element, detail, ...) + BRAID_SIZE_##kind(element, detail)
+#define BRAID_SIZE_INTEGER(element, detail) sizeof(element)
+#define BRAID_SIZE_REAL BRAID_SIZE_INTEGER
+#define BRAID_SIZE_POINTER BRAID_SIZE_INTEGER
+#define BRAID_SIZE_ARRAY(element, length) sizeof(element) * length
+#define BRAID_SIZE_TEXT(element, detail) 1
+#define BRAID_SIZE_ITEMS(element, detail) sizeof(uint32_t)
+
+#define BRAID_PART_GROWS_(tag, index, name, kind, ...) BRAID_GROWS_##kind
+#define BRAID_GROWS_INTEGER
+#define BRAID_GROWS_REAL
+#define BRAID_GROWS_POINTER
+#define BRAID_GROWS_ARRAY
+#define BRAID_GROWS_TEXT + 1
+#define BRAID_GROWS_ITEMS + 1
+
+#define BRAID_PART_MEASURE_(tag, index, name, kind, element, detail, ...) \
+    BRAID_MEASURE_##kind(braid_value_##index, braid_count_##index, element, detail)
+#define BRAID_MEASURE_INTEGER(...)
+#define BRAID_MEASURE_REAL(...)
+#define BRAID_MEASURE_POINTER(...)
+#define BRAID_MEASURE_ARRAY(taken, kept, element, length) \
+    if (BRAID_UNLIKELY_(!BRAID_VALUE_(taken))) braid_1_measure_items(0, length, 0);
+#define BRAID_MEASURE_TEXT(taken, kept, element, detail) \
+    const size_t kept = braid_1_measure_text(BRAID_TEXT_DATA_(taken), BRAID_TEXT_COUNT_(taken), braid_limit); \
+    braid_size += kept;
+#define BRAID_MEASURE_ITEMS(taken, kept, element, detail) \
+    const size_t kept = braid_1_measure_items((taken).data, (taken).count, braid_limit / sizeof(element)); \
+    braid_size += kept * sizeof(element);
+
+#define BRAID_PART_PUT_(tag, index, name, kind, element, detail, ...) \
+    BRAID_PUT_##kind(braid_value_##index, braid_count_##index, element, detail)
+#define BRAID_PUT_(type, value) { \
+        const type braid_stored = (type)(value); \
+        __builtin_memcpy(braid_at.place, &braid_stored, sizeof braid_stored); \
+        braid_at.place += sizeof braid_stored; \
+    }
+#define BRAID_PUT_INTEGER(taken, kept, element, detail) BRAID_PUT_(element, BRAID_VALUE_(taken))
+#define BRAID_PUT_REAL BRAID_PUT_INTEGER
+#define BRAID_PUT_POINTER BRAID_PUT_INTEGER
+#define BRAID_PUT_ARRAY(taken, kept, element, length) \
+    braid_1_put_items(braid_at.place, BRAID_VALUE_(taken), sizeof(element) * length); \
+    braid_at.place += sizeof(element) * length;
+#define BRAID_PUT_TEXT(taken, kept, element, detail) \
+    braid_1_put_text(braid_at.place, BRAID_TEXT_DATA_(taken), kept, braid_limit); \
+    braid_at.place += kept + 1;
+#define BRAID_PUT_ITEMS(taken, kept, element, detail) \
+    BRAID_PUT_(uint32_t, kept) \
+    braid_1_put_items(braid_at.place, (taken).data, kept * sizeof(element)); \
+    braid_at.place += kept * sizeof(element);
+
+#define BRAID_CHECK_FIELDS_(...) \
+    BRAID_ASSERT_(sizeof(BRAID_QUOTE_(BRAID_COUNT_(__VA_ARGS__))) < sizeof("MANY"), "braid: more than 32 fields"); \
+    BRAID_ASSERT_((0 BRAID_FIELDS_(BRAID_PART_SIZE_, ~, __VA_ARGS__)) + 1 <= 32768, "braid: arrays exceed 32 KiB")
+
+/* Writes the values `braid_value_N` as one event. Strings and sequences share what the others leave. */
+#define BRAID_WRITE_(site, id, ...) { \
+        size_t braid_size = 0 BRAID_FIELDS_(BRAID_PART_SIZE_, ~, __VA_ARGS__); \
+        const size_t braid_growing = 0 BRAID_FIELDS_(BRAID_PART_GROWS_, ~, __VA_ARGS__); \
+        const size_t braid_limit = (BRAID_LARGEST_EVENT_ - braid_size) / (braid_growing + !braid_growing); \
+        struct braid_cursor braid_at; \
+        (void)braid_limit; \
+        BRAID_FIELDS_(BRAID_PART_MEASURE_, ~, __VA_ARGS__) \
+        if (BRAID_LIKELY_(braid_begin_(&braid_at, site, id, braid_size))) { \
+            BRAID_FIELDS_(BRAID_PART_PUT_, ~, __VA_ARGS__) \
+            braid_commit_(&braid_at); \
+        } \
+    }
+
+/* NOLINTEND(bugprone-macro-parentheses) */
+/* clang-format on */
+
+#endif

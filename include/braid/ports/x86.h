@@ -1,0 +1,16 @@
+/* The time-stamp counter. No register gives its frequency on every processor, so it is measured. */
+#ifndef BRAID_PORTS_X86_H
+#define BRAID_PORTS_X86_H
+
+#define BRAID_COUNTER_NAME "tsc"
+#define BRAID_COUNTER_CLOCKSOURCE "tsc"
+
+BRAID_INLINE_ uint64_t braid_counter_read(void) {
+    return __builtin_ia32_rdtsc();
+}
+
+BRAID_INLINE_ uint64_t braid_counter_frequency(void) {
+    return 0;
+}
+
+#endif

@@ -1,0 +1,1 @@
+braid_add_module(elf_events SOURCES declared_events.cpp LIBRARIES braid_drain braid_symbols)

@@ -1,0 +1,93 @@
+#include "record/control.hpp"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+
+#include <filesystem>
+#include <sstream>
+
+#include "base/error.hpp"
+#include "record/pool_file.hpp"
+
+namespace braid::record {
+namespace {
+
+constexpr std::size_t longest_message = 65536;
+
+/// Calls bind or connect. Going through the folder's descriptor lifts the limit on a socket path's length.
+bool reach(int socket, const std::filesystem::path& path, int (*call)(int, const sockaddr*, socklen_t)) {
+    const Descriptor folder(open(path.parent_path().c_str(), O_PATH | O_CLOEXEC));
+    sockaddr_un address{.sun_family = AF_UNIX};
+    const std::string short_path =
+        path.native().size() < sizeof address.sun_path
+            ? path.native()
+            : "/proc/self/fd/" + std::to_string(folder.get()) + "/" + path.filename().native();
+    short_path.copy(address.sun_path, sizeof address.sun_path - 1);
+    return call(socket, reinterpret_cast<sockaddr*>(&address), sizeof address) == 0;
+}
+
+std::string receive(const Descriptor& socket) {
+    std::string message(longest_message, '\0');
+    message.resize(
+        std::max<ssize_t>(TEMP_FAILURE_RETRY(recv(socket.get(), message.data(), message.size(), 0)), 0));
+    return message;
+}
+
+}  // namespace
+
+void Request::answer(bool success, const std::string& text) const {
+    const std::string message = (success ? "+" : "-") + text;
+    send(client.get(), message.data(), std::min(message.size(), longest_message),
+         MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+ControlSocket::ControlSocket(const std::string& pool_path)
+    : socket_(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) {
+    const mode_t mask = umask(0177);
+    if (!reach(socket_.get(), control_path(pool_path), bind) || listen(socket_.get(), 16) != 0)
+        socket_.close();
+    umask(mask);
+}
+
+std::optional<Request> ControlSocket::poll() const {
+    Request request{{}, Descriptor(socket_ ? accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC) : -1)};
+    if (!request.client) return std::nullopt;
+    // A client that says nothing must not hold up the draining for long.
+    const timeval limit{0, 200'000};
+    setsockopt(request.client.get(), SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
+    std::istringstream lines(receive(request.client));
+    for (std::string word; std::getline(lines, word);) {
+        request.words.push_back(word);
+    }
+    if (request.words.empty()) return std::nullopt;
+    return request;
+}
+
+std::string ask_recorder(const std::string& folder, const std::vector<std::string>& words) {
+    if (access(folder.c_str(), X_OK) != 0) throw_errno("cannot open " + folder);
+    const std::string pool = PoolFile::find(folder);
+    if (pool.empty()) throw Error("nothing is recording to " + folder);
+    if (PoolFile::has_members(folder))
+        throw Error(folder + " is recorded through BRAID_OUTPUT, which has no recorder to control");
+    if (!PoolFile::has_recorder(folder)) {
+        throw Error("the recorder of " + folder + " is gone; finish the recording with 'braid recover " +
+                    folder + "'");
+    }
+    std::string message;
+    for (const std::string& word : words) {
+        message += word + "\n";
+    }
+    const Descriptor recorder(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
+    if (!reach(recorder.get(), control_path(pool), connect) ||
+        send(recorder.get(), message.data(), message.size(), MSG_NOSIGNAL) < 0) {
+        throw_errno("cannot reach the recorder of " + folder);
+    }
+    const std::string answer = receive(recorder);
+    if (answer.empty()) throw Error("the recorder of " + folder + " ended without answering");
+    if (answer[0] != '+') throw Error(answer.substr(1));
+    return answer.substr(1);
+}
+
+}  // namespace braid::record

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace braid::record {
+
+/// Reads a file whose size is not known beforehand, as in /proc. On failure errno says why.
+std::optional<std::string> read_text(const std::string& path);
+
+/// The names in a folder, sorted; none if it cannot be read.
+std::vector<std::string> list_folder(const std::string& path);
+
+/// The names in a folder that are `prefix` and a number, as numbers in order.
+std::vector<std::uint64_t> list_numbered(const std::string& path, std::string_view prefix = "");
+
+/// Of a file, or of all that a folder holds.
+std::uint64_t size_on_disk(const std::string& path);
+
+/// Creates a file that only its owner can read.
+void write_private_file(const std::string& path, std::string_view content);
+
+void remove_tree(const std::string& path);
+
+}  // namespace braid::record

@@ -1,0 +1,243 @@
+#include "record/kernel/perf_events.hpp"
+
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+#include <algorithm>
+#include <bit>
+#include <ctime>
+#include <sstream>
+
+#include "base/error.hpp"
+#include "base/terminal.hpp"
+#include "record/files.hpp"
+#include "record/kernel/perf_file.hpp"
+#include "record/processes.hpp"
+
+namespace braid::record {
+namespace {
+
+constexpr std::uint64_t format_lost = 1 << 4;  // PERF_FORMAT_LOST, from Linux 6.0
+
+/// Parses a list such as `0-3,8`.
+std::vector<int> online_processors() {
+    const std::string all = "0-" + std::to_string(sysconf(_SC_NPROCESSORS_ONLN) - 1);
+    std::istringstream list(read_text("/sys/devices/system/cpu/online").value_or(all));
+    std::vector<int> processors;
+    char separator = ',';
+    for (int number = 0; list >> number; list >> separator) {
+        while (separator == '-' && processors.back() + 1 < number) {
+            processors.push_back(processors.back() + 1);
+        }
+        if (processors.empty() || processors.back() != number) processors.push_back(number);
+    }
+    return processors;
+}
+
+/// `level` is the highest kernel.perf_event_paranoid that would allow it.
+std::string explain_refusal(int failure, int level) {
+    if (failure == ENOSYS || failure == ENOENT || failure == ENODEV || failure == EOPNOTSUPP) {
+        return "this kernel has no perf events (CONFIG_PERF_EVENTS), or an emulator hides them";
+    }
+    if (failure == EMFILE)
+        return "they need more descriptors than allowed; choose fewer, or raise 'ulimit -Hn'";
+    if (failure != EACCES && failure != EPERM) return describe_errno(failure);
+    const int paranoia = std::atoi(read_text("/proc/sys/kernel/perf_event_paranoid").value_or("2").c_str());
+    if (geteuid() == 0 || paranoia <= level) {
+        return "perf_event_open is forbidden here; in a container, add the PERFMON capability";
+    }
+    return "permission is missing; run braid with sudo, or run 'sudo sysctl kernel.perf_event_paranoid=" +
+           std::to_string(level) + "'";
+}
+
+}  // namespace
+
+PerfEvents::PerfEvents(const Options& options, const Selection& selection,
+                       const std::vector<pid_t>& processes)
+    : processors_(online_processors()) {
+    rlimit descriptors{};
+    getrlimit(RLIMIT_NOFILE, &descriptors);
+    descriptors.rlim_cur = descriptors.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &descriptors);
+
+    for (const pid_t process : processes) {
+        std::ranges::copy(threads_of(process), std::back_inserter(threads_));
+    }
+    if (options.whole_system) threads_ = {-1};
+    const bool is_busy = !selection.entries.empty() || options.sample_frequency || options.whole_system;
+    ring_size_ = !is_busy ? 512 << 10
+                          : std::bit_floor(std::clamp<std::uint64_t>(
+                                2 * options.buffer_size / processors_.size(), 512 << 10, 32 << 20));
+
+    // The size that every perf since Linux 4.1 reads.
+    common_.size = PERF_ATTR_SIZE_VER5;
+    common_.sample_period = 1;
+    // With PERIOD, a tracepoint that counts more than one at a time still gives one sample.
+    common_.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+                          PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD;
+    common_.read_format = format_lost;
+    common_.disabled = 1;
+    common_.inherit = !options.whole_system;
+    common_.enable_on_exec = !options.whole_system && !options.attach_to;
+    common_.sample_id_all = 1;
+    common_.use_clockid = 1;
+    common_.clockid = CLOCK_MONOTONIC_RAW;
+
+    perf_event_attr side = common_;
+    side.type = PERF_TYPE_SOFTWARE;
+    side.config = PERF_COUNT_SW_DUMMY;
+    side.exclude_kernel = side.exclude_hv = 1;
+    side.comm = side.comm_exec = side.task = side.mmap = side.mmap2 = side.context_switch = 1;
+    int failure = open_event(side);
+    if (failure == EINVAL) {
+        side.read_format = common_.read_format = 0;
+        failure = open_event(side);
+    }
+    if (failure) throw Error(explain_refusal(failure, options.whole_system ? 0 : 2));
+    open_tracepoints(selection);
+    if (options.sample_frequency) open_sampling(options.sample_frequency);
+}
+
+int PerfEvents::open_event(perf_event_attr attributes, std::vector<std::string> names,
+                           const std::string& filter) {
+    Event event{attributes, std::move(names)};
+    const bool is_first = events_.empty();
+    for (std::size_t index = 0; index < processors_.size(); ++index) {
+        for (const pid_t thread : threads_) {
+            Descriptor descriptor(static_cast<int>(syscall(SYS_perf_event_open, &attributes, thread,
+                                                           processors_[index], -1, PERF_FLAG_FD_CLOEXEC)));
+            if (!descriptor && errno == ESRCH) continue;
+            if (descriptor && rings_.size() == index) rings_.emplace_back(descriptor.get(), ring_size_);
+            std::uint64_t identifier = 0;
+            const int number = descriptor.get();
+            if (!descriptor || index >= rings_.size() ||
+                (rings_[index].event() != number &&
+                 ioctl(number, PERF_EVENT_IOC_SET_OUTPUT, rings_[index].event()) != 0) ||
+                (!filter.empty() && ioctl(number, PERF_EVENT_IOC_SET_FILTER, filter.c_str()) != 0) ||
+                ioctl(number, PERF_EVENT_IOC_ID, &identifier) != 0) {
+                const int failure = errno;
+                if (is_first) rings_.clear();
+                return failure;
+            }
+            event.descriptors.push_back(std::move(descriptor));
+            event.identifiers.push_back(identifier);
+        }
+    }
+    if (event.descriptors.empty()) return ESRCH;
+    events_.push_back(std::move(event));
+    return 0;
+}
+
+void PerfEvents::open_tracepoints(const Selection& selection) {
+    std::vector<std::string> refused;
+    int reason = 0;
+    for (const Selection::Entry& entry : selection.entries) {
+        perf_event_attr attributes = common_;
+        attributes.type = PERF_TYPE_TRACEPOINT;
+        attributes.config = entry.tracepoint.id;
+        attributes.sample_type |= PERF_SAMPLE_RAW;
+        const std::vector<std::string> names =
+            entry.serves.empty() ? std::vector{entry.tracepoint.name} : entry.serves;
+        // Asking for one register tells whether the caller is a 32-bit program, whose calls have other
+        // numbers.
+        perf_event_attr with_abi = attributes;
+        with_abi.sample_type |= PERF_SAMPLE_REGS_USER;
+        with_abi.sample_regs_user = 1;
+        if (!entry.serves.empty() && open_event(with_abi, names, entry.filter) == 0) continue;
+        if (const int failure = open_event(attributes, names, entry.filter)) {
+            refused.push_back(entry.tracepoint.name);
+            reason = failure;
+        }
+    }
+    if (refused.empty()) return;
+    const std::string others =
+        refused.size() > 1 ? " and " + std::to_string(refused.size() - 1) + " more" : "";
+    print_warning("not recording " + refused.front() + others + ": " + explain_refusal(reason, -1));
+}
+
+void PerfEvents::open_sampling(std::uint32_t frequency) {
+    const auto highest = std::strtoul(
+        read_text("/proc/sys/kernel/perf_event_max_sample_rate").value_or("0").c_str(), nullptr, 10);
+    if (highest && frequency > highest) {
+        print_warning("sampling at " + std::to_string(highest) +
+                      " Hz, the most that kernel.perf_event_max_sample_rate allows");
+        frequency = static_cast<std::uint32_t>(highest);
+    }
+    perf_event_attr attributes = common_;
+    attributes.freq = 1;
+    attributes.sample_freq = frequency;
+    attributes.sample_type |= PERF_SAMPLE_CALLCHAIN;
+    attributes.exclude_guest = 1;
+    int failure = 0;
+    for (const bool user_only : {false, true}) {
+        attributes.exclude_kernel = attributes.exclude_hv = user_only;
+        for (const bool hardware : {true, false}) {
+            attributes.type = hardware ? PERF_TYPE_HARDWARE : PERF_TYPE_SOFTWARE;
+            attributes.config =
+                hardware ? std::uint64_t{PERF_COUNT_HW_CPU_CYCLES} : std::uint64_t{PERF_COUNT_SW_CPU_CLOCK};
+            if ((failure = open_event(attributes)) == 0) return;
+        }
+    }
+    print_warning("not sampling: " + explain_refusal(failure, 2));
+}
+
+std::string PerfEvents::attribute_records() const {
+    std::string records;
+    for (const Event& event : events_) {
+        records += record::attribute_records(event.attributes, event.identifiers);
+    }
+    return records;
+}
+
+namespace {
+
+void control_all(const std::vector<Descriptor>& descriptors, bool enabled) {
+    for (const Descriptor& descriptor : descriptors) {
+        ioctl(descriptor.get(), enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+    }
+}
+
+}  // namespace
+
+void PerfEvents::start() {
+    for (const Event& event : events_) {
+        if (!common_.enable_on_exec) control_all(event.descriptors, true);
+    }
+}
+
+void PerfEvents::stop() {
+    for (const Event& event : events_) {
+        control_all(event.descriptors, false);
+    }
+}
+
+std::size_t PerfEvents::set_enabled(const std::string& glob, bool enabled) {
+    std::size_t count = 0;
+    for (const Event& event : events_) {
+        const auto matches = [&](const std::string& name) { return name_matches(glob, name); };
+        if (event.names.empty() || !std::ranges::all_of(event.names, matches)) continue;
+        control_all(event.descriptors, enabled);
+        count += event.names.size();
+    }
+    return count;
+}
+
+void PerfEvents::take(std::string& records) {
+    for (Ring& ring : rings_) {
+        ring.take(records);
+    }
+}
+
+std::uint64_t PerfEvents::dropped() const {
+    std::uint64_t total = 0;
+    for (const Event& event : events_) {
+        for (const Descriptor& descriptor : event.descriptors) {
+            std::uint64_t values[2] = {};
+            if (read(descriptor.get(), values, sizeof values) > 0) total += values[1];
+        }
+    }
+    return total;
+}
+
+}  // namespace braid::record

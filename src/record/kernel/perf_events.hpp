@@ -1,0 +1,57 @@
+#pragma once
+
+#include <deque>
+
+#include "record/kernel/ring.hpp"
+#include "record/kernel/selection.hpp"
+#include "record/options.hpp"
+
+namespace braid::record {
+
+/// The open perf events of a recording. Events that children inherit need a descriptor for each processor,
+/// and all of one processor share its ring.
+class PerfEvents {
+public:
+    /// Throws an Error that names the fix if not even context switches can be recorded. What else is refused
+    /// gets a warning.
+    PerfEvents(const Options& options, const Selection& selection, const std::vector<pid_t>& processes);
+
+    /// The records that describe the events in a perf.data file.
+    std::string attribute_records() const;
+    /// Of the event that carries switches, names and mappings.
+    std::uint64_t side_identifier() const { return events_.front().identifiers.front(); }
+    bool has_samples() const { return events_.size() > 1; }
+
+    /// A command's events start by themselves, when it is executed.
+    void start();
+    void stop();
+    /// Switches the tracepoints that `glob` names, and returns how many that is.
+    std::size_t set_enabled(const std::string& glob, bool enabled);
+
+    void take(std::string& records);
+    /// How many records the kernel has dropped in all; 0 before Linux 6.0, which cannot tell.
+    std::uint64_t dropped() const;
+
+private:
+    struct Event {
+        perf_event_attr attributes;
+        std::vector<std::string> names;
+        std::vector<Descriptor> descriptors;
+        std::vector<std::uint64_t> identifiers;
+    };
+
+    /// Returns an errno value.
+    int open_event(perf_event_attr attributes, std::vector<std::string> names = {},
+                   const std::string& filter = "");
+    void open_tracepoints(const Selection& selection);
+    void open_sampling(std::uint32_t frequency);
+
+    perf_event_attr common_{};
+    std::vector<pid_t> threads_;
+    std::vector<int> processors_;
+    std::size_t ring_size_;
+    std::vector<Event> events_;
+    std::deque<Ring> rings_;
+};
+
+}  // namespace braid::record

@@ -1,0 +1,154 @@
+#include "record/kernel/perf_file.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#include <cstring>
+
+#include "base/error.hpp"
+#include "base/mapped_file.hpp"
+#include "record/files.hpp"
+#include "record/kernel/bytes.hpp"
+#include "record/processes.hpp"
+#include "tracer/drain/metadata.hpp"
+
+namespace braid::record {
+namespace {
+
+// perf's own record types, from tools/lib/perf/include/perf/event.h.
+constexpr std::uint32_t attribute_type = 64;
+constexpr std::uint32_t tracing_data_type = 66;
+constexpr std::uint32_t finished_round_type = 68;
+constexpr std::uint64_t file_header[] = {0x32454C4946524550 /* PERFILE2 */, 16};
+
+std::string make_record(std::uint32_t type, std::uint16_t flags, const std::string& body) {
+    std::string record;
+    append_raw(record, perf_event_header{
+                           type, flags, static_cast<std::uint16_t>(sizeof(perf_event_header) + body.size())});
+    return record + body;
+}
+
+std::string side_record(std::uint32_t type, std::string body, const RecordOrigin& origin) {
+    pad_to_words(body);
+    append_raw(body, origin);
+    return make_record(type, PERF_RECORD_MISC_USER, body);
+}
+
+std::string task_fields(const RecordOrigin& origin) {
+    std::string body;
+    append_raw(body, origin.process);
+    append_raw(body, origin.thread);
+    return body;
+}
+
+}  // namespace
+
+std::string attribute_records(const perf_event_attr& attributes,
+                              const std::vector<std::uint64_t>& identifiers) {
+    constexpr std::size_t most_per_record = 8000;
+    std::string records;
+    for (std::size_t first = 0; first < identifiers.size(); first += most_per_record) {
+        std::string body(reinterpret_cast<const char*>(&attributes), attributes.size);
+        body.append(reinterpret_cast<const char*>(&identifiers[first]),
+                    8 * std::min(most_per_record, identifiers.size() - first));
+        records += make_record(attribute_type, 0, body);
+    }
+    return records;
+}
+
+std::string tracing_data_record(std::string data) {
+    pad_to_words(data);
+    std::string body;
+    append_raw(body, static_cast<std::uint32_t>(data.size()));
+    pad_to_words(body);
+    return make_record(tracing_data_type, 0, body) + data;
+}
+
+std::string lost_record(std::uint64_t count, const RecordOrigin& origin) {
+    std::string body;
+    append_raw(body, origin.identifier);
+    append_raw(body, count);
+    return side_record(PERF_RECORD_LOST, body, origin);
+}
+
+std::string process_records(pid_t process, RecordOrigin origin) {
+    std::string records;
+    origin.process = static_cast<std::uint32_t>(process);
+    for (const pid_t thread : threads_of(process)) {
+        origin.thread = static_cast<std::uint32_t>(thread);
+        const std::string name =
+            read_text(process_path(process, "task/" + std::to_string(thread) + "/comm")).value_or("");
+        if (name.empty()) continue;
+        std::string body = task_fields(origin);
+        append_terminated(body, name.substr(0, std::min<std::size_t>(name.size() - 1, 15)));
+        records += side_record(PERF_RECORD_COMM, body, origin);
+    }
+    origin.thread = origin.process;
+    for (const Mapping& mapping : mappings_of(process)) {
+        if (mapping.permissions.find('x') == std::string::npos) continue;
+        std::string body = task_fields(origin);
+        append_raw(body, (const std::uint64_t[]){mapping.start, mapping.end - mapping.start, mapping.offset});
+        append_raw(body, (const std::uint32_t[]){mapping.major, mapping.minor});
+        append_raw(body, (const std::uint64_t[]){mapping.inode, 0});
+        append_raw(body, (const std::uint32_t[]){PROT_READ | PROT_EXEC, MAP_PRIVATE});
+        append_terminated(body, mapping.path.empty() ? "//anon" : mapping.path);
+        records += side_record(PERF_RECORD_MMAP2, body, origin);
+    }
+    return records;
+}
+
+PerfFile::PerfFile(std::string path, const std::string& preamble) : path_(std::move(path)) {
+    append_raw(preamble_, file_header);
+    preamble_ += preamble;
+    if (!create()) throw_errno("cannot write " + path_, error_);
+}
+
+bool PerfFile::create() {
+    file_ = Descriptor(open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+    size_ = preamble_.size();
+    if (file_ && tracer::write_whole(file_.get(), 0, preamble_.data(), preamble_.size())) return true;
+    if (!error_) error_ = errno;
+    if (file_) unlink(path_.c_str());
+    file_.close();
+    return false;
+}
+
+bool PerfFile::append(std::string_view records) {
+    constexpr perf_event_header round{finished_round_type, 0, sizeof(perf_event_header)};
+    if (!file_ && !create()) return false;
+    if (!tracer::write_whole(file_.get(), size_, records.data(), records.size(), &round, sizeof round)) {
+        if (!error_) error_ = errno;
+        return false;
+    }
+    size_ += records.size() + sizeof round;
+    return true;
+}
+
+void PerfFile::rotate() {
+    if (rename(path_.c_str(), (path_ + "." + std::to_string(rotations_)).c_str()) != 0) return;
+    ++rotations_;
+    create();
+}
+
+void repair_perf_file(const std::string& path) {
+    if (access(path.c_str(), F_OK) != 0) return;
+    const MappedFile file(path);
+    const Bytes bytes = file.bytes();
+    std::size_t end = sizeof file_header;
+    for (perf_event_header header{}; end + sizeof header <= bytes.size();) {
+        std::memcpy(&header, &bytes[end], sizeof header);
+        std::size_t size = header.size;
+        if (header.type == tracing_data_type && size >= 12 && end + size <= bytes.size()) {
+            size += load<std::uint32_t>(&bytes[end + sizeof header], std::endian::native);
+        }
+        if (size < sizeof header || size > bytes.size() - end) break;
+        end += size;
+    }
+    if (bytes.size() >= sizeof file_header && std::memcmp(bytes.data(), file_header, sizeof file_header) != 0)
+        return;
+    const int result =
+        end == sizeof file_header ? unlink(path.c_str()) : truncate(path.c_str(), static_cast<off_t>(end));
+    if (result != 0) throw_errno("cannot repair " + path);
+}
+
+}  // namespace braid::record

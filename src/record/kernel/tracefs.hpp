@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/descriptor.hpp"
+
+namespace braid::record {
+
+struct Tracepoint {
+    /// `sched:sched_switch`
+    std::string name;
+    /// The kernel's description of its fields.
+    std::string format;
+    std::uint64_t id = 0;
+
+    /// Its fields, without those that all tracepoints have.
+    struct Field {
+        std::string name;
+        std::string type;
+    };
+    std::vector<Field> fields() const;
+};
+
+/// The kernel's catalogue of tracepoints. It is only read.
+class Tracefs {
+public:
+    /// If it is not mounted and we are root, it is mounted where no one else sees it. Throws an Error that
+    /// names the fix.
+    Tracefs();
+
+    std::vector<std::string> names() const;
+    Tracepoint load(const std::string& name) const;
+    /// The formats as perf embeds them in its files.
+    std::string tracing_data(const std::vector<Tracepoint>& tracepoints) const;
+
+private:
+    std::string read(const std::string& name) const;
+
+    std::string events_;
+    Descriptor private_mount_;
+};
+
+}  // namespace braid::record

@@ -1,0 +1,67 @@
+#include "record/output_folder.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/error.hpp"
+#include "record/files.hpp"
+#include "record/pool_file.hpp"
+
+namespace braid::record {
+namespace {
+
+bool belongs_to_recording(const std::string& name) {
+    return name == "events" || name == "syscalls.tsv" || name == "pool" || name.starts_with("pool.") ||
+           name.starts_with("perf.data") || name.starts_with("snapshot-") || name.starts_with(".snapshot-");
+}
+
+}  // namespace
+
+OutputFolder::OutputFolder(std::string path, bool replace) : path_(std::move(path)) {
+    const std::string remedy = "; choose another folder with -o";
+    if (std::filesystem::absolute(path_).native().size() > tracer::longest_path - 64) {
+        throw Error("the path of " + path_ + " is too long" + remedy);
+    }
+    std::error_code ignored;
+    std::filesystem::create_directories((std::filesystem::path(path_) / "").parent_path().parent_path(),
+                                        ignored);
+    created_ = mkdir(path_.c_str(), 0700) == 0;
+    if (created_) return;
+    if (errno != EEXIST) throw Error("cannot create " + path_ + ": " + describe_errno() + remedy);
+    if (!std::filesystem::is_directory(path_, ignored))
+        throw Error(path_ + " exists, and is not a folder" + remedy);
+    if (faccessat(AT_FDCWD, path_.c_str(), R_OK | W_OK | X_OK, AT_EACCESS) != 0) {
+        throw Error("cannot write to " + path_ + ": " + describe_errno() + remedy);
+    }
+
+    std::vector<std::string> names = list_folder(path_);
+    std::erase(names, "lost+found");
+    if (names.empty()) return;
+    const bool is_recording =
+        std::ranges::all_of(names, belongs_to_recording) &&
+        !std::ranges::all_of(names, [](const std::string& name) { return name.starts_with("perf.data"); });
+    if (!is_recording) throw Error(path_ + " holds files that are not a recording's" + remedy);
+    if (PoolFile::has_recorder(path_) || PoolFile::has_members(path_))
+        throw Error(path_ + " is being recorded to now" + remedy);
+    if (!replace)
+        throw Error(path_ + " holds an earlier recording" + remedy + ", or replace it with --force");
+    clear();
+}
+
+OutputFolder::~OutputFolder() {  // NOLINT(bugprone-exception-escape): only for want of memory
+    if (kept_) return;
+    clear();
+    if (created_) rmdir(path_.c_str());
+}
+
+void OutputFolder::clear() const {
+    PoolFile::remove(path_);
+    for (const std::string& name : list_folder(path_)) {
+        if (belongs_to_recording(name)) remove_tree(path_ + "/" + name);
+    }
+}
+
+}  // namespace braid::record

@@ -1,0 +1,149 @@
+#include "record/pool_file.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include <csignal>
+#include <filesystem>
+
+#include "base/error.hpp"
+#include "base/quantity.hpp"
+#include "record/files.hpp"
+#include "tracer/mailbox.hpp"
+
+namespace braid::record {
+namespace {
+
+constexpr std::string_view shared_prefix = "/dev/shm/braid-pool-";
+
+char* guarded_start;
+std::size_t guarded_size;
+
+/// A program may even truncate the pool. What is gone then reads as zeros.
+void guard_against_truncation(const tracer::Pool& pool) {
+    guarded_start = reinterpret_cast<char*>(&pool.header());
+    guarded_size = pool.geometry().file_size();
+    struct sigaction action{};
+    action.sa_flags = SA_SIGINFO;
+    action.sa_sigaction = [](int number, siginfo_t* details, void*) {
+        std::size_t offset = static_cast<char*>(details->si_addr) - guarded_start;
+        offset -= offset % static_cast<std::size_t>(getpagesize());
+        if (offset >= guarded_size ||
+            mmap(guarded_start + offset, guarded_size - offset, PROT_READ | PROT_WRITE,
+                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED) {
+            std::signal(number, SIG_DFL);
+        }
+    };
+    sigaction(SIGBUS, &action, nullptr);
+}
+
+bool is_locked(const std::string& folder, int byte) {
+    const Descriptor file(open((folder + "/pool").c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    return file && tracer::byte_is_locked(file.get(), byte);
+}
+
+}  // namespace
+
+PoolFile::PoolFile(const std::string& folder, std::uint64_t size, const tracer::Options& options,
+                   const clock::Settings& clock, const std::string& command)
+    : path_(std::string(shared_prefix) + "XXXXXXXXXX") {
+    const tracer::Geometry geometry = tracer::Geometry::for_size(size);
+    const std::string link = std::filesystem::absolute(folder + "/pool");
+    file_ = Descriptor(mkostemp(path_.data(), O_CLOEXEC));
+    int failure = !file_ || symlink(path_.c_str(), link.c_str()) != 0
+                      ? errno
+                      : create(geometry, options, clock, command);
+    if (failure) {
+        unmap();
+        if (file_) tracer::remove_pool(path_.c_str());
+        unlink(link.c_str());
+        path_ = link;
+        file_ = Descriptor(open(path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+        failure = !file_ ? errno
+                  : path_.size() >= sizeof(tracer::Mailbox::pool_path)
+                      ? ENAMETOOLONG
+                      : create(geometry, options, clock, command);
+    }
+    if (failure) {
+        unmap();
+        tracer::remove_pool(path_.c_str());
+        throw Error("cannot create a buffer of " + format_size(geometry.file_size()) + " in /dev/shm or in " +
+                    folder + ": " + describe_errno(failure) + "; make room, or lower --buffer-size");
+    }
+    guard_against_truncation(pool_);
+}
+
+int PoolFile::create(const tracer::Geometry& geometry, const tracer::Options& options,
+                     const clock::Settings& clock, const std::string& command) {
+    // The lock has a descriptor of its own, because the command may inherit the other.
+    lock_ = Descriptor(open(path_.c_str(), O_RDWR | O_CLOEXEC));
+    if (!tracer::lock_byte(lock_.get(), tracer::recorder_lock, tracer::Hold::exclusive, false)) return errno;
+    if (const int failure = pool_.create(file_.get(), geometry, options, clock)) return failure;
+    return tracer::Ledger::create((path_ + ".ledger").c_str(), geometry, clock, command.c_str(), &ledger_);
+}
+
+PoolFile::PoolFile(const std::string& folder, Access access) : path_(find(folder)) {
+    const bool shared = access == Access::shared;
+    file_ = Descriptor(open(path_.c_str(), (shared ? O_RDWR : O_RDONLY) | O_CLOEXEC | O_NONBLOCK));
+    if (!file_) {
+        throw Error(
+            "the buffer of " + folder + ", " + path_ + ", cannot be opened: " + describe_errno() +
+            (errno == ENOENT ? " (it does not survive a restart, or a move to another machine)" : ""));
+    }
+    tracer::lock_byte(file_.get(), tracer::drain_lock,
+                      shared ? tracer::Hold::exclusive : tracer::Hold::shared, true);
+    ledger_ = tracer::Ledger::open((path_ + ".ledger").c_str(), shared ? MAP_SHARED : MAP_PRIVATE);
+    if (!ledger_ ||
+        pool_.map(file_.get(), ledger_->geometry, shared ? MAP_SHARED : MAP_PRIVATE | MAP_NORESERVE) != 0) {
+        unmap();
+        throw Error("the buffer of " + folder + ", " + path_ +
+                    ", is damaged, or is from another version of braid or another byte order");
+    }
+    if (!ledger_->fits_pool(file_.get())) guard_against_truncation(pool_);
+}
+
+PoolFile::~PoolFile() {
+    unmap();
+}
+
+void PoolFile::unmap() {
+    pool_.unmap();
+    if (ledger_) std::exchange(ledger_, nullptr)->unmap();
+}
+
+std::string PoolFile::find(const std::string& folder) {
+    const std::string link = folder + "/pool";
+    std::error_code failure;
+    const std::string target = std::filesystem::read_symlink(link, failure);
+    // A link to anywhere else is not ours, and must not lead `remove` astray.
+    if (!failure)
+        return target.starts_with(shared_prefix) && target.rfind('/') < shared_prefix.size() ? target : "";
+    return std::filesystem::is_regular_file(link, failure) ? link : "";
+}
+
+bool PoolFile::has_recorder(const std::string& folder) {
+    return is_locked(folder, tracer::recorder_lock);
+}
+
+bool PoolFile::has_members(const std::string& folder) {
+    return is_locked(folder, tracer::member_lock);
+}
+
+void PoolFile::remove(const std::string& folder) {
+    const std::string path = find(folder);
+    if (path.empty()) return;
+    unlink(control_path(path).c_str());
+    remove_tree(held_path(path));
+    tracer::remove_pool(path.c_str());
+    unlink((folder + "/pool").c_str());
+}
+
+void PoolFile::release_memory() const {
+    const tracer::Geometry& geometry = pool_.geometry();
+    fallocate(file_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+              static_cast<off_t>(geometry.data_offset()),
+              static_cast<off_t>(geometry.file_size() - geometry.data_offset()));
+}
+
+}  // namespace braid::record

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <string>
+
+#include "base/descriptor.hpp"
+#include "tracer/drain/ledger.hpp"
+
+namespace braid::record {
+
+/// A recording's pool and ledger, mapped. They are in /dev/shm, where stores never wait for a disk, and
+/// `FOLDER/pool` links to them; without room there, they are in the folder itself.
+class PoolFile {
+public:
+    enum class Access {
+        /// To finish the recording.
+        shared,
+        /// To read it: changes stay in this process.
+        copy,
+    };
+
+    PoolFile(const std::string& folder, std::uint64_t size, const tracer::Options& options,
+             const clock::Settings& clock, const std::string& command);
+    /// Opens what an unfinished recording left. Throws Error.
+    PoolFile(const std::string& folder, Access access);
+    PoolFile(const PoolFile&) = delete;
+    PoolFile& operator=(const PoolFile&) = delete;
+    ~PoolFile();
+
+    /// Where `FOLDER/pool` leads; empty if the recording is finished.
+    static std::string find(const std::string& folder);
+    /// Whether a recorder, or a program that records itself, is using the folder's pool.
+    static bool has_recorder(const std::string& folder);
+    static bool has_members(const std::string& folder);
+    /// Removes the folder's pool and all that lies beside it.
+    static void remove(const std::string& folder);
+
+    const std::string& path() const { return path_; }
+    int descriptor() const { return file_.get(); }
+    const tracer::Pool& pool() const { return pool_; }
+    tracer::Ledger& ledger() const { return *ledger_; }
+
+    /// Frees the chunks' memory, even if a program still has them mapped.
+    void release_memory() const;
+
+private:
+    int create(const tracer::Geometry& geometry, const tracer::Options& options, const clock::Settings& clock,
+               const std::string& command);
+    void unmap();
+
+    std::string path_;
+    Descriptor file_;
+    Descriptor lock_;
+    tracer::Pool pool_;
+    tracer::Ledger* ledger_ = nullptr;
+};
+
+/// Beside the pool: the control socket, and the folder that a flight recorder keeps its data in.
+inline std::string control_path(const std::string& pool_path) {
+    return pool_path + ".control";
+}
+inline std::string held_path(const std::string& pool_path) {
+    return pool_path + ".held";
+}
+
+}  // namespace braid::record

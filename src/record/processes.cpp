@@ -1,0 +1,85 @@
+#include "record/processes.hpp"
+
+#include <cinttypes>
+#include <cstdio>
+#include <map>
+#include <sstream>
+
+#include "record/files.hpp"
+#include "record/user.hpp"
+
+namespace braid::record {
+namespace {
+
+struct Status {
+    char state = 'X';
+    pid_t parent = 0;
+};
+
+Status status_of(pid_t process) {
+    // The name before these fields may hold anything, brackets included.
+    const std::string text = read_text(process_path(process, "stat")).value_or("");
+    Status status;
+    std::istringstream(text.substr(text.rfind(')') + 1)) >> status.state >> status.parent;
+    return status;
+}
+
+std::vector<pid_t> ids_in(const std::string& folder) {
+    const std::vector<std::uint64_t> numbers = list_numbered(folder);
+    return {numbers.begin(), numbers.end()};
+}
+
+}  // namespace
+
+std::string process_path(pid_t process, const std::string& name) {
+    return "/proc/" + std::to_string(process) + "/" + name;
+}
+
+bool is_running(pid_t process) {
+    const char state = status_of(process).state;
+    return state != 'X' && (state != 'Z' || threads_of(process).size() > 1);
+}
+
+std::vector<pid_t> all_processes() {
+    return ids_in("/proc");
+}
+
+std::vector<pid_t> threads_of(pid_t process) {
+    return ids_in(process_path(process, "task"));
+}
+
+std::vector<pid_t> descendants_of(pid_t process) {
+    std::multimap<pid_t, pid_t> children;
+    for (const pid_t each : all_processes()) {
+        children.emplace(status_of(each).parent, each);
+    }
+    std::vector<pid_t> found{process};
+    for (std::size_t next = 0; next < found.size(); ++next) {
+        while (const auto child = children.extract(found[next])) {
+            found.push_back(child.mapped());
+        }
+    }
+    return {found.begin() + 1, found.end()};
+}
+
+std::vector<Mapping> mappings_of(pid_t process) {
+    const RootFiles root;
+    std::vector<Mapping> mappings;
+    std::istringstream lines(read_text(process_path(process, "maps")).value_or(""));
+    for (std::string line; std::getline(lines, line);) {
+        Mapping mapping;
+        char permissions[5] = "";
+        int path = 0;
+        if (std::sscanf(line.c_str(), "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %x:%x %" SCNu64 " %n",
+                        &mapping.start, &mapping.end, permissions, &mapping.offset, &mapping.major,
+                        &mapping.minor, &mapping.inode, &path) < 7) {
+            continue;
+        }
+        mapping.permissions = permissions;
+        mapping.path = line.substr(path);
+        mappings.push_back(std::move(mapping));
+    }
+    return mappings;
+}
+
+}  // namespace braid::record

@@ -1,0 +1,159 @@
+// Sets a recording up, in an order that finds what is wrong before the command runs.
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <filesystem>
+
+#include "base/mapped_file.hpp"
+#include "base/quantity.hpp"
+#include "base/terminal.hpp"
+#include "record/attachment.hpp"
+#include "record/launch.hpp"
+#include "record/output_folder.hpp"
+#include "record/session.hpp"
+
+namespace braid::record {
+namespace {
+
+void check_options(const Options& options, const ClockChoice& clock) {
+    if (options.command.empty() && !options.attach_to && !options.whole_system) {
+        throw UsageError("give a command to record, as in 'braid record -- ./app', or --pid");
+    }
+    if (!options.command.empty() && options.attach_to)
+        throw UsageError("give either a command or --pid, not both");
+    if (options.attach_to && !clock.path.empty()) {
+        throw UsageError("--pid needs a built-in clock, since a running program cannot be given another");
+    }
+    if (options.buffer_size == 0 || options.buffer_size > tracer::largest_pool) {
+        throw UsageError("--buffer-size must be above 0 and at most " + format_size(tracer::largest_pool));
+    }
+    if (options.max_size && options.max_size < smallest_max_size) {
+        throw UsageError("--max-size must be at least " + format_size(smallest_max_size));
+    }
+}
+
+Selection select_if_possible(const Options& options) {
+    try {
+        return options.kernel_events.empty() ? Selection{} : select_tracepoints(options.kernel_events);
+    } catch (const UsageError&) {
+        throw;
+    } catch (const Error& error) {
+        print_warning(std::string("not recording tracepoints: ") + error.what());
+        return {};
+    }
+}
+
+std::string describe_target(const Options& options) {
+    std::string text = options.attach_to ? "--pid " + std::to_string(options.attach_to) : "";
+    for (const std::string& word : options.command) {
+        text += (text.empty() ? "" : " ") + word;
+    }
+    return text;
+}
+
+/// Lets `--functions` work on a program that is not linked with braid. ASan insists on being loaded first.
+std::string preload_for_functions(const std::string& program) {
+    const char* others = std::getenv("LD_PRELOAD");
+    std::error_code failure;
+    const auto folder = std::filesystem::read_symlink("/proc/self/exe", failure).parent_path();
+    for (const char* relative : {"../lib", BRAID_LIBRARY_FOLDER}) {
+        const std::string library =
+            std::filesystem::canonical(folder / relative / BRAID_LIBRARY_NAME, failure);
+        if (failure || access(program.c_str(), R_OK) != 0) continue;
+        if (MappedFile(program).text().find("libasan.so") == std::string_view::npos)
+            return library + (others ? std::string(":") + others : "");
+    }
+    return others ? others : "";
+}
+
+std::unique_ptr<Target> launch(const Options& options, const std::string& program, const PoolFile& pool,
+                               const ClockChoice& clock, const std::optional<Invoker>& invoker,
+                               const Signals& signals) {
+    std::map<std::string, std::string> environment{
+        {"BRAID_POOL", pool.path()}, {"BRAID_CLOCK_FILE", clock.path}, {"BRAID_POOL_DESCRIPTOR", ""}};
+    if (options.functions) environment["LD_PRELOAD"] = preload_for_functions(program);
+    // Only root can become someone who may not open the pool. The number is out of a script's way.
+    const Descriptor inherited(geteuid() == 0 && !invoker ? fcntl(pool.descriptor(), F_DUPFD_CLOEXEC, 200)
+                                                          : -1);
+    if (struct stat status{}; inherited && fstat(inherited.get(), &status) == 0) {
+        environment["BRAID_POOL_DESCRIPTOR"] =
+            std::to_string(inherited.get()) + ":" + std::to_string(status.st_ino);
+    }
+    return std::make_unique<Launch>(options.command, environment, inherited.get(), invoker, signals);
+}
+
+std::unique_ptr<PerfEvents> open_kernel_events(const Options& options, const Selection& selection,
+                                               const Target& target) {
+    try {
+        return std::make_unique<PerfEvents>(options, selection, target.processes());
+    } catch (const Error& error) {
+        if (options.whole_system) throw Error(std::string("cannot record the whole system: ") + error.what());
+        print_warning(std::string("not recording kernel events: ") + error.what());
+        return nullptr;
+    }
+}
+
+int record_or_throw(const Options& options) {
+    const ClockChoice choice = choose_clock(options.clock);
+    check_options(options, choice);
+    const std::string program = options.command.empty() ? "" : find_command(options.command.front());
+    if (options.attach_to) {
+        Attachment::check(options.attach_to, options.kernel_events.empty() && !options.sample_frequency &&
+                                                 !options.whole_system);
+    }
+    const Selection selection = select_if_possible(options);
+
+    const Signals signals;
+    const std::optional<Invoker> invoker = Invoker::find();
+    if (invoker) invoker->own_files();
+    // The command must be able to open the clock too, so this is tried with the user's rights.
+    clock::Clock clock;
+    clock::Extension trial{};
+    if (const char* problem = clock.open(choice.settings, choice.path.c_str(), &trial)) {
+        throw Error("cannot use " + choice.path + " as the clock: " + problem);
+    }
+    clock.close();
+
+    OutputFolder folder(options.output, options.replace);
+    const tracer::Options pool_options{.block = options.block,
+                                       .functions = options.functions,
+                                       .highest_level = options.highest_level.value_or(UINT32_MAX)};
+    PoolFile pool(options.output, options.buffer_size, pool_options, choice.settings,
+                  describe_target(options));
+    tracer::Header& header = pool.pool().header();
+    clock.open(choice.settings, choice.path.c_str(), &header.extension);
+    for (const std::string& glob : options.events.empty() ? std::vector<std::string>{"*"} : options.events) {
+        if (!pool.pool().add_rule(true, glob.data(), glob.size()))
+            throw UsageError("the -e globs exceed 32 KiB; use wider ones");
+    }
+
+    const std::unique_ptr<Target> target =
+        program.empty()
+            ? std::make_unique<Attachment>(options.attach_to, pool.path(), pool.descriptor(), signals)
+            : launch(options, program, pool, choice, invoker, signals);
+    std::unique_ptr<PerfEvents> events = open_kernel_events(options, selection, *target);
+    header.options.thread_names = !events;
+    {
+        Session session(options, pool, clock, *target, events.get(), selection);
+        session.start();
+        folder.keep();
+        session.run();
+        session.finish();
+    }
+    events.reset();
+    return target->finish();
+}
+
+}  // namespace
+
+int record(const Options& options) {
+    try {
+        return record_or_throw(options);
+    } catch (const LaunchError& error) {
+        print_error(error.what());
+        return error.status;
+    }
+}
+
+}  // namespace braid::record

@@ -1,0 +1,97 @@
+#include "record/recover.hpp"
+
+#include <cstring>
+
+#include "base/error.hpp"
+#include "base/mapped_file.hpp"
+#include "base/quantity.hpp"
+#include "base/terminal.hpp"
+#include "record/files.hpp"
+#include "record/kernel/perf_file.hpp"
+#include "record/pool_file.hpp"
+#include "record/retention.hpp"
+#include "tracer/drain/drain.hpp"
+
+namespace braid::record {
+namespace {
+
+/// Returns how many events were still in the pool.
+std::uint64_t drain_leftovers(const std::string& folder, const std::string& destination) {
+    const PoolFile pool(folder, PoolFile::Access::shared);
+    tracer::Ledger& ledger = pool.ledger();
+    tracer::Drain drain(pool.pool(), ledger, nullptr, destination.c_str());
+    drain.resume();
+    const std::uint64_t before = ledger.events;
+    ledger.write_error = 0;
+    drain.finish();
+    if (ledger.write_error) {
+        print_warning("cannot write to " + destination + ": " +
+                      describe_errno(static_cast<int>(ledger.write_error)) + "; the rest is counted as lost");
+    }
+    pool.release_memory();
+    return ledger.events - before;
+}
+
+/// Without the ledger, the packets themselves say where a stream was cut.
+void repair_stream(const std::string& path) {
+    const MappedFile file(path);
+    const Bytes bytes = file.bytes();
+    std::size_t end = 0;
+    for (tracer::PacketHeader header; end + sizeof header <= bytes.size(); end += header.packet_bits / 8) {
+        std::memcpy(&header, &bytes[end], sizeof header);
+        if (header.magic == swap_bytes(tracer::PacketHeader().magic))
+            header.packet_bits = swap_bytes(header.packet_bits);
+        if (header.packet_bits / 8 < sizeof header || header.packet_bits / 8 > bytes.size() - end) break;
+    }
+    if (truncate(path.c_str(), static_cast<off_t>(end)) != 0) throw_errno("cannot repair " + path);
+}
+
+void repair_streams(const std::string& folder) {
+    unlink((folder + "/events/.reserve").c_str());
+    for (const std::uint64_t number : list_numbered(folder + "/events")) {
+        const std::string trace = folder + "/events/" + std::to_string(number) + "/";
+        for (const std::string& name : list_folder(trace)) {
+            if (name.starts_with("stream-")) repair_stream(trace + name);
+        }
+    }
+}
+
+}  // namespace
+
+void recover(const std::string& folder) {
+    const std::string pool = PoolFile::find(folder);
+    if (pool.empty()) {
+        if (access(folder.c_str(), R_OK) != 0) throw_errno("cannot open " + folder);
+        if (list_numbered(folder + "/events").empty() && list_numbered(folder, "snapshot-").empty()) {
+            throw Error(folder + " is not a braid recording");
+        }
+        return print_note(folder + " is complete already");
+    }
+    if (PoolFile::has_recorder(folder) || PoolFile::has_members(folder)) {
+        throw Error(folder + " is still being recorded; it needs no recovery");
+    }
+
+    const bool is_flight_recorder = access(held_path(pool).c_str(), F_OK) == 0;
+    const std::string destination = is_flight_recorder ? held_path(pool) : folder;
+    std::uint64_t events = 0;
+    if (access(pool.c_str(), F_OK) == 0) {
+        events = drain_leftovers(folder, destination);
+    } else {
+        print_warning("the buffer " + pool +
+                      " is gone, as after a restart, and with it the last tenth of a second");
+        repair_streams(folder);
+    }
+    repair_perf_file(destination + "/perf.data");
+
+    if (is_flight_recorder) {
+        std::string problem;
+        Snapshots(destination, folder).save([&](bool success, const std::string& text) {
+            success ? print_note("saved " + text) : static_cast<void>(problem = text);
+        });
+        if (!problem.empty()) throw Error(problem);
+    }
+    PoolFile::remove(folder);
+    print_note("finished " + folder + ", with " + format_count(events) + " more events from its buffer");
+}
+
+}  // namespace braid::record

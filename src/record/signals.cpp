@@ -1,0 +1,75 @@
+#include "record/signals.hpp"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+
+namespace braid::record {
+namespace {
+
+constexpr int passed_on[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH};
+
+std::atomic<pid_t> signal_receiver;
+std::atomic<int> stop_requests;
+
+void note_signal(int number, siginfo_t* details, void* /*context*/) {
+    const int saved = errno;
+    const pid_t receiver = signal_receiver;
+    // A hang-up goes to the session's leader alone.
+    const bool from_terminal = details->si_code == SI_KERNEL && !(number == SIGHUP && getsid(0) == getpid());
+    if (receiver && !from_terminal && details->si_pid != receiver) kill(receiver, number);
+    if (number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT) stop_requests = 1;
+    errno = saved;
+}
+
+}  // namespace
+
+Signals::Signals() {
+    sigset_t held;
+    sigemptyset(&held);
+    for (const int number : passed_on) {
+        sigaddset(&held, number);
+    }
+    sigprocmask(SIG_BLOCK, &held, &mask_);
+
+    struct sigaction action{};
+    action.sa_handler = SIG_IGN;
+    sigaction(SIGPIPE, &action, &on_pipe_);
+    sigaction(SIGXFSZ, &action, &on_file_size_);
+    // It only has to cut the recorder's sleep short.
+    action.sa_handler = [](int) {};
+    action.sa_flags = SA_RESTART | SA_NOCLDSTOP;
+    sigaction(SIGCHLD, &action, &on_child_);
+}
+
+void Signals::restore() const {
+    sigaction(SIGPIPE, &on_pipe_, nullptr);
+    sigaction(SIGXFSZ, &on_file_size_, nullptr);
+    sigaction(SIGCHLD, &on_child_, nullptr);
+    sigprocmask(SIG_SETMASK, &mask_, nullptr);
+}
+
+void Signals::listen(pid_t receiver) const {
+    signal_receiver = receiver;
+    struct sigaction action{};
+    action.sa_sigaction = note_signal;
+    action.sa_flags = SA_SIGINFO | SA_RESTART;
+    for (const int number : passed_on) {
+        struct sigaction before{};
+        sigaction(number, &action, &before);
+        // Under nohup, a hang-up stays ignored.
+        if (number == SIGHUP && before.sa_handler == SIG_IGN) sigaction(number, &before, nullptr);
+    }
+    sigprocmask(SIG_SETMASK, &mask_, nullptr);
+}
+
+void Signals::stop_forwarding() {
+    signal_receiver = 0;
+}
+
+bool Signals::take_stop_request() {
+    return stop_requests.exchange(0) != 0;
+}
+
+}  // namespace braid::record

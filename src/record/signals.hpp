@@ -1,0 +1,31 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <csignal>
+
+namespace braid::record {
+
+/// Holds signals back while a recording is set up, and then notes them instead of dying.
+class Signals {
+public:
+    Signals();
+
+    /// For the command, between fork and exec.
+    void restore() const;
+    /// Signals that another process sends are passed on to `receiver`, if there is one. Those from the
+    /// terminal have reached it already.
+    void listen(pid_t receiver) const;
+    static void stop_forwarding();
+
+    /// Whether a signal has asked for an end since the last call.
+    static bool take_stop_request();
+
+private:
+    sigset_t mask_{};
+    struct sigaction on_pipe_{};
+    struct sigaction on_file_size_{};
+    struct sigaction on_child_{};
+};
+
+}  // namespace braid::record

@@ -1,0 +1,83 @@
+// What a session says of itself.
+
+#include <algorithm>
+#include <cstring>
+#include <sstream>
+
+#include "base/escape.hpp"
+#include "base/quantity.hpp"
+#include "base/terminal.hpp"
+#include "record/files.hpp"
+#include "record/session.hpp"
+
+namespace braid::record {
+namespace {
+
+std::string counted(std::uint64_t count, const std::string& thing) {
+    return format_count(count) + " " + thing + (count == 1 ? "" : "s");
+}
+
+}  // namespace
+
+std::string Session::totals() const {
+    const bool has_kernel_events = kernel_ && events_->has_samples();
+    return counted(pool_.ledger().events, "event") +
+           (has_kernel_events ? " and " + counted(kernel_->samples(), "kernel event") : "");
+}
+
+std::string Session::status() const {
+    const tracer::Ledger& ledger = pool_.ledger();
+    const tracer::Header& header = pool_.pool().header();
+    std::string rules(header.rules, std::min(header.rules_size.load(), tracer::rule_space));
+    std::ranges::replace(rules, '\n', ' ');
+    std::ostringstream text;
+    text << "recorder   " << getpid() << "\n"
+         << "running    " << format_duration(static_cast<std::int64_t>(tracer::steady_time() - started_at_))
+         << "\n"
+         << "processes  " << target_.processes().size() << "\n"
+         << "clock      " << clock::source_name(clock_.settings()) << "\n"
+         << "rules      " << terminal_text(rules.substr(0, rules.size() - 1)) << "\n"
+         << "recorded   " << totals() << "\n"
+         << "lost       " << format_count(ledger.lost + ledger.unreported + (kernel_ ? kernel_->lost() : 0))
+         << "\n";
+    if (snapshots_) text << "snapshots  " << snapshots_->count() << "\n";
+    return text.str();
+}
+
+void Session::print_summary() const {
+    const tracer::Ledger& ledger = pool_.ledger();
+    if (ledger.damaged_chunks) {
+        print_warning(
+            "the program overwrote parts of braid's buffer, so more events may be missing than were counted");
+    }
+    if (pool_.pool().header().refused_descriptions.load() && !ledger.damaged_chunks) {
+        print_warning(
+            "the program has more than " + format_count(tracer::most_descriptions) +
+            " kinds of event, or 2 MiB of their names, and some were left off; choose fewer with -e");
+    }
+    if (ledger.disturbances) {
+        print_warning("the clock was disturbed " + counted(ledger.disturbances, "time") +
+                      "; see braid:clock_break in the trace");
+    }
+
+    std::string line = "recorded " + totals();
+    if (snapshots_) {
+        const std::size_t saved = list_numbered(options_.output, "snapshot-").size();
+        line +=
+            ", and saved " + (saved ? counted(saved, "snapshot") : "no snapshot") + " in " + options_.output;
+    } else {
+        const std::uint64_t size =
+            size_on_disk(folder_) - size_on_disk(folder_ + "/pool") - size_on_disk(folder_ + "/pool.ledger");
+        line += (trimmed_ ? ", and kept the latest in " : " in ") + folder_ + " (" + format_size(size) + ")";
+    }
+    const std::uint64_t lost = ledger.lost + ledger.unreported;
+    const std::uint64_t kernel_lost = kernel_ ? kernel_->lost() : 0;
+    if (lost + kernel_lost == 0) return print_note(line + "; none lost");
+    line += "; " + format_count(lost + kernel_lost) + " lost";
+    if (!warned_of_disk_ && !ledger.damaged_chunks) {
+        line += lost && !options_.block ? " (raise --buffer-size, or use --block)" : " (raise --buffer-size)";
+    }
+    print_note(line);
+}
+
+}  // namespace braid::record

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace braid::record {
+
+/// The user who ran `sudo braid`.
+struct Invoker {
+    uid_t user = 0;
+    gid_t group = 0;
+    std::vector<gid_t> groups;
+    std::string name;
+    std::string home;
+
+    /// Nothing unless this process is root by way of sudo.
+    static std::optional<Invoker> find();
+
+    /// From here on, files are opened and created with the user's rights alone. Root's other powers remain.
+    void own_files() const;
+    /// For the command, between fork and exec. Returns false with errno set.
+    bool become() const;
+};
+
+/// Lends root's file access back for a scope. It does nothing for anyone else.
+class RootFiles {
+public:
+    RootFiles();
+    RootFiles(const RootFiles&) = delete;
+    RootFiles& operator=(const RootFiles&) = delete;
+    ~RootFiles();
+
+private:
+    int previous_;
+};
+
+}  // namespace braid::record

@@ -1,0 +1,251 @@
+#include "tracer/drain/metadata.hpp"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/uio.h>
+
+namespace braid::tracer {
+namespace {
+
+constexpr const char* layout = R"(
+typealias integer { size = 64; align = 8; signed = false; map = clock.braid.value; } := time;
+
+stream {
+    id = 0;
+    packet.context := struct {
+        time timestamp_begin;
+        time timestamp_end;
+        u32 content_size;
+        u32 packet_size;
+        u64 events_discarded;
+        u32 pid;
+        u32 tid;
+    };
+    event.header := struct { u16 id; time timestamp; };
+};
+
+event {
+    name = "braid:clock";
+    id = 0;
+    stream_id = 0;
+    fields := struct { u64 _monotonic_raw; u64 _monotonic; u64 _boottime; u64 _realtime; u64 _uncertainty; };
+};
+
+event {
+    name = "braid:clock_break";
+    id = 1;
+    stream_id = 0;
+    fields := struct { string _reason; };
+};
+)";
+
+Text text_of(const char* text) {
+    return {text, strlen(text)};
+}
+
+struct Naming {
+    const char* suffix;
+    const char* role;
+};
+
+Naming naming_of(Role role, bool is_second) {
+    switch (role) {
+        case Role::span:
+            return is_second ? Naming{":end", "span_end"} : Naming{":begin", "span_begin"};
+        case Role::function:
+            return is_second ? Naming{":end", "function_end"} : Naming{":begin", "function_begin"};
+        case Role::begin:
+            return {":begin", "async_begin"};
+        case Role::end:
+            return {":end", "async_end"};
+        case Role::counter:
+            return {"", "counter"};
+        case Role::mark:
+            return {"", "mark"};
+        default:
+            return {"", role == Role::stable ? "stable" : "event"};
+    }
+}
+
+/// An enumerator as its field stores it, whatever its type in the program.
+long long stored_value(int64_t value, const Field& field) {
+    const unsigned unused_bits = 64 - 8 * field.size;
+    const uint64_t at_top = static_cast<uint64_t>(value) << unused_bits;
+    return field.is_signed ? static_cast<int64_t>(at_top) >> unused_bits
+                           : static_cast<int64_t>(at_top >> unused_bits);
+}
+
+}  // namespace
+
+bool write_whole(int file, uint64_t offset, const void* first, size_t first_size, const void* second,
+                 size_t second_size) {
+    iovec pieces[] = {{const_cast<void*>(first), first_size}, {const_cast<void*>(second), second_size}};
+    const uint64_t end = offset + first_size + second_size;
+    errno = EFBIG;
+    for (uint64_t place = offset; fits_file_limit(end);) {
+        const ssize_t written =
+            place == end ? 0 : pwritev(file, pieces, second ? 2 : 1, static_cast<off_t>(place));
+        if (written < 0 && errno == EINTR) continue;
+        if (written < 0) break;
+        place += static_cast<size_t>(written);
+        if (place == end) return true;
+        auto left = static_cast<size_t>(written);
+        for (iovec& piece : pieces) {
+            const size_t done = smaller(left, piece.iov_len);
+            if (done) piece = {static_cast<char*>(piece.iov_base) + done, piece.iov_len - done};
+            left -= done;
+        }
+    }
+    const int failure = errno;
+    if (ftruncate(file, static_cast<off_t>(offset)) == 0) errno = failure;
+    return false;
+}
+
+void MetadataText::flush() {
+    if (!failure_ && !write_whole(file_, size_, ledger_.text, used_)) failure_ = errno;
+    size_ += used_;
+    used_ = 0;
+}
+
+/// No call prints more than a quarter of the buffer.
+void MetadataText::print(const char* format, ...) {
+    if (used_ > sizeof ledger_.text * 3 / 4) flush();
+    va_list values;
+    va_start(values, format);
+    used_ +=
+        static_cast<size_t>(vsnprintf(ledger_.text + used_, sizeof ledger_.text - used_, format, values));
+    va_end(values);
+}
+
+uint64_t MetadataText::finish() {
+    flush();
+    errno = failure_;
+    return failure_ ? 0 : size_;
+}
+
+void MetadataText::quoted(Text text, bool percent_encoded) {
+    for (size_t index = 0; index < text.size; ++index) {
+        auto letter = static_cast<unsigned char>(text.data[index]);
+        if (percent_encoded && letter == '%' && index + 2 < text.size) {
+            const char digits[] = {text.data[index + 1], text.data[index + 2], '\0'};
+            letter = larger<unsigned char>(static_cast<unsigned char>(strtoul(digits, nullptr, 16)), 1);
+            index += 2;
+        }
+        if (letter < ' ' || letter == 0x7F) {
+            print("\\%03o", letter);
+        } else {
+            print(letter == '"' || letter == '\\' ? "\\%c" : "%c", letter);
+        }
+    }
+}
+
+/// CTF readers remove one leading underscore, which lets a field be named like a keyword.
+void MetadataText::identifier(Text name) {
+    print("_");
+    for (size_t index = 0; index < name.size; ++index) {
+        const auto letter = static_cast<unsigned char>(name.data[index]);
+        const bool plain = ((letter | 32) >= 'a' && (letter | 32) <= 'z') || (letter >= '0' && letter <= '9');
+        print(plain || letter == '_' ? "%c" : "x%02x", letter);
+    }
+}
+
+void MetadataText::preamble(uint64_t frequency, int64_t origin) {
+    print("/* CTF 1.8 */\n\n");
+    for (unsigned bits = 8; bits <= 64; bits *= 2) {
+        print("typealias integer { size = %u; align = 8; signed = false; } := u%u;\n", bits, bits);
+        print("typealias integer { size = %u; align = 8; signed = true; } := i%u;\n", bits, bits);
+    }
+    print(
+        "\ntrace {\n    major = 1;\n    minor = 8;\n    byte_order = %s;\n"
+        "    packet.header := struct { u32 magic; u32 stream_id; u32 stream_instance_id; };\n};\n",
+        __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? "be" : "le");
+
+    const clock::Settings& settings = ledger_.clock;
+    print("\nenv {\n    tracer_name = \"braid\";\n    braid_format = 1;\n    long_size = %zu;\n",
+          sizeof(long));
+    const char* const texts[][2] = {{"hostname", ledger_.hostname},
+                                    {"boot_id", ledger_.boot_id},
+                                    {"command", ledger_.command},
+                                    {"clock_source", clock::source_name(settings)}};
+    for (const auto& text : texts) {
+        print("    %s = \"", text[0]);
+        quoted(text_of(text[1]));
+        print("\";\n");
+    }
+    print("    clock_frequency = %llu;\n    clock_scale = %llu;\n    clock_width = %u;\n};\n",
+          static_cast<unsigned long long>(settings.scale == 1 ? frequency : settings.frequency),
+          static_cast<unsigned long long>(settings.scale), settings.width);
+
+    constexpr auto second = static_cast<int64_t>(clock::one_second);
+    const int64_t remainder = (origin % second + second) % second;
+    print(
+        "\nclock {\n    name = braid;\n    freq = %llu;\n    offset_s = %lld;\n    offset = %llu;\n    "
+        "absolute = true;\n};\n",
+        static_cast<unsigned long long>(frequency), static_cast<long long>((origin - remainder) / second),
+        static_cast<unsigned long long>(clock::to_ticks(static_cast<uint64_t>(remainder), frequency)));
+    print("%s", layout);
+}
+
+void MetadataText::element(const Field& field) {
+    if (field.kind == Field::Kind::real) {
+        print("floating_point { exp_dig = %d; mant_dig = %d; align = 8; }", field.size == 4 ? 8 : 11,
+              field.size == 4 ? 24 : 53);
+    } else if (field.kind == Field::Kind::boolean) {
+        print(R"(enum : u8 { "false" = 0, "true" = 1 })");
+    } else if (field.kind == Field::Kind::character || field.hexadecimal || field.network_order) {
+        print("integer { size = %u; align = 8; signed = %s;%s%s%s }", 8 * field.size,
+              field.is_signed ? "true" : "false", field.hexadecimal ? " base = 16;" : "",
+              field.network_order ? " byte_order = be;" : "",
+              field.kind == Field::Kind::character ? " encoding = UTF8;" : "");
+    } else {
+        print("%c%u", field.is_signed ? 'i' : 'u', 8 * field.size);
+    }
+}
+
+void MetadataText::enumerators(const Description& description, const Field& field) {
+    uint32_t number = field.first_number;
+    for (Text labels = field.labels; labels.size > 0;) {
+        print(number == field.first_number ? " { \"" : ", \"");
+        quoted(take_label(labels, field.ranges), field.ranges);
+        print(field.is_signed ? "\" = %lld" : "\" = %llu", stored_value(description.number(number++), field));
+        if (field.ranges)
+            print(field.is_signed ? " ... %lld" : " ... %llu",
+                  stored_value(description.number(number++), field));
+    }
+    print(" }");
+}
+
+void MetadataText::event(uint32_t id, Description description) {
+    const bool is_second = id % 2 == 1;
+    const Naming naming = naming_of(description.role(), is_second);
+    print("\nevent {\n    name = \"%s", name_prefix(description.role()));
+    quoted(text_of(description.name()));
+    print("%s\";\n    id = %u;\n    stream_id = 0;\n    model.emf.uri = \"braid:%s\";\n", naming.suffix, id,
+          naming.role);
+    if (description.level() >= 0) print("    loglevel = %d;\n", description.level());
+    print("    fields := struct {\n");
+    for (Field field; !(is_second && description.role() == Role::span) && description.next(field);) {
+        print("        ");
+        if (field.shape == Field::Shape::sequence) {
+            print("u32 _");
+            identifier(field.name);
+            print("_length;\n        ");
+        }
+        if (field.labels.size > 0) print("enum : ");
+        field.shape == Field::Shape::text ? print("string") : element(field);
+        if (field.labels.size > 0) enumerators(description, field);
+        print(" ");
+        identifier(field.name);
+        if (field.shape == Field::Shape::array) print("[%u]", field.length);
+        if (field.shape == Field::Shape::sequence) {
+            print("[_");
+            identifier(field.name);
+            print("_length]");
+        }
+        print(";\n");
+    }
+    print("    };\n};\n");
+}
+
+}  // namespace braid::tracer

@@ -1,0 +1,122 @@
+// The calls that the inline code makes to start an event.
+
+#include <braid/trace.h>
+#include <sys/prctl.h>
+
+#include "tracer/catalogue.hpp"
+#include "tracer/leasing.hpp"
+#include "tracer/mailbox.hpp"
+#include "tracer/mark.hpp"
+
+namespace braid::tracer {
+namespace {
+
+BRAID_EVENT(braid, thread, (str, name));
+
+/// Returns whether this is the thread's first chunk in the recording.
+bool join_recording(Thread& thread, const Connection& connection) {
+    if (thread.recording == connection.recording) return false;
+    thread.recording = connection.recording;
+    thread.loss_slot = 0;
+    thread.starved_size = 0;
+    return true;
+}
+
+void record_thread_name() {
+    char name[17] = "";
+    prctl(PR_GET_NAME, name);
+    BRAID_TRACE(braid, thread, name);
+}
+
+unsigned decide(const Declaration& declaration) {
+    uint32_t recording = 0;
+    {
+        const Visit visit;
+        if (!visit.connection) return BRAID_OFF_;
+        const Pool& pool = visit.connection->pool;
+        if (!pool.header().closed.load()) {
+            return is_wanted(pool, declaration) ? enter_description(pool, declaration) : unsigned{BRAID_OFF_};
+        }
+        recording = visit.connection->recording;
+    }
+    leave_closed_recording(recording);
+    return BRAID_OFF_;
+}
+
+braid_writer* start_event(Visit& visit, unsigned id) {
+    Lease* lease = visit.lease;
+    braid_put_header_(lease->chunk + lease->used, id, visit.connection->clock.read());
+    BRAID_STEP_(stamped);
+    visit.lease = nullptr;
+    return lease;
+}
+
+}  // namespace
+}  // namespace braid::tracer
+
+using namespace braid::tracer;
+
+unsigned braid_1_resolve(braid_site* site, braid_module* module, const char* fields, const char* name,
+                         const void* numbers, size_t number_count) {
+    const Unnoticed unnoticed;
+    if (module) list_site(*site, *module);
+    for (;;) {
+        const uint32_t generation = mailbox.generation.load();
+        const unsigned state = decide({fields, name, numbers, number_count});
+        if (state != BRAID_OFF_ && fields[0] == 'm')
+            plan_mark(*reinterpret_cast<braid_mark_site*>(site), name);
+        __atomic_store_n(&site->flag.half.state, static_cast<uint16_t>(state), __ATOMIC_SEQ_CST);
+        // The recorder raises the generation before it resets sites, so a reset that this store hid is seen.
+        if (generation == mailbox.generation.load()) return state;
+    }
+}
+
+braid_writer* braid_1_reserve(braid_site* site, unsigned id, size_t size) {
+    const Unnoticed unnoticed;
+    const auto needed = static_cast<uint32_t>(size + BRAID_HEADER_SIZE_);
+    for (;;) {
+        Renewal renewal = Renewal::full;
+        uint32_t recording = 0;
+        {
+            Visit visit;
+            if (!visit.connection) break;
+            recording = visit.connection->recording;
+            const bool is_new = visit.thread && join_recording(*visit.thread, *visit.connection);
+            if (is_new && visit.connection->options.thread_names) {
+                renewal = Renewal::leased;
+            } else if (Lease* lease = visit.lease; lease && size <= BRAID_LARGEST_EVENT_) {
+                if (lease->connection == visit.connection && lease->used + needed <= lease->room) {
+                    return start_event(visit, id);
+                }
+                renewal = renew_lease(visit, needed);
+                if (renewal == Renewal::leased) return start_event(visit, id);
+            }
+            if (renewal == Renewal::full) {
+                count_loss(visit);
+                return nullptr;
+            }
+        }
+        if (renewal == Renewal::closed) {
+            leave_closed_recording(recording);
+        } else {
+            record_thread_name();
+        }
+    }
+    // The recording is over, and the recorder may have had no way to tell this process.
+    if (site) __atomic_store_n(&site->flag.half.state, BRAID_UNKNOWN_, __ATOMIC_RELAXED);
+    return nullptr;
+}
+
+void braid_1_end_span(uint32_t token) {
+    braid_cursor cursor;
+    const bool same_recording = (token ^ __atomic_load_n(&braid_1_recording, __ATOMIC_RELAXED)) >> 16 == 0;
+    if (same_recording && braid_begin_(&cursor, nullptr, (token & 0xFFFF) + 1, 0)) braid_commit_(&cursor);
+}
+
+void braid_1_snapshot() {
+    const Unnoticed unnoticed;
+    const Visit visit;
+    if (!visit.connection) return;
+    visit.connection->pool.header().snapshot_requests.add(1);
+    visit.connection->pool.ring();
+}

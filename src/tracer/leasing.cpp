@@ -1,0 +1,181 @@
+#include "tracer/leasing.hpp"
+
+#include <fcntl.h>
+
+#include "tracer/standalone.hpp"
+
+namespace braid::tracer {
+namespace {
+
+/// How long a blocked writer waits for a recorder that it cannot check on, or for chunks that nobody gives
+/// up.
+constexpr uint64_t patience = 2000 * millisecond;
+
+struct Search {
+    bool found = false;
+    /// The recorder should hurry.
+    bool scarce = false;
+    /// Some chunk that would do is waiting to be drained.
+    bool pending = false;
+};
+
+void begin_chunk(const Visit& visit, uint32_t index, uint32_t state) {
+    const Connection& connection = *visit.connection;
+    const Pool::Chunk chunk = connection.pool.chunk(index);
+    BRAID_STEP_(claimed);
+    chunk.header->process = this_process().id;
+    chunk.header->thread = visit.thread->id;
+    chunk.header->sequence = connection.pool.header().next_sequence.add(1);
+    // A read fault maps 64 KiB at once, where the events' writes would fault on every page.
+    for (uint32_t offset = 32768; offset <= chunk.size; offset += 32768) {
+        __atomic_load_n(static_cast<volatile unsigned char*>(chunk.bytes() + offset - 1), __ATOMIC_RELAXED);
+    }
+    Lease& lease = *visit.lease;
+    lease.index = index;
+    lease.state = state;
+    lease.connection = &connection;
+    lease.chunk = chunk.bytes();
+    lease.used = sizeof(ChunkHeader);
+    lease.room = chunk.size;
+    const bool inline_clock = connection.clock.settings().kind == clock::Kind::counter;
+    __atomic_store_n(&lease.capacity, inline_clock ? chunk.size : 0, __ATOMIC_RELAXED);
+    BRAID_STEP_(leased);
+}
+
+void search_tier(const Visit& visit, uint32_t tier, Search& search) {
+    const Pool& pool = visit.connection->pool;
+    Process& process = this_process();
+    const bool foreign = process.pid_namespace != visit.connection->pid_namespace;
+    const uint32_t state = visit.thread->id << ChunkState::thread_shift | (foreign ? ChunkState::foreign : 0);
+    const uint32_t first = pool.geometry().first_chunk(tier);
+    const uint32_t count = pool.geometry().tiers[tier].count;
+    // The lowest large chunks are still in the cache. The others are held too long to search from the start.
+    const bool is_large = tier + 1 == tier_count;
+    uint32_t place = is_large ? 0 : __atomic_load_n(&process.next_chunk[tier], __ATOMIC_RELAXED) % count;
+    for (uint32_t tried = 0; tried < count; ++tried, place = place + 1 == count ? 0 : place + 1) {
+        SharedWord& word = pool.state(first + place);
+        const uint32_t seen = word.load(__ATOMIC_RELAXED);
+        search.pending = search.pending || (seen & ChunkState::sealed);
+        // Pairs with the recorder's store that frees the chunk.
+        if (seen != ChunkState::free || !word.replace(ChunkState::free, state)) continue;
+        __atomic_store_n(&process.next_chunk[tier], place + 1, __ATOMIC_RELAXED);
+        search.found = true;
+        search.scarce = search.scarce || (search.pending && tried >= count / 4);
+        return begin_chunk(visit, first + place, state);
+    }
+    search.scarce = true;
+}
+
+/// Tries the size that suits the thread, then smaller ones, then larger ones.
+Search search_pool(const Visit& visit, uint32_t size) {
+    Search search;
+    const uint32_t wanted = visit.lease->tier;
+    for (uint32_t step = 0; step < tier_count && !search.found; ++step) {
+        const uint32_t tier = step <= wanted ? wanted - step : step;
+        if (visit.connection->pool.geometry().tiers[tier].size >= size) search_tier(visit, tier, search);
+    }
+    return search;
+}
+
+void adapt_tier(Lease& lease) {
+    const uint64_t now = steady_time();
+    const uint64_t lasted = now - lease.leased_at;
+    if (lasted < 20 * millisecond && lease.tier + 1U < tier_count) ++lease.tier;
+    if (lasted > 1000 * millisecond && lease.tier > 0) --lease.tier;
+    lease.leased_at = now;
+}
+
+/// Takes back the chunks that this process's idle threads sit on. Returns false if that was tried just now.
+bool reclaim_idle_chunks() {
+    const ProcessLock lock;
+    Process& process = this_process();
+    if (steady_time() - process.revoked_at < 10 * millisecond) return false;
+    revoke_leases();
+    process.revoked_at = steady_time();
+    return true;
+}
+
+/// Decides, for `--block`, whether there is any point in waiting.
+class Vigil {
+public:
+    bool worthwhile(const Connection& connection, const Search& search, uint32_t freed) {
+        const uint64_t now = steady_time();
+        const uint32_t heartbeat = connection.pool.header().heartbeat.load();
+        if (heartbeat != heartbeat_ || !beat_at_) beat_at_ = now;
+        if (freed != freed_ || search.pending || !hopeful_at_) hopeful_at_ = now;
+        heartbeat_ = heartbeat;
+        freed_ = freed;
+        if (now - hopeful_at_ > patience) return false;
+        if (now - beat_at_ < 50 * millisecond || connection.options.self_draining) return true;
+        const ProcessLock uninterrupted;
+        const File pool(connection.pool_path, O_RDWR);
+        return pool ? byte_is_locked(pool.get(), recorder_lock) : now - beat_at_ < patience;
+    }
+
+private:
+    uint32_t heartbeat_ = 0;
+    uint32_t freed_ = 0;
+    uint64_t beat_at_ = 0;
+    uint64_t hopeful_at_ = 0;
+};
+
+void note_loss_time(const Visit& visit) {
+    Header& header = visit.connection->pool.header();
+    Thread& thread = *visit.thread;
+    if (thread.loss_slot == 0) {
+        thread.loss_slot = smaller(header.losses_used.add(1), loss_slots - 1) + 1;
+        if (thread.loss_slot < loss_slots) {
+            header.losses[thread.loss_slot - 1].process = this_process().id;
+            header.losses[thread.loss_slot - 1].thread = thread.id;
+        }
+    }
+    const uint64_t time = visit.connection->clock.read();
+    header.losses[thread.loss_slot - 1].time_high.store(static_cast<uint32_t>(time >> 32));
+    header.losses[thread.loss_slot - 1].time_low.store(static_cast<uint32_t>(time));
+}
+
+}  // namespace
+
+Renewal renew_lease(const Visit& visit, uint32_t size) {
+    const Connection& connection = *visit.connection;
+    Header& header = connection.pool.header();
+    Thread& thread = *visit.thread;
+    size += sizeof(ChunkHeader);
+    if (thread.starved_size && size >= thread.starved_size && thread.starved_at == header.freed.load()) {
+        return Renewal::full;
+    }
+    thread.starved_size = 0;
+    visit.lease->seal();
+    adapt_tier(*visit.lease);
+
+    for (Vigil vigil;;) {
+        const uint32_t freed = header.freed.load();
+        if (header.closed.load()) return Renewal::closed;
+        const Search search = search_pool(visit, size);
+        const bool tried_everything = search.found || search.pending || reclaim_idle_chunks();
+        bool may_improve = connection.options.block != 0;
+        if (connection.options.self_draining) {
+            may_improve = drain_standalone(
+                connection, search.found ? (search.scarce ? Urgency::soon : Urgency::none) : Urgency::now);
+        } else if (!search.found || search.scarce) {
+            connection.pool.ring();
+        }
+        if (search.found) return Renewal::leased;
+
+        if (!may_improve || !vigil.worthwhile(connection, search, freed)) {
+            thread.starved_size = tried_everything ? size : 0;
+            thread.starved_at = freed;
+            note_loss_time(visit);
+            return Renewal::full;
+        }
+        header.waiting.store(1);
+        wait_for_change(header.freed, freed, 10 * millisecond);
+    }
+}
+
+void count_loss(const Visit& visit) {
+    const uint32_t slot = visit.thread && visit.thread->loss_slot ? visit.thread->loss_slot : loss_slots;
+    visit.connection->pool.header().losses[slot - 1].count.add(1);
+}
+
+}  // namespace braid::tracer

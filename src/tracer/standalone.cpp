@@ -1,0 +1,170 @@
+#include "tracer/standalone.hpp"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "tracer/description.hpp"
+#include "tracer/drain/drain.hpp"
+
+namespace braid::tracer {
+namespace {
+
+constexpr uint64_t standalone_pool_size = 16 << 20;
+
+char folder[longest_path - 32];
+uint64_t drained_at;
+
+/// The pool file, with the right to drain it. Explicitly unlocked, since a fork may have copied the
+/// descriptor.
+class DrainRight {
+public:
+    DrainRight(int flags, bool wait) : file_(Path("%s/pool", folder), O_RDWR | flags) {
+        held_ = file_ && lock_byte(file_.get(), drain_lock, Hold::exclusive, wait);
+    }
+    DrainRight(const DrainRight&) = delete;
+    DrainRight& operator=(const DrainRight&) = delete;
+    ~DrainRight() {
+        if (held_) lock_byte(file_.get(), drain_lock, Hold::none, false);
+    }
+
+    explicit operator bool() const { return held_; }
+    int file() const { return file_.get(); }
+    /// The last member removed the file while this one waited for it.
+    bool stale() const {
+        struct stat status{};
+        return fstat(file_.get(), &status) != 0 || status.st_nlink == 0;
+    }
+
+private:
+    File file_;
+    bool held_;
+};
+
+const char* resolve_folder() {
+    const char* wanted = secure_getenv("BRAID_OUTPUT");
+    if (mkdir(wanted, 0700) != 0 && errno != EEXIST) return strerror(errno);
+    static char absolute[4096];
+    if (!realpath(wanted, absolute)) return strerror(errno);
+    if (strlen(absolute) >= sizeof folder) return strerror(ENAMETOOLONG);
+    strcpy(folder, absolute);
+    // Children must find the same folder after a change of directory.
+    if (wanted[0] != '/') setenv("BRAID_OUTPUT", folder, 1);
+    return nullptr;
+}
+
+void add_rules(const Pool& pool) {
+    const char* wanted = secure_getenv("BRAID_EVENTS");
+    for (Text globs{wanted ? wanted : "*", wanted ? strlen(wanted) : 1}; globs.size > 0;) {
+        const Text glob = globs.take_until(',');
+        pool.add_rule(true, glob.data, glob.size);
+    }
+}
+
+const char* create_pool(int file) {
+    const char* reason = nullptr;
+    const char* wanted = secure_getenv("BRAID_CLOCK");
+    const bool system = wanted && strcmp(wanted, "clock_gettime") == 0;
+    if (wanted && *wanted && !system && strcmp(wanted, "auto") != 0)
+        return "BRAID_CLOCK must be auto or clock_gettime";
+    const clock::Settings settings =
+        system ? clock::Settings{.frequency = clock::one_second} : clock::choose_built_in(&reason);
+    const Geometry geometry = Geometry::for_size(standalone_pool_size);
+    if (!fits_file_limit(geometry.file_size())) return strerror(EFBIG);
+
+    Pool pool;
+    int failure = ftruncate(file, 0) != 0
+                      ? errno
+                      : pool.create(file, geometry, {.thread_names = 1, .self_draining = 1}, settings);
+    if (!failure) {
+        add_rules(pool);
+        clock::Clock clock;
+        clock.open(settings, nullptr, &pool.header().extension);
+        Ledger* ledger = nullptr;
+        failure = Ledger::create(Path("%s/pool.ledger", folder), geometry, settings, program_invocation_name,
+                                 &ledger);
+        if (!failure) failure = Drain(pool, *ledger, &clock, folder).start();
+        if (ledger) ledger->unmap();
+    }
+    pool.unmap();
+    if (failure) remove_pool(Path("%s/pool", folder));
+    return failure ? strerror(failure) : nullptr;
+}
+
+/// Runs `work` on the folder's recording. The clock is only read if it is the one that the recording began
+/// with.
+template <typename Work>
+bool with_drain(int file, Work work) {
+    Ledger* ledger = Ledger::open(Path("%s/pool.ledger", folder), MAP_SHARED);
+    Pool pool;
+    const bool usable =
+        ledger && ledger->fits_pool(file) && pool.map(file, ledger->geometry, MAP_SHARED) == 0;
+    if (usable) {
+        clock::Clock clock;
+        const bool live =
+            ledger->is_from_this_boot() && !clock.open(ledger->clock, nullptr, &pool.header().extension);
+        Drain drain(pool, *ledger, live ? &clock : nullptr, folder);
+        drain.resume();
+        work(drain, *ledger);
+    }
+    pool.unmap();
+    if (ledger) ledger->unmap();
+    return usable;
+}
+
+}  // namespace
+
+bool wants_standalone() {
+    const char* wanted = secure_getenv("BRAID_OUTPUT");
+    return wanted && *wanted;
+}
+
+const char* join_standalone(Connection& connection) {
+    snprintf(connection.pool_path, sizeof connection.pool_path, "BRAID_OUTPUT=%.900s",
+             secure_getenv("BRAID_OUTPUT"));
+    if (const char* problem = resolve_folder()) return problem;
+    for (;;) {
+        const DrainRight right(O_CREAT | O_NOFOLLOW, true);
+        if (!right)
+            return errno == ELOOP ? "braid record is using this folder, or was killed; see braid recover"
+                                  : strerror(errno);
+        if (right.stale()) continue;
+        if (byte_is_locked(right.file(), recorder_lock)) return "braid record is using this folder";
+        if (!byte_is_locked(right.file(), member_lock)) {
+            // What an earlier run left when it was killed is saved first.
+            with_drain(right.file(), [](Drain& drain, Ledger&) { drain.finish(); });
+            if (const char* problem = create_pool(right.file())) return problem;
+        }
+        // The mapping keeps this lock alive, in children too, until the last of them exits or executes.
+        lock_byte(right.file(), member_lock, Hold::shared, false);
+        return connection.pool.join(right.file());
+    }
+}
+
+bool drain_standalone(const Connection& connection, Urgency urgency) {
+    const uint32_t freed = connection.pool.header().freed.load();
+    // A torn read of the time costs one drain more or less.
+    if (urgency == Urgency::none && steady_time() - drained_at < 1000 * millisecond) return true;
+    if (urgency != Urgency::now && this_process().lock.load()) return true;
+    const ProcessLock lock;
+    if (freed != connection.pool.header().freed.load()) return true;
+    const DrainRight right(0, urgency == Urgency::now);
+    drained_at = steady_time();
+    return right && !right.stale() && with_drain(right.file(), [](Drain& drain, Ledger&) { drain.run(); });
+}
+
+void leave_standalone() {
+    const DrainRight right(0, true);
+    if (!right || right.stale()) return;
+    const bool last = !byte_is_locked(right.file(), member_lock);
+    const bool drained = with_drain(right.file(), [&](Drain& drain, Ledger& ledger) {
+        last ? drain.finish() : drain.flush();
+        if (last && ledger.write_error) complain(folder, strerror(static_cast<int>(ledger.write_error)));
+    });
+    if (last && drained) remove_pool(Path("%s/pool", folder));
+}
+
+}  // namespace braid::tracer

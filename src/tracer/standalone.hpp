@@ -1,0 +1,27 @@
+#pragma once
+
+#include "tracer/connection.hpp"
+
+// Recording without a recorder, into the folder BRAID_OUTPUT. The processes share a pool in that folder, and
+// whichever needs room drains it. The last to leave finishes the recording.
+
+namespace braid::tracer {
+
+bool wants_standalone();
+
+/// Maps the folder's pool, making it if this process is the first. Returns what went wrong, or null.
+const char* join_standalone(Connection& connection);
+
+enum class Urgency {
+    none,  ///< drain if nobody has for a second
+    soon,  ///< drain unless another process is
+    now,
+};
+
+/// Returns whether this process is able to drain.
+bool drain_standalone(const Connection& connection, Urgency urgency);
+
+/// Needs the process lock, and the pool unmapped.
+void leave_standalone();
+
+}  // namespace braid::tracer

@@ -1,0 +1,102 @@
+#include "tracer/system.hpp"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <time.h>
+
+#include "clock/clock.hpp"
+
+namespace braid::tracer {
+namespace {
+
+// From <linux/futex.h>, which a musl toolchain may lack.
+constexpr int futex_wait = 0;
+constexpr int futex_wake = 1;
+
+struct flock one_byte(int byte, short type) {
+    struct flock range{};
+    range.l_type = type;
+    range.l_whence = SEEK_SET;
+    range.l_start = byte;
+    range.l_len = 1;
+    return range;
+}
+
+}  // namespace
+
+File::File(const char* path, int flags) : number_(open(path, flags | O_CLOEXEC, 0600)) {}
+
+File::~File() {
+    const int saved = errno;
+    if (number_ >= 0) close(number_);
+    errno = saved;
+}
+
+Path::Path(const char* format, ...) {
+    va_list values;
+    va_start(values, format);
+    vsnprintf(text, sizeof text, format, values);
+    va_end(values);
+}
+
+bool lock_byte(int file, int byte, Hold hold, bool wait) {
+    struct flock range = one_byte(byte, hold == Hold::shared      ? F_RDLCK
+                                        : hold == Hold::exclusive ? F_WRLCK
+                                                                  : F_UNLCK);
+    while (fcntl(file, wait ? F_OFD_SETLKW : F_OFD_SETLK, &range) != 0) {
+        if (errno != EINTR) return false;
+    }
+    return true;
+}
+
+bool byte_is_locked(int file, int byte) {
+    struct flock range = one_byte(byte, F_WRLCK);
+    return fcntl(file, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
+}
+
+void wait_for_change(SharedWord& word, uint32_t value, uint64_t nanoseconds) {
+    // This system call takes two longs, whatever the C library's time_t is.
+    const long limit[] = {static_cast<long>(nanoseconds / clock::one_second),
+                          static_cast<long>(nanoseconds % clock::one_second)};
+    syscall(SYS_futex, &word, futex_wait, value, limit, nullptr, 0);
+}
+
+void wake_all(SharedWord& word) {
+    syscall(SYS_futex, &word, futex_wake, INT_MAX, nullptr, nullptr, 0);
+}
+
+uint64_t steady_time() {
+    return clock::system_time(CLOCK_MONOTONIC);
+}
+
+uint32_t thread_id() {
+    return static_cast<uint32_t>(syscall(SYS_gettid));
+}
+
+bool thread_exists(uint32_t id) {
+    return id != 0 && (syscall(SYS_tkill, id, 0) == 0 || errno != ESRCH);
+}
+
+uint32_t pid_namespace() {
+    struct stat status{};
+    return stat("/proc/self/ns/pid", &status) == 0 ? static_cast<uint32_t>(status.st_ino) : 0;
+}
+
+void* allocate_pages(size_t size) {
+    void* pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return pages == MAP_FAILED ? nullptr : pages;
+}
+
+void complain(const char* subject, const char* problem) {
+    const Path line("braid: warning: process %d cannot record to %.400s: %s\n", getpid(), subject, problem);
+    if (write(STDERR_FILENO, line.text, strlen(line.text)) < 0) return;
+}
+
+}  // namespace braid::tracer

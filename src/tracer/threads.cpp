@@ -1,0 +1,254 @@
+#include "tracer/threads.hpp"
+
+#include <pthread.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+#include "tracer/connection.hpp"
+
+namespace braid::tracer {
+namespace {
+
+constexpr size_t block_size = 65536;  // a whole number of pages everywhere
+constexpr uint32_t threads_per_block = block_size / sizeof(Thread);
+constexpr uint32_t most_blocks = 1024;
+static_assert(sizeof(Thread) == 512 && sizeof(Process) <= sizeof(Thread));
+
+// From Linux's headers, which a musl toolchain may lack.
+constexpr int wipe_on_fork = 18;
+constexpr int barrier_private = 8;
+constexpr int barrier_register_private = 16;
+
+/// The first block is static, so that unloading a library with its own tracer leaves nothing behind. Its
+/// first entry is the Process.
+unsigned char first_block_space[2 * block_size];
+Thread* later_blocks[most_blocks];
+SharedWord later_block_count;
+/// Not wiped: after a fork, the surviving thread still points at its entry, and no other may take it.
+uint8_t claimed[most_blocks * threads_per_block];
+
+/// What the inline path finds until a thread has an entry. Being busy, it is never written.
+braid_writer no_writer = {1, 0, 0, nullptr};
+
+Thread* block(uint32_t number) {
+    if (number > 0) return later_blocks[number];
+    const auto start = reinterpret_cast<uintptr_t>(first_block_space);
+    return reinterpret_cast<Thread*>((start + block_size - 1) / block_size * block_size);
+}
+
+Thread& entry(uint32_t index) {
+    return block(index / threads_per_block)[index % threads_per_block];
+}
+
+uint32_t entry_limit() {
+    return (later_block_count.load() + 1) * threads_per_block;
+}
+
+bool is_claimed(uint32_t index) {
+    return __atomic_load_n(&claimed[index], __ATOMIC_SEQ_CST) != 0;
+}
+
+Thread* entered_thread() {
+    const auto address = reinterpret_cast<uintptr_t>(braid_1_writer);
+    return braid_1_writer == &no_writer ? nullptr
+                                        : reinterpret_cast<Thread*>(address - address % sizeof(Thread));
+}
+
+template <typename Visit>
+void for_each_lease(Visit visit) {
+    for (uint32_t index = 1, limit = entry_limit(); index < limit; ++index) {
+        if (!is_claimed(index)) continue;
+        for (Lease& lease : entry(index).leases) {
+            visit(lease);
+        }
+    }
+}
+
+bool is_busy(const Lease& lease) {
+    return __atomic_load_n(&lease.busy, __ATOMIC_ACQUIRE) != 0;
+}
+
+void release(uint32_t index) {
+    memset(static_cast<void*>(&entry(index)), 0, sizeof(Thread));
+    __atomic_store_n(&claimed[index], 0, __ATOMIC_SEQ_CST);
+}
+
+/// Frees the entries of ended threads, and grows the table unless that was a quarter of it.
+bool make_room(uint32_t limit) {
+    const ProcessLock lock;
+    if (limit != entry_limit()) return true;
+    uint32_t vacant = 0;
+    for (uint32_t index = 1; index < limit; ++index) {
+        Thread& thread = entry(index);
+        const uint32_t id = __atomic_load_n(&thread.id, __ATOMIC_ACQUIRE);
+        if (is_claimed(index) && id != 0 && !thread_exists(id)) {
+            for (Lease& lease : thread.leases) {
+                lease.seal();
+            }
+            release(index);
+        }
+        vacant += !is_claimed(index);
+    }
+    // Doubling keeps the sweeps' cost in proportion to the number of threads.
+    const uint32_t blocks = limit / threads_per_block;
+    for (uint32_t number = blocks; vacant < limit / 4 && number < smaller(2 * blocks, most_blocks);
+         ++number) {
+        void* pages = allocate_pages(block_size);
+        if (!pages) break;
+        madvise(pages, block_size, wipe_on_fork);
+        later_blocks[number] = static_cast<Thread*>(pages);
+        later_block_count.store(number);
+    }
+    return vacant > 0 || limit != entry_limit();
+}
+
+Thread* claim_entry() {
+    for (;;) {
+        const uint32_t limit = entry_limit();
+        for (uint32_t index = 1; index < limit; ++index) {
+            if (!is_claimed(index) && !__atomic_exchange_n(&claimed[index], 1, __ATOMIC_SEQ_CST))
+                return &entry(index);
+        }
+        if (!make_room(limit)) return nullptr;
+    }
+}
+
+/// Stands in for the memory barriers that the inline path leaves out.
+bool barrier_in_all_threads() {
+    const Thread* own = entered_thread();
+    bool alone = true;
+    for (uint32_t index = 1, limit = entry_limit(); alone && index < limit; ++index) {
+        alone = !is_claimed(index) || &entry(index) == own;
+    }
+    return alone || (syscall(SYS_membarrier, barrier_register_private, 0) == 0 &&
+                     syscall(SYS_membarrier, barrier_private, 0) == 0);
+}
+
+}  // namespace
+
+void Lease::seal() {
+    __atomic_store_n(&capacity, 0, __ATOMIC_RELAXED);
+    room = 0;
+    // The exchange fails if the recorder found the thread dead and took the chunk back.
+    if (connection) connection->pool.state(index).replace(state, state | ChunkState::sealed);
+    connection = nullptr;
+    BRAID_STEP_(sealed);
+}
+
+Process& this_process() {
+    return *reinterpret_cast<Process*>(block(0));
+}
+
+ProcessLock::ProcessLock() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &mask_);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation_);
+    SharedWord& lock = this_process().lock;
+    if (lock.replace(0, 1)) return;
+    while (lock.exchange(2) != 0) {
+        wait_for_change(lock, 2, 100 * millisecond);
+    }
+}
+
+ProcessLock::~ProcessLock() {
+    SharedWord& lock = this_process().lock;
+    if (lock.exchange(0) == 2) wake_all(lock);
+    pthread_setcancelstate(cancellation_, nullptr);
+    pthread_sigmask(SIG_SETMASK, &mask_, nullptr);
+}
+
+void protect_threads() {
+    madvise(block(0), block_size, wipe_on_fork);
+}
+
+/// For kernels and emulators that accept MADV_WIPEONFORK and ignore it.
+void forget_threads_after_fork() {
+    this_process() = {};
+    Thread* own = entered_thread();
+    for (uint32_t index = 1, limit = entry_limit(); index < limit; ++index) {
+        if (is_claimed(index) && &entry(index) != own) release(index);
+    }
+    if (own) memset(static_cast<void*>(own), 0, sizeof(Thread));
+}
+
+Thread* this_thread() {
+    Thread* thread = entered_thread();
+    if (thread && thread->id) return thread;
+
+    Process& process = this_process();
+    if (!__atomic_load_n(&process.id, __ATOMIC_ACQUIRE)) {
+        process.pid_namespace = pid_namespace();
+        __atomic_store_n(&process.id, static_cast<uint32_t>(getpid()), __ATOMIC_RELEASE);
+    }
+    // If a signal handler enters the thread first, its entry is replaced here, and swept with the thread.
+    if (!thread) thread = claim_entry();
+    if (!thread) return nullptr;
+    __atomic_store_n(&thread->id, thread_id(), __ATOMIC_RELEASE);
+    braid_1_writer = &thread->leases[0];
+    return thread;
+}
+
+Lease* occupy_lease(Thread& thread) {
+    const auto depth = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
+    Lease* const end = thread.leases + leases_per_thread;
+    Lease* lease = thread.leases;
+    for (; lease != end && is_busy(*lease); ++lease) {
+        if (!lease->passed_at) lease->passed_at = depth;
+    }
+    // A handler that leaves by longjmp leaves a lease busy for good. Real nesting goes a signal frame deeper
+    // at each level, so a lease that was passed no deeper than the one before it is such a leftover.
+    for (Lease* suspect = end - 1; lease == end && suspect != thread.leases; --suspect) {
+        if (suspect->passed_at >= suspect[-1].passed_at) lease = suspect;
+    }
+    if (lease == end) return nullptr;
+    if (is_busy(*lease)) lease->seal();
+    __atomic_store_n(&lease->busy, 1, __ATOMIC_RELAXED);
+    BRAID_SIGNAL_FENCE_();
+    lease->passed_at = 0;
+    braid_1_writer = lease;
+    return lease;
+}
+
+void seal_own_leases() {
+    Thread* thread = entered_thread();
+    for (size_t index = 0; thread && index < leases_per_thread; ++index) {
+        if (!is_busy(thread->leases[index])) thread->leases[index].seal();
+    }
+}
+
+bool revoke_leases() {
+    Process& process = this_process();
+    process.revoking.store(1);
+    // 1. From here a thread in the slow path shows as busy, and no other gets in.
+    bool complete = barrier_in_all_threads();
+    if (complete) {
+        constexpr uint32_t revoked = 0;
+        for_each_lease([&](Lease& lease) {
+            if (is_busy(lease)) {
+                complete = false;
+            } else if (lease.connection) {
+                __atomic_store_n(&lease.capacity, 0, __ATOMIC_RELAXED);
+                lease.room = revoked;
+            }
+        });
+        // 2. A thread on the inline path now either shows as busy, or will find no capacity.
+        barrier_in_all_threads();
+        for_each_lease([&](Lease& lease) {
+            if (is_busy(lease)) complete = false;
+            lease.doomed = !is_busy(lease) && lease.room == revoked && lease.connection;
+        });
+        // 3. The last commit of each of those is visible before its seal.
+        barrier_in_all_threads();
+        for_each_lease([](Lease& lease) {
+            if (lease.doomed) lease.seal();
+        });
+    }
+    process.revoking.store(0);
+    return complete;
+}
+
+}  // namespace braid::tracer
+
+BRAID_THREAD_LOCAL_ braid_writer* braid_1_writer = &braid::tracer::no_writer;

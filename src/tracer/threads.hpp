@@ -1,0 +1,93 @@
+#pragma once
+
+#include <signal.h>
+
+#include "tracer/pool.hpp"
+
+// What the tracer keeps for each thread. It lives in pages that a fork wipes, so a child drops its parent's
+// leases even if it never passes through libc. No destructor runs when a thread ends: its entry is swept
+// later, and the recorder takes back its chunks.
+
+namespace braid::tracer {
+
+struct Connection;
+
+struct Lease : braid_writer {
+    const Connection* connection;
+    /// The chunk's size. `capacity` equals it only if the inline path can read the clock.
+    uint32_t room;
+    uint32_t index;
+    uint32_t state;
+    uint8_t tier;
+    /// Chosen by revoke_leases.
+    bool doomed;
+    uint64_t leased_at;
+    /// How deep the stack was when an event first found this lease busy.
+    uintptr_t passed_at;
+
+    /// Hands the chunk, if there is one, to the recorder.
+    void seal();
+};
+
+/// Events nest when a signal handler interrupts one, and each level needs its own lease.
+inline constexpr size_t leases_per_thread = 7;
+
+struct alignas(512) Thread {
+    Lease leases[leases_per_thread];
+    uint32_t id;
+    /// The recording that the following belong to.
+    uint32_t recording;
+    uint32_t loss_slot;
+    /// No chunk of this size was free at this value of Header::freed.
+    uint32_t starved_size;
+    uint32_t starved_at;
+};
+
+struct Process {
+    SharedWord lock;
+    /// Keeps threads out of the slow path while leases are taken from them.
+    SharedWord revoking;
+    uint32_t id;
+    uint32_t pid_namespace;
+    uint32_t next_chunk[tier_count];
+    uint64_t revoked_at;
+};
+
+Process& this_process();
+
+/// Held for rare work only: connecting, revoking, and draining without a recorder. It blocks signals, so no
+/// handler can deadlock on it or jump out of it.
+class ProcessLock {
+public:
+    ProcessLock();
+    ProcessLock(const ProcessLock&) = delete;
+    ProcessLock& operator=(const ProcessLock&) = delete;
+    ~ProcessLock();
+
+private:
+    sigset_t mask_{};
+    int cancellation_ = 0;
+};
+
+/// Prepares for forks that bypass libc. Call it before the first thread is entered.
+void protect_threads();
+void forget_threads_after_fork();
+
+/// The calling thread's entry, made on first use. Null if there is no memory for one.
+Thread* this_thread();
+
+/// Marks one of the thread's leases busy, and makes it the one that the inline path uses. Null if events nest
+/// too deeply.
+Lease* occupy_lease(Thread& thread);
+
+inline void vacate(Lease& lease) {
+    __atomic_store_n(&lease.busy, 0, __ATOMIC_RELEASE);
+}
+
+/// Seals the calling thread's chunks.
+void seal_own_leases();
+
+/// Seals the chunks of all threads that are between events. Needs the lock. Returns whether none was busy.
+bool revoke_leases();
+
+}  // namespace braid::tracer
