@@ -5,21 +5,13 @@
 #include <fmt/core.h>
 
 #include <cstdlib>
-#include <fstream>
-#include <sstream>
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/read_whole.hpp"
 
 namespace braid::symbols {
 namespace {
-
-/// Files in /proc and /sys cannot be mapped. One that cannot be read is empty.
-std::string read_whole(const std::string& path) {
-    std::ostringstream text;
-    text << std::ifstream(path).rdbuf();
-    return std::move(text).str();
-}
 
 /// perf used to pad every build ID with zeros to 20 bytes, and still cuts longer ones to that.
 bool same_build_id(std::string_view recorded, std::string_view found) {

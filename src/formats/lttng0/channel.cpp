@@ -82,8 +82,8 @@ void Channel::load_sub_buffer() {
     cycle_ = header->first_cycle;
 
     const auto time = clock_.time_of(cycle_);
-    if (const std::uint32_t lost = header->lost_events - header_.lost_events)
-        batch_.add_lost(context_.catalog, time, lost).cpu = cpu_;
+    const auto lost = static_cast<std::int32_t>(header->lost_events - header_.lost_events);
+    if (lost > 0) batch_.add_lost(context_.catalog, time, lost).cpu = cpu_;
     if (header->lost_sub_buffers != header_.lost_sub_buffers)
         batch_.add_lost(context_.catalog, time, std::nullopt).cpu = cpu_;
     header_ = *header;

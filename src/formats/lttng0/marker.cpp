@@ -73,7 +73,8 @@ Marker::Marker(std::string name, std::string_view format, const Machine& machine
         } else if (format.starts_with(letter)) {
             format.remove_prefix(1);
         } else if (letter == '#' && lacks_letter(format)) {
-            // The kernel takes the `%` in `#1%d` for the recorded type's letter, and so records nothing.
+            // Some kernels have `#1%d`, where the `%` counts as the recorded type's letter: lttv sees no
+            // field.
             format.remove_prefix(format.find('%') + 1);
         } else if (letter == '#') {
             recorded = take_conversion(format, true, machine);

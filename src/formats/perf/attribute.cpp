@@ -105,6 +105,10 @@ Attribute::Attribute(Bytes bytes, std::endian order) {
                                                             {PERF_SAMPLE_IDENTIFIER, &Places::id}});
 }
 
+bool Attribute::has_tracepoint_record() const {
+    return type == PERF_TYPE_TRACEPOINT && (sample_type & PERF_SAMPLE_RAW);
+}
+
 std::string Attribute::modifiers() const {
     std::string letters;
     const bool is_limited = flag(excludes_user) || flag(excludes_kernel) || flag(excludes_hypervisor);

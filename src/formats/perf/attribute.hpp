@@ -27,6 +27,7 @@ struct Attribute {
     /// `bytes` may be shorter or longer than any version that we know: what is missing is zero.
     Attribute(Bytes bytes, std::endian order);
 
+    bool has_tracepoint_record() const;
     /// What perf would call it, for files that do not say.
     std::string generic_name() const;
 

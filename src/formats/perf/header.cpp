@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "base/folder.hpp"
 #include "formats/perf/simpleperf.hpp"
 #include "symbols/elf_file.hpp"
 
@@ -233,11 +234,35 @@ void Header::read_event_names(ByteReader& reader) {
     }
 }
 
-void Header::finish() {
+/// Tracepoint IDs can change with each boot, so this machine's are only used when the user says so.
+void Header::find_missing_formats(const std::string& sysroot) {
+    const auto lacks_format = [&](const Attribute& attribute) {
+        return attribute.has_tracepoint_record() && !format_of(attribute);
+    };
+    if (std::ranges::none_of(attributes_, lacks_format)) return;
+    std::string remedy = "if this machine recorded it since it last booted, give '--sysroot /'";
+    if (!sysroot.empty()) {
+        const auto events = join_path(sysroot, "sys/kernel/tracing/events");
+        remedy = "they are not in " + events + " either";
+        tracing_.order = order_;
+        try {
+            tracing_.read_folder(events);
+        } catch (const Error& error) {
+            remedy = error.what();
+        }
+    }
+    if (std::ranges::any_of(attributes_, lacks_format)) {
+        warnings_.note(name_ + " lacks the formats of tracepoints, whose fields are shown as raw bytes; " +
+                       remedy);
+    }
+}
+
+void Header::finish(const std::string& sysroot) {
     read_feature(tracing_data_feature, [&](ByteReader& reader) {
         tracing_.read_preamble(reader);
         tracing_.read_sections(reader);
     });
+    find_missing_formats(sysroot);
     read_feature(event_names_feature, [&](ByteReader& reader) { read_event_names(reader); });
     read_feature(build_id_feature, [&](ByteReader& reader) {
         while (!reader.at_end()) {
@@ -261,7 +286,7 @@ void Header::finish() {
 }
 
 const tracepoint::EventFormat* Header::format_of(const Attribute& attribute) const {
-    if (attribute.type != PERF_TYPE_TRACEPOINT || !(attribute.sample_type & PERF_SAMPLE_RAW)) return nullptr;
+    if (!attribute.has_tracepoint_record()) return nullptr;
     const auto found = std::ranges::find(tracing_.formats, attribute.config, &tracepoint::EventFormat::id);
     return found == tracing_.formats.end() ? nullptr : &*found;
 }

@@ -46,7 +46,7 @@ public:
     /// Takes note of a record that a tool wrote. Throws Error if it is malformed.
     void absorb(const Record& record);
     /// Reads the tracing data and names the events, once all records are absorbed.
-    void finish();
+    void finish(const std::string& sysroot);
 
     const std::string& name() const { return name_; }
     std::endian order() const { return order_; }
@@ -82,6 +82,7 @@ private:
     void add_event_type(ByteReader& reader);
     void add_build_id(ByteReader body, std::uint16_t misc);
     void read_event_names(ByteReader& reader);
+    void find_missing_formats(const std::string& sysroot);
     Bytes keep(Bytes bytes, const Record& record);
     const Attribute* look_up(std::uint64_t id) const;
 

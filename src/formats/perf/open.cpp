@@ -14,16 +14,14 @@ using timeline::ClockId;
 
 class PerfStream final : public timeline::Stream {
 public:
-    PerfStream(std::unique_ptr<Header> header, timeline::Context& context)
+    PerfStream(std::unique_ptr<Header> header, Survey survey, timeline::Context& context)
         : header_(std::move(header)),
           warnings_(context.warnings),
-          survey_(survey(*header_, warnings_)),
+          survey_(std::move(survey)),
           processes_(*header_, survey_, context),
           samples_(*header_, processes_, context) {
         order_.emplace(*header_, survey_, warnings_);
     }
-
-    const Header& header() const { return *header_; }
 
     std::span<timeline::Event> next() override {
         batch_.clear();
@@ -151,13 +149,13 @@ std::vector<timeline::Source> open(const timeline::Input& input, timeline::Conte
     if (input.is_folder) header = open_folder(input, context.warnings);
     if (has_magic(input.head)) header = std::make_unique<Header>(input.path, input.name, context.warnings);
     if (!header) return {};
-    auto stream = std::make_unique<PerfStream>(std::move(header), context);
-    if (stream->header().attributes().empty())
-        throw Error(input.name + " ends before it describes any perf event");
+    Survey first_pass = survey(*header, context.warnings);
+    if (header->attributes().empty()) throw Error(input.name + " ends before it describes any perf event");
+    header->finish(context.options.sysroot);
     std::vector<timeline::Source> sources(1);
-    sources[0].info = describe_source(stream->header());
+    sources[0].info = describe_source(*header);
     sources[0].info.path = input.name;
-    sources[0].events = std::move(stream);
+    sources[0].events = std::make_unique<PerfStream>(std::move(header), std::move(first_pass), context);
     return sources;
 }
 

@@ -76,7 +76,6 @@ Survey survey(Header& header, timeline::Warnings& warnings) {
     for (const Part& part : header.parts()) {
         survey_part(header, part, warnings, result);
     }
-    header.finish();
     return result;
 }
 

@@ -36,7 +36,7 @@ struct Survey {
     std::uint64_t lost_in_rings = 0;
 };
 
-/// The first pass, which also completes `header`.
+/// The first pass, which also gives `header` the tools' records.
 Survey survey(Header& header, timeline::Warnings& warnings);
 
 /// The second pass. Records of equal time stay in the order written.

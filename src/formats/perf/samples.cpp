@@ -27,13 +27,7 @@ Samples::Samples(const Header& header, Processes& processes, timeline::Context& 
     const bool is_simpleperf = !simpleperf_setting(header, "simpleperf_version").empty();
     for (const Attribute& attribute : header.attributes()) {
         std::optional<tracepoint::Decoder> decoder;
-        if (const auto* format = header.format_of(attribute)) {
-            decoder.emplace(*format, kernel_);
-        } else if (attribute.type == PERF_TYPE_TRACEPOINT && (attribute.sample_type & PERF_SAMPLE_RAW)) {
-            context.warnings.note(
-                header.name() +
-                " lacks the formats of some tracepoints, whose fields are shown as raw bytes");
-        }
+        if (const auto* format = header.format_of(attribute)) decoder.emplace(*format, kernel_);
         const std::size_t first = decoder ? decoder->stored_count() : 0;
         auto fields = decoder ? decoder->fields() : std::vector<timeline::Field>();
         SampleFields sample(header, attribute, decoder.has_value(), first, context);

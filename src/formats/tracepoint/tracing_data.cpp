@@ -1,5 +1,7 @@
 #include "formats/tracepoint/tracing_data.hpp"
 
+#include "base/folder.hpp"
+#include "base/read_whole.hpp"
 #include "formats/tracepoint/scan.hpp"
 
 namespace braid::tracepoint {
@@ -39,10 +41,14 @@ void TracingData::read_preamble(ByteReader& reader) {
     page_size = reader.u32();
 }
 
-void TracingData::read_ring_headers(ByteReader& reader) {
-    for (const auto& field : parse_fields(named_file(reader, "header_page"), long_size)) {
+void TracingData::read_page_header(std::string_view text) {
+    for (const auto& field : parse_fields(text, long_size)) {
         if (field.name == "commit" && (field.size == 4 || field.size == 8)) long_size = field.size;
     }
+}
+
+void TracingData::read_ring_headers(ByteReader& reader) {
+    read_page_header(named_file(reader, "header_page"));
     named_file(reader, "header_event");
 }
 
@@ -91,6 +97,19 @@ void TracingData::read_sections(ByteReader& reader) {
     read_kallsyms(reader);
     read_strings(reader);
     if (version != "0.5") read_thread_names(reader);
+}
+
+void TracingData::read_folder(const std::string& events) {
+    read_page_header(read_whole(events + "/header_page"));
+    for (const FolderEntry& system : list_folder(events)) {
+        if (!system.is_folder) continue;
+        const std::string& name = texts_.emplace_back(system.name);
+        for (const FolderEntry& event : list_folder(system.path)) {
+            auto format =
+                parse_format(name, texts_.emplace_back(read_whole(event.path + "/format")), long_size);
+            if (format) formats.push_back(std::move(*format));
+        }
+    }
 }
 
 }  // namespace braid::tracepoint

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <unordered_map>
 
 #include "base/byte_reader.hpp"
@@ -23,6 +24,8 @@ struct TracingData {
     void read_thread_names(ByteReader& reader);
     /// All but the preamble, in the order of perf and of version 6.
     void read_sections(ByteReader& reader);
+    /// Takes the formats from a tracefs `events` folder, or a copy of one, instead.
+    void read_folder(const std::string& events);
 
     std::string_view version;
     std::endian order = std::endian::little;
@@ -36,7 +39,10 @@ struct TracingData {
     std::unordered_map<std::int32_t, std::string_view> thread_names;
 
 private:
+    void read_page_header(std::string_view text);
     void read_system(ByteReader& reader, std::string_view system);
+
+    std::deque<std::string> texts_;
 };
 
 }  // namespace braid::tracepoint

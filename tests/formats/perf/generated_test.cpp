@@ -243,6 +243,23 @@ TEST(PerfData, GivesEverythingReadableFromADamagedFile) {
                 HasSubstr("ends before it describes any"));
 }
 
+TEST(PerfData, TakesLostFormatsFromASysroot) {
+    const PerfWriter writer = numbered_samples(3);
+    const auto file = writer.file();
+    const auto cut = file.substr(0, file.find(writer.records) + writer.records.size());
+    const Printed raw = print_bytes(cut);
+    EXPECT_EQ(raw.column("/name")[0], "tracepoint:11");
+    EXPECT_THAT(raw.warnings, HasSubstr("give '--sysroot /'"));
+
+    const TemporaryFolder root;
+    write_file(
+        root / "sys/kernel/tracing/events/demo/mixed/format",
+        "name: mixed\r\nID: 11\r\n\r\nformat:\r\n\tfield:long total;\toffset:8;\tsize:8;\tsigned:1;\r\n");
+    const Printed named = print_bytes(cut, {"--sysroot", root.path()});
+    EXPECT_EQ(named.column("/name")[0], "demo:mixed");
+    EXPECT_EQ(named.column("/fields/total"), Json({0, -1, -2}));
+}
+
 TEST(PerfData, SurvivesDamageAnywhere) {
     const TemporaryFolder folder;
     PerfWriter writer = numbered_samples(30);
