@@ -2,6 +2,8 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
+
 #include "api/formats.hpp"
 #include "base/error.hpp"
 #include "base/quantity.hpp"
@@ -17,9 +19,12 @@ bool same_file(const std::string& left, const std::string& right) {
                              first.st_dev == second.st_dev && first.st_ino == second.st_ino);
 }
 
-}  // namespace
+struct Offset {
+    std::string path;
+    Time shift = 0;
+};
 
-Offset Offset::parse(const std::string& text) {
+Offset parse_offset(const std::string& text) {
     const std::size_t equals = text.rfind('=');
     if (equals == std::string::npos) {
         throw UsageError("'" + text + "' is not an offset; write TRACE=DURATION, such as perf.data=-1.5ms");
@@ -31,9 +36,13 @@ Offset Offset::parse(const std::string& text) {
     return {text.substr(0, equals), negative ? -size : size};
 }
 
-Traces::Traces(const std::vector<std::string>& paths, const std::vector<Offset>& offsets, OpenOptions options,
-               Warnings::Handler on_warning)
+}  // namespace
+
+Traces::Traces(const std::vector<std::string>& paths, const std::vector<std::string>& offsets,
+               OpenOptions options, Warnings::Handler on_warning)
     : context_{std::move(options), Warnings(std::move(on_warning))} {
+    std::vector<Offset> shifts(offsets.size());
+    std::ranges::transform(offsets, shifts.begin(), parse_offset);
     std::vector<std::string> named_as;
     for (const std::string& path : paths) {
         for (Source& source : open_sources(path, context_)) {
@@ -43,7 +52,7 @@ Traces::Traces(const std::vector<std::string>& paths, const std::vector<Offset>&
         }
     }
     alignments_ = align_clocks(sources_);
-    for (const Offset& offset : offsets) {
+    for (const Offset& offset : shifts) {
         bool used = false;
         for (std::size_t index = 0; index < sources_.size(); ++index) {
             if (!same_file(offset.path, named_as[index]) && !same_file(offset.path, sources_[index].path))

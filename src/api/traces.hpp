@@ -4,22 +4,13 @@
 
 namespace braid::timeline {
 
-/// Moves a trace by hand, after whatever alignment is known.
-struct Offset {
-    /// As the trace was named, or as `braid info` names one source.
-    std::string path;
-    Time shift = 0;
-
-    /// From `PATH=DURATION`, where the duration may have a sign. Throws UsageError.
-    static Offset parse(const std::string& text);
-};
-
 /// Several traces of any formats, with their times on one clock.
 class Traces {
 public:
-    /// Throws Error if one cannot be opened.
-    Traces(const std::vector<std::string>& paths, const std::vector<Offset>& offsets, OpenOptions options,
-           Warnings::Handler on_warning);
+    /// Each offset is `TRACE=DURATION`, and moves that trace after whatever alignment is known.
+    /// Throws UsageError for a wrong offset, and Error if a trace cannot be opened.
+    Traces(const std::vector<std::string>& paths, const std::vector<std::string>& offsets,
+           OpenOptions options, Warnings::Handler on_warning);
 
     Context& context() { return context_; }
     const std::vector<SourceInfo>& sources() const { return sources_; }

@@ -24,11 +24,7 @@ struct TraceArguments {
         parser.add_flag("--strict", strict, "Exit with status 1 if a trace is damaged");
     }
 
-    timeline::Traces open() const {
-        std::vector<timeline::Offset> parsed(offsets.size());
-        std::ranges::transform(offsets, parsed.begin(), timeline::Offset::parse);
-        return {paths, parsed, options, print_warning};
-    }
+    timeline::Traces open() const { return {paths, offsets, options, print_warning}; }
 
     int exit_status(timeline::Traces& traces) const {
         return strict && traces.context().warnings.found_damage();

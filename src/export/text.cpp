@@ -80,10 +80,9 @@ public:
     TextWriter(OutputBuffer::Sink sink, const TextOptions& options)
         : Writer(std::move(sink)), options_(options) {}
 
-    void measure(const Event& event) {
+    void measure(const Event& event, std::size_t depth) {
         widen(event);
-        const std::size_t width = plan_for(event).title_width;
-        if (width > title_width_ && width <= widest_name_column) title_width_ = width;
+        widen_titles(2 * depth + plan_for(event).title_width);
     }
 
     void write(std::span<const Event> batch, std::span<const Event* const> selected) override {
@@ -152,6 +151,10 @@ private:
         if (event.cpu != no_id) grow(cpu_width_, std::to_string(event.cpu).size() + 2);
     }
 
+    void widen_titles(std::size_t width) {
+        if (width > title_width_ && width <= widest_name_column) title_width_ = width;
+    }
+
     const Snippet& origin_of(const Event& event) {
         const auto hash = static_cast<std::uint32_t>(event.tid) * 17 + static_cast<std::uint32_t>(event.cpu);
         Origin& origin = origins_[hash % origins_.size()];
@@ -205,7 +208,7 @@ private:
         out = plan.title.write(buffer_, put_spaces(out, indent));
         if (!plan.fields.empty() || place.duration) {
             const std::size_t used = indent + plan.title_width;
-            if (used > title_width_ && used <= widest_name_column) title_width_ = used;
+            widen_titles(used);
             out = put_spaces(out, 1 + title_width_ - std::min(title_width_, used));
         }
         if (event.event_class->role == Role::mark) {
@@ -243,11 +246,12 @@ private:
 std::unique_ptr<Writer> text_writer(OutputBuffer::Sink sink, const TextOptions& options,
                                     timeline::Reader& preview, timeline::Filter& filter) {
     auto writer = std::make_unique<TextWriter>(std::move(sink), options);
+    timeline::SpanTracker spans;
     std::span<const Event> events;
     for (std::size_t count = 0; count < previewed_events && !(events = preview.next()).empty();
          count += events.size()) {
         for (const Event* event : filter.select(events)) {
-            writer->measure(*event);
+            writer->measure(*event, spans.see(*event).depth);
         }
     }
     return writer;

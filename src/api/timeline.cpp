@@ -1,0 +1,273 @@
+#include <braid/timeline.hpp>
+
+#include <algorithm>
+
+#include "api/traces.hpp"
+#include "timeline/merge.hpp"
+#include "timeline/reader.hpp"
+
+namespace braid {
+namespace {
+
+/// What a FieldHandle points to.
+struct BoundField {
+    const timeline::Catalog& catalog;
+    std::string event_name;
+    std::string field_name;
+    /// By class index.
+    std::vector<const timeline::Field*> fields;
+
+    /// Some formats declare classes as they are read.
+    void catch_up() {
+        while (fields.size() < catalog.classes().size()) {
+            const timeline::EventClass& event_class = catalog.classes()[fields.size()];
+            const auto index =
+                event_class.name == event_name ? event_class.type->find(field_name) : std::nullopt;
+            fields.push_back(index ? &event_class.fields()[*index] : nullptr);
+        }
+    }
+};
+
+}  // namespace
+
+/// The public classes hold the internal ones opaquely, so that those can change.
+struct TimelineAccess {
+    static_assert(sizeof(timeline::Value) <= sizeof(Value::state_));
+
+    static void set(Value& value, const timeline::Value& inner) {
+        std::memcpy(value.state_, &inner, sizeof inner);
+    }
+    static Value wrap(const timeline::Value& inner) {
+        Value value;
+        set(value, inner);
+        return value;
+    }
+    static timeline::Value inner(const Value& value) {
+        timeline::Value result;
+        std::memcpy(static_cast<void*>(&result), value.state_, sizeof result);
+        return result;
+    }
+
+    static void set(Event& event, const timeline::Event* inner) { event.state_ = inner; }
+    static const timeline::Event& inner(const Event& event) {
+        return *static_cast<const timeline::Event*>(event.state_);
+    }
+
+    static FieldHandle wrap(BoundField* inner) {
+        FieldHandle handle;
+        handle.state_ = inner;
+        return handle;
+    }
+    static BoundField* inner(FieldHandle handle) { return static_cast<BoundField*>(handle.state_); }
+};
+
+namespace {
+
+using Access = TimelineAccess;
+
+[[noreturn]] void refuse_conversion(const Value& value, const std::string& wanted) {
+    constexpr const char* kinds[] = {
+        "an absent value", "a boolean",  "this unsigned integer", "this signed integer", "a real", "a text",
+        "an array",        "a structure"};
+    throw Error(std::string("cannot read ") + kinds[static_cast<std::size_t>(value.kind())] + " as " +
+                wanted);
+}
+
+/// Integers of the other signedness convert when their highest bit is clear.
+std::uint64_t checked_integer(const Value& value, timeline::Kind wanted, const char* name) {
+    const timeline::Value inner = Access::inner(value);
+    if (inner.kind() == timeline::Kind::boolean) return inner.as_unsigned() != 0;
+    if (!inner.type().is_integer() || (inner.kind() != wanted && inner.as_signed() < 0)) {
+        refuse_conversion(value, name);
+    }
+    return inner.as_unsigned();
+}
+
+std::optional<std::int32_t> known_id(std::int32_t id) {
+    return id == timeline::no_id ? std::nullopt : std::optional(id);
+}
+
+}  // namespace
+
+Value::Value() noexcept : state_{} {
+    Access::set(*this, {});
+}
+
+Value::Kind Value::kind() const noexcept {
+    static_assert(static_cast<int>(Kind::structure) == static_cast<int>(timeline::Kind::structure));
+    return static_cast<Kind>(Access::inner(*this).kind());
+}
+
+bool Value::as_boolean() const {
+    const timeline::Value inner = Access::inner(*this);
+    if (kind() != Kind::boolean && !inner.type().is_integer()) refuse_conversion(*this, "a boolean");
+    return inner.as_unsigned() != 0;
+}
+
+std::uint64_t Value::as_unsigned() const {
+    return checked_integer(*this, timeline::Kind::unsigned_integer, "an unsigned integer");
+}
+
+std::int64_t Value::as_signed() const {
+    return static_cast<std::int64_t>(
+        checked_integer(*this, timeline::Kind::signed_integer, "a signed integer"));
+}
+
+double Value::as_real() const {
+    if (kind() == Kind::unsigned_integer) return static_cast<double>(as_unsigned());
+    if (kind() == Kind::signed_integer) return static_cast<double>(as_signed());
+    if (kind() != Kind::real) refuse_conversion(*this, "a real");
+    return Access::inner(*this).as_real();
+}
+
+std::string_view Value::as_text() const {
+    if (kind() != Kind::text) refuse_conversion(*this, "a text");
+    return Access::inner(*this).as_text();
+}
+
+std::string_view Value::label() const noexcept {
+    const timeline::Value inner = Access::inner(*this);
+    for (const timeline::Label& label : inner.type().labels) {
+        if (inner.type().covers(label, inner.as_unsigned())) return label.name;
+    }
+    return {};
+}
+
+unsigned Value::bits() const noexcept {
+    return Access::inner(*this).type().bits;
+}
+
+std::size_t Value::size() const noexcept {
+    return kind() == Kind::array || kind() == Kind::structure ? Access::inner(*this).size() : 0;
+}
+
+Value Value::operator[](std::size_t index) const noexcept {
+    return index < size() ? Access::wrap(Access::inner(*this)[index]) : Value();
+}
+
+Value Value::operator[](std::string_view name) const noexcept {
+    return Access::wrap(Access::inner(*this).member(name));
+}
+
+std::string_view Value::member_name(std::size_t index) const noexcept {
+    if (kind() != Kind::structure || index >= size()) return {};
+    return Access::inner(*this).type().fields[index].name;
+}
+
+FieldHandle::operator bool() const noexcept {
+    const BoundField* bound = Access::inner(*this);
+    return bound && std::ranges::any_of(bound->fields, std::identity());
+}
+
+std::optional<std::int64_t> Event::time() const noexcept {
+    const timeline::Time time = Access::inner(*this).time;
+    return time == timeline::no_time ? std::nullopt : std::optional(time);
+}
+
+std::string_view Event::name() const noexcept {
+    return Access::inner(*this).event_class->name;
+}
+
+std::optional<std::int32_t> Event::pid() const noexcept {
+    return known_id(Access::inner(*this).pid);
+}
+
+std::optional<std::int32_t> Event::tid() const noexcept {
+    return known_id(Access::inner(*this).tid);
+}
+
+std::optional<std::int32_t> Event::cpu() const noexcept {
+    return known_id(Access::inner(*this).cpu);
+}
+
+std::string_view Event::thread_name() const noexcept {
+    const std::string* name = Access::inner(*this).thread_name;
+    return name ? *name : std::string_view();
+}
+
+Value Event::fields() const noexcept {
+    return Access::wrap(Access::inner(*this).fields());
+}
+
+Value Event::operator[](std::string_view name) const noexcept {
+    return fields()[name];
+}
+
+Value Event::operator[](FieldHandle field) const {
+    BoundField* bound = Access::inner(field);
+    if (!bound) return {};
+    const timeline::Event& event = Access::inner(*this);
+    const std::uint32_t index = event.event_class->index;
+    const auto& classes = bound->catalog.classes();
+    if (index >= classes.size() || &classes[index] != event.event_class) {
+        throw Error("the handle of '" + bound->field_name + "' belongs to another timeline");
+    }
+    if (index >= bound->fields.size()) bound->catch_up();
+    return bound->fields[index] ? Access::wrap(event[*bound->fields[index]]) : Value();
+}
+
+struct Timeline::State {
+    State(const std::vector<std::string>& paths, const TimelineOptions& options)
+        : traces(paths, options.offsets, {.sysroot = options.sysroot},
+                 [this](const std::string& message) { warnings.push_back(message); }),
+          reader(timeline::merge(traces.take_streams())) {}
+
+    std::vector<std::string> warnings;
+    timeline::Traces traces;
+    timeline::Reader reader;
+    std::span<const timeline::Event> waiting;
+    Event current;
+    std::deque<BoundField> fields;
+};
+
+Timeline::Timeline(const std::vector<std::string>& paths, const TimelineOptions& options)
+    : state_(std::make_unique<State>(paths, options)) {}
+Timeline::Timeline(Timeline&& other) noexcept = default;
+Timeline& Timeline::operator=(Timeline&& other) noexcept = default;
+Timeline::~Timeline() = default;
+
+const Event* Timeline::next() {
+    State& state = *state_;
+    if (state.waiting.empty()) state.waiting = state.reader.next();
+    if (state.waiting.empty()) return nullptr;
+    Access::set(state.current, state.waiting.data());
+    state.waiting = state.waiting.subspan(1);
+    return &state.current;
+}
+
+void Timeline::seek(std::int64_t time) {
+    state_->waiting = {};
+    state_->reader.seek(time);
+}
+
+void Timeline::rewind() {
+    seek(timeline::no_time);
+}
+
+FieldHandle Timeline::field(std::string_view event_name, std::string_view field_name) {
+    for (BoundField& bound : state_->fields) {
+        if (bound.event_name == event_name && bound.field_name == field_name) return Access::wrap(&bound);
+    }
+    state_->fields.push_back(
+        {state_->traces.context().catalog, std::string(event_name), std::string(field_name)});
+    state_->fields.back().catch_up();
+    return Access::wrap(&state_->fields.back());
+}
+
+std::vector<std::string> Timeline::event_names() const {
+    std::set<std::string> names;
+    for (const timeline::EventClass& event_class : state_->traces.context().catalog.classes()) {
+        names.insert(event_class.name);
+    }
+    return {names.begin(), names.end()};
+}
+
+const std::vector<std::string>& Timeline::warnings() const noexcept {
+    return state_->warnings;
+}
+
+bool Timeline::found_damage() const noexcept {
+    return state_->traces.context().warnings.found_damage();
+}
+
+}  // namespace braid

@@ -1,0 +1,144 @@
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "base/error.hpp"
+#include "formats/ctf/trace.hpp"
+#include "support/ctf_sample.hpp"
+#include "support/process.hpp"
+#include "timeline/merge.hpp"
+
+namespace braid::test {
+namespace {
+
+/// Two packets of 82 bytes, each with three events of 14, whose values count from 1.
+class CtfDamage : public testing::Test {
+protected:
+    CtfDamage() {
+        sample.declare("tick", "u32 n;");
+        for (std::uint64_t first = 1; first < 6; first += 3) {
+            stream += sample.packet(first * 100, tick(first) + tick(first + 1) + tick(first + 2));
+        }
+    }
+
+    std::string tick(std::uint64_t n) const { return sample.event(0, n * 100, sample.number(n, 4)); }
+
+    void expect_reading(const std::string& values, const std::string& warning) {
+        sample.write(folder.path(), {stream});
+        const Outcome outcome = run_braid({"print", folder.path()});
+        std::string found;
+        for (const std::string& line : split_lines(outcome.output)) {
+            found += line.substr(line.find("n=") + 2);
+        }
+        EXPECT_EQ(found, values);
+        EXPECT_EQ(outcome.status, 0);
+        EXPECT_NE(outcome.errors.find(folder / warning), std::string::npos) << outcome.errors;
+        EXPECT_EQ(split_lines(outcome.errors).size(), 1U) << outcome.errors;
+        EXPECT_EQ(run_braid({"print", "--strict", folder.path()}).status, 1);
+    }
+
+    TemporaryFolder folder;
+    CtfSample sample;
+    std::string stream;
+};
+
+TEST_F(CtfDamage, FileCutInAnEvent) {
+    stream.resize(155);
+    expect_reading("12345", "stream-0, offset 155: the file ends inside a packet");
+}
+
+TEST_F(CtfDamage, FileCutInAPacketHeader) {
+    stream.resize(90);
+    expect_reading("123", "stream-0, offset 82: the file ends inside a packet's header");
+}
+
+TEST_F(CtfDamage, ZerosAfterTheLastPacket) {
+    stream.append(4096, '\0');
+    expect_reading("123456", "stream-0, offset 164: the last 4096 bytes are zeros");
+}
+
+TEST_F(CtfDamage, ZerosInsideAPacket) {
+    stream.replace(136, 28, 28, '\0');
+    expect_reading("1234", "stream-0, offset 136: there are zeros where an event should be");
+}
+
+TEST_F(CtfDamage, UnknownEventId) {
+    stream[54] = 9;
+    expect_reading("1456", "stream-0, offset 54: the event ID 9 is not in the metadata");
+}
+
+TEST_F(CtfDamage, TimeStepsBack) {
+    stream.replace(68, 14, sample.event(0, 150, sample.number(3, 4)));
+    expect_reading("123456", "stream-0, offset 68: time steps back by 50 ns");
+}
+
+TEST_F(CtfDamage, RuinedPacketHeader) {
+    stream[0] = 'x';
+    expect_reading("456",
+                   "stream-0, offset 0: a packet's magic number is missing; reading resumes at offset 82");
+}
+
+TEST_F(CtfDamage, StrayFiles) {
+    write_file(folder / "README", "Recorded on Tuesday.");
+    write_file(folder / ".DS_Store", "x");
+    write_file(folder / "index/stream-0.idx", "x");
+    expect_reading("123456", "README, offset 0: this is not a stream of the trace");
+}
+
+TEST_F(CtfDamage, MetadataCutInItsLastEvent) {
+    sample.metadata += "event { name = \"la";
+    expect_reading("123456", "metadata, offset " + std::to_string(sample.metadata.size() - 3));
+}
+
+TEST_F(CtfDamage, OneUnreadableTraceAmongSeveral) {
+    write_file(folder / "other/metadata", "/* CTF 1.8 */ trace {");
+    expect_reading("123456", "other/metadata, offset 0: this trace is skipped");
+}
+
+std::size_t events_in_memory(const std::string& metadata, const std::string& stream) {
+    timeline::Context context{.warnings = timeline::Warnings({})};
+    // Exact copies, so that the address sanitizer sees a read past the end.
+    const std::vector<std::uint8_t> bytes(stream.begin(), stream.end());
+    const ctf::Trace trace(ctf::read_metadata("metadata", as_bytes(metadata), context.warnings),
+                           {.streams = {{"stream", bytes}}}, context);
+    const auto events = timeline::merge(trace.streams());
+    std::size_t count = 0;
+    const std::function<void(const timeline::Value&)> visit = [&](const timeline::Value& value) {
+        for (std::size_t index = 0; value.kind() >= timeline::Kind::array && index < value.size(); ++index) {
+            visit(value[index]);
+        }
+    };
+    events->seek(150);
+    for (std::span<timeline::Event> batch; !(batch = events->next()).empty(); count += batch.size()) {
+        for (const timeline::Event& event : batch) {
+            visit(event.fields());
+        }
+    }
+    return count;
+}
+
+TEST_F(CtfDamage, RandomChangesNeverCrash) {
+    sample.declare("mixed",
+                   "u8 n; enum : u8 { a, b } t; string s; u16 list[n]; integer { size = 3; } bits[n]; "
+                   "variant <t> { f32 a; struct { u8 k; u8 in[k][2]; } b; } v;");
+    stream += sample.packet(700, sample.event(1, 700, from_hex("02 01 6100 01000200 3f 01 0506")));
+    ASSERT_EQ(events_in_memory(sample.metadata, stream), 7U);
+    std::mt19937 random(5);
+    int refused = 0;
+    for (int round = 0; round < 2000; ++round) {
+        std::string metadata = sample.metadata;
+        std::string data = stream.substr(0, round % 3 == 0 ? random() % stream.size() : stream.size());
+        std::string& victim = round % 4 == 0 || data.empty() ? metadata : data;
+        victim[random() % victim.size()] =
+            round % 2 == 0 ? "0129 ;{}[]"[random() % 10] : static_cast<char>(random());
+        try {
+            EXPECT_LT(events_in_memory(metadata, data), stream.size() * 8);
+        } catch (const Error&) {
+            ++refused;
+        }
+    }
+    EXPECT_LT(refused, 600);
+}
+
+}  // namespace
+}  // namespace braid::test
