@@ -53,10 +53,10 @@ DecodeResult decode_with_braid(const LoadedSnapshot& loaded) {
         coresight::Decoder decoder(loaded.layout, [&](std::span<const coresight::Element> batch) {
             DecodeResult sums = result;
             for (const coresight::Element& element : batch) {
-                if (element.kind != coresight::ElementKind::range) continue;
-                ++sums.ranges;
-                sums.instructions += element.count;
-                sums.checksum += element.start ^ element.end;
+                const std::uint64_t is_range = element.kind == coresight::ElementKind::range;
+                sums.ranges += is_range;
+                sums.instructions += element.count * is_range;
+                sums.checksum += (element.start ^ element.end) * is_range;
             }
             result = sums;
         });

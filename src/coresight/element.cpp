@@ -40,6 +40,7 @@ std::string_view describe(Reason reason) {
         "the image does not lead where the trace went",
         "Jazelle and ThumbEE code cannot be followed",
         "a return address was not on the return stack",
+        "an exception came before the trace gave a branch's target",
         "a return address dates from before code that could not be followed, and may be wrong",
     };
     static_assert(std::size(texts) == static_cast<std::size_t>(Reason::stale_return_stack) + 1);

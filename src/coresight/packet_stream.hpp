@@ -10,6 +10,24 @@
 
 namespace braid::coresight {
 
+/// `Run::offset` for an index that moves forward, with a multiplication for the division and no branch.
+class Offsets {
+public:
+    Offsets(const Run& run, std::uint32_t index)
+        : base_(run.base),
+          place_(index + run.phase),
+          scale_((std::uint64_t{1} << 32) + (run.framed ? 0x11111112 : 0)) {}
+
+    std::uint64_t current() const { return after(0); }
+    std::uint64_t after(std::uint64_t distance) const { return base_ + ((place_ + distance) * scale_ >> 32); }
+    void advance(std::uint64_t distance) { place_ += distance; }
+
+private:
+    std::uint64_t base_;
+    std::uint64_t place_;
+    std::uint64_t scale_;
+};
+
 /// Cuts a byte-oriented protocol into packets: finds synchronisation, joins packets that straddle runs, and
 /// drops what follows a bad one. All of them synchronise on zeros followed by 0x80.
 ///

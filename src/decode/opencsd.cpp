@@ -210,7 +210,9 @@ void write_opencsd(std::span<const Element> elements, const Buffer& buffer, Text
             .hex(element.source)
             .text("; OCSD_GEN_TRC_ELEM_");
         bool shows_cycles = element.has(Element::has_cycles);
-        if (element.kind == ElementKind::range) {
+        // OpenCSD prints this guess as a fact, and scripts compare with what it prints.
+        const bool is_guess = element.reason == Reason::untold_target && element.count != 0;
+        if (element.kind == ElementKind::range || is_guess) {
             line = write_range(line, element);
         } else {
             const Protocol protocol = buffer.find_source(element.source)->config.protocol;

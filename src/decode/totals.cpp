@@ -15,25 +15,22 @@ void Totals::Gap::add(const Gap& other) {
 }
 
 void Totals::count(std::span<const Element> elements) {
-    // By type and the flags `taken` and `conditional`: the branch types with neither.
-    constexpr std::uint64_t contradictory = 0x1111110;
     for (auto element = elements.begin(); element != elements.end();) {
         const std::uint8_t id = element->source;
         Source& source = sources[id];
         const auto first = element;
         std::uint64_t instructions = 0;
-        std::uint64_t contradictions = 0;
         for (; element != elements.end() && element->kind == ElementKind::range && element->source == id;
              ++element) {
             instructions += element->count;
+            if (element->flags & (Element::taken | Element::conditional)) [[likely]]
+                continue;
             // In T32, an IT block can make any branch conditional.
-            contradictions +=
-                contradictory >> (static_cast<unsigned>(element->type) * 4 + (element->flags & 3)) &
-                (element->isa != coresight::Isa::t32);
+            const bool is_branch = is_direct(element->type) || is_indirect(element->type);
+            source.contradictions += is_branch && element->isa != coresight::Isa::t32;
         }
         source.ranges += element - first;
         source.instructions += instructions;
-        source.contradictions += contradictions;
         if (element == first) count_other(*element++, source);
     }
 }

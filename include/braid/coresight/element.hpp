@@ -41,6 +41,7 @@ enum class Reason : std::uint8_t {
     runaway,
     unsupported_isa,
     empty_return_stack,
+    untold_target,  ///< The element's other members describe a straight run from the branch, which is a guess
     // Decoding goes on, but may be wrong until the next address.
     stale_return_stack,
 };

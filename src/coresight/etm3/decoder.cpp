@@ -6,17 +6,73 @@
 namespace braid::coresight::etm3 {
 namespace {
 
-using AtomTable = std::array<AtomHeader, 64>;
+/// A step is an instruction or a stretch of idle cycles, and makes one element.
+enum Step : std::uint8_t { executed = 1, is_instruction = 2, one_cycle = 4 };
 
-constexpr AtomTable make_atom_table(bool cycle_accurate) {
-    AtomTable table;
-    for (unsigned index = 0; index < table.size(); ++index) {
-        table[index] = read_atom_header(0x80 | index << 1, cycle_accurate);
+/// A P-header's steps; none if it is reserved or empty.
+struct alignas(32) Steps {
+    std::array<std::uint8_t, 16> steps{};
+    std::uint8_t count = 0;
+};
+
+constexpr std::array<Steps, 256> make_step_table(bool cycle_accurate) {
+    std::array<Steps, 256> table;
+    for (unsigned header = 0x80; header < table.size(); header += 2) {
+        const AtomHeader atoms = read_atom_header(header, cycle_accurate);
+        Steps& entry = table[header];
+        entry.count = std::max<unsigned>(atoms.count, atoms.cycles != 0);
+        for (unsigned index = 0; index < entry.count; ++index) {
+            const unsigned cycles = atoms.cycle_per_atom ? 1 : index == 0 ? atoms.cycles : 0;
+            entry.steps[index] =
+                cycles * one_cycle | (atoms.count != 0) * is_instruction | (atoms.outcomes >> index & 1);
+        }
     }
     return table;
 }
 
-constexpr AtomTable atom_tables[] = {make_atom_table(false), make_atom_table(true)};
+constexpr std::array<Steps, 256> step_tables[] = {make_step_table(false), make_step_table(true)};
+
+/// The element of a step that does not branch.
+struct alignas(32) PlainStep {
+    std::uint64_t address_mask;
+    std::uint64_t tag;
+    std::uint32_t count;
+    std::uint32_t cycles;
+};
+
+/// By whether the instruction is wide in T32, or conditional in A32, and then by step.
+template <Isa isa>
+constexpr auto plain_steps = [] {
+    std::array<std::array<PlainStep, 9 * one_cycle>, 2> table{};
+    for (unsigned variant = 0; variant < 2; ++variant) {
+        for (unsigned bits = 0; bits < table[variant].size(); ++bits) {
+            const Tag range = {
+                .isa = isa,
+                .size = static_cast<std::uint8_t>(isa == Isa::t32 && !variant ? 2 : 4),
+                .flags = static_cast<std::uint16_t>((bits & executed) |
+                                                    (isa == Isa::a32 && variant ? Element::conditional : 0))};
+            const Tag idle = {.kind = ElementKind::cycle_count, .isa = Isa::unknown};
+            table[variant][bits] = bits & is_instruction
+                                       ? PlainStep{UINT64_MAX, range.word(), 1, bits / one_cycle}
+                                       : PlainStep{0, idle.word(), 0, bits / one_cycle};
+        }
+    }
+    return table;
+}();
+
+/// The steps of neighbouring P-headers.
+struct Row {
+    static constexpr unsigned capacity = 128;
+
+    explicit Row(Offsets start) : offsets(start) {}
+
+    std::uint64_t offset(unsigned step) const { return offsets.after(packets[step]); }
+
+    Offsets offsets;
+    unsigned count = 0;
+    std::array<std::uint8_t, capacity + 16> steps;
+    std::array<std::uint8_t, capacity + 16> packets;  ///< Which packet each step is from
+};
 
 /// Turns ETMv3 packets into elements. Each atom is one instruction, so there are no blocks to remember.
 class Flow {
@@ -31,18 +87,27 @@ public:
         follower_.emit(workspace, {.kind = ElementKind::no_sync, .reason = reason, .offset = offset});
     }
 
-    /// Follows a row of P-headers without making packets of them.
+    /// Follows P-headers without making packets of them.
     std::uint32_t skim(Workspace& workspace, Parser& /*parser*/, const Run& run, std::uint32_t index,
                        Statistics::Counts& counts) {
-        if (!is_atom_header(run.bytes[index])) return index;
-        Code& code = follower_.code(workspace);
-        const std::uint32_t first = index;
-        for (; index < run.size && is_atom_header(run.bytes[index]); ++index) {
-            const AtomHeader atoms = atom_tables[cycle_accurate_][run.bytes[index] >> 1 & 0x3f];
-            if (!atoms.valid) break;
-            follow(workspace, code, atoms, run.offset(index));
+        const std::array<Steps, 256>& table = step_tables[cycle_accurate_];
+        while (index < run.size && table[run.bytes[index]].count != 0) {
+            const Bytes headers(run.bytes + index, run.size - index);
+            Row row(Offsets(run, index));
+            unsigned count = 0;
+            unsigned packets = 0;
+            for (; packets < headers.size() && count < Row::capacity; ++packets) {
+                const Steps& entry = table[headers[packets]];
+                if (entry.count == 0) break;
+                std::memcpy(&row.steps[count], entry.steps.data(), entry.steps.size());
+                std::memset(&row.packets[count], static_cast<int>(packets), entry.steps.size());
+                count += entry.count;
+            }
+            row.count = count;
+            follow(workspace, row);
+            counts.packets += packets;
+            index += packets;
         }
-        counts.packets += index - first;
         return index;
     }
 
@@ -137,55 +202,107 @@ private:
                                    .offset = packet.offset});
     }
 
-    void follow(Workspace& workspace, Code& code, AtomHeader atoms, std::uint64_t offset) {
-        const std::uint16_t cycle_flag = cycle_accurate_ ? Element::has_cycles : 0;
-        unsigned cycles = atoms.cycles;
-        if (atoms.count == 0) {
-            drain(workspace);
-            if (!cycle_accurate_) return;
-            reported_unknown_ = !follower_.knows_address();
-            follower_.emit(
-                workspace,
-                {.cycles = cycles, .kind = ElementKind::cycle_count, .flags = cycle_flag, .offset = offset});
-            return;
-        }
-        for (unsigned index = 0; index < atoms.count; ++index) {
-            drain(workspace);
-            if (!follower_.knows_address()) return skip(workspace, cycles, offset);
-            const unsigned share = atoms.cycle_per_atom ? 1 : cycles;
-            cycles -= share;
-            const std::uint64_t address = follower_.address();
-            const Isa isa = follower_.isa();
-            Instruction instruction;
-            if (isa > Isa::a64 || !code.fetch(address, isa, instruction)) {
-                const Reason reason = isa > Isa::a64 ? Reason::unsupported_isa : Reason::missing_memory;
-                follower_.give_up(workspace, {.start = address,
-                                              .end = address,
-                                              .cycles = share,
-                                              .reason = reason,
-                                              .flags = cycle_flag,
-                                              .offset = offset});
+    void follow(Workspace& workspace, const Row& row) {
+        drain(workspace);
+        Code& code = follower_.code(workspace);
+        for (unsigned step = 0; step < row.count;) {
+            if (!follower_.knows_address()) {
+                step = skip(workspace, row, step);
                 continue;
             }
-            Element& range = held_[held_count_++];
-            range = {address, address + instruction.size, 1, share, ElementKind::range, source_, isa};
-            Code::end_with(range, instruction);
-            range.flags |= cycle_flag | (atoms.outcomes >> index & 1);
-            range.offset = offset;
-            follower_.move_past(range, instruction.target);
+            const unsigned first = step;
+            if (follower_.isa() == Isa::t32) step = follow_quickly<Isa::t32>(workspace, code, row, step);
+            if (follower_.isa() == Isa::a32) step = follow_quickly<Isa::a32>(workspace, code, row, step);
+            if (step == first && !follow_step(workspace, code, row, step++)) continue;
+            if (step == row.count && row.steps[step - 1] & is_instruction) {
+                Element* const last = workspace.elements.reserve(0) - 1;
+                held_[held_count_++] = *last;
+                workspace.elements.extend_to(last);
+            }
         }
     }
 
-    /// Accounts for atoms that cannot be followed.
-    void skip(Workspace& workspace, unsigned cycles, std::uint64_t offset) {
-        if (!cycle_accurate_ && (reported_unknown_ || !synchronised_)) return;
-        follower_.emit(workspace,
-                       {.cycles = cycles,
-                        .kind = reported_unknown_ ? ElementKind::cycle_count : ElementKind::unknown_address,
-                        .flags = static_cast<std::uint16_t>(cycle_accurate_ ? Element::has_cycles : 0),
-                        .offset = offset});
-        reported_unknown_ = true;
+    /// Follows steps while they stay in one stretch of memory and one instruction set.
+    template <Isa isa>
+    [[gnu::noinline]] unsigned follow_quickly(Workspace& workspace, Code& code, const Row& row,
+                                              unsigned step) {
+        std::uint64_t address = follower_.address();
+        const Memory::Window window = code.window_at(address);
+        if (window.bytes.size() < 4) return step;
+        const Offsets offsets = row.offsets;
+        const std::uint64_t common_tag = Tag{.source = source_, .flags = cycle_flag()}.word();
+        const std::uint64_t last_place = window.bytes.size() - 4;
+        const std::uint8_t* next = &row.steps[step];
+        const std::uint8_t* const end = &row.steps[row.count];
+        Element* out = workspace.elements.reserve(end - next);
+        bool lost = false;
+        for (std::uint64_t place; next != end && !lost && (place = address - window.address) <= last_place;) {
+            // Every step is first written as idle or as a plain instruction, without a branch to mispredict.
+            const auto opcode = load<std::uint32_t>(window.bytes.data() + place);
+            const unsigned bits = *next;
+            const unsigned variant = isa == Isa::t32 ? isa::is_wide_t32(opcode) : opcode >> 28 < 14;
+            const PlainStep& plain = plain_steps<isa>[variant][bits];
+            const std::uint64_t start = address;
+            address += (bits & is_instruction) << (isa == Isa::t32 ? variant : 1);
+            out->start = start & plain.address_mask;
+            out->end = address & plain.address_mask;
+            out->count = plain.count;
+            out->cycles = plain.cycles;
+            Tag::store(*out, common_tag | plain.tag);
+            out->offset = offsets.after(row.packets[next - row.steps.data()]);
+            if (isa::Set<isa>::may_matter(opcode) & plain.count) [[unlikely]] {
+                const Instruction instruction = isa::Set<isa>::classify(start, opcode);
+                if (instruction.exchanges) {
+                    address = start;
+                    break;
+                }
+                if (instruction.type < InstructionType::data_barrier) out->type = instruction.type;
+                out->flags |= flags_of(instruction);
+                address = bits & executed && is_direct(instruction.type) ? instruction.target : address;
+                lost = bits & executed && is_indirect(instruction.type);
+            }
+            ++out;
+            ++next;
+        }
+        workspace.elements.extend_to(out);
+        follower_.go_to(address, isa);
+        if (lost) follower_.lose_track();
+        return static_cast<unsigned>(next - row.steps.data());
     }
+
+    /// Follows any one step. False if its code cannot be had.
+    bool follow_step(Workspace& workspace, Code& code, const Row& row, unsigned step) {
+        const unsigned bits = row.steps[step];
+        Block block = {{.kind = ElementKind::cycle_count}};
+        if (bits & is_instruction) block = code.walk_straight(follower_.address(), follower_.isa(), 1);
+        block.range.cycles = bits / one_cycle;
+        block.range.flags |= cycle_flag() | (bits & executed);
+        block.range.offset = row.offset(step);
+        if (block.range.reason != Reason::none) {
+            follower_.give_up(workspace, block.range);
+            return false;
+        }
+        follower_.emit(workspace, block.range);
+        if (bits & is_instruction) follower_.move_past(block.range, block.target);
+        return true;
+    }
+
+    /// Accounts for the rest of a packet whose address is not known.
+    unsigned skip(Workspace& workspace, const Row& row, unsigned step) {
+        const bool is_news = !reported_unknown_ && row.steps[step] & is_instruction;
+        Element element = {.kind = is_news ? ElementKind::unknown_address : ElementKind::cycle_count,
+                           .flags = cycle_flag(),
+                           .offset = row.offset(step)};
+        for (const unsigned packet = row.packets[step]; step < row.count && row.packets[step] == packet;
+             ++step) {
+            element.cycles += row.steps[step] / one_cycle;
+        }
+        if (cycle_accurate_ || (is_news && synchronised_)) follower_.emit(workspace, element);
+        reported_unknown_ = true;
+        return step;
+    }
+
+    std::uint16_t cycle_flag() const { return cycle_accurate_ ? Element::has_cycles : 0; }
 
     Follower follower_;
     /// The last instruction and an exception return after it, which the next packet may cancel.

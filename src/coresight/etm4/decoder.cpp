@@ -29,43 +29,39 @@ public:
 
     /// Nearly all trace is atoms and addresses from a unit that does not speculate. Those skip `Packet`, and
     /// a row of atom packets is followed as one, which spares the branch predictor.
-    std::uint32_t skim(Workspace& workspace, Parser& parser, const Run& shared_run, std::uint32_t index,
-                       Statistics::Counts& counts) {
+    [[gnu::noinline]] std::uint32_t skim(Workspace& workspace, Parser& parser, const Run& run,
+                                         std::uint32_t index, Statistics::Counts& counts) {
         if (!is_immediate() || !has_context_) return index;
-        const Run run = shared_run;
+        const std::uint8_t* const bytes = run.bytes;
+        const std::uint32_t end = run.size;
         Code& code = follower_.code(workspace);
         const Isa wide_isa = isa_of(Isa::a32);
-        std::uint64_t packets = 0;
-        while (index < run.size) {
-            if (run.bytes[index] >= first_atom_header) {
-                const std::uint32_t first = index;
-                std::uint64_t outcomes = 0;
-                std::uint64_t packet_ends = 0;
-                unsigned count = 0;
-                do {
-                    const Atoms atoms = atom_packets[run.bytes[index] - first_atom_header];
-                    outcomes |= std::uint64_t{atoms.outcomes} << count;
-                    count += atoms.count;
-                    packet_ends |= std::uint64_t{1} << (count - 1);
-                } while (++index < run.size && run.bytes[index] >= first_atom_header && count <= 40);
-                packets += index - first;
-                follower_.follow(workspace, code, outcomes, count,
-                                 [&run, place = first, packet_ends](Element& range) mutable {
-                                     range.offset = run.offset(place);
-                                     place += packet_ends & 1;
-                                     packet_ends >>= 1;
-                                 });
-                continue;
+        for (;;) {
+            const std::uint32_t first = index;
+            std::uint64_t outcomes = 0;
+            std::uint64_t packet_ends = 0;
+            unsigned count = 0;
+            for (; index < end && bytes[index] >= first_atom_header && count <= 40; ++index) {
+                const Atoms atoms = atom_packets[bytes[index] - first_atom_header];
+                outcomes |= std::uint64_t{atoms.outcomes} << count;
+                count += atoms.count;
+                packet_ends |= std::uint64_t{1} << (count - 1);
             }
-            const unsigned size = run.size - index >= 9 ? parser.parse_common_address(run.bytes + index) : 0;
-            if (size == 0) break;
+            const unsigned size = end - index >= 9 ? parser.parse_common_address(bytes + index) : 0;
+            if (count == 0 && size == 0) return index;
+            counts.packets += index - first + (size != 0);
             index += size;
-            ++packets;
+            code.prefetch(parser.last_address().value);
+            follower_.follow(workspace, code, outcomes, count, size != 0,
+                             [offsets = Offsets(run, first), packet_ends](Element& range) mutable {
+                                 range.offset = offsets.current();
+                                 offsets.advance(packet_ends & 1);
+                                 packet_ends >>= 1;
+                             });
+            if (size == 0) continue;
             follower_.go_to(parser.last_address().value, parser.last_address().thumb ? Isa::t32 : wide_isa);
             follower_.suspend_return_stack(false);
         }
-        counts.packets += packets;
-        return index;
     }
 
     void take(Workspace& workspace, const Packet& packet) {
@@ -229,7 +225,7 @@ private:
             case PacketKind::atoms:
                 if (!has_context_) return;
                 return follower_.follow(workspace, follower_.code(workspace), packet.value, packet.count,
-                                        [&packet](Element& range) { range.offset = packet.offset; });
+                                        false, [&packet](Element& range) { range.offset = packet.offset; });
             case PacketKind::address:
                 apply_context(workspace, packet);
                 return go_to(packet);

@@ -4,37 +4,58 @@
 
 namespace braid::coresight {
 
+Code::Key::Key(const Memory* visible, const Context& seen_from, std::uint8_t source_id,
+               BlockRules block_rules)
+    : memory(visible),
+      context(visible != nullptr ? visible->simplify(seen_from) : Context()),
+      source(visible != nullptr && visible->reader() ? source_id : 0),
+      rules(block_rules) {
+    Element packed;
+    packed.set_context(context);
+    words = {packed.end << 32 | packed.start, packed.count << 16 | source << 8 | rules.waits_end_blocks << 2 |
+                                                  rules.data_barriers_end_blocks << 1 | rules.return_stack};
+}
+
 Code::Code(const Key& key, std::size_t& footprint)
-    : key_(key), footprint_(&footprint), table_(256), mask_(table_.size() - 1) {
+    : key_(key), footprint_(&footprint), table_(1024), mask_(table_.size() - 1) {
     footprint += sizeof(Code) + table_.size() * sizeof(void*);
 }
 
 template <class Predicate>
-Block Code::walk(std::uint64_t address, Isa isa, std::uint32_t zero_limit, Predicate done) {
-    Block block = {.range = {.start = address, .isa = isa}};
+[[gnu::flatten]] void Code::walk(Block& block, std::uint64_t address, Isa isa, std::uint32_t zero_limit,
+                                 Predicate done) {
+    block.range.start = address;
     Instruction last;
     std::uint32_t count = 0;
-    std::uint32_t zeros = 0;
-    Reason reason = isa > Isa::a64 ? Reason::unsupported_isa : Reason::none;
-    while (reason == Reason::none) {
-        std::uint32_t opcode = 0;
-        if (!read_opcode(address, isa, opcode)) {
-            reason = Reason::missing_memory;
-            break;
+    const auto walk_set = [&](auto set) {
+        for (std::uint32_t zeros = 0;;) {
+            const std::uint64_t place = address - window_.address;
+            std::uint32_t opcode = 0;
+            if (place < window_.bytes.size() && window_.bytes.size() - place >= 4) [[likely]] {
+                opcode = load<std::uint32_t>(window_.bytes.data() + place);
+            } else if (const auto pieced = read_at_edge(address, isa)) {
+                opcode = *pieced;
+            } else {
+                return Reason::missing_memory;
+            }
+            last = set.classify(address, opcode);
+            if ((last.type == InstructionType::wait && !key_.rules.waits_end_blocks) ||
+                (last.type == InstructionType::data_barrier && !key_.rules.data_barriers_end_blocks)) {
+                last.type = InstructionType::other;
+            }
+            address += last.size;
+            if (done(last.type, address, ++count)) return Reason::none;
+            zeros = opcode == 0 ? zeros + 1 : 0;
+            if (zeros == zero_limit) return Reason::zeros;
+            if (count == longest_walk) return Reason::runaway;
         }
-        last = decode(address, isa, opcode);
-        address += last.size;
-        if (done(last, address, ++count)) break;
-        zeros = opcode == 0 ? zeros + 1 : 0;
-        if (zeros == zero_limit) reason = Reason::zeros;
-        if (count == longest_walk) reason = Reason::runaway;
-    }
+    };
+    const Reason reason = isa > Isa::a64 ? Reason::unsupported_isa : isa::with_set(isa, walk_set);
     block.range.end = address;
     block.range.count = count;
-    block.range.reason = reason;
-    end_with(block.range, last);
+    Tag::store(block.range,
+               Tag{ElementKind::range, 0, isa, last.type, last.size, reason, flags_of(last)}.word());
     block.target = last.target;
-    return block;
 }
 
 Block Code::walk_to(std::uint64_t address, Isa isa, std::uint64_t end) {
@@ -45,38 +66,40 @@ Block Code::walk_to(std::uint64_t address, Isa isa, std::uint64_t end) {
         return block;
     }
     // In AArch32 zeros do execute, and here the trace vouches for the far end.
-    Block block = walk(address, isa, isa == Isa::a64 ? most_zeros : longest_walk,
-                       [&](const Instruction&, std::uint64_t next, std::uint32_t) { return next >= end; });
+    Block block;
+    walk(block, address, isa, isa == Isa::a64 ? most_zeros : longest_walk,
+         [end](InstructionType, std::uint64_t next, std::uint32_t) { return next >= end; });
     if (block.range.reason == Reason::none && block.range.end != end) block.range.reason = Reason::runaway;
     return block;
 }
 
 Block Code::walk_straight(std::uint64_t address, Isa isa, std::uint32_t count) {
-    return walk(address, isa, most_zeros, [&](const Instruction& last, std::uint64_t, std::uint32_t walked) {
-        return walked >= count || is_direct(last.type) || is_indirect(last.type);
+    Block block;
+    walk(block, address, isa, most_zeros, [count](InstructionType type, std::uint64_t, std::uint32_t walked) {
+        return walked >= count || is_direct(type) || is_indirect(type);
     });
+    return block;
 }
 
 /// An instruction may straddle two pieces, and a 16-bit one may end the last.
-bool Code::read_at_edge(std::uint64_t address, Isa isa, std::uint32_t& opcode) {
-    opcode = 0;
+std::optional<std::uint32_t> Code::read_at_edge(std::uint64_t address, Isa isa) {
+    std::uint32_t opcode = 0;
     for (unsigned index = 0; index < 4; ++index) {
         if (index == 2 && isa == Isa::t32 && !isa::is_wide_t32(opcode)) break;
-        const std::uint64_t place = address + index;
-        if (place - window_.address >= window_.bytes.size() && !move_window(place)) return false;
-        opcode |= std::uint32_t{window_.bytes[place - window_.address]} << index * 8;
+        const Memory::Window window = window_at(address + index);
+        if (window.bytes.empty()) return std::nullopt;
+        opcode |= std::uint32_t{window.bytes[address + index - window.address]} << index * 8;
     }
-    return true;
+    return opcode;
 }
 
-bool Code::move_window(std::uint64_t address) {
-    if (key_.memory == nullptr) return false;
+void Code::move_window(std::uint64_t address) {
+    if (key_.memory == nullptr) return;
     window_ = key_.memory->find(address, key_.context);
     if (window_.bytes.empty() && key_.memory->reader()) {
         const std::size_t size = key_.memory->reader()(address, read_buffer_, key_.context, key_.source);
         window_ = {address, Bytes(read_buffer_).first(std::min(size, read_buffer_.size()))};
     }
-    return !window_.bytes.empty();
 }
 
 Block* Code::add_block(std::uint64_t address, Isa isa, std::size_t slot) {
@@ -85,18 +108,17 @@ Block* Code::add_block(std::uint64_t address, Isa isa, std::size_t slot) {
         slabs_.emplace_back().reserve(size);
         *footprint_ += size * sizeof(Block);
     }
-    Block* const block = &slabs_.back().emplace_back(
-        walk(address, isa, most_zeros, [](const Instruction& last, std::uint64_t, std::uint32_t) {
-            return last.type != InstructionType::other;
-        }));
+    Block* const block = &slabs_.back().emplace_back();
+    walk(*block, address, isa, most_zeros,
+         [](InstructionType type, std::uint64_t, std::uint32_t) { return type != InstructionType::other; });
     table_[slot] = block;
-    if (++block_count_ * 4 > table_.size()) grow_table();
+    if (++block_count_ * 3 > table_.size()) grow_table();
     return block;
 }
 
 void Code::grow_table() {
-    *footprint_ += table_.size() * sizeof(void*);
-    table_.assign(table_.size() * 2, nullptr);
+    *footprint_ += table_.size() * 3 * sizeof(void*);
+    table_.assign(table_.size() * 4, nullptr);
     mask_ = table_.size() - 1;
     for (std::vector<Block>& slab : slabs_) {
         for (Block& block : slab) {

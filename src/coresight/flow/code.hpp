@@ -3,7 +3,9 @@
 #include <braid/coresight/memory.hpp>
 
 #include <array>
+#include <cstddef>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "base/bytes.hpp"
@@ -20,25 +22,56 @@ struct alignas(64) Block {
     std::uint64_t target = 0;
 };
 
+/// The flags of a range that ends with `instruction`.
+constexpr std::uint16_t flags_of(const Instruction& instruction) {
+    return instruction.conditional * Element::conditional | instruction.exchanges * Element::exchanges |
+           instruction.compares * Element::compares;
+}
+
+/// An element's members from `kind` to `flags` as one word, to be combined and stored at once.
+struct Tag {
+    ElementKind kind = {};
+    std::uint8_t source = 0;
+    Isa isa = {};
+    InstructionType type = {};
+    std::uint8_t size = 0;
+    Reason reason = {};
+    std::uint16_t flags = 0;
+
+    constexpr std::uint64_t word() const { return std::bit_cast<std::uint64_t>(*this); }
+
+    static std::uint64_t of(const Element& element) {
+        return load<std::uint64_t>(reinterpret_cast<const char*>(&element) + offsetof(Element, kind),
+                                   std::endian::native);
+    }
+    static void store(Element& element, std::uint64_t word) {
+        std::memcpy(reinterpret_cast<char*>(&element) + offsetof(Element, kind), &word, sizeof word);
+    }
+};
+
+static_assert(offsetof(Element, flags) - offsetof(Element, kind) == offsetof(Tag, flags));
+
 /// What a trace unit's configuration changes about blocks.
 struct BlockRules {
     bool waits_end_blocks = false;
     bool data_barriers_end_blocks = false;
     bool return_stack = false;
-
-    bool operator==(const BlockRules&) const = default;
 };
 
 /// The memory that one context sees, and the blocks found in it so far.
 class Code {
 public:
+    /// What blocks depend on. It is compared for every packet, so it carries itself in two words.
     struct Key {
-        const Memory* memory = nullptr;
-        Context context;          ///< Simplified, so that contexts share blocks where they can
-        std::uint8_t source = 0;  ///< Only for a memory with a reader
-        BlockRules rules;
+        Key(const Memory* visible, const Context& seen_from, std::uint8_t source_id, BlockRules block_rules);
 
-        bool operator==(const Key&) const = default;
+        bool operator==(const Key& other) const { return memory == other.memory && words == other.words; }
+
+        const Memory* memory;
+        Context context;      ///< Simplified, so that contexts share blocks where they can
+        std::uint8_t source;  ///< Only for a memory with a reader
+        BlockRules rules;
+        std::pair<std::uint64_t, std::uint64_t> words;
     };
 
     /// No real code runs this far without a branch.
@@ -58,12 +91,12 @@ public:
         }
     }
 
-    /// False if there is no memory for it.
-    bool fetch(std::uint64_t address, Isa isa, Instruction& instruction) {
-        std::uint32_t opcode = 0;
-        if (!read_opcode(address, isa, opcode)) return false;
-        instruction = decode(address, isa, opcode);
-        return true;
+    void prefetch(std::uint64_t address) const { __builtin_prefetch(&table_[slot_of(address)]); }
+
+    /// The bytes around `address`; empty if there are none.
+    Memory::Window window_at(std::uint64_t address) {
+        if (address - window_.address >= window_.bytes.size()) move_window(address);
+        return window_;
     }
 
     /// Walks through any branches as if not taken, until it reaches `end`.
@@ -72,41 +105,15 @@ public:
     /// Walks at most `count` instructions, ending early after a branch.
     Block walk_straight(std::uint64_t address, Isa isa, std::uint32_t count);
 
-    /// Makes `instruction` the last of `range`.
-    static void end_with(Element& range, const Instruction& instruction) {
-        range.type = instruction.type;
-        range.size = instruction.size;
-        range.flags = instruction.conditional * Element::conditional |
-                      instruction.exchanges * Element::exchanges | instruction.compares * Element::compares;
-    }
-
 private:
     std::size_t slot_of(std::uint64_t address) const {
         return static_cast<std::size_t>(address * 0x9e3779b97f4a7c15 >> 40) & mask_;
     }
 
-    bool read_opcode(std::uint64_t address, Isa isa, std::uint32_t& opcode) {
-        const std::uint64_t place = address - window_.address;
-        if (place >= window_.bytes.size() || window_.bytes.size() - place < 4) {
-            return read_at_edge(address, isa, opcode);
-        }
-        opcode = load<std::uint32_t>(window_.bytes.data() + place);
-        return true;
-    }
-
-    Instruction decode(std::uint64_t address, Isa isa, std::uint32_t opcode) const {
-        Instruction instruction = isa::classify_any(isa, address, opcode);
-        if ((instruction.type == InstructionType::wait && !key_.rules.waits_end_blocks) ||
-            (instruction.type == InstructionType::data_barrier && !key_.rules.data_barriers_end_blocks)) {
-            instruction.type = InstructionType::other;
-        }
-        return instruction;
-    }
-
     template <class Predicate>
-    Block walk(std::uint64_t address, Isa isa, std::uint32_t zero_limit, Predicate done);
-    bool read_at_edge(std::uint64_t address, Isa isa, std::uint32_t& opcode);
-    bool move_window(std::uint64_t address);
+    void walk(Block& block, std::uint64_t address, Isa isa, std::uint32_t zero_limit, Predicate done);
+    [[gnu::noinline]] std::optional<std::uint32_t> read_at_edge(std::uint64_t address, Isa isa);
+    void move_window(std::uint64_t address);
     Block* add_block(std::uint64_t address, Isa isa, std::size_t slot);
     void grow_table();
 

@@ -3,9 +3,7 @@
 namespace braid::coresight {
 
 Follower::Follower(const Source& source, BlockRules rules)
-    : source_(*source.id), key_{.memory = source.memory, .rules = rules} {
-    if (source.memory != nullptr && source.memory->reader()) key_.source = source_;
-}
+    : source_(*source.id), key_(source.memory, {}, source_, rules) {}
 
 void Follower::lose_track() {
     address_ = 0;
@@ -18,14 +16,13 @@ void Follower::clear_return_stack() {
 }
 
 void Follower::enter(Workspace& workspace, const Context& context, const Element& element) {
+    if (context != context_) key_ = Code::Key(key_.memory, context, source_, key_.rules);
     context_ = context;
     Element& added = emit(workspace, element);
     added.kind = ElementKind::context;
     added.isa = isa_;
     added.set_context(context);
-    if (key_.memory == nullptr) return;
-    key_.context = key_.memory->simplify(context);
-    if (key_.memory->reader()) workspace.elements.flush();
+    if (key_.memory != nullptr && key_.memory->reader()) workspace.elements.flush();
     workspace.tidy();
 }
 
@@ -91,12 +88,17 @@ void Follower::give_up(Workspace& workspace, Element range) {
 }
 
 void Follower::run_to(Workspace& workspace, std::uint64_t end, std::uint64_t offset) {
-    if (position_ != Position::known && position_ != Position::in_missing_memory) return;
-    if (masked(address_) >= masked(end)) return;
+    if ((!knows_address() && address_ == 0) || masked(address_) >= masked(end)) return;
     Element range = code(workspace).walk_to(masked(address_), isa_, masked(end)).range;
     range.flags |= Element::taken;
     range.offset = offset;
-    if (range.reason != Reason::none) return give_up(workspace, range);
+    if (position_ == Position::unknown) {
+        range.kind = ElementKind::problem;
+        if (range.reason != Reason::none) range.count = 0;
+        range.reason = Reason::untold_target;
+    } else if (range.reason != Reason::none) {
+        return give_up(workspace, range);
+    }
     emit(workspace, range);
     address_ = range.end;
 }

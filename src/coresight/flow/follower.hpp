@@ -38,9 +38,11 @@ public:
     Code& code(Workspace& workspace) const { return workspace.code(source_, key_); }
 
     /// Follows `count` (at most 64) branch outcomes, oldest in bit 0. `stamp(range)` completes each range in
-    /// turn.
+    /// turn. With `redirected`, the caller promises a `go_to` next, so where the last one leads does not
+    /// matter.
     template <class Stamp>
-    void follow(Workspace& workspace, Code& code, std::uint64_t outcomes, unsigned count, Stamp stamp);
+    void follow(Workspace& workspace, Code& code, std::uint64_t outcomes, unsigned count, bool redirected,
+                Stamp stamp);
 
     /// Takes the target of the last indirect branch from the return stack, if the trace has not given it.
     void pop_return(Workspace& workspace, std::uint64_t offset) {
@@ -114,8 +116,8 @@ inline void Follower::move_past(const Element& range, std::uint64_t target) {
 
 template <class Stamp>
 [[gnu::always_inline]] inline void Follower::follow(Workspace& workspace, Code& code, std::uint64_t outcomes,
-                                                    unsigned count, Stamp stamp) {
-    const std::uint8_t source = source_;
+                                                    unsigned count, bool redirected, Stamp stamp) {
+    const std::uint64_t source_tag = Tag{.source = source_}.word();
     while (count != 0) {
         if (position_ != Position::known) [[unlikely]] {
             if (position_ < Position::after_indirect) return;
@@ -126,25 +128,27 @@ template <class Stamp>
         }
         Element* out = workspace.elements.reserve(count);
         Block* block = code.block_at(masked(address_), isa_);
-        for (;;) {
-            const unsigned taken = outcomes & 1;
+        Block* next = nullptr;
+        // The loop ends on the count, which is known long before the blocks have loaded.
+        for (;; ++out, block = next) {
+            const std::uint64_t taken = outcomes & 1;
             outcomes >>= 1;
-            --count;
-            *out = block->range;
-            out->source = source;
-            out->flags = block->range.flags | taken;
+            std::memcpy(static_cast<void*>(out), &block->range, offsetof(Element, kind));
+            Tag::store(*out,
+                       Tag::of(block->range) | source_tag | taken * Tag{.flags = Element::taken}.word());
             stamp(*out);
-            Block* const next = block->next[taken];
-            if (next == nullptr) break;
-            ++out;
-            block = next;
-            if (count == 0) {
-                workspace.elements.extend_to(out);
-                go_to(block->range.start, block->range.isa);
-                return;
-            }
+            next = block->next[taken];
+            if (--count == 0 || next == nullptr) break;
         }
-        leave_block(workspace, code, *block, out);
+        if (count == 0 && redirected && !key_.rules.return_stack && block->range.reason == Reason::none &&
+            block->range.type != InstructionType::exception_return) [[likely]] {
+            workspace.elements.extend_to(out + 1);
+        } else if (next != nullptr) {
+            workspace.elements.extend_to(out + 1);
+            go_to(next->range.start, next->range.isa);
+        } else {
+            leave_block(workspace, code, *block, out);
+        }
     }
 }
 

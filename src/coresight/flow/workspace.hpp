@@ -22,11 +22,14 @@ public:
         sink_ = std::move(sink);
         items_.resize(capacity);
         end_ = items_.data();
+        limit_ = end_ + capacity;
     }
 
     /// Room for `count` items, to be followed by `extend_to`.
     Item* reserve(std::size_t count) {
-        if (static_cast<std::size_t>(end_ - items_.data()) + count > capacity) flush();
+        if (reinterpret_cast<char*>(limit_) - reinterpret_cast<char*>(end_) <
+            std::ptrdiff_t(count * sizeof(Item)))
+            flush();
         return end_;
     }
     void extend_to(Item* end) { end_ = end; }
@@ -46,6 +49,7 @@ private:
     typename BasicDecoder<Item>::Sink sink_;
     std::vector<Item> items_;
     Item* end_ = nullptr;
+    Item* limit_ = nullptr;
 };
 
 /// What one thread decodes with. Nothing in it affects the result: that depends only on the sources' state,
@@ -73,7 +77,8 @@ private:
 
     struct KeyHash {
         std::size_t operator()(const Code::Key& key) const {
-            return (key.context.context_id * std::size_t{31} + key.context.vmid) * 131 + key.source;
+            return static_cast<std::size_t>((key.words.first ^ key.words.first >> 29) * 131 +
+                                            key.words.second);
         }
     };
 

@@ -2,6 +2,8 @@
 
 #include <braid/coresight/instruction.hpp>
 
+#include <array>
+
 // The instructions that matter to trace, by the encoding groups of the Arm Architecture Reference Manuals
 // (DDI 0487 C4, F3 and F4; DDI 0553 C2). They are inline because walking cold code is a hot loop.
 
@@ -48,7 +50,6 @@ inline InstructionType a64_system(std::uint32_t opcode) {
 }
 
 inline Instruction classify_a64(std::uint64_t address, std::uint32_t opcode) {
-    if (field(opcode, 28, 26) != 0b101) return {};
     const auto target = [&](int high, int low) {
         return address + sign_extend(field(opcode, high, low), high - low + 1) * 4;
     };
@@ -217,10 +218,55 @@ inline Instruction classify_t32(std::uint64_t address, std::uint32_t bytes) {
     return {0, wide_t32_type(opcode)};
 }
 
-inline Instruction classify_any(Isa isa, std::uint64_t address, std::uint32_t opcode) {
-    if (isa == Isa::a64) return classify_a64(address, opcode);
-    if (isa == Isa::t32) return classify_t32(address, opcode);
-    return isa == Isa::a32 ? classify_a32(address, opcode) : Instruction{};
+/// For each top byte of a T32 instruction's first halfword, a mask and value that all that matter match.
+inline constexpr auto t32_filters = [] {
+    std::array<std::array<std::uint32_t, 2>, 256> table{};
+    for (unsigned top = 0; top < table.size(); ++top) {
+        table[top] = {0, 1};
+        if (top == 0x47 || top == 0xbd || (top & 0xf5) == 0xb1 || (top >= 0xd0 && top < 0xe8))
+            table[top] = {0, 0};
+        if (top == 0x44 || top == 0x46) table[top] = {0x87, 0x87};
+        if (top == 0xbf) table[top] = {0xef, 0x20};
+        if (top == 0xe8 || top == 0xe9) table[top] = {0x80000010, 0x80000010};
+        if (top == 0xee) table[top] = {0xff, 0x07};
+        if (top >= 0xf0 && top < 0xf8) table[top] = {0x80000000, 0x80000000};
+        if (top == 0xf8) table[top] = {0xf0000000, 0xf0000000};
+    }
+    return table;
+}();
+
+/// One instruction set, with a test that rules out most instructions without branching.
+template <Isa isa>
+struct Set {
+    static bool may_matter(std::uint32_t opcode) {
+        if constexpr (isa == Isa::a64) return field(opcode, 28, 26) == 0b101;
+        if constexpr (isa == Isa::t32) {
+            const auto& [mask, value] = t32_filters[opcode >> 8 & 0xff];
+            return matches(opcode, mask, value);
+        }
+        return (opcode >> 15 & 1) | matches(opcode, 0x0a000000, 0x0a000000) | (opcode >> 28 == 15) |
+               matches(opcode, 0x0ff000f0, 0x01600060);
+    }
+
+    /// What an instruction is if it does not matter.
+    static Instruction plain(std::uint32_t opcode) {
+        if constexpr (isa == Isa::t32)
+            return {0, other, static_cast<std::uint8_t>(2 + 2 * is_wide_t32(opcode))};
+        return {0, other, 4, isa == Isa::a32 && opcode >> 28 < 14};
+    }
+
+    static Instruction classify(std::uint64_t address, std::uint32_t opcode) {
+        if (!may_matter(opcode)) return plain(opcode);
+        if constexpr (isa == Isa::a64) return classify_a64(address, opcode);
+        return isa == Isa::t32 ? classify_t32(address, opcode) : classify_a32(address, opcode);
+    }
+};
+
+/// Calls `work` with the `Set` for `isa`, which is A32, T32 or A64.
+template <class Work>
+auto with_set(Isa isa, Work work) {
+    if (isa == Isa::a64) return work(Set<Isa::a64>());
+    return isa == Isa::t32 ? work(Set<Isa::t32>()) : work(Set<Isa::a32>());
 }
 
 }  // namespace braid::coresight::isa

@@ -74,6 +74,7 @@ private:
 
     void follow(Workspace& workspace, const Packet& packet, std::uint64_t outcomes, unsigned count) {
         follower_.follow(workspace, follower_.code(workspace), outcomes, count,
+                         packet.kind == PacketKind::address,
                          [&packet](Element& range) { stamp(range, packet); });
     }
 
