@@ -1,7 +1,8 @@
 #include <algorithm>
+#include <utility>
 
 #include "base/escape.hpp"
-#include "export/values.hpp"
+#include "export/line_plan.hpp"
 #include "export/writer.hpp"
 #include "timeline/spans.hpp"
 
@@ -17,14 +18,6 @@ constexpr std::uint64_t one_second = 1'000'000'000;
 constexpr std::size_t previewed_events = 4096;
 constexpr std::size_t widest_name_column = 32;
 constexpr std::size_t deepest_indent = 32;
-
-constexpr std::string_view dim = "\x1b[2m";
-constexpr std::string_view plain = "\x1b[0m";
-
-/// In characters, which is near enough to columns.
-std::size_t shown_width(std::string_view text) {
-    return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
-}
 
 std::string spaces_up_to(std::size_t width, std::size_t used) {
     return std::string(width - std::min(width, used), ' ');
@@ -42,43 +35,10 @@ char* put_duration(char* out, Time duration) {
     return put(out, step == 0 ? " us" : step == 1 ? " ms" : " s");
 }
 
-std::string title_of(const timeline::EventClass& event_class) {
-    std::string name(timeline::name_without_end(event_class));
-    if (name.starts_with("span:")) name.erase(0, 5);
-    if (event_class.role == Role::function_begin || event_class.role == Role::function_end) name = "function";
-    switch (event_class.role) {
-        case Role::span_begin:
-        case Role::function_begin:
-            return terminal_text(name) + " {";
-        case Role::span_end:
-        case Role::function_end:
-            return "} " + terminal_text(name);
-        case Role::mark:
-            return "mark";
-        default:
-            return terminal_text(event_class.name);
-    }
-}
-
-std::string_view colour_of(const timeline::EventClass& event_class) {
-    if (event_class.role == Role::lost) return "\x1b[1;31m";
-    if (event_class.is_derived()) return dim;
-    if (event_class.role == Role::event) return "\x1b[1m";
-    return event_class.role >= Role::counter ? "\x1b[1;35m" : "\x1b[1;36m";
-}
-
-/// What the line already shows in another way: the thread's name, or the length of a sequence.
-bool is_redundant(const timeline::EventClass& event_class, const timeline::Field& field) {
-    const std::string_view name = field.name;
-    if (field.use == timeline::Field::Use::context && name == "procname") return true;
-    return name.size() > 8 && name.starts_with('_') && name.ends_with("_length") &&
-           event_class.type->find(name.substr(1, name.size() - 8));
-}
-
 class TextWriter final : public Writer {
 public:
     TextWriter(OutputBuffer::Sink sink, const TextOptions& options)
-        : Writer(std::move(sink)), options_(options) {}
+        : Writer(std::move(sink)), start_(options.start), paint_{options.colour} {}
 
     void measure(const Event& event, std::size_t depth) {
         widen(event);
@@ -101,14 +61,6 @@ public:
     }
 
 private:
-    struct Plan {
-        Snippet title;
-        std::size_t title_width = 0;
-        std::vector<LabelledField> fields;
-        /// Those that are shown only when they have a value.
-        std::vector<LabelledField> context;
-    };
-
     /// The thread and CPU columns of a line.
     struct Origin {
         std::int32_t tid = no_id;
@@ -118,21 +70,9 @@ private:
         Snippet text;
     };
 
-    std::string painted(std::string_view colour, const std::string& text) const {
-        return options_.colour ? std::string(colour) + text + std::string(plain) : text;
-    }
-
-    const Plan& plan_for(const Event& event) {
-        return plans_.get(*event.event_class, [&](const timeline::EventClass& event_class) {
-            const std::string title = title_of(event_class);
-            Plan plan{Snippet(painted(colour_of(event_class), title)), shown_width(title)};
-            for (const timeline::Field& field : event_class.fields()) {
-                if (field.use == timeline::Field::Use::hidden || is_redundant(event_class, field)) continue;
-                (field.use == timeline::Field::Use::payload ? plan.fields : plan.context)
-                    .push_back({&field, Snippet(" " + painted(dim, terminal_text(field.name) + "="))});
-            }
-            return plan;
-        });
+    const LinePlan& plan_for(const Event& event) {
+        return plans_.get(*event.event_class,
+                          [&](auto& event_class) { return LinePlan(event_class, paint_); });
     }
 
     /// Columns only ever widen.
@@ -171,17 +111,17 @@ private:
         if (tid_width_ != 0) thread += spaces_up_to(tid_width_, tid.size()) + tid + " ";
         constexpr std::string_view colours[] = {"\x1b[32m", "\x1b[33m", "\x1b[34m", "\x1b[35m", "\x1b[36m"};
         std::string text =
-            " " + painted(colours[static_cast<std::uint32_t>(event.tid) % std::size(colours)], thread);
-        if (cpu_width_ != 0) text += painted(dim, spaces_up_to(cpu_width_, cpu.size()) + cpu) + " ";
+            " " + paint_(colours[static_cast<std::uint32_t>(event.tid) % std::size(colours)], thread);
+        if (cpu_width_ != 0) text += paint_(Paint::dim, spaces_up_to(cpu_width_, cpu.size()) + cpu) + " ";
         origin = {event.tid, event.cpu, event.thread_name, true, Snippet(text + " ")};
         return origin.text;
     }
 
     char* put_time(char* out, Time time) {
-        if (options_.start == timeline::no_time) return out;
+        if (start_ == timeline::no_time) return out;
         if (time == timeline::no_time) return put(out, "             -");
-        const bool negative = time < options_.start;
-        const auto difference = static_cast<std::uint64_t>(time) - static_cast<std::uint64_t>(options_.start);
+        const bool negative = time < start_;
+        const auto difference = static_cast<std::uint64_t>(time) - static_cast<std::uint64_t>(start_);
         const std::uint64_t size = negative ? -difference : difference;
         // All but the last eight digits change only ten times a second.
         if (const std::uint64_t tenths = size / ten_to_the_8; tenths != tenths_ || negative != negative_) {
@@ -200,36 +140,61 @@ private:
         return out + count;
     }
 
-    void write_line(const Event& event, const timeline::SpanTracker::Place& place) {
-        const Plan& plan = plan_for(event);
-        char* out = put_time(buffer_.room(out_), event.time);
-        out = origin_of(event).write(buffer_, out);
-        const std::size_t indent = 2 * std::min(place.depth, deepest_indent);
-        out = plan.title.write(buffer_, put_spaces(out, indent));
-        if (!plan.fields.empty() || place.duration) {
+    char* put_colour(char* out, std::string_view colour) const {
+        return paint_.enabled ? put(out, colour) : out;
+    }
+
+    char* put_switch(char* out, const Event& event, const LinePlan& plan, std::optional<Time> time_off) {
+        out = put_colour(out, plan.colour);
+        if (timeline::is_switch_out(event)) {
+            const bool preempted = event.fields().member("preempted").as_unsigned() != 0;
+            out = put(out, preempted ? "off CPU (preempted)" : "off CPU");
+        } else {
+            out = time_off ? put_duration(put(out, "on CPU after "), *time_off) : put(out, "on CPU");
+        }
+        return put_fields<Notation::text>(buffer_, put_colour(out, Paint::plain), event, plan.fields);
+    }
+
+    char* put_call(char* out, const Event& event, const LinePlan& plan, std::string_view function) {
+        const bool begins = event.event_class->role == Role::function_begin;
+        out = put_plain_text(buffer_, put(put_colour(out, plan.colour), begins ? "" : "} "), function);
+        return put_colour(put(out, begins ? " {" : " "), Paint::plain);
+    }
+
+    char* put_event(char* out, const Event& event, const LinePlan& plan, std::size_t indent, bool has_more) {
+        out = plan.title.write(buffer_, out);
+        if (!plan.fields.empty() || has_more) {
             const std::size_t used = indent + plan.title_width;
             widen_titles(used);
             out = put_spaces(out, 1 + title_width_ - std::min(title_width_, used));
         }
-        if (event.event_class->role == Role::mark) {
-            out = put_plain_text(buffer_, put(out, " "), event.fields()[0].as_text());
+        if (event.event_class->role != Role::mark)
+            return put_fields<Notation::text>(buffer_, out, event, plan.fields);
+        return put_plain_text(buffer_, put(out, " "), event.fields()[0].as_text());
+    }
+
+    void write_line(const Event& event, timeline::SpanTracker::Place place) {
+        const LinePlan& plan = plan_for(event);
+        const std::size_t indent = 2 * std::min(place.depth, deepest_indent);
+        char* out = put_time(buffer_.room(out_), event.time);
+        out = put_spaces(origin_of(event).write(buffer_, out), indent);
+        if (event.event_class->role == Role::cpu_switch) {
+            out = put_switch(out, event, plan, std::exchange(place.duration, std::nullopt));
+        } else if (plan.function && event[*plan.function]) {
+            out = put_call(out, event, plan, event[*plan.function].as_text());
         } else {
-            out = put_fields<Notation::text>(buffer_, out, event, plan.fields);
-        }
-        for (const LabelledField& shown : plan.context) {
-            if (const timeline::Value value = event[*shown.field]) {
-                out = put_value<Notation::text>(buffer_, shown.label.write(buffer_, out), value);
-            }
+            out = put_event(out, event, plan, indent, place.duration.has_value());
         }
         if (place.duration) {
-            out = put_duration(put(out, options_.colour ? " \x1b[1;33m" : " "), *place.duration);
-            if (options_.colour) out = put(out, plain);
+            out = put_colour(put_duration(put_colour(put(out, " "), "\x1b[1;33m"), *place.duration),
+                             Paint::plain);
         }
         out_ = put(out, "\n");
     }
 
-    TextOptions options_;
-    PlanCache<Plan> plans_;
+    Time start_;
+    Paint paint_;
+    PlanCache<LinePlan> plans_;
     timeline::SpanTracker spans_;
     std::vector<Origin> origins_{1024};
     std::size_t name_width_ = 0;

@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <cmath>
+#include <utility>
 
 #include "base/escape.hpp"
 
@@ -61,15 +62,18 @@ template <Notation notation>
 char* put_compound(OutputBuffer& buffer, char* out, const Value& value) {
     const bool is_array = value.kind() == Kind::array;
     *out++ = is_array ? '[' : '{';
+    bool is_first = true;
     for (std::size_t index = 0, count = value.size(); index < count; ++index) {
+        const Value part = value[index];
+        if (notation == Notation::text && !is_array && !part) continue;
         out = buffer.room(out);
-        if (index != 0) out = put(out, notation == Notation::json ? "," : ", ");
+        if (!std::exchange(is_first, false)) out = put(out, notation == Notation::json ? "," : ", ");
         if (!is_array) {
             const std::string& name = value.type().fields[index].name;
             out = notation == Notation::json ? put(put_quoted<notation>(buffer, out, name), ":")
                                              : put(put_plain_text(buffer, out, name), "=");
         }
-        out = put_value<notation>(buffer, out, value[index]);
+        out = put_value<notation>(buffer, out, part);
     }
     return put(buffer.room(out), is_array ? "]" : "}");
 }

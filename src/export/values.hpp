@@ -37,11 +37,14 @@ struct LabelledField {
 /// The members of a JSON object: `"a":`, `,"b":` and so on.
 std::vector<LabelledField> json_members(const std::vector<const timeline::Field*>& fields);
 
+/// The text notation leaves out those that are absent.
 template <Notation notation>
 char* put_fields(OutputBuffer& buffer, char* out, const timeline::Event& event,
                  const std::vector<LabelledField>& fields) {
     for (const LabelledField& shown : fields) {
-        out = put_value<notation>(buffer, shown.label.write(buffer, out), event[*shown.field]);
+        const timeline::Value value = event[*shown.field];
+        if (notation == Notation::json || value)
+            out = put_value<notation>(buffer, shown.label.write(buffer, out), value);
     }
     return out;
 }

@@ -28,6 +28,8 @@ enum class Role : std::uint8_t {
     function_end,
     async_begin,  ///< Paired by name and first field, across threads.
     async_end,
+    /// `braid:switch`. Its field `direction` is "in" or "out", and `preempted` may say why it went out.
+    cpu_switch,
     counter,
     mark,
 };

@@ -1,6 +1,7 @@
 #include "timeline/spans.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "timeline/filter.hpp"
 
@@ -54,7 +55,11 @@ SpanTracker::Place SpanTracker::track(const Event& event) {
         case Role::async_end:
             place.duration = track_async(event);
             break;
+        case Role::cpu_switch:
+            place.duration = track_switch(event);
+            break;
         case Role::lost:
+            if (event.tid == no_id || event.cpu != no_id) switched_out_.clear();
             // An end may be among what was lost, and a later one would then get a wrong duration. Loss
             // that has both a thread and a CPU is the kernel's, which writes no spans.
             if (event.tid == no_id) {
@@ -68,6 +73,15 @@ SpanTracker::Place SpanTracker::track(const Event& event) {
             break;
     }
     return place;
+}
+
+std::optional<Time> SpanTracker::track_switch(const Event& event) {
+    if (switched_out_.size() >= most_open_spans) switched_out_.clear();
+    Time& since = switched_out_.try_emplace(event.tid, no_time).first->second;
+    if (!is_switch_out(event)) return elapsed(std::exchange(since, no_time), event.time);
+    // Every CPU has an idle thread, and all of them are number 0.
+    if (event.tid > 0) since = event.time;
+    return std::nullopt;
 }
 
 std::optional<Time> SpanTracker::track_async(const Event& event) {

@@ -7,13 +7,18 @@
 
 namespace braid::timeline {
 
+/// For an event whose role is `cpu_switch`.
+inline bool is_switch_out(const Event& event) {
+    return event.fields().member("direction").as_text() == "out";
+}
+
 /// Pairs the two ends of spans and function calls, in bounded memory.
 class SpanTracker {
 public:
     struct Place {
         /// How many spans of its thread enclose the event.
         std::size_t depth = 0;
-        /// For an end whose beginning is known.
+        /// For an end whose beginning is known, or for how long a thread that is switched in was off.
         std::optional<Time> duration;
     };
 
@@ -23,7 +28,7 @@ public:
         return track(event);
     }
     static bool matters(const Event& event) {
-        return event.event_class->role >= Role::lost && event.event_class->role <= Role::async_end;
+        return event.event_class->role >= Role::lost && event.event_class->role <= Role::cpu_switch;
     }
 
 private:
@@ -36,10 +41,12 @@ private:
     Place track(const Event& event);
     Stack* find_stack(std::int32_t thread);
     std::optional<Time> track_async(const Event& event);
+    std::optional<Time> track_switch(const Event& event);
 
     std::unordered_map<std::int32_t, Stack> stacks_;
     std::int32_t cached_thread_ = 0;
     Stack* cached_stack_ = nullptr;
+    std::unordered_map<std::int32_t, Time> switched_out_;
     /// By process, name and ID.
     std::map<std::tuple<std::int32_t, std::string_view, std::uint64_t>, Time> async_begins_;
 };

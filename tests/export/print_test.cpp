@@ -71,14 +71,14 @@ protected:
 
 TEST_F(Printing, TextIsAlignedAndIndented) {
     const Outcome outcome = print({});
-    EXPECT_EQ(outcome.output, R"(   0.000000000 main 101  sell {             stall=3
-   0.000000100 main 101    shop:order       id=4 item="tea" price=0.1
-   0.000000200 main 101    span:ship:begin  id=9
-   0.000001000        7  mark               retry 3 of db
-   0.000002000        7  shop:note          open=true data=[0xa, 0xff]
-   0.000003000        7  braid:lost         count=12
-   0.000012345 main 101  } sell             12.345 us
-   2.000000200        7  span:ship:end      id=9 2.000 s
+    EXPECT_EQ(outcome.output, R"(   0.000000000 main 101  sell {         stall=3
+   0.000000100 main 101    shop:order   id=4 item="tea" price=0.1
+   0.000000200 main 101    ship begins  id=9
+   0.000001000        7  mark           retry 3 of db
+   0.000002000        7  shop:note      open=true data=[0xa, 0xff]
+   0.000003000        7  braid:lost     count=12
+   0.000012345 main 101  } sell         12.345 us
+   2.000000200        7  ship ends      id=9 2.000 s
 )");
     EXPECT_EQ(outcome.errors,
               "braid: warning: events lost while recording: 12; the braid:lost lines show where\n");
@@ -129,9 +129,9 @@ TEST_F(Printing, FiltersChooseEventsButNeverHideLoss) {
         {{"-e", "span:sell"}, "sell { braid:lost } sell"},
         {{"-e", "shop:*", "-e", "braid:thread"}, "braid:thread shop:order shop:note braid:lost"},
         {{"--where", "id > 3 && item == \"tea\""}, "shop:order braid:lost"},
-        {{"--where", "$thread == 'main' && id"}, "shop:order span:ship:begin braid:lost"},
-        {{"--from", "100ns", "--to", "1us"}, "shop:order span:ship:begin mark"},
-        {{"--from", "@13345"}, "} sell span:ship:end"},
+        {{"--where", "$thread == 'main' && id"}, "shop:order ship begins braid:lost"},
+        {{"--from", "100ns", "--to", "1us"}, "shop:order ship begins mark"},
+        {{"--from", "@13345"}, "} sell ship ends"},
     };
     for (const auto& [arguments, expected] : cases) {
         std::string titles;

@@ -200,10 +200,9 @@ private:
                 reject(*event, error.what());
             }
         }
+        layout.shortcuts.resize(std::bit_ceil(4 * layout.events.size() + 256));
         for (const auto& [id, event] : layout.events) {
-            if (id > 0xFFFF) continue;
-            layout.small_ids.resize(std::max<std::size_t>(layout.small_ids.size(), id + 1));
-            layout.small_ids[id] = &event;
+            layout.shortcuts[id & (layout.shortcuts.size() - 1)] = {id, &event};
         }
     }
 

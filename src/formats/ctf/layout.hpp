@@ -73,13 +73,14 @@ struct StreamLayout {
     bool header_has_time = false;
     CycleConverter to_time;
 
-    /// By ID. Small ones are the rule.
-    std::vector<const EventLayout*> small_ids;
     std::unordered_map<std::uint64_t, EventLayout> events;
+    /// Most of `events` again, by the low bits of their IDs.
+    std::vector<std::pair<std::uint64_t, const EventLayout*>> shortcuts{1};
 
     const EventLayout* find(std::uint64_t id) const {
-        if (id < small_ids.size()) [[likely]] {
-            return small_ids[id];
+        const auto& [known_id, layout] = shortcuts[id & (shortcuts.size() - 1)];
+        if (known_id == id && layout) [[likely]] {
+            return layout;
         }
         const auto found = events.find(id);
         return found == events.end() ? nullptr : &found->second;

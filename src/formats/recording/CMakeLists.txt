@@ -1,1 +1,1 @@
-braid_add_module(recording SOURCES recording.cpp system_calls.cpp LIBRARIES braid_ctf)
+braid_add_module(recording SOURCES functions.cpp recording.cpp system_calls.cpp LIBRARIES braid_ctf braid_symbols)

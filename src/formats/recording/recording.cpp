@@ -8,6 +8,7 @@
 #include "base/folder.hpp"
 #include "base/quantity.hpp"
 #include "formats/ctf/trace.hpp"
+#include "formats/recording/functions.hpp"
 #include "formats/recording/system_calls.hpp"
 #include "timeline/merge.hpp"
 
@@ -88,6 +89,7 @@ std::vector<timeline::Source> open(const timeline::Input& input, timeline::Conte
                                    std::vector<timeline::Source> (*open_kernel_data)(const std::string& path,
                                                                                      timeline::Context&)) {
     if (!input.is_folder) return {};
+    const std::size_t first_class = context.catalog.classes().size();
     const std::vector<ctf::Trace> traces = open_event_traces(input.path, context);
     if (traces.empty()) return {};
 
@@ -128,7 +130,9 @@ std::vector<timeline::Source> open(const timeline::Input& input, timeline::Conte
         info.details.emplace_back("kernel_events",
                                   "aligned within " + format_duration(kernel_clock.uncertainty));
     }
-    sources.front() = {std::move(info), timeline::merge(std::move(parts))};
+    auto events =
+        name_functions(timeline::merge(std::move(parts)), first_class, info.clock.hostname, context);
+    sources.front() = {std::move(info), std::move(events)};
     return sources;
 }
 

@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# usage: with_lttng.sh FOLDER COMMAND...    Records COMMAND's tracef calls to FOLDER/lttng.
+set -euo pipefail
+export LTTNG_HOME=$1
+shift
+# Root's daemon has one fixed address, so it gets a /run of its own.
+if [[ $EUID == 0 && ! ${LTTNG_ISOLATED-} ]]; then
+    unshare -m true || exit 77
+    LTTNG_ISOLATED=1 exec unshare -m "$0" "$LTTNG_HOME" "$@"
+elif [[ $EUID == 0 ]]; then
+    mount -t tmpfs none /run
+    mount -t tmpfs none /dev/shm
+fi
+
+lttng-sessiond --no-kernel &
+daemon=$!
+trap 'kill $daemon; wait' EXIT
+for _ in {1..200}; do
+    lttng --no-sessiond list >/dev/null 2>&1 && break
+    sleep 0.05
+done
+lttng --no-sessiond create pages --output "$LTTNG_HOME/lttng"
+lttng enable-event --userspace 'lttng_ust_tracef:*'
+lttng start
+"$@"
+lttng destroy
