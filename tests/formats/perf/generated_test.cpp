@@ -140,15 +140,19 @@ TEST(PerfData, OrdersAnyDisorderWhetherCompressedOrNot) {
     std::shuffle(numbers.begin() + 1500, numbers.end(), std::mt19937(1));
     std::rotate(numbers.begin(), numbers.begin() + 1, numbers.begin() + 4000);
     PerfWriter writer = two_tracepoints();
+    std::multimap<int, int> totals_by_time;
     for (const int number : numbers) {
+        totals_by_time.emplace(number / 3, -number);
         // Three samples share each time, and must stay in the order written.
         writer.hit({number / 3 + 1ULL}, Kernel({}).mixed(41, number, "/tmp")).end_round();
     }
-    std::ranges::stable_sort(numbers, {}, [](int number) { return number / 3; });
-    std::ranges::transform(numbers, numbers.begin(), std::negate());
+    Json expected = Json::array();
+    for (const auto& [time, total] : totals_by_time) {
+        expected.push_back(total);
+    }
     for (const auto& content : {writer.file(), PerfWriter(writer).compress(81, 999).file(),
                                 PerfWriter(writer).compress(83, 60'001).pipe()}) {
-        EXPECT_TRUE(print_bytes(content, {"--strict"}).column("/fields/total") == Json(numbers));
+        EXPECT_TRUE(print_bytes(content, {"--strict"}).column("/fields/total") == expected);
     }
 }
 
