@@ -39,7 +39,7 @@ inline char* put_short_decimal(char* out, std::uint64_t number) {
     return put_spread(out, digits >> (8 * zeros), 8 - zeros);
 }
 
-inline char* put_decimal(char* out, std::uint64_t number) {
+[[gnu::always_inline]] inline char* put_decimal(char* out, std::uint64_t number) {
     if (number < ten_to_the_8) return put_short_decimal(out, number);
     const std::uint64_t high = number / ten_to_the_8;
     out = high < ten_to_the_8

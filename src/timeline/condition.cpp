@@ -4,34 +4,89 @@
 #include <compare>
 
 namespace braid::timeline {
+namespace {
 
 using Operation = Expression::Operation;
 
 /// Integers are 128 bits wide, so that signed and unsigned ones compare as people expect.
+using Whole = __int128_t;
+constexpr auto unknown_whole = static_cast<Whole>(__uint128_t{1} << 127);
+
+inline Whole whole_of(const Value& value) {
+    if (value.kind() == Kind::unsigned_integer) return value.as_unsigned();
+    if (value.kind() == Kind::signed_integer) return value.as_signed();
+    return value.kind() == Kind::boolean ? value.as_unsigned() != 0 : unknown_whole;
+}
+
+Whole whole_of_id(std::int32_t id) {
+    return id == no_id ? unknown_whole : id;
+}
+
+template <typename Ordering>
+bool satisfies(Operation operation, Ordering order) {
+    switch (operation) {
+        case Operation::equal:
+            return std::is_eq(order);
+        case Operation::unequal:
+            return std::is_neq(order);
+        case Operation::less:
+            return std::is_lt(order);
+        case Operation::at_most:
+            return std::is_lteq(order);
+        case Operation::greater:
+            return std::is_gt(order);
+        default:
+            return std::is_gteq(order);
+    }
+}
+
+inline Whole calculate_wholes(Operation operation, Whole left, Whole right) {
+    if (left == unknown_whole || right == unknown_whole) return unknown_whole;
+    const auto bits = static_cast<__uint128_t>(left);
+    switch (operation) {
+        case Operation::add:
+            return static_cast<Whole>(bits + right);
+        case Operation::subtract:
+            return static_cast<Whole>(bits - right);
+        case Operation::multiply:
+            return static_cast<Whole>(bits * right);
+        case Operation::divide:
+            return right == 0 ? unknown_whole : left / right;
+        case Operation::remainder:
+            if (right == 0) return unknown_whole;
+            if ((left | right) >> 64 != 0) return left % right;
+            return static_cast<std::uint64_t>(left) % static_cast<std::uint64_t>(right);
+        case Operation::bit_and:
+            return left & right;
+        case Operation::bit_or:
+            return left | right;
+        case Operation::bit_xor:
+            return left ^ right;
+        default:
+            if (right < 0 || right >= 128) return unknown_whole;
+            return operation == Operation::shift_left ? static_cast<Whole>(bits << right) : left >> right;
+    }
+}
+
+}  // namespace
+
+/// A value of any kind.
 struct Condition::Operand {
     Value value;
-    __int128_t integer = 0;
+    Whole integer = unknown_whole;
 
     Operand() = default;
-    Operand(const Value& from)
-        : value(from),
-          integer(from.kind() == Kind::signed_integer ? from.as_signed() : __int128_t{from.as_unsigned()}) {
-        if (from.kind() == Kind::boolean) integer = integer != 0;
-    }
-    static Operand of(__int128_t number) {
-        Operand result(Value::integer(0));
-        result.integer = number;
-        return result;
-    }
-    static Operand of_id(std::int32_t id) { return id == no_id ? Operand() : of(id); }
+    Operand(const Value& from) : value(from), integer(whole_of(from)) {}
+    explicit Operand(Whole number)
+        : value(number == unknown_whole ? Value() : Value::integer(0)), integer(number) {}
 
-    bool is_whole() const { return value.type().is_integer() || value.kind() == Kind::boolean; }
+    bool is_whole() const { return integer != unknown_whole; }
     bool is_number() const { return is_whole() || value.kind() == Kind::real; }
     bool is_text() const { return value.kind() == Kind::text; }
     double real() const { return is_whole() ? static_cast<double>(integer) : value.as_real(); }
     bool is_float() const { return value.kind() == Kind::real && value.type().bits == 32; }
 
-    std::optional<bool> compare(Operation operation, const Operand& other) const {
+    Truth compare(Operation operation, const Operand& other) const {
         std::partial_ordering order = std::partial_ordering::unordered;
         if (is_whole() && other.is_whole()) {
             order = integer <=> other.integer;
@@ -51,25 +106,16 @@ struct Condition::Operand {
             });
             if (named) order = std::partial_ordering::equivalent;
         } else {
-            return std::nullopt;
+            return Truth::unknown;
         }
-        switch (operation) {
-            case Operation::equal:
-                return std::is_eq(order);
-            case Operation::unequal:
-                return std::is_neq(order);
-            case Operation::less:
-                return std::is_lt(order);
-            case Operation::at_most:
-                return std::is_lteq(order);
-            case Operation::greater:
-                return std::is_gt(order);
-            default:
-                return std::is_gteq(order);
-        }
+        return static_cast<Truth>(satisfies(operation, order));
     }
 
-    Operand calculate_reals(Operation operation, double right) const {
+    Operand calculate(Operation operation, const Operand& other) const {
+        if (!is_number() || !other.is_number()) return {};
+        if (is_whole() && other.is_whole())
+            return Operand(calculate_wholes(operation, integer, other.integer));
+        const double right = other.real();
         switch (operation) {
             case Operation::add:
                 return Value::real(real() + right);
@@ -83,46 +129,22 @@ struct Condition::Operand {
                 return {};
         }
     }
-
-    Operand calculate(Operation operation, const Operand& other) const {
-        if (!is_number() || !other.is_number()) return {};
-        if (!is_whole() || !other.is_whole()) return calculate_reals(operation, other.real());
-        const __int128_t right = other.integer;
-        const auto bits = static_cast<__uint128_t>(integer);
-        const bool shifts = right >= 0 && right < 128;
-        switch (operation) {
-            case Operation::add:
-                return of(static_cast<__int128_t>(bits + right));
-            case Operation::subtract:
-                return of(static_cast<__int128_t>(bits - right));
-            case Operation::multiply:
-                return of(static_cast<__int128_t>(bits * right));
-            case Operation::divide:
-                return right == 0 ? Operand()
-                                  : of(right == -1 ? static_cast<__int128_t>(-bits) : integer / right);
-            case Operation::remainder:
-                return right == 0 ? Operand() : of(right == -1 ? 0 : integer % right);
-            case Operation::bit_and:
-                return of(integer & right);
-            case Operation::bit_or:
-                return of(integer | right);
-            case Operation::bit_xor:
-                return of(integer ^ right);
-            case Operation::shift_left:
-                return shifts ? of(static_cast<__int128_t>(bits << right)) : Operand();
-            default:
-                return shifts ? of(integer >> right) : Operand();
-        }
-    }
 };
 
-Condition::Condition(const Expression& expression, const EventClass& event_class) : expression_(&expression) {
-    if (expression.operation == Operation::field) {
-        if (const auto index = event_class.type->find(expression.text))
-            field_ = &event_class.fields()[*index];
-    }
+Condition::Condition(const Expression& expression, const EventClass& event_class)
+    : expression_(&expression), operation_(expression.operation) {
+    using enum Operation;
     for (const Expression& operand : expression.operands) {
         operands_.emplace_back(operand, event_class);
+    }
+    if (operation_ == field) {
+        if (const auto index = event_class.type->find(expression.text))
+            field_ = &event_class.fields()[*index];
+        is_whole_ = field_ && (field_->type->is_integer() || field_->type->kind == Kind::boolean);
+    } else if (operands_.empty()) {
+        is_whole_ = operation_ == integer || (operation_ >= pid && operation_ <= time);
+    } else {
+        is_whole_ = operation_ >= negate && std::ranges::all_of(operands_, &Condition::is_whole_);
     }
     if (expression.is_comparison()) compile_range();
 }
@@ -151,48 +173,74 @@ void Condition::compile_range() {
     excludes_ = operation == Operation::unequal;
 }
 
-std::optional<bool> Condition::truth(const Event& event) const {
-    if (range_field_) return holds(event);
-    const Operation operation = expression_->operation;
-    if (expression_->is_comparison()) {
-        return operands_[0].evaluate(event).compare(operation, operands_[1].evaluate(event));
+[[gnu::always_inline]] inline Whole Condition::whole(const Event& event) const {
+    if (operation_ == Operation::integer) return expression_->integer;
+    return field_ ? whole_of(event[*field_]) : computed_whole(event);
+}
+
+Whole Condition::computed_whole(const Event& event) const {
+    using enum Operation;
+    if (operation_ >= add)
+        return calculate_wholes(operation_, operands_[0].whole(event), operands_[1].whole(event));
+    switch (operation_) {
+        case pid:
+            return whole_of_id(event.pid);
+        case tid:
+            return whole_of_id(event.tid);
+        case cpu:
+            return whole_of_id(event.cpu);
+        case time:
+            return event.time == no_time ? unknown_whole : event.time;
+        default:
+            return evaluate(event).integer;
     }
-    if (operation == Operation::logical_not) {
-        const std::optional<bool> inner = operands_[0].truth(event);
-        return inner ? std::optional(!*inner) : std::nullopt;
-    }
-    if (operation == Operation::logical_and || operation == Operation::logical_or) {
-        const bool decisive = operation == Operation::logical_or;
-        const std::optional<bool> left = operands_[0].truth(event);
+}
+
+Condition::Truth Condition::general_truth(const Event& event) const {
+    if (operation_ == Operation::logical_and || operation_ == Operation::logical_or) {
+        const Truth decisive = operation_ == Operation::logical_or ? Truth::yes : Truth::no;
+        const Truth left = operands_[0].truth(event);
         if (left == decisive) return decisive;
-        const std::optional<bool> right = operands_[1].truth(event);
-        return right == decisive || left ? right : std::nullopt;
+        const Truth right = operands_[1].truth(event);
+        return right == decisive || left != Truth::unknown ? right : Truth::unknown;
+    }
+    if (!is_whole_ || !expression_->is_comparison()) return mixed_truth(event);
+    const Whole left = operands_[0].whole(event);
+    const Whole right = operands_[1].whole(event);
+    if (left == unknown_whole || right == unknown_whole) return Truth::unknown;
+    return static_cast<Truth>(satisfies(operation_, left <=> right));
+}
+
+Condition::Truth Condition::mixed_truth(const Event& event) const {
+    if (expression_->is_comparison()) {
+        return operands_[0].evaluate(event).compare(operation_, operands_[1].evaluate(event));
+    }
+    if (operation_ == Operation::logical_not) {
+        const Truth inner = operands_[0].truth(event);
+        return inner == Truth::unknown ? inner : static_cast<Truth>(inner == Truth::no);
     }
     const Operand result = evaluate(event);
-    if (!result.value) return std::nullopt;
-    return result.is_number() ? result.real() != 0 : !result.is_text() || !result.value.as_text().empty();
+    if (!result.value) return Truth::unknown;
+    if (result.is_whole()) return static_cast<Truth>(result.integer != 0);
+    return static_cast<Truth>(result.is_number() ? result.real() != 0
+                                                 : !result.is_text() || !result.value.as_text().empty());
 }
 
 Condition::Operand Condition::evaluate(const Event& event) const {
     using enum Operation;
-    const Operation operation = expression_->operation;
-    switch (operation) {
+    switch (operation_) {
         case integer:
-            return Operand::of(expression_->integer);
+        case pid:
+        case tid:
+        case cpu:
+        case time:
+            return Operand(whole(event));
         case real:
             return Value::real(expression_->real);
         case text:
             return Value::text(expression_->text);
         case field:
             return field_ ? event[*field_] : Value();
-        case pid:
-            return Operand::of_id(event.pid);
-        case tid:
-            return Operand::of_id(event.tid);
-        case cpu:
-            return Operand::of_id(event.cpu);
-        case time:
-            return event.time == no_time ? Operand() : Operand::of(event.time);
         case name:
             return Value::text(event.event_class->name);
         case thread:
@@ -201,21 +249,21 @@ Condition::Operand Condition::evaluate(const Event& event) const {
             return operands_[0].evaluate(event).value.member(expression_->text);
         case element: {
             const Value array = operands_[0].evaluate(event).value;
-            const Operand index = operands_[1].evaluate(event);
-            const bool inside = array.kind() == Kind::array && index.is_whole() && index.integer >= 0 &&
-                                index.integer < array.size();
-            return inside ? array[static_cast<std::size_t>(index.integer)] : Value();
+            const Whole index = operands_[1].evaluate(event).integer;
+            const bool inside = array.kind() == Kind::array && index >= 0 && index < array.size();
+            return inside ? array[static_cast<std::size_t>(index)] : Value();
         }
         case negate:
-            return Operand::of(0).calculate(subtract, operands_[0].evaluate(event));
+            return Operand(0).calculate(subtract, operands_[0].evaluate(event));
         case complement:
-            return Operand::of(-1).calculate(bit_xor, operands_[0].evaluate(event));
+            return Operand(-1).calculate(bit_xor, operands_[0].evaluate(event));
         default:
-            if (operation >= add) {
-                return operands_[0].evaluate(event).calculate(operation, operands_[1].evaluate(event));
+            if (operation_ >= add) {
+                if (is_whole_) return Operand(computed_whole(event));
+                return operands_[0].evaluate(event).calculate(operation_, operands_[1].evaluate(event));
             }
-            const std::optional<bool> result = truth(event);
-            return result ? Operand::of(*result) : Operand();
+            const Truth result = truth(event);
+            return result == Truth::unknown ? Operand() : Operand(result == Truth::yes);
     }
 }
 

@@ -11,23 +11,31 @@ class Condition {
 public:
     Condition(const Expression& expression, const EventClass& event_class);
 
-    bool holds(const Event& event) const {
-        if (!range_field_) return truth(event) == true;
-        const auto number =
-            Value::read(range_field_->type, event.record, range_field_->position).as_unsigned();
-        return (number - lowest_ <= span_) != excludes_;
-    }
+    bool holds(const Event& event) const { return truth(event) == Truth::yes; }
 
 private:
+    enum class Truth { no, yes, unknown };
     struct Operand;
 
     void compile_range();
-    std::optional<bool> truth(const Event& event) const;
+    [[gnu::always_inline]] Truth truth(const Event& event) const {
+        if (!range_field_) return general_truth(event);
+        const auto number =
+            Value::read(range_field_->type, event.record, range_field_->position).as_unsigned();
+        return static_cast<Truth>((number - lowest_ <= span_) != excludes_);
+    }
+    Truth general_truth(const Event& event) const;
+    Truth mixed_truth(const Event& event) const;
+    __int128_t whole(const Event& event) const;
+    __int128_t computed_whole(const Event& event) const;
     Operand evaluate(const Event& event) const;
 
     const Expression* expression_;
+    Expression::Operation operation_;
     const Field* field_ = nullptr;
     std::vector<Condition> operands_;
+    /// It and all its parts are integers, which `whole` computes without looking at types.
+    bool is_whole_ = false;
 
     /// The commonest test, an integer in the record against a constant, is one unsigned comparison.
     const Field* range_field_ = nullptr;

@@ -87,6 +87,28 @@ TEST(TimelineLibrary, SeeksBothWays) {
     EXPECT_EQ(timeline.next()->time(), 10);
 }
 
+TEST(TimelineLibrary, SeeksInALargeFileWhoseEventsImitatePackets) {
+    const TemporaryFolder folder;
+    CtfSample sample;
+    sample.declare("blob", "u16 size; u8 data[size];");
+    std::string stream;
+    for (std::uint64_t time = 10; time <= 40'000; time += 10) {
+        const std::string data =
+            sample.packet(0, "") + sample.packet(1, "") + std::string(1 + time % 1013, 'x');
+        stream += sample.packet(time, sample.event(0, time + 1, sample.number(data.size(), 2) + data), 101,
+                                time / 5000);
+    }
+    Timeline timeline = Timeline::open(sample.write(folder.path(), {stream}));
+    for (std::int64_t time = 40'000; time > 0; time -= 1250) {
+        timeline.seek(time);
+        if (time % 5000 == 0) {
+            ASSERT_EQ((*timeline.next())["count"].as_unsigned(), 1U);
+        }
+        ASSERT_EQ(timeline.next()->time(), time + 1);
+    }
+    EXPECT_FALSE(timeline.found_damage());
+}
+
 TEST(TimelineLibrary, ReportsDamageAndThrowsForNoTrace) {
     const TemporaryFolder folder;
     EXPECT_THROW(Timeline::open(folder.path()), Error);

@@ -1,6 +1,7 @@
 #include "formats/ctf/event_stream.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "timeline/printf.hpp"
 
@@ -37,14 +38,18 @@ public:
         return batch_.events();
     }
 
-    /// Walks the packet headers, to the last packet that begins before `time`. A packet's end time is not
-    /// used: a crash leaves it unset.
+    /// Goes to the last packet that begins before `time`. End times are not used: a crash leaves them unset.
+    /// The loss that this packet reports may span those skipped, but it too comes before `time`.
     void seek(Time time) override {
         Progress chosen = progress_ = {};
+        std::optional<std::size_t> bisected_file;
         for (Progress before = chosen; time != timeline::no_time && next_packet(); before = progress_) {
             if (packet_.layout->packet_bits[registers::clock] != 64 || current_time() >= time) break;
             chosen = before;
             count_loss();
+            if (std::exchange(bisected_file, progress_.file) != progress_.file) {
+                progress_.offset = packets_.skip_towards(file(), packet_, time);
+            }
         }
         progress_ = chosen;
         cursor_ = {};
@@ -167,8 +172,16 @@ private:
         identify(event);
         const std::span<Event> room = batch_.room();
         std::size_t count = 0;
+        const EventLayout* found = nullptr;
+        std::uint64_t found_id = 0;
         while (count < room.size() && static_cast<std::size_t>(end - place) >= header_size) {
-            const EventLayout* found = layout.find(read_id(place));
+            // The processor does not fetch ahead across pages by itself.
+            __builtin_prefetch(place + std::min<std::ptrdiff_t>(end - place, 1024));
+            // Where the next event starts depends on this lookup. A repeated ID is predicted instead.
+            if (const std::uint64_t id = read_id(place); id != found_id || !found) {
+                found = layout.find(id);
+                found_id = id;
+            }
             const std::uint64_t timestamp = read_timestamp(place);
             if (!found || !found->plain_size || timestamp == 0) break;
             const std::size_t size = header_size + *found->plain_size;

@@ -35,6 +35,46 @@ std::optional<Packet> PacketReader::find(const NamedBytes& file, std::uint64_t o
     return std::nullopt;
 }
 
+/// Bisects, since each header that is walked costs a page fault. The magic number may also occur in an event,
+/// so a place counts only if several packets of this stream follow each other from there.
+std::uint64_t PacketReader::skip_towards(const NamedBytes& file, const Packet& packet, timeline::Time time) {
+    constexpr std::uint64_t near_enough = 1 << 18;
+    const std::uint64_t instance = registers_[registers::stream_instance];
+    std::uint64_t low = packet.next_offset;
+    for (std::uint64_t high = file.bytes.size(); !trace_.leading_magic.empty() && high - low > near_enough;) {
+        const std::uint64_t middle = low + (high - low) / 2;
+        const std::string_view searched = as_text(file.bytes).substr(0, high);
+        std::uint64_t place = searched.find(trace_.leading_magic, middle);
+        while (place < high && !starts_a_chain(file.bytes, place, packet.layout, instance)) {
+            place = searched.find(trace_.leading_magic, place + 1);
+        }
+        if (place < high && packet.layout->to_time(registers_[registers::clock]) < time) {
+            low = place;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+/// If so, the clock's register holds the first packet's time.
+bool PacketReader::starts_a_chain(Bytes file, std::uint64_t offset, const StreamLayout* layout,
+                                  std::uint64_t instance) {
+    constexpr int chain_length = 4;
+    std::uint64_t first_time = 0;
+    for (int count = 0; count < chain_length && offset < file.size(); ++count) {
+        Packet packet{.offset = offset};
+        if (read(file.subspan(offset), packet) || packet.is_cut || packet.layout != layout ||
+            registers_[registers::stream_instance] != instance) {
+            return false;
+        }
+        if (count == 0) first_time = registers_[registers::clock];
+        offset = packet.next_offset;
+    }
+    registers_[registers::clock] = first_time;
+    return true;
+}
+
 const char* PacketReader::read(Bytes rest, Packet& packet) {
     constexpr const char* cut = "the file ends inside a packet's header";
     arena_.clear();

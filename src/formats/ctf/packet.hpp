@@ -31,11 +31,16 @@ public:
     /// The first sound packet from `offset` on, warning of what it skips if there are `warnings`.
     std::optional<Packet> find(const NamedBytes& file, std::uint64_t offset, timeline::Warnings* warnings);
 
+    /// Returns the offset of a later packet that still begins before `time`, close to the last that does, or
+    /// else of the one after `packet`. That must be the packet just read, and have a 64-bit time.
+    std::uint64_t skip_towards(const NamedBytes& file, const Packet& packet, timeline::Time time);
+
     std::uint64_t* registers() { return registers_.data(); }
 
 private:
     /// Returns what is wrong, or null.
     const char* read(Bytes rest, Packet& packet);
+    bool starts_a_chain(Bytes file, std::uint64_t offset, const StreamLayout* layout, std::uint64_t instance);
 
     const TraceLayout& trace_;
     std::vector<std::uint64_t> registers_;
