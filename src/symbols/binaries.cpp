@@ -63,7 +63,8 @@ std::vector<std::string> Binary::places_by_build_id(std::string_view cached_name
 const ElfFile* Binary::file() {
     if (std::exchange(searched_, true)) return file_ ? &*file_ : nullptr;
     for (const auto& place : places_by_build_id(path_ == "[vdso]" ? "vdso" : "elf")) {
-        if ((file_ = open_matching(place, false))) return &*file_;
+        file_ = open_matching(place, false);
+        if (file_) return &*file_;
     }
     const bool ours = !options_.sysroot.empty() || could_be_this_machine(options_);
     if (!ours && build_id_.empty()) return nullptr;
@@ -76,7 +77,8 @@ const ElfFile* Binary::file() {
         places = {path_};
     }
     for (const auto& place : places) {
-        if ((file_ = open_matching(options_.sysroot + place, ours))) return &*file_;
+        file_ = open_matching(options_.sysroot + place, ours);
+        if (file_) return &*file_;
     }
     return nullptr;
 }

@@ -25,10 +25,12 @@ public:
 
     std::span<timeline::Event> next() override {
         batch_.clear();
-        for (const TimedRecord* record = nullptr; !batch_.full(); add(*record)) {
+        while (!batch_.full()) {
             if (batch_.events().empty()) order_->release();
             // Records that give no event must not pile up behind one that did.
-            if (order_->holds_much() || !(record = order_->next())) break;
+            const TimedRecord* record = order_->holds_much() ? nullptr : order_->next();
+            if (!record) break;
+            add(*record);
         }
         return batch_.events();
     }

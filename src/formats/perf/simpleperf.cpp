@@ -101,7 +101,8 @@ void SavedSymbols::read_plain(ByteReader entry) {
 void SavedSymbols::read_protobuf(Bytes entry) {
     std::string_view path;
     File file;
-    for (protozero::pbf_reader message(as_text(entry).data(), entry.size()); message.next();) {
+    for (protozero::pbf_reader message(reinterpret_cast<const char*>(entry.data()), entry.size());
+         message.next();) {
         switch (message.tag_and_type()) {
             case nested_field(1):
                 path = take_view(message);
