@@ -82,12 +82,11 @@ std::string generated_trace(const std::string& kind, std::uint64_t count) {
 std::string recorded_perf_data() {
     static const std::string path = [] {
         auto output = kernel_trace_folder() / "recorded";
-        const auto outcome =
-            test::run({"unshare", "-m", "sh", "-ec",
-                       "test -d /sys/kernel/tracing/events || mount -t tracefs none /sys/kernel/tracing; "
-                       "perf record -q -N --no-bpf-event -m 64M -e 'raw_syscalls:*' -o \"$0\" dd "
-                       "if=/dev/zero of=/dev/null bs=1 count=250000",
-                       output});
+        const std::string script =
+            "test -d /sys/kernel/tracing/events || mount -t tracefs none /sys/kernel/tracing; "
+            "perf record -q -N --no-bpf-event -m 64M -e 'raw_syscalls:*' -o \"$0\" "
+            "dd if=/dev/zero of=/dev/null bs=1 count=250000";
+        const auto outcome = test::run({"unshare", "-m", "sh", "-ec", script, output});
         if (outcome.status != 0) throw Error("recording tracepoints needs root");
         return output;
     }();

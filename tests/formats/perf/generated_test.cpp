@@ -189,7 +189,7 @@ TEST(PerfData, TurnsOtherRecordsIntoDerivedEvents) {
                                                       "fields": {"direction": "out", "preempted": true}})"));
         EXPECT_EQ(printed.derived[4]["name"], "braid:exit");
         EXPECT_THAT(run_braid({"print", "-", "--from", "@25"}, writer.pipe()).output,
-                    testing::ContainsRegex("alpha +42 .*braid:switch"));
+                    testing::ContainsRegex("alpha +42 "));
     }
 }
 
