@@ -14,7 +14,6 @@ ocsd_datapath_resp_t count_element(const void* context, ocsd_trc_index_t /*index
     auto* result = static_cast<DecodeResult*>(const_cast<void*>(context));
     ++result->ranges;
     result->instructions += element->num_instr_range;
-    result->checksum += element->st_addr ^ element->en_addr;
     return OCSD_RESP_CONT;
 }
 

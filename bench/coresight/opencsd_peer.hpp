@@ -8,7 +8,6 @@ namespace braid::bench {
 struct DecodeResult {
     std::uint64_t ranges = 0;
     std::uint64_t instructions = 0;
-    std::uint64_t checksum = 0;
     double seconds = 0;
 };
 

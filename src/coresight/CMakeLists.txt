@@ -6,6 +6,9 @@ add_library(braid_coresight STATIC
     frames/alignment.cpp frames/kernel.cpp frames/unpacker.cpp
     isa/classify.cpp)
 target_include_directories(braid_coresight PRIVATE ${PROJECT_SOURCE_DIR}/src)
+if(CMAKE_BUILD_TYPE STREQUAL Release)
+    target_compile_options(braid_coresight PRIVATE -O3)
+endif()
 target_compile_features(braid_coresight PUBLIC cxx_std_20)
 target_link_libraries(braid_coresight PUBLIC -pthread)
 braid_publish_library(braid_coresight AS coresight FILE braid-coresight PKG_CONFIG braid-coresight

@@ -30,7 +30,7 @@ std::vector<Totals::Gap> joined_gaps(const std::map<std::uint64_t, Totals::Gap>&
         if (gaps.empty() || region > (gaps.back().high >> 16) + 1) gaps.emplace_back();
         gaps.back().add(gap);
     }
-    std::ranges::stable_sort(gaps, std::greater(), &Totals::Gap::count);
+    std::ranges::sort(gaps, {}, [](const Totals::Gap& gap) { return std::pair(~gap.count, gap.low); });
     return gaps;
 }
 

@@ -1,78 +1,10 @@
-#include "coresight/etm3/parser.hpp"
+#include "coresight/etm3/steps.hpp"
 #include "coresight/flow/follower.hpp"
 #include "coresight/packet_stream.hpp"
 #include "coresight/source_decoder.hpp"
 
 namespace braid::coresight::etm3 {
 namespace {
-
-/// A step is an instruction or a stretch of idle cycles, and makes one element.
-enum Step : std::uint8_t { executed = 1, is_instruction = 2, one_cycle = 4 };
-
-/// A P-header's steps; none if it is reserved or empty.
-struct alignas(32) Steps {
-    std::array<std::uint8_t, 16> steps{};
-    std::uint8_t count = 0;
-};
-
-constexpr std::array<Steps, 256> make_step_table(bool cycle_accurate) {
-    std::array<Steps, 256> table;
-    for (unsigned header = 0x80; header < table.size(); header += 2) {
-        const AtomHeader atoms = read_atom_header(header, cycle_accurate);
-        Steps& entry = table[header];
-        entry.count = std::max<unsigned>(atoms.count, atoms.cycles != 0);
-        for (unsigned index = 0; index < entry.count; ++index) {
-            const unsigned cycles = atoms.cycle_per_atom ? 1 : index == 0 ? atoms.cycles : 0;
-            entry.steps[index] =
-                cycles * one_cycle | (atoms.count != 0) * is_instruction | (atoms.outcomes >> index & 1);
-        }
-    }
-    return table;
-}
-
-constexpr std::array<Steps, 256> step_tables[] = {make_step_table(false), make_step_table(true)};
-
-/// The element of a step that does not branch.
-struct alignas(32) PlainStep {
-    std::uint64_t address_mask;
-    std::uint64_t tag;
-    std::uint32_t count;
-    std::uint32_t cycles;
-};
-
-/// By whether the instruction is wide in T32, or conditional in A32, and then by step.
-template <Isa isa>
-constexpr auto plain_steps = [] {
-    std::array<std::array<PlainStep, 9 * one_cycle>, 2> table{};
-    for (unsigned variant = 0; variant < 2; ++variant) {
-        for (unsigned bits = 0; bits < table[variant].size(); ++bits) {
-            const Tag range = {
-                .isa = isa,
-                .size = static_cast<std::uint8_t>(isa == Isa::t32 && !variant ? 2 : 4),
-                .flags = static_cast<std::uint16_t>((bits & executed) |
-                                                    (isa == Isa::a32 && variant ? Element::conditional : 0))};
-            const Tag idle = {.kind = ElementKind::cycle_count, .isa = Isa::unknown};
-            table[variant][bits] = bits & is_instruction
-                                       ? PlainStep{UINT64_MAX, range.word(), 1, bits / one_cycle}
-                                       : PlainStep{0, idle.word(), 0, bits / one_cycle};
-        }
-    }
-    return table;
-}();
-
-/// The steps of neighbouring P-headers.
-struct Row {
-    static constexpr unsigned capacity = 128;
-
-    explicit Row(Offsets start) : offsets(start) {}
-
-    std::uint64_t offset(unsigned step) const { return offsets.after(packets[step]); }
-
-    Offsets offsets;
-    unsigned count = 0;
-    std::array<std::uint8_t, capacity + 16> steps;
-    std::array<std::uint8_t, capacity + 16> packets;  ///< Which packet each step is from
-};
 
 /// Turns ETMv3 packets into elements. Each atom is one instruction, so there are no blocks to remember.
 class Flow {
@@ -90,25 +22,11 @@ public:
     /// Follows P-headers without making packets of them.
     std::uint32_t skim(Workspace& workspace, Parser& /*parser*/, const Run& run, std::uint32_t index,
                        Statistics::Counts& counts) {
-        const std::array<Steps, 256>& table = step_tables[cycle_accurate_];
-        while (index < run.size && table[run.bytes[index]].count != 0) {
-            const Bytes headers(run.bytes + index, run.size - index);
-            Row row(Offsets(run, index));
-            unsigned count = 0;
-            unsigned packets = 0;
-            for (; packets < headers.size() && count < Row::capacity; ++packets) {
-                const Steps& entry = table[headers[packets]];
-                if (entry.count == 0) break;
-                std::memcpy(&row.steps[count], entry.steps.data(), entry.steps.size());
-                std::memset(&row.packets[count], static_cast<int>(packets), entry.steps.size());
-                count += entry.count;
-            }
-            row.count = count;
-            follow(workspace, row);
-            counts.packets += packets;
-            index += packets;
-        }
-        return index;
+        if (step_tables[cycle_accurate_][run.bytes[index]] == 0) return index;
+        const std::uint32_t end =
+            cycle_accurate_ ? follow<true>(workspace, run, index) : follow<false>(workspace, run, index);
+        counts.packets += end - index;
+        return end;
     }
 
     void take(Workspace& workspace, const Packet& packet) {
@@ -202,104 +120,119 @@ private:
                                    .offset = packet.offset});
     }
 
-    void follow(Workspace& workspace, const Row& row) {
+    template <bool cycle_accurate>
+    std::uint32_t follow(Workspace& workspace, const Run& run, std::uint32_t index) {
         drain(workspace);
         Code& code = follower_.code(workspace);
-        for (unsigned step = 0; step < row.count;) {
-            if (!follower_.knows_address()) {
-                step = skip(workspace, row, step);
-                continue;
+        bool ends_in_range = false;
+        for (std::uint64_t steps = 0;
+             index < run.size && (steps = step_tables[cycle_accurate][run.bytes[index]]) != 0;) {
+            if (follower_.knows_address() && follower_.isa() <= Isa::t32) {
+                steps = follower_.isa() == Isa::t32
+                            ? follow_quickly<Isa::t32, cycle_accurate>(workspace, code, run, index)
+                            : follow_quickly<Isa::a32, cycle_accurate>(workspace, code, run, index);
             }
-            const unsigned first = step;
-            if (follower_.isa() == Isa::t32) step = follow_quickly<Isa::t32>(workspace, code, row, step);
-            if (follower_.isa() == Isa::a32) step = follow_quickly<Isa::a32>(workspace, code, row, step);
-            if (step == first && !follow_step(workspace, code, row, step++)) continue;
-            if (step == row.count && row.steps[step - 1] & is_instruction) {
-                Element* const last = workspace.elements.reserve(0) - 1;
-                held_[held_count_++] = *last;
-                workspace.elements.extend_to(last);
-            }
+            ends_in_range = steps == 0 ? workspace.elements.last().kind == ElementKind::range
+                                       : follow_slowly(workspace, code, steps, run.offset(index++));
         }
+        if (ends_in_range) held_[held_count_++] = workspace.elements.take_back();
+        return index;
     }
 
-    /// Follows steps while they stay in one stretch of memory and one instruction set.
-    template <Isa isa>
-    [[gnu::noinline]] unsigned follow_quickly(Workspace& workspace, Code& code, const Row& row,
-                                              unsigned step) {
+    /// Follows packets while their code is in one stretch of memory and one instruction set. Returns the
+    /// steps that are left of the packet at `index`, or 0 if it stopped between packets.
+    template <Isa isa, bool cycle_accurate>
+    [[gnu::noinline, gnu::flatten]] std::uint64_t follow_quickly(Workspace& workspace, Code& code,
+                                                                 const Run& run, std::uint32_t& index) {
+        const auto& table = step_tables[cycle_accurate];
+        const std::uint8_t* header = run.bytes + index;
+        const std::uint8_t* end = run.bytes + run.size;
+        std::uint64_t steps = table[*header];
         std::uint64_t address = follower_.address();
         const Memory::Window window = code.window_at(address);
-        if (window.bytes.size() < 4) return step;
-        const Offsets offsets = row.offsets;
-        const std::uint64_t common_tag = Tag{.source = source_, .flags = cycle_flag()}.word();
-        const std::uint64_t last_place = window.bytes.size() - 4;
-        const std::uint8_t* next = &row.steps[step];
-        const std::uint8_t* const end = &row.steps[row.count];
-        Element* out = workspace.elements.reserve(end - next);
+        if (window.bytes.size() < 4) return steps;
+        const std::uintptr_t origin = reinterpret_cast<std::uintptr_t>(window.bytes.data()) - window.address;
+        // Zero after a jump out of the window, or to an unknown address.
+        std::uint64_t limit = window.address + window.bytes.size() - 3;
+        const std::uint64_t source_tag = Tag{.source = source_}.word();
+        Offsets offsets(run, index);
+        Element* out = workspace.elements.reserve(4 * most_steps);
+        const Element* const nearly_full = workspace.elements.limit() - most_steps;
         bool lost = false;
-        for (std::uint64_t place; next != end && !lost && (place = address - window.address) <= last_place;) {
+        while (address < limit) {
             // Every step is first written as idle or as a plain instruction, without a branch to mispredict.
-            const auto opcode = load<std::uint32_t>(window.bytes.data() + place);
-            const unsigned bits = *next;
-            const unsigned variant = isa == Isa::t32 ? isa::is_wide_t32(opcode) : opcode >> 28 < 14;
-            const PlainStep& plain = plain_steps<isa>[variant][bits];
-            const std::uint64_t start = address;
-            address += (bits & is_instruction) << (isa == Isa::t32 ? variant : 1);
-            out->start = start & plain.address_mask;
-            out->end = address & plain.address_mask;
+            const auto opcode = load<std::uint32_t>(
+                reinterpret_cast<const void*>(origin + static_cast<std::uintptr_t>(address)));
+            const std::size_t step = steps & ((1U << step_width(cycle_accurate)) - 1);
+            const std::size_t variant = isa == Isa::t32 ? isa::is_wide_t32(opcode) : opcode >> 28 < 14;
+            const PlainStep& plain = plain_steps<isa, cycle_accurate>[step * 2 + variant];
+            out->start = address;
+            address += (step & step_is_instruction) << (isa == Isa::t32 ? variant : 1);
+            out->end = address;
             out->count = plain.count;
             out->cycles = plain.cycles;
-            Tag::store(*out, common_tag | plain.tag);
-            out->offset = offsets.after(row.packets[next - row.steps.data()]);
-            if (isa::Set<isa>::may_matter(opcode) & plain.count) [[unlikely]] {
-                const Instruction instruction = isa::Set<isa>::classify(start, opcode);
+            Tag::store(*out, plain.tag | source_tag);
+            out->offset = offsets.current();
+            if ((isa::Set<isa>::mismatch(opcode) | (~step & step_is_instruction)) == 0) [[unlikely]] {
+                const Instruction instruction = isa::Set<isa>::classify(out->start, opcode);
                 if (instruction.exchanges) {
-                    address = start;
+                    address = out->start;
                     break;
                 }
                 if (instruction.type < InstructionType::data_barrier) out->type = instruction.type;
                 out->flags |= flags_of(instruction);
-                address = bits & executed && is_direct(instruction.type) ? instruction.target : address;
-                lost = bits & executed && is_indirect(instruction.type);
+                address = step & step_executed && is_direct(instruction.type) ? instruction.target : address;
+                lost = step & step_executed && is_indirect(instruction.type);
+                if (lost || address < window.address) {
+                    limit = 0;
+                    end = header + 1;
+                }
             }
             ++out;
-            ++next;
+            steps >>= step_width(cycle_accurate);
+            if (steps != 0) continue;
+            if (++header == end || out > nearly_full || (steps = table[*header]) == 0) break;
+            offsets.advance(1);
         }
         workspace.elements.extend_to(out);
         follower_.go_to(address, isa);
         if (lost) follower_.lose_track();
-        return static_cast<unsigned>(next - row.steps.data());
+        index = static_cast<std::uint32_t>(header - run.bytes);
+        return steps;
     }
 
-    /// Follows any one step. False if its code cannot be had.
-    bool follow_step(Workspace& workspace, Code& code, const Row& row, unsigned step) {
-        const unsigned bits = row.steps[step];
-        Block block = {{.kind = ElementKind::cycle_count}};
-        if (bits & is_instruction) block = code.walk_straight(follower_.address(), follower_.isa(), 1);
-        block.range.cycles = bits / one_cycle;
-        block.range.flags |= cycle_flag() | (bits & executed);
-        block.range.offset = row.offset(step);
-        if (block.range.reason != Reason::none) {
-            follower_.give_up(workspace, block.range);
-            return false;
+    /// Follows the rest of any packet. Returns whether that ended with an instruction.
+    bool follow_slowly(Workspace& workspace, Code& code, std::uint64_t steps, std::uint64_t offset) {
+        const unsigned width = step_width(cycle_accurate_);
+        const auto next_step = [&] {
+            return static_cast<unsigned>(std::exchange(steps, steps >> width)) & ((1U << width) - 1);
+        };
+        while (follower_.knows_address()) {
+            const unsigned step = next_step();
+            const std::uint64_t address = follower_.address();
+            Block block = {{.start = address, .end = address, .kind = ElementKind::cycle_count}};
+            if (step & step_is_instruction) block = code.walk_straight(address, follower_.isa(), 1);
+            block.range.cycles = step / step_cycle;
+            block.range.flags |= cycle_flag() | (step & step_executed);
+            block.range.offset = offset;
+            if (block.range.reason != Reason::none) {
+                follower_.give_up(workspace, block.range);
+            } else {
+                follower_.emit(workspace, block.range);
+                if (step & step_is_instruction) follower_.move_past(block.range, block.target);
+            }
+            if (steps == 0) return workspace.elements.last().kind == ElementKind::range;
         }
-        follower_.emit(workspace, block.range);
-        if (bits & is_instruction) follower_.move_past(block.range, block.target);
-        return true;
-    }
-
-    /// Accounts for the rest of a packet whose address is not known.
-    unsigned skip(Workspace& workspace, const Row& row, unsigned step) {
-        const bool is_news = !reported_unknown_ && row.steps[step] & is_instruction;
+        const bool is_news = !reported_unknown_ && steps & step_is_instruction;
         Element element = {.kind = is_news ? ElementKind::unknown_address : ElementKind::cycle_count,
                            .flags = cycle_flag(),
-                           .offset = row.offset(step)};
-        for (const unsigned packet = row.packets[step]; step < row.count && row.packets[step] == packet;
-             ++step) {
-            element.cycles += row.steps[step] / one_cycle;
+                           .offset = offset};
+        while (steps != 0) {
+            element.cycles += next_step() / step_cycle;
         }
         if (cycle_accurate_ || (is_news && synchronised_)) follower_.emit(workspace, element);
         reported_unknown_ = true;
-        return step;
+        return false;
     }
 
     std::uint16_t cycle_flag() const { return cycle_accurate_ ? Element::has_cycles : 0; }

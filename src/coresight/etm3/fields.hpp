@@ -7,6 +7,10 @@
 
 namespace braid::coresight::etm3 {
 
+constexpr bool is_atom_header(unsigned header) {
+    return (header & 0x81) == 0x80;
+}
+
 /// The fields and packets that PTM inherited from ETMv3, with the state that they are compressed against.
 class Fields {
 public:

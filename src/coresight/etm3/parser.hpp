@@ -13,10 +13,6 @@ struct AtomHeader {
     bool valid = true;
 };
 
-constexpr bool is_atom_header(unsigned header) {
-    return (header & 0x81) == 0x80;
-}
-
 /// IHI 0014Q, 7.3.4.
 constexpr AtomHeader read_atom_header(unsigned header, bool cycle_accurate) {
     const auto make = [](unsigned outcomes, unsigned count, unsigned cycles, bool cycle_per_atom = false) {

@@ -206,8 +206,9 @@ inline InstructionType wide_t32_type(std::uint32_t opcode) {
     return opcode >> 28 == 14 ? coprocessor_barrier_type(opcode) : other;
 }
 
-constexpr bool is_wide_t32(std::uint32_t first_halfword) {
-    return (first_halfword & 0xffff) >= 0xe800;
+/// 0 or 1.
+constexpr std::uint32_t is_wide_t32(std::uint32_t first_halfword) {
+    return ((first_halfword & 0xffff) + 0x1800) >> 16;
 }
 
 inline Instruction classify_t32(std::uint64_t address, std::uint32_t bytes) {
@@ -238,14 +239,15 @@ inline constexpr auto t32_filters = [] {
 /// One instruction set, with a test that rules out most instructions without branching.
 template <Isa isa>
 struct Set {
-    static bool may_matter(std::uint32_t opcode) {
-        if constexpr (isa == Isa::a64) return field(opcode, 28, 26) == 0b101;
+    /// Zero if it may matter.
+    static std::uint32_t mismatch(std::uint32_t opcode) {
+        if constexpr (isa == Isa::a64) return field(opcode, 28, 26) ^ 0b101;
         if constexpr (isa == Isa::t32) {
             const auto& [mask, value] = t32_filters[opcode >> 8 & 0xff];
-            return matches(opcode, mask, value);
+            return (opcode & mask) ^ value;
         }
-        return (opcode >> 15 & 1) | matches(opcode, 0x0a000000, 0x0a000000) | (opcode >> 28 == 15) |
-               matches(opcode, 0x0ff000f0, 0x01600060);
+        return !((opcode >> 15 & 1) | matches(opcode, 0x0a000000, 0x0a000000) | (opcode >> 28 == 15) |
+                 matches(opcode, 0x0ff000f0, 0x01600060));
     }
 
     /// What an instruction is if it does not matter.
@@ -256,7 +258,7 @@ struct Set {
     }
 
     static Instruction classify(std::uint64_t address, std::uint32_t opcode) {
-        if (!may_matter(opcode)) return plain(opcode);
+        if (mismatch(opcode) != 0) return plain(opcode);
         if constexpr (isa == Isa::a64) return classify_a64(address, opcode);
         return isa == Isa::t32 ? classify_t32(address, opcode) : classify_a32(address, opcode);
     }

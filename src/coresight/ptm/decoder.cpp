@@ -11,10 +11,35 @@ class Flow {
 public:
     explicit Flow(const Source& source)
         : follower_(source, {.data_barriers_end_blocks = (source.config.etmccer & 1U << 24) != 0,
-                             .return_stack = (source.config.etmcr & 1U << 29) != 0}) {}
+                             .return_stack = (source.config.etmcr & 1U << 29) != 0}),
+          cycle_accurate_(source.config.etmcr & 1U << 12) {}
 
     void announce(Workspace& workspace, Reason reason, std::uint64_t offset) const {
         follower_.emit(workspace, {.kind = ElementKind::no_sync, .reason = reason, .offset = offset});
+    }
+
+    /// Follows atom packets without making a `Packet` of each.
+    std::uint32_t skim(Workspace& workspace, Parser& /*parser*/, const Run& run, std::uint32_t index,
+                       Statistics::Counts& counts) {
+        if (!synchronised_ || !etm3::is_atom_header(run.bytes[index])) return index;
+        Code& code = follower_.code(workspace);
+        const std::uint16_t flags = cycle_accurate_ ? Element::has_cycles : 0;
+        while (index < run.size && etm3::is_atom_header(run.bytes[index])) {
+            Cursor cursor(run.bytes + index + 1, run.bytes + run.size);
+            const AtomRow row = read_atoms(run.bytes[index], cycle_accurate_);
+            const std::uint32_t cycles = cycle_accurate_ ? read_cycles(cursor, run.bytes[index]) : 0;
+            if (cursor.overran()) break;
+            const std::uint64_t offset = run.offset(index);
+            follower_.follow(workspace, code, row.outcomes, row.count, false, [=](Element& range) {
+                range.offset = offset;
+                range.cycles = cycles;
+                range.flags |= flags;
+            });
+            follower_.pop_return(workspace, offset);
+            ++counts.packets;
+            index = static_cast<std::uint32_t>(cursor.place() - run.bytes);
+        }
+        return index;
     }
 
     void take(Workspace& workspace, const Packet& packet) {
@@ -111,6 +136,7 @@ private:
     }
 
     Follower follower_;
+    bool cycle_accurate_;
     bool synchronised_ = false;
 };
 

@@ -1,33 +1,11 @@
 #include "coresight/ptm/parser.hpp"
 
-#include <array>
-#include <bit>
-
 namespace braid::coresight::ptm {
 namespace {
 
-struct AtomRow {
-    std::uint8_t outcomes;
-    std::uint8_t count;
-};
-
-/// By bits 6:1 of the header. Below their leading 1, the oldest atom is the highest bit, and 0 means
-/// executed.
-constexpr std::array<AtomRow, 64> atom_rows = [] {
-    std::array<AtomRow, 64> table{};
-    for (unsigned bits = 0; bits < table.size(); ++bits) {
-        table[bits].count = static_cast<std::uint8_t>(std::bit_width(bits | 2) - 1);
-        for (unsigned index = 0; index < table[bits].count; ++index) {
-            table[bits].outcomes |= (~bits >> (table[bits].count - 1 - index) & 1) << index;
-        }
-    }
-    return table;
-}();
-
-/// Four bits in `first`, and then seven in each further byte.
 void parse_cycles(Cursor& cursor, unsigned first, Packet& packet) {
     packet.flags |= Packet::has_cycles;
-    packet.cycles = (first >> 2 & 0xf) | (first & 0x40 ? cursor.number(28) << 4 : 0);
+    packet.cycles = read_cycles(cursor, first);
 }
 
 }  // namespace
@@ -53,7 +31,7 @@ void Parser::parse(Cursor& cursor, Packet& packet) {
 }
 
 void Parser::parse_atoms(Cursor& cursor, Packet& packet) const {
-    const AtomRow row = atom_rows[packet.header >> 1 & (cycle_accurate_ ? 1 : 0x3f)];
+    const AtomRow row = read_atoms(packet.header, cycle_accurate_);
     packet.kind = PacketKind::atoms;
     packet.value = row.outcomes;
     packet.count = row.count;

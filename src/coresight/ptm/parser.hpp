@@ -1,8 +1,38 @@
 #pragma once
 
+#include <array>
+#include <bit>
+
 #include "coresight/etm3/fields.hpp"
 
 namespace braid::coresight::ptm {
+
+struct AtomRow {
+    std::uint8_t outcomes;
+    std::uint8_t count;
+};
+
+/// By bits 6:1 of the header. Below their leading 1, the oldest atom is the highest bit, and 0 means
+/// executed.
+inline constexpr std::array<AtomRow, 64> atom_rows = [] {
+    std::array<AtomRow, 64> table{};
+    for (unsigned bits = 0; bits < table.size(); ++bits) {
+        table[bits].count = static_cast<std::uint8_t>(std::bit_width(bits | 2) - 1);
+        for (unsigned index = 0; index < table[bits].count; ++index) {
+            table[bits].outcomes |= (~bits >> (table[bits].count - 1 - index) & 1) << index;
+        }
+    }
+    return table;
+}();
+
+inline AtomRow read_atoms(unsigned header, bool cycle_accurate) {
+    return atom_rows[header >> 1 & (cycle_accurate ? 1 : 0x3f)];
+}
+
+/// Four bits in `first`, and then seven in each further byte.
+inline std::uint32_t read_cycles(Cursor& cursor, unsigned first) {
+    return (first >> 2 & 0xf) | (first & 0x40 ? cursor.number(28) << 4 : 0);
+}
 
 /// The packets of Program Flow Trace (IHI 0035B, chapter 4).
 class Parser {
