@@ -10,8 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
-// A static program must not pull in the dynamic loader for a clock that it will hardly use.
-#pragma weak dlopen
+// A static program must not pull in the dynamic loader, or its link warning, for a clock that it cannot use.
 #pragma weak dlsym
 
 namespace braid::clock {
@@ -50,8 +49,9 @@ const char* Clock::open(const Settings& settings, const char* path, Extension* e
     if (!path) return "BRAID_CLOCK_FILE was removed from the environment";
     if (settings_.kind == Kind::timer) return open_timer(path);
 
-    if (!&dlopen || !&dlsym) return "a static program cannot load a clock's library";
-    void* library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    const auto load = &dlsym ? reinterpret_cast<decltype(&dlopen)>(dlsym(RTLD_DEFAULT, "dlopen")) : nullptr;
+    if (!load) return "a static program cannot load a clock's library";
+    void* library = load(path, RTLD_NOW | RTLD_LOCAL);
     if (!library) return "the clock's library cannot be loaded; check it with ldd";
     function_ = reinterpret_cast<uint64_t (*)()>(dlsym(library, settings_.name));
     return function_ ? nullptr : "the clock's library does not export that function";

@@ -8,7 +8,7 @@ string(JOIN "" calls ${calls})
 file(CONFIGURE OUTPUT system_calls.inc CONTENT "${calls}")
 
 # What readers need too, to see into a recording that is not finished.
-braid_add_module(pool_file SOURCES files.cpp pool_file.cpp LIBRARIES braid_base braid_drain)
+braid_add_module(pool_file SOURCES files.cpp pool_file.cpp unfinished.cpp LIBRARIES braid_base braid_drain)
 
 braid_add_module(record
     SOURCES attachment.cpp clock_option.cpp control.cpp launch.cpp output_folder.cpp processes.cpp record.cpp

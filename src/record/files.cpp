@@ -24,7 +24,7 @@ std::optional<std::string> read_text(const std::string& path) {
     return text;
 }
 
-std::vector<std::string> list_folder(const std::string& path) {
+std::vector<std::string> names_in(const std::string& path) {
     std::vector<std::string> names;
     std::error_code failure;
     for (std::filesystem::directory_iterator entry(path, failure), end; !failure && entry != end;
@@ -37,7 +37,7 @@ std::vector<std::string> list_folder(const std::string& path) {
 
 std::vector<std::uint64_t> list_numbered(const std::string& path, std::string_view prefix) {
     std::vector<std::uint64_t> numbers;
-    for (const std::string& name : list_folder(path)) {
+    for (const std::string& name : names_in(path)) {
         if (!name.starts_with(prefix)) continue;
         std::uint64_t number = 0;
         const auto [end, failure] =
@@ -55,7 +55,7 @@ std::uint64_t size_on_disk(const std::string& path) {
         return failure ? 0 : size;
     }
     std::uint64_t total = 0;
-    for (const std::string& name : list_folder(path)) {
+    for (const std::string& name : names_in(path)) {
         total += size_on_disk(std::filesystem::path(path) / name);
     }
     return total;

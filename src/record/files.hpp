@@ -12,7 +12,7 @@ namespace braid::record {
 std::optional<std::string> read_text(const std::string& path);
 
 /// The names in a folder, sorted; none if it cannot be read.
-std::vector<std::string> list_folder(const std::string& path);
+std::vector<std::string> names_in(const std::string& path);
 
 /// The names in a folder that are `prefix` and a number, as numbers in order.
 std::vector<std::uint64_t> list_numbered(const std::string& path, std::string_view prefix = "");

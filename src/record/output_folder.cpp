@@ -37,7 +37,7 @@ OutputFolder::OutputFolder(std::string path, bool replace) : path_(std::move(pat
         throw Error("cannot write to " + path_ + ": " + describe_errno() + remedy);
     }
 
-    std::vector<std::string> names = list_folder(path_);
+    std::vector<std::string> names = names_in(path_);
     std::erase(names, "lost+found");
     if (names.empty()) return;
     const bool is_recording =
@@ -59,7 +59,7 @@ OutputFolder::~OutputFolder() {  // NOLINT(bugprone-exception-escape): only for 
 
 void OutputFolder::clear() const {
     PoolFile::remove(path_);
-    for (const std::string& name : list_folder(path_)) {
+    for (const std::string& name : names_in(path_)) {
         if (belongs_to_recording(name)) remove_tree(path_ + "/" + name);
     }
 }

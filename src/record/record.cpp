@@ -119,8 +119,9 @@ int record_or_throw(const Options& options) {
     const tracer::Options pool_options{.block = options.block,
                                        .functions = options.functions,
                                        .highest_level = options.highest_level.value_or(UINT32_MAX)};
-    PoolFile pool(options.output, options.buffer_size, pool_options, choice.settings,
-                  describe_target(options));
+    std::optional<PoolFile> pool_file;
+    PoolFile& pool = pool_file.emplace(options.output, options.buffer_size, pool_options, choice.settings,
+                                       describe_target(options));
     tracer::Header& header = pool.pool().header();
     clock.open(choice.settings, choice.path.c_str(), &header.extension);
     for (const std::string& glob : options.events.empty() ? std::vector<std::string>{"*"} : options.events) {
@@ -141,7 +142,8 @@ int record_or_throw(const Options& options) {
         session.run();
         session.finish();
     }
-    events.reset();
+    pool_file.reset();
+    PerfEvents::close_in_background(std::move(events));
     return target->finish();
 }
 

@@ -50,7 +50,7 @@ void repair_streams(const std::string& folder) {
     unlink((folder + "/events/.reserve").c_str());
     for (const std::uint64_t number : list_numbered(folder + "/events")) {
         const std::string trace = folder + "/events/" + std::to_string(number) + "/";
-        for (const std::string& name : list_folder(trace)) {
+        for (const std::string& name : names_in(trace)) {
             if (name.starts_with("stream-")) repair_stream(trace + name);
         }
     }

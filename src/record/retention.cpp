@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 #include <vector>
 
 #include "base/error.hpp"
@@ -48,34 +49,30 @@ void copy_pinned(const std::vector<Pinned>& files, const fs::path& pins, const f
 }  // namespace
 
 bool trim_recording(const std::string& folder, std::uint64_t limit, std::uint64_t headroom) {
-    struct Piece {
-        fs::file_time_type written;
-        std::string path;
-    };
-    std::vector<Piece> pieces;
+    std::multimap<fs::file_time_type, std::string> pieces;
     std::error_code ignored;
     std::vector<std::uint64_t> traces = list_numbered(folder + "/events");
     if (!traces.empty()) traces.pop_back();
     for (const std::uint64_t number : traces) {
         const std::string path = folder + "/events/" + std::to_string(number);
-        pieces.push_back({fs::last_write_time(path + "/stream-clock", ignored), path});
+        pieces.emplace(fs::last_write_time(path + "/stream-clock", ignored), path);
     }
     std::uint64_t total = size_on_disk(folder + "/events") + size_on_disk(folder + "/perf.data");
     for (const std::uint64_t number : list_numbered(folder, "perf.data.")) {
         const std::string path = folder + "/perf.data." + std::to_string(number);
-        pieces.push_back({fs::last_write_time(path, ignored), path});
+        pieces.emplace(fs::last_write_time(path, ignored), path);
         total += size_on_disk(path);
     }
-    std::ranges::stable_sort(pieces, {}, &Piece::written);
+    
 
     bool deleted = false;
-    for (const Piece& piece : pieces) {
+    for (const auto& [written, path] : pieces) {
         if (total + headroom <= limit) break;
-        total -= std::min(total, size_on_disk(piece.path));
+        total -= std::min(total, size_on_disk(path));
         // Readers that come meanwhile see all of the piece or none.
         const std::string hidden = folder + "/events/.deleting";
-        fs::rename(piece.path, hidden, ignored);
-        remove_tree(ignored ? piece.path : hidden);
+        fs::rename(path, hidden, ignored);
+        remove_tree(ignored ? path : hidden);
         deleted = true;
     }
     return deleted;

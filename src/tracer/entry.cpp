@@ -1,17 +1,18 @@
 // The calls that the inline code makes to start an event.
 
-#include <braid/trace.h>
+#include <string.h>
 #include <sys/prctl.h>
 
 #include "tracer/catalogue.hpp"
 #include "tracer/leasing.hpp"
 #include "tracer/mailbox.hpp"
 #include "tracer/mark.hpp"
+#include "tracer/own_event.hpp"
 
 namespace braid::tracer {
 namespace {
 
-BRAID_EVENT(braid, thread, (str, name));
+constinit OwnEvent thread_event{"braid:thread", "e;name str;"};
 
 /// Returns whether this is the thread's first chunk in the recording.
 bool join_recording(Thread& thread, const Connection& connection) {
@@ -25,7 +26,7 @@ bool join_recording(Thread& thread, const Connection& connection) {
 void record_thread_name() {
     char name[17] = "";
     prctl(PR_GET_NAME, name);
-    BRAID_TRACE(braid, thread, name);
+    thread_event.record(name, strlen(name) + 1);
 }
 
 unsigned decide(const Declaration& declaration) {

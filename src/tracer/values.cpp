@@ -1,15 +1,20 @@
 // Strings, sequences and arrays: the values that can be missing or too long.
 
-#include <braid/trace.h>
 #include <string.h>
 
 #include "tracer/connection.hpp"
+#include "tracer/own_event.hpp"
 
 namespace braid::tracer {
 namespace {
 
+constinit OwnEvent truncated_event{"braid:truncated", "e;length u64;kept u64;"};
+
 /// Precedes the event that it speaks of, on the same thread.
-BRAID_EVENT(braid, truncated, (u64, length), (u64, kept));
+__attribute__((cold)) void note_truncation(uint64_t length, uint64_t kept) {
+    const uint64_t values[] = {length, kept};
+    truncated_event.record(values, sizeof values);
+}
 
 constexpr char null_text[] = "(null)";
 constexpr char cut_mark[] = "...[truncated]";
@@ -33,13 +38,13 @@ size_t braid_1_measure_text(const char* text, size_t length, size_t limit) {
     length = length == SIZE_MAX ? strlen(text) : strnlen(text, length);
     // Only a text that was cut is as long as the limit.
     if (BRAID_LIKELY_(length < limit)) return length;
-    BRAID_TRACE(braid, truncated, length, limit - (sizeof cut_mark - 1));
+    note_truncation(length, limit - (sizeof cut_mark - 1));
     return limit;
 }
 
 size_t braid_1_measure_items(const void* items, size_t count, size_t limit) {
     const size_t kept = items ? smaller(count, limit) : 0;
-    if (BRAID_UNLIKELY_(kept != count)) BRAID_TRACE(braid, truncated, count, kept);
+    if (BRAID_UNLIKELY_(kept != count)) note_truncation(count, kept);
     return kept;
 }
 

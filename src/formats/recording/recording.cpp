@@ -10,6 +10,7 @@
 #include "formats/ctf/trace.hpp"
 #include "formats/recording/functions.hpp"
 #include "formats/recording/system_calls.hpp"
+#include "record/unfinished.hpp"
 #include "timeline/merge.hpp"
 
 namespace braid::recording {
@@ -19,17 +20,32 @@ using timeline::ClockId;
 
 constexpr long newest_format = 1;
 
+void cut_to_valid(ctf::TraceFiles& files, const std::string& trace, const record::Unfinished& unfinished) {
+    const auto cut = [&](ctf::NamedBytes& file) {
+        const std::uint64_t valid = unfinished.valid_size(trace, file.name.substr(file.name.rfind('/') + 1));
+        if (valid < file.bytes.size()) file.bytes = file.bytes.first(valid);
+    };
+    cut(files.metadata);
+    std::ranges::for_each(files.streams, cut);
+}
+
 /// Nothing unless at least one trace under `events` is braid's.
 std::vector<ctf::Trace> open_event_traces(const std::string& folder, timeline::Context& context) {
     const std::string events = join_path(folder, "events");
     if (access((events + "/").c_str(), F_OK) != 0) return {};
     std::vector<ctf::Trace> traces;
     std::vector<std::pair<std::string, std::string>> failures;
-    for (const FolderEntry& entry : list_folder(events)) {
-        if (!entry.is_folder) continue;
+    const record::Unfinished unfinished(folder);
+    if (!unfinished.note().empty()) context.warnings.note(unfinished.note());
+    std::vector<FolderEntry> entries = list_folder(events);
+    if (!unfinished.leftovers().empty())
+        std::ranges::move(list_folder(unfinished.leftovers()), std::back_inserter(entries));
+    for (const FolderEntry& entry : entries) {
+        if (!entry.is_folder || entry.name.starts_with('.')) continue;
         long format = 0;
         try {
             ctf::TraceFiles files = ctf::map_trace_folder(entry.path, context.warnings);
+            if (entry.path.starts_with(events)) cut_to_valid(files, entry.name, unfinished);
             ctf::Metadata metadata =
                 ctf::read_metadata(files.metadata.name, files.metadata.bytes, context.warnings);
             if (metadata.variable("tracer_name") != "braid") throw Error("braid did not write it");

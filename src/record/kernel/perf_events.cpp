@@ -1,5 +1,6 @@
 #include "record/kernel/perf_events.hpp"
 
+#include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -221,6 +222,23 @@ std::size_t PerfEvents::set_enabled(const std::string& glob, bool enabled) {
         count += event.names.size();
     }
     return count;
+}
+
+void PerfEvents::close_in_background(std::unique_ptr<PerfEvents> events) {
+    int ends[2];
+    if (!events || events->events_.size() < 4 || pipe2(ends, O_CLOEXEC) != 0) return;
+    const Descriptor released(ends[0]);
+    Descriptor holding(ends[1]);
+    if (fork() == 0) {
+        // Nothing may wait on this process: not a reader of our output, nor an unmount.
+        for (const int inherited : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+            close(inherited);
+        }
+        holding.close();
+        char nothing = 0;
+        _exit(chdir("/") == 0 && read(released.get(), &nothing, 1) == 0 ? 0 : 1);
+    }
+    events.reset();
 }
 
 void PerfEvents::take(std::string& records) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <memory>
 
 #include "record/kernel/ring.hpp"
 #include "record/kernel/selection.hpp"
@@ -27,6 +28,9 @@ public:
     void stop();
     /// Switches the tracepoints that `glob` names, and returns how many that is.
     std::size_t set_enabled(const std::string& glob, bool enabled);
+
+    /// The kernel takes tens of milliseconds to close each tracepoint. This leaves that wait to a child.
+    static void close_in_background(std::unique_ptr<PerfEvents> events);
 
     void take(std::string& records);
     /// How many records the kernel has dropped in all; 0 before Linux 6.0, which cannot tell.

@@ -71,10 +71,10 @@ std::string Tracefs::read(const std::string& name) const {
 
 std::vector<std::string> Tracefs::names() const {
     std::vector<std::string> found;
-    for (const std::string& system : list_folder(events_)) {
+    for (const std::string& system : names_in(events_)) {
         // These are the function tracer's own records, which perf cannot open.
         if (system == "ftrace") continue;
-        for (const std::string& event : list_folder(events_ + "/" + system)) {
+        for (const std::string& event : names_in(events_ + "/" + system)) {
             if (event != "enable" && event != "filter")
                 found.push_back(std::string(system).append(":").append(event));
         }

@@ -144,10 +144,7 @@ bool Drain::drain_chunk(const Ledger::Pending& pending, Window window, bool only
     Ledger::Progress& progress = ledger_.progress()[pending.index];
     for (uint32_t begin = 0; (begin = first_undrained(progress)) < pending.committed;) {
         const bool is_full = ledger_.trace_size_limit && ledger_.trace_size >= ledger_.trace_size_limit;
-        if ((is_full || ledger_.stream_count == most_streams) &&
-            next_trace(ledger_.frequency, static_cast<int64_t>(ledger_.origin), ledger_.earliest_time)) {
-            record_sample(ledger_.heartbeat);
-        }
+        if (is_full || ledger_.stream_count == most_streams) split();
         if (only_old) window.earliest = larger<uint64_t>(window.earliest, progress.last_time);
         const Run run = walk_events(pool_, ledger_, files_, chunk.bytes(), begin, pending.committed, window);
 
@@ -190,6 +187,13 @@ void Drain::free_chunk(uint32_t index) {
     ledger_.progress()[index] = {};
     // Pairs with the exchange by which a writer takes the chunk.
     pool_.state(index).store(ChunkState::free);
+}
+
+bool Drain::split() {
+    if (!next_trace(ledger_.frequency, static_cast<int64_t>(ledger_.origin), ledger_.earliest_time))
+        return false;
+    if (clock_) record_sample(ledger_.heartbeat);
+    return true;
 }
 
 bool Drain::next_trace(uint64_t frequency, int64_t origin, uint64_t earliest_time) {

@@ -25,6 +25,9 @@ public:
     /// Closes the pool to writers and completes the files.
     void finish();
 
+    /// Continues in a new CTF trace with the same clock.
+    bool split();
+
     /// Called whenever a trace is complete and the next has begun.
     void on_new_trace(void (*callback)(void*), void* context) {
         callback_ = callback;

@@ -1,0 +1,68 @@
+#include "record/unfinished.hpp"
+
+#include <filesystem>
+
+#include "base/error.hpp"
+#include "record/files.hpp"
+#include "record/pool_file.hpp"
+#include "tracer/drain/drain.hpp"
+
+namespace braid::record {
+
+Unfinished::Unfinished(const std::string& folder) {
+    if (PoolFile::find(folder).empty()) return;
+    try {
+        read_pool(folder);
+    } catch (const Error& error) {
+        // It may have been finished just now.
+        if (!PoolFile::find(folder).empty())
+            note_ = std::string(error.what()) + "; the last events may be missing";
+    }
+}
+
+Unfinished::~Unfinished() {  // NOLINT(bugprone-exception-escape): only for want of memory
+    if (!scratch_.empty()) remove_tree(scratch_);
+}
+
+void Unfinished::read_pool(const std::string& folder) {
+    const bool has_recorder = PoolFile::has_recorder(folder);
+    const PoolFile pool(folder, PoolFile::Access::copy);
+    tracer::Ledger& ledger = pool.ledger();
+    if (!has_recorder) ledger.replay();
+    const std::uint64_t trace = ledger.trace;
+    const tracer::TraceFiles files(ledger, "");
+    for (std::uint32_t stream = 0; stream < ledger.stream_count; ++stream) {
+        sizes_[std::filesystem::path(files.stream_path(stream).text).filename()] =
+            ledger.streams[stream].size;
+    }
+    // Read last, so that it covers the packets above even while a recorder goes on.
+    sizes_["metadata"] = ledger.metadata_size;
+    if (ledger.trace == trace) trace_ = trace - 1;
+    // A live recorder is never more than a tenth of a second behind.
+    if (has_recorder) return;
+
+    if (!PoolFile::has_members(folder)) {
+        note_ = folder +
+                " was not finished; braid reads all of it, and other tools will after 'braid recover " +
+                folder + "'";
+    }
+    std::string scratch = std::filesystem::temp_directory_path() / "braid-XXXXXX";
+    if (!mkdtemp(scratch.data())) throw_errno("cannot create " + scratch);
+    scratch_ = scratch;
+    leftovers_ = scratch_ + "/events";
+    std::filesystem::create_directory(leftovers_);
+    ledger.write_error = 0;
+    tracer::Drain drain(pool.pool(), ledger, nullptr, scratch_.c_str());
+    if (drain.split()) drain.flush();
+    if (ledger.write_error) throw_errno("cannot write to " + scratch_, static_cast<int>(ledger.write_error));
+}
+
+std::uint64_t Unfinished::valid_size(const std::string& trace, const std::string& name) const {
+    const std::uint64_t number = std::strtoull(trace.c_str(), nullptr, 10);
+    if (number < trace_) return UINT64_MAX;
+    if (number > trace_) return name == "metadata" ? UINT64_MAX : 0;
+    const auto found = sizes_.find(name);
+    return found == sizes_.end() ? 0 : found->second;
+}
+
+}  // namespace braid::record

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+namespace braid::record {
+
+/// Lets a reader see a recording that is still running, or whose recorder was killed, without changing it.
+class Unfinished {
+public:
+    explicit Unfinished(const std::string& folder);
+    Unfinished(const Unfinished&) = delete;
+    Unfinished& operator=(const Unfinished&) = delete;
+    ~Unfinished();
+
+    /// How much of `events/TRACE/NAME` is whole, and not in `leftovers` too.
+    std::uint64_t valid_size(const std::string& trace, const std::string& name) const;
+    /// A temporary folder of CTF traces with what only the pool held; empty if there is none.
+    const std::string& leftovers() const { return leftovers_; }
+    /// For the reader to pass on; empty if all is well.
+    const std::string& note() const { return note_; }
+
+private:
+    void read_pool(const std::string& folder);
+
+    std::uint64_t trace_ = UINT64_MAX;
+    std::map<std::string, std::uint64_t> sizes_;
+    std::string scratch_;
+    std::string leftovers_;
+    std::string note_;
+};
+
+}  // namespace braid::record

@@ -1,0 +1,24 @@
+#include "tracer/catalogue.hpp"
+
+#include <fnmatch.h>
+#include <gtest/gtest.h>
+#include <rapidcheck/gtest.h>
+
+namespace braid::tracer {
+
+RC_GTEST_PROP(Glob, MatchesAsFnmatchDoes, ()) {
+    const auto join = [](const std::vector<std::string>& pieces) {
+        std::string text;
+        for (const std::string& piece :
+             *rc::gen::resize(6, rc::gen::container<std::vector<std::string>>(rc::gen::elementOf(pieces)))) {
+            text += piece;
+        }
+        return text;
+    };
+    const std::string glob = join({"a", "b", ":", "*", "*", "?", "[a-b]", "[!a]"});
+    const std::string name = join({"a", "b", "c", ":"});
+    RC_ASSERT(glob_matches(glob.data(), glob.size(), name.c_str()) ==
+              (fnmatch(glob.c_str(), name.c_str(), 0) == 0));
+}
+
+}  // namespace braid::tracer

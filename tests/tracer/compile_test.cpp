@@ -1,0 +1,103 @@
+#include <gmock/gmock.h>
+
+#include "support/every_field.hpp"
+#include "support/recording.hpp"
+
+namespace braid::test {
+
+class Compiler : public testing::TestWithParam<Command> {
+protected:
+    static Outcome compile(const Command& arguments, const std::string& source = "") {
+        return run(GetParam() +
+                       Command{"-I", source_path("include"), "-Wall", "-Wextra", "-Wpedantic", "-Wshadow"} +
+                       arguments,
+                   source);
+    }
+    static std::string every_field() {
+        return source_path(GetParam()[2] == "c" ? "tests/tracer/programs/every_field.c"
+                                                : "tests/tracer/programs/every_field.cpp");
+    }
+    static std::string in_function(const std::string& body) {
+        return "#include <braid/trace.h>\nBRAID_EVENT(shop, order, (u32, id), (str, item));\nvoid "
+               "sell(unsigned id);\n"
+               "void sell(unsigned id) {" +
+               body + "}\n";
+    }
+};
+
+TEST_P(Compiler, BuildsCleanlyAndRecordsAtEveryOptimisation) {
+    for (const Command& flags :
+         {Command{"-O0", "-fPIC"}, Command{"-O2", "-Wconversion", "-flto", "-Wl,--gc-sections"}}) {
+        const Recording recording;
+        const Outcome built =
+            compile(flags + Command{every_field(), "-x", "none", build_path("lib/libbraid.a"), "-o",
+                                    recording / "program"});
+        ASSERT_EQ(built.errors, "");
+        recording.record({}, {recording / "program"});
+        EXPECT_EQ(describe_events(recording.trace), every_field_events());
+    }
+}
+
+TEST_P(Compiler, DisablingLeavesNothingBehind) {
+    const TemporaryFolder folder;
+    ASSERT_EQ(compile({"-DBRAID_DISABLE", "-O1", every_field(), "-o", folder / "off"}).errors, "");
+    EXPECT_EQ(run({folder / "off"}).output, "0 evaluated\n");
+    EXPECT_EQ(read_file(folder / "off").find("braid_"), std::string::npos);
+}
+
+TEST_P(Compiler, MistakesAreReadableErrors) {
+    const std::pair<const char*, const char*> mistakes[] = {
+        {"BRAID_TRACE(shop, order, id);", "wrong number of values for shop:order"},
+        {"BRAID_TRACE(shop, order, id, \"tea\", 3);", "wrong number of values for shop:order"},
+        {"BRAID_TRACE(shop, order, \"tea\", \"tea\");", "braid: wrong type"},
+        {"BRAID_TRACE(shop, order, 1.5, \"tea\");", "braid: wrong type"},
+        {"BRAID_TRACE(shop, order, id, id);", "braid: wrong type"},
+        {"BRAID_SCOPE(\"sell\", (ptr, item, id));", "braid: wrong type"},
+        {"BRAID_COUNTER(\"stock\", &id);", "braid: wrong type"},
+        {"BRAID_MARK(\"%s\", id);", "format"},
+        {"BRAID_MARK(\"%u %u\", id);", "format"},
+    };
+    for (const auto& [body, message] : mistakes) {
+        const Outcome outcome = compile({"-fsyntax-only", "-"}, in_function(body));
+        EXPECT_NE(outcome.status, 0) << body;
+        EXPECT_THAT(outcome.errors, testing::HasSubstr(message)) << body;
+    }
+}
+
+#ifdef __x86_64__
+TEST_P(Compiler, AnEventThatIsOffIsOneLoadAndOneBranch) {
+    const std::string assembly =
+        compile({"-O2", "-fPIC", "-S", "-o", "-", "-"}, in_function("BRAID_TRACE(shop, order, id, \"tea\");"))
+            .output;
+    const std::size_t start = assembly.find(GetParam()[2] == "c" ? "\nsell:" : "\n_Z4sellj:");
+    ASSERT_NE(start, std::string::npos);
+    int loads = 0;
+    int branches = 0;
+    for (const std::string& line :
+         split_lines(assembly.substr(start, assembly.find("\tret", start) - start))) {
+        loads += line.find("(%") != std::string::npos;
+        branches += line.starts_with("\tj") || line.starts_with("\tcall");
+    }
+    EXPECT_EQ(loads, 1) << assembly.substr(start, 600);
+    EXPECT_EQ(branches, 1) << assembly.substr(start, 600);
+}
+#endif
+
+INSTANTIATE_TEST_SUITE_P(Header, Compiler,
+                         testing::Values(Command{"gcc", "-x", "c", "-std=c11"},
+                                         Command{"clang-19", "-x", "c", "-std=c11"},
+                                         Command{"g++", "-x", "c++", "-std=c++17"},
+                                         Command{"clang++-19", "-x", "c++", "-std=c++17"}));
+
+TEST(Library, NeedsOnlyLibc) {
+    for (const std::string& line :
+         split_lines(run({"readelf", "-d", build_path("lib/libbraid.so")}).output)) {
+        if (line.find("(NEEDED)") != std::string::npos) {
+            EXPECT_THAT(line, testing::ContainsRegex(R"(\[(libc\.so|ld-linux))"));
+        }
+    }
+    EXPECT_THAT(run({"nm", "-u", build_path("lib/libbraid.a")}).output,
+                testing::Not(testing::ContainsRegex("__cxa|__gxx|_Unwind|_ZSt|_Zn[wa]|malloc")));
+}
+
+}  // namespace braid::test

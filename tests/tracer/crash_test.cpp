@@ -1,0 +1,101 @@
+#include <gmock/gmock.h>
+
+#include <csignal>
+#include <filesystem>
+
+#include "support/recording.hpp"
+
+namespace braid::test {
+
+TEST(Crash, EveryFinishedEventSurvivesAKill) {
+    const Recording recording;
+    EXPECT_EQ(recording.record({}, {program("scenarios"), "die", "12345"}).status, 128 + SIGKILL);
+    EXPECT_EQ(count_ticks(recording.trace), 12345U);
+}
+
+TEST(Crash, AWriterKilledAtAnyStepLosesOnlyItsUnfinishedEvent) {
+    const std::pair<const char*, const char*> steps[] = {
+        {"described", "1"},   {"entered", "500"}, {"stamped", "500"}, {"written", "500"},
+        {"committed", "500"}, {"sealed", "2"},    {"claimed", "2"},   {"leased", "2"}};
+    for (const auto& [step, arrival] : steps) {
+        const Recording recording;
+        const Outcome outcome = recording.record({}, {program("stepped"), step, arrival});
+        ASSERT_EQ(outcome.status, 128 + SIGKILL) << step;
+        EXPECT_EQ(count_ticks(recording.trace), reported(outcome.output)) << step;
+        require_babeltrace_agrees(recording.trace);
+    }
+}
+
+/// A program that records itself runs the recorder's drain, so this kills that at each of its steps.
+TEST(Crash, ADrainKilledAtAnyStepNeitherLosesNorRepeats) {
+    const std::pair<const char*, const char*> steps[] = {
+        {"declared", "2"}, {"appended", "3"}, {"journalled", "5"}, {"applying", "31"}, {"emptied", "2"}};
+    for (const auto& [step, arrival] : steps) {
+        const Recording recording;
+        const Outcome outcome =
+            run({"env", "BRAID_OUTPUT=" + recording.trace, program("stepped"), step, arrival});
+        ASSERT_EQ(outcome.status, 128 + SIGKILL) << step;
+        EXPECT_EQ(info_number(recording.trace, "events"), reported(outcome.output) + 1) << step;
+        ASSERT_EQ(run_braid({"recover", recording.trace}).status, 0);
+        EXPECT_EQ(count_ticks(recording.trace), reported(outcome.output)) << step;
+        EXPECT_EQ(run({"babeltrace2", "-o", "dummy", recording.trace}).status, 0) << step;
+    }
+}
+
+TEST(Crash, AKilledRecorderLeavesAllThatWasCommittedAndFreesABlockedProgram) {
+    const Recording recording;
+    write_file(recording / "commands", "tt");
+    Process recorder(recording.command({"--block", "--buffer-size", "256K"},
+                                       {program("scenarios"), "serve", recording / "commands"}));
+    ASSERT_TRUE(eventually([&] { return recorder.output_so_far().ends_with("done 2\n"); }));
+    kill(recorder.id(), SIGKILL);
+    run({"sh", "-c", "cat >> \"$0\"", recording / "commands"}, std::string(100, 't') + "q");
+    ASSERT_TRUE(eventually([&] { return recorder.output_so_far().ends_with("done 102\n"); }));
+    recorder.wait();
+
+    const std::uint64_t ticks = count_ticks(recording.trace);
+    EXPECT_GT(ticks, 10000U);
+    const auto accounted = [&] {
+        return info_number(recording.trace, "events") + info_number(recording.trace, "lost");
+    };
+    EXPECT_EQ(accounted(), 102 * 1002 + 1U);
+    EXPECT_THAT(run_braid({"ctl", recording.trace, "status"}).errors, testing::HasSubstr("braid recover"));
+
+    const std::string pool = std::filesystem::read_symlink(recording.trace + "/pool");
+    ASSERT_EQ(run_braid({"recover", recording.trace}).status, 0);
+    EXPECT_FALSE(std::filesystem::exists(pool));
+    EXPECT_EQ(count_ticks(recording.trace), ticks);
+    EXPECT_EQ(accounted(), 102 * 1002 + 1U);
+    require_babeltrace_agrees(recording.trace);
+    if (std::filesystem::exists(recording.trace + "/perf.data")) {
+        EXPECT_THAT(
+            run({"perf", "script", "--show-switch-events", "-i", recording.trace + "/perf.data"}).output,
+            testing::HasSubstr("PERF_RECORD_SWITCH"));
+    }
+}
+
+TEST(Crash, RecoveryWithoutThePoolCutsOffHalfPackets) {
+    const Recording recording;
+    recording.record({}, {program("scenarios"), "ticks", "0", "50"});
+    std::filesystem::create_symlink("/dev/shm/braid-pool-that-is-gone", recording.trace + "/pool");
+    const std::string stream = recording.trace + "/events/0/stream-0";
+    write_file(stream, read_file(stream) + read_file(stream).substr(0, 70));
+    EXPECT_THAT(run_braid({"recover", recording.trace}).errors, testing::HasSubstr("is gone"));
+    EXPECT_EQ(count_ticks(recording.trace), 50U);
+    require_babeltrace_agrees(recording.trace);
+}
+
+TEST(Crash, ScribblingOnThePoolHarmsOnlyWhatItHits) {
+    for (const Command& arguments : {Command{"1"}, {"2"}, {"3"}, {"4", "truncate"}}) {
+        const Recording recording;
+        const Outcome outcome =
+            recording.record({"--buffer-size", "1M"}, Command{program("scenarios"), "scribble"} + arguments);
+        EXPECT_EQ(outcome.status, 7) << outcome.errors;
+        EXPECT_THAT(outcome.errors, testing::HasSubstr("braid: recorded"));
+        const Outcome first = run_braid(
+            {"print", "--format", "jsonl", "--where", "writer == 0 && sequence == 999", recording.trace});
+        EXPECT_THAT(first.output, testing::HasSubstr(R"({"writer":0,"sequence":999})"));
+    }
+}
+
+}  // namespace braid::test
