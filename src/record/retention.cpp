@@ -63,7 +63,6 @@ bool trim_recording(const std::string& folder, std::uint64_t limit, std::uint64_
         pieces.emplace(fs::last_write_time(path, ignored), path);
         total += size_on_disk(path);
     }
-    
 
     bool deleted = false;
     for (const auto& [written, path] : pieces) {

@@ -1,0 +1,136 @@
+#include <csignal>
+#include <filesystem>
+#include <set>
+
+#include "record/files.hpp"
+#include "record/served.hpp"
+
+namespace braid::test {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+/// The batches of the `serve` scenario that a trace holds, each of which must be whole.
+std::vector<std::int64_t> batches_in(const std::string& trace) {
+    std::map<std::int64_t, int> counts;
+    for (const Printed& tick : print_events(trace, "test:tick")) {
+        if (tick.number("writer") == 0) ++counts[tick.number("sequence") / 1000];
+    }
+    std::vector<std::int64_t> batches;
+    batches.reserve(counts.size());
+    for (const auto& [batch, count] : counts) {
+        batches.push_back(count == 1000 ? batch : -1);
+    }
+    return batches;
+}
+
+TEST(Control, EnablesAndDisablesWhileRunning) {
+    Served served;
+    Process recorder(served.command({"-e", "span:*"}, served.server()));
+    served.order(recorder, "t");
+    EXPECT_EQ(served.control({"enable", "test:*"}).status, 0);
+    served.order(recorder, "t");
+    EXPECT_THAT(served.control({"status"}).output,
+                testing::AllOf(HasSubstr("+span:* +test:*"), HasSubstr("1,004 events")));
+    EXPECT_THAT(batches_in(served.trace), ElementsAre(1)) << "a running recording can be read";
+    EXPECT_EQ(served.control({"disable", "test:tick"}).status, 0);
+    served.order(recorder, "t");
+    EXPECT_THAT(served.control({"snapshot"}).errors, HasSubstr("--snapshot"));
+    served.order(recorder, "q");
+    recorder.wait();
+    EXPECT_THAT(batches_in(served.trace), ElementsAre(1));
+    EXPECT_EQ(print_events(served.trace, "span:batch").size(), 6U);
+    EXPECT_THAT(served.control({"status"}).errors, HasSubstr("nothing is recording"));
+}
+
+TEST(Control, ADurationEndsTheRecordingAndNotTheProgram) {
+    Served served;
+    write_file(served.commands, "t");
+    served.given = 1;
+    Process recorder(
+        served.command({"--duration", "1s", "--block", "--buffer-size", "256K"}, served.server()));
+    Served::await(recorder, "braid: recorded");
+    served.order(recorder, std::string(50, 't') + "q");
+    EXPECT_EQ(recorder.wait().status, 0);
+    EXPECT_THAT(batches_in(served.trace), ElementsAre(0));
+}
+
+TEST(Control, AMaximumSizeKeepsTheLatest) {
+    const Recording recording;
+    const Command kernel = can_record({"-k", "syscalls:sys_enter_getppid"})
+                               ? Command{"-k", "syscalls:sys_enter_getppid"}
+                               : Command{};
+    const std::string script = R"(for round in $(seq 12); do "$0" alternate; done; "$0" ticks 7 300000)";
+    recording.record(kernel + Command{"--block", "--max-size", "1M"},
+                     {"sh", "-c", script, program("scenarios")});
+    EXPECT_LE(record::size_on_disk(recording.trace), 1U << 20);
+    const std::vector<Printed> ticks = print_events(recording.trace, "test:tick");
+    ASSERT_GT(ticks.size(), 10000U);
+    EXPECT_EQ(ticks.front().number("sequence") + static_cast<std::int64_t>(ticks.size()), 300000);
+    EXPECT_EQ(ticks.back().number("sequence"), 299999);
+    require_babeltrace_agrees(recording.trace);
+}
+
+TEST(Control, AFlightRecorderSavesOnRequestOnACallAndOnDeath) {
+    Served served;
+    Process recorder(served.command({"--snapshot", "--max-size", "1M"}, served.server()));
+    served.order(recorder, "tt");
+    EXPECT_EQ(served.control({"snapshot"}).output, served.trace + "/snapshot-1\n");
+    served.order(recorder, "ts");
+    Served::await(recorder, "snapshot-2");
+    served.order(recorder, std::string(200, 't'));
+    kill(static_cast<pid_t>(reported(recorder.output_so_far(), "ready")), SIGKILL);
+    EXPECT_EQ(recorder.wait().status, 128 + SIGKILL);
+
+    EXPECT_THAT(record::names_in(served.trace), ElementsAre("snapshot-1", "snapshot-2", "snapshot-3"));
+    const std::string moved = served / "moved";
+    std::filesystem::rename(served.trace + "/snapshot-3", moved);
+    EXPECT_THAT(batches_in(served.trace + "/snapshot-1"), ElementsAre(0, 1));
+    EXPECT_THAT(batches_in(served.trace + "/snapshot-2"), ElementsAre(0, 1, 2));
+    EXPECT_EQ(batches_in(moved).back(), 202);
+    EXPECT_LE(record::size_on_disk(moved), 1U << 20);
+    EXPECT_THAT(run_braid({"print", "--where", "sequence == 202000", moved}).output, HasSubstr("scenarios"));
+    require_babeltrace_agrees(moved);
+}
+
+TEST(Control, AKilledFlightRecorderIsRecoveredAsASnapshot) {
+    Served served;
+    Process recorder(served.command({"--snapshot"}, served.server()));
+    served.order(recorder, "tt");
+    kill(recorder.id(), SIGKILL);
+    served.order(recorder, "tq");
+    recorder.wait();
+    EXPECT_THAT(batches_in(served.trace), ElementsAre(0, 1, 2));
+    EXPECT_EQ(run_braid({"recover", served.trace}).status, 0);
+    EXPECT_THAT(batches_in(served.trace + "/snapshot-1"), ElementsAre(0, 1, 2));
+}
+
+TEST(Control, AttachesTwiceAndDetachesCleanly) {
+    Served served;
+    const Process application(served.server());
+    served.order(application, "t");
+    const std::string id = std::to_string(application.id());
+    for (const std::int64_t batch : {1, 3}) {
+        const Recording recording;
+        Process recorder(recording.command({"--pid", id}, {}));
+        ASSERT_TRUE(eventually([&] { return !recorder.errors_so_far().empty(); }));
+        if (recorder.errors_so_far().find("ptrace_scope") != std::string::npos)
+            GTEST_SKIP() << "needs ptrace permission";
+        Served::await(recorder, "Ctrl-C");
+        EXPECT_THAT(Recording().record({"--pid", id}, {}).errors, HasSubstr("being recorded already"));
+        served.order(application, "t");
+        kill(recorder.id(), SIGINT);
+        EXPECT_EQ(recorder.wait().status, 0);
+        served.order(application, "t");
+
+        EXPECT_THAT(batches_in(recording.trace), ElementsAre(batch));
+        EXPECT_THAT(run_braid({"print", "-e", "span:batch", recording.trace}).output, HasSubstr("scenarios"));
+        EXPECT_THAT(run({"cat", "/proc/" + id + "/maps"}).output, testing::Not(HasSubstr("braid-pool")));
+        EXPECT_EQ(record::names_in("/proc/" + id + "/task").size(), 1U);
+    }
+    const Process unlinked({"sleep", "30"});
+    EXPECT_THAT(served.record({"--pid", std::to_string(unlinked.id())}, {}).errors,
+                HasSubstr("not linked with braid"));
+}
+
+}  // namespace braid::test
