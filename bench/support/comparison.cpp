@@ -25,7 +25,8 @@ std::string format_row(const Comparison& comparison, const Measurement& measurem
     const double result = result_of(comparison, measurement);
     const bool is_ratio = goal == Goal::times_faster || goal == Goal::times_at_most;
     const bool is_floor = goal == Goal::times_faster || goal == Goal::at_least;
-    const bool met = is_floor ? result >= comparison.target : result <= comparison.target;
+    const bool met =
+        measurement.valid && (is_floor ? result >= comparison.target : result <= comparison.target);
     const std::string target =
         fmt::format("{} {}{}", is_floor ? ">=" : "<=", comparison.target, is_ratio ? "x" : "");
     return fmt::format(row_format, comparison.name, amount(measurement.ours),

@@ -10,6 +10,8 @@ struct Measurement {
     double ours = 0;
     double peer = 0;
     std::string note;
+    /// False if a condition of the target, such as losing nothing, did not hold.
+    bool valid = true;
 };
 
 enum class Goal {

@@ -10,6 +10,7 @@
 #include "record/kernel/perf_file.hpp"
 #include "record/pool_file.hpp"
 #include "record/retention.hpp"
+#include "record/unfinished.hpp"
 #include "tracer/drain/drain.hpp"
 
 namespace braid::record {
@@ -71,8 +72,8 @@ void recover(const std::string& folder) {
         throw Error(folder + " is still being recorded; it needs no recovery");
     }
 
-    const bool is_flight_recorder = access(held_path(pool).c_str(), F_OK) == 0;
-    const std::string destination = is_flight_recorder ? held_path(pool) : folder;
+    const std::string destination = data_folder(folder);
+    const bool is_flight_recorder = destination != folder;
     std::uint64_t events = 0;
     if (access(pool.c_str(), F_OK) == 0) {
         events = drain_leftovers(folder, destination);

@@ -9,6 +9,11 @@
 
 namespace braid::record {
 
+std::string data_folder(const std::string& folder) {
+    const std::string pool = PoolFile::find(folder);
+    return !pool.empty() && access(held_path(pool).c_str(), F_OK) == 0 ? held_path(pool) : folder;
+}
+
 Unfinished::Unfinished(const std::string& folder) {
     if (PoolFile::find(folder).empty()) return;
     try {

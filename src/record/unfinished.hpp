@@ -6,6 +6,9 @@
 
 namespace braid::record {
 
+/// Where a recording's files are: in its folder or, while a flight recorder holds them, in memory.
+std::string data_folder(const std::string& folder);
+
 /// Lets a reader see a recording that is still running, or whose recorder was killed, without changing it.
 class Unfinished {
 public:

@@ -107,7 +107,7 @@
     BRAID_PUT_##kind(braid_value_##index, braid_count_##index, element, detail)
 #define BRAID_PUT_(type, value) { \
         const type braid_stored = (type)(value); \
-        __builtin_memcpy(braid_at.place, &braid_stored, sizeof braid_stored); \
+        BRAID_COPY_(braid_at.place, &braid_stored, sizeof braid_stored); \
         braid_at.place += sizeof braid_stored; \
     }
 #define BRAID_PUT_INTEGER(taken, kept, element, detail) BRAID_PUT_(element, BRAID_VALUE_(taken))

@@ -16,6 +16,22 @@
 /* A chunk passes between threads through the recorder, which ThreadSanitizer cannot see. */
 #define BRAID_WRITING_ __attribute__((noinline, no_instrument_function, no_sanitize_thread))
 
+/* In C, a span's fields are written by the user's own function, so there the helpers must stand apart. */
+#if defined(__SANITIZE_THREAD__)
+#define BRAID_UNDER_THREAD_SANITIZER_
+#elif defined(__has_feature)
+#if __has_feature(thread_sanitizer)
+#define BRAID_UNDER_THREAD_SANITIZER_
+#endif
+#endif
+#ifdef BRAID_UNDER_THREAD_SANITIZER_
+#define BRAID_INLINE_WRITING_ static __attribute__((unused)) BRAID_WRITING_
+#define BRAID_COPY_ braid_1_put_items
+#else
+#define BRAID_INLINE_WRITING_ BRAID_INLINE_
+#define BRAID_COPY_ __builtin_memcpy
+#endif
+
 /* Names each step of the commit protocol, so that a test can kill a writer there. */
 #ifndef BRAID_STEP_
 #define BRAID_STEP_(name) ((void)0)
@@ -131,15 +147,15 @@ struct braid_cursor {
     unsigned char* place;
 };
 
-BRAID_INLINE_ void braid_put_header_(unsigned char* place, unsigned id, uint64_t time) {
+BRAID_INLINE_WRITING_ void braid_put_header_(unsigned char* place, unsigned id, uint64_t time) {
     const uint16_t narrow = (uint16_t)id;
-    __builtin_memcpy(place, &narrow, sizeof narrow);
-    __builtin_memcpy(place + sizeof narrow, &time, sizeof time);
+    BRAID_COPY_(place, &narrow, sizeof narrow);
+    BRAID_COPY_(place + sizeof narrow, &time, sizeof time);
 }
 
 /* Makes room for `size` bytes of fields. `busy` sends a signal handler's events to another chunk. */
-BRAID_INLINE_ int braid_begin_(struct braid_cursor* cursor, struct braid_site* site, unsigned id,
-                               size_t size) {
+BRAID_INLINE_WRITING_ int braid_begin_(struct braid_cursor* cursor, struct braid_site* site, unsigned id,
+                                       size_t size) {
     struct braid_writer* writer = braid_1_writer;
     if (BRAID_LIKELY_(!__atomic_load_n(&writer->busy, __ATOMIC_RELAXED))) {
         __atomic_store_n(&writer->busy, 1, __ATOMIC_RELAXED);
@@ -168,7 +184,7 @@ BRAID_INLINE_ int braid_begin_(struct braid_cursor* cursor, struct braid_site* s
     return 1;
 }
 
-BRAID_INLINE_ void braid_commit_(const struct braid_cursor* cursor) {
+BRAID_INLINE_WRITING_ void braid_commit_(const struct braid_cursor* cursor) {
     const uint32_t used = (uint32_t)(cursor->place - cursor->chunk);
     BRAID_STEP_(written);
     cursor->writer->used = used;

@@ -232,6 +232,12 @@ private:
         Fields fields = payload.add_members(event.payload, layout.value_count, true);
         layout.payload = payload.finish();
 
+        // A sequence's length is a field only because CTF needs one; the program did not declare it.
+        for (std::size_t index = 1; event.uri.starts_with("braid:") && index < fields.size(); ++index) {
+            if (fields[index - 1].name == "_" + fields[index].name + "_length")
+                fields[index - 1].use = Use::hidden;
+        }
+
         const Role role = role_of(event);
         if (role == Role::mark) {
             layout.format = event.name.substr(event.name.find(':') + 1);

@@ -30,12 +30,13 @@ void cut_to_valid(ctf::TraceFiles& files, const std::string& trace, const record
 }
 
 /// Nothing unless at least one trace under `events` is braid's.
-std::vector<ctf::Trace> open_event_traces(const std::string& folder, timeline::Context& context) {
+std::vector<ctf::Trace> open_event_traces(const std::string& folder, const std::string& recording,
+                                          timeline::Context& context) {
     const std::string events = join_path(folder, "events");
     if (access((events + "/").c_str(), F_OK) != 0) return {};
     std::vector<ctf::Trace> traces;
     std::vector<std::pair<std::string, std::string>> failures;
-    const record::Unfinished unfinished(folder);
+    const record::Unfinished unfinished(recording);
     if (!unfinished.note().empty()) context.warnings.note(unfinished.note());
     std::vector<FolderEntry> entries = list_folder(events);
     if (!unfinished.leftovers().empty())
@@ -106,7 +107,8 @@ std::vector<timeline::Source> open(const timeline::Input& input, timeline::Conte
                                                                                      timeline::Context&)) {
     if (!input.is_folder) return {};
     const std::size_t first_class = context.catalog.classes().size();
-    const std::vector<ctf::Trace> traces = open_event_traces(input.path, context);
+    const std::string folder = record::data_folder(input.path);
+    const std::vector<ctf::Trace> traces = open_event_traces(folder, input.path, context);
     if (traces.empty()) return {};
 
     std::vector<timeline::Source> sources(1);
@@ -122,7 +124,7 @@ std::vector<timeline::Source> open(const timeline::Input& input, timeline::Conte
     }
     const std::size_t first_kernel_class = context.catalog.classes().size();
     std::vector<timeline::Source> kernel;
-    for (const FolderEntry& entry : list_folder(input.path)) {
+    for (const FolderEntry& entry : list_folder(folder)) {
         if (!is_kernel_data(entry)) continue;
         try {
             std::ranges::move(open_kernel_data(entry.path, context), std::back_inserter(kernel));
@@ -141,7 +143,7 @@ std::vector<timeline::Source> open(const timeline::Input& input, timeline::Conte
         }
         parts.push_back(
             timeline::convert_times(name_system_calls(timeline::merge(std::move(streams)), first_kernel_class,
-                                                      join_path(input.path, "syscalls.tsv"), context),
+                                                      join_path(folder, "syscalls.tsv"), context),
                                     timeline::ClockMap(kernel_clock.samples).inverse()));
         info.details.emplace_back("kernel_events",
                                   "aligned within " + format_duration(kernel_clock.uncertainty));

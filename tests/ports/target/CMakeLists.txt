@@ -1,9 +1,13 @@
-# What tests/ports runs under emulation. It is built with the target's compiler.
-function(braid_add_target_program name)
-    add_executable(${name} ${ARGN})
-    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/programs LINKER_LANGUAGE C)
-    target_link_libraries(${name} PRIVATE braid::trace_static -static -pthread)
-endfunction()
-
+# What tests/ports runs under emulation, built with the target's compiler.
 set(programs ${PROJECT_SOURCE_DIR}/tests/tracer/programs)
-braid_add_target_program(every-field-c ${programs}/every_field.c)
+include(${programs}/programs.cmake)
+
+braid_add_program(every-field-c SOURCES ${programs}/every_field.c LIBRARIES braid::trace_static -static)
+braid_add_program(scenarios SOURCES ${BRAID_SCENARIOS} LIBRARIES braid::trace_static -static)
+target_compile_definitions(scenarios PRIVATE STATIC_PROGRAM)
+braid_add_program(timer SOURCES ${PROJECT_SOURCE_DIR}/tests/clock/programs/timer.c LIBRARIES braid::trace_static -static)
+braid_add_program(paced SOURCES ${PROJECT_SOURCE_DIR}/tests/clock/programs/paced.c LIBRARIES braid::trace_static -static)
+if(BRAID_TRACER_ONLY)
+    return()
+endif()
+braid_add_program(every-field-cpp SOURCES ${programs}/every_field.cpp LIBRARIES braid::trace_static -static)

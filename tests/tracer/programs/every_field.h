@@ -26,11 +26,11 @@ static int evaluate(int value) {
     return value;
 }
 
-inline void from_inline_function(int id) {
+inline void from_inline_function(unsigned id) {
     BRAID_SCOPE(__func__);
     BRAID_TRACE(test, stable, id, -1L);
 }
-extern inline void from_inline_function(int id);
+extern inline void from_inline_function(unsigned id);
 
 /* Returns how many arguments were evaluated. */
 static int trace_every_field(void) {

@@ -35,7 +35,7 @@ static inline pthread_t start_thread(void* (*work)(void*), unsigned long number)
     pthread_attr_t attributes;
     pthread_t thread;
     pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, 1 << 20);
+    pthread_attr_setstacksize(&attributes, 1 << 18);
     REQUIRE(pthread_create(&thread, &attributes, work, (void*)number) == 0);
     pthread_attr_destroy(&attributes);
     return thread;
