@@ -37,7 +37,7 @@ static int trace_every_field(void) {
     const uint16_t fixed[corners] = {1, 2, 3, 65535};
     const double open[] = {0.5, -1.25};
     const char unterminated[3] = {'a', 'b', 'c'};
-    BRAID_SCOPE("outer", (u32, depth, evaluate(1)), (str, why, "because"));
+    BRAID_SCOPE("outer", (i32, depth, evaluate(1)), (str, why, "because"));
     BRAID_TRACE(test, empty);
     BRAID_TRACE(test, unsigned_numbers, UINT8_MAX, UINT16_MAX, UINT32_MAX, UINT64_MAX);
     BRAID_TRACE(test, signed_numbers, INT8_MIN, INT16_MIN, INT32_MIN, INT64_MIN);
