@@ -1,0 +1,118 @@
+#include <gmock/gmock.h>
+
+#include <map>
+#include <regex>
+
+#include "base/bytes.hpp"
+#include "coresight/samples.hpp"
+#include "support/files.hpp"
+#include "support/process.hpp"
+
+namespace braid::coresight::samples {
+namespace {
+
+using Files = std::map<std::string, std::string>;
+
+Files tidy_snapshot() {
+    return {{"snapshot.ini",
+             "[snapshot]\nversion=1.0\n[device_list]\ndevice0=cpu.ini\ndevice1=etm.ini\n[trace]\nmetadata="
+             "trace.ini\n"},
+            {"cpu.ini",
+             "[device]\nname=cpu\nclass=core\ntype=Cortex-A53\n[dump1]\nfile=dumps/"
+             "code.bin\naddress=0x1000\noffset=4\n"},
+            {"etm.ini",
+             "[device]\nname=etm\nclass=trace_source\ntype=ETM4\n[regs]\nTRCCONFIGR(0x4)=0x1\nTRCTRACEIDR(id:"
+             "0x10,size:32)=0x12\n"},
+            {"trace.ini",
+             "[trace_buffers]\nbuffers=one\n[one]\nname=ETB\nfile=etb.bin\nformat=coresight\n"
+             "[source_buffers]\netm=ETB\n[core_trace_sources]\ncpu=etm\n"},
+            {"dumps/code.bin", "skip" + std::string(as_text(a64_program()))},
+            {"etb.bin", std::string(as_text(frame({{0x12, hex(etm4_start + "fe")}})))}};
+}
+
+Files edited(Files files, const std::string& pattern, const std::string& replacement) {
+    for (auto& [name, text] : files) {
+        if (name.ends_with(".ini")) text = std::regex_replace(text, std::regex(pattern), replacement);
+    }
+    return files;
+}
+
+test::Outcome decode_snapshot(const Files& files, test::Command options = {}) {
+    const test::TemporaryFolder folder;
+    for (const auto& [name, content] : files) {
+        test::write_file(folder / name, content);
+    }
+    options.insert(options.begin(), {"decode", folder.path()});
+    return test::run_braid(options);
+}
+
+TEST(Snapshots, UntidyOnesDecodeLikeTidyOnes) {
+    const std::string expected = decode_snapshot(tidy_snapshot()).output;
+    ASSERT_THAT(expected, testing::HasSubstr("12 range 0x1020-0x1028 2 A64 E return"));
+    const std::pair<std::string, std::string> edits[] = {
+        {"\n", "\r\n"},
+        {"\n", "\r"},
+        {"\n$", ""},
+        {"^\\[", "\xef\xbb\xbf["},
+        {"\n", " ; note\n\n# note\n\t"},
+        {"=(.*)", " = \"$1\" "},
+        {"dumps/", ".\\DUMPS\\"},
+        {"file=etb", "file=C:\\Users\\me\\etb"},
+        {"version=1.0", "description=" + std::string(5000, 'x')},
+        {"address=", "address=0x9999\naddress="},
+        {"device1=", "device0="},
+        {"Cortex-A53", "Kryo"},
+        {"\\[source_buffers\\]\netm=ETB\n", ""},
+        {"etm=ETB", "etm(stream:0)=ETB"}};
+    for (const auto& [pattern, replacement] : edits) {
+        const auto outcome = decode_snapshot(edited(tidy_snapshot(), pattern, replacement));
+        EXPECT_EQ(outcome.output, expected) << replacement;
+        EXPECT_EQ(outcome.errors, "") << replacement;
+    }
+    Files shouting = tidy_snapshot();
+    for (auto& [name, text] : shouting) {
+        if (name.ends_with(".ini")) std::ranges::transform(text, text.begin(), ::toupper);
+    }
+    EXPECT_EQ(decode_snapshot(shouting, {"--buffer", "etb"}).output, expected);
+}
+
+TEST(Snapshots, BuffersMayBeSeveralAndInParts) {
+    Files files = edited(edited(tidy_snapshot(), "buffers=one",
+                                "buffers=one, two\n[two]\nname=ETR\nfile=a.bin, b.bin\nformat=source_data"),
+                         "etm=ETB", "etm=ETB,ETR");
+    files["a.bin"] = as_text(hex(etm4_start + "95"));
+    files["b.bin"] = as_text(hex("08 f7"));
+    EXPECT_THAT(decode_snapshot(files).output,
+                testing::ContainsRegex("# buffer ETB.*0x1000-0x1008.*# buffer ETR.*0x1020-0x1028"));
+    EXPECT_THAT(decode_snapshot(files, {"--buffer", "ETR"}).output,
+                testing::Not(testing::HasSubstr("0x1000-0x1008")));
+    EXPECT_THAT(decode_snapshot(files, {"--buffer", "ETF"}).errors,
+                testing::HasSubstr("the buffers are ETB, ETR"));
+}
+
+TEST(Snapshots, FaultsAreNamed) {
+    const struct {
+        const char* pattern;
+        const char* replacement;
+        int status;
+        const char* message;
+    } cases[] = {{"code.bin", "gone.bin", 0, "gone.bin is missing"},
+                 {"offset=4", "offset=4\nspace=S", 0, "no image for the code at 0x1000"},
+                 {"offset=4", "offset=4\nlength=8", 0, "no image for the code at 0x1008"},
+                 {"offset=4", "offset=4000", 0, "no image"},
+                 {"version=1.0", "what", 0, "snapshot.ini:2: skipped a line"},
+                 {"0x1000", "1000h", 1, "cpu.ini:7: address must be a number"},
+                 {"=0x1\n", "=0x701\n", 1, "conditional non-branch trace"},
+                 {"=ETM4", "=Nexus", 1, "unknown type 'Nexus'"},
+                 {"etb.bin", "gone.bin", 1, "gone.bin"},
+                 {"^\\[snapshot", "\xff\xfe[", 1, "UTF-16"},
+                 {"metadata", "other", 1, "describes no trace"}};
+    for (const auto& [pattern, replacement, status, message] : cases) {
+        const auto outcome = decode_snapshot(edited(tidy_snapshot(), pattern, replacement));
+        EXPECT_EQ(outcome.status, status) << message;
+        EXPECT_THAT(outcome.errors, testing::HasSubstr(message));
+    }
+}
+
+}  // namespace
+}  // namespace braid::coresight::samples
