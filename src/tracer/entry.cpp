@@ -44,9 +44,16 @@ unsigned decide(const Declaration& declaration) {
     return BRAID_OFF_;
 }
 
-braid_writer* start_event(Visit& visit, unsigned id) {
+/// Null if the lease's chunk cannot take the event.
+braid_writer* start_event(Visit& visit, unsigned id, uint32_t size) {
     Lease* lease = visit.lease;
-    braid_put_header_(lease->chunk + lease->used, id, visit.connection->clock.read());
+    if (lease->connection != visit.connection || lease->used + size > lease->room) return nullptr;
+    const uint64_t time = visit.connection->clock.read();
+    const auto high = static_cast<uint32_t>(time >> 32);
+    if (lease->used == sizeof(ChunkHeader))
+        lease->time_high = reinterpret_cast<ChunkHeader*>(lease->chunk)->time_high = high;
+    if (lease->time_high != high) return nullptr;
+    braid_put_header_(lease->chunk + lease->used, id, time);
     BRAID_STEP_(stamped);
     visit.lease = nullptr;
     return lease;
@@ -85,12 +92,10 @@ braid_writer* braid_1_reserve(braid_site* site, unsigned id, size_t size) {
             const bool is_new = visit.thread && join_recording(*visit.thread, *visit.connection);
             if (is_new && visit.connection->options.thread_names) {
                 renewal = Renewal::leased;
-            } else if (Lease* lease = visit.lease; lease && size <= BRAID_LARGEST_EVENT_) {
-                if (lease->connection == visit.connection && lease->used + needed <= lease->room) {
-                    return start_event(visit, id);
-                }
+            } else if (visit.lease && size <= BRAID_LARGEST_EVENT_) {
+                if (braid_writer* writer = start_event(visit, id, needed)) return writer;
                 renewal = renew_lease(visit, needed);
-                if (renewal == Renewal::leased) return start_event(visit, id);
+                if (renewal == Renewal::leased) return start_event(visit, id, needed);
             }
             if (renewal == Renewal::full) {
                 count_loss(visit);

@@ -78,10 +78,10 @@ Search search_pool(const Visit& visit, uint32_t size) {
 }
 
 void adapt_tier(Lease& lease) {
-    const uint64_t now = steady_time();
-    const uint64_t lasted = now - lease.leased_at;
-    if (lasted < 20 * millisecond && lease.tier + 1U < tier_count) ++lease.tier;
-    if (lasted > 1000 * millisecond && lease.tier > 0) --lease.tier;
+    const auto now = static_cast<uint32_t>(steady_time() / millisecond);
+    const uint32_t lasted = now - lease.leased_at;
+    if (lasted < 20 && lease.tier + 1U < tier_count) ++lease.tier;
+    if (lasted > 1000 && lease.tier > 0) --lease.tier;
     lease.leased_at = now;
 }
 

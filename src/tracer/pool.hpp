@@ -63,6 +63,8 @@ struct ChunkHeader {
     uint32_t thread;
     /// Orders the chunks of a thread when their times are equal, or cannot be trusted.
     uint32_t sequence;
+    /// The upper half of every event's time. A thread takes a new chunk when that changes.
+    uint32_t time_high;
 };
 
 /// One thread's dropped events. The last slot is shared by all that come too late for their own.

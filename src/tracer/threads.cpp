@@ -29,7 +29,7 @@ SharedWord later_block_count;
 uint8_t claimed[most_blocks * threads_per_block];
 
 /// What the inline path finds until a thread has an entry. Being busy, it is never written.
-braid_writer no_writer = {1, 0, 0, nullptr};
+braid_writer no_writer = {.busy = 1};
 
 Thread* block(uint32_t number) {
     if (number > 0) return later_blocks[number];

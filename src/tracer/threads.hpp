@@ -21,7 +21,8 @@ struct Lease : braid_writer {
     uint8_t tier;
     /// Chosen by revoke_leases.
     bool doomed;
-    uint64_t leased_at;
+    /// In milliseconds.
+    uint32_t leased_at;
     /// How deep the stack was when an event first found this lease busy.
     uintptr_t passed_at;
 

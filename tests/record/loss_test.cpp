@@ -18,7 +18,7 @@ TEST(Loss, RecordedPlusLostIsEmittedAndEveryOutputShowsIt) {
     const Outcome outcome = recorder.wait();
 
     const std::uint64_t lost = info_number(served.trace, "lost");
-    EXPECT_GT(lost, 30000U);
+    EXPECT_GT(lost, 25000U);
     EXPECT_EQ(count_ticks(served.trace, false) + lost, 52001U);
     EXPECT_EQ(print_events(served.trace, "test:tick").back().number("sequence"), 51999);
     EXPECT_EQ(print_events(served.trace, "braid:lost").front().thread,

@@ -22,4 +22,8 @@
 #include <braid/ports/generic.h>
 #endif
 
+#ifndef BRAID_PREFETCH_FOR_WRITE
+#define BRAID_PREFETCH_FOR_WRITE(address) __builtin_prefetch((const void*)(address), 1)
+#endif
+
 #endif

@@ -57,7 +57,7 @@ enum {
     BRAID_OFF_ = 0,
     BRAID_UNKNOWN_ = 0xFFFF,    /* the next use asks the library; any other state is the event's ID */
     BRAID_LISTED_ = 0x62726473, /* lets a recorder check that what it is about to write to is a site */
-    BRAID_HEADER_SIZE_ = 10,    /* a 16-bit ID and a 64-bit time */
+    BRAID_HEADER_SIZE_ = 6,     /* a 16-bit ID and the lower half of the time */
     BRAID_LARGEST_EVENT_ = 65000,
     BRAID_DESCRIPTION_MAGIC_ = 0x62726401,
     BRAID_MOST_FIELDS_ = 32
@@ -97,6 +97,7 @@ struct braid_writer {
     uint32_t busy;
     uint32_t used;
     uint32_t capacity;
+    uint32_t time_high; /* shared by all the chunk's events */
     unsigned char* chunk;
 };
 
@@ -149,8 +150,9 @@ struct braid_cursor {
 
 BRAID_INLINE_WRITING_ void braid_put_header_(unsigned char* place, unsigned id, uint64_t time) {
     const uint16_t narrow = (uint16_t)id;
+    const uint32_t time_low = (uint32_t)time;
     BRAID_COPY_(place, &narrow, sizeof narrow);
-    BRAID_COPY_(place + sizeof narrow, &time, sizeof time);
+    BRAID_COPY_(place + sizeof narrow, &time_low, sizeof time_low);
 }
 
 /* Makes room for `size` bytes of fields. `busy` sends a signal handler's events to another chunk. */
@@ -165,9 +167,14 @@ BRAID_INLINE_WRITING_ int braid_begin_(struct braid_cursor* cursor, struct braid
         const size_t used = writer->used;
         /* Read last, because it is what a fork or a revocation sets to zero. */
         BRAID_SIGNAL_FENCE_();
-        if (BRAID_LIKELY_(used + BRAID_HEADER_SIZE_ + size <=
-                          __atomic_load_n(&writer->capacity, __ATOMIC_RELAXED))) {
-            braid_put_header_(chunk + used, id, braid_counter_read());
+        const size_t capacity = __atomic_load_n(&writer->capacity, __ATOMIC_RELAXED);
+        uint64_t time = 0;
+        /* With any other clock the capacity is zero, so a counter that would trap is never read. */
+        if (BRAID_LIKELY_(used + BRAID_HEADER_SIZE_ + size <= capacity) &&
+            BRAID_LIKELY_((time = braid_counter_read(), (uint32_t)(time >> 32) == writer->time_high))) {
+            braid_put_header_(chunk + used, id, time);
+            /* The recorder's processor had these lines last. */
+            BRAID_PREFETCH_FOR_WRITE((uintptr_t)chunk + used + 1024);
             BRAID_STEP_(stamped);
             cursor->writer = writer;
             cursor->chunk = chunk;

@@ -5,6 +5,11 @@
 #define BRAID_COUNTER_NAME "tsc"
 #define BRAID_COUNTER_CLOCKSOURCE "tsc"
 
+/* Unless told the model, compilers fetch for reading, which gains nothing. */
+#ifdef __x86_64__
+#define BRAID_PREFETCH_FOR_WRITE(address) __asm__("prefetchw %a0" : : "r"(address))
+#endif
+
 BRAID_INLINE_ uint64_t braid_counter_read(void) {
     return __builtin_ia32_rdtsc();
 }

@@ -34,11 +34,11 @@ uint32_t first_undrained(const Ledger::Progress& progress) {
 /// The time of a chunk's next event, or 0 if it has none.
 uint64_t next_time(const Pool& pool, Ledger& ledger, const Ledger::Pending& pending) {
     const uint32_t place = first_undrained(ledger.progress()[pending.index]);
-    uint64_t time = 0;
-    if (place + BRAID_HEADER_SIZE_ <= pending.committed) {
-        memcpy(&time, pool.chunk(pending.index).bytes() + place + sizeof(uint16_t), sizeof time);
-    }
-    return time;
+    if (place + BRAID_HEADER_SIZE_ > pending.committed) return 0;
+    const Pool::Chunk chunk = pool.chunk(pending.index);
+    uint32_t low = 0;
+    memcpy(&low, chunk.bytes() + place + sizeof(uint16_t), sizeof low);
+    return uint64_t{chunk.header->time_high} << 32 | low;
 }
 
 uint64_t time_before(uint64_t time, uint64_t ticks) {

@@ -10,6 +10,7 @@ namespace {
 
 constexpr const char* layout = R"(
 typealias integer { size = 64; align = 8; signed = false; map = clock.braid.value; } := time;
+typealias integer { size = 32; align = 8; signed = false; map = clock.braid.value; } := time_low;
 
 stream {
     id = 0;
@@ -22,7 +23,7 @@ stream {
         u32 pid;
         u32 tid;
     };
-    event.header := struct { u16 id; time timestamp; };
+    event.header := struct { u16 id; time_low timestamp; };
 };
 
 event {

@@ -91,6 +91,10 @@ Run walk_events(const Pool& pool, Ledger& ledger, TraceFiles& files, const unsig
     Run run;
     const unsigned char* place = chunk + begin;
     const unsigned char* const limit = chunk + end;
+    const uint64_t high = uint64_t{reinterpret_cast<const ChunkHeader*>(chunk)->time_high} << 32;
+    const auto time_at = [high](const unsigned char* event) {
+        return high | load_from<uint32_t>(event + sizeof(uint16_t));
+    };
     uint64_t previous = 0;
     uint32_t events = 0;
     while (place != limit) {
@@ -98,7 +102,7 @@ Run walk_events(const Pool& pool, Ledger& ledger, TraceFiles& files, const unsig
         const bool known = id >= first_id && id < id_limit &&
                            (ledger.classes[id].description || learn_class(pool, ledger, id));
         const unsigned char* next = known ? step_over(ledger, ledger.classes[id], place, limit) : nullptr;
-        const uint64_t time = next ? load_from<uint64_t>(place + sizeof(uint16_t)) : 0;
+        const uint64_t time = next ? time_at(place) : 0;
         run.stop = !next                                            ? Run::Stop::damage
                    : time < window.earliest || time > window.latest ? Run::Stop::untimely
                    : time < previous                                ? Run::Stop::backwards
@@ -119,7 +123,7 @@ Run walk_events(const Pool& pool, Ledger& ledger, TraceFiles& files, const unsig
         // More events of the same fixed size are stepped over without waiting for a table at each.
         for (const ptrdiff_t size = event.step_count ? PTRDIFF_MAX : event.size;
              limit - place >= size && load_from<uint16_t>(place) == id; place += size, ++events) {
-            const auto later = load_from<uint64_t>(place + sizeof(uint16_t));
+            const uint64_t later = time_at(place);
             if (later < previous || later > window.latest) break;
             previous = later;
         }
