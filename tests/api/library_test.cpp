@@ -74,6 +74,25 @@ TEST(TimelineLibrary, AHandleServesEveryLayoutOfItsEvent) {
     EXPECT_THROW((*another.next())[id], Error);
 }
 
+TEST(TimelineLibrary, MergesThousandsOfStreams) {
+    const TemporaryFolder folder;
+    CtfSample sample;
+    sample.declare("tick", "");
+    std::vector<std::string> streams;
+    for (std::uint64_t first = 2000; first > 0; --first) {
+        std::string events;
+        for (std::uint64_t time = first; time <= 40'000; time += 2000) {
+            events += sample.event(0, time);
+        }
+        streams.push_back(sample.packet(first, events));
+    }
+    std::int64_t count = 0;
+    for (const Event& event : Timeline::open(sample.write(folder.path(), streams))) {
+        ASSERT_EQ(event.time(), ++count);
+    }
+    EXPECT_EQ(count, 40'000);
+}
+
 TEST(TimelineLibrary, SeeksBothWays) {
     const TemporaryFolder folder;
     Timeline timeline = Timeline::open(write_orders(folder.path(), std::endian::little, 8));

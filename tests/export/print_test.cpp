@@ -48,7 +48,7 @@ protected:
 
     void write(const std::string& item) {
         const std::string first =
-            sample.event(0, 900, {"main", 5}) + sample.event(1, 1000, "\x03") +
+            sample.event(0, 900, std::string("main") + '\0') + sample.event(1, 1000, "\x03") +
             sample.event(3, 1100, sample.number(4, 4) + item + from_hex("00 cdcccc3d")) +
             sample.event(5, 1200, "\x09") + sample.event(2, 13'345);
         const std::string second = sample.event(4, 2000, sample.number(3, 4) + from_hex("646200")) +

@@ -88,6 +88,7 @@ public:
         // An event may refer to an outer scope, so every reference is resolved before any plan is built.
         resolver_.resolve(Scope::packet_header, metadata_.packet_header);
         std::vector<std::vector<EventDeclaration*>> events;
+        events.reserve(metadata_.streams.size());
         for (StreamDeclaration& stream : metadata_.streams) {
             events.push_back(resolve_stream(stream));
         }
