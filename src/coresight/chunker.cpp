@@ -1,5 +1,6 @@
 #include "coresight/chunker.hpp"
 
+#include <algorithm>
 #include <bitset>
 #include <utility>
 
@@ -15,11 +16,11 @@ constexpr std::size_t longest_lead_in = 80 << 10;
 
 /// The last `size` bytes of `source` in `older` and `newer`, or as many as there are.
 StoredRuns tail_of(const StoredRuns& older, const StoredRuns& newer, std::uint8_t source, std::size_t size) {
-    std::vector<Run> reversed;
+    std::vector<Run> kept_runs;
     for (const StoredRuns* part : {&newer, &older}) {
         for (auto run = part->runs.rbegin(); run != part->runs.rend() && size != 0; ++run) {
             if (run->source != source) continue;
-            Run& kept = reversed.emplace_back(*run);
+            Run& kept = kept_runs.emplace_back(*run);
             if (kept.size > size) {
                 const auto skip = static_cast<std::uint32_t>(kept.size - size);
                 kept.phase = kept.framed ? (run->phase + skip) % 15 : 0;
@@ -32,8 +33,9 @@ StoredRuns tail_of(const StoredRuns& older, const StoredRuns& newer, std::uint8_
         }
     }
     StoredRuns tail;
-    for (auto run = reversed.rbegin(); run != reversed.rend(); ++run) {
-        tail.append(*run);
+    std::ranges::reverse(kept_runs);
+    for (const Run& run : kept_runs) {
+        tail.append(run);
     }
     tail.link();
     return tail;

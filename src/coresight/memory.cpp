@@ -9,7 +9,7 @@
 namespace braid::coresight {
 
 std::uint8_t Space::of(const Context& context) {
-    const int level = context.exception_level;
+    const std::int8_t level = context.exception_level;
     switch (context.security) {
         case Security::secure:
             return level < 0 ? secure : level == 3 ? el3 : level == 2 ? el2_secure : el1_secure;

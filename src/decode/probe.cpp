@@ -10,7 +10,8 @@ using namespace coresight;
 constexpr std::size_t first_sample = 64 << 10;
 constexpr std::size_t largest_sample = 16 << 20;
 /// How many good bytes one bad packet outweighs.
-constexpr std::int64_t bad_packet_cost = 48;
+constexpr std::int64_t bad_packet_cost = 32;
+constexpr int source_cost = 4;
 
 struct Trial {
     Layout layout;
@@ -42,14 +43,17 @@ Trial try_framing(Bytes sample, Framing framing, const std::vector<Config>& conf
 
     Trial trial = {{framing}};
     std::uint64_t total = statistics.unassigned_bytes;
+    // A wrong framing hides data as padding, and scatters the rest over many IDs.
+    const std::uint64_t least_total = (sample.size() - std::ranges::count(sample, 0)) / 2 + 1;
     bool has_strangers = false;
     for (std::size_t id = 0; id < source_limit; ++id) {
         total += statistics.sources[id].bytes;
         trial.fit += static_cast<double>(best_score[id]);
+        if (framing != Framing::none && statistics.sources[id].bytes != 0) trial.fit -= source_cost;
         if (best_config[id] != nullptr) trial.layout.sources.push_back({*best_config[id], id});
         has_strangers |= best_config[id] == nullptr && statistics.sources[id].bytes != 0;
     }
-    trial.fit /= static_cast<double>(std::max<std::uint64_t>(total, 1));
+    trial.fit /= static_cast<double>(std::max(total, least_total));
     // ITM needs no synchronisation, and so would make messages of a source that is known not to be one.
     const bool takes_rest =
         framing != Framing::none && !(has_strangers && configs[0].protocol == Protocol::itm);
@@ -92,10 +96,15 @@ Layout probe(Input& input, std::optional<Framing> framing, const std::vector<Con
             Trial trial = try_framing(
                 candidate == Framing::swo ? sample.first(std::min(sample.size(), 4 * first_sample)) : sample,
                 candidate, configs);
-            if (!best || trial.fit > best->fit * 1.01) best = std::move(trial);
+            if (!best || trial.fit > std::max(best->fit, 0.0) * 1.01) best = std::move(trial);
             if (best->fit > 0.99) break;
         }
-        if (best->fit > 0 || !more || sample.size() >= largest_sample) return best->layout;
+        // A few bytes of anything can pass for ITM, so on a live stream wait for more unless they are
+        // flawless.
+        const bool is_itm = best->layout.sources[0].config.protocol == Protocol::itm;
+        const bool is_flawless = best->layout.framing == Framing::none && best->fit > 0.99;
+        const bool is_settled = best->fit > 0 && (!is_itm || is_flawless || sample.size() >= 256);
+        if (is_settled || !more || sample.size() >= largest_sample) return best->layout;
         if (sample.size() == size) size *= 4;
     }
 }

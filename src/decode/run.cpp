@@ -106,11 +106,9 @@ int run(const Options& options) {
         }
         Totals totals;
         const coresight::Statistics statistics = decode_buffer(options, buffer, capture.images(), totals);
-        if (options.format == Format::summary) {
-            write_standard_output(summarise(buffer, statistics, totals));
-            totals.sources.clear();  // The summary has said the rest.
-        }
-        warn_of_losses(buffer, statistics, totals);
+        const bool summarises = options.format == Format::summary;
+        if (summarises) write_standard_output(summarise(buffer, statistics, totals));
+        warn_of_losses(buffer, statistics, totals, summarises);
         is_damaged |= totals.damage_count != 0;
     }
     return options.strict && is_damaged ? 1 : 0;

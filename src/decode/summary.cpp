@@ -120,7 +120,8 @@ std::string summarise(const Buffer& buffer, const coresight::Statistics& statist
     return text;
 }
 
-void warn_of_losses(const Buffer& buffer, const coresight::Statistics& statistics, const Totals& totals) {
+void warn_of_losses(const Buffer& buffer, const coresight::Statistics& statistics, const Totals& totals,
+                    bool only_damage) {
     const auto warn = [&](const std::string& message) {
         print_warning(buffer.input.name() + ": " + message);
     };
@@ -143,7 +144,9 @@ void warn_of_losses(const Buffer& buffer, const coresight::Statistics& statistic
         warn(
             "no synchronisation point was found, so nothing was decoded; check --protocol, --framing and "
             "--id");
-    } else if (strangers != 0) {
+    }
+    if (only_damage) return;
+    if (packets != 0 && strangers != 0) {
         warn(counted(strangers, "byte") +
              " came from sources that never synchronised or speak another protocol; " +
              "see --format summary");

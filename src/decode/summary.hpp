@@ -9,6 +9,7 @@ namespace braid::decode {
 std::string summarise(const Buffer& buffer, const coresight::Statistics& statistics, const Totals& totals);
 
 /// Tells standard error of each kind of loss, and its remedy.
-void warn_of_losses(const Buffer& buffer, const coresight::Statistics& statistics, const Totals& totals);
+void warn_of_losses(const Buffer& buffer, const coresight::Statistics& statistics, const Totals& totals,
+                    bool only_damage);
 
 }  // namespace braid::decode

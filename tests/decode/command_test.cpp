@@ -148,6 +148,20 @@ TEST_F(DecodeCommand, FindsTheFramingAndTheIds) {
                 AllOf(Not(HasSubstr("source 0x10")), HasSubstr("source 0x2a, ETMv4")));
 }
 
+TEST_F(DecodeCommand, TellsBareItmFromFramesDespiteSomeDamage) {
+    std::mt19937 random(6);
+    for (const std::size_t size : {250, 3000}) {
+        Data trace = random_trace(config(Protocol::itm), size, random);
+        trace.insert(trace.begin(), size / 100 + 1, 0x04);
+        for (const auto& [capture, framing] :
+             {std::pair(trace, "framing none"), {frame({{1, trace}}), "source 0x01, ITM"}}) {
+            const auto outcome = test::run_braid(
+                {"decode", save("swo.bin", capture), "--protocol", "itm", "--format", "summary"});
+            EXPECT_THAT(outcome.output, HasSubstr(framing)) << size;
+        }
+    }
+}
+
 TEST_F(DecodeCommand, JobsChangeNothing) {
     std::mt19937 random(5);
     const Data trace = random_trace(config(Protocol::etm4), 60'000, random);

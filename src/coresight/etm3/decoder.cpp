@@ -191,7 +191,10 @@ private:
             ++out;
             steps >>= step_width(cycle_accurate);
             if (steps != 0) continue;
-            if (++header == end || out > nearly_full || (steps = table[*header]) == 0) break;
+            ++header;
+            if (header == end || out > nearly_full) break;
+            steps = table[*header];
+            if (steps == 0) break;
             offsets.advance(1);
         }
         workspace.elements.extend_to(out);

@@ -36,8 +36,11 @@ public:
         const std::uint32_t end = run.size;
         Code& code = follower_.code(workspace);
         const Isa wide_isa = isa_of(Isa::a32);
+        const Offsets start(run, 0);
         for (;;) {
             const std::uint32_t first = index;
+            Offsets offsets = start;
+            offsets.advance(first);
             std::uint64_t outcomes = 0;
             std::uint64_t packet_ends = 0;
             unsigned count = 0;
@@ -53,7 +56,7 @@ public:
             index += size;
             code.prefetch(parser.last_address().value);
             follower_.follow(workspace, code, outcomes, count, size != 0,
-                             [offsets = Offsets(run, first), packet_ends](Element& range) mutable {
+                             [offsets, packet_ends](Element& range) mutable {
                                  range.offset = offsets.current();
                                  offsets.advance(packet_ends & 1);
                                  packet_ends >>= 1;

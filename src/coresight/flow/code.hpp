@@ -91,7 +91,7 @@ public:
         }
     }
 
-    void prefetch(std::uint64_t address) const { __builtin_prefetch(&table_[slot_of(address)]); }
+    void prefetch(std::uint64_t address) const { __builtin_prefetch(table_[slot_of(address)]); }
 
     /// The bytes around `address`; empty if there are none.
     Memory::Window window_at(std::uint64_t address) {
