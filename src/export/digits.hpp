@@ -40,6 +40,7 @@ inline char* put_short_decimal(char* out, std::uint64_t number) {
 }
 
 [[gnu::always_inline]] inline char* put_decimal(char* out, std::uint64_t number) {
+    if (number < 10) return put_spread(out, number, 1);
     if (number < ten_to_the_8) return put_short_decimal(out, number);
     const std::uint64_t high = number / ten_to_the_8;
     out = high < ten_to_the_8

@@ -146,31 +146,43 @@ Condition::Condition(const Expression& expression, const EventClass& event_class
     } else {
         is_whole_ = operation_ >= negate && std::ranges::all_of(operands_, &Condition::is_whole_);
     }
-    if (expression.is_comparison()) compile_range();
+    if (expression.is_comparison()) {
+        if (const std::optional<Range> range = as_range()) ranges_.push_back(*range);
+    } else if (operation_ == logical_and && !operands_[0].ranges_.empty() && !operands_[1].ranges_.empty()) {
+        ranges_ = operands_[0].ranges_;
+        ranges_.insert(ranges_.end(), operands_[1].ranges_.begin(), operands_[1].ranges_.end());
+    }
 }
 
-void Condition::compile_range() {
-    const Field* field = operands_[0].field_;
-    const Expression& constant = expression_->operands[1];
-    if (!field || field->place != Field::Place::record || !field->type->is_integer() ||
-        constant.operation != Operation::integer) {
-        return;
+std::optional<Condition::Range> Condition::as_range() const {
+    using enum Operation;
+    const Condition& left = operands_[0];
+    const bool is_reduced = (left.operation_ == bit_and || left.operation_ == remainder) &&
+                            left.operands_[1].operation_ == integer;
+    Range range{.field = is_reduced ? left.operands_[0].field_ : left.field_,
+                .excludes = operation_ == unequal};
+    if (!range.field || range.field->place != Field::Place::record || !range.field->type->is_integer() ||
+        operands_[1].operation_ != integer) {
+        return std::nullopt;
     }
-    const bool is_signed = field->type->kind == Kind::signed_integer;
-    __int128_t lowest = is_signed ? INT64_MIN : 0;
-    __int128_t highest = lowest + UINT64_MAX;
-    const Operation operation = expression_->operation;
-    if (operation != Operation::less && operation != Operation::at_most) {
-        lowest = std::max(lowest, constant.integer + (operation == Operation::greater));
+    bool is_signed = range.field->type->kind == Kind::signed_integer;
+    if (is_reduced) {
+        const auto reducer = static_cast<std::uint64_t>(left.operands_[1].expression_->integer);
+        if (left.operation_ == remainder && (is_signed || reducer == 0)) return std::nullopt;
+        (left.operation_ == remainder ? range.modulus : range.mask) = reducer;
+        is_signed = false;
     }
-    if (operation != Operation::greater && operation != Operation::at_least) {
-        highest = std::min(highest, constant.integer - (operation == Operation::less));
-    }
-    if (lowest > highest) return;
-    range_field_ = field;
-    lowest_ = static_cast<std::uint64_t>(lowest);
-    span_ = static_cast<std::uint64_t>(highest - lowest);
-    excludes_ = operation == Operation::unequal;
+    const Whole constant = operands_[1].expression_->integer;
+    Whole lowest = is_signed ? INT64_MIN : 0;
+    Whole highest = lowest + UINT64_MAX;
+    if (operation_ != less && operation_ != at_most)
+        lowest = std::max(lowest, constant + (operation_ == greater));
+    if (operation_ != greater && operation_ != at_least)
+        highest = std::min(highest, constant - (operation_ == less));
+    if (lowest > highest) return std::nullopt;
+    range.lowest = static_cast<std::uint64_t>(lowest);
+    range.span = static_cast<std::uint64_t>(highest - lowest);
+    return range;
 }
 
 [[gnu::always_inline]] inline Whole Condition::whole(const Event& event) const {

@@ -17,12 +17,32 @@ private:
     enum class Truth { no, yes, unknown };
     struct Operand;
 
-    void compile_range();
+    /// The commonest test: an integer in the record, perhaps masked or reduced, against a constant. It takes
+    /// one unsigned comparison.
+    struct Range {
+        const Field* field = nullptr;
+        std::uint64_t mask = ~std::uint64_t{0};
+        std::uint64_t modulus = 0;
+        std::uint64_t lowest = 0;
+        std::uint64_t span = 0;
+        bool excludes = false;
+
+        [[gnu::always_inline]] bool holds(const Event& event) const {
+            const Type& type = *field->type;
+            std::uint64_t number = load_bits(event.record, field->position, type.bits, type.order);
+            if (type.kind == Kind::signed_integer) number = extend_sign(number, type.bits);
+            if (modulus != 0) number %= modulus;
+            return ((number & mask) - lowest <= span) != excludes;
+        }
+    };
+
+    std::optional<Range> as_range() const;
     [[gnu::always_inline]] Truth truth(const Event& event) const {
-        if (!range_field_) return general_truth(event);
-        const auto number =
-            Value::read(range_field_->type, event.record, range_field_->position).as_unsigned();
-        return static_cast<Truth>((number - lowest_ <= span_) != excludes_);
+        if (ranges_.empty()) return general_truth(event);
+        for (const Range& range : ranges_) {
+            if (!range.holds(event)) return Truth::no;
+        }
+        return Truth::yes;
     }
     Truth general_truth(const Event& event) const;
     Truth mixed_truth(const Event& event) const;
@@ -36,12 +56,8 @@ private:
     std::vector<Condition> operands_;
     /// It and all its parts are integers, which `whole` computes without looking at types.
     bool is_whole_ = false;
-
-    /// The commonest test, an integer in the record against a constant, is one unsigned comparison.
-    const Field* range_field_ = nullptr;
-    std::uint64_t lowest_ = 0;
-    std::uint64_t span_ = 0;
-    bool excludes_ = false;
+    /// Set if the whole expression says that all of these hold.
+    std::vector<Range> ranges_;
 };
 
 /// Throws UsageError for a field that none of `classes` has, or that none could compare as written.

@@ -40,10 +40,9 @@ bool Filter::selects(const EventClass& event_class) const {
     return std::ranges::any_of(options_.names, [&](auto& glob) { return matches(glob, event_class); });
 }
 
-const Filter::Rule& Filter::rule_for(const EventClass& event_class) {
+const Filter::Rule& Filter::add_rule(const EventClass& event_class) {
     if (event_class.index >= rules_.size()) rules_.resize(event_class.index + 1);
     Rule& rule = rules_[event_class.index];
-    if (rule.known) return rule;
     const bool is_loss = event_class.role == Role::lost;
     rule.known = true;
     rule.selected = is_loss || selects(event_class);
@@ -59,10 +58,10 @@ std::span<const Event* const> Filter::select(std::span<const Event> events) {
     for (const Event& event : events) {
         if (event.event_class != current) {
             current = event.event_class;
-            rule = &rule_for(*current);
+            const bool known = current->index < rules_.size() && rules_[current->index].known;
+            rule = known ? &rules_[current->index] : &add_rule(*current);
         }
-        *out = &event;
-        out += rule->selected && (!rule->condition || rule->condition->holds(event));
+        if (rule->selected && (!rule->condition || rule->condition->holds(event))) *out++ = &event;
     }
     return {selected_.data(), out};
 }

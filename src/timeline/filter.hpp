@@ -40,7 +40,7 @@ private:
         std::optional<Condition> condition;
     };
 
-    const Rule& rule_for(const EventClass& event_class);
+    const Rule& add_rule(const EventClass& event_class);
 
     FilterOptions options_;
     std::optional<Expression> expression_;

@@ -68,6 +68,9 @@ TEST_F(Filtering, EvaluatesLikeC) {
                               "id & 4",
                               "id << 1 == 0b1000",
                               "id % 3 == 1",
+                              "delta % 3 < 0",
+                              "(delta & 0xff) == 254",
+                              "id > 3 && big % 10 == 5 && (id & 1) != 1",
                               "~id == -5",
                               "010 == 8",
                               "price == 0.1",
@@ -86,9 +89,10 @@ TEST_F(Filtering, EvaluatesLikeC) {
                               "true"}) {
         EXPECT_TRUE(passes(where)) << where;
     }
-    for (const char* where : {"id > 4", "id < 4", "id != 4", "big < 0", "delta > 0", "item == \"te\"", "!id",
-                              "state == 'IDLE'", "list[3] == 0", "$cpu == 0", "$cpu != 0", "elsewhere != 1",
-                              "!(elsewhere == 1)", "id / 0 == 0", "id == 4 && elsewhere", "$thread == ''"}) {
+    for (const char* where :
+         {"id > 4", "id < 4", "id != 4", "big < 0", "delta > 0", "item == \"te\"", "!id", "state == 'IDLE'",
+          "list[3] == 0", "$cpu == 0", "$cpu != 0", "elsewhere != 1", "!(elsewhere == 1)", "id / 0 == 0",
+          "id > 3 && big % 10 == 4", "big % 0 != 1", "id == 4 && elsewhere", "$thread == ''"}) {
         EXPECT_FALSE(passes(where)) << where;
     }
 }

@@ -155,15 +155,7 @@ private:
         if (cursor_.position % 8 != 0) return;
         const StreamLayout& layout = *packet_.layout;
         const CycleConverter to_time = layout.to_time;
-        const std::size_t header_size = layout.plain_header->size;
-        const auto reader = [](const Step* step) {
-            return [offset = step->offset, bits = step->type->bits, order = step->type->order](auto* place) {
-                return timeline::load_bits(place, offset, bits, order);
-            };
-        };
-        const auto read_id = reader(layout.plain_header->id);
-        const auto read_timestamp = reader(layout.plain_header->timestamp);
-        const unsigned timestamp_bits = layout.plain_header->timestamp->type->bits;
+        const PlainHeader header = *layout.plain_header;
 
         const std::uint8_t* place = cursor_.data + cursor_.position / 8;
         const std::uint8_t* const end = cursor_.data + cursor_.end / 8;
@@ -174,24 +166,25 @@ private:
         std::size_t count = 0;
         const EventLayout* found = nullptr;
         std::uint64_t found_id = 0;
-        while (count < room.size() && static_cast<std::size_t>(end - place) >= header_size) {
+        // The header is read in whole words, which may reach past it.
+        while (count < room.size() && static_cast<std::size_t>(end - place) >= header.size + 8) {
             // The processor does not fetch ahead across pages by itself.
             __builtin_prefetch(place + std::min<std::ptrdiff_t>(end - place, 1024));
             // Where the next event starts depends on this lookup. A repeated ID is predicted instead.
-            if (const std::uint64_t id = read_id(place); id != found_id || !found) {
-                found = layout.find(id);
+            if (const std::uint64_t id = header.id.read(place); id != found_id || !found) {
+                found = id <= header.highest_id ? layout.find(id) : nullptr;
                 found_id = id;
             }
-            const std::uint64_t timestamp = read_timestamp(place);
+            const std::uint64_t timestamp = header.timestamp.read(place);
             if (!found || !found->plain_size || timestamp == 0) break;
-            const std::size_t size = header_size + *found->plain_size;
-            const std::uint64_t new_clock = advance_clock(clock, timestamp, timestamp_bits);
+            const std::size_t size = header.size + *found->plain_size;
+            const std::uint64_t new_clock = clock + ((timestamp - clock) & header.timestamp.mask);
             const Time time = to_time(new_clock);
             if (size > static_cast<std::size_t>(end - place) || time < event.time) break;
             clock = new_clock;
             event.time = time;
             event.event_class = found->event_class;
-            event.record = place + header_size;
+            event.record = place + header.size;
             event.record_size = *found->plain_size;
             room[count++] = event;
             place += size;

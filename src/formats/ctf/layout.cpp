@@ -65,14 +65,48 @@ std::optional<std::uint32_t> plain_size(const Plan& plan) {
     return static_cast<std::uint32_t>(run.bits / 8);
 }
 
+/// For a step that loads an integer, in a run that starts `start` bits into the header.
+std::optional<WordField> word_field(const Step& step, std::uint64_t start) {
+    const timeline::Type& type = *step.type;
+    const std::uint64_t offset = start + step.offset;
+    const unsigned skipped = offset % 8;
+    if (type.kind != timeline::Kind::unsigned_integer || skipped + type.bits > 64) return std::nullopt;
+    return WordField{static_cast<std::uint32_t>(offset / 8),
+                     type.order == std::endian::little ? skipped : 64 - skipped - type.bits,
+                     ~std::uint64_t{0} >> (64 - type.bits), type.order};
+}
+
+bool has_actions(const Plan& plan, std::initializer_list<Step::Action> actions) {
+    return std::ranges::equal(plan, actions, {}, &Step::action);
+}
+
 std::optional<PlainHeader> plain_header(const Plan& plan) {
-    if (plan.size() != 3 || !plain_size(plan)) return std::nullopt;
-    PlainHeader header{.size = *plain_size(plan)};
-    for (const Step& step : plan) {
-        if (step.action == Step::Action::load && step.index == registers::event_class) header.id = &step;
-        if (step.action == Step::Action::load_clock) header.timestamp = &step;
+    using enum Step::Action;
+    std::uint64_t highest_id = ~std::uint64_t{0};
+    // The plan that ends by loading the timestamp: the header's own, or that of its first form.
+    const Plan* timing = &plan;
+    std::uint64_t start = 0;
+    if (has_actions(plan, {run, load, load, variant}) && !plan[3].options.empty()) {
+        const Option& first = plan[3].options.front();
+        const bool chosen_by_id = plan[2].index == plan[3].index && plan[2].offset == plan[1].offset;
+        if (!chosen_by_id || !has_actions(first.plan, {run, load_clock}) || first.chosen_by.empty() ||
+            first.chosen_by[0].lowest != 0) {
+            return std::nullopt;
+        }
+        timing = &first.plan;
+        start = align_up(plan[0].bits, timing->front().alignment);
+        highest_id = first.chosen_by[0].highest;
+    } else if (!has_actions(plan, {run, load, load_clock})) {
+        return std::nullopt;
     }
-    return header.id && header.timestamp ? std::optional(header) : std::nullopt;
+    const std::uint64_t bits = start + timing->front().bits;
+    const auto id = word_field(plan[1], 0);
+    const auto timestamp = word_field(timing->back(), start);
+    if (plan[1].index != registers::event_class || !id || !timestamp || bits % 8 != 0 ||
+        std::max(plan[0].alignment, timing->front().alignment) > 8) {
+        return std::nullopt;
+    }
+    return PlainHeader{static_cast<std::uint32_t>(bits / 8), *id, *timestamp, highest_id};
 }
 
 class LayoutCompiler {

@@ -52,11 +52,25 @@ struct EventLayout {
     std::optional<std::string> format;
 };
 
-/// An event header of whole bytes with nothing but a class ID and a timestamp to read.
+/// An unsigned number that one load of eight bytes covers.
+struct WordField {
+    std::uint32_t byte = 0;
+    unsigned shift = 0;
+    std::uint64_t mask = 0;
+    std::endian order = std::endian::little;
+
+    std::uint64_t read(const std::uint8_t* place) const {
+        return load<std::uint64_t>(place + byte, order) >> shift & mask;
+    }
+};
+
+/// An event header of whole bytes with nothing but a class ID and a timestamp to read. It may be the first
+/// form of a header that has several, as LTTng's do (CTF 1.8, section 6.1).
 struct PlainHeader {
     std::uint32_t size = 0;
-    const Step* id = nullptr;
-    const Step* timestamp = nullptr;
+    WordField id;
+    WordField timestamp;
+    std::uint64_t highest_id = ~std::uint64_t{0};
 };
 
 struct StreamLayout {
