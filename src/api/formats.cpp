@@ -46,9 +46,8 @@ Descriptor copy_to_file(int pipe, const std::string& name) {
 
 }  // namespace
 
-std::vector<Source> open_sources(const std::string& path, Context& context) {
+Input examine_input(const std::string& path, Descriptor& copy) {
     Input input{.path = path, .name = path == "-" ? "standard input" : path};
-    Descriptor copy;
     struct stat status{};
     if (path == "-") {
         if (isatty(STDIN_FILENO)) throw UsageError("standard input is a terminal; pipe a trace into it");
@@ -63,11 +62,21 @@ std::vector<Source> open_sources(const std::string& path, Context& context) {
     if (copy) input.path = "/proc/self/fd/" + std::to_string(copy.get());
     input.is_folder = S_ISDIR(status.st_mode);
     if (!input.is_folder) input.head = MappedFile(input.path).text().substr(0, 4096);
+    return input;
+}
 
+std::vector<Source> try_open_sources(const Input& input, Context& context) {
     for (const Opener opener : openers) {
         std::vector<Source> sources = opener(input, context);
         if (!sources.empty()) return sources;
     }
+    return {};
+}
+
+std::vector<Source> open_sources(const std::string& path, Context& context) {
+    Descriptor copy;
+    const Input input = examine_input(path, copy);
+    if (std::vector<Source> sources = try_open_sources(input, context); !sources.empty()) return sources;
     throw Error(input.name + (!input.is_folder && input.head.empty() ? " is empty" : " is not a trace") +
                 "; braid reads its own recordings, CTF and LTTng folders, perf.data and trace.dat");
 }

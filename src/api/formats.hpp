@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/descriptor.hpp"
 #include "timeline/source.hpp"
 
 namespace braid::timeline {
@@ -7,5 +8,10 @@ namespace braid::timeline {
 /// Opens a file, a folder or `-` for standard input, in whichever format its content has.
 /// Throws Error if it is no trace.
 std::vector<Source> open_sources(const std::string& path, Context& context);
+
+/// The two steps of open_sources, for callers that take other files too. `copy` holds what came from a pipe.
+Input examine_input(const std::string& path, Descriptor& copy);
+/// Nothing if it is no trace.
+std::vector<Source> try_open_sources(const Input& input, Context& context);
 
 }  // namespace braid::timeline

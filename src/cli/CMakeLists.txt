@@ -10,5 +10,9 @@ target_link_libraries(braid PRIVATE braid_elf_events)
 # print, info
 target_link_libraries(braid PRIVATE braid_api braid_export)
 
+# abi
+target_sources(braid PRIVATE abi.cpp)
+target_link_libraries(braid PRIVATE braid_abi)
+
 # decode
 target_link_libraries(braid PRIVATE braid_decode)

@@ -47,6 +47,7 @@ std::vector<Listed> list_binary(const std::string& path, const std::vector<std::
         for (const elf::DeclaredField& field : declared.fields) {
             add_field(event, field.name, field.spelling());
         }
+        if (declared.fields_elsewhere) event.fields = "[described in another library]";
         if (declared.role == tracer::Role::stable)
             event.fields += event.fields.empty() ? "[stable]" : "  [stable]";
     }

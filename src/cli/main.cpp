@@ -19,6 +19,7 @@ constexpr Command commands[] = {
     {"print", "Print traces as one timeline", define_print},
     {"info", "Summarise traces", define_info},
     {"list", "List the events of a binary or of the kernel", define_list},
+    {"abi", "Describe events, or check that stable ones have not changed", define_abi},
     {"ctl", "Control a recording while it runs", define_ctl},
     {"recover", "Finish a recording whose recorder was killed", define_recover},
     {"decode", "Decode a CoreSight capture", define_decode},

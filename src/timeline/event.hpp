@@ -42,6 +42,8 @@ struct EventClass {
     Role role = Role::event;
     /// Its producer promises only to append fields.
     bool stable = false;
+    /// A perf sample, whose fields are whatever the recorder asked for.
+    bool sampled = false;
     std::optional<std::int64_t> log_level;
     /// Dense within a Catalog, so that consumers can keep a plan per class in a vector.
     std::uint32_t index = 0;

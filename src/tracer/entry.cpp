@@ -70,12 +70,21 @@ unsigned braid_1_resolve(braid_site* site, braid_module* module, const char* fie
     if (module) list_site(*site, *module);
     for (;;) {
         const uint32_t generation = mailbox.generation.load();
-        const unsigned state = decide({fields, name, numbers, number_count});
+        const unsigned state = fields ? decide({fields, name, numbers, number_count}) : unsigned{BRAID_OFF_};
         if (state != BRAID_OFF_ && fields[0] == 'm')
             plan_mark(*reinterpret_cast<braid_mark_site*>(site), name);
         __atomic_store_n(&site->flag.half.state, static_cast<uint16_t>(state), __ATOMIC_SEQ_CST);
         // The recorder raises the generation before it resets sites, so a reset that this store hid is seen.
         if (generation == mailbox.generation.load()) return state;
+    }
+}
+
+void braid_1_reset_sites() {
+    for (braid_module* module = __atomic_load_n(&mailbox.modules, __ATOMIC_SEQ_CST); module;
+         module = module->next) {
+        for (braid_site* site = __atomic_load_n(&module->sites, __ATOMIC_SEQ_CST); site; site = site->next) {
+            __atomic_store_n(&site->flag.half.state, BRAID_UNKNOWN_, __ATOMIC_SEQ_CST);
+        }
     }
 }
 

@@ -1,23 +1,11 @@
-/* Makes an event site a statically defined (SDT) probe, version 3, for GDB, perf and bpftrace. */
+/* Makes an event site an SDT probe, with the event's fields as its arguments. */
 #ifndef BRAID_DETAIL_PROBE_H
 #define BRAID_DETAIL_PROBE_H
 
 #include <braid/detail/fields.h>
+#include <braid/detail/sdt.h>
 
 /* clang-format off */
-#if __SIZEOF_POINTER__ == 8
-#define BRAID_ADDRESS_ ".8byte "
-#else
-#define BRAID_ADDRESS_ ".4byte "
-#endif
-
-/* Every debugger parses a register. Two processors have too few for twelve arguments. */
-#if defined(__i386__) || defined(__arm__)
-#define BRAID_OPERAND_ "nor"
-#else
-#define BRAID_OPERAND_ "r"
-#endif
-
 /* Debuggers take twelve arguments. */
 #define BRAID_IF_PROBED_(index) BRAID_SECOND_(BRAID_PROBED_##index, BRAID_DROP_)
 #define BRAID_PROBED_1 ~, BRAID_KEEP_
@@ -51,26 +39,14 @@
 
 #define BRAID_SEPARATOR_1 ~, ""
 #define BRAID_PART_PROBE_TEXT_(tag, index, ...) BRAID_IF_PROBED_(index)( \
-    BRAID_SECOND_(BRAID_SEPARATOR_##index, " ") "%n[size" #index "]@%[value" #index "]")
-/* %n prints a constant negated, and without the processor's prefix. */
+    BRAID_SECOND_(BRAID_SEPARATOR_##index, " ") BRAID_SDT_TEXT_(index))
 #define BRAID_PART_PROBE_OPERAND_(tag, index, name, kind, element, ...) BRAID_IF_PROBED_(index)( \
-    , [size##index] "n"(-BRAID_SIGN_##kind(element) * (int)sizeof(long)), \
-    [value##index] BRAID_OPERAND_((unsigned long)BRAID_WORD_##kind(braid_value_##index, element)))
+    BRAID_SDT_OPERANDS_(index, BRAID_SIGN_##kind(element) * (int)sizeof(long), \
+                        (unsigned long)BRAID_WORD_##kind(braid_value_##index, element)))
 
-/* `?` puts the note in its function's section group, so the linker drops both together. */
-#define BRAID_PROBE_(provider, name, semaphore, ...) __asm__ __volatile__ __inline__( \
-    "771: nop\n" \
-    ".ifndef _.stapsdt.base\n" \
-    ".pushsection .stapsdt.base,\"aG\",\"progbits\",.stapsdt.base,comdat\n" \
-    ".weak _.stapsdt.base\n.hidden _.stapsdt.base\n_.stapsdt.base: .space 1\n.size _.stapsdt.base, 1\n" \
-    ".popsection\n.endif\n" \
-    ".pushsection .note.stapsdt,\"?\",\"note\"\n.balign 4\n" \
-    ".4byte 8, 773f - 772f, 3\n.asciz \"stapsdt\"\n" \
-    "772: " BRAID_ADDRESS_ "771b, _.stapsdt.base, " semaphore "\n" \
-    ".asciz \"" provider "\"\n.asciz \"" name "\"\n" \
-    ".asciz \"" BRAID_FIELDS_(BRAID_PART_PROBE_TEXT_, ~, __VA_ARGS__) "\"\n" \
-    "773: .balign 4\n.popsection" \
-    : : "n"(0) BRAID_FIELDS_(BRAID_PART_PROBE_OPERAND_, ~, __VA_ARGS__) : "memory")
+#define BRAID_PROBE_(provider, name, semaphore, ...) \
+    BRAID_SDT_(provider, name, semaphore, BRAID_FIELDS_(BRAID_PART_PROBE_TEXT_, ~, __VA_ARGS__), \
+               BRAID_FIELDS_(BRAID_PART_PROBE_OPERAND_, ~, __VA_ARGS__))
 /* clang-format on */
 
 BRAID_INLINE_ uint64_t braid_float_bits_(float value) {

@@ -105,10 +105,12 @@ BRAID_API_ extern BRAID_THREAD_LOCAL_ struct braid_writer* braid_1_writer;
 /* Counts recordings, in the upper half, so that a span is never ended in a later one. */
 BRAID_API_ extern uint32_t braid_1_recording;
 
-/* Settles an unknown site, and returns its new state. */
+/* Settles an unknown site, and returns its new state. Without `fields`, that is off. */
 BRAID_API_ unsigned braid_1_resolve(struct braid_site* site, struct braid_module* module, const char* fields,
                                     const char* name, const void* numbers, size_t number_count)
     __attribute__((cold));
+/* Makes every site unknown again. Only for constructors and destructors, since it needs the loader's lock. */
+BRAID_API_ void braid_1_reset_sites(void);
 /* Starts an event where the inline path cannot. Returns null if the event is dropped. */
 BRAID_API_ struct braid_writer* braid_1_reserve(struct braid_site* site, unsigned id, size_t size);
 /* Each returns how much of a value to record, and notes in the trace when that is not all. */

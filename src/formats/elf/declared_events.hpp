@@ -38,6 +38,8 @@ struct DeclaredEvent {
     std::string name;
     tracer::Role role{};
     std::vector<DeclaredField> fields;
+    /// An LTTng-UST event whose class or enumeration is in another file.
+    bool fields_elsewhere = false;
 
     auto operator<=>(const DeclaredEvent&) const = default;
 };

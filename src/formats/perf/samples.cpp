@@ -35,8 +35,9 @@ Samples::Samples(const Header& header, Processes& processes, timeline::Context& 
         const std::size_t stored_count = first + sample.fields().size();
         const bool splits = (attribute.sample_type & PERF_SAMPLE_READ) &&
                             (attribute.read_format & PERF_FORMAT_ID) && !is_simpleperf;
-        plans_.push_back({std::move(decoder), std::move(sample), stored_count, splits,
-                          context.catalog.add_class(attribute.name, std::move(fields))});
+        timeline::EventClass* event_class = context.catalog.add_class(attribute.name, std::move(fields));
+        event_class->sampled = !decoder;
+        plans_.push_back({std::move(decoder), std::move(sample), stored_count, splits, event_class});
     }
 }
 

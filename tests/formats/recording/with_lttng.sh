@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# usage: with_lttng.sh FOLDER COMMAND...    Records COMMAND's tracef calls to FOLDER/lttng.
+# usage: with_lttng.sh FOLDER COMMAND...    Records COMMAND's events to FOLDER/lttng.
+# LTTNG_EVENTS chooses them (tracef's by default), and LTTNG_SUBBUFFER sizes each of eight sub-buffers.
 set -euo pipefail
 export LTTNG_HOME=$1
 shift
@@ -20,7 +21,8 @@ for _ in {1..200}; do
     sleep 0.05
 done
 lttng --no-sessiond create pages --output "$LTTNG_HOME/lttng"
-lttng enable-event --userspace 'lttng_ust_tracef:*'
+lttng enable-channel --userspace --subbuf-size "${LTTNG_SUBBUFFER-256k}" --num-subbuf 8 events
+lttng enable-event --userspace --channel events "${LTTNG_EVENTS-lttng_ust_tracef:*}"
 lttng start
 "$@"
 lttng destroy

@@ -1,0 +1,190 @@
+/* What a provider's header becomes in the file that creates the probes: a function that writes each class,
+ * and records that describe it. src/tracer/lttng_records.hpp gives the records' layout. */
+#ifndef BRAID_LTTNG_PROVIDER_H
+#define BRAID_LTTNG_PROVIDER_H
+
+#include <lttng/braid/site.h>
+#include <lttng/braid/walk.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct braid_lttng_class {
+    const void* record;
+    /* Where to find the record of each enumeration that a field uses, then null. */
+    const void* const* const* enumerations;
+    const char* signature;
+    void (*write)(void);
+};
+
+/* Offers an event to the sites of the whole process. `level` is a record, or null. Returns what to withdraw.
+ */
+BRAID_API_ void* braid_lttng_1_provide(const void* event, const struct braid_lttng_class* of,
+                                       const void* level);
+BRAID_API_ void braid_lttng_1_withdraw(void* provided);
+/* Copies up to the first zero, and pads with zeros. */
+BRAID_API_ void braid_lttng_1_put_padded(unsigned char* place, const void* text, size_t size);
+
+#ifdef __cplusplus
+}
+#define BRAID_LTTNG_ASSERT_ static_assert
+#else
+#define BRAID_LTTNG_ASSERT_ __extension__ _Static_assert
+#endif
+
+BRAID_INLINE_ size_t braid_lttng_measure_(const void* items, size_t count, size_t limit) {
+    return BRAID_LIKELY_(items && count <= limit) ? count : braid_1_measure_items(items, count, limit);
+}
+
+BRAID_INLINE_ void braid_lttng_put_(struct braid_cursor* cursor, const void* items, size_t size,
+                                    int is_text) {
+    if (is_text) {
+        braid_lttng_1_put_padded(cursor->place, items, size);
+    } else if (__builtin_constant_p(size) && size <= 64 && BRAID_LIKELY_(items)) {
+        __builtin_memcpy(cursor->place, items, size);
+    } else {
+        braid_1_put_items(cursor->place, items, size);
+    }
+    cursor->place += size;
+}
+
+/* clang-format off */
+/* NOLINTBEGIN(bugprone-macro-parentheses,bugprone-sizeof-expression): these macros pass types of any kind */
+
+/* For each kind of field: whether it is written, whether its size varies, and the bytes that it always takes. */
+#define BRAID_LTTNG_KIND_braid_number BRAID_KEEP_, 0, 0
+#define BRAID_LTTNG_KIND_braid_enum BRAID_KEEP_, 0, 0
+#define BRAID_LTTNG_KIND_braid_array BRAID_KEEP_, 0, 0
+#define BRAID_LTTNG_KIND_braid_string BRAID_KEEP_, 1, 0
+#define BRAID_LTTNG_KIND_braid_sequence BRAID_KEEP_, 1, sizeof(uint32_t)
+#define BRAID_LTTNG_KIND_braid_unused BRAID_DROP_, 0, 0
+#define BRAID_LTTNG_IF_WRITTEN_(kind) BRAID_FIRST_(BRAID_LTTNG_KIND_##kind)
+#define BRAID_LTTNG_THIRD_(...) BRAID_SECOND_(BRAID_REST_(__VA_ARGS__))
+
+#define BRAID_LTTNG_TEXTS_(kind, name, type, length, code, ...) BRAID_LTTNG_IF_WRITTEN_(kind)("\0" #name "\0" code)
+#define BRAID_LTTNG_NUMBERS_(kind, name, type, length, ...) \
+    BRAID_LTTNG_IF_WRITTEN_(kind)(, BRAID_LTTNG_SIZE_(type), (int64_t)(length))
+#define BRAID_LTTNG_FIXED_(kind, name, type, length, ...) + sizeof(type) * (length) + BRAID_LTTNG_THIRD_(BRAID_LTTNG_KIND_##kind)
+#define BRAID_LTTNG_GROWING_(kind, ...) + BRAID_SECOND_(BRAID_LTTNG_KIND_##kind)
+#define BRAID_LTTNG_ENUMS_(kind, ...) BRAID_SECOND_(BRAID_LTTNG_ENUMS_##kind, BRAID_DROP_)(__VA_ARGS__)
+#define BRAID_LTTNG_ENUMS_braid_enum ~, BRAID_LTTNG_ENUM_ADDRESS_
+#define BRAID_LTTNG_ENUM_ADDRESS_(name, type, length, code, value, provider, enumeration, ...) \
+    &BRAID_LTTNG_NAME_(enum, provider, enumeration),
+
+/* Each expression is evaluated once, and before the event is begun: it may take long, or trace. */
+#define BRAID_LTTNG_TAKE_(kind, ...) BRAID_LTTNG_TAKE_##kind(__VA_ARGS__)
+#define BRAID_LTTNG_TAKE_braid_unused(name, type, length, code, value, ...) if (0) (void)value;
+#define BRAID_LTTNG_TAKE_braid_number(name, type, length, code, value, ...) \
+    BRAID_LTTNG_ASSERT_(sizeof(type) <= 8, "braid: the field " #name " is wider than 64 bits"); \
+    __typeof__(type) braid_value_##name = (type)value;
+#define BRAID_LTTNG_TAKE_braid_enum BRAID_LTTNG_TAKE_braid_number
+#define BRAID_LTTNG_TAKE_braid_string(name, type, length, code, value, ...) \
+    const char* const braid_value_##name = (const char*)value; \
+    const size_t braid_count_##name = braid_1_measure_text(braid_value_##name, SIZE_MAX, braid_limit); \
+    braid_size += braid_count_##name;
+#define BRAID_LTTNG_TAKE_braid_array(name, type, length, code, value, ...) \
+    BRAID_LTTNG_ASSERT_(sizeof(type) <= 8, "braid: the elements of " #name " are wider than 64 bits"); \
+    const void* const braid_value_##name = value; \
+    (void)braid_lttng_measure_(braid_value_##name, length, SIZE_MAX);
+#define BRAID_LTTNG_TAKE_braid_sequence(name, type, length, code, value, is_text, count_type, count, ...) \
+    BRAID_LTTNG_TAKE_braid_array(name, type, 0, code, value, ~) \
+    const count_type braid_given_##name = (count_type)count; \
+    const uint32_t braid_count_##name = (uint32_t)braid_lttng_measure_( \
+        braid_value_##name, braid_given_##name > 0 ? (size_t)braid_given_##name : 0, braid_limit / sizeof(type)); \
+    braid_size += braid_count_##name * sizeof(type);
+
+#define BRAID_LTTNG_PUT_(kind, ...) BRAID_LTTNG_PUT_##kind(__VA_ARGS__)
+#define BRAID_LTTNG_PUT_braid_unused(...)
+#define BRAID_LTTNG_PUT_BYTES_(variable) \
+    __builtin_memcpy(braid_at.place, (const void*)&variable, sizeof variable); \
+    braid_at.place += sizeof variable;
+#define BRAID_LTTNG_PUT_braid_number(name, ...) BRAID_LTTNG_PUT_BYTES_(braid_value_##name)
+#define BRAID_LTTNG_PUT_braid_enum BRAID_LTTNG_PUT_braid_number
+#define BRAID_LTTNG_PUT_braid_string(name, ...) \
+    braid_1_put_text(braid_at.place, braid_value_##name, braid_count_##name, braid_limit); \
+    braid_at.place += braid_count_##name + 1;
+#define BRAID_LTTNG_PUT_braid_array(name, type, length, code, value, is_text, ...) \
+    braid_lttng_put_(&braid_at, braid_value_##name, sizeof(type) * (length), is_text);
+#define BRAID_LTTNG_PUT_braid_sequence(name, type, length, code, value, is_text, ...) \
+    BRAID_LTTNG_PUT_BYTES_(braid_count_##name) \
+    braid_lttng_put_(&braid_at, braid_value_##name, sizeof(type) * braid_count_##name, is_text);
+
+#define BRAID_LTTNG_LABELS_(label, ...) "\0" label
+#define BRAID_LTTNG_RANGES_(label, follows, lowest, highest, ...) , follows, (int64_t)(lowest), (int64_t)(highest)
+
+#ifdef __cplusplus
+extern "C++" template <size_t count> char (&braid_lttng_count_(const int64_t (&numbers)[count]))[count];
+#define BRAID_LTTNG_COUNT_(...) sizeof(braid_lttng_count_({__VA_ARGS__}))
+#else
+#define BRAID_LTTNG_COUNT_(...) (sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t))
+#endif
+
+/* Records hold no pointers, so `braid list` reads them as they lie. The first number says what a record is. */
+#define BRAID_LTTNG_RECORD_(variable, texts, numbers) \
+    static const struct { \
+        uint32_t magic, word_size, number_count, text_size; \
+        int64_t number[BRAID_LTTNG_COUNT_ numbers]; \
+        char text[sizeof(texts)]; \
+    } variable __attribute__((used, aligned(8), section("braid_lttng"))) = { \
+        0x62726C01, sizeof(long), BRAID_LTTNG_COUNT_ numbers, sizeof(texts), {BRAID_KEEP_ numbers}, texts}
+
+#define BRAID_LTTNG_CREATE_ENUM_(provider, name, values) \
+    BRAID_LTTNG_RECORD_(BRAID_LTTNG_NAME_(labels, provider, name), \
+                        BRAID_LTTNG_TEXT_(provider, name) BRAID_LTTNG_WALK_(LABELS, values), \
+                        ('n' BRAID_LTTNG_WALK_(RANGES, values))); \
+    const void* const BRAID_LTTNG_NAME_(enum, provider, name) = &BRAID_LTTNG_NAME_(labels, provider, name);
+
+#define BRAID_LTTNG_CLASS_DECLARATION_(provider, name) \
+    BRAID_LTTNG_EXTERN_ BRAID_LTTNG_EXPORTED_ const struct braid_lttng_class BRAID_LTTNG_NAME_(class, provider, name)
+
+#define BRAID_LTTNG_CREATE_CLASS_(provider, name, list, fields) \
+    BRAID_LTTNG_RECORD_(BRAID_LTTNG_NAME_(layout, provider, name), \
+                        BRAID_LTTNG_TEXT_(provider, name) BRAID_LTTNG_WALK_(TEXTS, fields), \
+                        ('c' BRAID_LTTNG_WALK_(NUMBERS, fields))); \
+    BRAID_WRITING_ static void BRAID_LTTNG_NAME_(write, provider, name) BRAID_LTTNG_WRITE_PARAMETERS_(list) { \
+        enum { braid_fixed = 0 BRAID_LTTNG_WALK_(FIXED, fields), braid_growing = 0 BRAID_LTTNG_WALK_(GROWING, fields) }; \
+        BRAID_LTTNG_ASSERT_(braid_fixed <= 60000, "braid: the arrays of " BRAID_LTTNG_TEXT_(provider, name) " exceed 60,000 bytes"); \
+        BRAID_LTTNG_ASSERT_(sizeof BRAID_LTTNG_NAME_(layout, provider, name).number <= (1 + 2 * 128) * sizeof(int64_t), \
+                            "braid: " BRAID_LTTNG_TEXT_(provider, name) " has more than 128 fields"); \
+        size_t braid_size = braid_fixed; \
+        const size_t braid_limit __attribute__((unused)) = \
+            (BRAID_LARGEST_EVENT_ - braid_size) / (braid_growing > 0 ? (size_t)braid_growing : 1); \
+        struct braid_cursor braid_at; \
+        BRAID_LTTNG_WALK_(TAKE, fields) \
+        const unsigned braid_id = braid_lttng_state_(braid_to); \
+        if (BRAID_UNLIKELY_(!braid_id || !braid_begin_(&braid_at, &braid_to->site, braid_id, braid_size))) return; \
+        BRAID_LTTNG_WALK_(PUT, fields) \
+        braid_commit_(&braid_at); \
+    } \
+    static const void* const* const BRAID_LTTNG_NAME_(enums, provider, name)[] = {BRAID_LTTNG_WALK_(ENUMS, fields) 0}; \
+    BRAID_LTTNG_CLASS_DECLARATION_(provider, name); \
+    const struct braid_lttng_class BRAID_LTTNG_NAME_(class, provider, name) = { \
+        &BRAID_LTTNG_NAME_(layout, provider, name), BRAID_LTTNG_NAME_(enums, provider, name), \
+        BRAID_LTTNG_SIGNATURE_(list), (void (*)(void))BRAID_LTTNG_NAME_(write, provider, name)};
+
+/* A log level comes after its event, or never, so the event refers to it weakly. */
+#define BRAID_LTTNG_CREATE_INSTANCE_(class_provider, class_name, provider, name, list) \
+    BRAID_LTTNG_CLASS_DECLARATION_(class_provider, class_name); \
+    BRAID_LTTNG_RECORD_(BRAID_LTTNG_NAME_(event, provider, name), \
+                        BRAID_LTTNG_TEXT_(provider, name) "\0" BRAID_LTTNG_TEXT_(class_provider, class_name), ('e')); \
+    BRAID_LTTNG_EXTERN_ __attribute__((weak, visibility("hidden"))) const void* const BRAID_LTTNG_NAME_(level, provider, name); \
+    const char BRAID_LTTNG_NAME_(provided, provider, name) = 1; \
+    static void* BRAID_LTTNG_NAME_(offer, provider, name); \
+    __attribute__((constructor(101), no_instrument_function)) static void BRAID_LTTNG_NAME_(load, provider, name)(void) { \
+        const void* const* volatile braid_level = &BRAID_LTTNG_NAME_(level, provider, name); \
+        BRAID_LTTNG_NAME_(offer, provider, name) = braid_lttng_1_provide(&BRAID_LTTNG_NAME_(event, provider, name), \
+            &BRAID_LTTNG_NAME_(class, class_provider, class_name), braid_level ? *braid_level : 0); \
+    } \
+    __attribute__((destructor(101), no_instrument_function)) static void BRAID_LTTNG_NAME_(unload, provider, name)(void) { \
+        braid_lttng_1_withdraw(BRAID_LTTNG_NAME_(offer, provider, name)); \
+    }
+
+#define BRAID_LTTNG_CREATE_LEVEL_(provider, name, value) \
+    BRAID_LTTNG_RECORD_(BRAID_LTTNG_NAME_(severity, provider, name), BRAID_LTTNG_TEXT_(provider, name), ('l', (int64_t)(value))); \
+    const void* const BRAID_LTTNG_NAME_(level, provider, name) = &BRAID_LTTNG_NAME_(severity, provider, name);
+
+/* NOLINTEND(bugprone-macro-parentheses,bugprone-sizeof-expression) */
+/* clang-format on */
+
+#endif

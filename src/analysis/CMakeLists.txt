@@ -1,0 +1,1 @@
+braid_add_subdirectories()

@@ -1,0 +1,117 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "analysis/abi/source.hpp"
+#include "base/descriptor.hpp"
+#include "base/error.hpp"
+#include "base/folder.hpp"
+#include "formats/tracepoint/decoder.hpp"
+#include "formats/tracepoint/scan.hpp"
+
+namespace braid::abi {
+namespace {
+
+/// tracefs gives its files no size, so they cannot be mapped. A copy may have been through an editor.
+std::string read_pseudo_file(const std::string& path) {
+    const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    if (!file) throw_errno("cannot open " + path);
+    std::string text;
+    char piece[4096];
+    while (const ssize_t size = read(file.get(), piece, sizeof piece)) {
+        if (size < 0) throw_errno("cannot read " + path);
+        text.append(piece, static_cast<std::size_t>(size));
+        if (text.size() > 1 << 20) throw Error(path + " is too long to be a tracepoint's format");
+    }
+    std::erase(text, '\r');
+    return text.erase(0, text.find_first_not_of("\xEF\xBB\xBF \t\n"));
+}
+
+bool has_file(const std::string& folder, std::string_view name) {
+    return access(join_path(folder, name).c_str(), F_OK) == 0;
+}
+
+std::vector<FolderEntry> subfolders(const std::string& folder) {
+    std::vector<FolderEntry> entries = list_folder(folder);
+    std::erase_if(entries,
+                  [](const FolderEntry& entry) { return !entry.is_folder || entry.name.starts_with('.'); });
+    return entries;
+}
+
+bool is_system(const FolderEntry& system) {
+    return std::ranges::any_of(subfolders(system.path),
+                               [](const FolderEntry& event) { return has_file(event.path, "format"); });
+}
+
+/// The reader of traces makes the best of a format. Here a line that it would skip must not hide a field.
+bool is_whole_format(std::string_view text) {
+    const std::size_t end = text.find("\nprint fmt:");
+    const std::size_t start = text.find("\nformat:");
+    if (end == std::string_view::npos || start >= end) return false;
+    text = text.substr(start + 8, end - start - 8);
+    while (!text.empty()) {
+        std::string_view line = tracepoint::trim(tracepoint::take_until(text, '\n'));
+        if (line.empty()) continue;
+        if (!tracepoint::take_until(line, ';').starts_with("field")) return false;
+        for (const std::string_view key : {"offset", "size"}) {
+            std::string_view value = tracepoint::take_until(line, ';');
+            if (tracepoint::trim(tracepoint::take_until(value, ':')) != key || !tracepoint::to_number(value))
+                return false;
+        }
+    }
+    return true;
+}
+
+/// The ring buffer's `commit` is a `long`. A copy without it is taken to be from a machine like this one.
+unsigned kernel_word_size(const std::string& events) {
+    if (!has_file(events, "header_page")) return sizeof(long);
+    const std::string text = read_pseudo_file(join_path(events, "header_page"));
+    for (const tracepoint::FieldFormat& field : tracepoint::parse_fields(text, sizeof(long))) {
+        if (field.name == "commit") return field.size == 4 ? 4 : 8;
+    }
+    return sizeof(long);
+}
+
+std::string real_name(const std::string& folder) {
+    const std::unique_ptr<char, void (*)(void*)> path(realpath(folder.c_str(), nullptr), std::free);
+    if (!path) throw_errno("cannot open " + folder);
+    const std::string_view whole = path.get();
+    return std::string(whole.substr(whole.rfind('/') + 1));
+}
+
+}  // namespace
+
+std::optional<Interface> read_tracefs(const std::string& folder) {
+    std::string events = has_file(folder, "events/") ? join_path(folder, "events") : folder;
+    std::vector<FolderEntry> systems = subfolders(events);
+    if (std::ranges::none_of(systems, is_system)) {
+        systems = {{real_name(folder), folder}};
+        events = join_path(folder, "..");
+        if (!is_system(systems.front())) return std::nullopt;
+    }
+
+    // Going through the readers' decoder gives the same fields as a perf.data or a trace.dat of this kernel.
+    tracepoint::TracingData data;
+    data.long_size = kernel_word_size(events);
+    timeline::Catalog catalog;
+    tracepoint::Kernel kernel(data, nullptr, catalog);
+    for (const FolderEntry& system : systems) {
+        for (const FolderEntry& event : subfolders(system.path)) {
+            const std::string path = join_path(event.path, "format");
+            const std::string text = read_pseudo_file(path);
+            const auto format = tracepoint::parse_format(system.name, text, data.long_size);
+            if (!format || !is_whole_format(text)) {
+                throw Error(path + " is " + (text.empty() ? "empty" : "not a whole tracepoint format") +
+                            "; copy tracefs with 'cp -r', since tar and rsync trust its sizes of 0");
+            }
+            catalog.add_class(format->full_name(), tracepoint::Decoder(*format, kernel).fields());
+        }
+    }
+    Interface interface = describe_classes(catalog);
+    interface.word_size = data.long_size;
+    return interface;
+}
+
+}  // namespace braid::abi

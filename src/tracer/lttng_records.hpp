@@ -1,0 +1,66 @@
+#pragma once
+
+#include "tracer/description.hpp"
+
+// An LTTng-UST provider describes an event in pieces, with C types, which the preprocessor cannot turn into a
+// description. It leaves records in the section `braid_lttng` instead. The library at load time, and the
+// tools from the file, compose the same description from them.
+//
+// A record has the frame of a description. Its first number is its kind, and its first text is its name.
+//
+// | Kind          | Further texts               | Further numbers                                      |
+// |---------------|-----------------------------|------------------------------------------------------|
+// | event         | its class's name            |                                                      |
+// | level         |                             | the log level                                        |
+// | class         | per field: name, code       | per field: element size (negative if signed), length |
+// | enumeration   | per mapping: label          | per mapping: follows the last, lowest, highest       |
+//
+// A code is `i`nteger, `f`loat, `s`tring, `a`rray or se`q`uence, then `x` for hexadecimal, `n` for network
+// order or `t` for text; or `e` and an enumeration's name.
+
+namespace braid::lttng {
+
+inline constexpr size_t most_fields = 128;
+
+class Record {
+public:
+    enum class Kind { event = 'e', level = 'l', event_class = 'c', enumeration = 'n' };
+
+    /// Checks the frame of the record at `bytes`, of either byte order.
+    bool open(const unsigned char* bytes, size_t available);
+
+    explicit operator bool() const { return texts_.size > 0; }
+    size_t size() const {
+        return sizeof header_ + header_.number_count * sizeof(int64_t) + header_.text_size;
+    }
+    uint32_t word_size() const { return header_.word_size; }
+    bool is(Kind kind) const { return number(0) == static_cast<int64_t>(kind); }
+    const char* name() const { return texts_.data; }
+    /// The text after `text`, which is one of this record's; null after the last.
+    const char* after(const char* text) const;
+    /// Zero past the end.
+    int64_t number(size_t index) const;
+
+private:
+    tracer::DescriptionHeader header_{};
+    const unsigned char* numbers_ = nullptr;
+    tracer::Text texts_;
+    bool swapped_ = false;
+};
+
+/// A whole description in this machine's byte order, and its parts.
+struct ComposedDescription {
+    /// From malloc. Null if memory is lacking, or the records are damaged or incomplete.
+    unsigned char* bytes;
+    size_t size;
+    const void* numbers;
+    size_t number_count;
+    const char* fields;
+    const char* name;
+};
+
+/// `level` may be empty.
+ComposedDescription compose_description(const Record& event, const Record& event_class, const Record& level,
+                                        const Record* enumerations, size_t enumeration_count);
+
+}  // namespace braid::lttng

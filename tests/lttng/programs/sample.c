@@ -1,0 +1,5 @@
+#define LTTNG_UST_TRACEPOINT_CREATE_PROBES
+#ifndef LOADED_LATER
+#define LTTNG_UST_TRACEPOINT_DEFINE
+#endif
+#include "sample.h"
