@@ -75,13 +75,24 @@ Offer* add_offer(const ComposedDescription& description, const char* signature) 
     return offer;
 }
 
+/// A header's `bool` is spelled `_Bool` when it is compiled as C.
+bool same_signature(const char* left, const char* right) {
+    for (; *left && *right; ++left, ++right) {
+        if (*left == *right) continue;
+        const char*& longer = *left == '_' ? left : right;
+        if (strncmp(longer, "_Bool", 5) != 0 || (*left != 'b' && *right != 'b')) return false;
+        ++longer;
+    }
+    return *left == *right;
+}
+
 unsigned settle(braid_lttng_site& site) {
     bool mismatched = false;
     for (const Offer* offer = load(bucket_of(site.name)); offer; offer = offer->next) {
         const ComposedDescription& description = offer->description;
         void (*const write)() = load(offer->write);
         if (!write || strcmp(description.name, site.name) != 0) continue;
-        mismatched = strcmp(offer->signature, site.signature) != 0;
+        mismatched = !same_signature(offer->signature, site.signature);
         if (mismatched) continue;
         __atomic_store_n(&site.write, write, __ATOMIC_RELAXED);
         return braid_1_resolve(&site.site, site.module, description.fields, description.name,

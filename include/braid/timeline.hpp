@@ -64,6 +64,12 @@ private:
     void* state_ = nullptr;
 };
 
+/// An event's payload as it was written, in the writer's byte order.
+struct RawRecord {
+    const void* data;
+    std::size_t size;
+};
+
 /// A view that lasts until its timeline next moves.
 class __attribute__((visibility("default"))) Event {
 public:
@@ -84,6 +90,8 @@ public:
     Value operator[](std::string_view name) const noexcept;
     /// Absent for an event of another name than the handle's.
     Value operator[](FieldHandle field) const;
+    /// A kernel tracepoint's starts with its `common_` fields. An event that a reader derives may have none.
+    RawRecord record() const noexcept;
 
 private:
     friend struct TimelineAccess;
@@ -138,6 +146,7 @@ public:
     Iterator end() { return {this, nullptr}; }
 
 private:
+    friend struct TimelineAccess;
     struct __attribute__((visibility("hidden"))) State;
     std::unique_ptr<State> state_;
 };

@@ -1,7 +1,7 @@
 braid_add_module(api SOURCES formats.cpp traces.cpp LIBRARIES braid_ctf braid_ftrace braid_lttng0 braid_perf braid_recording)
 
 # Shared only, so that its users need not know what the readers link.
-add_library(braid_timeline_library SHARED timeline.cpp)
+add_library(braid_timeline_library SHARED binding.cpp c_interface.cpp timeline.cpp)
 target_link_libraries(braid_timeline_library PRIVATE braid_api)
 target_link_options(braid_timeline_library PRIVATE LINKER:--exclude-libs,ALL)
 target_compile_features(braid_timeline_library INTERFACE cxx_std_17)

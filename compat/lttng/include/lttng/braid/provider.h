@@ -37,16 +37,70 @@ BRAID_INLINE_ size_t braid_lttng_measure_(const void* items, size_t count, size_
     return BRAID_LIKELY_(items && count <= limit) ? count : braid_1_measure_items(items, count, limit);
 }
 
+/* Most arrays and texts are a few bytes, which a call would cost more than. ThreadSanitizer must not see the
+ * chunk being written, so there the library does it all. */
+#ifdef BRAID_UNDER_THREAD_SANITIZER_
+#define BRAID_LTTNG_IS_SHORT_(items, size) 0
+#else
+#define BRAID_LTTNG_IS_SHORT_(items, size) BRAID_LIKELY_((items) && (size) <= 32)
+#endif
+
+/* Copies from `step` to twice `step` bytes. */
+BRAID_INLINE_ void braid_lttng_copy_ends_(unsigned char* place, const char* items, size_t size, size_t step) {
+    __builtin_memcpy(place, items, step);
+    __builtin_memcpy(place + size - step, items + size - step, step);
+}
+
 BRAID_INLINE_ void braid_lttng_put_(struct braid_cursor* cursor, const void* items, size_t size,
                                     int is_text) {
-    if (is_text) {
-        braid_lttng_1_put_padded(cursor->place, items, size);
-    } else if (__builtin_constant_p(size) && size <= 64 && BRAID_LIKELY_(items)) {
-        __builtin_memcpy(cursor->place, items, size);
-    } else {
-        braid_1_put_items(cursor->place, items, size);
-    }
+    unsigned char* const place = cursor->place;
+    const char* bytes = (const char*)items;
     cursor->place += size;
+    /* Or GCC warns of the sizes that this array cannot have. */
+    __asm__("" : "+r"(bytes));
+    if (!BRAID_LTTNG_IS_SHORT_(bytes, size)) {
+        (is_text ? braid_lttng_1_put_padded : braid_1_put_items)(place, items, size);
+    } else if (is_text) {
+        for (size_t index = 0; index < size; ++index) {
+            const char letter = *bytes;
+            place[index] = (unsigned char)letter;
+            if (letter) ++bytes;
+        }
+    } else if (size >= 16) {
+        braid_lttng_copy_ends_(place, bytes, size, 16);
+    } else if (size >= 8) {
+        braid_lttng_copy_ends_(place, bytes, size, 8);
+    } else if (size >= 4) {
+        braid_lttng_copy_ends_(place, bytes, size, 4);
+    } else if (size >= 2) {
+        braid_lttng_copy_ends_(place, bytes, size, 2);
+    } else if (size == 1) {
+        *place = (unsigned char)*bytes;
+    }
+}
+
+BRAID_INLINE_ void braid_lttng_put_string_(struct braid_cursor* cursor, const char* text, size_t length,
+                                           size_t limit) {
+    unsigned char* const place = cursor->place;
+    cursor->place += length + 1;
+    __asm__("" : "+r"(text));
+    if (BRAID_LTTNG_IS_SHORT_(text, length)) {
+        /* Another thread may have shortened the text since it was measured; the library copes with that. */
+        size_t index = 0;
+        while (index < length && (place[index] = (unsigned char)text[index]) != 0) {
+            ++index;
+        }
+        place[length] = 0;
+        if (BRAID_LIKELY_(index == length)) return;
+    }
+    braid_1_put_text(place, text, length, limit);
+}
+
+/* Beginning an event asks for one cache line ahead, and a long event uses up more. */
+BRAID_INLINE_ void braid_lttng_prefetch_(const struct braid_cursor* cursor, size_t size) {
+    for (size_t ahead = 64; ahead < size && ahead < 512; ahead += 64) {
+        BRAID_PREFETCH_FOR_WRITE((uintptr_t)cursor->place + 1024 + ahead);
+    }
 }
 
 /* clang-format off */
@@ -97,13 +151,12 @@ BRAID_INLINE_ void braid_lttng_put_(struct braid_cursor* cursor, const void* ite
 #define BRAID_LTTNG_PUT_(kind, ...) BRAID_LTTNG_PUT_##kind(__VA_ARGS__)
 #define BRAID_LTTNG_PUT_braid_unused(...)
 #define BRAID_LTTNG_PUT_BYTES_(variable) \
-    __builtin_memcpy(braid_at.place, (const void*)&variable, sizeof variable); \
+    BRAID_COPY_(braid_at.place, (const void*)&variable, sizeof variable); \
     braid_at.place += sizeof variable;
 #define BRAID_LTTNG_PUT_braid_number(name, ...) BRAID_LTTNG_PUT_BYTES_(braid_value_##name)
 #define BRAID_LTTNG_PUT_braid_enum BRAID_LTTNG_PUT_braid_number
 #define BRAID_LTTNG_PUT_braid_string(name, ...) \
-    braid_1_put_text(braid_at.place, braid_value_##name, braid_count_##name, braid_limit); \
-    braid_at.place += braid_count_##name + 1;
+    braid_lttng_put_string_(&braid_at, braid_value_##name, braid_count_##name, braid_limit);
 #define BRAID_LTTNG_PUT_braid_array(name, type, length, code, value, is_text, ...) \
     braid_lttng_put_(&braid_at, braid_value_##name, sizeof(type) * (length), is_text);
 #define BRAID_LTTNG_PUT_braid_sequence(name, type, length, code, value, is_text, ...) \
@@ -154,6 +207,7 @@ extern "C++" template <size_t count> char (&braid_lttng_count_(const int64_t (&n
         BRAID_LTTNG_WALK_(TAKE, fields) \
         const unsigned braid_id = braid_lttng_state_(braid_to); \
         if (BRAID_UNLIKELY_(!braid_id || !braid_begin_(&braid_at, &braid_to->site, braid_id, braid_size))) return; \
+        braid_lttng_prefetch_(&braid_at, braid_size); \
         BRAID_LTTNG_WALK_(PUT, fields) \
         braid_commit_(&braid_at); \
     } \
