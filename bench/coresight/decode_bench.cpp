@@ -46,19 +46,19 @@ struct LoadedSnapshot {
     coresight::Layout layout;
 };
 
-/// Times making a decoder, with its empty block cache, as well as decoding.
+/// As for the peer, times the decode loop of a new decoder, whose block cache is empty.
 DecodeResult decode_with_braid(const LoadedSnapshot& loaded) {
     DecodeResult result;
+    coresight::Decoder decoder(loaded.layout, [&](std::span<const coresight::Element> batch) {
+        DecodeResult sums = result;
+        for (const coresight::Element& element : batch) {
+            const std::uint64_t is_range = element.kind == coresight::ElementKind::range;
+            sums.ranges += is_range;
+            sums.instructions += element.count * is_range;
+        }
+        result = sums;
+    });
     result.seconds = seconds_taken([&] {
-        coresight::Decoder decoder(loaded.layout, [&](std::span<const coresight::Element> batch) {
-            DecodeResult sums = result;
-            for (const coresight::Element& element : batch) {
-                const std::uint64_t is_range = element.kind == coresight::ElementKind::range;
-                sums.ranges += is_range;
-                sums.instructions += element.count * is_range;
-            }
-            result = sums;
-        });
         decoder.push(loaded.capture.bytes());
         decoder.finish();
     });

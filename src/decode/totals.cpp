@@ -8,6 +8,14 @@ using coresight::Element;
 using coresight::ElementKind;
 using coresight::Reason;
 
+namespace {
+
+std::uint16_t kind_and_source(const Element& element) {
+    return static_cast<std::uint16_t>(static_cast<unsigned>(element.kind) | element.source << 8);
+}
+
+}  // namespace
+
 void Totals::Gap::add(const Gap& other) {
     low = std::min(low, other.low);
     high = std::max(high, other.high);
@@ -16,22 +24,24 @@ void Totals::Gap::add(const Gap& other) {
 
 void Totals::count(std::span<const Element> elements) {
     for (auto element = elements.begin(); element != elements.end();) {
-        const std::uint8_t id = element->source;
-        Source& source = sources[id];
+        Source& source = sources[element->source];
+        if (element->kind != ElementKind::range) {
+            count_other(*element++, source);
+            continue;
+        }
         const auto first = element;
+        const std::uint16_t head = kind_and_source(*first);
         std::uint64_t instructions = 0;
-        for (; element != elements.end() && element->kind == ElementKind::range && element->source == id;
-             ++element) {
+        for (; element != elements.end() && kind_and_source(*element) == head; ++element) {
             instructions += element->count;
-            if (element->flags & (Element::taken | Element::conditional)) [[likely]]
-                continue;
-            // In T32, an IT block can make any branch conditional.
-            const bool is_branch = is_direct(element->type) || is_indirect(element->type);
-            source.contradictions += is_branch && element->isa != coresight::Isa::t32;
+            if (!(element->flags & (Element::taken | Element::conditional))) [[unlikely]] {
+                // In T32, an IT block can make any branch conditional.
+                const bool is_branch = is_direct(element->type) || is_indirect(element->type);
+                source.contradictions += is_branch && element->isa != coresight::Isa::t32;
+            }
         }
         source.ranges += element - first;
         source.instructions += instructions;
-        if (element == first) count_other(*element++, source);
     }
 }
 

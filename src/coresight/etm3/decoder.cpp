@@ -173,7 +173,7 @@ private:
             out->cycles = plain.cycles;
             Tag::store(*out, plain.tag | source_tag);
             out->offset = offsets.current();
-            if ((isa::Set<isa>::mismatch(opcode) | (~step & step_is_instruction)) == 0) [[unlikely]] {
+            if ((isa::Set<isa>::mismatch(opcode) | (plain.count - 1)) == 0) [[unlikely]] {
                 const Instruction instruction = isa::Set<isa>::classify(out->start, opcode);
                 if (instruction.exchanges) {
                     address = out->start;
