@@ -12,3 +12,16 @@ if(BRAID_TRACER_ONLY)
     return()
 endif()
 braid_add_program(every-field-cpp SOURCES ${programs}/every_field.cpp LIBRARIES braid::trace_static -static)
+
+# For NEON, and for a big-endian processor of 32 bits. Debian ships GoogleTest's sources for this purpose.
+if(CMAKE_CXX_COMPILER MATCHES "(aarch64|powerpc)-linux")
+    include(${PROJECT_SOURCE_DIR}/tests/coresight/portable.cmake)
+    set(googletest /usr/src/googletest/googletest)
+    braid_add_program(test-coresight-portable
+                      SOURCES ${BRAID_CORESIGHT_PORTABLE_TESTS} ${googletest}/src/gtest-all.cc ${googletest}/src/gtest_main.cc
+                      LIBRARIES braid::coresight -static)
+    set_target_properties(test-coresight-portable PROPERTIES UNITY_BUILD ON)
+    target_include_directories(test-coresight-portable SYSTEM PRIVATE ${googletest} ${googletest}/include)
+    target_include_directories(test-coresight-portable PRIVATE ${PROJECT_SOURCE_DIR}/src)
+    target_compile_options(test-coresight-portable PRIVATE -O0 -w)
+endif()

@@ -1,0 +1,1 @@
+braid_add_test(install SOURCES install_test.cpp LIBRARIES braid_test_recording)
