@@ -23,6 +23,10 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
                     -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
 # GCC 12 sees an overlap in every "literal" + std::string (its bug 105329).
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
+if(CMAKE_CROSSCOMPILING)
+    # These notes are about mixing objects with ones from GCC 6.
+    add_compile_options(-Wno-psabi)
+endif()
 add_compile_definitions(_FILE_OFFSET_BITS=64)
 if(BRAID_WARNINGS_AS_ERRORS)
     add_compile_options(-Werror)

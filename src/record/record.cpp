@@ -137,6 +137,9 @@ int record_or_throw(const Options& options) {
     header.options.thread_names = !events;
     {
         Session session(options, pool, clock, *target, events.get(), selection);
+        // The command can write to the files that the recorder maps, so root's powers end before it starts.
+        if (invoker && !options.attach_to && !invoker->become())
+            throw_errno("cannot become " + invoker->name);
         session.start();
         folder.keep();
         session.run();

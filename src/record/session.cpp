@@ -53,11 +53,11 @@ Session::Session(const Options& options, PoolFile& pool, const clock::Clock& clo
         throw Error("cannot write to " + folder_ + ": " + describe_errno(failure) +
                     "; make room, or choose another folder with -o");
     }
-    if (events) kernel_.emplace(*events, selection, target, options, folder_, max_size_ / pieces_kept);
+    if (events)
+        kernel_.emplace(*events, selection, target, options, folder_, max_size_ / pieces_kept).start();
 }
 
 void Session::start() {
-    if (kernel_) kernel_->start();
     target_.start();
     started_at_ = tracer::steady_time();
 }

@@ -21,7 +21,7 @@ struct Invoker {
 
     /// From here on, files are opened and created with the user's rights alone. Root's other powers remain.
     void own_files() const;
-    /// For the command, between fork and exec. Returns false with errno set.
+    /// Gives up root for good. Returns false with errno set.
     bool become() const;
 };
 

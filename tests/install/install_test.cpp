@@ -12,17 +12,20 @@ protected:
     void SetUp() override {
         ASSERT_EQ(run({"cmake", "--install", build_path(""), "--prefix", *this / "elsewhere"}).status, 0);
         std::filesystem::rename(*this / "elsewhere", prefix_);
-        write_file(*this / "app.c", "#include <braid/trace.h>\nint main(void) { BRAID_COUNTER(\"installed\", 1); }\n");
+        write_file(*this / "app.c",
+                   "#include <braid/trace.h>\nint main(void) { BRAID_COUNTER(\"installed\", 1); }\n");
     }
 
     void expect_recorded(const std::string& application) {
         run({prefix_ + "/bin/braid", "record", "--force", "-o", trace, "--", *this / application});
-        EXPECT_THAT(describe_events(trace), testing::ElementsAre(R"(counter:installed {"value":1})")) << application;
+        EXPECT_THAT(describe_events(trace), testing::ElementsAre(R"(counter:installed {"value":1})"))
+            << application;
     }
 
     void build(const std::string& script) {
-        const Outcome outcome = run({"env", "-C", path(), "PREFIX=" + prefix_, "PKG_CONFIG_PATH=" + prefix_ + "/lib/pkgconfig",
-                                     "SOURCE=" + source_path(""), "sh", "-ec", script});
+        const Outcome outcome =
+            run({"env", "-C", path(), "PREFIX=" + prefix_, "PKG_CONFIG_PATH=" + prefix_ + "/lib/pkgconfig",
+                 "SOURCE=" + source_path(""), "sh", "-ec", script});
         ASSERT_EQ(outcome.status, 0) << outcome.output << outcome.errors;
     }
 

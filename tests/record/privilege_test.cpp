@@ -25,10 +25,11 @@ protected:
 TEST_F(Privilege, UnderSudoTheUserRunsTheCommandAndOwnsTheRecording) {
     const Outcome outcome =
         run(as_sudo_ + recorder_ +
-            Command{"sh", "-c", R"(id -u; id -G; echo "$USER"; "$0" ticks 0 5)", *this / "scenarios-alone"});
-    EXPECT_EQ(outcome.output, "65534\n65534\nnobody\nemitted 5\n") << outcome.errors;
+            Command{"sh", "-c", R"(stat -c %u /proc/$PPID/task; id -u; id -G; echo "$USER"; "$0" ticks 0 5)",
+                    *this / "scenarios-alone"});
+    EXPECT_EQ(outcome.output, "65534\n65534\n65534\nnobody\nemitted 5\n") << outcome.errors;
     EXPECT_EQ(count_ticks(trace), 5U);
-    EXPECT_EQ(print_events(trace, "sched:sched_process_exec").size(), 4U);
+    EXPECT_EQ(print_events(trace, "sched:sched_process_exec").size(), 5U);
     EXPECT_EQ(run({"find", trace, "!", "-user", "65534"}).output, "");
 }
 

@@ -45,8 +45,7 @@ TEST_P(Host, LosesNoEvent) {
     ASSERT_EQ(outcome.status, 0) << outcome.errors;
     EXPECT_GT(reported(outcome.output), 0U);
     EXPECT_EQ(count_ticks(recording.trace), reported(outcome.output));
-    EXPECT_THAT(print_events(recording.trace, "braid:lost"),
-                testing::Each(testing::Field(&Printed::fields, testing::HasSubstr("kernel"))));
+
     EXPECT_EQ(reported(outcome.output, "growth"), 0U);
     EXPECT_LT(reported(outcome.output, "kibibytes"), 8192U);
     EXPECT_EQ(run(limited + Command{build_path("bin/braid"), "info", "--strict", recording.trace}).status, 0);

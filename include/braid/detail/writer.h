@@ -197,8 +197,9 @@ BRAID_INLINE_WRITING_ void braid_commit_(const struct braid_cursor* cursor) {
     const uint32_t used = (uint32_t)(cursor->place - cursor->chunk);
     BRAID_STEP_(written);
     cursor->writer->used = used;
+    uint32_t* const committed = (uint32_t*)__builtin_assume_aligned(cursor->chunk, 64);
     /* Pairs with the recorder's acquire load of the committed length. */
-    __atomic_store_n((uint32_t*)(void*)cursor->chunk, used, __ATOMIC_RELEASE);
+    __atomic_store_n(committed, used, __ATOMIC_RELEASE);
     BRAID_STEP_(committed);
     BRAID_SIGNAL_FENCE_();
     __atomic_store_n(&cursor->writer->busy, 0, __ATOMIC_RELAXED);

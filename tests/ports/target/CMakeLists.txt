@@ -24,4 +24,5 @@ if(CMAKE_CXX_COMPILER MATCHES "(aarch64|powerpc)-linux")
     target_include_directories(test-coresight-portable SYSTEM PRIVATE ${googletest} ${googletest}/include)
     target_include_directories(test-coresight-portable PRIVATE ${PROJECT_SOURCE_DIR}/src)
     target_compile_options(test-coresight-portable PRIVATE -O0 -w)
+    
 endif()
