@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "api/following.hpp"
+#include "base/error.hpp"
 #include "base/output.hpp"
 #include "cli/commands.hpp"
 #include "cli/trace_arguments.hpp"
@@ -15,7 +17,34 @@ struct PrintArguments {
     std::string format = "text";
     timeline::FilterOptions filter;
     exports::PrintOptions options;
+    bool follow = false;
 };
+
+void print_events(std::unique_ptr<timeline::Stream> stream, timeline::Filter& filter,
+                  const timeline::Catalog& catalog, const exports::PrintOptions& options) {
+    timeline::Reader reader(std::move(stream));
+    const timeline::LossCount lost = exports::print(reader, filter, catalog, options, write_standard_output);
+    if (lost.events != 0 || lost.uncounted_gaps != 0) {
+        print_warning("events lost while recording: " + lost.text() + "; the braid:lost lines show where");
+    }
+}
+
+/// The filter is not checked against the catalog, since its events may not have happened yet.
+int follow(PrintArguments& arguments, timeline::Filter& filter) {
+    const TraceArguments& traces = arguments.traces;
+    if (traces.paths.size() != 1 || traces.paths.front() == "-" || !traces.offsets.empty()) {
+        throw UsageError("--follow takes one recording, and no --offset");
+    }
+    auto stream = std::make_unique<timeline::Following>(traces.paths.front(), traces.options, print_warning);
+    timeline::Following& following = *stream;
+    bool damaged = false;
+    arguments.options.wait_for_more = [&](timeline::Time until) {
+        damaged = following.found_damage();
+        return following.advance(until);
+    };
+    print_events(std::move(stream), filter, following.catalog(), arguments.options);
+    return traces.strict && damaged;
+}
 
 int run_print(PrintArguments& arguments) {
     using enum exports::LineFormat;
@@ -23,18 +52,14 @@ int run_print(PrintArguments& arguments) {
     arguments.options.colour = wants_colour(STDOUT_FILENO);
     arguments.filter.hide_bookkeeping = arguments.options.format == text;
     timeline::Filter filter(arguments.filter);
+    if (arguments.follow) return follow(arguments, filter);
 
     timeline::Traces traces = arguments.traces.open();
     const timeline::Catalog& catalog = traces.context().catalog;
     for (const std::string& glob : filter.check(catalog)) {
         print_warning("no event matches '" + glob + "'; 'braid info' lists the events");
     }
-    timeline::Reader reader(timeline::merge(traces.take_streams()));
-    const timeline::LossCount lost =
-        exports::print(reader, filter, catalog, arguments.options, write_standard_output);
-    if (lost.events != 0 || lost.uncounted_gaps != 0) {
-        print_warning("events lost while recording: " + lost.text() + "; the braid:lost lines show where");
-    }
+    print_events(timeline::merge(traces.take_streams()), filter, catalog, arguments.options);
     return arguments.traces.exit_status(traces);
 }
 
@@ -63,6 +88,7 @@ Action define_print(CLI::App& parser) {
         .add_option("--sysroot", arguments->traces.options.sysroot, "Where the traced machine's binaries are")
         ->type_name("DIR")
         ->check(CLI::ExistingDirectory.description(""));
+    parser.add_flag("-f,--follow", arguments->follow, "Keep printing a recording as it grows, until it ends");
     arguments->traces.define(parser);
     return [arguments] { return run_print(*arguments); };
 }

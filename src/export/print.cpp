@@ -28,7 +28,14 @@ timeline::LossCount print(timeline::Reader& reader, timeline::Filter& filter,
                           const OutputBuffer::Sink& sink) {
     const bool is_text = options.format == LineFormat::text;
     const bool has_window = options.from || options.to;
-    const timeline::Time start = is_text || has_window ? reader.find_start() : timeline::no_time;
+    const auto more_until = [&](timeline::Time time) {
+        return options.wait_for_more && options.wait_for_more(time);
+    };
+    timeline::Time start = timeline::no_time;
+    if (is_text || has_window || options.wait_for_more) {
+        while ((start = reader.find_start()) == timeline::no_time && more_until(timeline::end_of_time)) {
+        }
+    }
     if (has_window && start == timeline::no_time) {
         throw Error("--from and --to do not apply, since no event has a time");
     }
@@ -40,16 +47,18 @@ timeline::LossCount print(timeline::Reader& reader, timeline::Filter& filter,
         is_text                               ? text_writer(sink, {start, options.colour}, reader, filter)
         : options.format == LineFormat::jsonl ? jsonl_writer(sink)
                                               : csv_writer(sink, catalog, filter);
-    if (is_text || has_window) reader.seek(from, to);
     timeline::LossCount lost;
-    for (std::span<const timeline::Event> events; !(events = reader.next()).empty();) {
-        const auto selected = filter.select(events);
-        for (const timeline::Event* event : selected) {
-            if (event->event_class->role == timeline::Role::lost) lost.add(*event);
+    do {
+        if (is_text || has_window || options.wait_for_more) reader.seek(from, to);
+        for (std::span<const timeline::Event> events; !(events = reader.next()).empty();) {
+            const auto selected = filter.select(events);
+            for (const timeline::Event* event : selected) {
+                if (event->event_class->role == timeline::Role::lost) lost.add(*event);
+            }
+            writer->write(events, selected);
         }
-        writer->write(events, selected);
-    }
-    writer->flush();
+        writer->flush();
+    } while (more_until(to));
     return lost;
 }
 

@@ -25,6 +25,8 @@ struct PrintOptions {
     std::optional<Moment> from;
     std::optional<Moment> to;
     bool colour = false;
+    /// For a trace that grows: waits for more, and returns false when none up to that time will come.
+    std::function<bool(timeline::Time until)> wait_for_more;
 };
 
 /// Writes the events that pass `filter`, and returns the loss that it showed.

@@ -193,7 +193,8 @@ Thread* this_thread() {
 Lease* occupy_lease(Thread& thread) {
     const auto depth = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
     Lease* const end = thread.leases + leases_per_thread;
-    Lease* lease = thread.leases;
+    auto* const usual = static_cast<Lease*>(braid_1_writer);
+    Lease* lease = is_busy(*usual) ? thread.leases : usual;
     for (; lease != end && is_busy(*lease); ++lease) {
         if (!lease->passed_at) lease->passed_at = depth;
     }
@@ -207,7 +208,10 @@ Lease* occupy_lease(Thread& thread) {
     __atomic_store_n(&lease->busy, 1, __ATOMIC_RELAXED);
     BRAID_SIGNAL_FENCE_();
     lease->passed_at = 0;
-    braid_1_writer = lease;
+    lease->passes = 0;
+    // Interrupted code must go on in its own chunk, which is what orders its events when a coarse clock gives
+    // them equal times. Only a lease that seems abandoned is replaced.
+    if (lease != usual && ++usual->passes > 4096) braid_1_writer = lease;
     return lease;
 }
 

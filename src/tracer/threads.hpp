@@ -21,6 +21,8 @@ struct Lease : braid_writer {
     uint8_t tier;
     /// Chosen by revoke_leases.
     bool doomed;
+    /// How many events have found this lease busy.
+    uint16_t passes;
     /// In milliseconds.
     uint32_t leased_at;
     /// How deep the stack was when an event first found this lease busy.
@@ -77,8 +79,7 @@ void forget_threads_after_fork();
 /// The calling thread's entry, made on first use. Null if there is no memory for one.
 Thread* this_thread();
 
-/// Marks one of the thread's leases busy, and makes it the one that the inline path uses. Null if events nest
-/// too deeply.
+/// Marks one of the thread's leases busy. Null if events nest too deeply.
 Lease* occupy_lease(Thread& thread);
 
 inline void vacate(Lease& lease) {

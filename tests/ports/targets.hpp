@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdlib>
+#include <ostream>
 
 #include "support/recording.hpp"
 
@@ -33,6 +34,10 @@ struct Target {
         return run(recorder + Command{"-o", recording.trace} + options + Command{"--"} + recorded);
     }
 };
+
+inline void PrintTo(const Target& target, std::ostream* out) {
+    *out << target.name;
+}
 
 }  // namespace braid::test
 

@@ -43,6 +43,32 @@ TEST(Control, EnablesAndDisablesWhileRunning) {
     EXPECT_THAT(served.control({"status"}).errors, HasSubstr("nothing is recording"));
 }
 
+TEST(Control, FollowingShowsEachEventOnceAsItComes) {
+    Served served;
+    Process recorder(served.command({"--max-size", "4M"}, served.server()));
+    served.order(recorder, "t");
+    Process follower({build_path("bin/braid"), "print", "--follow", "--format", "jsonl", served.trace});
+    Served::await(follower, R"("sequence":999})");
+    for (int round = 0; round < 5; ++round) {
+        served.order(recorder, "tttttttttt");
+        usleep(70000);
+    }
+    Served::await(follower, R"("sequence":50999})");
+    served.order(recorder, "tq");
+    recorder.wait();
+    const Outcome followed = follower.wait();
+    EXPECT_EQ(followed.errors, "");
+    const auto ticks_in = [](const std::string& output) {
+        std::vector<std::string> lines = split_lines(output);
+        std::erase_if(lines,
+                      [](const std::string& line) { return line.find("test:tick") == std::string::npos; });
+        return lines;
+    };
+    EXPECT_EQ(ticks_in(followed.output).size(), 52001U);
+    EXPECT_TRUE(ticks_in(followed.output) ==
+                ticks_in(run_braid({"print", "--format", "jsonl", served.trace}).output));
+}
+
 TEST(Control, ADurationEndsTheRecordingAndNotTheProgram) {
     Served served;
     write_file(served.commands, "t");

@@ -92,6 +92,14 @@ TEST(HostLibraries, OneNameMayHaveDifferentFields) {
     require_babeltrace_agrees(recording.trace);
 }
 
+TEST(HostSignals, LeaveEventsInOrderEvenWhenTheirTimesAreEqual) {
+    const Recording recording;
+    const Outcome outcome = recording.record(
+        {"--clock", "function,library=" + program("clocks.so") + ",name=microseconds,frequency=1MHz"},
+        {program("scenarios"), "storm", "200000"});
+    EXPECT_EQ(count_ticks(recording.trace), reported(outcome.output));
+}
+
 TEST(HostThreads, IdleOnesGiveUpTheirChunks) {
     const Recording recording;
     const Outcome outcome =
