@@ -26,7 +26,7 @@ unsigned char first_block_space[2 * block_size];
 Thread* later_blocks[most_blocks];
 SharedWord later_block_count;
 /// Not wiped: after a fork, the surviving thread still points at its entry, and no other may take it.
-uint8_t claimed[most_blocks * threads_per_block];
+uint32_t claimed[most_blocks * threads_per_block / 32];
 
 /// What the inline path finds until a thread has an entry. Being busy, it is never written.
 braid_writer no_writer = {.busy = 1};
@@ -46,7 +46,13 @@ uint32_t entry_limit() {
 }
 
 bool is_claimed(uint32_t index) {
-    return __atomic_load_n(&claimed[index], __ATOMIC_SEQ_CST) != 0;
+    return (__atomic_load_n(&claimed[index / 32], __ATOMIC_SEQ_CST) >> index % 32 & 1) != 0;
+}
+
+bool try_to_claim(uint32_t index) {
+    return !is_claimed(index) &&
+           (__atomic_fetch_or(&claimed[index / 32], 1U << index % 32, __ATOMIC_SEQ_CST) >> index % 32 & 1) ==
+               0;
 }
 
 Thread* entered_thread() {
@@ -71,7 +77,7 @@ bool is_busy(const Lease& lease) {
 
 void release(uint32_t index) {
     memset(static_cast<void*>(&entry(index)), 0, sizeof(Thread));
-    __atomic_store_n(&claimed[index], 0, __ATOMIC_SEQ_CST);
+    __atomic_fetch_and(&claimed[index / 32], ~(1U << index % 32), __ATOMIC_SEQ_CST);
 }
 
 /// Frees the entries of ended threads, and grows the table unless that was a quarter of it.
@@ -107,8 +113,7 @@ Thread* claim_entry() {
     for (;;) {
         const uint32_t limit = entry_limit();
         for (uint32_t index = 1; index < limit; ++index) {
-            if (!is_claimed(index) && !__atomic_exchange_n(&claimed[index], 1, __ATOMIC_SEQ_CST))
-                return &entry(index);
+            if (try_to_claim(index)) return &entry(index);
         }
         if (!make_room(limit)) return nullptr;
     }
