@@ -34,7 +34,7 @@ Comparison provider_comparison(const std::string& event, const std::string& coun
     return {"lttng/provider-" + event, "ns/event", "LTTng-UST", Goal::times_faster, 6, 5, measure};
 }
 
-const Row provider_with_every_field(provider_comparison("every_field", "250000"));
+const Row provider_with_every_field(provider_comparison("every_field", "1000000"));
 const Row provider_with_two_integers(provider_comparison("pair", "2000000"));
 
 }  // namespace

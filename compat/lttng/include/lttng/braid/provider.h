@@ -51,6 +51,17 @@ BRAID_INLINE_ void braid_lttng_copy_ends_(unsigned char* place, const char* item
     __builtin_memcpy(place + size - step, items + size - step, step);
 }
 
+/* Returns how many letters came before a zero, or `size`. */
+BRAID_INLINE_ size_t braid_lttng_copy_text_(unsigned char* place, const char* text, size_t size) {
+    size_t index = 0;
+    for (; index < size; ++index) {
+        const char letter = __atomic_load_n(text + index, __ATOMIC_RELAXED);
+        if (BRAID_UNLIKELY_(!letter)) break;
+        place[index] = (unsigned char)letter;
+    }
+    return index;
+}
+
 BRAID_INLINE_ void braid_lttng_put_(struct braid_cursor* cursor, const void* items, size_t size,
                                     int is_text) {
     unsigned char* const place = cursor->place;
@@ -61,10 +72,8 @@ BRAID_INLINE_ void braid_lttng_put_(struct braid_cursor* cursor, const void* ite
     if (!BRAID_LTTNG_IS_SHORT_(bytes, size)) {
         (is_text ? braid_lttng_1_put_padded : braid_1_put_items)(place, items, size);
     } else if (is_text) {
-        for (size_t index = 0; index < size; ++index) {
-            const char letter = *bytes;
-            place[index] = (unsigned char)letter;
-            if (letter) ++bytes;
+        for (size_t index = braid_lttng_copy_text_(place, bytes, size); index < size; ++index) {
+            place[index] = 0;
         }
     } else if (size >= 16) {
         braid_lttng_copy_ends_(place, bytes, size, 16);
@@ -86,12 +95,8 @@ BRAID_INLINE_ void braid_lttng_put_string_(struct braid_cursor* cursor, const ch
     __asm__("" : "+r"(text));
     if (BRAID_LTTNG_IS_SHORT_(text, length)) {
         /* Another thread may have shortened the text since it was measured; the library copes with that. */
-        size_t index = 0;
-        while (index < length && (place[index] = (unsigned char)text[index]) != 0) {
-            ++index;
-        }
         place[length] = 0;
-        if (BRAID_LIKELY_(index == length)) return;
+        if (BRAID_LIKELY_(braid_lttng_copy_text_(place, text, length) == length)) return;
     }
     braid_1_put_text(place, text, length, limit);
 }
