@@ -49,22 +49,28 @@ static double nanoseconds(void) {
     return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
 }
 
-int main(int count, char** arguments) {
-    if (count < 3) {
-        call_each();
-        return 0;
-    }
-    const int repeats = atoi(arguments[2]);
-    const double start = nanoseconds();
-    if (strcmp(arguments[1], "pair") == 0) {
+static void call_repeatedly(const char* event, int repeats, size_t item_count) {
+    if (strcmp(event, "pair") == 0) {
         for (int index = 0; index < repeats; ++index) {
             lttng_ust_tracepoint(sample, pair, (uint32_t)index, (uint64_t)index * 3);
         }
     } else {
         for (int index = 0; index < repeats; ++index) {
-            lttng_ust_tracepoint(sample, every_field, index, arguments[1], items, (size_t)count + 1, index);
+            lttng_ust_tracepoint(sample, every_field, index, event, items, item_count, index);
         }
     }
-    printf("nanoseconds=%f\n", (nanoseconds() - start) / repeats);
+}
+
+int main(int count, char** arguments) {
+    if (count < 3) {
+        call_each();
+        return 0;
+    }
+    /* The first half is not timed: under either tracer, it pays once for touching the buffer's pages. */
+    const int half = atoi(arguments[2]) / 2;
+    call_repeatedly(arguments[1], half, (size_t)count + 1);
+    const double start = nanoseconds();
+    call_repeatedly(arguments[1], half, (size_t)count + 1);
+    printf("nanoseconds=%f\n", (nanoseconds() - start) / half);
     return 0;
 }

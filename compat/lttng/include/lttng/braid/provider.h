@@ -37,6 +37,11 @@ BRAID_INLINE_ size_t braid_lttng_measure_(const void* items, size_t count, size_
     return BRAID_LIKELY_(items && count <= limit) ? count : braid_1_measure_items(items, count, limit);
 }
 
+BRAID_INLINE_ size_t braid_lttng_measure_string_(const char* text, size_t limit) {
+    const size_t length = BRAID_LIKELY_(text) ? __builtin_strlen(text) : limit;
+    return BRAID_LIKELY_(length < limit) ? length : braid_1_measure_text(text, SIZE_MAX, limit);
+}
+
 /* Most arrays and texts are a few bytes, which a call would cost more than. ThreadSanitizer must not see the
  * chunk being written, so there the library does it all. */
 #ifdef BRAID_UNDER_THREAD_SANITIZER_
@@ -54,6 +59,7 @@ BRAID_INLINE_ void braid_lttng_copy_ends_(unsigned char* place, const char* item
 /* Returns how many letters came before a zero, or `size`. */
 BRAID_INLINE_ size_t braid_lttng_copy_text_(unsigned char* place, const char* text, size_t size) {
     size_t index = 0;
+#pragma GCC unroll 4
     for (; index < size; ++index) {
         const char letter = __atomic_load_n(text + index, __ATOMIC_RELAXED);
         if (BRAID_UNLIKELY_(!letter)) break;
@@ -103,8 +109,8 @@ BRAID_INLINE_ void braid_lttng_put_string_(struct braid_cursor* cursor, const ch
 
 /* Beginning an event asks for one cache line ahead, and a long event uses up more. */
 BRAID_INLINE_ void braid_lttng_prefetch_(const struct braid_cursor* cursor, size_t size) {
-    for (size_t ahead = 64; ahead < size && ahead < 512; ahead += 64) {
-        BRAID_PREFETCH_FOR_WRITE((uintptr_t)cursor->place + 1024 + ahead);
+    for (size_t ahead = 0; size > 64 && ahead < size + 64 && ahead < 512; ahead += 64) {
+        BRAID_PREFETCH_FOR_WRITE((uintptr_t)cursor->place + 2048 + ahead);
     }
 }
 
@@ -140,7 +146,7 @@ BRAID_INLINE_ void braid_lttng_prefetch_(const struct braid_cursor* cursor, size
 #define BRAID_LTTNG_TAKE_braid_enum BRAID_LTTNG_TAKE_braid_number
 #define BRAID_LTTNG_TAKE_braid_string(name, type, length, code, value, ...) \
     const char* const braid_value_##name = (const char*)value; \
-    const size_t braid_count_##name = braid_1_measure_text(braid_value_##name, SIZE_MAX, braid_limit); \
+    const size_t braid_count_##name = braid_lttng_measure_string_(braid_value_##name, braid_limit); \
     braid_size += braid_count_##name;
 #define BRAID_LTTNG_TAKE_braid_array(name, type, length, code, value, ...) \
     BRAID_LTTNG_ASSERT_(sizeof(type) <= 8, "braid: the elements of " #name " are wider than 64 bits"); \
