@@ -1,6 +1,7 @@
 #include <braid/coresight/decoder.hpp>
 #include <braid/error.hpp>
 
+#include <condition_variable>
 #include <future>
 #include <mutex>
 #include <thread>
@@ -34,8 +35,8 @@ struct Job {
 /// What the threads share.
 class Schedule {
 public:
-    Schedule(const Layout& layout, Bytes capture, std::size_t chunk_size)
-        : sources(layout), chunker_(layout.framing, sources, capture, chunk_size) {
+    Schedule(const Layout& layout, Bytes capture, std::size_t chunk_size, std::size_t at_once)
+        : sources(layout), chunker_(layout.framing, sources, capture, chunk_size), free_places_(at_once) {
         for (std::size_t id = 0; id < source_limit; ++id) {
             if (sources.lists(id)) start_source(id);
         }
@@ -44,10 +45,17 @@ public:
         first.set_value();
     }
 
-    std::optional<Job> next_job() {
-        const std::lock_guard lock(mutex_);
+    /// `holds_place` says that the caller did not free the place of its last job.
+    std::optional<Job> next_job(bool holds_place) {
+        std::unique_lock lock(mutex_);
+        free_places_ += holds_place;
+        place_freed_.wait(lock, [&] { return free_places_ != 0 || failure_; });
         Job job;
-        if (failure_ || !chunker_.cut(job.chunk)) return std::nullopt;
+        if (failure_ || !chunker_.cut(job.chunk)) {
+            place_freed_.notify_all();
+            return std::nullopt;
+        }
+        --free_places_;
         for (const Chunk::Member& member : job.chunk.members) {
             if (!states_[member.source].valid()) start_source(member.source);
             Job::Handover& handover = job.handovers.emplace_back();
@@ -57,10 +65,18 @@ public:
         return job;
     }
 
+    /// Lets another job start, while the caller's waits for its turn.
+    void free_place() {
+        const std::lock_guard lock(mutex_);
+        ++free_places_;
+        place_freed_.notify_one();
+    }
+
     /// The job's broken promises then release every thread that waits on it.
     void fail() {
         const std::lock_guard lock(mutex_);
         if (!failure_) failure_ = std::current_exception();
+        place_freed_.notify_all();
     }
 
     /// Call when the threads have ended.
@@ -89,6 +105,8 @@ private:
 
     std::mutex mutex_;
     Chunker chunker_;
+    std::size_t free_places_;
+    std::condition_variable place_freed_;
     std::array<std::shared_future<SourceState>, source_limit> states_;
     std::future<void> last_done_;
     std::exception_ptr failure_;
@@ -103,7 +121,7 @@ public:
     void run() {
         std::optional<Job> job;
         try {
-            while ((job = schedule_.next_job())) {
+            while ((job = schedule_.next_job(holds_place_))) {
                 job_ = &*job;
                 work();
             }
@@ -126,6 +144,11 @@ private:
 
         output_ = Output::unconfirmed;
         decode();
+        // A thread whose turn has come goes straight on, with its blocks still in the processor's cache.
+        const bool must_wait =
+            job_->turn.valid() && job_->turn.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
+        if (must_wait) schedule_.free_place();
+        holds_place_ = !must_wait;
         if (output_ == Output::unconfirmed) confirm();
         if (output_ == Output::wrong) {
             consumer_.discard();
@@ -205,6 +228,7 @@ private:
     Workspace workspace_;
     Job* job_ = nullptr;
     Output output_ = Output::muted;
+    bool holds_place_ = false;
     std::vector<SourceState> starts_;
     std::array<std::unique_ptr<SourceDecoder>, source_limit> decoders_;
 };
@@ -212,10 +236,11 @@ private:
 }  // namespace
 
 Statistics decode_in_parallel(const Layout& layout, std::span<const std::uint8_t> capture,
-                              std::span<Consumer* const> consumers, std::size_t chunk_size) {
-    if (consumers.empty() || chunk_size == 0)
+                              std::span<Consumer* const> consumers, const Parallelism& parallelism) {
+    if (consumers.empty() || parallelism.chunk_size == 0)
         throw Error("a parallel decode needs a consumer and a chunk size");
-    Schedule schedule(layout, capture, chunk_size);
+    Schedule schedule(layout, capture, parallelism.chunk_size,
+                      parallelism.at_once != 0 ? parallelism.at_once : consumers.size());
     {
         std::vector<std::jthread> threads;
         for (Consumer* consumer : consumers.subspan(1)) {

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <thread>
 
 #include "base/error.hpp"
@@ -76,20 +77,26 @@ coresight::Statistics decode_buffer(const Options& options, Buffer& buffer, cons
     if (options.packets && options.format != Format::summary) {
         return decode_serially<coresight::Packet>(options.format, buffer, images, totals);
     }
-    // A byte of trace makes about 200 bytes of text, which a thread holds until its turn.
-    const std::size_t chunk_size = options.format == Format::summary ? 256 << 10 : 16 << 10;
     const Bytes whole = buffer.input.whole().value_or(Bytes());
     const std::size_t wanted =
         options.jobs != 0 ? options.jobs : std::min(std::thread::hardware_concurrency(), 16U);
+    // A byte of trace makes about 200 bytes of text, which a thread holds until its turn. Totals take no
+    // room, and longer chunks take more even times, so threads wait less for one another.
+    const std::size_t chunk_size =
+        options.format != Format::summary
+            ? 16 << 10
+            : std::clamp<std::size_t>(whole.size() / (std::max<std::size_t>(wanted, 1) * 48), 256 << 10,
+                                      4 << 20);
     const std::size_t jobs = std::min(wanted, (whole.size() + chunk_size - 1) / chunk_size);
     if (jobs <= 1) return decode_serially<coresight::Element>(options.format, buffer, images, totals);
 
     std::deque<Printer> printers;
     std::vector<coresight::Consumer*> consumers;
-    while (consumers.size() < jobs) {
+    while (consumers.size() < 2 * jobs) {
         consumers.push_back(&printers.emplace_back(options.format, buffer, images, totals, 8 << 20));
     }
-    return coresight::decode_in_parallel(buffer.layout, whole, consumers, chunk_size);
+    return coresight::decode_in_parallel(buffer.layout, whole, consumers,
+                                         {chunk_size, static_cast<unsigned>(jobs)});
 }
 
 }  // namespace

@@ -169,7 +169,7 @@ TEST(Decoder, PiecesAndThreadsChangeNothing) {
             << int{*source.id};
     }
     EXPECT_TRUE(decode<Element>(layout, bytes, {1, 50, 7}) == whole);
-    EXPECT_TRUE(decode_with_threads(layout, bytes, 2, 9000, SIZE_MAX) == whole);
+    EXPECT_TRUE(decode_with_threads(layout, bytes, 4, 9000, SIZE_MAX) == whole);
     EXPECT_TRUE(decode_with_threads(layout, bytes, 3, 777, 100) == whole);
 }
 
@@ -184,7 +184,7 @@ TEST(Decoder, AFailingConsumerEndsAParallelDecode) {
     } first, second;
     const auto [layout, bytes] = random_capture(2000, 2);
     Consumer* const consumers[] = {&first, &second};
-    EXPECT_THROW(decode_in_parallel(layout, bytes, consumers, 500), Error);
+    EXPECT_THROW(decode_in_parallel(layout, bytes, consumers, {500}), Error);
 }
 
 }  // namespace

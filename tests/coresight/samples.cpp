@@ -173,7 +173,7 @@ std::vector<Element> decode_with_threads(const Layout& layout, const Data& captu
     while (consumers.size() < threads) {
         consumers.push_back(&collectors.emplace_back(all, most_held));
     }
-    decode_in_parallel(layout, capture, consumers, chunk_size);
+    decode_in_parallel(layout, capture, consumers, {chunk_size, (threads + 1) / 2});
     return all;
 }
 

@@ -49,7 +49,8 @@ std::vector<Item> decode(const Layout& layout, const Data& capture,
     return items;
 }
 
-/// Decodes on `threads` threads, whose consumers ask for a commit after `most_held` elements.
+/// Decodes on `threads` threads, half of them at once, whose consumers ask for a commit after `most_held`
+/// elements.
 std::vector<Element> decode_with_threads(const Layout& layout, const Data& capture, unsigned threads,
                                          std::size_t chunk_size, std::size_t most_held);
 

@@ -36,7 +36,7 @@ TEST(DecodeProperties, SplitsAndThreadsChangeNothingEvenWithDamage) {
         const bool packets_agree =
             decode<Packet>(layout, capture.bytes, any_pieces()) == decode<Packet>(layout, capture.bytes);
         const bool threads_agree =
-            decode_with_threads(layout, capture.bytes, any_below(1U, 4U), any_below<std::size_t>(100, 4000),
+            decode_with_threads(layout, capture.bytes, any_below(1U, 7U), any_below<std::size_t>(100, 4000),
                                 any_below<std::size_t>(1, 5000)) == whole;
         RC_ASSERT(pieces_agree);
         RC_ASSERT(packets_agree);

@@ -95,9 +95,16 @@ public:
     virtual void discard() = 0;
 };
 
-/// Decodes a whole capture on one thread per consumer, `chunk_size` bytes at a time. The committed elements
-/// are exactly those of a `Decoder`. A memory's reader is called from all the threads.
+struct Parallelism {
+    std::size_t chunk_size = 256 << 10;
+    /// How many chunks to decode at once; 0 for one per consumer. With consumers to spare, a processor that
+    /// finishes early starts another chunk instead of waiting for its turn to commit.
+    unsigned at_once = 0;
+};
+
+/// Decodes a whole capture in chunks, on one thread per consumer. The committed elements are exactly those of
+/// a `Decoder`. A memory's reader is called from all the threads.
 Statistics decode_in_parallel(const Layout& layout, std::span<const std::uint8_t> capture,
-                              std::span<Consumer* const> consumers, std::size_t chunk_size = 256 << 10);
+                              std::span<Consumer* const> consumers, const Parallelism& parallelism = {});
 
 }  // namespace braid::coresight
