@@ -34,7 +34,7 @@ BRAID_INLINE_ unsigned braid_lttng_state_(struct braid_lttng_site* site) {
 }
 
 /* Naming the definition is what makes the linker take a provider from an archive or a library. */
-BRAID_INLINE_ int braid_lttng_wanted_(struct braid_lttng_site* site, const void* definition) {
+BRAID_INLINE_ int braid_lttng_wanted_(struct braid_lttng_site* site, const void* const* definition) {
     if (BRAID_LIKELY_(BRAID_STATE_(&site->site) != BRAID_UNKNOWN_)) return 1;
     __asm__ __volatile__("" : : "r"(definition));
     return braid_lttng_1_resolve(site) || __atomic_load_n(&site->site.flag.half.semaphore, __ATOMIC_RELAXED);
@@ -109,7 +109,7 @@ struct braid_lttng_signed_<Type, true> : std::is_signed<typename std::underlying
 #define BRAID_LTTNG_FITS_(name) (BRAID_LTTNG_IS_SCALAR_(name) && sizeof(__typeof__(name)) <= sizeof(long))
 #define BRAID_LTTNG_SDT_OPERANDS_(index, type, name) BRAID_SDT_OPERANDS_(index, \
     BRAID_LTTNG_FITS_(name) ? BRAID_LTTNG_SIZE_(__typeof__(name)) : (int)sizeof(long), \
-    braid_lttng_word_(BRAID_LTTNG_ADDRESS_(name), BRAID_LTTNG_FITS_(name) ? sizeof(__typeof__(name)) : 0))
+    braid_lttng_word_((const volatile void*)BRAID_LTTNG_ADDRESS_(name), BRAID_LTTNG_FITS_(name) ? sizeof(__typeof__(name)) : 0))
 
 #define BRAID_LTTNG_SIGNATURE_(list) BRAID_LTTNG_PAIRS_(BRAID_LTTNG_TYPE_TEXT_, BRAID_DROP_, "", list)
 #define BRAID_LTTNG_WRITE_PARAMETERS_(list) \
