@@ -16,7 +16,8 @@ BRAID_EVENT(shop, closed);
 
 __attribute__((noinline)) void sell(uint32_t id) {
     BRAID_TRACE(shop, paid, id, id * 1000000000ULL);
-    if (id == 8 && BRAID_ENABLED(shop, order)) BRAID_TRACE(shop, order, "tea", -3, 2.5, BRAID_BYTES("xy", 2));
+    if (id == 8 && BRAID_ENABLED(shop, order))
+        BRAID_TRACE(shop, order, "tea", -3, 2.5, BRAID_SEQUENCE((const uint8_t*)"xy", 2));
     BRAID_TRACE(shop, closed);
 }
 
