@@ -1,6 +1,9 @@
 #include "decode/capture.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/terminal.hpp"
@@ -95,6 +98,20 @@ std::vector<Config> chosen_configs(const Options& options) {
     return configs;
 }
 
+/// Names the registers that probing changed from those in `configs`.
+void warn_of_variants(const Buffer& buffer, const std::vector<Config>& configs) {
+    std::set<std::string> changes;
+    for (const coresight::Source& source : buffer.layout.sources) {
+        const Config& used = source.config;
+        const Config& usual = *std::ranges::find(configs, used.protocol, &Config::protocol);
+        if (used.etmcr != usual.etmcr) changes.insert(fmt::format("ETMCR={:#x}", used.etmcr));
+        if (used.trcidr2 != usual.trcidr2) changes.insert(fmt::format("TRCIDR2={:#x}", used.trcidr2));
+    }
+    if (changes.empty()) return;
+    print_warning(buffer.input.name() + ": the default registers do not fit this trace, so it is read with " +
+                  listed(changes) + "; give --reg to choose");
+}
+
 /// A core sees its own dumps first, and then the other cores', since snapshots often give shared memory only
 /// once.
 std::vector<const snapshot::Dump*> dumps_seen_by(const std::string& core,
@@ -161,7 +178,7 @@ void Capture::open_bare(const Options& options) {
         throw UsageError("--buffer chooses among a snapshot's buffers; this is a bare one");
     const std::vector<Config> configs = chosen_configs(options);
     const std::vector<std::uint8_t> ids = chosen_ids(options);
-    buffer.layout = probe(buffer.input, chosen_framing(options), configs);
+    buffer.layout = probe(buffer.input, chosen_framing(options), configs, options.registers.empty());
     if (!ids.empty()) {
         std::vector<coresight::Source> chosen;
         for (const std::uint8_t id : ids) {
@@ -172,6 +189,7 @@ void Capture::open_bare(const Options& options) {
         buffer.layout.sources = chosen;
         buffer.is_filtered = true;
     }
+    warn_of_variants(buffer, configs);
     images_.load_into(memories_.emplace_back());
     for (coresight::Source& source : buffer.layout.sources) {
         source.memory = &memories_.back();

@@ -1,6 +1,7 @@
 #include "decode/probe.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace braid::decode {
 namespace {
@@ -13,31 +14,98 @@ constexpr std::size_t largest_sample = 16 << 20;
 constexpr std::int64_t bad_packet_cost = 32;
 constexpr int source_cost = 4;
 
+constexpr std::uint32_t cycle_accurate = 1U << 12;                 // ETMCR
+constexpr std::uint32_t context_ids = 3U << 14;                    // ETMCR
+constexpr std::uint32_t one_or_four_vmid_bytes = (1U | 4U) << 10;  // TRCIDR2
+
 struct Trial {
     Layout layout;
     double fit = 0;  ///< The share of the sample that made sense
 };
 
-Trial try_framing(Bytes sample, Framing framing, const std::vector<Config>& configs) {
-    std::array<std::int64_t, source_limit> best_score{};
-    std::array<const Config*, source_limit> best_config{};
-    Statistics statistics;
-    for (const Config& config : configs) {
-        std::array<std::int64_t, source_limit> bad{};
+/// What one set of registers makes of a sample.
+struct Reading {
+    struct Tally {
+        std::int64_t bad = 0;
+        std::int64_t alignments = 0;
+        std::int64_t stray_cycle_counts = 0;
+
+        /// Damage can forge a cycle count or two.
+        std::int64_t faults() const { return bad + stray_cycle_counts / 4; }
+    };
+
+    Reading(Bytes sample, Framing framing, const Config& registers) : config(registers) {
+        // ETMv3 parses without a bad packet whether or not it is cycle-accurate.
+        const bool denies_cycles = config.protocol == Protocol::etm3 && !(config.etmcr & cycle_accurate);
         PacketDecoder decoder({framing, {{config}}}, [&](std::span<const Packet> packets) {
             for (const Packet& packet : packets) {
-                bad[packet.source] += packet.kind == PacketKind::bad;
+                Tally& tally = tallies[packet.source];
+                tally.bad += packet.kind == PacketKind::bad;
+                tally.alignments += packet.kind == PacketKind::alignment;
+                tally.stray_cycle_counts += denies_cycles && packet.has(Packet::has_cycles);
             }
         });
         decoder.push(sample);
         decoder.finish();
         statistics = decoder.statistics();
+    }
+
+    /// Whether faults come in half of the synchronisation periods, which is more than damage explains.
+    bool misreads(std::size_t id) const {
+        return tallies[id].alignments != 0 && tallies[id].faults() * 2 >= tallies[id].alignments;
+    }
+
+    Config config;
+    std::array<Tally, source_limit> tallies;
+    Statistics statistics;
+};
+
+/// The usual other values of the settings that change how bytes are read.
+std::vector<Config> variants_of(const Config& config) {
+    std::vector<Config> variants;
+    if (config.protocol <= Protocol::ptm) {
+        for (const std::uint32_t bits : {cycle_accurate, context_ids, cycle_accurate | context_ids}) {
+            variants.emplace_back(config).etmcr |= bits;
+        }
+    } else if (config.protocol == Protocol::etm4 && config.trcidr2 & one_or_four_vmid_bytes) {
+        variants.emplace_back(config).trcidr2 ^= one_or_four_vmid_bytes;
+    }
+    return variants;
+}
+
+/// A reading by a variant that finds no fault in a source that `usual` misreads.
+std::optional<Reading> find_cure(Bytes sample, Framing framing, const Reading& usual) {
+    const auto ids = std::views::iota(std::size_t{0}, source_limit);
+    if (std::ranges::none_of(ids, [&](std::size_t id) { return usual.misreads(id); })) return std::nullopt;
+    for (const Config& variant : variants_of(usual.config)) {
+        Reading reading(sample, framing, variant);
+        for (const std::size_t id : ids) {
+            if (usual.misreads(id) && reading.tallies[id].faults() == 0) return reading;
+        }
+    }
+    return std::nullopt;
+}
+
+Trial try_framing(Bytes sample, Framing framing, const std::vector<Config>& configs, bool may_vary) {
+    std::array<std::int64_t, source_limit> best_score{};
+    std::array<std::optional<Config>, source_limit> best_config;
+    Config config_of_rest = configs[0];
+    Statistics statistics;
+    for (const Config& config : configs) {
+        const Reading usual(sample, framing, config);
+        const std::optional<Reading> cure = may_vary ? find_cure(sample, framing, usual) : std::nullopt;
+        if (cure && &config == configs.data()) config_of_rest = cure->config;
+        statistics = usual.statistics;
         for (std::size_t id = 0; id < source_limit; ++id) {
-            const Statistics::Counts& counts = statistics.sources[id];
-            const std::int64_t score = counts.bytes - counts.unsynchronised_bytes - bad[id] * bad_packet_cost;
+            // Cores are programmed alike, so one that shows nothing either way follows the others.
+            const Reading& reading =
+                cure && cure->tallies[id].faults() <= usual.tallies[id].faults() ? *cure : usual;
+            const Statistics::Counts& counts = reading.statistics.sources[id];
+            const std::int64_t score =
+                counts.bytes - counts.unsynchronised_bytes - reading.tallies[id].bad * bad_packet_cost;
             if (counts.packets == 0 || score <= best_score[id]) continue;
             best_score[id] = score;
-            best_config[id] = &config;
+            best_config[id] = reading.config;
         }
     }
 
@@ -50,14 +118,14 @@ Trial try_framing(Bytes sample, Framing framing, const std::vector<Config>& conf
         total += statistics.sources[id].bytes;
         trial.fit += static_cast<double>(best_score[id]);
         if (framing != Framing::none && statistics.sources[id].bytes != 0) trial.fit -= source_cost;
-        if (best_config[id] != nullptr) trial.layout.sources.push_back({*best_config[id], id});
-        has_strangers |= best_config[id] == nullptr && statistics.sources[id].bytes != 0;
+        if (best_config[id]) trial.layout.sources.push_back({*best_config[id], id});
+        has_strangers |= !best_config[id] && statistics.sources[id].bytes != 0;
     }
     trial.fit /= static_cast<double>(std::max(total, least_total));
     // ITM needs no synchronisation, and so would make messages of a source that is known not to be one.
     const bool takes_rest =
         framing != Framing::none && !(has_strangers && configs[0].protocol == Protocol::itm);
-    if (takes_rest || trial.layout.sources.empty()) trial.layout.sources.push_back({configs[0]});
+    if (takes_rest || trial.layout.sources.empty()) trial.layout.sources.push_back({config_of_rest});
     return trial;
 }
 
@@ -71,13 +139,16 @@ bool has_port_sync(Bytes sample) {
            text.substr(place + 16).starts_with(sync);
 }
 
-/// The likelier ones first.
-std::vector<Framing> framings_to_try(Bytes sample, const std::vector<Config>& configs) {
-    std::vector<Framing> framings = {Framing::none};
-    if (has_port_sync(sample)) framings.insert(framings.end(), {Framing::tpiu, Framing::dstream});
-    const bool may_be_swo = std::ranges::any_of(configs, [](const Config& config) {
+bool expects_swo(const std::vector<Config>& configs) {
+    return std::ranges::any_of(configs, [](const Config& config) {
         return config.protocol == Protocol::itm || config.profile == Profile::microcontroller;
     });
+}
+
+/// The likelier ones first.
+std::vector<Framing> framings_to_try(Bytes sample, bool may_be_swo) {
+    std::vector<Framing> framings = {Framing::none};
+    if (has_port_sync(sample)) framings.insert(framings.end(), {Framing::tpiu, Framing::dstream});
     framings.push_back(may_be_swo ? Framing::swo : Framing::aligned);
     framings.push_back(may_be_swo ? Framing::aligned : Framing::swo);
     return framings;
@@ -85,18 +156,26 @@ std::vector<Framing> framings_to_try(Bytes sample, const std::vector<Config>& co
 
 }  // namespace
 
-Layout probe(Input& input, std::optional<Framing> framing, const std::vector<Config>& configs) {
-    if (framing == Framing::none && configs.size() == 1) return {*framing, {{configs[0]}}};
+Layout probe(Input& input, std::optional<Framing> framing, const std::vector<Config>& configs,
+             bool may_vary) {
+    if (framing == Framing::none && configs.size() == 1 && (!may_vary || variants_of(configs[0]).empty())) {
+        return {*framing, {{configs[0]}}};
+    }
+    const bool may_be_swo = expects_swo(configs);
     for (std::size_t size = first_sample;;) {
         bool more = false;
         const Bytes sample = input.peek(size, more);
         std::optional<Trial> best;
-        for (const Framing candidate : framing ? std::vector{*framing} : framings_to_try(sample, configs)) {
+        for (const Framing candidate :
+             framing ? std::vector{*framing} : framings_to_try(sample, may_be_swo)) {
             // Inferring boundaries is slow on what has none, and SWO synchronises often or never.
             Trial trial = try_framing(
                 candidate == Framing::swo ? sample.first(std::min(sample.size(), 4 * first_sample)) : sample,
-                candidate, configs);
-            if (!best || trial.fit > std::max(best->fit, 0.0) * 1.01) best = std::move(trial);
+                candidate, configs, may_vary);
+            // Free to slip, SWO framing finds a little more sense in the stale part of any buffer.
+            const bool is_unlikely = candidate == Framing::swo && !may_be_swo && best && best->fit > 0;
+            const double handicap = is_unlikely ? 0.1 : 0;
+            if (!best || trial.fit - handicap > std::max(best->fit, 0.0) * 1.01) best = std::move(trial);
             if (best->fit > 0.99) break;
         }
         // A few bytes of anything can pass for ITM, so on a live stream wait for more unless they are

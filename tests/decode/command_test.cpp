@@ -148,6 +148,31 @@ TEST_F(DecodeCommand, FindsTheFramingAndTheIds) {
                 AllOf(Not(HasSubstr("source 0x10")), HasSubstr("source 0x2a, ETMv4")));
 }
 
+TEST_F(DecodeCommand, FindsRegistersThatTheDefaultsMisread) {
+    const struct {
+        const char* core;
+        std::string period;
+        std::string setting;
+    } cases[] = {{"cortex-a57", etm4_start + "81 70 05 00 00 00 f7 ", "TRCIDR2=0x1088"},
+                 {"cortex-a55", etm4_start + "81 70 05 9a 00 08 00 00 f7 ", "TRCIDR2=0x20000488"},
+                 {"cortex-a7", short_sync + "70 05 21 01 20 00 00 a4 04 09 84 ", "ETMCR=0x1000"},
+                 {"cortex-a15", short_sync + "08 01 20 00 00 21 10 8a 11 10 ", "ETMCR=0x20001000"},
+                 {"cortex-a15", short_sync + "08 01 20 00 00 21 07 00 00 00 8c ", "ETMCR=0x2000c000"}};
+    for (const auto& [core, period, setting] : cases) {
+        const std::string capture = save("etb.bin", frame({{0x10, hex(period + period + period + period)}}));
+        const auto found = test::run_braid({"decode", capture, "--core", core, "--packets"});
+        const auto given =
+            test::run_braid({"decode", capture, "--core", core, "--packets", "--reg", setting});
+        EXPECT_THAT(found.errors, HasSubstr("read with " + setting + ";"));
+        EXPECT_EQ(found.output, given.output);
+        EXPECT_EQ(given.errors, "");
+    }
+    const Data wide_vmid = hex(cases[0].period);
+    EXPECT_THAT(decode_bare(wide_vmid, {"--reg", "TRCIDR2=0x488"}).errors, HasSubstr("bad packet"));
+    const Data mostly_sound = hex(etm4_start + etm4_start + cases[0].period);
+    EXPECT_THAT(decode_bare(mostly_sound).errors, HasSubstr("bad packet"));
+}
+
 TEST_F(DecodeCommand, TellsBareItmFromFramesDespiteSomeDamage) {
     std::mt19937 random(6);
     for (const std::size_t size : {250, 3000}) {
