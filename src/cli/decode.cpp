@@ -41,7 +41,8 @@ Action define_decode(CLI::App& parser) {
         ->type_name("KIND");
     parser.add_option("-j,--jobs", options->jobs, "Threads to use (default: one per processor, up to 16)")
         ->check(CLI::Range(1U, 256U));
-    parser.add_flag("--strict", options->strict, "Exit with status 1 if the capture is damaged");
+    parser.add_flag("--strict", options->strict,
+                    "Exit with status 1 if the capture is damaged or holds no trace");
     parser.footer(
         "Examples:\n"
         "  braid decode snapshot/ --format summary\n"

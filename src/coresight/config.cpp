@@ -38,12 +38,13 @@ constexpr Config armv7_a_etm = etm3_unit(Profile::application, 0x410cf250, 0x344
 constexpr Config armv7_a_ptm = ptm_unit(0x411cf312, 0x34c01ac2);
 constexpr Config armv8_0 = etm4_unit(Profile::application, 0, 0x28000ea1, 0x488);
 constexpr Config armv8_2 = etm4_unit(Profile::application, 2, 0x28000ea1, 0x20001088);
+// ETE 1.3, which only adds packets to the earlier revisions.
 constexpr Config armv9 = {.protocol = Protocol::ete,
                           .trcconfigr = 0x1001,
                           .trcidr0 = 0x28000ea1,
                           .trcidr1 = 0x4100fff0,
                           .trcidr2 = 0xc0001088,
-                          .trcdevarch = 0x47705a13};
+                          .trcdevarch = 0x47735a13};
 
 struct Family {
     std::string_view names;

@@ -20,7 +20,11 @@ void Images::add(const std::string& argument, const std::string& sysroot, bool w
     if (const std::size_t at = argument.rfind('@'); at != argument.npos && access(path.c_str(), F_OK) != 0) {
         path = rooted(argument.substr(0, at));
         address = snapshot::parse_number(argument.substr(at + 1));
-        if (!address) throw UsageError("--image " + argument + ": write the address as in app.elf@0x400000");
+        // /proc/PID/maps prints hexadecimal without 0x, which must not pass for decimal.
+        const bool is_ambiguous = address > 9U && argument.find_first_of("xX", at) == argument.npos;
+        if (!address || is_ambiguous)
+            throw UsageError("--image " + argument +
+                             ": write the address in hexadecimal with 0x, as in app.elf@0x400000");
     }
     const Bytes bytes = map(path);
     if (symbols::ElfFile::has_magic(bytes)) return add_elf(path, address, with_symbols);

@@ -116,7 +116,9 @@ int run(const Options& options) {
         const bool summarises = options.format == Format::summary;
         if (summarises) write_standard_output(summarise(buffer, statistics, totals));
         warn_of_losses(buffer, statistics, totals, summarises);
-        is_damaged |= totals.damage_count != 0;
+        is_damaged |= totals.damage_count != 0 || std::ranges::all_of(statistics.sources, [](auto& counts) {
+                          return counts.packets == 0;
+                      });
     }
     return options.strict && is_damaged ? 1 : 0;
 }

@@ -173,6 +173,12 @@ TEST_F(DecodeCommand, FindsRegistersThatTheDefaultsMisread) {
     EXPECT_THAT(decode_bare(mostly_sound).errors, HasSubstr("bad packet"));
 }
 
+TEST_F(DecodeCommand, ReadsInstrumentationWithoutRegisters) {
+    const std::string capture = save("trbe.bin", hex(etm4_start + "f6 09 01 07 00 00 00 00 00 00 00"));
+    EXPECT_THAT(test::run_braid({"decode", capture, "--protocol", "ete"}).output,
+                HasSubstr("instrumentation"));
+}
+
 TEST_F(DecodeCommand, TellsBareItmFromFramesDespiteSomeDamage) {
     std::mt19937 random(6);
     for (const std::size_t size : {250, 3000}) {
@@ -204,6 +210,8 @@ TEST_F(DecodeCommand, ReportsDamageAndGoesOn) {
     EXPECT_THAT(outcome.errors, HasSubstr("etb.bin: offset 0x19: source 0x00: bad packet"));
     EXPECT_THAT(outcome.output, HasSubstr("0x1000-0x1008 2 A64 E"));
     EXPECT_EQ(decode_bare(damaged, {"--strict"}).status, 1);
+    EXPECT_EQ(decode_bare(Data(100, 0x55), {"--strict"}).status, 1);
+    EXPECT_EQ(decode_bare(trace_, {"--strict"}).status, 0);
     EXPECT_THAT(decode_bare(Data(100, 0x55)).errors, HasSubstr("no synchronisation point"));
     EXPECT_THAT(decode_bare(hex(etm4_start + "d8")).errors,
                 HasSubstr("the image differs from the code that ran: once"));
@@ -240,6 +248,7 @@ TEST_F(DecodeCommand, SaysWhatIsWrongWithARequest) {
                  {{"--id", "200"}, 2, "0 to 0x7f"},
                  {{"--image", dump_}, 2, "@ADDRESS"},
                  {{"--image", dump_ + "@ffff"}, 2, "0x400000"},
+                 {{"--image", dump_ + "@400000"}, 2, "hexadecimal with 0x"},
                  {{"--image", save("pie.elf", sample_elf(ET_DYN, 0))}, 2, "load base"},
                  {{"--image", folder_ / "absent@0"}, 1, "No such file"},
                  {{"--packets", "--format", "opencsd"}, 2, "no packets"}};
