@@ -101,7 +101,10 @@ void Header::read_feature_table(Bytes bitmap, std::uint64_t offset) {
         const auto start = table.rest().size() >= section_entry_size ? table.u64() : 0;
         const auto size = start != 0 ? table.u64() : 0;
         const Bytes bytes = clip(file, start, size);
-        is_whole = is_whole && start != 0 && bytes.size() == size;
+        // Only a count or a pair of times can be all zeros.
+        const bool is_wiped =
+            size > 32 && std::ranges::all_of(bytes, [](std::uint8_t part) { return part == 0; });
+        is_whole = is_whole && start != 0 && bytes.size() == size && !is_wiped;
         if (!bytes.empty()) features_[feature] = {bytes, start};
         if (start == 0) break;
     }

@@ -233,6 +233,8 @@ TEST(PerfData, GivesEverythingReadableFromADamagedFile) {
          at(pipe.size()) + "a sample of demo:mixed is too short"},
         {file.substr(0, in_file + 3 * size + 20), 3, "the file ends"},
         {file.substr(0, file.size() - 80), 10, "descriptions that follow the records are missing"},
+        {file.substr(0, file.size() - 80) + std::string(80, '\0'), 10,
+         "descriptions that follow the records are missing"},
         {file.substr(0, in_file + 10 * size).replace(48, 8, 8, '\0'), 10,
          at(in_file) + "perf did not finish this file"},
     };
