@@ -138,6 +138,8 @@ private:
             context_.warnings.damage(file().name, file().bytes.size(),
                                      "the file ends inside a packet, whose whole events are read");
         }
+        if (packet_.has_wrong_size)
+            warn(0, "a packet's size reaches past the end of the file, and is ignored");
         const Loss loss = count_loss();
         const Time time = std::max(current_time(), last_time_);
         if (loss.uncounted) identify(batch_.add_lost(context_.catalog, time, std::nullopt));

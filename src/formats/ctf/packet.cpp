@@ -118,6 +118,15 @@ const char* PacketReader::read(Bytes rest, Packet& packet) {
     packet.events_start = cursor.position;
     packet.events_end = std::min(content, cursor.end);
     packet.context_values = context;
+    // A packet that seems cut, yet has another behind its content and padding, only has a wrong size.
+    if (packet.is_cut && content < cursor.end && !trace_.leading_magic.empty()) {
+        const std::size_t next = as_text(rest).find_first_not_of('\0', align_up(content, 8) / 8);
+        if (next < rest.size() && as_text(rest).substr(next).starts_with(trace_.leading_magic)) {
+            packet.is_cut = false;
+            packet.has_wrong_size = true;
+            packet.next_offset = packet.offset + next;
+        }
+    }
     return nullptr;
 }
 

@@ -20,6 +20,7 @@ struct Packet {
     std::uint64_t events_end = 0;
     /// The file ends before the packet does.
     bool is_cut = false;
+    bool has_wrong_size = false;
     const timeline::Value* context_values = nullptr;
 };
 

@@ -78,6 +78,11 @@ TEST_F(CtfDamage, RuinedPacketHeader) {
                    "stream-0, offset 0: a packet's magic number is missing; reading resumes at offset 82");
 }
 
+TEST_F(CtfDamage, PacketSizePastTheEndOfTheFile) {
+    stream[15] = 1;
+    expect_reading("123456", "stream-0, offset 0: a packet's size reaches past the end of the file");
+}
+
 TEST_F(CtfDamage, StrayFiles) {
     write_file(folder / "README", "Recorded on Tuesday.");
     write_file(folder / ".DS_Store", "x");
