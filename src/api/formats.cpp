@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <cstdlib>
 
@@ -18,14 +19,36 @@
 namespace braid::timeline {
 namespace {
 
+constexpr std::size_t head_size = 4096;
+
 std::vector<Source> open_recording(const Input& input, Context& context) {
     return recording::open(input, context, open_sources);
 }
 
-/// Tried in this order.
-constexpr Opener openers[] = {
-    open_recording, perf::open, ftrace::open, lttng0::open, ctf::open_traces,
-};
+/// Tried in this order, before CTF.
+constexpr Opener openers[] = {open_recording, perf::open, ftrace::open, lttng0::open};
+
+std::vector<Source> open_single_trace(const Input& input, Context& context) {
+    for (const Opener opener : openers) {
+        std::vector<Source> sources = opener(input, context);
+        if (!sources.empty()) return sources;
+    }
+    return {};
+}
+
+/// In a folder of several traces, files are chosen by name too, which leaves out backups like
+/// `perf.data.old`.
+std::vector<Source> open_folder_entry(const Input& entry, Context& context) {
+    if (entry.is_folder) {
+        // The search reports a folder that cannot be listed.
+        return access(entry.path.c_str(), R_OK) == 0 ? open_single_trace(entry, context)
+                                                     : std::vector<Source>();
+    }
+    if (!entry.path.ends_with(".data") && !entry.path.ends_with(".dat")) return {};
+    Input file = entry;
+    file.head = MappedFile(file.path).text().substr(0, head_size);
+    return open_single_trace(file, context);
+}
 
 /// Readers map their input and seek in it, so a pipe is first copied to a file without a name.
 Descriptor copy_to_file(int pipe, const std::string& name) {
@@ -61,16 +84,14 @@ Input examine_input(const std::string& path, Descriptor& copy) {
     }
     if (copy) input.path = "/proc/self/fd/" + std::to_string(copy.get());
     input.is_folder = S_ISDIR(status.st_mode);
-    if (!input.is_folder) input.head = MappedFile(input.path).text().substr(0, 4096);
+    if (!input.is_folder) input.head = MappedFile(input.path).text().substr(0, head_size);
     return input;
 }
 
 std::vector<Source> try_open_sources(const Input& input, Context& context) {
-    for (const Opener opener : openers) {
-        std::vector<Source> sources = opener(input, context);
-        if (!sources.empty()) return sources;
-    }
-    return {};
+    std::vector<Source> sources = open_single_trace(input, context);
+    if (sources.empty()) sources = ctf::open_traces(input, context, open_folder_entry);
+    return sources;
 }
 
 std::vector<Source> open_sources(const std::string& path, Context& context) {

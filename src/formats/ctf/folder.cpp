@@ -14,18 +14,42 @@ struct FoundTrace {
     TraceFiles files;
 };
 
-void find_trace_folders(const std::string& folder, std::vector<std::string>& found,
-                        timeline::Warnings& warnings) {
-    for (const FolderEntry& entry : list_folder(folder)) {
-        if (entry.name == "metadata" && !entry.is_folder) found.push_back(folder);
-        if (!entry.is_folder || entry.is_link) continue;
-        try {
-            find_trace_folders(entry.path, found, warnings);
-        } catch (const Error& error) {
-            warnings.note(error.what());
+struct FolderSearch {
+    timeline::Context& context;
+    timeline::Opener open_other;
+    std::vector<std::string> folders;
+    std::vector<timeline::Source> others;
+    /// The file and its problem. Among several traces, one that cannot be read does not hide the others.
+    std::vector<std::pair<std::string, std::string>> failures;
+
+    void search(const std::string& folder) {
+        const std::vector<FolderEntry> entries = list_folder(folder);
+        const bool is_trace = std::ranges::any_of(
+            entries, [](const FolderEntry& entry) { return entry.name == "metadata" && !entry.is_folder; });
+        if (is_trace) folders.push_back(folder);
+        for (const FolderEntry& entry : entries) {
+            if (entry.is_folder && entry.is_link) continue;
+            if (!is_trace && !entry.name.starts_with('.') && take_other(entry)) continue;
+            try {
+                if (entry.is_folder) search(entry.path);
+            } catch (const Error& error) {
+                context.warnings.note(error.what());
+            }
         }
     }
-}
+
+    bool take_other(const FolderEntry& entry) {
+        try {
+            std::vector<timeline::Source> found =
+                open_other({.path = entry.path, .name = entry.path, .is_folder = entry.is_folder}, context);
+            std::ranges::move(found, std::back_inserter(others));
+            return !found.empty();
+        } catch (const Error& error) {
+            failures.emplace_back(entry.path, error.what());
+            return true;
+        }
+    }
+};
 
 /// The chunks of a rotated session are one trace, and share its UUID. Metadata only grows, so the longest
 /// describes them all.
@@ -63,25 +87,25 @@ TraceFiles map_trace_folder(const std::string& folder, timeline::Warnings& warni
     return files;
 }
 
-std::vector<timeline::Source> open_traces(const timeline::Input& input, timeline::Context& context) {
-    std::vector<std::string> folders;
+std::vector<timeline::Source> open_traces(const timeline::Input& input, timeline::Context& context,
+                                          timeline::Opener open_other) {
+    FolderSearch search{context, open_other};
     if (input.is_folder) {
-        find_trace_folders(input.path, folders, context.warnings);
+        search.search(input.path);
     } else if (("/" + input.path).ends_with("/metadata") && looks_like_metadata(input.head)) {
         const std::string folder = input.path.substr(0, input.path.rfind('/') + 1);
-        folders.push_back(folder.empty() ? "." : folder);
+        search.folders.push_back(folder.empty() ? "." : folder);
     }
 
-    // Among several traces, one that cannot be read does not hide the others.
-    std::vector<std::pair<std::string, std::string>> failures;
+    auto& failures = search.failures;
     std::vector<FoundTrace> traces;
-    for (const std::string& folder : folders) {
+    for (const std::string& folder : search.folders) {
         try {
             TraceFiles files = map_trace_folder(folder, context.warnings);
             Metadata metadata = read_metadata(files.metadata.name, files.metadata.bytes, context.warnings);
             add_trace({std::move(metadata), std::move(files)}, traces);
         } catch (const Error& error) {
-            failures.emplace_back(folder, error.what());
+            failures.emplace_back(join_path(folder, "metadata"), error.what());
         }
     }
     std::vector<timeline::Source> sources;
@@ -91,12 +115,13 @@ std::vector<timeline::Source> open_traces(const timeline::Input& input, timeline
             const Trace trace(std::move(found.metadata), std::move(found.files), context);
             sources.push_back({trace.info(), timeline::merge(trace.streams())});
         } catch (const Error& error) {
-            failures.emplace_back(folder, error.what());
+            failures.emplace_back(join_path(folder, "metadata"), error.what());
         }
     }
+    std::ranges::move(search.others, std::back_inserter(sources));
     if (sources.empty() && !failures.empty()) throw Error(failures.front().second);
-    for (const auto& [folder, problem] : failures) {
-        context.warnings.damage(join_path(folder, "metadata"), 0, "this trace is skipped: " + problem);
+    for (const auto& [file, problem] : failures) {
+        context.warnings.damage(file, 0, "this trace is skipped: " + problem);
     }
     return sources;
 }

@@ -37,7 +37,10 @@ private:
     std::vector<std::vector<const NamedBytes*>> groups_;
 };
 
-/// Opens every trace in and below a folder, or the trace whose `metadata` file is named.
-std::vector<timeline::Source> open_traces(const timeline::Input& input, timeline::Context& context);
+/// Opens every trace in and below a folder, or the trace whose `metadata` file is named. What lies between
+/// the CTF traces is offered to `open_other`, as an Input without its head; a folder that it takes is not
+/// entered.
+std::vector<timeline::Source> open_traces(const timeline::Input& input, timeline::Context& context,
+                                          timeline::Opener open_other);
 
 }  // namespace braid::ctf

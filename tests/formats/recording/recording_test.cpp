@@ -62,6 +62,18 @@ TEST_F(Recorded, MergesWithASeparatePerfRecordInCausalOrder) {
     expect_causal_order(folder / "perf.data", "page-faults");
 }
 
+TEST_F(Recorded, AFolderStandsForEveryKindOfTraceInIt) {
+    if (record({}, {}, perf_record({"-k", "CLOCK_MONOTONIC"})).status != 0)
+        GTEST_SKIP() << "perf cannot record here";
+    write_file(folder / "notes.dat", "no trace");
+    write_file(folder / "perf.data.old", read_file(folder / "perf.data"));
+    const Outcome named = run_braid({"print", "--format", "csv", folder / "perf.data", recording});
+    const Outcome found = run_braid({"print", "--format", "csv", folder.path()});
+    EXPECT_TRUE(has(found.output, "page-faults") && has(found.output, "braid:exec"));
+    EXPECT_EQ(found.output.size(), named.output.size());
+    EXPECT_EQ(found.errors, "");
+}
+
 TEST_F(Recorded, PerfsDefaultClockGivesAWarningWithTheRemedy) {
     if (record({}, {}, perf_record({})).status != 0) GTEST_SKIP() << "perf cannot record here";
     const Outcome merged = run_braid({"print", recording, folder / "perf.data"});
