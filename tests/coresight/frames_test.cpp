@@ -134,6 +134,22 @@ TEST(Frames, SwoFindsBoundariesAtTheStartAndAfterASlip) {
     }
 }
 
+TEST(Frames, SwoNoticesASlipThatInventsNoId) {
+    const Data message = hex("17 07 02 01 08");
+    const Data one = frame({{1, message}});
+    for (const std::size_t slip : {2, 4, 6}) {
+        Data capture;
+        Data expected;
+        for (int index = 0; index < 200; ++index) {
+            if (index == 100) capture.resize(capture.size() + slip);
+            capture.insert(capture.end(), one.begin(), one.end());
+            expected.insert(expected.end(), message.begin(), message.end());
+        }
+        EXPECT_TRUE(unpack(Framing::swo, capture) == (Streams{{1, expected}})) << slip;
+        EXPECT_TRUE(unpack(Framing::swo, capture, 1) == (Streams{{1, expected}})) << slip;
+    }
+}
+
 TEST(Frames, OffsetsPointAtTheBytes) {
     Data bytes(5000);
     for (std::size_t index = 0; index < bytes.size(); ++index) {

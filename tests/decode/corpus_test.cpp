@@ -46,6 +46,41 @@ TEST(DecodeCorpus, SwoCapturesGiveTheirEtmPackets) {
     }
 }
 
+TEST(DecodeCorpus, SwoCaptureMayStartAtAnyByte) {
+    SKIP_WITHOUT_CORPUS();
+    const test::TemporaryFolder folder;
+    const std::string whole = test::read_file(test::corpus_path("swo/etm_itm_tpiu.bin"));
+    const auto samples_from = [&](std::size_t start) {
+        test::write_file(folder / "swo.bin", whole.substr(start, 8000 - start));
+        return lines_with(test::run_braid({"decode", folder / "swo.bin", "--core", "cortex-m3"}).output,
+                          "discriminator=2 payload=0x08000");
+    };
+    const auto all = samples_from(0);
+    ASSERT_GT(all, 400);
+    for (std::size_t start = 1; start < 20; ++start) {
+        EXPECT_GE(samples_from(start), all - 20) << start;
+    }
+}
+
+TEST(DecodeCorpus, BareBuffersGiveThePacketsOfTheirSnapshots) {
+    SKIP_WITHOUT_CORPUS();
+    const struct {
+        const char* snapshot;
+        const char* file;
+        const char* protocols;
+    } cases[] = {{"a57_single_step", "CSTMC_TRACE_FIFO.bin", "etm4"},
+                 {"TC2", "cstrace.bin", "etm3,ptm"},
+                 {"stm_only-juno", "cstraceitm.bin", "stm"}};
+    for (const auto& [snapshot, file, protocols] : cases) {
+        const std::string folder = test::corpus_path(std::string("coresight/") + snapshot);
+        const auto described = test::run_braid({"decode", folder, "--packets"});
+        const auto bare =
+            test::run_braid({"decode", folder + "/" + file, "--protocol", protocols, "--packets"});
+        EXPECT_GT(lines_with(bare.output, "header="), 8) << snapshot;
+        EXPECT_EQ(lines_with(bare.output, "header="), lines_with(described.output, "header=")) << snapshot;
+    }
+}
+
 TEST(DecodeCorpus, DstreamCaptureGivesItsPackets) {
     SKIP_WITHOUT_CORPUS();
     const std::string folder = test::corpus_path("coresight/a55-test-tpiu");

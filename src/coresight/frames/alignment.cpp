@@ -69,6 +69,14 @@ bool names_other_id(const std::uint8_t* frame, const SourceSet& known) {
     return false;
 }
 
+bool resumes_late(const std::uint8_t* frame) {
+    if (frame[0] > 1) return !(frame[0] & 1);
+    for (std::size_t place = 1; place < frame_size - 1; ++place) {
+        if (frame[place] > 1) return true;
+    }
+    return false;
+}
+
 std::size_t find_frame_start(Bytes window, SourceSet& known) {
     const bool is_first = known.none();
     // Once the stream is running, a move must be clearly better.

@@ -167,7 +167,7 @@ private:
         }
     }
 
-    /// Looks for the boundary at the start, and again whenever a frame names a new ID.
+    /// Looks for the boundary at the start, and again whenever a frame is suspect.
     void push_swo(Bytes bytes, bool last) {
         std::uint64_t offset = offset_ - backlog_.size();
         backlog_.insert(backlog_.end(), bytes.begin(), bytes.end());
@@ -182,7 +182,9 @@ private:
                 skip(4);
                 continue;
             }
-            if (!synchronised_ || (offset >= next_search_ && names_other_id(rest.data(), known_))) {
+            const bool is_suspect =
+                names_other_id(rest.data(), known_) || (source_ == 0 && resumes_late(rest.data()));
+            if (!synchronised_ || (offset >= next_search_ && is_suspect)) {
                 if (rest.size() < alignment_window && !last) break;
                 const Bytes window = rest.first(std::min(rest.size(), alignment_window));
                 const std::size_t sync = as_text(window).find("\xff\xff\xff\x7f");
