@@ -241,9 +241,13 @@ private:
     /// Zeros, as a crash leaves them, would decode as events of class 0. No running clock writes so many.
     bool at_zeros() const {
         const std::uint8_t* place = cursor_.data + (cursor_.position + 7) / 8;
-        const std::ptrdiff_t size = std::min<std::ptrdiff_t>(cursor_.data + cursor_.end / 8 - place, 24);
-        return size >= 8 && load<std::uint64_t>(place) == 0 && packet_.layout->header_has_time &&
-               registers_[registers::clock] != 0 &&
+        // A tiny timestamp is zero at each wrap, so there it takes more zeros than an event is likely to
+        // hold.
+        const bool is_tiny = packet_.layout->has_tiny_timestamp;
+        const std::ptrdiff_t size =
+            std::min<std::ptrdiff_t>(cursor_.data + cursor_.end / 8 - place, is_tiny ? 1024 : 24);
+        return size >= (is_tiny ? 64 : 8) && load<std::uint64_t>(place) == 0 &&
+               packet_.layout->header_has_time && registers_[registers::clock] != 0 &&
                std::all_of(place, place + size, [](std::uint8_t byte) { return byte == 0; });
     }
 

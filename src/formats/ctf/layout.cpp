@@ -57,6 +57,11 @@ bool steers_decoding(const Declaration& member) {
     return std::ranges::any_of(member.targets, [](auto target) { return target < registers::first_free; });
 }
 
+bool has_tiny_timestamp(const Declaration& type) {
+    return (type.is_integer() && type.bits <= 16 && type.has_target(registers::clock)) ||
+           std::ranges::any_of(type.children, has_tiny_timestamp);
+}
+
 /// A plan that is one run of whole bytes, at any byte, has a size.
 std::optional<std::uint32_t> plain_size(const Plan& plan) {
     if (plan.empty()) return 0;
@@ -190,6 +195,7 @@ private:
 
     void add_clock(const StreamDeclaration& stream, StreamLayout& layout) {
         layout.header_has_time = stream.event_header.has_target(registers::clock);
+        layout.has_tiny_timestamp = has_tiny_timestamp(stream.event_header);
         layout.has_time = layout.header_has_time || stream.packet_context.has_target(registers::clock);
         if (!layout.has_time) return;
         // A timestamp that names no clock is on the only one, or else counts nanoseconds (section 8).

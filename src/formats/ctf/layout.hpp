@@ -85,6 +85,8 @@ struct StreamLayout {
     std::optional<PlainHeader> plain_header;
     bool has_time = false;
     bool header_has_time = false;
+    /// An event's timestamp may have 16 bits or fewer, and so is often zero.
+    bool has_tiny_timestamp = false;
     CycleConverter to_time;
 
     std::unordered_map<std::uint64_t, EventLayout> events;

@@ -138,7 +138,7 @@ Declaration TsdlTypes::take_basic_type(Declaration type) {
         } else if (key == "base") {
             type.base = display_base(value);
         } else if (key == "encoding") {
-            type.is_character = value.text != "none";
+            type.is_character = value.text != "none" && value.text != "NONE";
         } else if (key == "map" && value.text.starts_with("clock.")) {
             type.clock_name = value.text.substr(6, value.text.rfind('.') - 6);
         }

@@ -49,6 +49,7 @@ TEST(Tsdl, DecodesEveryKindOfType) {
         {"integer { size = 4; } a; floating_point { exp_dig = 8; mant_dig = 24; align = 1; } b; "
          "integer { size = 4; } c;",
          "01 00 00 fc 23", R"({"a":1,"b":1.5,"c":2})"},
+        {"integer { size = 8; encoding = NONE; } a[2];", "00 61", R"({"a":[0,97]})"},
         {"u8 a[2][env.two], b;", "01 02 03 04 05", R"({"a":[[1,2],[3,4]],"b":5})"},
         {"u8 n; const unsigned char _s[n]; unsigned char t[2][2];", "03 610062 6364 6500",
          R"({"n":3,"s":"a","t":["cd","e"]})"},
@@ -233,6 +234,21 @@ TEST(CtfClock, NarrowTimestampsAndCountersWrap) {
 {"time":261,"name":"braid:lost","fields":{"count":10}}
 {"time":516,"name":"e","fields":{},"context":{"core":2}}
 )");
+}
+
+TEST(CtfClock, AnEventOfZerosAtAWrapIsNoDamage) {
+    const std::string metadata = R"(/* CTF 1.8 */
+        trace { byte_order = le; };
+        stream { event.header := struct { integer { size = 8; } timestamp; }; };
+        event { name = e; fields := struct { integer { size = 64; } a[4]; }; };)";
+    const std::string zeros(32, '\0');
+    const std::string stream = "\x80" + zeros + '\0' + zeros + "\x05" + zeros;
+    const Outcome sound = print_raw_trace(metadata, stream);
+    EXPECT_EQ(sound.errors, "");
+    EXPECT_NE(sound.output.find(R"({"time":261,)"), std::string::npos) << sound.output;
+    const Outcome wiped = print_raw_trace(metadata, stream + std::string(330, '\0'));
+    EXPECT_EQ(wiped.output, sound.output);
+    EXPECT_NE(wiped.errors.find("offset 99: there are zeros"), std::string::npos) << wiped.errors;
 }
 
 }  // namespace
