@@ -62,7 +62,8 @@ static double tail_latency(void) {
     }
     const double tick = (nanoseconds_on(CLOCK_MONOTONIC) - start) / (double)(before - first);
     qsort(ticks, count, sizeof *ticks, compare_ticks);
-    const double result = tick * ticks[count - count / 1000];
+    const uint32_t slow = ticks[count - count / 1000];
+    const double result = tick * slow;
     free(ticks);
     return result;
 }

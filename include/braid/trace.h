@@ -48,7 +48,7 @@
 #define BRAID_MARK(...) BRAID_MARK_(BRAID_FIRST_(__VA_ARGS__), __VA_ARGS__)
 
 /* The value for a `bytes` field, and for a `sequence` field. */
-#define BRAID_BYTES(pointer, size) BRAID_SEQUENCE((const uint8_t*)(const void*)(pointer), size)
+#define BRAID_BYTES(pointer, size) BRAID_SEQUENCE(braid_bytes_(pointer), size)
 #define BRAID_SEQUENCE(pointer, count) BRAID_ITEMS_(pointer, count)
 
 /* Asks `braid record --snapshot` to save what it holds. Does not wait, and is safe in a signal handler. */

@@ -13,14 +13,48 @@
 namespace braid::record {
 namespace {
 
-bool belongs_to_recording(const std::string& name) {
-    return name == "events" || name == "syscalls.tsv" || name == "pool" || name.starts_with("pool.") ||
-           name.starts_with("perf.data") || name.starts_with("snapshot-") || name.starts_with(".snapshot-");
+bool is_numbered(std::string_view name, std::string_view prefix) {
+    return name.size() > prefix.size() && name.starts_with(prefix) &&
+           name.find_first_not_of("0123456789", prefix.size()) == std::string_view::npos;
+}
+
+template <typename Accept>
+bool holds_only(const std::string& folder, Accept accept) {
+    std::error_code ignored;
+    return std::filesystem::is_directory(std::filesystem::symlink_status(folder, ignored)) &&
+           std::ranges::all_of(names_in(folder), accept);
+}
+
+bool is_ctf_trace(const std::string& folder) {
+    return holds_only(folder, [](const std::string& name) {
+        return name == "metadata" || name == ".metadata" || name == "stream-clock" || name == "stream-lost" ||
+               is_numbered(name, "stream-");
+    });
+}
+
+/// Everything is looked at, down to the last file, since what passes may be deleted.
+bool belongs_to_recording(const std::string& folder, const std::string& name) {
+    const std::string path = folder + "/" + name;
+    if (name == "events") {
+        return holds_only(path, [&](const std::string& part) {
+            return part == ".reserve" || part == ".deleting" ||
+                   (is_numbered(part, "") && is_ctf_trace(path + "/" + part));
+        });
+    }
+    if (is_numbered(name, "snapshot-") || is_numbered(name, ".snapshot-") || name == "pool.held") {
+        return holds_only(path, [&](const std::string& part) {
+            return part.starts_with(".snapshot-") || belongs_to_recording(path, part);
+        });
+    }
+    if (name == "pool") return !PoolFile::find(folder).empty();
+    return name == "syscalls.tsv" || name == "perf.data" || is_numbered(name, "perf.data.") ||
+           name == "pool.ledger" || name == "pool.control";
 }
 
 }  // namespace
 
 OutputFolder::OutputFolder(std::string path, bool replace) : path_(std::move(path)) {
+    if (path_.empty()) throw UsageError("-o needs the name of a folder");
     const std::string remedy = "; choose another folder with -o";
     if (std::filesystem::absolute(path_).native().size() > tracer::longest_path - 64) {
         throw Error("the path of " + path_ + " is too long" + remedy);
@@ -41,7 +75,8 @@ OutputFolder::OutputFolder(std::string path, bool replace) : path_(std::move(pat
     std::erase(names, "lost+found");
     if (names.empty()) return;
     const bool is_recording =
-        std::ranges::all_of(names, belongs_to_recording) &&
+        std::ranges::all_of(names,
+                            [&](const std::string& name) { return belongs_to_recording(path_, name); }) &&
         !std::ranges::all_of(names, [](const std::string& name) { return name.starts_with("perf.data"); });
     if (!is_recording) throw Error(path_ + " holds files that are not a recording's" + remedy);
     if (PoolFile::has_recorder(path_) || PoolFile::has_members(path_))
@@ -60,7 +95,7 @@ OutputFolder::~OutputFolder() {  // NOLINT(bugprone-exception-escape): only for 
 void OutputFolder::clear() const {
     PoolFile::remove(path_);
     for (const std::string& name : names_in(path_)) {
-        if (belongs_to_recording(name)) remove_tree(path_ + "/" + name);
+        if (belongs_to_recording(path_, name)) remove_tree(path_ + "/" + name);
     }
 }
 

@@ -119,7 +119,10 @@ std::string PoolFile::find(const std::string& folder) {
     // A link to anywhere else is not ours, and must not lead `remove` astray.
     if (!failure)
         return target.starts_with(shared_prefix) && target.rfind('/') < shared_prefix.size() ? target : "";
-    return std::filesystem::is_regular_file(link, failure) ? link : "";
+    const Descriptor file(open(link.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    // A program may have overwritten the pool, but not its ledger.
+    return file && (tracer::is_pool_file(file.get()) || access((link + ".ledger").c_str(), F_OK) == 0) ? link
+                                                                                                       : "";
 }
 
 bool PoolFile::has_recorder(const std::string& folder) {

@@ -55,6 +55,10 @@ void Session::print_summary() const {
             "the program has more than " + format_count(tracer::most_descriptions) +
             " kinds of event, or 2 MiB of their names, and some were left off; choose fewer with -e");
     }
+    if (!options_.events.empty() && ledger.events + ledger.lost == 0) {
+        print_warning(
+            "no event matched -e; 'braid list BINARY' shows the names, and each glob needs its own -e");
+    }
     if (ledger.disturbances) {
         print_warning("the clock was disturbed " + counted(ledger.disturbances, "time") +
                       "; see braid:clock_break in the trace");

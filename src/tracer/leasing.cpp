@@ -1,6 +1,7 @@
 #include "tracer/leasing.hpp"
 
 #include <fcntl.h>
+#include <sys/auxv.h>
 
 #include "tracer/standalone.hpp"
 
@@ -19,6 +20,35 @@ struct Search {
     bool pending = false;
 };
 
+/// The kernel gives each executed program random bytes. libc keeps secrets in them, so they are folded beyond
+/// use.
+uint32_t image_of_process() {
+    const auto* bytes = reinterpret_cast<const unsigned char*>(getauxval(AT_RANDOM));
+    uint32_t image = 0;
+    for (size_t index = 0; bytes && index < 16; ++index) {
+        image = (image ^ bytes[index]) * 16777619;
+    }
+    return image;
+}
+
+/// Seals the chunks that the recorder cannot tell are abandoned: this process's from before an exec, and
+/// those of ended threads in a PID namespace that the recorder is not in.
+void seal_orphans(const Pool& pool) {
+    const Process& process = this_process();
+    const uint32_t image = image_of_process();
+    for (uint32_t index = 0, count = pool.geometry().chunk_count(); process.pid_namespace && index < count;
+         ++index) {
+        const uint32_t state = pool.state(index).load();
+        if (state == ChunkState::free || (state & ChunkState::sealed)) continue;
+        const ChunkHeader& chunk = *pool.chunk(index).header;
+        if (chunk.pid_namespace.load() != process.pid_namespace) continue;
+        if ((chunk.process == process.id && chunk.image != image) ||
+            ((state & ChunkState::foreign) && !thread_exists(state >> ChunkState::thread_shift))) {
+            pool.state(index).replace(state, state | ChunkState::sealed);
+        }
+    }
+}
+
 void begin_chunk(const Visit& visit, uint32_t index, uint32_t state) {
     const Connection& connection = *visit.connection;
     const Pool::Chunk chunk = connection.pool.chunk(index);
@@ -26,6 +56,8 @@ void begin_chunk(const Visit& visit, uint32_t index, uint32_t state) {
     chunk.header->process = this_process().id;
     chunk.header->thread = visit.thread->id;
     chunk.header->sequence = connection.pool.header().next_sequence.add(1);
+    chunk.header->image = image_of_process();
+    chunk.header->pid_namespace.store(this_process().pid_namespace);
     // A read fault maps 64 KiB at once, where the events' writes would fault on every page.
     for (uint32_t offset = 32768; offset <= chunk.size; offset += 32768) {
         __atomic_load_n(static_cast<volatile unsigned char*>(chunk.bytes() + offset - 1), __ATOMIC_RELAXED);
@@ -147,14 +179,19 @@ Renewal renew_lease(const Visit& visit, uint32_t size) {
     thread.starved_size = 0;
     visit.lease->seal();
     adapt_tier(*visit.lease);
+    if (!this_process().has_swept.load() && !this_process().has_swept.exchange(1))
+        seal_orphans(connection.pool);
 
     for (Vigil vigil;;) {
         const uint32_t freed = header.freed.load();
         if (header.closed.load()) return Renewal::closed;
         const Search search = search_pool(visit, size);
-        const bool tried_everything = search.found || search.pending || reclaim_idle_chunks();
+        bool tried_everything = search.found || search.pending || reclaim_idle_chunks();
         bool may_improve = connection.options.block != 0;
-        if (connection.options.self_draining) {
+        if (connection.options.self_draining && on_signal_stack()) {
+            // Draining needs more stack than a handler's may have, so it is left to the next ordinary event.
+            tried_everything = false;
+        } else if (connection.options.self_draining) {
             may_improve = drain_standalone(
                 connection, search.found ? (search.scarce ? Urgency::soon : Urgency::none) : Urgency::now);
         } else if (!search.found || search.scarce) {

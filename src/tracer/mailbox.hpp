@@ -24,7 +24,7 @@ struct alignas(16) Mailbox {
     braid_module* modules = nullptr;
 };
 
-extern Mailbox mailbox;
+extern Mailbox mailbox;  // NOLINT(bugprone-dynamic-static-initializers): it is constinit
 
 /// Lists a site, and its module, where the recorder finds them. Takes no lock and makes no system call.
 void list_site(braid_site& site, braid_module& module);

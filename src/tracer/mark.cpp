@@ -35,9 +35,20 @@ Gathered gather_text(const char* text, size_t most, size_t limit) {
             .is_text = true};
 }
 
-Gathered gather(uint16_t step, va_list& values, const Gathered& previous, size_t limit) {
+/// A precision too large for the plan is read from the format again.
+size_t precision_of(uint16_t step, const char* format, size_t index) {
+    if (step >> precision_shift != highest_precision) return step >> precision_shift;
+    FormatReader reader(format);
+    for (size_t skipped = 0; skipped <= index; ++skipped) {
+        reader.next();
+    }
+    return reader.precision();
+}
+
+Gathered gather(uint16_t step, const char* format, size_t index, va_list& values, const Gathered& previous,
+                size_t limit) {
     switch (static_cast<Argument>(step % (1 << precision_shift))) {
-        case Argument::signed_long:
+        case Argument::signed_long:  // NOLINT(bugprone-branch-clone): the same only where long has 64 bits
         case Argument::unsigned_long:
             return gather_integer(va_arg(values, unsigned long));
         case Argument::signed_64:
@@ -55,7 +66,7 @@ Gathered gather(uint16_t step, va_list& values, const Gathered& previous, size_t
             return gather_text(va_arg(values, const char*),
                                previous.narrow > INT32_MAX ? SIZE_MAX : previous.narrow, limit);
         case Argument::text_within_precision:
-            return gather_text(va_arg(values, const char*), step >> precision_shift, limit);
+            return gather_text(va_arg(values, const char*), precision_of(step, format, index), limit);
         default:
             return gather_integer(va_arg(values, unsigned));
     }
@@ -92,7 +103,7 @@ void braid_1_mark(braid_mark_site* site, const char* format, ...) {
     va_list values;
     va_start(values, format);
     for (; count < BRAID_MOST_FIELDS_ && site->plan[count]; ++count) {
-        gathered[count + 1] = gather(site->plan[count], values, gathered[count], limit);
+        gathered[count + 1] = gather(site->plan[count], format, count, values, gathered[count], limit);
         size += gathered[count + 1].size + gathered[count + 1].is_text;
     }
     va_end(values);

@@ -57,6 +57,14 @@ uint64_t Geometry::file_size() const {
     return size;
 }
 
+bool is_pool_file(int file) {
+    uint32_t start[16] = {};
+    const ssize_t size = pread(file, start, sizeof start, 0);
+    return size == 0 || (size == sizeof start && start[0] == pool_magic && start[1] < 256) ||
+           (size == sizeof start && start[0] == 0 && start[1] <= pool_version &&
+            lseek(file, 0, SEEK_END) > static_cast<off_t>(sizeof(Header)));
+}
+
 int Pool::create(int file, const Geometry& geometry, const Options& options, const clock::Settings& clock) {
     int failure = EINTR;
     while (failure == EINTR) {

@@ -65,6 +65,10 @@ struct ChunkHeader {
     uint32_t sequence;
     /// The upper half of every event's time. A thread takes a new chunk when that changes.
     uint32_t time_high;
+    /// Tells a process from what it was before an exec.
+    uint32_t image;
+    /// Stored last, and cleared when the chunk is freed, so that other processes can rely on the rest.
+    SharedWord pid_namespace;
 };
 
 /// One thread's dropped events. The last slot is shared by all that come too late for their own.
@@ -118,6 +122,9 @@ struct Header {
     SharedWord description_table[most_descriptions];
     alignas(64) unsigned char descriptions[description_space];
 };
+
+/// Whether a file is a pool, or one whose making was cut short.
+bool is_pool_file(int file);
 
 /// A mapping of the pool. It keeps its own copy of the geometry, so no scribbling makes it reach outside.
 class Pool {

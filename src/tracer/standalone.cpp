@@ -17,6 +17,7 @@ constexpr uint64_t standalone_pool_size = 16 << 20;
 
 char folder[longest_path - 32];
 uint64_t drained_at;
+bool has_complained;
 
 /// The pool file, with the right to drain it. Explicitly unlocked, since a fork may have copied the
 /// descriptor.
@@ -132,6 +133,8 @@ const char* join_standalone(Connection& connection) {
             return errno == ELOOP ? "braid record is using this folder, or was killed; see braid recover"
                                   : strerror(errno);
         if (right.stale()) continue;
+        if (!is_pool_file(right.file()))
+            return "it holds a file named pool that is not braid's; choose another folder";
         if (byte_is_locked(right.file(), recorder_lock)) return "braid record is using this folder";
         if (!byte_is_locked(right.file(), member_lock)) {
             // What an earlier run left when it was killed is saved first.
@@ -152,6 +155,10 @@ bool drain_standalone(const Connection& connection, Urgency urgency) {
     const ProcessLock lock;
     if (freed != connection.pool.header().freed.load()) return true;
     const DrainRight right(0, urgency == Urgency::now);
+    if (!right && urgency == Urgency::now && !has_complained) {
+        has_complained = true;
+        complain(folder, strerror(errno));
+    }
     drained_at = steady_time();
     return right && !right.stale() && with_drain(right.file(), [](Drain& drain, Ledger&) { drain.run(); });
 }

@@ -72,6 +72,11 @@ void wake_all(SharedWord& word) {
     syscall(SYS_futex, &word, futex_wake, INT_MAX, nullptr, nullptr, 0);
 }
 
+bool on_signal_stack() {
+    stack_t stack{};
+    return sigaltstack(nullptr, &stack) == 0 && (stack.ss_flags & SS_ONSTACK);
+}
+
 uint64_t steady_time() {
     return clock::system_time(CLOCK_MONOTONIC);
 }

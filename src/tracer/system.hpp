@@ -55,6 +55,8 @@ bool byte_is_locked(int file, int byte);
 void wait_for_change(SharedWord& word, uint32_t value, uint64_t nanoseconds);
 void wake_all(SharedWord& word);
 
+bool on_signal_stack();
+
 uint64_t steady_time();
 uint32_t thread_id();
 bool thread_exists(uint32_t id);

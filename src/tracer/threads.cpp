@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <time.h>
 
 #include "tracer/connection.hpp"
 
@@ -30,6 +31,28 @@ uint32_t claimed[most_blocks * threads_per_block / 32];
 
 /// What the inline path finds until a thread has an entry. Being busy, it is never written.
 braid_writer no_writer = {.busy = 1};
+
+bool is_protected;
+/// Not wiped, for a child that has no /proc to ask.
+uint32_t known_pid_namespace;
+
+void identify_process() {
+    Process& process = this_process();
+    // The first process in another namespace has no parent there.
+    if (const uint32_t found = pid_namespace(); found || getppid() == 0) known_pid_namespace = found;
+    process.pid_namespace = known_pid_namespace;
+    __atomic_store_n(&process.id, static_cast<uint32_t>(getpid()), __ATOMIC_RELEASE);
+}
+
+/// A child of vfork runs on its parent's thread state, which outlives it. libc still has the parent's ID
+/// there, and gives it away in the number of its CPU clock.
+uint32_t owning_thread() {
+    const uint32_t id = thread_id();
+    clockid_t cpu_clock = 0;
+    if (pthread_getcpuclockid(pthread_self(), &cpu_clock) != 0) return id;
+    const uint32_t libcs_id = ~static_cast<uint32_t>(cpu_clock) >> 3;
+    return libcs_id != id && static_cast<uint32_t>(getpid()) != this_process().id ? libcs_id : id;
+}
 
 Thread* block(uint32_t number) {
     if (number > 0) return later_blocks[number];
@@ -165,6 +188,7 @@ ProcessLock::~ProcessLock() {
 }
 
 void protect_threads() {
+    is_protected = true;
     madvise(block(0), block_size, wipe_on_fork);
 }
 
@@ -176,6 +200,7 @@ void forget_threads_after_fork() {
         if (is_claimed(index) && &entry(index) != own) release(index);
     }
     if (own) memset(static_cast<void*>(own), 0, sizeof(Thread));
+    if (is_protected) identify_process();
 }
 
 Thread* this_thread() {
@@ -183,14 +208,11 @@ Thread* this_thread() {
     if (thread && thread->id) return thread;
 
     Process& process = this_process();
-    if (!__atomic_load_n(&process.id, __ATOMIC_ACQUIRE)) {
-        process.pid_namespace = pid_namespace();
-        __atomic_store_n(&process.id, static_cast<uint32_t>(getpid()), __ATOMIC_RELEASE);
-    }
+    if (!__atomic_load_n(&process.id, __ATOMIC_ACQUIRE)) identify_process();
     // If a signal handler enters the thread first, its entry is replaced here, and swept with the thread.
     if (!thread) thread = claim_entry();
     if (!thread) return nullptr;
-    __atomic_store_n(&thread->id, thread_id(), __ATOMIC_RELEASE);
+    __atomic_store_n(&thread->id, owning_thread(), __ATOMIC_RELEASE);
     braid_1_writer = &thread->leases[0];
     return thread;
 }

@@ -53,6 +53,7 @@ struct Process {
     uint32_t id;
     uint32_t pid_namespace;
     uint32_t next_chunk[tier_count];
+    SharedWord has_swept;
     uint64_t revoked_at;
 };
 

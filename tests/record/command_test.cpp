@@ -55,8 +55,12 @@ TEST(Command, AnEarlierRecordingIsReplacedOnlyWhenAsked) {
     recording.record({"--force"}, ticks + Command{"7"});
     EXPECT_EQ(count_ticks(recording.trace), 7U);
 
-    write_file(recording.trace + "/notes.txt", "mine");
-    EXPECT_EQ(recording.record({"--force"}, {"true"}).status, 1);
+    for (const std::string name :
+         {"notes.txt", "events/party.txt", "events/0/notes", "pool", "pool.c", "snapshot-1.png"}) {
+        write_file(recording.trace + "/" + name, "mine");
+        EXPECT_EQ(recording.record({"--force"}, {"true"}).status, 1) << name;
+        EXPECT_TRUE(std::filesystem::remove(recording.trace + "/" + name));
+    }
     EXPECT_EQ(count_ticks(recording.trace), 7U);
 }
 

@@ -27,8 +27,8 @@ inline std::vector<std::string> every_field_events() {
         R"(counter:huge {"value":18446744073709551615})",
         R"(counter:load {"value":0.75})",
         R"(mark:retry %d of %s {"message":"retry 3 of db","arg1":3,"arg2":"db"})",
-        R"(mark:%.*s %.2s %5.1f %llx %c 100%% {"message":"abc ab   2.5 abcdef0123 z 100%",)"
-        R"("arg1":3,"arg2":"abc","arg3":"ab","arg4":2.5,"arg5":737894400291,"arg6":122})",
+        std::string(R"(mark:%.*s %.2s %5.1f %llx %c 100%% {"message":"abc ab   2.5 abcdef0123 z 100%",)") +
+            R"("arg1":3,"arg2":"abc","arg3":"ab","arg4":2.5,"arg5":737894400291,"arg6":122})",
         R"(mark:plain \"text\"\n {"message":"plain \"text\"\n"})",
         R"(span:request:begin {"id":42,"ports":[1,2],"colour":"green"})",
         R"(span:request:end {"id":42})",

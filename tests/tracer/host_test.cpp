@@ -16,6 +16,7 @@ std::vector<Habit> habits() {
         {"Threads", {"live", "8", "10000"}},
         {"Fork", {"fork"}},
         {"ForkWithoutLibc", {"fork", "raw"}, true},
+        {"FirstEventInAVforkChild", {"vfork"}, true},
         {"Daemon", {"daemon"}},
         {"Exec", {"exec"}},
         {"CloseEveryDescriptor", {"close"}},
@@ -98,6 +99,20 @@ TEST(HostSignals, LeaveEventsInOrderEvenWhenTheirTimesAreEqual) {
         {"--clock", "function,library=" + program("clocks.so") + ",name=microseconds,frequency=1MHz"},
         {program("scenarios"), "storm", "200000"});
     EXPECT_EQ(count_ticks(recording.trace), reported(outcome.output));
+}
+
+TEST(HostProcesses, LeaveNoChunkBehindHoweverTheyEnd) {
+    const TemporaryFolder empty;
+    std::vector<Command> commands{{program("scenarios"), "execs", "0"}};
+    if (geteuid() == 0 && run({"unshare", "-pf", "--mount-proc", "true"}).status == 0) {
+        commands.push_back({program("scenarios"), "forks", empty.path()});
+        commands.push_back({"unshare", "-pf", "--mount-proc", program("scenarios"), "forks"});
+    }
+    for (const Command& command : commands) {
+        const Recording recording;
+        recording.record({"--block", "--buffer-size", "256K"}, command);
+        EXPECT_EQ(count_ticks(recording.trace), 300U) << command[1];
+    }
 }
 
 TEST(HostThreads, IdleOnesGiveUpTheirChunks) {

@@ -55,6 +55,19 @@ TEST(Standalone, AFolderThatCannotBeMadeIsOneWarning) {
                 testing::ElementsAre(testing::HasSubstr("BRAID_OUTPUT=/proc/nowhere")));
 }
 
+TEST(Standalone, LeavesAStrangersFileAlone) {
+    const Recording recording;
+    write_file(recording.trace + "/pool", "mine");
+    EXPECT_THAT(run_alone(recording, {"ticks", "0", "5"}).errors, testing::HasSubstr("not braid's"));
+    EXPECT_EQ(read_file(recording.trace + "/pool"), "mine");
+}
+
+TEST(Standalone, NeverDrainsOnASmallSignalStack) {
+    const Recording recording;
+    ASSERT_EQ(run_alone(recording, {"small-stack"}).status, 0);
+    EXPECT_EQ(info_number(recording.trace, "events"), 600000U);
+}
+
 TEST(Standalone, ASetUidProgramIgnoresTheEnvironment) {
     const Recording recording;
     struct statvfs mount{};

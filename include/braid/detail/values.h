@@ -4,6 +4,10 @@
 
 #include <braid/detail/writer.h>
 
+BRAID_INLINE_ const uint8_t* braid_bytes_(const void* pointer) {
+    return (const uint8_t*)pointer;
+}
+
 BRAID_INLINE_ uint64_t braid_real_bits_(double value) {
     uint64_t bits;
     __builtin_memcpy(&bits, &value, sizeof bits);

@@ -101,9 +101,11 @@ struct braid_writer {
     unsigned char* chunk;
 };
 
+/* NOLINTBEGIN(bugprone-dynamic-static-initializers): these are constant-initialised */
 BRAID_API_ extern BRAID_THREAD_LOCAL_ struct braid_writer* braid_1_writer;
 /* Counts recordings, in the upper half, so that a span is never ended in a later one. */
 BRAID_API_ extern uint32_t braid_1_recording;
+/* NOLINTEND(bugprone-dynamic-static-initializers) */
 
 /* Settles an unknown site, and returns its new state. Without `fields`, that is off. */
 BRAID_API_ unsigned braid_1_resolve(struct braid_site* site, struct braid_module* module, const char* fields,
@@ -123,7 +125,7 @@ BRAID_API_ void braid_1_mark(struct braid_mark_site* site, const char* format, .
 BRAID_API_ void braid_1_snapshot(void);
 
 #ifndef BRAID_DISABLE
-extern struct braid_module braid_1_module;
+extern struct braid_module braid_1_module; /* NOLINT(bugprone-dynamic-static-initializers) */
 /* NOLINTNEXTLINE(misc-definitions-in-headers): the linker keeps one for each executable or library */
 __attribute__((weak, visibility("hidden"))) struct braid_module braid_1_module = {0, 0, 0, 0};
 
@@ -170,10 +172,10 @@ BRAID_INLINE_WRITING_ int braid_begin_(struct braid_cursor* cursor, struct braid
         /* Read last, because it is what a fork or a revocation sets to zero. */
         BRAID_SIGNAL_FENCE_();
         const size_t capacity = __atomic_load_n(&writer->capacity, __ATOMIC_RELAXED);
-        uint64_t time = 0;
+        const size_t end = used + BRAID_HEADER_SIZE_ + size;
         /* With any other clock the capacity is zero, so a counter that would trap is never read. */
-        if (BRAID_LIKELY_(used + BRAID_HEADER_SIZE_ + size <= capacity) &&
-            BRAID_LIKELY_((time = braid_counter_read(), (uint32_t)(time >> 32) == writer->time_high))) {
+        const uint64_t time = BRAID_LIKELY_(end <= capacity) ? braid_counter_read() : 0;
+        if (BRAID_LIKELY_(end <= capacity) && BRAID_LIKELY_((uint32_t)(time >> 32) == writer->time_high)) {
             braid_put_header_(chunk + used, id, time);
             /* The recorder's processor had these lines last. */
             BRAID_PREFETCH_FOR_WRITE((uintptr_t)chunk + used + 1024);

@@ -177,7 +177,8 @@ void PerfEvents::open_sampling(std::uint32_t frequency) {
             attributes.type = hardware ? PERF_TYPE_HARDWARE : PERF_TYPE_SOFTWARE;
             attributes.config =
                 hardware ? std::uint64_t{PERF_COUNT_HW_CPU_CYCLES} : std::uint64_t{PERF_COUNT_SW_CPU_CLOCK};
-            if ((failure = open_event(attributes)) == 0) return;
+            failure = open_event(attributes);
+            if (failure == 0) return;
         }
     }
     print_warning("not sampling: " + explain_refusal(failure, 2));

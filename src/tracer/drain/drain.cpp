@@ -183,6 +183,7 @@ bool Drain::drain_chunk(const Ledger::Pending& pending, Window window, bool only
 /// In this order, a kill at any point leaves a chunk with nothing to drain.
 void Drain::free_chunk(uint32_t index) {
     pool_.chunk(index).header->committed.store(0);
+    pool_.chunk(index).header->pid_namespace.store(0);
     BRAID_STEP_(emptied);
     ledger_.progress()[index] = {};
     // Pairs with the exchange by which a writer takes the chunk.

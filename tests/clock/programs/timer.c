@@ -50,7 +50,7 @@ int main(int count, char** arguments) {
         read_clock(0);
         return 0;
     }
-    signal(SIGUSR1, read_in_handler);
+    on_signal(SIGUSR1, read_in_handler);
     const pthread_t threads[] = {start_thread(keep_reading, 1), start_thread(keep_reading, 2)};
     for (uint32_t step = 1; step <= 8 * wraps; ++step) {
         set_timer(step << 29);

@@ -59,6 +59,46 @@ static void execute_again(char** arguments) {
     REQUIRE(!"exec");
 }
 
+static void execute_often(char** arguments) {
+    char next[16];
+    const unsigned round = (unsigned)atoi(arguments[0]);
+    emit_and_report(0, round, 1);
+    snprintf(next, sizeof next, "%u", round + 1);
+    if (round < 299) execl("/proc/self/exe", "scenarios", "execs", next, (char*)NULL);
+}
+
+/* Each child ends without a word, and may have no /proc. */
+static void fork_often(char** arguments) {
+    if (arguments[0]) REQUIRE(chroot(arguments[0]) == 0);
+    for (unsigned child = 0; child < 300; ++child) {
+        const pid_t id = fork();
+        if (id == 0) {
+            emit_and_report(child, 0, 1);
+            _exit(0);
+        }
+        wait_for_success(id);
+    }
+}
+
+static void* emit_first_in_vfork_child(void* unused) {
+    if (vfork() == 0) { /* NOLINT(bugprone-unsafe-functions) */
+        emit(0, 0, 1);
+        _exit(0);
+    }
+    wait(NULL);
+    for (unsigned sequence = 1; sequence < 30; ++sequence) {
+        usleep(10000);
+        emit(0, sequence, 1);
+    }
+    report("emitted", 30);
+    return unused;
+}
+
+static void virtual_fork(char** arguments) {
+    (void)arguments;
+    pthread_join(start_thread(emit_first_in_vfork_child, 0), NULL);
+}
+
 static void close_descriptors(char** arguments) {
     (void)arguments;
     emit_and_report(0, 0, 100);
@@ -123,13 +163,8 @@ static void serve(char** arguments) {
     fclose(commands);
 }
 
-const struct scenario process_scenarios[] = {{"ticks", ticks},
-                                             {"fork", forks},
-                                             {"daemon", daemonise},
-                                             {"exec", execute_again},
-                                             {"close", close_descriptors},
-                                             {"die", die},
-                                             {"footprint", show_footprint},
-                                             {"alternate", alternate},
-                                             {"serve", serve},
-                                             {NULL, NULL}};
+const struct scenario process_scenarios[] = {
+    {"ticks", ticks}, {"execs", execute_often},      {"forks", fork_often},    {"vfork", virtual_fork},
+    {"fork", forks},  {"daemon", daemonise},         {"exec", execute_again},  {"close", close_descriptors},
+    {"die", die},     {"footprint", show_footprint}, {"alternate", alternate}, {"serve", serve},
+    {NULL, NULL}};

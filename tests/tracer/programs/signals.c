@@ -24,7 +24,7 @@ static void* raise_first(void* unused) {
 
 static void first_in_handler(char** arguments) {
     (void)arguments;
-    signal(SIGUSR1, emit_in_handler);
+    on_signal(SIGUSR1, emit_in_handler);
     pthread_join(start_thread(raise_first, 0), NULL);
     report("emitted", (unsigned long)handled);
 }
@@ -32,12 +32,12 @@ static void first_in_handler(char** arguments) {
 static void storm(char** arguments) {
     const unsigned count = (unsigned)atoi(arguments[0]);
     struct itimerval often = {{0, 50}, {0, 50}};
-    signal(SIGALRM, emit_in_handler);
+    on_signal(SIGALRM, emit_in_handler);
     setitimer(ITIMER_REAL, &often, NULL);
     emit(0, 0, count);
     memset(&often, 0, sizeof often);
     setitimer(ITIMER_REAL, &often, NULL);
-    signal(SIGALRM, SIG_IGN);
+    on_signal(SIGALRM, SIG_IGN);
     report("emitted", count + (unsigned long)handled);
 }
 
@@ -54,7 +54,7 @@ static void repair_and_return(int number) {
 /* A fault on the array puts the handler in the middle of an event every time. */
 static void interrupt_events(char** arguments) {
     page = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    signal(SIGSEGV, arguments[0] ? leave_handler : repair_and_return);
+    on_signal(SIGSEGV, arguments[0] ? leave_handler : repair_and_return);
     for (volatile unsigned round = 0; round < 100; round = round + 1) {
         mprotect(page, 4096, PROT_NONE);
         if (sigsetjmp(way_out, 1) == 0) BRAID_TRACE(test, faulting, page);
@@ -64,5 +64,22 @@ static void interrupt_events(char** arguments) {
     report("emitted", 1100);
 }
 
-const struct scenario signal_scenarios[] = {
-    {"first-in-handler", first_in_handler}, {"storm", storm}, {"interrupt", interrupt_events}, {NULL, NULL}};
+static void emit_many_in_handler(int number) {
+    emit((unsigned)number, 0, 600000);
+}
+
+static void small_stack(char** arguments) {
+    (void)arguments;
+    char* pages = mmap(NULL, 16384, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    const stack_t stack = {.ss_sp = pages + 8192, .ss_size = 8192};
+    REQUIRE(mprotect(stack.ss_sp, stack.ss_size, PROT_READ | PROT_WRITE) == 0);
+    sigaltstack(&stack, NULL);
+    on_signal(SIGUSR1, emit_many_in_handler);
+    raise(SIGUSR1);
+}
+
+const struct scenario signal_scenarios[] = {{"small-stack", small_stack},
+                                            {"first-in-handler", first_in_handler},
+                                            {"storm", storm},
+                                            {"interrupt", interrupt_events},
+                                            {NULL, NULL}};

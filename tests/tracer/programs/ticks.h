@@ -5,6 +5,7 @@
 
 #include <braid/trace.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,6 +40,14 @@ static inline pthread_t start_thread(void* (*work)(void*), unsigned long number)
     REQUIRE(pthread_create(&thread, &attributes, work, (void*)number) == 0);
     pthread_attr_destroy(&attributes);
     return thread;
+}
+
+static inline void on_signal(int number, void (*handler)(int)) {
+    struct sigaction action;
+    memset(&action, 0, sizeof action);
+    action.sa_handler = handler;
+    action.sa_flags = SA_RESTART | SA_ONSTACK;
+    REQUIRE(sigaction(number, &action, NULL) == 0);
 }
 
 struct scenario {
