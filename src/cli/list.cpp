@@ -9,6 +9,7 @@
 #include "cli/commands.hpp"
 #include "formats/elf/declared_events.hpp"
 #include "record/kernel/selection.hpp"
+#include "tracer/catalogue.hpp"
 
 namespace braid::cli {
 namespace {
@@ -40,7 +41,7 @@ std::vector<Listed> list_binary(const std::string& path, const std::vector<std::
     std::vector<Listed> events;
     for (const elf::DeclaredEvent& declared : elf::read_declared_events(symbols::ElfFile(path))) {
         const auto matches = [&](const std::string& glob) {
-            return record::name_matches(glob, declared.name);
+            return tracer::glob_matches(glob.data(), glob.size(), declared.name.c_str());
         };
         if (!globs.empty() && std::ranges::none_of(globs, matches)) continue;
         Listed& event = events.emplace_back(Listed{declared.name});

@@ -47,6 +47,7 @@ public:
     /// `path` is the timer's device or the function's library. Returns what went wrong, or null.
     const char* open(const Settings& settings, const char* path, Extension* extension);
     void close();
+    void move_extension(Extension* extension) { extension_ = extension; }
 
     const Settings& settings() const { return settings_; }
     /// Safe in a signal handler.

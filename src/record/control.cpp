@@ -75,6 +75,10 @@ std::string ask_recorder(const std::string& folder, const std::vector<std::strin
         throw Error("the recorder of " + folder + " is gone; finish the recording with 'braid recover " +
                     folder + "'");
     }
+    // A recorder that is starting has its pool before its socket.
+    for (int attempt = 0; attempt < 200 && access(control_path(pool).c_str(), F_OK) != 0; ++attempt) {
+        usleep(10'000);
+    }
     std::string message;
     for (const std::string& word : words) {
         message += word + "\n";

@@ -45,10 +45,9 @@ bool is_locked(const std::string& folder, int byte) {
 
 }  // namespace
 
-PoolFile::PoolFile(const std::string& folder, std::uint64_t size, const tracer::Options& options,
-                   const clock::Settings& clock, const std::string& command)
+PoolFile::PoolFile(const std::string& folder, const tracer::Geometry& geometry,
+                   const tracer::Options& options, const clock::Settings& clock, const std::string& command)
     : path_(std::string(shared_prefix) + "XXXXXXXXXX") {
-    const tracer::Geometry geometry = tracer::Geometry::for_size(size);
     const std::string link = std::filesystem::absolute(folder + "/pool");
     file_ = Descriptor(mkostemp(path_.data(), O_CLOEXEC));
     int failure = !file_ || symlink(path_.c_str(), link.c_str()) != 0
@@ -98,7 +97,8 @@ PoolFile::PoolFile(const std::string& folder, Access access) : path_(find(folder
         pool_.map(file_.get(), ledger_->geometry, shared ? MAP_SHARED : MAP_PRIVATE | MAP_NORESERVE) != 0) {
         unmap();
         throw Error("the buffer of " + folder + ", " + path_ +
-                    ", is damaged, or is from another version of braid or another byte order");
+                    ", is damaged, or is from another version or byte order; use the 'braid-record recover' "
+                    "of the machine that recorded it");
     }
     if (!ledger_->fits_pool(file_.get())) guard_against_truncation(pool_);
 }
@@ -133,13 +133,13 @@ bool PoolFile::has_members(const std::string& folder) {
     return is_locked(folder, tracer::member_lock);
 }
 
-void PoolFile::remove(const std::string& folder) {
-    const std::string path = find(folder);
+void PoolFile::remove(const std::string& folder, const std::string& path) {
     if (path.empty()) return;
+    const bool is_linked = find(folder) == path;
     unlink(control_path(path).c_str());
     remove_tree(held_path(path));
     tracer::remove_pool(path.c_str());
-    unlink((folder + "/pool").c_str());
+    if (is_linked) unlink((folder + "/pool").c_str());
 }
 
 void PoolFile::release_memory() const {

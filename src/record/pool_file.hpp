@@ -18,7 +18,7 @@ public:
         copy,
     };
 
-    PoolFile(const std::string& folder, std::uint64_t size, const tracer::Options& options,
+    PoolFile(const std::string& folder, const tracer::Geometry& geometry, const tracer::Options& options,
              const clock::Settings& clock, const std::string& command);
     /// Opens what an unfinished recording left. Throws Error.
     PoolFile(const std::string& folder, Access access);
@@ -32,7 +32,9 @@ public:
     static bool has_recorder(const std::string& folder);
     static bool has_members(const std::string& folder);
     /// Removes the folder's pool and all that lies beside it.
-    static void remove(const std::string& folder);
+    static void remove(const std::string& folder) { remove(folder, find(folder)); }
+    /// For when the folder itself may be gone.
+    static void remove(const std::string& folder, const std::string& path);
 
     const std::string& path() const { return path_; }
     int descriptor() const { return file_.get(); }

@@ -119,9 +119,11 @@ int record_or_throw(const Options& options) {
     const tracer::Options pool_options{.block = options.block,
                                        .functions = options.functions,
                                        .highest_level = options.highest_level.value_or(UINT32_MAX)};
+    const auto geometry =
+        tracer::Geometry::for_size(options.buffer_size, options.max_size && options.max_size < 8 << 20);
     std::optional<PoolFile> pool_file;
-    PoolFile& pool = pool_file.emplace(options.output, options.buffer_size, pool_options, choice.settings,
-                                       describe_target(options));
+    PoolFile& pool =
+        pool_file.emplace(options.output, geometry, pool_options, choice.settings, describe_target(options));
     tracer::Header& header = pool.pool().header();
     clock.open(choice.settings, choice.path.c_str(), &header.extension);
     for (const std::string& glob : options.events.empty() ? std::vector<std::string>{"*"} : options.events) {
@@ -147,7 +149,9 @@ int record_or_throw(const Options& options) {
     }
     pool_file.reset();
     PerfEvents::close_in_background(std::move(events));
-    return target->finish();
+    const int status = target->finish();
+    if (status == 128 + SIGINT) Signals::end_if_interrupted();
+    return status;
 }
 
 }  // namespace

@@ -100,7 +100,7 @@ void Session::finish() {
     }
     print_summary();
     pool_.release_memory();
-    PoolFile::remove(options_.output);
+    PoolFile::remove(options_.output, pool_.path());
 }
 
 void Session::trim() {

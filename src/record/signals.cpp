@@ -12,6 +12,7 @@ constexpr int passed_on[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2,
 
 std::atomic<pid_t> signal_receiver;
 std::atomic<int> stop_requests;
+std::atomic<int> interrupted;
 
 void note_signal(int number, siginfo_t* details, void* /*context*/) {
     const int saved = errno;
@@ -20,6 +21,7 @@ void note_signal(int number, siginfo_t* details, void* /*context*/) {
     const bool from_terminal = details->si_code == SI_KERNEL && !(number == SIGHUP && getsid(0) == getpid());
     if (receiver && !from_terminal && details->si_pid != receiver) kill(receiver, number);
     if (number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT) stop_requests = 1;
+    if (number == SIGINT && from_terminal) interrupted = 1;
     errno = saved;
 }
 
@@ -66,6 +68,12 @@ void Signals::listen(pid_t receiver) const {
 
 void Signals::stop_forwarding() {
     signal_receiver = 0;
+}
+
+void Signals::end_if_interrupted() {
+    if (!interrupted) return;
+    std::signal(SIGINT, SIG_DFL);
+    std::raise(SIGINT);
 }
 
 bool Signals::take_stop_request() {

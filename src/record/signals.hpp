@@ -21,6 +21,9 @@ public:
     /// Whether a signal has asked for an end since the last call.
     static bool take_stop_request();
 
+    /// After Ctrl-C at the terminal, dies of it, which is how a shell knows to stop its script.
+    static void end_if_interrupted();
+
 private:
     sigset_t mask_{};
     struct sigaction on_pipe_{};

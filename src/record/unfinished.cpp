@@ -11,6 +11,10 @@ namespace braid::record {
 
 std::string data_folder(const std::string& folder) {
     const std::string pool = PoolFile::find(folder);
+    const std::vector<std::uint64_t> snapshots = list_numbered(folder, "snapshot-");
+    if (pool.empty() && !snapshots.empty() && list_numbered(folder + "/events").empty()) {
+        return folder + "/snapshot-" + std::to_string(snapshots.back());
+    }
     return !pool.empty() && access(held_path(pool).c_str(), F_OK) == 0 ? held_path(pool) : folder;
 }
 

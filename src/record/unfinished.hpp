@@ -6,7 +6,8 @@
 
 namespace braid::record {
 
-/// Where a recording's files are: in its folder or, while a flight recorder holds them, in memory.
+/// Where a recording's files are: its folder; for a flight recorder, what it holds in memory, or once it has
+/// finished its latest snapshot.
 std::string data_folder(const std::string& folder);
 
 /// Lets a reader see a recording that is still running, or whose recorder was killed, without changing it.

@@ -46,6 +46,7 @@ int inherited_pool() {
 }
 
 const char* join_recorder(Connection& connection) {
+    const StandardDescriptors plugged;
     const File file(connection.pool_path, O_RDWR);
     const int failure = errno;
     const int descriptor = file ? file.get() : inherited_pool();
@@ -136,10 +137,22 @@ bool can_be_unloaded() {
 #endif
 }
 
+BRAID_THREAD_LOCAL_ bool forking_inside_event;
+
+/// A child that a signal handler forks goes on to finish the interrupted event, in what is its parent's
+/// chunk.
+void after_fork_in_child() {
+    forget_threads_after_fork();
+    Connection* connection = load_connection();
+    if (!connection || !forking_inside_event) return;
+    connection->pool.move_away();
+    connection->clock.move_extension(&connection->pool.header().extension);
+}
+
 /// Connecting now, not at the first event, comes before the program can drop privileges or its environment.
 __attribute__((constructor(101))) void start_tracer() {
     const Unnoticed unnoticed;
-    pthread_atfork(nullptr, nullptr, forget_threads_after_fork);
+    pthread_atfork([] { forking_inside_event = is_inside_event(); }, nullptr, after_fork_in_child);
     if (update_connection()) this_thread();
 }
 

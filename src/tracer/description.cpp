@@ -107,7 +107,7 @@ bool Description::next(Field& field) {
 }
 
 bool Description::parse_type(Text type, Field& field) {
-    const Text first = type.take_until(' ');
+    Text first = type.take_until(' ');
     if (first == "str" || first == "bytes") {
         field.word = first;
         field.shape = first == "str" ? Field::Shape::text : Field::Shape::sequence;
@@ -118,7 +118,8 @@ bool Description::parse_type(Text type, Field& field) {
         field.shape = first == "array" ? Field::Shape::array : Field::Shape::sequence;
         const int64_t length = first == "array" ? number(next_number_++) : 1;
         field.length = static_cast<uint32_t>(length);
-        return length >= 0 && length <= BRAID_LARGEST_EVENT_ && parse_element(type, field);
+        if (length < 0 || length > BRAID_LARGEST_EVENT_) return false;
+        first = type.take_until(' ');
     }
     if (first == "enum" || first == "ranges") {
         if (!parse_element(type.take_until(' '), field) || field.kind != Field::Kind::integer) return false;

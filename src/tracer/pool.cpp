@@ -14,12 +14,12 @@ static_assert(offsetof(Header, closed) == 160 && sizeof(Header) == 2228736, "thi
 
 }  // namespace
 
-Geometry Geometry::for_size(uint64_t bytes) {
+Geometry Geometry::for_size(uint64_t bytes, bool short_chunks) {
     bytes = larger(bytes, smallest_pool);
     const bool roomy = bytes >= 4 << 20;
     const uint32_t small = roomy ? 2048 : 512;
     const uint32_t medium = roomy ? 16384 : 4096;
-    const uint32_t large = bytes >= 32 << 20 ? 4 * large_enough : large_enough;
+    const uint32_t large = bytes >= 32 << 20 && !short_chunks ? 4 * large_enough : large_enough;
     const auto small_count = static_cast<uint32_t>(smaller<uint64_t>(bytes / 4 / small, 16384));
     const auto medium_count = static_cast<uint32_t>(smaller<uint64_t>(bytes / 4 / medium, 4096));
     const auto large_count =
@@ -116,6 +116,16 @@ int Pool::map(int file, const Geometry& geometry, int flags) {
 void Pool::unmap() {
     if (header_) munmap(header_, geometry_.file_size());
     header_ = nullptr;
+}
+
+void Pool::move_away() {
+    const size_t size = geometry_.file_size();
+    // A length of zero asks for a second mapping of the same pages.
+    void* moved = mremap(header_, 0, size, MREMAP_MAYMOVE);
+    if (moved == MAP_FAILED) return;
+    const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE;
+    if (mmap(header_, size, PROT_READ | PROT_WRITE, flags, -1, 0) != MAP_FAILED)
+        header_ = static_cast<Header*>(moved);
 }
 
 Pool::Chunk Pool::chunk(uint32_t index) const {

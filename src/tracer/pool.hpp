@@ -39,7 +39,9 @@ struct Geometry {
         uint32_t count;
     } tiers[tier_count];
 
-    static Geometry for_size(uint64_t bytes);
+    /// `short_chunks` is for a recording that is cut into small pieces, none of which can be less than a
+    /// chunk.
+    static Geometry for_size(uint64_t bytes, bool short_chunks = false);
     bool valid() const;
     uint32_t first_chunk(uint32_t tier) const;
     uint32_t chunk_count() const { return first_chunk(tier_count); }
@@ -137,6 +139,8 @@ public:
     /// Returns an errno value.
     int map(int file, const Geometry& geometry, int flags);
     void unmap();
+    /// Moves the mapping, and leaves private memory where it was.
+    void move_away();
 
     Header& header() const { return *header_; }
     const Geometry& geometry() const { return geometry_; }

@@ -18,6 +18,8 @@ constexpr uint64_t standalone_pool_size = 16 << 20;
 char folder[longest_path - 32];
 uint64_t drained_at;
 bool has_complained;
+/// A page of the pool that only keeps the member lock alive, in children too, until they exit or execute.
+void* membership;
 
 /// The pool file, with the right to drain it. Explicitly unlocked, since a fork may have copied the
 /// descriptor.
@@ -41,6 +43,7 @@ public:
     }
 
 private:
+    StandardDescriptors plugged_;
     File file_;
     bool held_;
 };
@@ -141,8 +144,9 @@ const char* join_standalone(Connection& connection) {
             with_drain(right.file(), [](Drain& drain, Ledger&) { drain.finish(); });
             if (const char* problem = create_pool(right.file())) return problem;
         }
-        // The mapping keeps this lock alive, in children too, until the last of them exits or executes.
-        lock_byte(right.file(), member_lock, Hold::shared, false);
+        const File member(Path("%s/pool", folder), O_RDONLY);
+        if (!lock_byte(member.get(), member_lock, Hold::shared, false)) return strerror(errno);
+        membership = mmap(nullptr, 1, PROT_NONE, MAP_SHARED, member.get(), 0);
         return connection.pool.join(right.file());
     }
 }
@@ -165,6 +169,7 @@ bool drain_standalone(const Connection& connection, Urgency urgency) {
 
 void leave_standalone() {
     const DrainRight right(0, true);
+    munmap(membership, 1);
     if (!right || right.stale()) return;
     const bool last = !byte_is_locked(right.file(), member_lock);
     const bool drained = with_drain(right.file(), [&](Drain& drain, Ledger& ledger) {

@@ -21,7 +21,7 @@ enum class Urgency {
 /// Returns whether this process is able to drain.
 bool drain_standalone(const Connection& connection, Urgency urgency);
 
-/// Needs the process lock, and the pool unmapped.
+/// Needs the process lock.
 void leave_standalone();
 
 }  // namespace braid::tracer

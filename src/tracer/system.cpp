@@ -39,6 +39,23 @@ File::~File() {
     errno = saved;
 }
 
+StandardDescriptors::StandardDescriptors() {
+    int number = open("/", O_PATH | O_CLOEXEC);
+    for (; number >= 0 && number <= STDERR_FILENO; number = open("/", O_PATH | O_CLOEXEC)) {
+        plugged_[number] = true;
+    }
+    if (number >= 0) close(number);
+}
+
+StandardDescriptors::~StandardDescriptors() {
+    const int saved = errno;
+    for (int number = 0; number <= STDERR_FILENO; ++number) {
+        // The program may have put its own file there meanwhile.
+        if (plugged_[number] && (fcntl(number, F_GETFL) & O_PATH)) close(number);
+    }
+    errno = saved;
+}
+
 Path::Path(const char* format, ...) {
     va_list values;
     va_start(values, format);

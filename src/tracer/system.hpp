@@ -38,6 +38,19 @@ private:
     int number_;
 };
 
+/// Occupies any of descriptors 0 to 2 that the program has closed. A file of ours would otherwise take the
+/// number, and with it whatever another thread prints.
+class StandardDescriptors {
+public:
+    StandardDescriptors();
+    StandardDescriptors(const StandardDescriptors&) = delete;
+    StandardDescriptors& operator=(const StandardDescriptors&) = delete;
+    ~StandardDescriptors();
+
+private:
+    bool plugged_[3] = {};
+};
+
 struct Path {
     __attribute__((format(printf, 2, 3))) explicit Path(const char* format, ...);
     operator const char*() const { return text; }

@@ -242,6 +242,14 @@ Lease* occupy_lease(Thread& thread) {
     return lease;
 }
 
+bool is_inside_event() {
+    const Thread* thread = entered_thread();
+    for (size_t index = 0; thread && index < leases_per_thread; ++index) {
+        if (is_busy(thread->leases[index])) return true;
+    }
+    return false;
+}
+
 void seal_own_leases() {
     Thread* thread = entered_thread();
     for (size_t index = 0; thread && index < leases_per_thread; ++index) {

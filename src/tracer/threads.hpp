@@ -87,6 +87,9 @@ inline void vacate(Lease& lease) {
     __atomic_store_n(&lease.busy, 0, __ATOMIC_RELEASE);
 }
 
+/// Whether the calling thread was interrupted in an event.
+bool is_inside_event();
+
 /// Seals the calling thread's chunks.
 void seal_own_leases();
 

@@ -89,6 +89,25 @@ INSTANTIATE_TEST_SUITE_P(Header, Compiler,
                                          Command{"g++", "-x", "c++", "-std=c++17"},
                                          Command{"clang++-19", "-x", "c++", "-std=c++17"}));
 
+TEST(Library, OneDeclarationMayMeanDifferentThingsInTwoFiles) {
+    const Recording recording;
+    const std::string shared =
+        "#define REAL float\n#include <braid/trace.h>\n"
+        "BRAID_EVENT(test, same, (array(enum(u8, on), length), items));\n";
+    write_file(recording / "a.c", "enum { length = 1, on = 1 };\n" + shared +
+                                      "void a(const uint8_t* x) { BRAID_TRACE(test, same, x); }");
+    write_file(recording / "b.c", "enum { length = 2, on = 2 };\n" + shared +
+                                      "void a(const uint8_t*); int main(void) { uint8_t x[] = {1, 2}; a(x); "
+                                      "BRAID_TRACE(test, same, x); }");
+    ASSERT_EQ(run({"gcc", "-I", source_path("include"), recording / "a.c", recording / "b.c",
+                   build_path("lib/libbraid.a"), "-o", recording / "program"})
+                  .errors,
+              "");
+    recording.record({}, {recording / "program"});
+    EXPECT_THAT(describe_events(recording.trace),
+                testing::ElementsAre(R"(test:same {"items":["on"]})", R"(test:same {"items":[1,"on"]})"));
+}
+
 TEST(Library, NeedsOnlyLibc) {
     for (const std::string& line :
          split_lines(run({"readelf", "-d", build_path("lib/libbraid.so")}).output)) {

@@ -48,6 +48,7 @@ TEST(Crash, AKilledRecorderLeavesAllThatWasCommittedAndFreesABlockedProgram) {
     Process recorder(recording.command({"--block", "--buffer-size", "256K"},
                                        {program("scenarios"), "serve", recording / "commands"}));
     ASSERT_TRUE(eventually([&] { return recorder.output_so_far().ends_with("done 2\n"); }));
+    run_braid({"ctl", recording.trace, "status"});  // has the kernel's records drained
     kill(recorder.id(), SIGKILL);
     run({"sh", "-c", "cat >> \"$0\"", recording / "commands"}, std::string(100, 't') + "q");
     ASSERT_TRUE(eventually([&] { return recorder.output_so_far().ends_with("done 102\n"); }));
@@ -69,8 +70,8 @@ TEST(Crash, AKilledRecorderLeavesAllThatWasCommittedAndFreesABlockedProgram) {
     require_babeltrace_agrees(recording.trace);
     if (std::filesystem::exists(recording.trace + "/perf.data")) {
         EXPECT_THAT(
-            run({"perf", "script", "--show-switch-events", "-i", recording.trace + "/perf.data"}).output,
-            testing::HasSubstr("PERF_RECORD_SWITCH"));
+            run({"perf", "script", "--show-task-events", "-i", recording.trace + "/perf.data"}).output,
+            testing::HasSubstr("PERF_RECORD_COMM exec: scenarios"));
     }
 }
 

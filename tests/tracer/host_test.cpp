@@ -17,6 +17,7 @@ std::vector<Habit> habits() {
         {"Fork", {"fork"}},
         {"ForkWithoutLibc", {"fork", "raw"}, true},
         {"FirstEventInAVforkChild", {"vfork"}, true},
+        {"ForkInAHandlerInsideAnEvent", {"fork-inside"}},
         {"Daemon", {"daemon"}},
         {"Exec", {"exec"}},
         {"CloseEveryDescriptor", {"close"}},

@@ -27,6 +27,7 @@ TEST(Standalone, FollowsTheHostsHabits) {
                                      {"fork", "raw"},
                                      {"exec"},
                                      {"close"},
+                                     {"interrupt", "longjmp"},
                                      {"storm", "50000"},
                                      {"reload", program("plugin-static.so")}}) {
         const Recording recording;
@@ -66,6 +67,13 @@ TEST(Standalone, NeverDrainsOnASmallSignalStack) {
     const Recording recording;
     ASSERT_EQ(run_alone(recording, {"small-stack"}).status, 0);
     EXPECT_EQ(info_number(recording.trace, "events"), 600000U);
+}
+
+TEST(Standalone, ItsFilesNeverBecomeStandardOutput) {
+    const Recording recording;
+    ASSERT_EQ(run_alone(recording, {"closed-output"}).status, 0);
+    EXPECT_EQ(info_number(recording.trace, "events"), 1500000U);
+    EXPECT_EQ(info_number(recording.trace, "lost"), 0U);
 }
 
 TEST(Standalone, ASetUidProgramIgnoresTheEnvironment) {

@@ -99,22 +99,27 @@ char (&count_of(const Integer<int64_t> (&numbers)[count]))[count];
     } BRAID_NAME_(description, tag) __attribute__((used, aligned(8), section("braid_events"))) = { \
         BRAID_DESCRIPTION_MAGIC_, sizeof(long), BRAID_LENGTH_ numbers, sizeof(fields "\0" provider ":" name), \
         {BRAID_KEEP_ numbers}, fields "\0" provider ":" name}; \
-    __attribute__((cold, noinline, no_instrument_function, unused)) static unsigned BRAID_NAME_(resolve, tag)(void) { \
-        return braid_1_resolve(&BRAID_NAME_(site, tag), &braid_1_module, BRAID_NAME_(description, tag).text, \
+    __attribute__((cold, noinline, no_instrument_function, unused)) static unsigned BRAID_NAME_(resolve, tag)( \
+        struct braid_site* braid_here) { \
+        return braid_1_resolve(braid_here, &braid_1_module, BRAID_NAME_(description, tag).text, \
                                BRAID_NAME_(description, tag).text + sizeof(fields), \
                                BRAID_NAME_(description, tag).number, BRAID_LENGTH_ numbers); \
     } \
     BRAID_INLINE_ int BRAID_NAME_(wanted, tag)(void) { \
-        return BRAID_LIKELY_(BRAID_STATE_(&BRAID_NAME_(site, tag)) != BRAID_UNKNOWN_) || BRAID_NAME_(resolve, tag)() || \
+        return BRAID_LIKELY_(BRAID_STATE_(&BRAID_NAME_(site, tag)) != BRAID_UNKNOWN_) || \
+               BRAID_NAME_(resolve, tag)(&BRAID_NAME_(site, tag)) || \
                __atomic_load_n(&BRAID_NAME_(site, tag).flag.half.semaphore, __ATOMIC_RELAXED); \
     } \
     /* Reads the state again, since evaluating the arguments may have taken any time. */ \
     BRAID_WRITING_ __attribute__((unused)) static void BRAID_NAME_(write, tag)( \
         int braid_head BRAID_FIELDS_(BRAID_PART_PARAMETER_, ~, __VA_ARGS__)) { \
-        unsigned braid_id = BRAID_STATE_(&BRAID_NAME_(site, tag)); \
+        /* The label cannot tell array lengths or enumerators' values apart, so with those the ID is this file's. */ \
+        static struct braid_site braid_own = BRAID_NEW_SITE_; \
+        struct braid_site* const braid_here = BRAID_LENGTH_ numbers > 1 ? &braid_own : &BRAID_NAME_(site, tag); \
+        unsigned braid_id = BRAID_STATE_(braid_here); \
         (void)braid_head; \
-        if (BRAID_UNLIKELY_(braid_id == BRAID_UNKNOWN_)) braid_id = BRAID_NAME_(resolve, tag)(); \
-        if (BRAID_LIKELY_(braid_id)) BRAID_WRITE_(&BRAID_NAME_(site, tag), braid_id, __VA_ARGS__) \
+        if (BRAID_UNLIKELY_(braid_id == BRAID_UNKNOWN_)) braid_id = BRAID_NAME_(resolve, tag)(braid_here); \
+        if (BRAID_LIKELY_(braid_id)) BRAID_WRITE_(braid_here, braid_id, __VA_ARGS__) \
     } \
     BRAID_INLINE_ void BRAID_NAME_(trace, tag)(int braid_head BRAID_FIELDS_(BRAID_PART_PARAMETER_, ~, __VA_ARGS__)) { \
         BRAID_PROBE_(provider, name, label, __VA_ARGS__); \

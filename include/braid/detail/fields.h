@@ -18,23 +18,23 @@
 #define BRAID_WORD_SUFFIX_ 32
 #endif
 
-#define BRAID_TYPE_u8 BRAID_PLAIN_(INTEGER, uint8_t, 8, "u8")
-#define BRAID_TYPE_u16 BRAID_PLAIN_(INTEGER, uint16_t, 16, "u16")
-#define BRAID_TYPE_u32 BRAID_PLAIN_(INTEGER, uint32_t, 32, "u32")
-#define BRAID_TYPE_u64 BRAID_PLAIN_(INTEGER, uint64_t, 64, "u64")
-#define BRAID_TYPE_i8 BRAID_PLAIN_(INTEGER, int8_t, 8, "i8")
-#define BRAID_TYPE_i16 BRAID_PLAIN_(INTEGER, int16_t, 16, "i16")
-#define BRAID_TYPE_i32 BRAID_PLAIN_(INTEGER, int32_t, 32, "i32")
-#define BRAID_TYPE_i64 BRAID_PLAIN_(INTEGER, int64_t, 64, "i64")
-#define BRAID_TYPE_f32 BRAID_PLAIN_(REAL, float, f32, "f32")
-#define BRAID_TYPE_f64 BRAID_PLAIN_(REAL, double, f64, "f64")
-#define BRAID_TYPE_bool BRAID_PLAIN_(INTEGER, BRAID_BOOL_, 8, "bool")
+#define BRAID_TYPE_u8 BRAID_PLAIN_(INTEGER_KIND, uint8_t, 8, "u8")
+#define BRAID_TYPE_u16 BRAID_PLAIN_(INTEGER_KIND, uint16_t, 16, "u16")
+#define BRAID_TYPE_u32 BRAID_PLAIN_(INTEGER_KIND, uint32_t, 32, "u32")
+#define BRAID_TYPE_u64 BRAID_PLAIN_(INTEGER_KIND, uint64_t, 64, "u64")
+#define BRAID_TYPE_i8 BRAID_PLAIN_(INTEGER_KIND, int8_t, 8, "i8")
+#define BRAID_TYPE_i16 BRAID_PLAIN_(INTEGER_KIND, int16_t, 16, "i16")
+#define BRAID_TYPE_i32 BRAID_PLAIN_(INTEGER_KIND, int32_t, 32, "i32")
+#define BRAID_TYPE_i64 BRAID_PLAIN_(INTEGER_KIND, int64_t, 64, "i64")
+#define BRAID_TYPE_f32 BRAID_PLAIN_(REAL_KIND, float, f32, "f32")
+#define BRAID_TYPE_f64 BRAID_PLAIN_(REAL_KIND, double, f64, "f64")
+#define BRAID_TYPE_bool BRAID_PLAIN_(INTEGER_KIND, BRAID_BOOL_, 8, "bool")
 #define BRAID_TYPE__Bool BRAID_TYPE_bool
-#define BRAID_TYPE_str BRAID_PLAIN_(TEXT, char, 8, "str")
-#define BRAID_TYPE_bytes BRAID_PLAIN_(ITEMS, uint8_t, 8, "bytes")
-#define BRAID_TYPE_ptr BRAID_NATIVE_(POINTER, uintptr_t, "ptr")
-#define BRAID_TYPE_long BRAID_NATIVE_(INTEGER, long, "long")
-#define BRAID_TYPE_ulong BRAID_NATIVE_(INTEGER, unsigned long, "ulong")
+#define BRAID_TYPE_str BRAID_PLAIN_(TEXT_KIND, char, 8, "str")
+#define BRAID_TYPE_bytes BRAID_PLAIN_(ITEMS_KIND, uint8_t, 8, "bytes")
+#define BRAID_TYPE_ptr BRAID_NATIVE_(POINTER_KIND, uintptr_t, "ptr")
+#define BRAID_TYPE_long BRAID_NATIVE_(INTEGER_KIND, long, "long")
+#define BRAID_TYPE_ulong BRAID_NATIVE_(INTEGER_KIND, unsigned long, "ulong")
 #define BRAID_TYPE_array(type, length) BRAID_WRAP_(BRAID_ARRAY_OF_, length, BRAID_TYPE_##type)
 #define BRAID_TYPE_sequence(type) BRAID_WRAP_(BRAID_SEQUENCE_OF_, ~, BRAID_TYPE_##type)
 #define BRAID_TYPE_enum(type, ...) BRAID_WRAP_(BRAID_ENUM_OF_, (__VA_ARGS__), BRAID_TYPE_##type)
@@ -42,18 +42,18 @@
 
 #define BRAID_WRAP_(wrap, ...) wrap(__VA_ARGS__)
 #define BRAID_ARRAY_OF_(length, kind, element, detail, varies, label, text, numbers) \
-    ARRAY, BRAID_ELEMENT_##kind(element), (length), varies, "array" label, "array " text, (, length)
+    ARRAY_KIND, BRAID_ELEMENT_##kind(element), (length), varies, "array" label, "array " text, (, length BRAID_KEEP_ numbers)
 #define BRAID_SEQUENCE_OF_(unused, kind, element, detail, varies, label, text, numbers) \
-    ITEMS, BRAID_ELEMENT_##kind(element), detail, varies, "sequence" label, "sequence " text, ()
+    ITEMS_KIND, BRAID_ELEMENT_##kind(element), detail, varies, "sequence" label, "sequence " text, numbers
 #define BRAID_ENUM_OF_(enumerators, kind, element, detail, varies, label, text, numbers) \
     kind, element, detail, varies, "enum" label, "enum " text " " BRAID_QUOTE_ enumerators, (, BRAID_KEEP_ enumerators)
 #define BRAID_NATIVE_OF_(unused, kind, element, detail, varies, ...) kind, element, detail, BRAID_DROP_, __VA_ARGS__
-#define BRAID_ELEMENT_INTEGER(element) element
-#define BRAID_ELEMENT_REAL(element) element
-#define BRAID_ELEMENT_POINTER(element) element
-#define BRAID_ELEMENT_TEXT(element) braid_array_elements_must_be_numbers
-#define BRAID_ELEMENT_ITEMS(element) braid_array_elements_must_be_numbers
-#define BRAID_ELEMENT_ARRAY(element) braid_array_elements_must_be_numbers
+#define BRAID_ELEMENT_INTEGER_KIND(element) element
+#define BRAID_ELEMENT_REAL_KIND(element) element
+#define BRAID_ELEMENT_POINTER_KIND(element) element
+#define BRAID_ELEMENT_TEXT_KIND(element) braid_array_elements_must_be_numbers
+#define BRAID_ELEMENT_ITEMS_KIND(element) braid_array_elements_must_be_numbers
+#define BRAID_ELEMENT_ARRAY_KIND(element) braid_array_elements_must_be_numbers
 
 /* Expands `part(tag, index, name, TYPE...)` for each `(type, name)` or `(type, name, value)` after the head. */
 #define BRAID_FIELDS_(part, tag, ...) BRAID_EACH_(BRAID_FIELD_, (part, tag), __VA_ARGS__)
@@ -74,32 +74,32 @@
 
 /* By kind: the bytes that are always there, whether more follow, how many, and how all are written. */
 #define BRAID_PART_SIZE_(tag, index, name, kind, element, detail, ...) + BRAID_SIZE_##kind(element, detail)
-#define BRAID_SIZE_INTEGER(element, detail) sizeof(element)
-#define BRAID_SIZE_REAL BRAID_SIZE_INTEGER
-#define BRAID_SIZE_POINTER BRAID_SIZE_INTEGER
-#define BRAID_SIZE_ARRAY(element, length) sizeof(element) * length
-#define BRAID_SIZE_TEXT(element, detail) 1
-#define BRAID_SIZE_ITEMS(element, detail) sizeof(uint32_t)
+#define BRAID_SIZE_INTEGER_KIND(element, detail) sizeof(element)
+#define BRAID_SIZE_REAL_KIND BRAID_SIZE_INTEGER_KIND
+#define BRAID_SIZE_POINTER_KIND BRAID_SIZE_INTEGER_KIND
+#define BRAID_SIZE_ARRAY_KIND(element, length) sizeof(element) * length
+#define BRAID_SIZE_TEXT_KIND(element, detail) 1
+#define BRAID_SIZE_ITEMS_KIND(element, detail) sizeof(uint32_t)
 
 #define BRAID_PART_GROWS_(tag, index, name, kind, ...) BRAID_GROWS_##kind
-#define BRAID_GROWS_INTEGER
-#define BRAID_GROWS_REAL
-#define BRAID_GROWS_POINTER
-#define BRAID_GROWS_ARRAY
-#define BRAID_GROWS_TEXT + 1
-#define BRAID_GROWS_ITEMS + 1
+#define BRAID_GROWS_INTEGER_KIND
+#define BRAID_GROWS_REAL_KIND
+#define BRAID_GROWS_POINTER_KIND
+#define BRAID_GROWS_ARRAY_KIND
+#define BRAID_GROWS_TEXT_KIND + 1
+#define BRAID_GROWS_ITEMS_KIND + 1
 
 #define BRAID_PART_MEASURE_(tag, index, name, kind, element, detail, ...) \
     BRAID_MEASURE_##kind(braid_value_##index, braid_count_##index, element, detail)
-#define BRAID_MEASURE_INTEGER(...)
-#define BRAID_MEASURE_REAL(...)
-#define BRAID_MEASURE_POINTER(...)
-#define BRAID_MEASURE_ARRAY(taken, kept, element, length) \
+#define BRAID_MEASURE_INTEGER_KIND(...)
+#define BRAID_MEASURE_REAL_KIND(...)
+#define BRAID_MEASURE_POINTER_KIND(...)
+#define BRAID_MEASURE_ARRAY_KIND(taken, kept, element, length) \
     if (BRAID_UNLIKELY_(!BRAID_VALUE_(taken))) braid_1_measure_items(0, length, 0);
-#define BRAID_MEASURE_TEXT(taken, kept, element, detail) \
+#define BRAID_MEASURE_TEXT_KIND(taken, kept, element, detail) \
     const size_t kept = braid_1_measure_text(BRAID_TEXT_DATA_(taken), BRAID_TEXT_COUNT_(taken), braid_limit); \
     braid_size += kept;
-#define BRAID_MEASURE_ITEMS(taken, kept, element, detail) \
+#define BRAID_MEASURE_ITEMS_KIND(taken, kept, element, detail) \
     const size_t kept = braid_1_measure_items((taken).data, (taken).count, braid_limit / sizeof(element)); \
     braid_size += kept * sizeof(element);
 
@@ -110,16 +110,16 @@
         BRAID_COPY_(braid_at.place, &braid_stored, sizeof braid_stored); \
         braid_at.place += sizeof braid_stored; \
     }
-#define BRAID_PUT_INTEGER(taken, kept, element, detail) BRAID_PUT_(element, BRAID_VALUE_(taken))
-#define BRAID_PUT_REAL BRAID_PUT_INTEGER
-#define BRAID_PUT_POINTER BRAID_PUT_INTEGER
-#define BRAID_PUT_ARRAY(taken, kept, element, length) \
+#define BRAID_PUT_INTEGER_KIND(taken, kept, element, detail) BRAID_PUT_(element, BRAID_VALUE_(taken))
+#define BRAID_PUT_REAL_KIND BRAID_PUT_INTEGER_KIND
+#define BRAID_PUT_POINTER_KIND BRAID_PUT_INTEGER_KIND
+#define BRAID_PUT_ARRAY_KIND(taken, kept, element, length) \
     braid_1_put_items(braid_at.place, BRAID_VALUE_(taken), sizeof(element) * length); \
     braid_at.place += sizeof(element) * length;
-#define BRAID_PUT_TEXT(taken, kept, element, detail) \
+#define BRAID_PUT_TEXT_KIND(taken, kept, element, detail) \
     braid_1_put_text(braid_at.place, BRAID_TEXT_DATA_(taken), kept, braid_limit); \
     braid_at.place += kept + 1;
-#define BRAID_PUT_ITEMS(taken, kept, element, detail) \
+#define BRAID_PUT_ITEMS_KIND(taken, kept, element, detail) \
     BRAID_PUT_(uint32_t, kept) \
     braid_1_put_items(braid_at.place, (taken).data, kept * sizeof(element)); \
     braid_at.place += kept * sizeof(element);

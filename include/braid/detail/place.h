@@ -71,7 +71,7 @@ struct Place<braid_mark_site, place, name, 0> {
         BRAID_USING_STATICS_(BRAID_EACH_(BRAID_GIVEN_VARIABLE_, ~, __VA_ARGS__) body(braid_here, braid_id, __VA_ARGS__)) \
     } while (0)
 #define BRAID_CHECK_COUNTER_(value) \
-    _Static_assert(BRAID_WHAT_IS_(value, char) & BRAID_ACCEPTS_REAL, "braid: wrong type: a counter takes a number");
+    _Static_assert(BRAID_WHAT_IS_(value, char) & BRAID_ACCEPTS_REAL_KIND, "braid: wrong type: a counter takes a number");
 #endif
 
 #ifdef BRAID_DISABLE

@@ -22,20 +22,20 @@
 #define BRAID_PROBED_12 ~, BRAID_KEEP_
 
 /* Each argument is one machine word. GDB cannot parse floating-point operands, so those pass their bits. */
-#define BRAID_WORD_INTEGER(taken, element) BRAID_VALUE_(taken)
-#define BRAID_WORD_POINTER(taken, element) BRAID_VALUE_(taken)
-#define BRAID_WORD_ARRAY(taken, element) BRAID_VALUE_(taken)
-#define BRAID_WORD_TEXT(taken, element) BRAID_TEXT_DATA_(taken)
-#define BRAID_WORD_ITEMS(taken, element) (taken).data
-#define BRAID_WORD_REAL(taken, element) \
+#define BRAID_WORD_INTEGER_KIND(taken, element) BRAID_VALUE_(taken)
+#define BRAID_WORD_POINTER_KIND(taken, element) BRAID_VALUE_(taken)
+#define BRAID_WORD_ARRAY_KIND(taken, element) BRAID_VALUE_(taken)
+#define BRAID_WORD_TEXT_KIND(taken, element) BRAID_TEXT_DATA_(taken)
+#define BRAID_WORD_ITEMS_KIND(taken, element) (taken).data
+#define BRAID_WORD_REAL_KIND(taken, element) \
     (sizeof(element) == 8 && sizeof(long) == 8 ? braid_real_bits_((double)BRAID_VALUE_(taken)) \
                                                : braid_float_bits_((float)BRAID_VALUE_(taken)))
-#define BRAID_SIGN_INTEGER(element) ((element)-1 > (element)0 ? 1 : -1)
-#define BRAID_SIGN_POINTER(element) 1
-#define BRAID_SIGN_ARRAY(element) 1
-#define BRAID_SIGN_TEXT(element) 1
-#define BRAID_SIGN_ITEMS(element) 1
-#define BRAID_SIGN_REAL(element) 1
+#define BRAID_SIGN_INTEGER_KIND(element) ((element)-1 > (element)0 ? 1 : -1)
+#define BRAID_SIGN_POINTER_KIND(element) 1
+#define BRAID_SIGN_ARRAY_KIND(element) 1
+#define BRAID_SIGN_TEXT_KIND(element) 1
+#define BRAID_SIGN_ITEMS_KIND(element) 1
+#define BRAID_SIGN_REAL_KIND(element) 1
 
 #define BRAID_SEPARATOR_1 ~, ""
 #define BRAID_PART_PROBE_TEXT_(tag, index, ...) BRAID_IF_PROBED_(index)( \

@@ -139,12 +139,12 @@ BRAID_CONVERTS_ inline uint64_t counter_bits(Value given) {
 #define BRAID_ASSERT_ static_assert
 #define BRAID_BOOL_ bool
 #define BRAID_NUMBER_ ::braid::detail::Integer<int64_t>
-#define BRAID_TAKES_INTEGER(element, length) ::braid::detail::Integer<element>
-#define BRAID_TAKES_REAL(element, length) ::braid::detail::Real<element>
-#define BRAID_TAKES_POINTER(element, length) ::braid::detail::Pointer
-#define BRAID_TAKES_TEXT(element, length) ::braid::detail::Text
-#define BRAID_TAKES_ARRAY(element, length) ::braid::detail::Array<element, length>
-#define BRAID_TAKES_ITEMS(element, suffix) ::braid::detail::Items<element>
+#define BRAID_TAKES_INTEGER_KIND(element, length) ::braid::detail::Integer<element>
+#define BRAID_TAKES_REAL_KIND(element, length) ::braid::detail::Real<element>
+#define BRAID_TAKES_POINTER_KIND(element, length) ::braid::detail::Pointer
+#define BRAID_TAKES_TEXT_KIND(element, length) ::braid::detail::Text
+#define BRAID_TAKES_ARRAY_KIND(element, length) ::braid::detail::Array<element, length>
+#define BRAID_TAKES_ITEMS_KIND(element, suffix) ::braid::detail::Items<element>
 #define BRAID_VALUE_(taken) (taken).value
 #define BRAID_TEXT_DATA_(taken) (taken).data
 #define BRAID_TEXT_COUNT_(taken) (taken).count
@@ -157,12 +157,12 @@ BRAID_CONVERTS_ inline uint64_t counter_bits(Value given) {
 #define BRAID_ASSERT_ _Static_assert
 #define BRAID_BOOL_ _Bool
 #define BRAID_NUMBER_ int64_t
-#define BRAID_TAKES_INTEGER(element, length) element
-#define BRAID_TAKES_REAL(element, length) element
-#define BRAID_TAKES_POINTER(element, length) const volatile void*
-#define BRAID_TAKES_TEXT(element, length) const char*
-#define BRAID_TAKES_ARRAY(element, length) const element*
-#define BRAID_TAKES_ITEMS(element, suffix) struct braid_items_##suffix
+#define BRAID_TAKES_INTEGER_KIND(element, length) element
+#define BRAID_TAKES_REAL_KIND(element, length) element
+#define BRAID_TAKES_POINTER_KIND(element, length) const volatile void*
+#define BRAID_TAKES_TEXT_KIND(element, length) const char*
+#define BRAID_TAKES_ARRAY_KIND(element, length) const element*
+#define BRAID_TAKES_ITEMS_KIND(element, suffix) struct braid_items_##suffix
 #define BRAID_VALUE_(taken) (taken)
 #define BRAID_TEXT_DATA_(taken) (taken)
 #define BRAID_TEXT_COUNT_(taken) SIZE_MAX
@@ -193,9 +193,9 @@ BRAID_DEFINE_ITEMS_(f64)
 /* Bit sets: what a value is, and what each kind of field accepts. */
 enum {
     BRAID_IS_WHOLE_ = 1, BRAID_IS_REAL_ = 2, BRAID_IS_POINTER_ = 4, BRAID_IS_ELEMENTS_ = 8, BRAID_IS_OTHER_ = 16,
-    BRAID_ACCEPTS_INTEGER = BRAID_IS_WHOLE_, BRAID_ACCEPTS_REAL = BRAID_IS_WHOLE_ | BRAID_IS_REAL_,
-    BRAID_ACCEPTS_POINTER = BRAID_IS_POINTER_, BRAID_ACCEPTS_TEXT = BRAID_IS_ELEMENTS_,
-    BRAID_ACCEPTS_ARRAY = BRAID_IS_ELEMENTS_, BRAID_ACCEPTS_ITEMS = BRAID_IS_OTHER_
+    BRAID_ACCEPTS_INTEGER_KIND = BRAID_IS_WHOLE_, BRAID_ACCEPTS_REAL_KIND = BRAID_IS_WHOLE_ | BRAID_IS_REAL_,
+    BRAID_ACCEPTS_POINTER_KIND = BRAID_IS_POINTER_, BRAID_ACCEPTS_TEXT_KIND = BRAID_IS_ELEMENTS_,
+    BRAID_ACCEPTS_ARRAY_KIND = BRAID_IS_ELEMENTS_, BRAID_ACCEPTS_ITEMS_KIND = BRAID_IS_OTHER_
 };
 #define BRAID_IS_LIKE_(value, example) (__builtin_classify_type(value) == __builtin_classify_type(example))
 /* NOLINTBEGIN(bugprone-macro-parentheses): `element` is a type */

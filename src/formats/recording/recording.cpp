@@ -110,6 +110,10 @@ std::vector<timeline::Source> open(const timeline::Input& input, timeline::Conte
     const std::string folder = record::data_folder(input.path);
     const std::vector<ctf::Trace> traces = open_event_traces(folder, input.path, context);
     if (traces.empty()) return {};
+    if (folder.starts_with(input.path + "/snapshot-") && !folder.ends_with("/snapshot-1")) {
+        context.warnings.note("snapshots overlap, so only the latest is read, " + folder +
+                              "; name another to read that");
+    }
 
     std::vector<timeline::Source> sources(1);
     timeline::SourceInfo info = traces.back().info();

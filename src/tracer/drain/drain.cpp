@@ -240,8 +240,8 @@ void Drain::cross_break(uint32_t count, const clock::Sample& now) {
         return ledger_.origin + clock::to_nanoseconds(counter, old_frequency);
     };
     const uint64_t by_system_clock = old_time(before.counter) + (now.boottime - before.boottime);
-    // Each offset is rounded to a tick in the metadata.
-    const uint64_t rounding = clock::to_nanoseconds(2, smaller(frequency, old_frequency)) + 2;
+    // Each offset is rounded to a tick in the metadata, and other readers convert through floating point.
+    const uint64_t rounding = clock::to_nanoseconds(2, smaller(frequency, old_frequency)) + 2000;
     const uint64_t in_order = old_time(larger<uint64_t>(ledger_.latest_time, ledger_.recorded.counter)) +
                               rounding + clock::to_nanoseconds(now.counter - first, frequency);
     const uint64_t origin = larger(by_system_clock, in_order) - clock::to_nanoseconds(now.counter, frequency);

@@ -64,6 +64,23 @@ static void interrupt_events(char** arguments) {
     report("emitted", 1100);
 }
 
+static void fork_in_handler(int number) {
+    const pid_t child = fork();
+    (void)number;
+    mprotect(page, 4096, PROT_READ);
+    if (child == 0) handled = -1;
+    /* The child finishes the interrupted event only after the parent has moved on. */
+    if (child == 0) usleep(50000);
+}
+
+static void fork_inside_event(char** arguments) {
+    (void)arguments;
+    page = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    on_signal(SIGSEGV, fork_in_handler);
+    BRAID_TRACE(test, faulting, page);
+    emit_and_report(handled < 0 ? 2 : 0, 0, 20);
+}
+
 static void emit_many_in_handler(int number) {
     emit((unsigned)number, 0, 600000);
 }
@@ -78,8 +95,7 @@ static void small_stack(char** arguments) {
     raise(SIGUSR1);
 }
 
-const struct scenario signal_scenarios[] = {{"small-stack", small_stack},
-                                            {"first-in-handler", first_in_handler},
-                                            {"storm", storm},
-                                            {"interrupt", interrupt_events},
-                                            {NULL, NULL}};
+const struct scenario signal_scenarios[] = {
+    {"small-stack", small_stack},           {"fork-inside", fork_inside_event},
+    {"first-in-handler", first_in_handler}, {"storm", storm},
+    {"interrupt", interrupt_events},        {NULL, NULL}};

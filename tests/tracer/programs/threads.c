@@ -89,5 +89,21 @@ static void edges(char** arguments) {
     pthread_join(start_thread(leave, 1), NULL);
 }
 
-const struct scenario thread_scenarios[] = {
-    {"live", live_threads}, {"short", short_threads}, {"edges", edges}, {NULL, NULL}};
+static void* print_for_ever(void* unused) {
+    while (write(STDOUT_FILENO, "stray text", 10) != 0) {
+    }
+    return unused;
+}
+
+static void print_to_closed_output(char** arguments) {
+    (void)arguments;
+    close(STDOUT_FILENO);
+    start_thread(print_for_ever, 0);
+    emit(0, 0, 1500000);
+}
+
+const struct scenario thread_scenarios[] = {{"closed-output", print_to_closed_output},
+                                            {"live", live_threads},
+                                            {"short", short_threads},
+                                            {"edges", edges},
+                                            {NULL, NULL}};
