@@ -41,7 +41,7 @@ Trace::Trace(Metadata metadata, TraceFiles files, timeline::Context& context)
     info_ = {.path = files.path,
              .format = metadata.major_version == 1 ? "CTF 1.8" : "CTF 2",
              .clock = describe_clock(metadata, data_->layout.clock),
-             .details = {{"byte_order", metadata.order == std::endian::big ? "big" : "little"},
+             .details = {{"byte_order", metadata.order == std::endian::big ? "big-endian" : "little-endian"},
                          {"streams", std::to_string(groups_.size())}}};
     for (const auto& variable : metadata.environment) {
         if (!variable.second.empty()) info_.details.push_back(variable);
