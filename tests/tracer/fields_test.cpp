@@ -47,8 +47,10 @@ TEST(Fields, NullAndOversizedValuesAreMarked) {
     ASSERT_EQ(events.size(), 4U);
     EXPECT_EQ(events[0], R"json(test:text {"value":"(null)","after":1})json");
     EXPECT_THAT(events[1], EndsWith(R"(xxx...[truncated]","after":2})"));
-    EXPECT_EQ(events[2], R"(test:data {"value":[],"after":3})");
-    EXPECT_THAT(events[3], EndsWith(R"(120,120],"after":4})"));
+    EXPECT_EQ(events[2], R"(test:data {"value":[],"value_length":3})");
+    EXPECT_THAT(events[3], EndsWith(R"(120,120],"value_length":4})"));
+
+    require_babeltrace_agrees(recording.trace);
 
     const std::vector<Printed> marks = print_events(recording.trace, "braid:truncated");
     ASSERT_EQ(marks.size(), 3U);

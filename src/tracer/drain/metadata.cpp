@@ -142,8 +142,8 @@ void MetadataText::quoted(Text text, bool percent_encoded) {
 }
 
 /// CTF readers remove one leading underscore, which lets a field be named like a keyword.
-void MetadataText::identifier(Text name) {
-    print("_");
+void MetadataText::identifier(Text name, bool protect) {
+    if (protect) print("_");
     for (size_t index = 0; index < name.size; ++index) {
         const auto letter = static_cast<unsigned char>(name.data[index]);
         const bool plain = ((letter | 32) >= 'a' && (letter | 32) <= 'z') || (letter >= '0' && letter <= '9');
@@ -237,7 +237,10 @@ void MetadataText::event(uint32_t id, Description description) {
         field.shape == Field::Shape::text ? print("string") : element(field);
         if (field.labels.size > 0) enumerators(description, field);
         print(" ");
-        identifier(field.name);
+        // babeltrace2 would take `_data_length` for a second length of the sequence `data`.
+        const bool looks_like_length = field.name.size > 7 && field.name.data[0] != '_' &&
+                                       Text{field.name.data + field.name.size - 7, 7} == "_length";
+        identifier(field.name, !looks_like_length);
         if (field.shape == Field::Shape::array) print("[%u]", field.length);
         if (field.shape == Field::Shape::sequence) {
             print("[_");

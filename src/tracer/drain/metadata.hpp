@@ -37,7 +37,7 @@ public:
 private:
     __attribute__((format(printf, 2, 3))) void print(const char* format, ...);
     void quoted(Text text, bool percent_encoded = false);
-    void identifier(Text name);
+    void identifier(Text name, bool protect = true);
     void element(const Field& field);
     void enumerators(const Description& description, const Field& field);
     void flush();

@@ -3,7 +3,7 @@
 #include "ticks.h"
 
 BRAID_EVENT(test, text, (str, value), (u32, after));
-BRAID_EVENT(test, data, (bytes, value), (u32, after));
+BRAID_EVENT(test, data, (bytes, value), (u32, value_length));
 
 static void keep_errno(char** arguments) {
     const unsigned count = (unsigned)atoi(arguments[0]);
