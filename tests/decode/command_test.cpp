@@ -159,7 +159,8 @@ TEST_F(DecodeCommand, FindsRegistersThatTheDefaultsMisread) {
                  {"cortex-a15", short_sync + "08 01 20 00 00 21 10 8a 11 10 ", "ETMCR=0x20001000"},
                  {"cortex-a15", short_sync + "08 01 20 00 00 21 07 00 00 00 8c ", "ETMCR=0x2000c000"}};
     for (const auto& [core, period, setting] : cases) {
-        const std::string capture = save("etb.bin", frame({{0x10, hex(period + period + period + period)}}));
+        const std::string twice = period + period;
+        const std::string capture = save("etb.bin", frame({{0x10, hex(twice + twice)}}));
         const auto found = test::run_braid({"decode", capture, "--core", core, "--packets"});
         const auto given =
             test::run_braid({"decode", capture, "--core", core, "--packets", "--reg", setting});
