@@ -1,5 +1,7 @@
 #include "coresight/frames/kernel.hpp"
 
+#include <array>
+
 #if defined(__SSE2__)
 #include <emmintrin.h>
 #elif defined(__aarch64__) && defined(__AARCH64EL__)
@@ -53,10 +55,32 @@ template <auto restore>
 std::size_t restore_all(const std::uint8_t* frames, std::size_t count, std::uint8_t* out,
                         MarkedFrame* marked) {
     std::size_t found = 0;
-    for (std::size_t index = 0; index < count; ++index) {
-        const std::uint16_t ids = restore(frames + index * frame_size, out + index * frame_payload);
-        marked[found] = {static_cast<std::uint16_t>(index), ids};
+    const auto restore_at = [&](std::size_t index) {
+        return restore(frames + index * frame_size, out + index * frame_payload);
+    };
+    const auto mark = [&](std::size_t index, unsigned ids) {
+        marked[found] = {static_cast<std::uint16_t>(index), static_cast<std::uint16_t>(ids)};
         found += ids != 0;
+    };
+    // Where a mark goes depends on the data, and a processor that may not bypass stores holds back later
+    // loads until it knows. So a group is read before any of it is marked.
+    constexpr std::size_t group = 8;
+    std::size_t index = 0;
+    for (; index + group <= count; index += group) {
+        // The processor's own prefetcher stops at the end of a page. These may point anywhere, harmlessly.
+        const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(frames + index * frame_size) + 8192;
+        __builtin_prefetch(reinterpret_cast<const void*>(ahead));
+        __builtin_prefetch(reinterpret_cast<const void*>(ahead + 64));
+        std::array<unsigned, group> ids{};
+        for (std::size_t each = 0; each < group; ++each) {
+            ids[each] = restore_at(index + each);
+        }
+        for (std::size_t each = 0; each < group; ++each) {
+            mark(index + each, ids[each]);
+        }
+    }
+    for (; index < count; ++index) {
+        mark(index, restore_at(index));
     }
     return found;
 }

@@ -33,6 +33,11 @@ bool holds_sync(const std::uint8_t* frame) {
     return ((carries(frame) | carries(frame + 8)) & ones << 8) != 0;
 }
 
+/// With its auxiliary bit set, the ID at `place` leaves one more byte to the old source.
+std::size_t delay_of(const std::uint8_t* frame, std::size_t place) {
+    return (frame[15] & 0x7f) >> place / 2 & 1;
+}
+
 }  // namespace
 
 class FrameUnpacker::State {
@@ -226,38 +231,60 @@ private:
         frames_held_ += count;
         const std::size_t marked = restore_frames(frames, count, out, marked_.data());
 
+        if (source_ == no_source) unassigned += marked == 0 ? count * frame_payload : first_change(frames);
+
+        // Each run is begun in its place, and is overwritten if it proves to be empty or for no one.
         // Locals, since a store to `out` could otherwise alias any member.
-        std::size_t run_count = run_count_;
+        Run* run = &runs_[run_count_];
+        *run = {out, offset, 0, source_, 0, true};
+        const std::uint8_t* start = out;
         unsigned source = source_;
-        unsigned start = 0;
-        const auto close_run = [&](unsigned end) {
-            if (source == no_source) unassigned += end - start;
-            runs_[run_count] = {out + start,
-                                offset + start / frame_payload * frame_size,
-                                end - start,
-                                static_cast<std::uint8_t>(source),
-                                static_cast<std::uint8_t>(start % frame_payload),
-                                true};
-            run_count += (end != start) & (source - 1 < first_reserved_id - 1);
+        const auto close_run = [&](const std::uint8_t* end) {
+            run->size = static_cast<std::uint32_t>(end - start);
+            if (end != start && source - 1 < first_reserved_id - 1) [[likely]]
+                ++run;
         };
         for (const auto [index, all_ids] : std::span(marked_).first(marked)) {
             const std::uint8_t* const frame = frames + index * frame_size;
-            for (unsigned ids = all_ids; ids != 0; ids &= ids - 1) {
-                const unsigned place = std::countr_zero(ids);
-                // With its auxiliary bit set, an ID leaves one more byte to the old source: close the gap.
-                const unsigned delay = (frame[15] & 0x7f) >> place / 2 & 1;
-                const unsigned end = index * frame_payload + place;
-                out[end] = frame[place + 1];
-                close_run(end + delay);
-                start = end + delay + 1;
-                source = frame[place] >> 1;
+            std::uint8_t* const payload = out + index * frame_payload;
+            const std::uint64_t base = offset + index * frame_size;
+            unsigned ids = all_ids;
+            do {
+                const std::size_t place = std::countr_zero(ids);
+                const std::size_t end = place + delay_of(frame, place);
+                const unsigned id = frame[place] >> 1;
+                // Close the gap before a delayed byte.
+                payload[place] = frame[place + 1];
+                close_run(payload + end);
+                start = payload + end + 1;
+                source = id;
+                // After a frame's last byte, `end + 2` is 16: the next frame, with a phase of 0.
+                const std::size_t wraps = (end + 2) & frame_size;
+                run->bytes = start;
+                run->base = base + wraps;
+                run->source = static_cast<std::uint8_t>(source);
+                run->phase = static_cast<std::uint8_t>((end + 1 + wraps / frame_size) % frame_size);
+                run->framed = true;
+                run->after_barrier = false;
+                ids &= ids - 1;
+            } while (ids != 0);
+            if (run >= &runs_[batch_runs]) [[unlikely]] {
+                deliver_runs(run - runs_.data());
+                runs_[0] = *run;
+                run = runs_.data();
             }
-            if (run_count >= batch_runs) deliver_runs(std::exchange(run_count, 0));
         }
-        close_run(count * frame_payload);
-        if (run_count >= batch_runs) deliver_runs(std::exchange(run_count, 0));
-        run_count_ = run_count;
+        close_run(out + count * frame_payload);
+        run_count_ = run - runs_.data();
         source_ = source;
+        if (run_count_ >= batch_runs) deliver_runs(std::exchange(run_count_, 0));
+    }
+
+    /// How many bytes come before the first marked frame's first change of source.
+    std::size_t first_change(const std::uint8_t* frames) const {
+        const auto [index, ids] = marked_[0];
+        const std::size_t place = std::countr_zero(ids);
+        return index * frame_payload + place + delay_of(frames + index * frame_size, place);
     }
 
     void deliver_runs(std::size_t count) {
