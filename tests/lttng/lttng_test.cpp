@@ -173,6 +173,45 @@ TEST_F(Lttng, AnInstanceMayUseTheClassOfAnotherProvider) {
     EXPECT_EQ(run_braid({"abi", "dump", folder / "a.out"}).status, 2);
 }
 
+TEST_F(Lttng, TakesTemporariesIncompleteClassesAndNamesOfMacrosInCxx) {
+    write_file(folder / "shop.h", R"(
+        #define TRACEPOINT_INCLUDE "shop.h"
+        #include <lttng/tracepoint.h>
+        TRACEPOINT_EVENT(shop, paid, TP_ARGS(const Order&, order), TP_FIELDS(
+            ctf_string(whole, Label(order).text)
+            ctf_array_text(char, start, Label(order).text, 2)
+            ctf_sequence_text(char, part, Label(order).text, size_t, 3)
+            ctf_integer(int, errno, EPERM)
+            ctf_integer(bool, linux, getpid() != 0)
+            ctf_integer(int, CHOSEN, labels)))
+        #include <lttng/tracepoint-event.h>
+    )");
+    write_file(folder / "shop.cpp", R"(
+        struct Order;
+        static int labels;
+        static char letters[3][5] = {"cash", "card", "gift"};
+        struct Label {
+            explicit Label(const Order&) : text(letters[labels++]) {}
+            ~Label() { *text = '!'; }
+            char* text;
+        };
+        #define CHOSEN made
+        #define TRACEPOINT_CREATE_PROBES
+        #define TRACEPOINT_DEFINE
+        #include "shop.h"
+        struct Order {};
+        int main() { tracepoint(shop, paid, Order()); }
+    )");
+    for (const std::string compiler : {"g++", "clang++-19"}) {
+        compile(folder.path(), compiler + " -std=gnu++11 -O2 shop.cpp -lbraid-lttng -lbraid");
+        EXPECT_THAT(
+            record({folder / "a.out"}),
+            ElementsAre(testing::AllOf(HasSubstr(R"(whole = "cash", start = "ca", )"),
+                                       HasSubstr(R"(part = "gif", errno = 1, linux = 1, made = 3 })"))));
+    }
+    compile(folder.path(), "g++ -DTRACEPOINT_PROBE_DYNAMIC_LINKAGE -c shop.cpp");
+}
+
 TEST_F(Lttng, DisablingRemovesEverything) {
     compile(folder.path(), "gcc -DBRAID_DISABLE application.c legacy.c sample.c");
     EXPECT_THAT(record({folder / "a.out"}), ElementsAre());

@@ -7,9 +7,16 @@
 #include <lttng/ust-version.h>
 
 /* Providers use these without including them. */
+#include <assert.h>
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/types.h>
+#include <unistd.h>
 
 #if !defined(LTTNG_UST_COMPAT_API_VERSION) || LTTNG_UST_COMPAT_API_VERSION == 0
 #define BRAID_LTTNG_VERSION0_
@@ -78,9 +85,10 @@ enum { BRAID_LTTNG_LEVELS_(BRAID_LTTNG_LEVEL_ENUMERATOR_) BRAID_LTTNG_LEVEL_COUN
     !defined(BRAID_DISABLE)
 #undef BRAID_LTTNG_DEFINITION_
 #if defined(LTTNG_UST_TRACEPOINT_PROBE_DYNAMIC_LINKAGE) || defined(TRACEPOINT_PROBE_DYNAMIC_LINKAGE)
-#define BRAID_LTTNG_DEFINITION_(defined, provided) __attribute__((weak)) const void* const defined = 0;
+#define BRAID_LTTNG_DEFINITION_(defined, provided) \
+    BRAID_LTTNG_PUBLIC_ __attribute__((weak)) const void* const defined = 0;
 #else
 #define BRAID_LTTNG_DEFINITION_(defined, provided) \
-    __attribute__((weak)) const void* const defined = &(provided);
+    BRAID_LTTNG_PUBLIC_ __attribute__((weak)) const void* const defined = &(provided);
 #endif
 #endif

@@ -127,37 +127,51 @@ BRAID_INLINE_ void braid_lttng_prefetch_(const struct braid_cursor* cursor, size
 #define BRAID_LTTNG_IF_WRITTEN_(kind) BRAID_FIRST_(BRAID_LTTNG_KIND_##kind)
 #define BRAID_LTTNG_THIRD_(...) BRAID_SECOND_(BRAID_REST_(__VA_ARGS__))
 
-#define BRAID_LTTNG_TEXTS_(kind, name, type, length, code, ...) BRAID_LTTNG_IF_WRITTEN_(kind)("\0" #name "\0" code)
-#define BRAID_LTTNG_NUMBERS_(kind, name, type, length, ...) \
+#define BRAID_LTTNG_TEXTS_(kind, name, text, type, length, code, ...) BRAID_LTTNG_IF_WRITTEN_(kind)("\0" text "\0" code)
+#define BRAID_LTTNG_NUMBERS_(kind, name, text, type, length, ...) \
     BRAID_LTTNG_IF_WRITTEN_(kind)(, BRAID_LTTNG_SIZE_(type), (int64_t)(length))
-#define BRAID_LTTNG_FIXED_(kind, name, type, length, ...) + sizeof(type) * (length) + BRAID_LTTNG_THIRD_(BRAID_LTTNG_KIND_##kind)
+#define BRAID_LTTNG_FIXED_(kind, name, text, type, length, ...) + sizeof(type) * (length) + BRAID_LTTNG_THIRD_(BRAID_LTTNG_KIND_##kind)
 #define BRAID_LTTNG_GROWING_(kind, ...) + BRAID_SECOND_(BRAID_LTTNG_KIND_##kind)
 #define BRAID_LTTNG_ENUMS_(kind, ...) BRAID_SECOND_(BRAID_LTTNG_ENUMS_##kind, BRAID_DROP_)(__VA_ARGS__)
 #define BRAID_LTTNG_ENUMS_braid_enum ~, BRAID_LTTNG_ENUM_ADDRESS_
-#define BRAID_LTTNG_ENUM_ADDRESS_(name, type, length, code, value, provider, enumeration, ...) \
+#define BRAID_LTTNG_ENUM_ADDRESS_(name, text, type, length, code, value, provider, enumeration, ...) \
     &BRAID_LTTNG_NAME_(enum, provider, enumeration),
 
-/* Each expression is evaluated once, and before the event is begun: it may take long, or trace. */
+/* A cast drops the qualifiers of a type. */
+#define BRAID_LTTNG_LOCALS_(kind, ...) BRAID_LTTNG_LOCALS_##kind(__VA_ARGS__)
+#define BRAID_LTTNG_LOCALS_braid_unused(name, text, type, length, code, value, ...) if (0) (void)value;
+#define BRAID_LTTNG_LOCALS_braid_number(name, text, type, ...) \
+    BRAID_LTTNG_ASSERT_(sizeof(type) <= 8, "braid: the field " text " is wider than 64 bits"); \
+    __typeof__((type)0) braid_value_##name;
+#define BRAID_LTTNG_LOCALS_braid_enum BRAID_LTTNG_LOCALS_braid_number
+#define BRAID_LTTNG_LOCALS_braid_string(name, ...) const char* braid_value_##name; size_t braid_count_##name;
+#define BRAID_LTTNG_LOCALS_braid_array(name, text, type, ...) \
+    BRAID_LTTNG_ASSERT_(sizeof(type) <= 8, "braid: the elements of " text " are wider than 64 bits"); \
+    const void* braid_value_##name;
+#define BRAID_LTTNG_LOCALS_braid_sequence(name, text, type, length, code, value, is_text, count_type, ...) \
+    BRAID_LTTNG_LOCALS_braid_array(name, text, type, ~) \
+    __typeof__((count_type)0) braid_given_##name; \
+    uint32_t braid_count_##name;
+
+/* Each expression is evaluated once, and before the event is begun: it may take long, or trace. Commas join them
+ * and the writing into one full expression, so that a temporary lives until its contents are copied. */
 #define BRAID_LTTNG_TAKE_(kind, ...) BRAID_LTTNG_TAKE_##kind(__VA_ARGS__)
-#define BRAID_LTTNG_TAKE_braid_unused(name, type, length, code, value, ...) if (0) (void)value;
-#define BRAID_LTTNG_TAKE_braid_number(name, type, length, code, value, ...) \
-    BRAID_LTTNG_ASSERT_(sizeof(type) <= 8, "braid: the field " #name " is wider than 64 bits"); \
-    __typeof__(type) braid_value_##name = (type)value;
+#define BRAID_LTTNG_TAKE_braid_unused(...)
+#define BRAID_LTTNG_TAKE_braid_number(name, text, type, length, code, value, ...) (void)(braid_value_##name = (type)value),
 #define BRAID_LTTNG_TAKE_braid_enum BRAID_LTTNG_TAKE_braid_number
-#define BRAID_LTTNG_TAKE_braid_string(name, type, length, code, value, ...) \
-    const char* const braid_value_##name = (const char*)value; \
-    const size_t braid_count_##name = braid_lttng_measure_string_(braid_value_##name, braid_limit); \
-    braid_size += braid_count_##name;
-#define BRAID_LTTNG_TAKE_braid_array(name, type, length, code, value, ...) \
-    BRAID_LTTNG_ASSERT_(sizeof(type) <= 8, "braid: the elements of " #name " are wider than 64 bits"); \
-    const void* const braid_value_##name = value; \
-    (void)braid_lttng_measure_(braid_value_##name, length, SIZE_MAX);
-#define BRAID_LTTNG_TAKE_braid_sequence(name, type, length, code, value, is_text, count_type, count, ...) \
-    BRAID_LTTNG_TAKE_braid_array(name, type, 0, code, value, ~) \
-    const count_type braid_given_##name = (count_type)count; \
-    const uint32_t braid_count_##name = (uint32_t)braid_lttng_measure_( \
-        braid_value_##name, braid_given_##name > 0 ? (size_t)braid_given_##name : 0, braid_limit / sizeof(type)); \
-    braid_size += braid_count_##name * sizeof(type);
+#define BRAID_LTTNG_TAKE_braid_string(name, text, type, length, code, value, ...) \
+    (void)(braid_value_##name = (const char*)value), \
+    (void)(braid_count_##name = braid_lttng_measure_string_(braid_value_##name, braid_limit)), \
+    (void)(braid_size += braid_count_##name),
+#define BRAID_LTTNG_TAKE_braid_array(name, text, type, length, code, value, ...) \
+    (void)(braid_value_##name = value), \
+    (void)braid_lttng_measure_(braid_value_##name, length, SIZE_MAX),
+#define BRAID_LTTNG_TAKE_braid_sequence(name, text, type, length, code, value, is_text, count_type, count, ...) \
+    BRAID_LTTNG_TAKE_braid_array(name, text, type, 0, code, value, ~) \
+    (void)(braid_given_##name = (count_type)count), \
+    (void)(braid_count_##name = (uint32_t)braid_lttng_measure_( \
+        braid_value_##name, braid_given_##name > 0 ? (size_t)braid_given_##name : 0, braid_limit / sizeof(type))), \
+    (void)(braid_size += braid_count_##name * sizeof(type)),
 
 #define BRAID_LTTNG_PUT_(kind, ...) BRAID_LTTNG_PUT_##kind(__VA_ARGS__)
 #define BRAID_LTTNG_PUT_braid_unused(...)
@@ -168,9 +182,9 @@ BRAID_INLINE_ void braid_lttng_prefetch_(const struct braid_cursor* cursor, size
 #define BRAID_LTTNG_PUT_braid_enum BRAID_LTTNG_PUT_braid_number
 #define BRAID_LTTNG_PUT_braid_string(name, ...) \
     braid_lttng_put_string_(&braid_at, braid_value_##name, braid_count_##name, braid_limit);
-#define BRAID_LTTNG_PUT_braid_array(name, type, length, code, value, is_text, ...) \
+#define BRAID_LTTNG_PUT_braid_array(name, text, type, length, code, value, is_text, ...) \
     braid_lttng_put_(&braid_at, braid_value_##name, sizeof(type) * (length), is_text);
-#define BRAID_LTTNG_PUT_braid_sequence(name, type, length, code, value, is_text, ...) \
+#define BRAID_LTTNG_PUT_braid_sequence(name, text, type, length, code, value, is_text, ...) \
     BRAID_LTTNG_PUT_BYTES_(braid_count_##name) \
     braid_lttng_put_(&braid_at, braid_value_##name, sizeof(type) * braid_count_##name, is_text);
 
@@ -215,12 +229,15 @@ extern "C++" template <size_t count> char (&braid_lttng_count_(const int64_t (&n
         const size_t braid_limit __attribute__((unused)) = \
             (BRAID_LARGEST_EVENT_ - braid_size) / (braid_growing > 0 ? (size_t)braid_growing : 1); \
         struct braid_cursor braid_at; \
-        BRAID_LTTNG_WALK_(TAKE, fields) \
-        const unsigned braid_id = braid_lttng_state_(braid_to); \
-        if (BRAID_UNLIKELY_(!braid_id || !braid_begin_(&braid_at, &braid_to->site, braid_id, braid_size))) return; \
-        braid_lttng_prefetch_(&braid_at, braid_size); \
-        BRAID_LTTNG_WALK_(PUT, fields) \
-        braid_commit_(&braid_at); \
+        BRAID_LTTNG_WALK_(LOCALS, fields) \
+        BRAID_LTTNG_WALK_(TAKE, fields) __extension__({ \
+            const unsigned braid_id = braid_lttng_state_(braid_to); \
+            if (BRAID_LIKELY_(braid_id && braid_begin_(&braid_at, &braid_to->site, braid_id, braid_size))) { \
+                braid_lttng_prefetch_(&braid_at, braid_size); \
+                BRAID_LTTNG_WALK_(PUT, fields) \
+                braid_commit_(&braid_at); \
+            } \
+        }); \
     } \
     static const void* const* const BRAID_LTTNG_NAME_(enums, provider, name)[] = {BRAID_LTTNG_WALK_(ENUMS, fields) 0}; \
     BRAID_LTTNG_CLASS_DECLARATION_(provider, name); \

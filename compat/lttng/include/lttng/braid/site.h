@@ -60,13 +60,20 @@ template <typename Type, bool = std::is_enum<Type>::value>
 struct braid_lttng_signed_ : std::is_signed<Type> {};
 template <typename Type>
 struct braid_lttng_signed_<Type, true> : std::is_signed<typename std::underlying_type<Type>::type> {};
+/* The class behind a reference may be incomplete, and then has no size. */
+template <typename Type>
+using braid_lttng_sized_ = typename std::conditional<std::is_scalar<Type>::value, Type, char>::type;
 }
 #define BRAID_LTTNG_EXTERN_ extern "C"
+#define BRAID_LTTNG_PUBLIC_ extern "C"
+#define BRAID_LTTNG_SIZED_(name) braid_lttng_sized_<__typeof__(name)>
 #define BRAID_LTTNG_IS_SIGNED_(type) (braid_lttng_signed_<type>::value && !std::is_floating_point<type>::value)
 #define BRAID_LTTNG_IS_SCALAR_(name) std::is_scalar<__typeof__(name)>::value
 #define BRAID_LTTNG_ADDRESS_(value) __builtin_addressof(value)
 #else
 #define BRAID_LTTNG_EXTERN_ extern
+#define BRAID_LTTNG_PUBLIC_
+#define BRAID_LTTNG_SIZED_(name) __typeof__(name)
 #define BRAID_LTTNG_IS_SIGNED_(type) (__extension__ _Generic(*(__typeof__(type)*)0, \
     char: (char)-1 < 1, signed char: 1, short: 1, int: 1, long: 1, long long: 1, default: 0))
 /* Classes above that of a real number are complex numbers, structures and unions. */
@@ -106,10 +113,10 @@ struct braid_lttng_signed_<Type, true> : std::is_signed<typename std::underlying
 #define BRAID_LTTNG_NEXT_ARGUMENT_(index, type, name) , name
 #define BRAID_LTTNG_TYPE_TEXT_(index, type, name) #type ";"
 #define BRAID_LTTNG_SDT_TEXT_(index, type, name) BRAID_SDT_TEXT_(index)
-#define BRAID_LTTNG_FITS_(name) (BRAID_LTTNG_IS_SCALAR_(name) && sizeof(__typeof__(name)) <= sizeof(long))
+#define BRAID_LTTNG_FITS_(name) (BRAID_LTTNG_IS_SCALAR_(name) && sizeof(BRAID_LTTNG_SIZED_(name)) <= sizeof(long))
 #define BRAID_LTTNG_SDT_OPERANDS_(index, type, name) BRAID_SDT_OPERANDS_(index, \
-    BRAID_LTTNG_FITS_(name) ? BRAID_LTTNG_SIZE_(__typeof__(name)) : (int)sizeof(long), \
-    braid_lttng_word_((const volatile void*)BRAID_LTTNG_ADDRESS_(name), BRAID_LTTNG_FITS_(name) ? sizeof(__typeof__(name)) : 0))
+    BRAID_LTTNG_FITS_(name) ? BRAID_LTTNG_SIZE_(BRAID_LTTNG_SIZED_(name)) : (int)sizeof(long), \
+    braid_lttng_word_((const volatile void*)BRAID_LTTNG_ADDRESS_(name), BRAID_LTTNG_FITS_(name) ? sizeof(BRAID_LTTNG_SIZED_(name)) : 0))
 
 #define BRAID_LTTNG_SIGNATURE_(list) BRAID_LTTNG_PAIRS_(BRAID_LTTNG_TYPE_TEXT_, BRAID_DROP_, "", list)
 #define BRAID_LTTNG_WRITE_PARAMETERS_(list) \
