@@ -31,7 +31,10 @@ function(braid_add_abi_test target)
         set(options --all)
     endif()
     add_test(NAME ${abi_NAME} COMMAND "${program}" abi check ${options} "${baseline}" $<TARGET_FILE:${target}>)
-    add_custom_target(${abi_NAME}-update COMMAND "${program}" abi dump $<TARGET_FILE:${target}> -o "${baseline}"
+    get_filename_component(folder "${baseline}" DIRECTORY)
+    add_custom_target(${abi_NAME}-update
+                      COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}"
+                      COMMAND "${program}" abi dump $<TARGET_FILE:${target}> -o "${baseline}"
                       COMMENT "Writing ${baseline}" VERBATIM)
     add_dependencies(${abi_NAME}-update ${target})
 endfunction()

@@ -1,5 +1,7 @@
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <memory>
 
@@ -45,6 +47,15 @@ abi::Interface read_selected(const AbiArguments& arguments) {
     return interface;
 }
 
+bool overwrites_source(const AbiArguments& arguments) {
+    struct stat source{};
+    struct stat output{};
+    const int failed =
+        arguments.source == "-" ? fstat(STDIN_FILENO, &source) : stat(arguments.source.c_str(), &source);
+    return failed == 0 && stat(arguments.output.c_str(), &output) == 0 && S_ISREG(output.st_mode) &&
+           source.st_dev == output.st_dev && source.st_ino == output.st_ino;
+}
+
 AbiStatus dump_abi(const AbiArguments& arguments) {
     const abi::Interface interface = read_selected(arguments);
     if (interface.events.empty()) print_warning(arguments.source + " describes no events");
@@ -52,6 +63,8 @@ AbiStatus dump_abi(const AbiArguments& arguments) {
     if (arguments.output.empty() || arguments.output == "-") {
         write_standard_output(text);
     } else {
+        if (overwrites_source(arguments))
+            throw UsageError(arguments.output + " is the source; give -o another file");
         const Descriptor file(open(arguments.output.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
         if (!file) throw_errno("cannot write " + arguments.output);
         write_all(file.get(), text, arguments.output);

@@ -18,7 +18,7 @@ TEST(AbiPackage, AUsersProjectGetsTheHelperAndTheLttngLayer) {
         enable_testing()
         add_executable(shop shop.c)
         target_link_libraries(shop PRIVATE braid::lttng)
-        braid_add_abi_test(shop BASELINE events.json)
+        braid_add_abi_test(shop BASELINE abi/events.json)
     )");
     const auto declare = [&](const std::string& fields) {
         write_file(folder / "my project/shop.c",

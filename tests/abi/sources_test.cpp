@@ -143,6 +143,27 @@ TEST_F(AbiSources, TracefsFoldersShowWhatAKernelUpgradeBreaks) {
                 HasSubstr("field comm: retyped (from array(char, 16) to str)"));
     expect_compatible(before, folder / "before");
     expect_compatible(before, before + "/demo/");
+
+    const std::string slotted = kernel("slotted", field("__data_loc char[] name", 8, 4));
+    const std::string dump = save("slotted.json", run_braid({"abi", "dump", slotted}).output);
+    expect_compatible(dump, slotted);
+    EXPECT_THAT(
+        run_braid({"abi", "check", "--all", dump, kernel("after", field("__rel_loc char[] name", 8, 4))})
+            .output,
+        HasSubstr("field name: retyped (from __data_loc to __rel_loc)"));
+    EXPECT_THAT(
+        run_braid({"abi", "check", "--all", dump, kernel("after", field("__data_loc char[] name", 12, 4))})
+            .output,
+        HasSubstr("field name: moved (from offset 8 to 12)"));
+}
+
+TEST_F(AbiSources, ADumpNeverReplacesItsSource) {
+    const std::string object = build("gcc -c types.c", "types.o");
+    const std::string before = read_file(object);
+    const Outcome outcome = run_braid({"abi", "dump", object, "-o", folder / "./types.o"});
+    EXPECT_EQ(outcome.status, 2);
+    EXPECT_THAT(outcome.errors, HasSubstr("is the source"));
+    EXPECT_EQ(read_file(object), before);
 }
 
 TEST_F(AbiSources, AKernelTraceHasItsTracepoints) {

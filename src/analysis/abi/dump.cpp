@@ -31,6 +31,7 @@ std::string write_enumerator(const Enumerator& enumerator) {
 std::string write_field(const Field& field) {
     std::string text = R"({"name": )" + json_string(field.name) + R"(, "type": )" + json_string(field.type);
     if (field.offset) text += R"(, "offset": )" + std::to_string(*field.offset);
+    if (!field.slot.empty()) text += R"(, "slot": )" + json_string(field.slot);
     if (!field.enumerators.empty())
         text += R"(, "enumerators": )" + json_list(field.enumerators, "      ", write_enumerator);
     return text + "}";
@@ -115,12 +116,17 @@ Enumerator parse_enumerator(const Json& json, std::string place) {
 }
 
 Field parse_field(const Json& json, std::string place) {
-    const Object object(json, std::move(place), {"name", "type", "offset", "enumerators"});
+    const Object object(json, std::move(place), {"name", "type", "offset", "slot", "enumerators"});
     Field field{object.text("name"), object.text("type")};
     if (!is_type(field.type)) object.refuse("has the unknown type '" + field.type + "'");
     if (object.has("offset")) {
         field.offset = static_cast<std::uint32_t>(object.number("offset"));
         if (*field.offset != object.number("offset")) object.refuse("has an impossible offset");
+    }
+    if (object.has("slot")) {
+        field.slot = object.text("slot");
+        if (field.slot != "__data_loc" && field.slot != "__rel_loc")
+            object.refuse("has the unknown slot '" + field.slot + "'");
     }
     if (object.has("enumerators")) field.enumerators = object.list("enumerators", parse_enumerator);
     return field;

@@ -28,6 +28,8 @@ struct Field {
     /// In bytes, for a kernel tracepoint, whose consumers may read the raw record.
     std::optional<std::uint32_t> offset;
     std::vector<Enumerator> enumerators;
+    /// `__data_loc` or `__rel_loc`, when what lies at `offset` only locates the value. Only tracefs tells.
+    std::string slot;
 
     auto operator<=>(const Field&) const = default;
 };

@@ -55,7 +55,11 @@ public:
         for (std::size_t index = 0; breaks_.empty() && index < places.size(); ++index) {
             const Field& before = older_.fields[index];
             const Field& after = newer_.fields[places[index]];
-            if (before.offset && after.offset && before.offset != after.offset)
+            if (before.offset && after.offset && before.slot != after.slot)
+                add(before.name, "retyped",
+                    fmt::format("from {} to {}", before.slot.empty() ? "in place" : before.slot,
+                                after.slot.empty() ? "in place" : after.slot));
+            else if (before.offset && after.offset && before.offset != after.offset)
                 add(before.name, "moved", fmt::format("from offset {} to {}", *before.offset, *after.offset));
         }
         return std::move(breaks_);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <map>
 
 #include "analysis/abi/source.hpp"
 #include "base/descriptor.hpp"
@@ -81,6 +82,36 @@ std::string real_name(const std::string& folder) {
     return std::string(whole.substr(whole.rfind('/') + 1));
 }
 
+/// The decoder follows a slot to its value, but a consumer of the raw record depends on the slot itself.
+class Slots {
+public:
+    void note(const std::string& event, const std::vector<tracepoint::FieldFormat>& fields) {
+        using Shape = tracepoint::FieldFormat::Shape;
+        for (const tracepoint::FieldFormat& field : fields) {
+            if (field.shape != Shape::dynamic && field.shape != Shape::relative) continue;
+            slots_[{event, std::string(field.name)}] = {
+                field.offset, field.shape == Shape::dynamic ? "__data_loc" : "__rel_loc"};
+        }
+    }
+
+    void add_to(Event& event) const {
+        for (Field& field : event.fields) {
+            const auto found = slots_.find({event.name, field.name});
+            if (found == slots_.end()) continue;
+            field.offset = found->second.offset;
+            field.slot = found->second.kind;
+        }
+    }
+
+private:
+    struct Slot {
+        std::uint32_t offset = 0;
+        std::string_view kind;
+    };
+
+    std::map<std::pair<std::string, std::string>, Slot> slots_;
+};
+
 }  // namespace
 
 std::optional<Interface> read_tracefs(const std::string& folder) {
@@ -97,6 +128,7 @@ std::optional<Interface> read_tracefs(const std::string& folder) {
     data.long_size = kernel_word_size(events);
     timeline::Catalog catalog;
     tracepoint::Kernel kernel(data, nullptr, catalog);
+    Slots slots;
     for (const FolderEntry& system : systems) {
         for (const FolderEntry& event : subfolders(system.path)) {
             const std::string path = join_path(event.path, "format");
@@ -107,9 +139,13 @@ std::optional<Interface> read_tracefs(const std::string& folder) {
                             "; copy tracefs with 'cp -r', since tar and rsync trust its sizes of 0");
             }
             catalog.add_class(format->full_name(), tracepoint::Decoder(*format, kernel).fields());
+            slots.note(format->full_name(), format->fields);
         }
     }
     Interface interface = describe_classes(catalog);
+    for (Event& event : interface.events) {
+        slots.add_to(event);
+    }
     interface.word_size = data.long_size;
     return interface;
 }
