@@ -9,8 +9,8 @@ namespace braid::bench {
 namespace {
 
 constexpr std::uint64_t ten_million = 10'000'000;
-/// At 22 bytes each.
-constexpr std::uint64_t events_in_a_gigabyte = 46'000'000;
+/// At 18 bytes each.
+constexpr std::uint64_t events_in_a_gigabyte = 56'000'000;
 
 /// A recording of `(u32, u64)` events, made once.
 const std::string& pairs_recording(std::uint64_t count) {
