@@ -25,7 +25,7 @@ Offer* buckets[bucket_count];
 /// Rises whenever a provider comes or goes.
 uint32_t changes;
 /// Whether any site was settled since sites were last reset.
-bool settled;
+uint32_t settled;
 
 template <typename Word>
 Word load(const Word& word) {
@@ -43,7 +43,7 @@ Offer*& bucket_of(const char* name) {
 /// A site that is being settled now either sees `changes` move, or has set `settled` in time.
 void announce_change() {
     __atomic_add_fetch(&changes, 1, __ATOMIC_SEQ_CST);
-    if (__atomic_exchange_n(&settled, false, __ATOMIC_SEQ_CST)) braid_1_reset_sites();
+    if (__atomic_exchange_n(&settled, 0, __ATOMIC_SEQ_CST)) braid_1_reset_sites();
 }
 
 Record trusted_record(const void* place) {
@@ -114,7 +114,7 @@ unsigned braid_lttng_1_resolve(braid_lttng_site* site) {
     for (;;) {
         const uint32_t before = load(changes);
         const unsigned state = settle(*site);
-        __atomic_store_n(&settled, true, __ATOMIC_SEQ_CST);
+        __atomic_store_n(&settled, 1, __ATOMIC_SEQ_CST);
         if (before == load(changes)) return state;
     }
 }
