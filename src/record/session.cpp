@@ -70,8 +70,10 @@ void Session::run() {
     const std::uint64_t pause = (events_ && events_->has_samples() ? 2 : 10) * millisecond;
     for (std::uint64_t polled_at = 0;;) {
         header.doorbell.store(1);
-        const bool was_busy = drain_.run() > 0;
+        // Pieces are deleted in the order of writing, so a backlog of the kernel's must not follow newer
+        // events.
         if (kernel_) kernel_->drain([this] { trim(); });
+        const bool was_busy = drain_.run() > 0;
         warn_of_write_error();
 
         const std::uint64_t now = tracer::steady_time();
