@@ -69,7 +69,7 @@ void KernelRecorder::drain(const std::function<void()>& rotated) {
         if (piece_size_ && file_.size_of_records() + end - begin >= described_size_ + piece_size_) {
             write(records.substr(begin, end - begin), std::exchange(samples, 0));
             begin = end;
-            file_.rotate();
+            file_.rotate(now().time - (round_start ? round_start : taken_at_));
             // Each file stands alone, so it names the threads again, before any record that can follow.
             describe_processes(round_start ? round_start : taken_at_);
             rotated();

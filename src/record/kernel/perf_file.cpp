@@ -3,7 +3,9 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include <chrono>
 #include <cstring>
+#include <filesystem>
 
 #include "base/error.hpp"
 #include "base/mapped_file.hpp"
@@ -124,7 +126,10 @@ bool PerfFile::append(std::string_view records) {
     return true;
 }
 
-void PerfFile::rotate() {
+void PerfFile::rotate(std::uint64_t age) {
+    std::error_code ignored;
+    const auto made = std::filesystem::file_time_type::clock::now() - std::chrono::nanoseconds(age);
+    std::filesystem::last_write_time(path_, made, ignored);
     if (rename(path_.c_str(), (path_ + "." + std::to_string(rotations_)).c_str()) != 0) return;
     ++rotations_;
     create();

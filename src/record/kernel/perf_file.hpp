@@ -36,8 +36,9 @@ public:
     /// Appends whole records and marks the end of a round. Returns false, leaving the file as it was, if the
     /// disk refuses.
     bool append(std::string_view records);
-    /// Renames the file to `PATH.N`, and starts it afresh.
-    void rotate();
+    /// Renames the file to `PATH.N`, and starts it afresh. It is dated `age` nanoseconds back, to when its
+    /// records were made, since pieces are deleted by their dates.
+    void rotate(std::uint64_t age);
 
     std::uint64_t size_of_records() const { return size_ - preamble_.size(); }
     /// The first errno value.
