@@ -7,6 +7,10 @@
 #include "timeline/clock.hpp"
 #include "timeline/warnings.hpp"
 
+namespace braid::flow {
+class Trace;
+}
+
 namespace braid::timeline {
 
 /// Events in order of time: one CPU's buffer, a file, or a merge of other streams.
@@ -35,6 +39,10 @@ struct SourceInfo {
     ClockInfo clock;
     /// For `braid info`, in order. Keys are lower_case words: byte_order, long_size, kernel, command.
     std::vector<std::pair<std::string, std::string>> details;
+    /// For those who need more of an instruction trace than its calls, with the way from its times to the
+    /// source's.
+    std::shared_ptr<flow::Trace> instructions;
+    ClockMap instruction_clock;
 };
 
 /// Everything that one trace holds on one clock.
@@ -48,6 +56,11 @@ struct OpenOptions {
     std::string sysroot;
     /// Cleared by callers that do not look at fields.
     bool symbols = true;
+    /// Whether instruction trace is decoded into events.
+    bool calls = true;
+    std::string vmlinux;
+    /// More files of traced code, each `FILE` or `FILE@ADDRESS`.
+    std::vector<std::string> images;
 };
 
 /// What the sources of one timeline share. It outlives them.

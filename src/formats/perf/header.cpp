@@ -143,6 +143,33 @@ Bytes Header::keep(Bytes bytes, const Record& record) {
     return record.is_transient ? Bytes(copies_.emplace_back(bytes.begin(), bytes.end())) : bytes;
 }
 
+void Header::add_aux_chunk(const Record& record) {
+    ByteReader body(record.body, order_);
+    body.u64();
+    AuxChunk chunk{.position = body.u64(),
+                   .reference = body.u64(),
+                   .buffer = body.u32(),
+                   .tid = static_cast<std::int32_t>(body.u32()),
+                   .cpu = static_cast<std::int32_t>(body.u32()),
+                   .is_mapped = !record.is_transient};
+    body.u32();
+    chunk.file_offset = record.offset + record_header_size + body.position();
+    chunk.bytes = keep(body.rest(), record);
+    if (!chunk.bytes.empty()) aux_chunks_.push_back(chunk);
+}
+
+void Header::read_time_conversion(ByteReader& body) {
+    TimeConversion conversion{body.u64(), body.u64(), body.u64()};
+    if (conversion.shift > 63) throw Error("its shift is too large");
+    if (!body.at_end()) {
+        const auto cycles = body.u64();
+        const auto mask = body.u64();
+        if (body.u8() == 0) return;
+        if (body.u8() != 0) std::tie(conversion.cycles, conversion.mask) = std::pair(cycles, mask);
+    }
+    if (conversion.multiplier != 0) time_conversion_ = conversion;
+}
+
 void Header::absorb(const Record& record) {
     ByteReader body(record.body, order_);
     switch (record.type) {
@@ -155,9 +182,13 @@ void Header::absorb(const Record& record) {
             return add_event_type(body);
         case build_id_record:
             return add_build_id(body, record.misc);
-        case auxtrace_record:
-            has_instruction_trace_ = true;
+        case auxtrace_info_record:
+            aux_info_ = keep(record.body, record);
             return;
+        case auxtrace_record:
+            return add_aux_chunk(record);
+        case time_conversion_record:
+            return read_time_conversion(body);
         case tracing_data_record:
         case simpleperf_tracing_data_record: {
             // In a pipe the data follows the record, which newer versions pad.

@@ -29,6 +29,33 @@ enum Feature : unsigned {
     simpleperf_first_mappings_feature = 134,
 };
 
+/// The payload of an AUXTRACE record, or part of it.
+struct AuxChunk {
+    Bytes bytes;
+    std::uint64_t file_offset = 0;
+    std::uint64_t position = 0;  ///< In its buffer's stream
+    std::uint64_t reference = 0;
+    std::uint32_t buffer = 0;
+    std::int32_t tid = -1;
+    std::int32_t cpu = -1;  ///< -1 for a thread's own buffer
+    bool is_mapped = true;  ///< `bytes` lie in the file, and not in a copy
+};
+
+/// PERF_RECORD_TIME_CONV: from the processor's counter to perf's clock.
+struct TimeConversion {
+    std::uint64_t shift = 0;
+    std::uint64_t multiplier = 1;
+    std::uint64_t zero = 0;
+    std::uint64_t cycles = 0;
+    std::uint64_t mask = UINT64_MAX;
+
+    std::int64_t operator()(std::uint64_t count) const {
+        count = cycles + ((count - cycles) & mask);
+        return static_cast<std::int64_t>(
+            zero + static_cast<std::uint64_t>(__uint128_t{count} * multiplier >> shift));
+    }
+};
+
 /// Whether `start` is that of a perf.data, in either byte order.
 bool has_magic(std::string_view start);
 
@@ -51,7 +78,10 @@ public:
     const std::string& name() const { return name_; }
     std::endian order() const { return order_; }
     bool is_pipe() const { return is_pipe_; }
-    bool has_instruction_trace() const { return has_instruction_trace_; }
+    /// The body of AUXTRACE_INFO; empty if there is none.
+    Bytes aux_info() const { return aux_info_; }
+    const std::vector<AuxChunk>& aux_chunks() const { return aux_chunks_; }
+    const std::optional<TimeConversion>& time_conversion() const { return time_conversion_; }
     const std::deque<Part>& parts() const { return parts_; }
     const std::deque<Attribute>& attributes() const { return attributes_; }
     const tracepoint::TracingData& tracing() const { return tracing_; }
@@ -81,6 +111,8 @@ private:
     void add_attribute(Bytes attribute, Bytes ids);
     void add_event_type(ByteReader& reader);
     void add_build_id(ByteReader body, std::uint16_t misc);
+    void add_aux_chunk(const Record& record);
+    void read_time_conversion(ByteReader& body);
     void read_event_names(ByteReader& reader);
     void find_missing_formats(const std::string& sysroot);
     Bytes keep(Bytes bytes, const Record& record);
@@ -91,7 +123,9 @@ private:
     std::deque<MappedFile> files_;
     std::endian order_ = std::endian::little;
     bool is_pipe_ = false;
-    bool has_instruction_trace_ = false;
+    Bytes aux_info_;
+    std::vector<AuxChunk> aux_chunks_;
+    std::optional<TimeConversion> time_conversion_;
     std::deque<Part> parts_;
     std::deque<Attribute> attributes_;
     std::unordered_map<std::uint64_t, Attribute*> ids_;

@@ -126,7 +126,7 @@ timeline::SourceInfo describe_source(const Header& header) {
         }
         add("command", command);
     });
-    if (header.has_instruction_trace()) add("instruction_trace", "present, not decoded");
+    if (!header.aux_chunks().empty()) add("instruction_trace", "present, not decoded");
     return info;
 }
 

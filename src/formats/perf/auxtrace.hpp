@@ -1,0 +1,44 @@
+#pragma once
+
+#include "flow/trace.hpp"
+#include "formats/perf/order.hpp"
+#include "timeline/source.hpp"
+
+/// What a perf.data says of its instruction trace, whatever the protocol.
+namespace braid::perf {
+
+/// Trace that the kernel announced in one AUX record, or that no record announced.
+struct AuxSlice {
+    /// Several if it straddles AUXTRACE records.
+    std::vector<AuxChunk> parts;
+    std::uint64_t flags = 0;  ///< PERF_AUX_FLAG_…
+    /// The moments (see flow::Machine) between which it was written.
+    Time begin = timeline::no_time;
+    Time end = timeline::end_of_time;
+    std::int32_t cpu = timeline::no_id;
+    std::int32_t tid = timeline::no_id;  ///< Who was running at its end
+    bool lacks_start = false;            ///< Trace before it was overwritten or not saved
+};
+
+/// PERF_RECORD_AUX_OUTPUT_HW_ID
+struct HardwareId {
+    std::int32_t cpu = timeline::no_id;
+    std::uint64_t value = 0;
+};
+
+struct AuxTrace {
+    std::shared_ptr<const Header> header;  ///< Owns the bytes. See its `aux_info`, `aux_chunks` and so on.
+    std::shared_ptr<flow::Machine> machine;
+    std::vector<AuxSlice> slices;  ///< In order of `end`
+    std::vector<HardwareId> hardware_ids;
+    bool has_times = false;  ///< Moments are times
+};
+
+/// Null if the file has no instruction trace, or none that can be decoded, which is a warning.
+std::shared_ptr<flow::Trace> open_instruction_trace(std::shared_ptr<const Header> header,
+                                                    const Survey& survey, timeline::Context& context);
+
+/// One for each type of AUXTRACE_INFO. Each throws Error if that is malformed.
+std::shared_ptr<flow::Trace> open_cs_etm(AuxTrace trace);
+
+}  // namespace braid::perf
