@@ -35,12 +35,17 @@ struct Thread {
 struct Span {
     enum class Kind : std::uint8_t {
         scope,     ///< Scopes and functions nest, in one stack for each thread.
-        function,  ///< Instrumented or decoded.
-        /// Outside that stack, since the kernel's clock and the program's can differ by a little. A thread is
-        /// in one at a time. Its name may become more exact by its end.
+        function,  ///< Instrumented.
+        /// From instruction trace, in a second stack: a scope begins inside a call to the tracer.
+        decoded_call,
+        /// Outside both stacks, since the kernel's clock and the program's can differ by a little. A thread
+        /// is in one at a time. Its name may become more exact by its end.
         system_call,
         async,  ///< May end on another thread, and overlap any other.
     };
+
+    /// How a decoded call got its times.
+    enum class Timing : std::uint8_t { exact, interpolated, unaligned };
 
     /// `sell`, `main`, `futex`
     const Name* name = nullptr;
@@ -51,14 +56,21 @@ struct Span {
     Time children = 0;
     /// Of an async span.
     std::uint64_t id = 0;
+    /// Of a decoded call, at its end: those executed inside it, and inside the calls that it made.
+    std::uint64_t instructions = 0;
+    std::uint64_t instructions_of_children = 0;
     /// The sink's own: what it stores at the beginning is there at the end.
     std::uint64_t tag = 0;
-    /// How many spans of the stack enclose it; 0 for the kinds outside the stack.
+    /// How many spans of its stack enclose it; 0 for the kinds without one.
     std::uint32_t depth = 0;
     Kind kind = Kind::scope;
     /// Its true end is not in the trace, so `end` is where it was given up: at a loss, or the end of the span
     /// around it, of its thread or of the trace.
     bool unfinished = false;
+    /// A decoded call that began or ended where there is no trace.
+    bool partial = false;
+    /// The worse of its two ends.
+    Timing timing = Timing::exact;
 
     Time duration() const { return end - begin; }
 };
@@ -117,7 +129,8 @@ public:
     virtual void counter(const Thread& /*thread*/, const Name& /*name*/, double /*value*/,
                          const Event& /*event*/) {}
     virtual void sample(const Thread& /*thread*/, const Sample& /*sample*/, const Event& /*event*/) {}
-    /// Every other event, including a wake-up and an end whose beginning is missing. `name` is its class's.
+    /// Every other event, including a wake-up, `braid:gap` and an end whose beginning is missing. `name` is
+    /// its class's.
     virtual void instant(const Thread& /*thread*/, const Name& /*name*/, const Event& /*event*/) {}
     /// `braid:lost`; see timeline::LossCount.
     virtual void loss(const Thread& /*thread*/, const Event& /*event*/) {}
