@@ -59,12 +59,12 @@ protected:
     }
 
     /// A tracefs folder with one event.
-    std::string kernel(const std::string& name, const std::string& fields) {
+    std::string kernel(const std::string& name, const std::string& fields, const std::string& printed = "") {
         save(name + "/events/enable", "0\n");
         save(name + "/events/demo/hit/format",
              "name: hit\nID: 7\nformat:\n\tfield:unsigned short "
              "common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n" +
-                 fields + "\nprint fmt: \"\"\n");
+                 fields + "\nprint fmt: \"%s\"" + printed + "\n");
         return folder / (name + "/events");
     }
 
@@ -155,6 +155,29 @@ TEST_F(AbiSources, TracefsFoldersShowWhatAKernelUpgradeBreaks) {
         run_braid({"abi", "check", "--all", dump, kernel("after", field("__data_loc char[] name", 12, 4))})
             .output,
         HasSubstr("field name: moved (from offset 8 to 12)"));
+}
+
+TEST_F(AbiSources, ATracepointsLabelsAreItsEnumerators) {
+    const std::string fields =
+        "\tfield:int state;\toffset:8;\tsize:4;\tsigned:1;\n\tfield:u32 "
+        "flags;\toffset:12;\tsize:4;\tsigned:0;\n";
+    const auto labelled = [&](const std::string& name, const std::string& busy, const std::string& high) {
+        return kernel(
+            name, fields,
+            ", __print_symbolic(REC->state, { -(5), \"failed, (badly)\" }, { UNTOLD, \"untold\" }, { " +
+                busy + ", \"busy\" }, { -1, 0 }), REC->flags ? __print_flags((REC->flags) & 0xff, \"|\", {" +
+                high + ", \"HIGH\"}) : \"-\", __print_symbolic(REC->state >> 4, { 1, \"shifted\" })");
+    };
+    const std::string before = labelled("before", "010", "(( gfp_t)((((1UL))) << (3)) | 0x10u)");
+    const std::string dump = run_braid({"abi", "dump", before}).output;
+    EXPECT_THAT(dump, HasSubstr(R"x({"label": "failed, (badly)", "value": -5})x"));
+    EXPECT_THAT(dump, testing::Not(testing::AnyOf(HasSubstr("untold"), HasSubstr("shifted"))));
+    expect_compatible(save("before.json", dump), labelled("same", "2 * 3 + 2", "24"));
+    expect_compatible(before, kernel("unlabelled", fields));
+    const Outcome outcome = run_braid({"abi", "check", "--all", before, labelled("after", "9", "1 << 5")});
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(outcome.output, HasSubstr("field state: enumerator changed (busy was 8 and is now 9)"));
+    EXPECT_THAT(outcome.output, HasSubstr("field flags: enumerator changed (HIGH was 24 and is now 32)"));
 }
 
 TEST_F(AbiSources, ADumpNeverReplacesItsSource) {

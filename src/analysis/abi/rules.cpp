@@ -126,6 +126,8 @@ private:
                 type_before != type_after && without_sizes(type_before) == without_sizes(type_after);
             add(before.name, same_kind ? "resized" : "retyped", "from " + before.type + " to " + after.type);
         }
+        // A tracepoint without labels does not say what its values mean, and neither does a trace of it.
+        if (after.offset && after.enumerators.empty()) return;
         std::multimap<std::string_view, const Enumerator*> labelled;
         for (const Enumerator& enumerator : after.enumerators) {
             labelled.emplace(enumerator.label, &enumerator);

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <map>
 
+#include "analysis/abi/labels.hpp"
 #include "analysis/abi/source.hpp"
 #include "base/descriptor.hpp"
 #include "base/error.hpp"
@@ -82,34 +83,40 @@ std::string real_name(const std::string& folder) {
     return std::string(whole.substr(whole.rfind('/') + 1));
 }
 
-/// The decoder follows a slot to its value, but a consumer of the raw record depends on the slot itself.
-class Slots {
+/// What the decoder leaves out. It follows a slot to its value, but a consumer of the raw record depends on
+/// the slot itself; and it shows numbers, whose labels are in `print fmt`.
+class Details {
 public:
-    void note(const std::string& event, const std::vector<tracepoint::FieldFormat>& fields) {
+    void note(const tracepoint::EventFormat& format, std::string_view text) {
         using Shape = tracepoint::FieldFormat::Shape;
-        for (const tracepoint::FieldFormat& field : fields) {
+        for (const tracepoint::FieldFormat& field : format.fields) {
             if (field.shape != Shape::dynamic && field.shape != Shape::relative) continue;
-            slots_[{event, std::string(field.name)}] = {
-                field.offset, field.shape == Shape::dynamic ? "__data_loc" : "__rel_loc"};
+            Field& details = fields_[{format.full_name(), std::string(field.name)}];
+            details.offset = field.offset;
+            details.slot = field.shape == Shape::dynamic ? "__data_loc" : "__rel_loc";
+        }
+        for (const Label& label : read_labels(text.substr(text.find("\nprint fmt:")))) {
+            const tracepoint::FieldFormat* field = format.find(label.field);
+            if (field == nullptr || field->shape != Shape::scalar) continue;
+            const Number value = stored_number(label.value, 8 * field->size, field->is_signed);
+            const Enumerator enumerator = {std::string(label.text), value, value};
+            auto& enumerators = fields_[{format.full_name(), std::string(label.field)}].enumerators;
+            if (std::ranges::count(enumerators, enumerator) == 0) enumerators.push_back(enumerator);
         }
     }
 
     void add_to(Event& event) const {
         for (Field& field : event.fields) {
-            const auto found = slots_.find({event.name, field.name});
-            if (found == slots_.end()) continue;
-            field.offset = found->second.offset;
-            field.slot = found->second.kind;
+            const auto found = fields_.find({event.name, field.name});
+            if (found == fields_.end()) continue;
+            if (found->second.offset) field.offset = found->second.offset;
+            field.slot = found->second.slot;
+            field.enumerators = found->second.enumerators;
         }
     }
 
 private:
-    struct Slot {
-        std::uint32_t offset = 0;
-        std::string_view kind;
-    };
-
-    std::map<std::pair<std::string, std::string>, Slot> slots_;
+    std::map<std::pair<std::string, std::string>, Field> fields_;
 };
 
 }  // namespace
@@ -128,7 +135,7 @@ std::optional<Interface> read_tracefs(const std::string& folder) {
     data.long_size = kernel_word_size(events);
     timeline::Catalog catalog;
     tracepoint::Kernel kernel(data, nullptr, catalog);
-    Slots slots;
+    Details details;
     for (const FolderEntry& system : systems) {
         for (const FolderEntry& event : subfolders(system.path)) {
             const std::string path = join_path(event.path, "format");
@@ -139,12 +146,12 @@ std::optional<Interface> read_tracefs(const std::string& folder) {
                             "; copy tracefs with 'cp -r', since tar and rsync trust its sizes of 0");
             }
             catalog.add_class(format->full_name(), tracepoint::Decoder(*format, kernel).fields());
-            slots.note(format->full_name(), format->fields);
+            details.note(*format, text);
         }
     }
     Interface interface = describe_classes(catalog);
     for (Event& event : interface.events) {
-        slots.add_to(event);
+        details.add_to(event);
     }
     interface.word_size = data.long_size;
     return interface;

@@ -75,32 +75,6 @@ void declare(FieldFormat& field, std::string_view declaration, unsigned long_siz
     }
 }
 
-/// The arguments of a `print fmt`, with the format itself first.
-std::vector<std::string_view> split_arguments(std::string_view text) {
-    std::vector<std::string_view> arguments;
-    std::size_t start = 0;
-    int depth = 0;
-    char quote = 0;
-    for (std::size_t index = 0; index < text.size(); ++index) {
-        const char letter = text[index];
-        if (quote) {
-            if (letter == '\\') ++index;
-            if (letter == quote) quote = 0;
-        } else if (letter == '"' || letter == '\'') {
-            quote = letter;
-        } else if (letter == '(' || letter == '{') {
-            ++depth;
-        } else if (letter == ')' || letter == '}') {
-            --depth;
-        } else if (letter == ',' && depth == 0) {
-            arguments.push_back(text.substr(start, index - start));
-            start = index + 1;
-        }
-    }
-    arguments.push_back(text.substr(start));
-    return arguments;
-}
-
 /// The field that an argument passes as it stands, but for casts and brackets.
 FieldFormat* plain_field(EventFormat& format, std::string_view argument) {
     if (argument.find_first_of("?,[|&+") != std::string_view::npos) return nullptr;
@@ -168,6 +142,31 @@ void correct_tracer_event(EventFormat& format, unsigned long_size) {
 }
 
 }  // namespace
+
+std::vector<std::string_view> split_arguments(std::string_view text) {
+    std::vector<std::string_view> arguments;
+    std::size_t start = 0;
+    int depth = 0;
+    char quote = 0;
+    for (std::size_t index = 0; index < text.size(); ++index) {
+        const char letter = text[index];
+        if (quote) {
+            if (letter == '\\') ++index;
+            if (letter == quote) quote = 0;
+        } else if (letter == '"' || letter == '\'') {
+            quote = letter;
+        } else if (letter == '(' || letter == '{') {
+            ++depth;
+        } else if (letter == ')' || letter == '}') {
+            if (--depth < 0) text = text.substr(0, index);
+        } else if (letter == ',' && depth == 0) {
+            arguments.push_back(text.substr(start, index - start));
+            start = index + 1;
+        }
+    }
+    arguments.push_back(text.substr(start));
+    return arguments;
+}
 
 const FieldFormat* EventFormat::find(std::string_view field) const {
     const auto found = std::ranges::find(fields, field, &FieldFormat::name);

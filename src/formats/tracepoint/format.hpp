@@ -42,6 +42,9 @@ struct EventFormat {
 /// The `field:` lines of a format, or of `header_page`. `long_size` is the kernel's.
 std::vector<FieldFormat> parse_fields(std::string_view text, unsigned long_size);
 
+/// Splits a list of C arguments at its commas, up to the bracket that closes it.
+std::vector<std::string_view> split_arguments(std::string_view text);
+
 /// Nothing if the text has no name or ID. The layout never depends on `print fmt`, which is C that each
 /// kernel extends: it only gives hints of what fields mean.
 std::optional<EventFormat> parse_format(std::string_view system, std::string_view text, unsigned long_size);
