@@ -66,9 +66,12 @@ int main(int count, char** arguments) {
         call_each();
         return 0;
     }
-    /* The first half is not timed: under either tracer, it pays once for touching the buffer's pages. */
+    /* The first half is not timed: under either tracer, it pays once for touching the buffer's pages. The
+     * pause lets either one empty them, so that the second half uses the same. */
     const int half = atoi(arguments[2]) / 2;
     call_repeatedly(arguments[1], half, (size_t)count + 1);
+    const struct timespec pause = {0, 300000000};
+    nanosleep(&pause, NULL);
     const double start = nanoseconds();
     call_repeatedly(arguments[1], half, (size_t)count + 1);
     printf("nanoseconds=%f\n", (nanoseconds() - start) / half);

@@ -75,16 +75,18 @@ BRAID_INLINE_ void braid_lttng_put_(struct braid_cursor* cursor, const void* ite
     cursor->place += size;
     /* Or GCC warns of the sizes that this array cannot have. */
     __asm__("" : "+r"(bytes));
-    if (!BRAID_LTTNG_IS_SHORT_(bytes, size)) {
+    if (!BRAID_LTTNG_IS_SHORT_(items, size)) {
         (is_text ? braid_lttng_1_put_padded : braid_1_put_items)(place, items, size);
     } else if (is_text) {
         for (size_t index = braid_lttng_copy_text_(place, bytes, size); index < size; ++index) {
             place[index] = 0;
         }
-    } else if (size >= 16) {
-        braid_lttng_copy_ends_(place, bytes, size, 16);
     } else if (size >= 8) {
-        braid_lttng_copy_ends_(place, bytes, size, 8);
+        if (size > 16) {
+            braid_lttng_copy_ends_(place, bytes, size, 16);
+        } else {
+            braid_lttng_copy_ends_(place, bytes, size, 8);
+        }
     } else if (size >= 4) {
         braid_lttng_copy_ends_(place, bytes, size, 4);
     } else if (size >= 2) {
@@ -94,22 +96,44 @@ BRAID_INLINE_ void braid_lttng_put_(struct braid_cursor* cursor, const void* ite
     }
 }
 
+/* Copies eight letters. Returns zero unless one of them is. */
+BRAID_INLINE_ uint64_t braid_lttng_copy_word_(unsigned char* place, const char* text) {
+    uint64_t word;
+    __builtin_memcpy(&word, text, sizeof word);
+    /* What is tested must be what is stored, and not a second reading. */
+    __asm__("" : "+r"(word));
+    __builtin_memcpy(place, &word, sizeof word);
+    return (word - UINT64_MAX / 0xff) & ~word & UINT64_MAX / 0xff * 0x80;
+}
+
+/* Another thread may have shortened the text since it was measured; the library copes with that. */
 BRAID_INLINE_ void braid_lttng_put_string_(struct braid_cursor* cursor, const char* text, size_t length,
                                            size_t limit) {
     unsigned char* const place = cursor->place;
+    const char* letters = text;
     cursor->place += length + 1;
-    __asm__("" : "+r"(text));
+    __asm__("" : "+r"(letters));
     if (BRAID_LTTNG_IS_SHORT_(text, length)) {
-        /* Another thread may have shortened the text since it was measured; the library copes with that. */
         place[length] = 0;
-        if (BRAID_LIKELY_(braid_lttng_copy_text_(place, text, length) == length)) return;
+        if (length >= 8) {
+            uint64_t zeros = braid_lttng_copy_word_(place + length - 8, letters + length - 8);
+            for (size_t index = 0; index < length - 8; index += 8) {
+                zeros |= braid_lttng_copy_word_(place + index, letters + index);
+            }
+            if (BRAID_LIKELY_(!zeros)) return;
+        } else if (BRAID_LIKELY_(braid_lttng_copy_text_(place, letters, length) == length)) {
+            return;
+        }
     }
     braid_1_put_text(place, text, length, limit);
 }
 
 /* Beginning an event asks for one cache line ahead, and a long event uses up more. */
 BRAID_INLINE_ void braid_lttng_prefetch_(const struct braid_cursor* cursor, size_t size) {
-    for (size_t ahead = 0; size > 64 && ahead < size + 64 && ahead < 512; ahead += 64) {
+    if (size <= 64) return;
+    BRAID_PREFETCH_FOR_WRITE((uintptr_t)cursor->place + 2048);
+    BRAID_PREFETCH_FOR_WRITE((uintptr_t)cursor->place + 2048 + 64);
+    for (size_t ahead = 128; ahead < size && ahead < 512; ahead += 64) {
         BRAID_PREFETCH_FOR_WRITE((uintptr_t)cursor->place + 2048 + ahead);
     }
 }
