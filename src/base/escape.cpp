@@ -1,6 +1,8 @@
 #include "base/escape.hpp"
 
 #include <algorithm>
+#include <cstdint>
+#include <cstring>
 
 namespace braid {
 namespace {
@@ -32,10 +34,40 @@ char* put_code(char* out, std::string_view prefix, unsigned char code) {
     return out;
 }
 
+/// Whether any byte is a control character, a quote, a backslash or beyond ASCII.
+bool needs_escape(std::uint64_t word) {
+    constexpr std::uint64_t ones = 0x0101010101010101;
+    return ((word | (word + ones) | (word - 0x20 * ones) | ((word ^ '"' * ones) - ones) |
+             ((word ^ '\\' * ones) - ones)) &
+            0x80 * ones) != 0;
+}
+
+/// Copies the start of `text` by words, as far as nothing needs escaping, and returns how far that was.
+std::size_t copy_plain(char*& out, std::string_view text) {
+    const auto copy = [&]<typename Word>(Word word, std::size_t place) {
+        std::memcpy(&word, text.data() + place, sizeof word);
+        std::memcpy(out + place, &word, sizeof word);
+        return std::uint64_t{word};
+    };
+    std::size_t done = 0;
+    if (text.size() >= 8) {
+        while (done + 8 < text.size() && !needs_escape(copy(std::uint64_t{}, done))) {
+            done += 8;
+        }
+        if (done + 8 >= text.size() && !needs_escape(copy(std::uint64_t{}, text.size() - 8)))
+            done = text.size();
+    } else if (text.size() >= 4) {
+        if (!needs_escape(copy(std::uint32_t{}, 0) << 32 | copy(std::uint32_t{}, text.size() - 4)))
+            done = text.size();
+    }
+    out += done;
+    return done;
+}
+
 template <bool json>
 char* escape_text(char* out, std::string_view text, bool quoted) {
     constexpr std::string_view prefix = json ? "\\u00" : "\\x";
-    for (std::size_t index = 0; index < text.size(); ++index) {
+    for (std::size_t index = copy_plain(out, text); index < text.size(); ++index) {
         const auto byte = static_cast<unsigned char>(text[index]);
         if (byte >= 0x20 && byte < 0x7F) [[likely]] {
             if (quoted && (byte == '"' || byte == '\\')) *out++ = '\\';

@@ -18,6 +18,7 @@ constexpr std::uint64_t one_second = 1'000'000'000;
 constexpr std::size_t previewed_events = 4096;
 constexpr std::size_t widest_name_column = 32;
 constexpr std::size_t deepest_indent = 32;
+constexpr std::size_t origin_count = 1024;
 
 std::string spaces_up_to(std::size_t width, std::size_t used) {
     return std::string(width - std::min(width, used), ' ');
@@ -97,11 +98,13 @@ private:
 
     const Snippet& origin_of(const Event& event) {
         const auto hash = static_cast<std::uint32_t>(event.tid) * 17 + static_cast<std::uint32_t>(event.cpu);
-        Origin& origin = origins_[hash % origins_.size()];
-        if (origin.valid && origin.tid == event.tid && origin.cpu == event.cpu &&
-            origin.name == event.thread_name) [[likely]] {
-            return origin.text;
-        }
+        Origin& origin = origins_[hash % origin_count];
+        const bool is_known = origin.valid && origin.tid == event.tid && origin.cpu == event.cpu &&
+                              origin.name == event.thread_name;
+        return is_known ? origin.text : describe_origin(event, origin);
+    }
+
+    [[gnu::noinline]] const Snippet& describe_origin(const Event& event, Origin& origin) {
         widen(event);
         const std::string name = event.thread_name ? terminal_text(*event.thread_name) : "";
         const std::string tid = event.tid == no_id ? "" : std::to_string(event.tid);
@@ -176,8 +179,8 @@ private:
     void write_line(const Event& event, timeline::SpanTracker::Place place) {
         const LinePlan& plan = plan_for(event);
         const std::size_t indent = 2 * std::min(place.depth, deepest_indent);
-        char* out = put_time(buffer_.room(out_), event.time);
-        out = put_spaces(origin_of(event).write(buffer_, out), indent);
+        char* out = origin_of(event).write(buffer_, put_time(buffer_.room(out_), event.time));
+        if (indent != 0) out = put_spaces(out, indent);
         if (event.event_class->role == Role::cpu_switch) {
             out = put_switch(out, event, plan, std::exchange(place.duration, std::nullopt));
         } else if (plan.function && event[*plan.function]) {
@@ -196,7 +199,7 @@ private:
     Paint paint_;
     PlanCache<LinePlan> plans_;
     timeline::SpanTracker spans_;
-    std::vector<Origin> origins_{1024};
+    std::vector<Origin> origins_{origin_count};
     std::size_t name_width_ = 0;
     std::size_t tid_width_ = 0;
     std::size_t cpu_width_ = 0;

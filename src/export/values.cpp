@@ -118,6 +118,20 @@ char* put_any_value(OutputBuffer& buffer, char* out, const Value& value) {
 template char* put_any_value<Notation::text>(OutputBuffer&, char*, const Value&);
 template char* put_any_value<Notation::json>(OutputBuffer&, char*, const Value&);
 
+LabelledField::LabelledField(const timeline::Field* shown, Snippet text)
+    : field(shown), label(std::move(text)) {
+    const timeline::Type& type = *field->type;
+    is_signed = type.kind == Kind::signed_integer;
+    is_plain = (is_signed || type.kind == Kind::unsigned_integer) && type.labels.empty() && type.base == 10 &&
+               type.order == std::endian::little && (type.bits == 32 || type.bits == 64) &&
+               field->place == timeline::Field::Place::record && field->position % 8 == 0;
+    if (!is_plain) return;
+    shift = 64 - type.bits;
+    first = field->position / 8;
+    last = first + type.bits / 8 - 4;
+    mask = ~std::uint64_t{0} >> (is_signed ? 0 : shift);
+}
+
 std::vector<LabelledField> json_members(const std::vector<const timeline::Field*>& fields) {
     std::vector<LabelledField> members;
     members.reserve(fields.size());

@@ -30,8 +30,24 @@ const timeline::Label* exact_label(const timeline::Value& value);
 
 /// A field and what is written before its value.
 struct LabelledField {
+    LabelledField(const timeline::Field* shown, Snippet text);
+
+    /// Reads a plain number with no branch on its type: as its first and last four bytes.
+    std::uint64_t number_in(const std::uint8_t* record) const {
+        const std::uint64_t halves =
+            std::uint64_t{load<std::uint32_t>(record + last)} << 32 | load<std::uint32_t>(record + first);
+        return static_cast<std::uint64_t>(static_cast<std::int64_t>(halves) >> shift) & mask;
+    }
+
     const timeline::Field* field;
     Snippet label;
+    /// Most fields are plain numbers: decimal, little-endian, of 32 or 64 bits, and in the record.
+    bool is_plain = false;
+    bool is_signed = false;
+    std::uint8_t shift = 0;
+    std::uint32_t first = 0;
+    std::uint32_t last = 0;
+    std::uint64_t mask = 0;
 };
 
 /// The members of a JSON object: `"a":`, `,"b":` and so on.
@@ -42,6 +58,14 @@ template <Notation notation>
 char* put_fields(OutputBuffer& buffer, char* out, const timeline::Event& event,
                  const std::vector<LabelledField>& fields) {
     for (const LabelledField& shown : fields) {
+        if (shown.is_plain) {
+            const std::uint64_t number = shown.number_in(event.record);
+            const std::uint64_t negative = number >> 63 & shown.is_signed;
+            out = shown.label.write(buffer, out);
+            *out = '-';
+            out = put_decimal(out + negative, (number ^ -negative) + negative);
+            continue;
+        }
         const timeline::Value value = event[*shown.field];
         if (notation == Notation::json || value)
             out = put_value<notation>(buffer, shown.label.write(buffer, out), value);

@@ -153,7 +153,7 @@ private:
     }
 
     /// The common case, with its state in locals. It stops at anything unusual, damage included.
-    void read_plain_events() {
+    [[gnu::flatten]] void read_plain_events() {
         if (cursor_.position % 8 != 0) return;
         const StreamLayout& layout = *packet_.layout;
         const CycleConverter to_time = layout.to_time;
@@ -168,28 +168,38 @@ private:
         std::size_t count = 0;
         const EventLayout* found = nullptr;
         std::uint64_t found_id = 0;
-        // The header is read in whole words, which may reach past it.
-        while (count < room.size() && static_cast<std::size_t>(end - place) >= header.size + 8) {
-            // The processor does not fetch ahead across pages by itself.
-            __builtin_prefetch(place + std::min<std::ptrdiff_t>(end - place, 1024));
+        // Returns whether the event was plain. Two calls, so that each form's fields can stay in registers.
+        const auto take = [&](const PlainHeader::Form& form, std::uint64_t id) {
             // Where the next event starts depends on this lookup. A repeated ID is predicted instead.
-            if (const std::uint64_t id = header.id.read(place); id != found_id || !found) {
-                found = id <= header.highest_id ? layout.find(id) : nullptr;
+            if (id != found_id || !found) {
+                found = layout.find(id);
                 found_id = id;
             }
-            const std::uint64_t timestamp = header.timestamp.read(place);
-            if (!found || !found->plain_size || timestamp == 0) break;
-            const std::size_t size = header.size + *found->plain_size;
-            const std::uint64_t new_clock = clock + ((timestamp - clock) & header.timestamp.mask);
+            const std::uint64_t timestamp = form.timestamp.read(place);
+            if (!found || !found->plain_size || timestamp == 0) return false;
+            const std::size_t size = form.size + *found->plain_size;
+            const std::uint64_t new_clock = clock + ((timestamp - clock) & form.timestamp.mask);
             const Time time = to_time(new_clock);
-            if (size > static_cast<std::size_t>(end - place) || time < event.time) break;
+            if (size > static_cast<std::size_t>(end - place) || time < event.time) return false;
             clock = new_clock;
             event.time = time;
             event.event_class = found->event_class;
-            event.record = place + header.size;
+            event.record = place + form.size;
             event.record_size = *found->plain_size;
             room[count++] = event;
             place += size;
+            return true;
+        };
+        for (const std::size_t reach = header.reach();
+             count < room.size() && static_cast<std::size_t>(end - place) >= reach;) {
+            // The processor does not fetch ahead across pages by itself.
+            __builtin_prefetch(place + std::min<std::ptrdiff_t>(end - place, 1024));
+            const std::uint64_t id = header.compact.id.read(place);
+            if (id <= header.highest_id
+                    ? !take(header.compact, id)
+                    : id != header.extended_id || !take(header.extended, header.extended.id.read(place))) {
+                break;
+            }
         }
         batch_.commit(count);
         last_time_ = event.time;
@@ -197,13 +207,27 @@ private:
         cursor_.position = static_cast<std::uint64_t>(place - cursor_.data) * 8;
     }
 
+    bool read_header(const StreamLayout& stream) {
+        const std::uint8_t* const place = cursor_.data + cursor_.position / 8;
+        const bool is_reachable = stream.plain_header && cursor_.position % 8 == 0 &&
+                                  (cursor_.end - cursor_.position) / 8 >= stream.plain_header->reach();
+        if (const PlainHeader::Form* form = is_reachable ? stream.plain_header->form_at(place) : nullptr) {
+            std::uint64_t& clock = registers_[registers::clock];
+            clock += (form->timestamp.read(place) - clock) & form->timestamp.mask;
+            registers_[registers::event_class] = form->id.read(place);
+            cursor_.position += form->size * 8;
+            return true;
+        }
+        timeline::Value ignored;
+        registers_[registers::event_class] = 0;
+        return decode(stream.event_header, cursor_, &ignored);
+    }
+
     void read_event() {
         const StreamLayout& stream = *packet_.layout;
         const std::uint64_t start = cursor_.position;
         if (at_zeros()) return abandon_packet(start, "there are zeros where an event should be");
-        timeline::Value ignored;
-        registers_[registers::event_class] = 0;
-        if (!decode(stream.event_header, cursor_, &ignored)) return abandon_event(start);
+        if (!read_header(stream)) return abandon_event(start);
         const EventLayout* layout = stream.find(registers_[registers::event_class]);
         if (!layout) {
             return abandon_packet(start, "the event ID " +

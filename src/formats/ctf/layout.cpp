@@ -85,33 +85,43 @@ bool has_actions(const Plan& plan, std::initializer_list<Step::Action> actions) 
     return std::ranges::equal(plan, actions, {}, &Step::action);
 }
 
+/// `timing` follows the first `skipped` bits of the header, and ends by loading the timestamp.
+std::optional<PlainHeader::Form> plain_form(const Plan& timing, std::uint64_t skipped, const Step& id_step) {
+    const std::uint64_t start = align_up(skipped, timing.front().alignment);
+    const std::uint64_t bits = start + timing.front().bits;
+    const auto id = word_field(id_step, &id_step == &timing[1] ? start : 0);
+    const auto timestamp = word_field(timing.back(), start);
+    if (id_step.index != registers::event_class || !id || !timestamp || bits % 8 != 0 ||
+        timing.front().alignment > 8) {
+        return std::nullopt;
+    }
+    return PlainHeader::Form{static_cast<std::uint32_t>(bits / 8), *id, *timestamp};
+}
+
 std::optional<PlainHeader> plain_header(const Plan& plan) {
     using enum Step::Action;
-    std::uint64_t highest_id = ~std::uint64_t{0};
-    // The plan that ends by loading the timestamp: the header's own, or that of its first form.
-    const Plan* timing = &plan;
-    std::uint64_t start = 0;
-    if (has_actions(plan, {run, load, load, variant}) && !plan[3].options.empty()) {
-        const Option& first = plan[3].options.front();
-        const bool chosen_by_id = plan[2].index == plan[3].index && plan[2].offset == plan[1].offset;
-        if (!chosen_by_id || !has_actions(first.plan, {run, load_clock}) || first.chosen_by.empty() ||
-            first.chosen_by[0].lowest != 0) {
-            return std::nullopt;
+    if (has_actions(plan, {run, load, load_clock})) {
+        const auto form = plain_form(plan, 0, plan[1]);
+        return form ? std::optional(PlainHeader{*form}) : std::nullopt;
+    }
+    if (!has_actions(plan, {run, load, load, variant}) || plan[3].options.empty()) return std::nullopt;
+    const std::vector<Option>& options = plan[3].options;
+    const bool chosen_by_id = plan[2].index == plan[3].index && plan[2].offset == plan[1].offset;
+    if (!chosen_by_id || plan[0].alignment > 8 || !has_actions(options[0].plan, {run, load_clock}) ||
+        options[0].chosen_by.empty() || options[0].chosen_by[0].lowest != 0) {
+        return std::nullopt;
+    }
+    const auto compact = plain_form(options[0].plan, plan[0].bits, plan[1]);
+    if (!compact) return std::nullopt;
+    PlainHeader header = {*compact, options[0].chosen_by[0].highest};
+    if (options.size() > 1 && options[0].chosen_by.size() == 1 && !options[1].chosen_by.empty() &&
+        has_actions(options[1].plan, {run, load, load_clock})) {
+        if (const auto extended = plain_form(options[1].plan, plan[0].bits, options[1].plan[1])) {
+            header.extended = *extended;
+            header.extended_id = options[1].chosen_by[0].lowest;
         }
-        timing = &first.plan;
-        start = align_up(plan[0].bits, timing->front().alignment);
-        highest_id = first.chosen_by[0].highest;
-    } else if (!has_actions(plan, {run, load, load_clock})) {
-        return std::nullopt;
     }
-    const std::uint64_t bits = start + timing->front().bits;
-    const auto id = word_field(plan[1], 0);
-    const auto timestamp = word_field(timing->back(), start);
-    if (plan[1].index != registers::event_class || !id || !timestamp || bits % 8 != 0 ||
-        std::max(plan[0].alignment, timing->front().alignment) > 8) {
-        return std::nullopt;
-    }
-    return PlainHeader{static_cast<std::uint32_t>(bits / 8), *id, *timestamp, highest_id};
+    return header;
 }
 
 class LayoutCompiler {

@@ -64,13 +64,29 @@ struct WordField {
     }
 };
 
-/// An event header of whole bytes with nothing but a class ID and a timestamp to read. It may be the first
-/// form of a header that has several, as LTTng's do (CTF 1.8, section 6.1).
+/// An event header of whole bytes with nothing but a class ID and a timestamp to read. It may have a second
+/// form, as LTTng's do (CTF 1.8, section 6.1).
 struct PlainHeader {
-    std::uint32_t size = 0;
-    WordField id;
-    WordField timestamp;
+    struct Form {
+        std::uint32_t size = 0;
+        WordField id;
+        WordField timestamp;
+    };
+
+    /// How many bytes reading it may touch, since it is read in whole words.
+    std::size_t reach() const { return std::max(compact.size, extended.size) + 8; }
+
+    /// Null if the header at `place` has yet another form.
+    const Form* form_at(const std::uint8_t* place) const {
+        const std::uint64_t id = compact.id.read(place);
+        return id <= highest_id ? &compact : id == extended_id ? &extended : nullptr;
+    }
+
+    Form compact;
     std::uint64_t highest_id = ~std::uint64_t{0};
+    Form extended;
+    /// What `compact.id` reads in the extended form, or 0 without one.
+    std::uint64_t extended_id = 0;
 };
 
 struct StreamLayout {
