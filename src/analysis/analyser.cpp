@@ -28,6 +28,10 @@ Scheduler::Reason reason_of(std::uint64_t state, bool exiting) {
     return is_dead ? Scheduler::Reason::exits : Scheduler::Reason::sleeps;
 }
 
+bool has_text(const timeline::Value& value) {
+    return value.kind() == timeline::Kind::text && !value.as_text().empty();
+}
+
 double as_number(const timeline::Value& value) {
     if (value.kind() == timeline::Kind::real) return value.as_real();
     return value.kind() == timeline::Kind::signed_integer ? static_cast<double>(value.as_signed())
@@ -336,8 +340,8 @@ private:
 
     void see_sample(const ThreadRecord& thread, const Meaning& meaning, const Event& event) {
         const auto name_of = [&](const timeline::Value& symbol, const timeline::Value& file) {
-            if (symbol.kind() == timeline::Kind::text) return &names_.of(symbol.as_text());
-            std::string_view path = file.kind() == timeline::Kind::text ? file.as_text() : "unknown";
+            if (has_text(symbol)) return &names_.of(symbol.as_text());
+            std::string_view path = has_text(file) ? file.as_text() : "unknown";
             if (!path.starts_with('[')) path.remove_prefix(path.rfind('/') + 1);
             return &names_.of(path.starts_with('[') ? path : "[" + std::string(path) + "]");
         };
@@ -346,6 +350,7 @@ private:
             for (std::size_t index = 0; index < chain.size(); ++index) {
                 // Each frame is an address, a symbol and a file. The first repeats the sample's own.
                 const timeline::Value frame = chain[index];
+                if (frame.kind() != timeline::Kind::structure || frame.size() < 3) break;
                 if (index == 0 && frame[0].as_unsigned() == meaning.read(event, 0).as_unsigned()) continue;
                 frames_.push_back(name_of(frame[1], frame[2]));
             }

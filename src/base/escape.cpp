@@ -105,6 +105,21 @@ std::string terminal_text(std::string_view text) {
     return result;
 }
 
+std::string_view as_utf8(std::string_view text, std::string& copy) {
+    std::size_t copied = 0;
+    for (std::size_t index = 0; index < text.size(); ++index) {
+        if (static_cast<unsigned char>(text[index]) < 0x80) continue;
+        if (const std::size_t length = multibyte_length(text.substr(index))) {
+            index += length - 1;
+            continue;
+        }
+        if (copied == 0) copy.clear();
+        copy.append(text, copied, index - copied).append("\xEF\xBF\xBD");
+        copied = index + 1;
+    }
+    return copied == 0 ? text : copy.append(text, copied);
+}
+
 std::string json_string(std::string_view text) {
     std::string result(text.size() * longest_escape + 1, '"');
     result.resize(escape_for_json(result.data() + 1, text) - result.data());

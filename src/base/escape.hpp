@@ -18,6 +18,9 @@ char* escape_for_json(char* out, std::string_view text);
 
 std::string terminal_text(std::string_view text);
 
+/// `text` itself if it is UTF-8. Otherwise a view of `copy`, where each bad byte has become U+FFFD.
+std::string_view as_utf8(std::string_view text, std::string& copy);
+
 /// `text` as a JSON string, with its quotes.
 std::string json_string(std::string_view text);
 

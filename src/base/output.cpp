@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/error.hpp"
+#include "base/terminal.hpp"
 
 namespace braid {
 
@@ -18,6 +19,7 @@ void write_all(int descriptor, std::string_view data, const std::string& name) {
 }
 
 void write_standard_output(std::string_view data) {
+    clear_status_line();
     write_all(STDOUT_FILENO, data, "standard output");
 }
 

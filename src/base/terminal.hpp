@@ -12,4 +12,9 @@ void print_note(std::string_view message);
 void print_warning(std::string_view message);
 void print_error(std::string_view message);
 
+/// A line on standard error, which must be a terminal, that the next one or any other output replaces.
+void show_status_line(std::string_view message);
+/// Safe in a signal handler.
+void clear_status_line();
+
 }  // namespace braid

@@ -10,6 +10,10 @@ target_link_libraries(braid PRIVATE braid_elf_events)
 # print, info
 target_link_libraries(braid PRIVATE braid_api braid_export)
 
+# export
+target_sources(braid PRIVATE export.cpp)
+target_link_libraries(braid PRIVATE braid_parquet)
+
 # abi
 target_sources(braid PRIVATE abi.cpp)
 target_link_libraries(braid PRIVATE braid_abi)

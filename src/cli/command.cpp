@@ -1,6 +1,7 @@
 #include "cli/command.hpp"
 
 #include "base/error.hpp"
+#include "base/interruption.hpp"
 #include "base/terminal.hpp"
 
 namespace braid::cli {
@@ -14,7 +15,9 @@ int run_program(CLI::App& parser, int count, char** arguments, const Action& act
     try {
         parser.set_version_flag("--version", "braid " BRAID_VERSION);
         parser.parse(count, arguments);
-        return action();
+        const int status = action();
+        end_if_interrupted();
+        return status;
     } catch (const CLI::Success& request) {
         return parser.exit(request);
     } catch (const CLI::ParseError& error) {
@@ -28,6 +31,7 @@ int run_program(CLI::App& parser, int count, char** arguments, const Action& act
         print_error(error.what());
         return 2;
     } catch (const std::exception& error) {
+        end_if_interrupted();
         print_error(error.what());
         return 1;
     }

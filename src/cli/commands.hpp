@@ -7,6 +7,7 @@ namespace braid::cli {
 Action define_abi(CLI::App& parser);
 Action define_ctl(CLI::App& parser);
 Action define_decode(CLI::App& parser);
+Action define_export(CLI::App& parser);
 Action define_info(CLI::App& parser);
 Action define_list(CLI::App& parser);
 Action define_print(CLI::App& parser);

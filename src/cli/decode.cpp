@@ -1,3 +1,4 @@
+#include "base/progress.hpp"
 #include "cli/commands.hpp"
 #include "decode/options.hpp"
 
@@ -51,6 +52,7 @@ Action define_decode(CLI::App& parser) {
 
     return [=] {
         options->format = static_cast<decode::Format>(std::ranges::find(formats, *format) - formats.begin());
+        const Progress progress("items of trace", options->format != decode::Format::summary);
         return decode::run(*options);
     };
 }

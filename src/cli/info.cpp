@@ -2,6 +2,7 @@
 #include "cli/commands.hpp"
 #include "cli/trace_arguments.hpp"
 #include "export/description.hpp"
+#include "export/watched.hpp"
 
 namespace braid::cli {
 namespace {
@@ -12,14 +13,17 @@ struct InfoArguments {
 };
 
 int run_info(const InfoArguments& arguments) {
+    const Progress progress("events", false);
     timeline::Traces traces = arguments.traces.open();
     const timeline::Context& context = traces.context();
     std::vector<exports::DescribedSource> sources;
-    for (const auto& stream : traces.take_streams()) {
+    for (auto& source : traces.take_streams()) {
+        exports::Watched stream(std::move(source));
         const std::size_t index = sources.size();
         sources.push_back(
-            {traces.sources()[index], traces.alignments()[index], summarise(*stream, context.catalog)});
+            {traces.sources()[index], traces.alignments()[index], summarise(stream, context.catalog)});
     }
+    throw_if_interrupted();
     write_standard_output(arguments.json
                               ? describe_as_json(sources, context.catalog, context.warnings.found_damage())
                               : describe_as_text(sources, context.catalog));

@@ -18,6 +18,7 @@ constexpr Command commands[] = {
     {"record", "Run a command and record its events", define_record},
     {"print", "Print traces as one timeline", define_print},
     {"info", "Summarise traces", define_info},
+    {"export", "Write traces for other tools, such as Perfetto or DuckDB", define_export},
     {"list", "List the events of a binary or of the kernel", define_list},
     {"abi", "Describe events, or check that stable ones have not changed", define_abi},
     {"ctl", "Control a recording while it runs", define_ctl},

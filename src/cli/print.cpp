@@ -7,6 +7,7 @@
 #include "base/output.hpp"
 #include "cli/commands.hpp"
 #include "cli/trace_arguments.hpp"
+#include "export/watched.hpp"
 #include "timeline/merge.hpp"
 
 namespace braid::cli {
@@ -54,12 +55,14 @@ int run_print(PrintArguments& arguments) {
     timeline::Filter filter(arguments.filter);
     if (arguments.follow) return follow(arguments, filter);
 
+    const Progress progress("events", true);
     timeline::Traces traces = arguments.traces.open();
     const timeline::Catalog& catalog = traces.context().catalog;
     for (const std::string& glob : filter.check(catalog)) {
         print_warning("no event matches '" + glob + "'; 'braid info' lists the events");
     }
-    print_events(timeline::merge(traces.take_streams()), filter, catalog, arguments.options);
+    print_events(std::make_unique<exports::Watched>(timeline::merge(traces.take_streams())), filter, catalog,
+                 arguments.options);
     return arguments.traces.exit_status(traces);
 }
 

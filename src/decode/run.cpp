@@ -3,7 +3,9 @@
 
 #include "base/error.hpp"
 #include "base/escape.hpp"
+#include "base/interruption.hpp"
 #include "base/output.hpp"
+#include "base/progress.hpp"
 #include "decode/summary.hpp"
 #include "decode/writers.hpp"
 
@@ -22,6 +24,7 @@ public:
 
     bool take(std::span<const coresight::Element> batch) override {
         held_totals_.count(batch);
+        Progress::advance(batch.size());
         if (format_ == Format::opencsd) {
             write_opencsd(batch, buffer_, text_);
         } else if (format_ != Format::summary) {
@@ -32,12 +35,14 @@ public:
 
     bool take(std::span<const coresight::Packet> batch) {
         held_totals_.count(batch);
+        Progress::advance(batch.size());
         fields_.write(batch, text_);
         return text_.view().size() < most_held_;
     }
 
     void commit() override {
         write_standard_output(text_.view());
+        throw_if_interrupted();
         totals_.add(held_totals_);
         discard();
     }

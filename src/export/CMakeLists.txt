@@ -1,3 +1,6 @@
 braid_add_module(export
     SOURCES csv.cpp description.cpp jsonl.cpp line_plan.cpp output_buffer.cpp print.cpp text.cpp values.cpp
-    LIBRARIES braid_timeline)
+            chrome.cpp ctf.cpp ctf_shapes.cpp pending_output.cpp perfetto.cpp selection.cpp tracks.cpp
+    LIBRARIES braid_analysis braid_timeline)
+
+braid_add_subdirectories()

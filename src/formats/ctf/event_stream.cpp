@@ -260,6 +260,7 @@ private:
         std::ranges::copy(packet_identity_, registers_ + registers::pid);
         if (layout->thread_name) name_thread(event, event[*layout->thread_name].as_text());
         if (layout->format) values[layout->value_count - 1] = format_message(event, *layout->format);
+        if (layout->lacks_count) values[layout->value_count - 1] = {};
     }
 
     /// Zeros, as a crash leaves them, would decode as events of class 0. No running clock writes so many.

@@ -33,6 +33,17 @@ Role role_of(const EventDeclaration& event) {
     return Role::event;
 }
 
+/// An export also holds the events that braid derives from other formats.
+Role exported_role(const EventDeclaration& event, const Fields& fields) {
+    const timeline::Kind first = fields.empty() ? timeline::Kind::absent : fields[0].type->kind;
+    if (event.uri == "braid:bookkeeping") return Role::bookkeeping;
+    if (event.uri == "braid:lost" && first <= timeline::Kind::unsigned_integer) return Role::lost;
+    if (event.uri == "braid:switch" && first == timeline::Kind::text && fields[0].name == "direction") {
+        return Role::cpu_switch;
+    }
+    return role_of(event);
+}
+
 /// Tracers agree on the names of the members that give the process, the thread and the CPU.
 void assign_identity(Declaration& scope, const TypeTable& types, bool is_payload = false) {
     using Names = std::pair<std::uint32_t, std::string_view>;
@@ -289,7 +300,12 @@ private:
                 fields[index - 1].use = Use::hidden;
         }
 
-        const Role role = role_of(event);
+        const bool is_export = metadata_.variable("tracer_name") == "braid-export";
+        const Role role = is_export ? exported_role(event, fields) : role_of(event);
+        layout.lacks_count = role == Role::lost && fields.empty();
+        if (layout.lacks_count) {
+            fields.push_back(timeline::Field::stored("count", &timeline::types::u64, layout.value_count++));
+        }
         if (role == Role::mark) {
             layout.format = event.name.substr(event.name.find(':') + 1);
             fields.insert(fields.begin(),
@@ -300,6 +316,7 @@ private:
         timeline::EventClass* event_class = context_.catalog.add_class(
             event.name.empty() ? "event_" + std::to_string(event.id) : event.name, std::move(fields), role);
         event_class->stable = event.uri == "braid:stable";
+        event_class->sampled = is_export && event.uri == "braid:sample";
         event_class->log_level = event.log_level;
         layout.event_class = event_class;
         for (const timeline::Field& field : event_class->fields()) {

@@ -50,6 +50,8 @@ struct EventLayout {
     const timeline::Field* thread_name = nullptr;
     /// A mark's format, for the message that is its first field and its last value.
     std::optional<std::string> format;
+    /// An exported loss of unknown size, whose last value is its absent count.
+    bool lacks_count = false;
 };
 
 /// An unsigned number that one load of eight bytes covers.

@@ -97,7 +97,7 @@ Type TypeTable::number_type(const Declaration& declaration) const {
         return label.name == name && label.lowest == value && label.highest == value;
     };
     if (type.labels.size() == 2 && names(0, "false") && names(1, "true") &&
-        metadata_.variable("tracer_name") == "braid") {
+        metadata_.variable("tracer_name").starts_with("braid")) {
         type.kind = timeline::Kind::boolean;
         type.labels.clear();
     }

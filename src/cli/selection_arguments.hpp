@@ -1,0 +1,54 @@
+#pragma once
+
+#include "cli/trace_arguments.hpp"
+#include "export/selection.hpp"
+
+namespace braid::cli {
+
+/// The filters of `print`, for commands that read a Selection.
+struct SelectionArguments {
+    TraceArguments traces;
+    timeline::FilterOptions filter;
+    std::optional<exports::Moment> from;
+    std::optional<exports::Moment> to;
+
+    /// `end_option` is the name of the option that sets `to`.
+    void define(CLI::App& parser, const char* end_option) {
+        const auto add_text = [&](const char* name, const char* type, const char* help, auto& target) {
+            parser
+                .add_option_function<std::string>(
+                    name, [&target](const std::string& text) { target.emplace(text); }, help)
+                ->type_name(type);
+        };
+        parser.add_option("-e,--event", filter.names, "Only events whose names match; may be repeated")
+            ->type_name("GLOB")
+            ->allow_extra_args(false);
+        add_text("--where", "EXPR",
+                 "Only events that pass, such as 'id > 3 && item == \"tea\"' or '$tid == 42'", filter.where);
+        add_text("--from", "TIME", "Start here: 1.5s after the first event, or @NANOSECONDS", from);
+        add_text(end_option, "TIME", "End here", to);
+        parser.add_option("--sysroot", traces.options.sysroot, "Where the traced machine's binaries are")
+            ->type_name("DIR")
+            ->check(CLI::ExistingDirectory.description(""));
+        traces.define(parser);
+    }
+
+    static void check(const timeline::Filter& chosen, timeline::Traces& opened) {
+        for (const std::string& glob : chosen.check(opened.context().catalog)) {
+            print_warning("no event matches '" + glob + "'; 'braid info' lists the events");
+        }
+    }
+
+    /// Opens the traces, and returns the exit status.
+    int use(exports::Selection::Parts parts, const std::function<void(exports::Selection&)>& work) const {
+        timeline::Filter chosen(filter);
+        timeline::Traces opened = traces.open();
+        check(chosen, opened);
+        exports::Selection selection(opened.context(), opened.sources(), opened.take_streams(), parts, chosen,
+                                     from, to);
+        work(selection);
+        return traces.exit_status(opened);
+    }
+};
+
+}  // namespace braid::cli

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "export/output_buffer.hpp"
+#include "export/parquet/row_group.hpp"
+#include "timeline/event.hpp"
+
+namespace braid::exports {
+
+/// Collects the events of one class as typed columns.
+class Table {
+public:
+    Table(const timeline::EventClass& event_class, std::string path);
+
+    /// Returns about how many bytes it took.
+    std::size_t add(const timeline::Event& event);
+    RowGroup& group() { return group_; }
+    std::size_t size_in_bytes() const { return size_; }
+    /// After the group has been sent.
+    void clear(bool keep_memory);
+
+private:
+    void add_value(Column& column, const timeline::Value& value);
+    void add_list(Column& column, const timeline::Value& list);
+    void add_text(Column& column, const timeline::Value& value);
+    void add_bytes(Column& column, std::string_view bytes);
+    void note_presence(Column& column, bool is_present) const;
+
+    RowGroup group_;
+    /// Those of the columns after the common ones.
+    std::vector<const timeline::Field*> fields_;
+    std::size_t size_ = 0;
+    OutputBuffer json_;
+    std::string scratch_;
+};
+
+}  // namespace braid::exports

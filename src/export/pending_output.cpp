@@ -1,0 +1,72 @@
+#include "export/pending_output.hpp"
+
+#include <fcntl.h>
+#include <ftw.h>
+#include <sys/stat.h>
+
+#include <climits>
+#include <csignal>
+#include <cstdlib>
+
+#include "base/error.hpp"
+#include "base/folder.hpp"
+#include "base/output.hpp"
+
+namespace braid::exports {
+
+PendingOutput::PendingOutput(std::string path, Kind kind) : name_(path), target_(std::move(path)) {
+    const bool is_folder = kind == Kind::folder;
+    if (name_.empty() || (name_ == "-" && is_folder)) {
+        throw UsageError(std::string("give -o the name of a ") + (is_folder ? "folder" : "file"));
+    }
+    if (name_ == "-") return;
+    // A limit on the size of files then gives an error, and so a cleanup.
+    std::signal(SIGXFSZ, SIG_IGN);
+
+    struct stat status{};
+    const bool exists = stat(name_.c_str(), &status) == 0;
+    if (exists && is_folder && (!S_ISDIR(status.st_mode) || !list_folder(name_).empty())) {
+        throw Error(name_ +
+                    " exists, and this format needs a new or empty folder; remove it or choose another");
+    }
+    if (exists && !is_folder && !S_ISREG(status.st_mode)) {
+        file_ = Descriptor(open(name_.c_str(), O_WRONLY | O_CLOEXEC));
+        if (!file_) throw_errno("cannot write to " + name_);
+        return;
+    }
+    if (char real[PATH_MAX]; exists && realpath(name_.c_str(), real)) target_ = real;
+    while (is_folder && target_.size() > 1 && target_.ends_with('/')) {
+        target_.pop_back();
+    }
+
+    cleanup_.emplace();
+    std::string temporary = target_.substr(0, target_.rfind('/') + 1) + ".braid-export-XXXXXX";
+    if (!is_folder) file_ = Descriptor(mkostemp(temporary.data(), O_CLOEXEC));
+    if (is_folder ? !mkdtemp(temporary.data()) : !file_) throw_errno("cannot create " + name_);
+    temporary_ = std::move(temporary);
+    const mode_t mask = umask(0);
+    umask(mask);
+    chmod(temporary_.c_str(), exists ? status.st_mode & 0777 : (is_folder ? 0777 : 0666) & ~mask);
+}
+
+PendingOutput::~PendingOutput() {
+    if (temporary_.empty()) return;
+    const auto remove_entry = [](const char* path, const struct stat*, int, FTW*) {
+        return std::remove(path);
+    };
+    nftw(temporary_.c_str(), remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}
+
+void PendingOutput::write(std::string_view data) {
+    if (!file_) return write_standard_output(data);
+    write_all(file_.get(), data, name_);
+}
+
+void PendingOutput::commit() {
+    throw_if_interrupted();
+    if (temporary_.empty()) return;
+    if (std::rename(temporary_.c_str(), target_.c_str()) != 0) throw_errno("cannot create " + name_);
+    temporary_.clear();
+}
+
+}  // namespace braid::exports

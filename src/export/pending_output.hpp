@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "base/descriptor.hpp"
+#include "base/interruption.hpp"
+
+namespace braid::exports {
+
+/// A file or a folder that appears under its name only when it is whole. Until then it lies beside that place
+/// under a hidden name, and destruction removes it.
+class PendingOutput {
+public:
+    enum class Kind : std::uint8_t { file, folder };
+
+    /// A file replaces an older one; `-`, a pipe or a device is written directly. A folder must be new or
+    /// empty. Throws Error.
+    PendingOutput(std::string path, Kind kind);
+    ~PendingOutput();
+
+    /// For a file. Unbuffered, so hand it large pieces.
+    void write(std::string_view data);
+    /// Where a folder's files go.
+    const std::string& folder() const { return temporary_; }
+    /// As the user gave it, for messages.
+    const std::string& name() const { return name_; }
+
+    /// Throws if the process has been interrupted.
+    void commit();
+
+private:
+    std::optional<Cleanup> cleanup_;
+    std::string name_;
+    std::string target_;
+    std::string temporary_;
+    Descriptor file_;
+};
+
+}  // namespace braid::exports

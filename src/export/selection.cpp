@@ -1,0 +1,73 @@
+#include "export/selection.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "export/watched.hpp"
+#include "timeline/merge.hpp"
+
+namespace braid::exports {
+namespace {
+
+struct SourceGroup {
+    const timeline::ClockInfo* first;
+    std::string host;
+    timeline::Streams streams;
+};
+
+/// A container has a host name of its own. A trace that names no host is taken to be from the first.
+bool same_machine(const SourceGroup& group, const timeline::ClockInfo& clock) {
+    return group.host.empty() || clock.hostname.empty() || group.host == clock.hostname ||
+           (!clock.boot_id.empty() && clock.boot_id == group.first->boot_id);
+}
+
+}  // namespace
+
+Selection::Selection(timeline::Context& context, const std::vector<timeline::SourceInfo>& sources,
+                     timeline::Streams streams, Parts parts, timeline::Filter& filter,
+                     const std::optional<Moment>& from, const std::optional<Moment>& to)
+    : context_(context), filter_(filter) {
+    std::vector<SourceGroup> groups;
+    bool has_several_hosts = false;
+    for (std::size_t index = 0; index < sources.size(); ++index) {
+        const timeline::ClockInfo& clock = sources[index].clock;
+        on_wall_clock_ |= clock.id == timeline::ClockId::realtime;
+        auto group = std::ranges::find_if(groups, [&](const SourceGroup& candidate) {
+            return parts == Parts::one || (parts == Parts::per_machine && same_machine(candidate, clock));
+        });
+        if (group == groups.end()) group = groups.insert(group, {&clock});
+        has_several_hosts |= !same_machine(*group, clock);
+        if (group->host.empty()) group->host = clock.hostname;
+        group->streams.push_back(std::move(streams[index]));
+    }
+    for (SourceGroup& group : groups) {
+        parts_.push_back(
+            {has_several_hosts ? "" : group.host,
+             timeline::Reader(std::make_unique<Watched>(timeline::merge(std::move(group.streams))))});
+        const timeline::Time start = parts_.back().reader.find_start();
+        if (start != timeline::no_time && (start_ == timeline::no_time || start < start_)) start_ = start;
+    }
+    if ((from || to) && start_ == timeline::no_time) {
+        throw Error("a range of time does not apply, since no event has a time");
+    }
+    if (from) from_ = from->on_timeline(start_);
+    if (to) to_ = to->on_timeline(start_);
+    if (from_ > to_) throw UsageError("--from is later than the end of the range");
+}
+
+void Selection::read(Part& part, const Visitor& visit) {
+    part.count = 0;
+    part.lost = {};
+    part.reader.seek(from_, to_);
+    for (std::span<const timeline::Event> events; !(events = part.reader.next()).empty();) {
+        const auto selected = filter_.select(events);
+        part.count += selected.size();
+        for (const timeline::Event* event : selected) {
+            if (event->event_class->role == timeline::Role::lost) part.lost.add(*event);
+        }
+        if (!visit(events, selected)) break;
+    }
+    throw_if_interrupted();
+}
+
+}  // namespace braid::exports
