@@ -1,4 +1,4 @@
-#include "coresight/etm3/steps.hpp"
+#include "coresight/etm3/quick_walk.hpp"
 #include "coresight/flow/follower.hpp"
 #include "coresight/packet_stream.hpp"
 #include "coresight/source_decoder.hpp"
@@ -22,9 +22,11 @@ public:
     /// Follows P-headers without making packets of them.
     std::uint32_t skim(Workspace& workspace, Parser& /*parser*/, const Run& run, std::uint32_t index,
                        Statistics::Counts& counts) {
-        if (step_tables[cycle_accurate_][run.bytes[index]] == 0) return index;
-        const std::uint32_t end =
-            cycle_accurate_ ? follow<true>(workspace, run, index) : follow<false>(workspace, run, index);
+        const StepTable& table = step_tables[cycle_accurate_];
+        std::uint32_t end = index;
+        while (end < run.size && table.counts[run.bytes[end]] != 0) {
+            end = follow(workspace, run, end);
+        }
         counts.packets += end - index;
         return end;
     }
@@ -120,122 +122,85 @@ private:
                                    .offset = packet.offset});
     }
 
-    template <bool cycle_accurate>
-    std::uint32_t follow(Workspace& workspace, const Run& run, std::uint32_t index) {
-        drain(workspace);
+    /// Follows one row of P-headers, and returns the index after it.
+    [[gnu::noinline]] std::uint32_t follow(Workspace& workspace, const Run& run, std::uint32_t index) {
+        // Whether one element is held cannot be predicted, so it is copied either way.
+        if (held_count_ > 1) drain(workspace);
+        Element* const first = workspace.elements.reserve(1);
+        *first = held_[0];
+        workspace.elements.extend_to(first + std::exchange(held_count_, 0));
+
         Code& code = follower_.code(workspace);
-        bool ends_in_range = false;
-        for (std::uint64_t steps = 0;
-             index < run.size && (steps = step_tables[cycle_accurate][run.bytes[index]]) != 0;) {
-            if (follower_.knows_address() && follower_.isa() <= Isa::t32) {
-                steps = follower_.isa() == Isa::t32
-                            ? follow_quickly<Isa::t32, cycle_accurate>(workspace, code, run, index)
-                            : follow_quickly<Isa::a32, cycle_accurate>(workspace, code, run, index);
+        Steps steps;
+        index = steps.spread(step_tables[cycle_accurate_], run, index);
+        const std::uint8_t* const last = steps.steps.data() + steps.count;
+        for (const std::uint8_t* step = steps.steps.data(); step != last;) {
+            if (follower_.knows_address() && follower_.isa() <= Isa::t32)
+                step = follow_quickly(workspace, code, steps, step);
+            if (step != last) {
+                step = follow_slowly(workspace, code, steps, step);
+            } else {
+                hold_last(workspace, last[-1] & step_is_instruction);
             }
-            ends_in_range = steps == 0 ? workspace.elements.last().kind == ElementKind::range
-                                       : follow_slowly(workspace, code, steps, run.offset(index++));
         }
-        if (ends_in_range) held_[held_count_++] = workspace.elements.take_back();
         return index;
     }
 
-    /// Follows packets while their code is in one stretch of memory and one instruction set. Returns the
-    /// steps that are left of the packet at `index`, or 0 if it stopped between packets.
-    template <Isa isa, bool cycle_accurate>
-    [[gnu::noinline, gnu::flatten]] std::uint64_t follow_quickly(Workspace& workspace, Code& code,
-                                                                 const Run& run, std::uint32_t& index) {
-        const auto& table = step_tables[cycle_accurate];
-        const std::uint8_t* header = run.bytes + index;
-        const std::uint8_t* end = run.bytes + run.size;
-        std::uint64_t steps = table[*header];
-        std::uint64_t address = follower_.address();
-        const Memory::Window window = code.window_at(address);
-        if (window.bytes.size() < 4) return steps;
-        const std::uintptr_t origin = reinterpret_cast<std::uintptr_t>(window.bytes.data()) - window.address;
-        // Zero after a jump out of the window, or to an unknown address.
-        std::uint64_t limit = window.address + window.bytes.size() - 3;
-        const std::uint64_t source_tag = Tag{.source = source_}.word();
-        Offsets offsets(run, index);
-        Element* out = workspace.elements.reserve(4 * most_steps);
-        const Element* const nearly_full = workspace.elements.limit() - most_steps;
-        bool lost = false;
-        while (address < limit) {
-            // Every step is first written as idle or as a plain instruction, without a branch to mispredict.
-            const auto opcode = load<std::uint32_t>(
-                reinterpret_cast<const void*>(origin + static_cast<std::uintptr_t>(address)));
-            const std::size_t step = steps & ((1U << step_width(cycle_accurate)) - 1);
-            const std::size_t variant = isa == Isa::t32 ? isa::is_wide_t32(opcode) : opcode >> 28 < 14;
-            const PlainStep& plain = plain_steps<isa, cycle_accurate>[step * 2 + variant];
-            out->start = address;
-            address += (step & step_is_instruction) << (isa == Isa::t32 ? variant : 1);
-            out->end = address;
-            out->count = plain.count;
-            out->cycles = plain.cycles;
-            Tag::store(*out, plain.tag | source_tag);
-            out->offset = offsets.current();
-            if ((isa::Set<isa>::mismatch(opcode) | (plain.count - 1)) == 0) [[unlikely]] {
-                const Instruction instruction = isa::Set<isa>::classify(out->start, opcode);
-                if (instruction.exchanges) {
-                    address = out->start;
-                    break;
-                }
-                if (instruction.type < InstructionType::data_barrier) out->type = instruction.type;
-                out->flags |= flags_of(instruction);
-                address = step & step_executed && is_direct(instruction.type) ? instruction.target : address;
-                lost = step & step_executed && is_indirect(instruction.type);
-                if (lost || address < window.address) {
-                    limit = 0;
-                    end = header + 1;
-                }
-            }
-            ++out;
-            steps >>= step_width(cycle_accurate);
-            if (steps != 0) continue;
-            ++header;
-            if (header == end || out > nearly_full) break;
-            steps = table[*header];
-            if (steps == 0) break;
-            offsets.advance(1);
-        }
-        workspace.elements.extend_to(out);
-        follower_.go_to(address, isa);
-        if (lost) follower_.lose_track();
-        index = static_cast<std::uint32_t>(header - run.bytes);
-        return steps;
+    void hold_last(Workspace& workspace, bool is_range) {
+        held_[0] = workspace.elements.last();
+        held_count_ = is_range;
+        workspace.elements.drop(held_count_);
     }
 
-    /// Follows the rest of any packet. Returns whether that ended with an instruction.
-    bool follow_slowly(Workspace& workspace, Code& code, std::uint64_t steps, std::uint64_t offset) {
-        const unsigned width = step_width(cycle_accurate_);
-        const auto next_step = [&] {
-            return static_cast<unsigned>(std::exchange(steps, steps >> width)) & ((1U << width) - 1);
-        };
-        while (follower_.knows_address()) {
-            const unsigned step = next_step();
+    /// Returns the first step that it leaves undone.
+    const std::uint8_t* follow_quickly(Workspace& workspace, Code& code, const Steps& steps,
+                                       const std::uint8_t* step) {
+        const Memory::Window& window = code.window_at(follower_.address());
+        const Tag shared = {.source = source_, .flags = cycle_flag()};
+        QuickWalk walk = {workspace.elements.reserve(steps.count), follower_.address(), step};
+        if (follower_.isa() == Isa::t32) {
+            walk.follow<Isa::t32>(window, steps, shared);
+        } else {
+            walk.follow<Isa::a32>(window, steps, shared);
+        }
+        workspace.elements.extend_to(walk.out);
+        follower_.go_to(walk.address, follower_.isa());
+        if (walk.lost) follower_.lose_track();
+        return walk.step;
+    }
+
+    /// Follows any one step, or without an address the rest of its packet. Returns the next.
+    [[gnu::noinline]] const std::uint8_t* follow_slowly(Workspace& workspace, Code& code, const Steps& steps,
+                                                        const std::uint8_t* step) {
+        const std::uint8_t* const last = steps.steps.data() + steps.count;
+        const std::uint8_t place = Steps::place_of(step);
+        const bool is_instruction = *step & step_is_instruction;
+        if (follower_.knows_address()) {
             const std::uint64_t address = follower_.address();
             Block block = {{.start = address, .end = address, .kind = ElementKind::cycle_count}};
-            if (step & step_is_instruction) block = code.walk_straight(address, follower_.isa(), 1);
-            block.range.cycles = step / step_cycle;
-            block.range.flags |= cycle_flag() | (step & step_executed);
-            block.range.offset = offset;
+            if (is_instruction) block = code.walk_straight(address, follower_.isa(), 1);
+            block.range.cycles = *step / step_cycle;
+            block.range.flags |= cycle_flag() | (*step & step_executed);
+            block.range.offset = steps.base + place;
             if (block.range.reason != Reason::none) {
                 follower_.give_up(workspace, block.range);
             } else {
                 follower_.emit(workspace, block.range);
-                if (step & step_is_instruction) follower_.move_past(block.range, block.target);
+                if (is_instruction) follower_.move_past(block.range, block.target);
             }
-            if (steps == 0) return workspace.elements.last().kind == ElementKind::range;
+            if (++step == last) hold_last(workspace, workspace.elements.last().kind == ElementKind::range);
+            return step;
         }
-        const bool is_news = !reported_unknown_ && steps & step_is_instruction;
+        const bool is_news = !reported_unknown_ && is_instruction;
         Element element = {.kind = is_news ? ElementKind::unknown_address : ElementKind::cycle_count,
                            .flags = cycle_flag(),
-                           .offset = offset};
-        while (steps != 0) {
-            element.cycles += next_step() / step_cycle;
+                           .offset = steps.base + place};
+        for (; step != last && Steps::place_of(step) == place; ++step) {
+            element.cycles += *step / step_cycle;
         }
         if (cycle_accurate_ || (is_news && synchronised_)) follower_.emit(workspace, element);
         reported_unknown_ = true;
-        return false;
+        return step;
     }
 
     std::uint16_t cycle_flag() const { return cycle_accurate_ ? Element::has_cycles : 0; }

@@ -5,6 +5,7 @@ namespace braid::coresight::etm3 {
 Fields::Fields(const Config& config)
     : context_id_size_((1U << (config.etmcr >> 14 & 3)) / 2),
       timestamp_width_(config.etmccer & 1U << 29 ? 64 : 48),
+      is_cycle_accurate_(config.etmcr & 1U << 12),
       is_ptm_(config.protocol == Protocol::ptm),
       is_microcontroller_(config.profile == Profile::microcontroller),
       has_short_exceptions_(is_ptm_ || (config.etmidr & 1U << 20 && (config.etmidr >> 4 & 0xf) >= 4)),

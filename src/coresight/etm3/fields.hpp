@@ -14,7 +14,14 @@ constexpr bool is_atom_header(unsigned header) {
 /// The fields and packets that PTM inherited from ETMv3, with the state that they are compressed against.
 class Fields {
 public:
+    static constexpr unsigned sync_zeros = 5;
+
     explicit Fields(const Config& config);
+
+    bool operator==(const Fields&) const = default;
+
+protected:
+    bool is_cycle_accurate() const { return is_cycle_accurate_; }
 
     /// Reads the packets that both protocols share, after their header. Leaves any other packet `bad`.
     void parse_shared(Cursor& cursor, Packet& packet);
@@ -29,8 +36,6 @@ public:
 
     /// Takes in an I-sync's information byte and address.
     void synchronise(unsigned information, std::uint32_t address, Packet& packet);
-
-    bool operator==(const Fields&) const = default;
 
 private:
     /// An address's bits before alignment, which an exception's information may yet change.
@@ -52,6 +57,7 @@ private:
 
     std::uint8_t context_id_size_;
     std::uint8_t timestamp_width_;
+    bool is_cycle_accurate_;
     bool is_ptm_;
     bool is_microcontroller_;
     bool has_short_exceptions_;

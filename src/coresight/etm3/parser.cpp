@@ -15,15 +15,16 @@ void Parser::parse(Cursor& cursor, Packet& packet) {
     const unsigned header = cursor.byte();
     if (header & 1) {
         packet.kind = PacketKind::address;
-        fields_.parse_branch(cursor, header, packet);
+        parse_branch(cursor, header, packet);
     } else if (is_atom_header(header)) {
-        const AtomHeader atoms = read_atom_header(header, cycle_accurate_);
+        const AtomHeader atoms = read_atom_header(header, is_cycle_accurate());
         if (!atoms.valid) return;
         packet.kind = PacketKind::atoms;
         packet.value = atoms.outcomes;
         packet.count = atoms.count;
         packet.cycles = atoms.cycles;
-        packet.flags = cycle_accurate_ * Packet::has_cycles | atoms.cycle_per_atom * Packet::cycle_per_atom;
+        packet.flags =
+            is_cycle_accurate() * Packet::has_cycles | atoms.cycle_per_atom * Packet::cycle_per_atom;
     } else if (header == 0x04 || header == 0x70) {
         packet.kind = PacketKind::cycle_count;
         packet.flags = Packet::has_cycles;
@@ -34,17 +35,17 @@ void Parser::parse(Cursor& cursor, Packet& packet) {
     } else if (header == 0x7e) {
         packet.kind = PacketKind::exception;
     } else {
-        fields_.parse_shared(cursor, packet);
+        parse_shared(cursor, packet);
         if (packet.kind == PacketKind::bad && is_data_header(header)) packet.reason = Reason::data_trace;
     }
 }
 
 void Parser::parse_sync(Cursor& cursor, Packet& packet) {
-    fields_.parse_context_id(cursor);
+    parse_context_id(cursor);
     const unsigned information = cursor.byte();
-    fields_.synchronise(information, static_cast<std::uint32_t>(cursor.little_endian(4)), packet);
+    synchronise(information, static_cast<std::uint32_t>(cursor.little_endian(4)), packet);
     // With a load or store in progress, that was its address, and the current instruction's follows.
-    if (information & 0x80) fields_.parse_branch(cursor, cursor.byte(), packet);
+    if (information & 0x80) parse_branch(cursor, cursor.byte(), packet);
 }
 
 }  // namespace braid::coresight::etm3

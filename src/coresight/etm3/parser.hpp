@@ -31,21 +31,14 @@ constexpr AtomHeader read_atom_header(unsigned header, bool cycle_accurate) {
 }
 
 /// The packets of ETMv3 (IHI 0014Q, chapter 7), without data trace.
-class Parser {
+class Parser : public Fields {
 public:
-    static constexpr unsigned sync_zeros = 5;
-
-    explicit Parser(const Config& config) : fields_(config), cycle_accurate_(config.etmcr & 1U << 12) {}
+    using Fields::Fields;
 
     void parse(Cursor& cursor, Packet& packet);
 
-    bool operator==(const Parser&) const = default;
-
 private:
     void parse_sync(Cursor& cursor, Packet& packet);
-
-    Fields fields_;
-    bool cycle_accurate_;
 };
 
 }  // namespace braid::coresight::etm3

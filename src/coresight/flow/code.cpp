@@ -21,13 +21,32 @@ Code::Code(const Key& key, std::size_t& footprint)
     footprint += sizeof(Code) + table_.size() * sizeof(void*);
 }
 
-template <class Predicate>
+/// Moves `address` past instructions that surely do not matter, and returns how many.
+template <class Set>
+std::uint32_t Code::pass_plain(Set set, std::uint64_t& address) {
+    const Memory::Window& window = window_at(address);
+    if (window.bytes.size() < 4) return 0;
+    const std::size_t first = address - window.address;
+    const std::size_t limit = std::min<std::size_t>(window.bytes.size() - 3, first + longest_walk);
+    std::uint32_t count = 0;
+    std::size_t place = first;
+    for (; place < limit; ++count) {
+        const auto opcode = load<std::uint32_t>(window.bytes.data() + place);
+        if (set.mismatch(opcode) == 0 || opcode == 0) break;
+        place += set.plain(opcode).size;
+    }
+    address += place - first;
+    return count;
+}
+
+template <bool passes_plain, class Predicate>
 [[gnu::flatten]] void Code::walk(Block& block, std::uint64_t address, Isa isa, std::uint32_t zero_limit,
                                  Predicate done) {
     block.range.start = address;
     Instruction last;
     std::uint32_t count = 0;
     const auto walk_set = [&](auto set) {
+        if constexpr (passes_plain) count = pass_plain(set, address);
         for (std::uint32_t zeros = 0;;) {
             const std::uint64_t place = address - window_.address;
             std::uint32_t opcode = 0;
@@ -67,17 +86,18 @@ Block Code::walk_to(std::uint64_t address, Isa isa, std::uint64_t end) {
     }
     // In AArch32 zeros do execute, and here the trace vouches for the far end.
     Block block;
-    walk(block, address, isa, isa == Isa::a64 ? most_zeros : longest_walk,
-         [end](InstructionType, std::uint64_t next, std::uint32_t) { return next >= end; });
+    walk<false>(block, address, isa, isa == Isa::a64 ? most_zeros : longest_walk,
+                [end](InstructionType, std::uint64_t next, std::uint32_t) { return next >= end; });
     if (block.range.reason == Reason::none && block.range.end != end) block.range.reason = Reason::runaway;
     return block;
 }
 
 Block Code::walk_straight(std::uint64_t address, Isa isa, std::uint32_t count) {
     Block block;
-    walk(block, address, isa, most_zeros, [count](InstructionType type, std::uint64_t, std::uint32_t walked) {
-        return walked >= count || is_direct(type) || is_indirect(type);
-    });
+    walk<false>(block, address, isa, most_zeros,
+                [count](InstructionType type, std::uint64_t, std::uint32_t walked) {
+                    return walked >= count || is_direct(type) || is_indirect(type);
+                });
     return block;
 }
 
@@ -109,8 +129,9 @@ Block* Code::add_block(std::uint64_t address, Isa isa, std::size_t slot) {
         *footprint_ += size * sizeof(Block);
     }
     Block* const block = &slabs_.back().emplace_back();
-    walk(*block, address, isa, most_zeros,
-         [](InstructionType type, std::uint64_t, std::uint32_t) { return type != InstructionType::other; });
+    walk<true>(*block, address, isa, most_zeros, [](InstructionType type, std::uint64_t, std::uint32_t) {
+        return type != InstructionType::other;
+    });
     table_[slot] = block;
     if (++block_count_ * 3 > table_.size()) grow_table();
     return block;

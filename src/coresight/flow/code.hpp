@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "base/bytes.hpp"
-#include "coresight/isa/encodings.hpp"
+#include "coresight/isa/sets.hpp"
 
 namespace braid::coresight {
 
@@ -94,7 +94,7 @@ public:
     void prefetch(std::uint64_t address) const { __builtin_prefetch(table_[slot_of(address)]); }
 
     /// The bytes around `address`; empty if there are none.
-    Memory::Window window_at(std::uint64_t address) {
+    const Memory::Window& window_at(std::uint64_t address) {
         if (address - window_.address >= window_.bytes.size()) move_window(address);
         return window_;
     }
@@ -110,7 +110,10 @@ private:
         return static_cast<std::size_t>(address * 0x9e3779b97f4a7c15 >> 40) & mask_;
     }
 
-    template <class Predicate>
+    template <class Set>
+    std::uint32_t pass_plain(Set set, std::uint64_t& address);
+    /// With `passes_plain`, `done` is false for any instruction of type `other`.
+    template <bool passes_plain, class Predicate>
     void walk(Block& block, std::uint64_t address, Isa isa, std::uint32_t zero_limit, Predicate done);
     [[gnu::noinline]] std::optional<std::uint32_t> read_at_edge(std::uint64_t address, Isa isa);
     void move_window(std::uint64_t address);

@@ -34,11 +34,9 @@ public:
     }
     void extend_to(Item* end) { end_ = end; }
 
-    const Item* limit() const { return limit_; }
-
     /// These two need an item to have been added since anything was last reserved.
     const Item& last() const { return end_[-1]; }
-    const Item& take_back() { return *--end_; }
+    void drop(std::size_t count) { end_ -= count; }
 
     Item& add(const Item& item) {
         reserve(1);

@@ -1,4 +1,4 @@
-#include "coresight/isa/encodings.hpp"
+#include "coresight/isa/sets.hpp"
 
 namespace braid::coresight {
 

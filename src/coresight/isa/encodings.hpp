@@ -2,8 +2,6 @@
 
 #include <braid/coresight/instruction.hpp>
 
-#include <array>
-
 // The instructions that matter to trace, by the encoding groups of the Arm Architecture Reference Manuals
 // (DDI 0487 C4, F3 and F4; DDI 0553 C2). They are inline because walking cold code is a hot loop.
 
@@ -23,7 +21,7 @@ constexpr std::int64_t sign_extend(std::uint32_t value, int width) {
     return static_cast<std::int32_t>(value << (32 - width)) >> (32 - width);
 }
 
-inline InstructionType a64_register_branch(std::uint32_t opcode) {
+constexpr InstructionType a64_register_branch(std::uint32_t opcode) {
     // BR and BLR: plain, authenticated with zero, and authenticated with a register.
     if (matches(opcode, 0xffdffc1f, 0xd61f0000) || matches(opcode, 0xffdff81f, 0xd61f081f) ||
         matches(opcode, 0xffdff800, 0xd71f0800)) {
@@ -41,7 +39,7 @@ inline InstructionType a64_register_branch(std::uint32_t opcode) {
     return other;
 }
 
-inline InstructionType a64_system(std::uint32_t opcode) {
+constexpr InstructionType a64_system(std::uint32_t opcode) {
     if (matches(opcode, 0xfffff0ff, 0xd50330df)) return instruction_barrier;
     if (matches(opcode, 0xfffff0df, 0xd503309f)) return data_barrier;
     // WFE and WFI; WFET and WFIT.
@@ -49,7 +47,7 @@ inline InstructionType a64_system(std::uint32_t opcode) {
     return matches(opcode, 0xffffffe0, 0xd5233060) ? transaction_start : other;
 }
 
-inline Instruction classify_a64(std::uint64_t address, std::uint32_t opcode) {
+constexpr Instruction classify_a64(std::uint64_t address, std::uint32_t opcode) {
     const auto target = [&](int high, int low) {
         return address + sign_extend(field(opcode, high, low), high - low + 1) * 4;
     };
@@ -70,18 +68,18 @@ inline Instruction classify_a64(std::uint64_t address, std::uint32_t opcode) {
 }
 
 /// The option field of DSB, DMB and ISB.
-inline InstructionType barrier_type(std::uint32_t opcode) {
+constexpr InstructionType barrier_type(std::uint32_t opcode) {
     const std::uint32_t operation = field(opcode, 7, 4);
     return operation == 6 ? instruction_barrier : operation == 4 || operation == 5 ? data_barrier : other;
 }
 
 /// The barriers that predate their own instructions, as writes to CP15. The encoding is shared with T32.
-inline InstructionType coprocessor_barrier_type(std::uint32_t opcode) {
+constexpr InstructionType coprocessor_barrier_type(std::uint32_t opcode) {
     if (matches(opcode, 0x0fff0fff, 0x0e070f95)) return instruction_barrier;
     return matches(opcode, 0x0fff0fdf, 0x0e070f9a) ? data_barrier : other;
 }
 
-inline InstructionType a32_data_processing(std::uint32_t opcode) {
+constexpr InstructionType a32_data_processing(std::uint32_t opcode) {
     if (matches(opcode, 0x0ff000f0, 0x01200010))
         return field(opcode, 3, 0) == 14 ? function_return : indirect_branch;
     if (matches(opcode, 0x0ff000f0, 0x01200020)) return indirect_branch;  // BXJ
@@ -96,7 +94,7 @@ inline InstructionType a32_data_processing(std::uint32_t opcode) {
     return matches(opcode, 0x0ff00fff, 0x01a0000e) ? function_return : indirect_branch;
 }
 
-inline InstructionType a32_type(std::uint32_t opcode) {
+constexpr InstructionType a32_type(std::uint32_t opcode) {
     switch (field(opcode, 27, 25)) {
         case 0b000:
         case 0b001:
@@ -117,7 +115,7 @@ inline InstructionType a32_type(std::uint32_t opcode) {
     }
 }
 
-inline Instruction classify_a32(std::uint64_t address, std::uint32_t opcode) {
+constexpr Instruction classify_a32(std::uint64_t address, std::uint32_t opcode) {
     const auto target = static_cast<std::uint32_t>(address + 8 + sign_extend(opcode, 24) * 4);
     if (opcode >> 28 != 15) {
         const InstructionType type = a32_type(opcode);
@@ -129,7 +127,7 @@ inline Instruction classify_a32(std::uint64_t address, std::uint32_t opcode) {
     return {0, matches(opcode, 0x0ff00000, 0x05700000) ? barrier_type(opcode) : other};
 }
 
-inline Instruction classify_narrow_t32(std::uint32_t next, std::uint32_t opcode) {
+constexpr Instruction classify_narrow_t32(std::uint32_t next, std::uint32_t opcode) {
     const auto relative = [&](std::int64_t distance, bool conditional) {
         return Instruction{static_cast<std::uint32_t>(next + distance), branch, 2, conditional};
     };
@@ -161,7 +159,7 @@ inline Instruction classify_narrow_t32(std::uint32_t next, std::uint32_t opcode)
 }
 
 /// The group "branches and miscellaneous control".
-inline Instruction classify_t32_control(std::uint32_t next, std::uint32_t opcode) {
+constexpr Instruction classify_t32_control(std::uint32_t next, std::uint32_t opcode) {
     const auto relative = [&](std::int64_t distance) { return static_cast<std::uint32_t>(next + distance); };
     const std::uint32_t sign = field(opcode, 26, 26);
     const std::uint32_t j1 = field(opcode, 13, 13);
@@ -192,7 +190,7 @@ inline Instruction classify_t32_control(std::uint32_t next, std::uint32_t opcode
     return {0, matches(opcode, 0xfffffffe, 0xf3af8002) ? wait : other};
 }
 
-inline InstructionType wide_t32_type(std::uint32_t opcode) {
+constexpr InstructionType wide_t32_type(std::uint32_t opcode) {
     if (matches(opcode, 0xff70f000, 0xf850f000)) {  // LDR
         return matches(opcode, 0x008f0f00, 0x000d0b00) ? function_return : indirect_branch;
     }
@@ -211,64 +209,12 @@ constexpr std::uint32_t is_wide_t32(std::uint32_t first_halfword) {
     return ((first_halfword & 0xffff) + 0x1800) >> 16;
 }
 
-inline Instruction classify_t32(std::uint64_t address, std::uint32_t bytes) {
+constexpr Instruction classify_t32(std::uint64_t address, std::uint32_t bytes) {
     const auto next = static_cast<std::uint32_t>(address + 4);
     if (!is_wide_t32(bytes)) return classify_narrow_t32(next, bytes & 0xffff);
     const std::uint32_t opcode = bytes << 16 | bytes >> 16;
     if (matches(opcode, 0xf8008000, 0xf0008000)) return classify_t32_control(next, opcode);
     return {0, wide_t32_type(opcode)};
-}
-
-/// For each top byte of a T32 instruction's first halfword, a mask and value that all that matter match.
-inline constexpr auto t32_filters = [] {
-    std::array<std::array<std::uint32_t, 2>, 256> table{};
-    for (unsigned top = 0; top < table.size(); ++top) {
-        table[top] = {0, 1};
-        if (top == 0x47 || top == 0xbd || (top & 0xf5) == 0xb1 || (top >= 0xd0 && top < 0xe8))
-            table[top] = {0, 0};
-        if (top == 0x44 || top == 0x46) table[top] = {0x87, 0x87};
-        if (top == 0xbf) table[top] = {0xef, 0x20};
-        if (top == 0xe8 || top == 0xe9) table[top] = {0x80000010, 0x80000010};
-        if (top == 0xee) table[top] = {0xff, 0x07};
-        if (top >= 0xf0 && top < 0xf8) table[top] = {0x80000000, 0x80000000};
-        if (top == 0xf8) table[top] = {0xf0000000, 0xf0000000};
-    }
-    return table;
-}();
-
-/// One instruction set, with a test that rules out most instructions without branching.
-template <Isa isa>
-struct Set {
-    /// Zero if it may matter.
-    static std::uint32_t mismatch(std::uint32_t opcode) {
-        if constexpr (isa == Isa::a64) return field(opcode, 28, 26) ^ 0b101;
-        if constexpr (isa == Isa::t32) {
-            const auto& [mask, value] = t32_filters[opcode >> 8 & 0xff];
-            return (opcode & mask) ^ value;
-        }
-        return !((opcode >> 15 & 1) | matches(opcode, 0x0a000000, 0x0a000000) | (opcode >> 28 == 15) |
-                 matches(opcode, 0x0ff000f0, 0x01600060));
-    }
-
-    /// What an instruction is if it does not matter.
-    static Instruction plain(std::uint32_t opcode) {
-        if constexpr (isa == Isa::t32)
-            return {0, other, static_cast<std::uint8_t>(2 + 2 * is_wide_t32(opcode))};
-        return {0, other, 4, isa == Isa::a32 && opcode >> 28 < 14};
-    }
-
-    static Instruction classify(std::uint64_t address, std::uint32_t opcode) {
-        if (mismatch(opcode) != 0) return plain(opcode);
-        if constexpr (isa == Isa::a64) return classify_a64(address, opcode);
-        return isa == Isa::t32 ? classify_t32(address, opcode) : classify_a32(address, opcode);
-    }
-};
-
-/// Calls `work` with the `Set` for `isa`, which is A32, T32 or A64.
-template <class Work>
-auto with_set(Isa isa, Work work) {
-    if (isa == Isa::a64) return work(Set<Isa::a64>());
-    return isa == Isa::t32 ? work(Set<Isa::t32>()) : work(Set<Isa::a32>());
 }
 
 }  // namespace braid::coresight::isa
