@@ -4,6 +4,8 @@
 
 // Capstone checks the older encodings in bulk. These are the ones that it does not know or tell apart.
 
+#include "coresight/isa/encodings.hpp"
+
 namespace braid::coresight {
 namespace {
 
@@ -67,6 +69,24 @@ TEST(Instructions, A32) {
                                 {"dsb", 0xf57ff04f, data_barrier},
                                 {"cp15dmb", 0xee070fba, data_barrier},
                                 {"wfi", 0xe320f003, wait}});
+}
+
+TEST(Instructions, T32ShortcutsAgreeWithTheEncodings) {
+    const auto members = [](const Instruction& each) {
+        return std::tuple(each.target, each.type, each.size, each.conditional, each.exchanges, each.compares);
+    };
+    std::uint32_t noise = 1;
+    for (std::uint32_t first = 0; first <= 0xffff; ++first) {
+        for (std::uint32_t top = 0; top < (first < 0xe800 ? 1 : 32); ++top) {
+            noise = noise * 1664525 + 1013904223;
+            const std::uint32_t bytes =
+                (first < 0xe800 ? noise & 0xffff0000 : top << 27 | noise >> 21 << 16) | first;
+            const std::uint64_t address = noise & ~1U;
+            ASSERT_TRUE(members(classify(Isa::t32, address, bytes)) ==
+                        members(isa::classify_t32(address, bytes)))
+                << std::hex << bytes;
+        }
+    }
 }
 
 TEST(Instructions, T32) {
