@@ -30,6 +30,14 @@ std::vector<FolderEntry> list_folder(const std::string& folder) {
     return entries;
 }
 
+std::vector<FolderEntry> list_folder_if_any(const std::string& folder) {
+    try {
+        return list_folder(folder);
+    } catch (const Error&) {
+        return {};
+    }
+}
+
 std::string join_path(const std::string& folder, std::string_view name) {
     return folder + (folder.ends_with('/') ? "" : "/") + std::string(name);
 }

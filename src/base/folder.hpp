@@ -17,6 +17,9 @@ struct FolderEntry {
 /// Sorted by name, with numbers in order of value. Throws Error.
 std::vector<FolderEntry> list_folder(const std::string& folder);
 
+/// The same, but empty for a folder that is missing or cannot be read.
+std::vector<FolderEntry> list_folder_if_any(const std::string& folder);
+
 std::string join_path(const std::string& folder, std::string_view name);
 
 }  // namespace braid

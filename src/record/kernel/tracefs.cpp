@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "base/error.hpp"
+#include "base/folder.hpp"
 #include "record/files.hpp"
 #include "record/kernel/bytes.hpp"
 
@@ -71,12 +72,11 @@ std::string Tracefs::read(const std::string& name) const {
 
 std::vector<std::string> Tracefs::names() const {
     std::vector<std::string> found;
-    for (const std::string& system : names_in(events_)) {
+    for (const FolderEntry& system : list_folder_if_any(events_)) {
         // These are the function tracer's own records, which perf cannot open.
-        if (system == "ftrace") continue;
-        for (const std::string& event : names_in(events_ + "/" + system)) {
-            if (event != "enable" && event != "filter")
-                found.push_back(std::string(system).append(":").append(event));
+        if (!system.is_folder || system.name == "ftrace") continue;
+        for (const FolderEntry& event : list_folder_if_any(system.path)) {
+            if (event.is_folder) found.push_back(system.name + ":" + event.name);
         }
     }
     return found;
