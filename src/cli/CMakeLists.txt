@@ -20,3 +20,6 @@ target_link_libraries(braid PRIVATE braid_abi)
 
 # decode
 target_link_libraries(braid PRIVATE braid_decode)
+
+# record --etm=function=
+target_link_libraries(braid PRIVATE braid_symbols)

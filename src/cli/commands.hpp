@@ -1,17 +1,20 @@
 #pragma once
 
 #include "cli/command.hpp"
+#include "record/options.hpp"
 
 namespace braid::cli {
 
 Action define_abi(CLI::App& parser);
 Action define_ctl(CLI::App& parser);
 Action define_decode(CLI::App& parser);
+Action define_doctor(CLI::App& parser);
+Action define_etm(CLI::App& parser);
 Action define_export(CLI::App& parser);
 Action define_info(CLI::App& parser);
 Action define_list(CLI::App& parser);
 Action define_print(CLI::App& parser);
-Action define_record(CLI::App& parser);
+Action define_record(CLI::App& parser, record::FunctionFinder find_function);
 Action define_recover(CLI::App& parser);
 
 }  // namespace braid::cli

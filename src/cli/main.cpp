@@ -3,6 +3,7 @@
 
 #include "base/error.hpp"
 #include "cli/commands.hpp"
+#include "symbols/find_function.hpp"
 
 namespace {
 
@@ -15,7 +16,8 @@ struct Command {
 };
 
 constexpr Command commands[] = {
-    {"record", "Run a command and record its events", define_record},
+    {"record", "Run a command and record its events",
+     [](CLI::App& parser) { return define_record(parser, braid::symbols::find_function); }},
     {"print", "Print traces as one timeline", define_print},
     {"info", "Summarise traces", define_info},
     {"export", "Write traces for other tools, such as Perfetto or DuckDB", define_export},
@@ -24,6 +26,8 @@ constexpr Command commands[] = {
     {"ctl", "Control a recording while it runs", define_ctl},
     {"recover", "Finish a recording whose recorder was killed", define_recover},
     {"decode", "Decode a CoreSight capture", define_decode},
+    {"etm", "Capture instruction trace on a board without the kernel's driver", define_etm},
+    {"doctor", "Report what this machine can record, and the fix for what it cannot", define_doctor},
 };
 
 }  // namespace

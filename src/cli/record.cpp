@@ -48,8 +48,9 @@ CLI::Option* add_parsed(CLI::App& parser, const std::string& name, Value& value,
 
 }  // namespace
 
-Action define_record(CLI::App& parser) {
+Action define_record(CLI::App& parser, record::FunctionFinder find_function) {
     const auto options = std::make_shared<record::Options>();
+    options->find_function = find_function;
     parser.prefix_command();
     parser.footer("The command follows the options:\n  braid record -k 'sched:*' -- ./app --its-option");
     parser.add_option("-o,--output", options->output, "The folder to record to")
@@ -70,6 +71,12 @@ Action define_record(CLI::App& parser) {
                     "Sample call stacks this often per second of CPU time")
         ->type_name("HZ")
         ->check(CLI::Range(1, 1'000'000));
+    parser.add_flag("--etm", options->etm,
+                    "Record CoreSight instruction trace. --etm=OPTIONS takes, between commas:\n"
+                    "function=NAME[@FILE], range=START-END[@FILE], binary=FILE, start=PLACE, stop=PLACE,\n"
+                    "user, kernel, no-timestamps, cycles[=THRESHOLD], no-context-ids, return-stack,\n"
+                    "branch-broadcast, sink=NAME, buffer=SIZE, flush=TIME, per-thread, bundle,\n"
+                    "or perf's cs_etm/TERMS/u");
     parser.add_flag("-a,--all", options->whole_system, "Record kernel events for the whole system");
     parser.add_option("-p,--pid", options->attach_to, "Attach to a running process instead")
         ->type_name("N")
@@ -102,6 +109,8 @@ Action define_record(CLI::App& parser) {
                              "' before '--'; if it came from a glob, quote the glob");
         }
         if (marker != command.end()) command.erase(marker);
+        // A flag without a value comes as this word.
+        std::ranges::replace(options->etm, std::string("true"), std::string());
         return record::record(*options);
     };
 }

@@ -8,7 +8,9 @@
 
 #include "base/descriptor.hpp"
 #include "base/error.hpp"
+#include "base/folder.hpp"
 #include "base/output.hpp"
+#include "tracer/drain/metadata.hpp"
 
 namespace braid::record {
 
@@ -24,20 +26,10 @@ std::optional<std::string> read_text(const std::string& path) {
     return text;
 }
 
-std::vector<std::string> names_in(const std::string& path) {
-    std::vector<std::string> names;
-    std::error_code failure;
-    for (std::filesystem::directory_iterator entry(path, failure), end; !failure && entry != end;
-         entry.increment(failure)) {
-        names.push_back(entry->path().filename());
-    }
-    std::ranges::sort(names);
-    return names;
-}
-
 std::vector<std::uint64_t> list_numbered(const std::string& path, std::string_view prefix) {
     std::vector<std::uint64_t> numbers;
-    for (const std::string& name : names_in(path)) {
+    for (const FolderEntry& entry : list_folder_if_any(path)) {
+        const std::string& name = entry.name;
         if (!name.starts_with(prefix)) continue;
         std::uint64_t number = 0;
         const auto [end, failure] =
@@ -55,8 +47,8 @@ std::uint64_t size_on_disk(const std::string& path) {
         return failure ? 0 : size;
     }
     std::uint64_t total = 0;
-    for (const std::string& name : names_in(path)) {
-        total += size_on_disk(std::filesystem::path(path) / name);
+    for (const FolderEntry& entry : list_folder_if_any(path)) {
+        total += size_on_disk(entry.path);
     }
     return total;
 }
@@ -65,6 +57,11 @@ void write_private_file(const std::string& path, std::string_view content) {
     const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
     if (!file) throw_errno("cannot create " + path);
     write_all(file.get(), content, path);
+}
+
+void append_private_file(const std::string& path, std::string_view content) {
+    const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+    if (file) tracer::write_whole(file.get(), lseek(file.get(), 0, SEEK_END), content.data(), content.size());
 }
 
 void remove_tree(const std::string& path) {

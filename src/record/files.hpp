@@ -11,9 +11,6 @@ namespace braid::record {
 /// Reads a file whose size is not known beforehand, as in /proc. On failure errno says why.
 std::optional<std::string> read_text(const std::string& path);
 
-/// The names in a folder, sorted; none if it cannot be read.
-std::vector<std::string> names_in(const std::string& path);
-
 /// The names in a folder that are `prefix` and a number, as numbers in order.
 std::vector<std::uint64_t> list_numbered(const std::string& path, std::string_view prefix = "");
 
@@ -22,6 +19,9 @@ std::uint64_t size_on_disk(const std::string& path);
 
 /// Creates a file that only its owner can read.
 void write_private_file(const std::string& path, std::string_view content);
+
+/// Adds to such a file, or does nothing if the disk refuses.
+void append_private_file(const std::string& path, std::string_view content);
 
 void remove_tree(const std::string& path);
 

@@ -9,6 +9,14 @@
 
 namespace braid::record {
 
+class EtmSystem;
+
+/// Gives the link-time address and size of each function of that name in an ELF file, and `with_parts` of
+/// what the compiler split off it.
+using FunctionFinder = std::vector<std::pair<std::uint64_t, std::uint64_t>> (*)(const std::string& file,
+                                                                                const std::string& name,
+                                                                                bool with_parts);
+
 struct Options {
     std::vector<std::string> command;
     pid_t attach_to = 0;
@@ -24,6 +32,11 @@ struct Options {
     std::vector<std::string> kernel_events;
     bool whole_system = false;
     std::uint32_t sample_frequency = 0;
+
+    /// The text of each `--etm`; none for no instruction trace.
+    std::vector<std::string> etm;
+    FunctionFinder find_function = nullptr;  ///< `braid-record` has none.
+    EtmSystem* etm_system = nullptr;         ///< Null for this machine's kernel.
 
     std::uint64_t buffer_size = 64 << 20;
     bool block = false;

@@ -7,6 +7,8 @@
 #include <filesystem>
 
 #include "base/error.hpp"
+#include "base/folder.hpp"
+#include "record/etm/binaries.hpp"
 #include "record/files.hpp"
 #include "record/pool_file.hpp"
 
@@ -22,7 +24,7 @@ template <typename Accept>
 bool holds_only(const std::string& folder, Accept accept) {
     std::error_code ignored;
     return std::filesystem::is_directory(std::filesystem::symlink_status(folder, ignored)) &&
-           std::ranges::all_of(names_in(folder), accept);
+           std::ranges::all_of(list_folder_if_any(folder), accept, &FolderEntry::name);
 }
 
 bool is_ctf_trace(const std::string& folder) {
@@ -47,6 +49,8 @@ bool belongs_to_recording(const std::string& folder, const std::string& name) {
         });
     }
     if (name == "pool") return !PoolFile::find(folder).empty();
+    if (name == "binaries") return holds_only_bundle(folder);
+    if (name == "etm.data" || name == "etm-clock.tsv" || name == "binaries.tsv") return true;
     return name == "syscalls.tsv" || name == "perf.data" || is_numbered(name, "perf.data.") ||
            name == "pool.ledger" || name == "pool.control";
 }
@@ -71,13 +75,17 @@ OutputFolder::OutputFolder(std::string path, bool replace) : path_(std::move(pat
         throw Error("cannot write to " + path_ + ": " + describe_errno() + remedy);
     }
 
-    std::vector<std::string> names = names_in(path_);
-    std::erase(names, "lost+found");
+    std::vector<std::string> names;
+    for (const FolderEntry& entry : list_folder(path_)) {
+        if (entry.name != "lost+found") names.push_back(entry.name);
+    }
     if (names.empty()) return;
     const bool is_recording =
         std::ranges::all_of(names,
                             [&](const std::string& name) { return belongs_to_recording(path_, name); }) &&
-        !std::ranges::all_of(names, [](const std::string& name) { return name.starts_with("perf.data"); });
+        !std::ranges::all_of(names, [](const std::string& name) {
+            return name.starts_with("perf.data") || name.starts_with("etm") || name.starts_with("binaries");
+        });
     if (!is_recording) throw Error(path_ + " holds files that are not a recording's" + remedy);
     if (PoolFile::has_recorder(path_) || PoolFile::has_members(path_))
         throw Error(path_ + " is being recorded to now" + remedy);
@@ -94,8 +102,8 @@ OutputFolder::~OutputFolder() {  // NOLINT(bugprone-exception-escape): only for 
 
 void OutputFolder::clear() const {
     PoolFile::remove(path_);
-    for (const std::string& name : names_in(path_)) {
-        if (belongs_to_recording(path_, name)) remove_tree(path_ + "/" + name);
+    for (const FolderEntry& entry : list_folder_if_any(path_)) {
+        if (belongs_to_recording(path_, entry.name)) remove_tree(entry.path);
     }
 }
 

@@ -9,8 +9,10 @@
 #include "base/quantity.hpp"
 #include "base/terminal.hpp"
 #include "record/attachment.hpp"
+#include "record/etm/etm_recorder.hpp"
 #include "record/launch.hpp"
 #include "record/output_folder.hpp"
+#include "record/processes.hpp"
 #include "record/session.hpp"
 
 namespace braid::record {
@@ -100,8 +102,11 @@ int record_or_throw(const Options& options) {
     const std::string program = options.command.empty() ? "" : find_command(options.command.front());
     if (options.attach_to) {
         Attachment::check(options.attach_to, options.kernel_events.empty() && !options.sample_frequency &&
-                                                 !options.whole_system);
+                                                 !options.whole_system && options.etm.empty());
     }
+    std::optional<EtmPlan> etm_plan;
+    if (!options.etm.empty())
+        etm_plan = plan_etm(options, options.attach_to ? process_path(options.attach_to, "exe") : program);
     const Selection selection = select_if_possible(options);
 
     const Signals signals;
@@ -135,10 +140,12 @@ int record_or_throw(const Options& options) {
         program.empty()
             ? std::make_unique<Attachment>(options.attach_to, pool.path(), pool.descriptor(), signals)
             : launch(options, program, pool, choice, invoker, signals);
+    std::optional<EtmRecorder> etm;
+    if (etm_plan) etm.emplace(std::move(*etm_plan), options, target->processes());
     std::unique_ptr<PerfEvents> events = open_kernel_events(options, selection, *target);
     header.options.thread_names = !events;
     {
-        Session session(options, pool, clock, *target, events.get(), selection);
+        Session session(options, pool, clock, *target, events.get(), selection, etm ? &*etm : nullptr);
         // The command can write to the files that the recorder maps, so root's powers end before it starts.
         if (invoker && !options.attach_to && !invoker->become())
             throw_errno("cannot become " + invoker->name);
@@ -148,6 +155,7 @@ int record_or_throw(const Options& options) {
         session.finish();
     }
     pool_file.reset();
+    etm.reset();
     PerfEvents::close_in_background(std::move(events));
     const int status = target->finish();
     if (status == 128 + SIGINT) Signals::end_if_interrupted();

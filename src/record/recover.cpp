@@ -3,9 +3,11 @@
 #include <cstring>
 
 #include "base/error.hpp"
+#include "base/folder.hpp"
 #include "base/mapped_file.hpp"
 #include "base/quantity.hpp"
 #include "base/terminal.hpp"
+#include "record/etm/etm_file.hpp"
 #include "record/files.hpp"
 #include "record/kernel/perf_file.hpp"
 #include "record/pool_file.hpp"
@@ -51,8 +53,8 @@ void repair_streams(const std::string& folder) {
     unlink((folder + "/events/.reserve").c_str());
     for (const std::uint64_t number : list_numbered(folder + "/events")) {
         const std::string trace = folder + "/events/" + std::to_string(number) + "/";
-        for (const std::string& name : names_in(trace)) {
-            if (name.starts_with("stream-")) repair_stream(trace + name);
+        for (const FolderEntry& entry : list_folder_if_any(trace)) {
+            if (entry.name.starts_with("stream-")) repair_stream(entry.path);
         }
     }
 }
@@ -83,6 +85,7 @@ void recover(const std::string& folder) {
         repair_streams(folder);
     }
     repair_perf_file(destination + "/perf.data");
+    finish_etm_file(destination);
 
     if (is_flight_recorder) {
         std::string problem;

@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "base/quantity.hpp"
 #include "base/terminal.hpp"
+#include "record/etm/etm_recorder.hpp"
 #include "record/files.hpp"
 
 namespace braid::record {
@@ -30,12 +31,13 @@ std::jthread start_heartbeat(const clock::Clock& clock) {
 }  // namespace
 
 Session::Session(const Options& options, PoolFile& pool, const clock::Clock& clock, Target& target,
-                 PerfEvents* events, const Selection& selection)
+                 PerfEvents* events, const Selection& selection, EtmRecorder* etm)
     : options_(options),
       pool_(pool),
       clock_(clock),
       target_(target),
       events_(events),
+      etm_(etm),
       folder_(options.snapshot ? held_path(pool.path()) : options.output),
       max_size_(options.max_size || !options.snapshot ? options.max_size
                                                       : std::max(options.buffer_size, smallest_max_size)),
@@ -55,6 +57,7 @@ Session::Session(const Options& options, PoolFile& pool, const clock::Clock& clo
     }
     if (events)
         kernel_.emplace(*events, selection, target, options, folder_, max_size_ / pieces_kept).start();
+    if (etm) etm->start(folder_);
 }
 
 void Session::start() {
@@ -67,12 +70,13 @@ void Session::run() {
     tracer::Header& header = pool_.pool().header();
     // Writers ring when the pool runs low. The kernel's rings have no such bell, and are looked at more
     // often.
-    const std::uint64_t pause = (events_ && events_->has_samples() ? 2 : 10) * millisecond;
+    const std::uint64_t pause = (etm_ || (events_ && events_->has_samples()) ? 2 : 10) * millisecond;
     for (std::uint64_t polled_at = 0;;) {
         header.doorbell.store(1);
         // Pieces are deleted in the order of writing, so a backlog of the kernel's must not follow newer
         // events.
         if (kernel_) kernel_->drain([this] { trim(); });
+        if (etm_) etm_->drain();
         const bool was_busy = drain_.run() > 0;
         warn_of_write_error();
 
@@ -91,6 +95,7 @@ void Session::run() {
 }
 
 void Session::finish() {
+    if (etm_) etm_->finish();
     redirect_processes(target_, pool_.path(), "");
     if (kernel_) kernel_->finish([this] { trim(); });
     drain_.finish();
@@ -118,12 +123,19 @@ void Session::drain_everything() {
 }
 
 void Session::save_snapshot(std::optional<Request> request) {
+    try {
+        if (etm_) etm_->write_snapshot();
+    } catch (const Error& error) {
+        print_warning(std::string("the snapshot may lack its instruction trace: ") + error.what());
+    }
     if (!pool_.pool().header().closed.load()) drain_everything();
     snapshots_->save([asker = std::make_shared<std::optional<Request>>(std::move(request))](
                          bool success, const std::string& text) {
         success ? print_note("saved " + text) : print_warning(text);
         if (*asker) (*asker)->answer(success, success ? text + "\n" : text);
     });
+    // The snapshot has pinned it, and a later recovery must not take it for the latest.
+    if (etm_) unlink((folder_ + "/etm.data").c_str());
 }
 
 void Session::serve(Request request) {
@@ -156,9 +168,9 @@ std::string Session::change_rules(const std::vector<std::string>& words) {
 }
 
 void Session::warn_of_write_error() {
-    const int failure = pool_.ledger().write_error ? static_cast<int>(pool_.ledger().write_error)
-                        : kernel_                  ? kernel_->write_error()
-                                                   : 0;
+    int failure = static_cast<int>(pool_.ledger().write_error);
+    if (!failure && kernel_) failure = kernel_->write_error();
+    if (!failure && etm_) failure = etm_->write_error();
     if (!failure || std::exchange(warned_of_disk_, true)) return;
     print_warning("cannot write to " + folder_ + ": " + describe_errno(failure) +
                   "; what was recorded stays readable, and the rest is counted as lost");

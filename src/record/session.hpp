@@ -13,12 +13,14 @@
 
 namespace braid::record {
 
+class EtmRecorder;
+
 /// A recording in progress: drains every source in turn, and answers `braid ctl`.
 class Session {
 public:
-    /// `events` may be null.
+    /// `events` and `etm` may be null.
     Session(const Options& options, PoolFile& pool, const clock::Clock& clock, Target& target,
-            PerfEvents* events, const Selection& selection);
+            PerfEvents* events, const Selection& selection, EtmRecorder* etm);
 
     void start();
     /// Returns when the target has ended, or the time is up.
@@ -42,6 +44,7 @@ private:
     const clock::Clock& clock_;
     Target& target_;
     PerfEvents* events_;
+    EtmRecorder* etm_;
     /// Where the sources are drained to: the output, or a flight recorder's memory.
     std::string folder_;
     std::uint64_t max_size_;

@@ -7,6 +7,7 @@
 #include "base/escape.hpp"
 #include "base/quantity.hpp"
 #include "base/terminal.hpp"
+#include "record/etm/etm_recorder.hpp"
 #include "record/files.hpp"
 #include "record/session.hpp"
 
@@ -22,7 +23,8 @@ std::string counted(std::uint64_t count, const std::string& thing) {
 std::string Session::totals() const {
     const bool has_kernel_events = kernel_ && events_->has_samples();
     return counted(pool_.ledger().events, "event") +
-           (has_kernel_events ? " and " + counted(kernel_->samples(), "kernel event") : "");
+           (has_kernel_events ? (etm_ ? ", " : " and ") + counted(kernel_->samples(), "kernel event") : "") +
+           (etm_ ? " and " + etm_->summary() : "");
 }
 
 std::string Session::status() const {
@@ -63,6 +65,7 @@ void Session::print_summary() const {
         print_warning("the clock was disturbed " + counted(ledger.disturbances, "time") +
                       "; see braid:clock_break in the trace");
     }
+    if (etm_) std::ranges::for_each(etm_->problems(), print_warning);
 
     std::string line = "recorded " + totals();
     if (snapshots_) {
@@ -76,7 +79,7 @@ void Session::print_summary() const {
     }
     const std::uint64_t lost = ledger.lost + ledger.unreported;
     const std::uint64_t kernel_lost = kernel_ ? kernel_->lost() : 0;
-    if (lost + kernel_lost == 0) return print_note(line + "; none lost");
+    if (lost + kernel_lost == 0) return print_note(line + (etm_ ? "; no events lost" : "; none lost"));
     line += "; " + format_count(lost + kernel_lost) + " lost";
     if (!warned_of_disk_ && !ledger.damaged_chunks) {
         line += lost && !options_.block ? " (raise --buffer-size, or use --block)" : " (raise --buffer-size)";

@@ -2,6 +2,7 @@
 #include <filesystem>
 #include <set>
 
+#include "base/folder.hpp"
 #include "record/files.hpp"
 #include "record/served.hpp"
 
@@ -108,7 +109,8 @@ TEST(Control, AFlightRecorderSavesOnRequestOnACallAndOnDeath) {
     kill(static_cast<pid_t>(reported(recorder.output_so_far(), "ready")), SIGKILL);
     EXPECT_EQ(recorder.wait().status, 128 + SIGKILL);
 
-    EXPECT_THAT(record::names_in(served.trace), ElementsAre("snapshot-1", "snapshot-2", "snapshot-3"));
+    EXPECT_THAT(record::list_numbered(served.trace, "snapshot-"), ElementsAre(1, 2, 3));
+    EXPECT_EQ(list_folder(served.trace).size(), 3U);
     const std::string moved = served / "moved";
     std::filesystem::rename(served.trace + "/snapshot-3", moved);
     EXPECT_THAT(batches_in(served.trace + "/snapshot-1"), ElementsAre(0, 1));
@@ -152,7 +154,7 @@ TEST(Control, AttachesTwiceAndDetachesCleanly) {
         EXPECT_THAT(batches_in(recording.trace), ElementsAre(batch));
         EXPECT_THAT(run_braid({"print", "-e", "span:batch", recording.trace}).output, HasSubstr("scenarios"));
         EXPECT_THAT(run({"cat", "/proc/" + id + "/maps"}).output, testing::Not(HasSubstr("braid-pool")));
-        EXPECT_EQ(record::names_in("/proc/" + id + "/task").size(), 1U);
+        EXPECT_EQ(list_folder("/proc/" + id + "/task").size(), 1U);
     }
     const Process unlinked({"sleep", "30"});
     EXPECT_THAT(served.record({"--pid", std::to_string(unlinked.id())}, {}).errors,

@@ -36,7 +36,8 @@ std::vector<int> online_processors() {
     return processors;
 }
 
-/// `level` is the highest kernel.perf_event_paranoid that would allow it.
+}  // namespace
+
 std::string explain_refusal(int failure, int level) {
     if (failure == ENOSYS || failure == ENOENT || failure == ENODEV || failure == EOPNOTSUPP) {
         return "this kernel has no perf events (CONFIG_PERF_EVENTS), or an emulator hides them";
@@ -52,16 +53,17 @@ std::string explain_refusal(int failure, int level) {
            std::to_string(level) + "'";
 }
 
-}  // namespace
-
-PerfEvents::PerfEvents(const Options& options, const Selection& selection,
-                       const std::vector<pid_t>& processes)
-    : processors_(online_processors()) {
+void allow_all_descriptors() {
     rlimit descriptors{};
     getrlimit(RLIMIT_NOFILE, &descriptors);
     descriptors.rlim_cur = descriptors.rlim_max;
     setrlimit(RLIMIT_NOFILE, &descriptors);
+}
 
+PerfEvents::PerfEvents(const Options& options, const Selection& selection,
+                       const std::vector<pid_t>& processes)
+    : processors_(online_processors()) {
+    allow_all_descriptors();
     for (const pid_t process : processes) {
         std::ranges::copy(threads_of(process), std::back_inserter(threads_));
     }

@@ -9,6 +9,13 @@
 
 namespace braid::record {
 
+/// Why perf_event_open failed, and the fix. `level` is the highest kernel.perf_event_paranoid that would
+/// allow it.
+std::string explain_refusal(int failure, int level);
+
+/// Raises the soft limit to the hard one.
+void allow_all_descriptors();
+
 /// The open perf events of a recording. Events that children inherit need a descriptor for each processor,
 /// and all of one processor share its ring.
 class PerfEvents {

@@ -23,13 +23,6 @@ constexpr std::uint32_t tracing_data_type = 66;
 constexpr std::uint32_t finished_round_type = 68;
 constexpr std::uint64_t file_header[] = {0x32454C4946524550 /* PERFILE2 */, 16};
 
-std::string make_record(std::uint32_t type, std::uint16_t flags, const std::string& body) {
-    std::string record;
-    append_raw(record, perf_event_header{
-                           type, flags, static_cast<std::uint16_t>(sizeof(perf_event_header) + body.size())});
-    return record + body;
-}
-
 std::string side_record(std::uint32_t type, std::string body, const RecordOrigin& origin) {
     pad_to_words(body);
     append_raw(body, origin);
@@ -44,6 +37,13 @@ std::string task_fields(const RecordOrigin& origin) {
 }
 
 }  // namespace
+
+std::string make_record(std::uint32_t type, std::uint16_t flags, const std::string& body) {
+    std::string record;
+    append_raw(record, perf_event_header{
+                           type, flags, static_cast<std::uint16_t>(sizeof(perf_event_header) + body.size())});
+    return record + body;
+}
 
 std::string attribute_records(const perf_event_attr& attributes,
                               const std::vector<std::uint64_t>& identifiers) {

@@ -21,6 +21,7 @@ struct RecordOrigin {
     std::uint64_t identifier = 0;
 };
 
+std::string make_record(std::uint32_t type, std::uint16_t flags, const std::string& body);
 std::string attribute_records(const perf_event_attr& attributes,
                               const std::vector<std::uint64_t>& identifiers);
 std::string tracing_data_record(std::string data);

@@ -26,12 +26,8 @@ Ring::~Ring() {
 }
 
 void Ring::take(std::string& records) {
-    // Only the low halves are used, since a 32-bit processor cannot read or write the whole word at once.
-    constexpr int low = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 1 : 0;
-    using Half [[gnu::may_alias]] = std::uint32_t;
-    const Half* head = reinterpret_cast<Half*>(&control_->data_head) + low;
     const std::uint32_t waiting =
-        __atomic_load_n(head, __ATOMIC_ACQUIRE) - static_cast<std::uint32_t>(control_->data_tail);
+        load_low_half(control_->data_head) - static_cast<std::uint32_t>(control_->data_tail);
     const char* data = reinterpret_cast<char*>(control_) + getpagesize();
     const std::size_t start = control_->data_tail % size_;
     const std::size_t before_wrap = std::min<std::size_t>(waiting, size_ - start);

@@ -2,9 +2,18 @@
 
 #include <linux/perf_event.h>
 
+#include <cstdint>
 #include <string>
 
 namespace braid::record {
+
+/// Reads the low half of one of the kernel's counters, since a 32-bit processor cannot read the whole at
+/// once.
+inline std::uint32_t load_low_half(const __u64& counter) {
+    using Half [[gnu::may_alias]] = std::uint32_t;
+    constexpr int low = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 1 : 0;
+    return __atomic_load_n(reinterpret_cast<const Half*>(&counter) + low, __ATOMIC_ACQUIRE);
+}
 
 /// One processor's buffer of perf records.
 class Ring {
@@ -16,6 +25,8 @@ public:
     ~Ring();
 
     int event() const { return event_; }
+    std::size_t size() const { return size_; }
+    perf_event_mmap_page& control() const { return *control_; }
     /// Moves all waiting records to the end of `records`.
     void take(std::string& records);
 

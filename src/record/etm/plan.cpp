@@ -1,0 +1,193 @@
+#include "record/etm/plan.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "record/etm/text.hpp"
+#include "record/files.hpp"
+
+namespace braid::record {
+namespace {
+
+constexpr std::uint64_t default_buffer_size = 4 << 20;
+constexpr std::int64_t default_flush_period = 100'000'000;
+
+void set_field(EtmPlan& plan, const std::string& option, const std::string& name, std::uint64_t value) {
+    const auto found = plan.pmu.fields.find(name);
+    if (found == plan.pmu.fields.end()) {
+        if (value == 0) return;
+        throw Error("cannot use '" + option + "': this kernel's cs_etm has no '" + name + "', only " +
+                    joined(keys_of(plan.pmu.fields)));
+    }
+    const Pmu::Field& field = found->second;
+    if (value > field.mask())
+        throw UsageError("cannot use '" + option + "': the most that it takes is " +
+                         std::to_string(field.mask()));
+    if (value == 0 && plan.pmu.get(plan.attributes, name) == 0) return;
+    const std::uint64_t others = plan.attributes.config(field.word) & ~(field.mask() << field.low);
+    plan.attributes.set_config(field.word, others | value << field.low);
+}
+
+/// The driver spends a counter on making timestamps frequent, and does not start without one.
+bool can_stamp(const TraceUnit& unit) {
+    return unit.has_timestamps() && (unit.is_version_3() || bits(unit.value("trcidr5", ~0U), 30, 28) != 0);
+}
+
+void choose_features(EtmPlan& plan, const EtmRequest& request) {
+    const Pmu& pmu = plan.pmu;
+    const bool can_all_stamp = pmu.fields.contains("timestamp") && std::ranges::all_of(pmu.units, can_stamp);
+    std::string context_problem;
+    for (const TraceUnit& unit : pmu.units) {
+        if (context_problem.empty()) context_problem = pmu.context_id_problem(unit);
+        if (!context_problem.empty() && request.context_ids.value_or(false))
+            unit.refuse("context-ids", context_problem);
+    }
+    const bool names_its_context = std::ranges::any_of(
+        request.terms, [](const EtmRequest::Term& term) { return term.name.starts_with("contextid"); });
+    set_field(plan, "timestamps", "timestamp", request.timestamps.value_or(can_all_stamp));
+    set_field(plan, "context-ids", "contextid",
+              request.context_ids.value_or(context_problem.empty() && !names_its_context));
+    set_field(plan, "cycles", "cycacc", request.cycles);
+    set_field(plan, "cycles=" + std::to_string(request.cycle_threshold), "cc_threshold",
+              request.cycle_threshold);
+    set_field(plan, "return-stack", "retstack", request.return_stack);
+    set_field(plan, "branch-broadcast", "branch_broadcast", request.branch_broadcast);
+    for (const EtmRequest::Term& term : request.terms) {
+        const bool is_named = pmu.configurations.contains(term.name);
+        set_field(plan, term.name, is_named ? "configid" : term.name,
+                  is_named ? pmu.configurations.at(term.name) : term.value);
+    }
+
+    if (request.per_thread) return;
+    if (!request.timestamps && !can_all_stamp)
+        plan.warnings.emplace_back(
+            "these trace units give no timestamps, so instructions are dated only roughly");
+    if (!request.context_ids && !context_problem.empty()) {
+        plan.warnings.push_back(
+            "the trace has no context IDs (" + context_problem +
+            "), so threads that share a sink can be confused, and perf decodes it only with "
+            "--etm=per-thread");
+    }
+}
+
+/// Judges the attributes rather than the request, so that perf's spelling gets the same checks.
+void check_unit(const EtmPlan& plan, const TraceUnit& unit, const EtmRequest& request,
+                const std::vector<Clause>& clauses) {
+    const auto value = [&](const char* field) { return plan.pmu.get(plan.attributes, field); };
+    if (unit.is_version_3()) {
+        // Any other bit makes this driver drop the three that it knows.
+        const std::string reason = "the kernel's ETMv3 driver does not offer it";
+        if (!clauses.empty()) unit.refuse(request.filters.front().text, reason + "; 'braid etm' can filter");
+        if (value("branch_broadcast")) unit.refuse("branch-broadcast", reason);
+        for (const char* field : {"contextid1", "contextid2", "preset", "configid"}) {
+            if (value(field)) unit.refuse(field, reason);
+        }
+    }
+    if (value("contextid2") && !(plan.pmu.uses_virtual_context_ids() && unit.has_virtual_context_ids()))
+        unit.refuse("contextid2", "it needs a kernel at EL2, TRCIDR2.VMIDOPT and a 32-bit VMID");
+    if ((value("contextid1") || value("contextid2")) && !plan.pmu.in_first_pid_namespace)
+        unit.refuse("context-ids", plan.pmu.context_id_problem(unit));
+    const auto points = static_cast<std::size_t>(std::ranges::count_if(clauses, &Clause::is_point));
+    unit.check({.timestamps = value("timestamp") != 0,
+                .cycles = value("cycacc") != 0,
+                .cycle_threshold = static_cast<std::uint32_t>(value("cc_threshold")),
+                .context_ids = value("contextid1") != 0,
+                .return_stack = value("retstack") != 0,
+                .branch_broadcast = value("branch_broadcast") != 0},
+               clauses.size() - points, points);
+    if (value("timestamp") && !can_stamp(unit))
+        unit.refuse("timestamps",
+                    "the driver needs a counter for them, and TRCIDR5.NUMCNTR says there is none");
+}
+
+void choose_levels(EtmPlan& plan, const EtmRequest& request) {
+    const auto is_kernels = [](const Filter& filter) { return filter.file == "kernel"; };
+    const bool is_implied = !request.user && !request.kernel;
+    const bool kernel = is_implied ? std::ranges::any_of(request.filters, is_kernels) : request.kernel;
+    const bool user =
+        is_implied ? !kernel || !std::ranges::all_of(request.filters, is_kernels) : request.user;
+    for (const Filter& filter : request.filters) {
+        if (is_kernels(filter) ? kernel : user) continue;
+        throw UsageError("cannot use '" + filter.text + "' unless '" + (user ? "kernel" : "user") +
+                         "' is given too");
+    }
+    plan.attributes.fields.exclude_user = !user;
+    plan.attributes.fields.exclude_kernel = plan.attributes.fields.exclude_hv = !kernel;
+    if (!kernel) return;
+    plan.kernel_symbols = read_text(plan.system->root() + "/proc/kallsyms").value_or("");
+    plan.kernel_modules = read_text(plan.system->root() + "/proc/modules").value_or("");
+}
+
+void choose_sink(EtmPlan& plan, const EtmRequest& request) {
+    const auto& sinks = plan.pmu.sinks;
+    if (!request.sink.empty() && !sinks.contains(request.sink))
+        throw Error("cannot use 'sink=" + request.sink + "': the sinks here are " + joined(keys_of(sinks)));
+    if (!request.sink.empty()) set_field(plan, "sink", "sinkid", sinks.at(request.sink));
+    // A TRBE, which the kernel prefers, interrupts when it is full. Other sinks are read only when tracing
+    // stops.
+    const bool interrupts =
+        request.sink.empty()
+            ? std::ranges::any_of(sinks, [](const auto& sink) { return sink.first.starts_with("trbe"); })
+            : request.sink.starts_with("trbe");
+    plan.flush_period = request.flush_period.value_or(interrupts ? 0 : default_flush_period);
+}
+
+}  // namespace
+
+std::uint32_t EtmPlan::configuration(const TraceUnit& unit) const {
+    const auto has = [&](const char* field) { return pmu.get(attributes, field) != 0; };
+    const bool is_virtual = has("contextid2");
+    return unit.configuration({.timestamps = has("timestamp"),
+                               .cycles = has("cycacc"),
+                               .context_ids = has("contextid1") || (has("contextid") && !is_virtual),
+                               .return_stack = has("retstack"),
+                               .branch_broadcast = has("branch_broadcast")}) |
+           flag(is_virtual, 7) | flag(is_virtual, 15);
+}
+
+EtmPlan plan_etm(const Options& options, const std::string& program) {
+    const EtmRequest request = parse_etm_request(options.etm);
+    if (options.max_size && !options.snapshot)
+        throw UsageError("--max-size cannot trim instruction trace; use --snapshot to keep the latest");
+    if (request.per_thread && options.whole_system) throw UsageError("cannot use 'per-thread' with -a");
+
+    EtmPlan plan{.system = options.etm_system ? options.etm_system : &EtmSystem::real(),
+                 .buffer_size = request.buffer_size ? request.buffer_size : default_buffer_size,
+                 .buffer_may_shrink = request.buffer_size == 0,
+                 .per_thread = request.per_thread,
+                 .bundle = request.bundle};
+    plan.pmu = Pmu::read(plan.system->root());
+    perf_event_attr& fields = plan.attributes.fields;
+    fields.type = plan.pmu.type;
+    fields.size = PERF_ATTR_SIZE_VER5;
+    fields.sample_period = 1;
+    fields.sample_type =
+        PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
+    fields.sample_id_all = 1;
+    fields.disabled = 1;
+    fields.inherit = !options.whole_system && !request.per_thread;
+    fields.enable_on_exec = !options.whole_system && !options.attach_to;
+
+    choose_levels(plan, request);
+    choose_features(plan, request);
+    choose_sink(plan, request);
+    // A flight recorder wants the last moments whole, and every flush leaves a small hole.
+    if (options.snapshot && !request.flush_period) plan.flush_period = 0;
+
+    const std::vector<Clause> clauses = resolve_filters(request.filters, options.whole_system ? "" : program,
+                                                        plan.kernel_symbols, options.find_function);
+    for (const TraceUnit& unit : plan.pmu.units) {
+        check_unit(plan, unit, request, clauses);
+    }
+    if (options.whole_system &&
+        std::ranges::any_of(clauses, [](const Clause& one) { return !one.file.empty(); }))
+        throw UsageError("with -a, a filter can only be @kernel");
+    if (clauses.size() > plan.pmu.most_filters) {
+        throw Error("the filters come to " + std::to_string(clauses.size()) +
+                    " addresses or ranges, and the kernel takes " + std::to_string(plan.pmu.most_filters));
+    }
+    plan.filter = filter_string(clauses);
+    return plan;
+}
+
+}  // namespace braid::record

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "record/etm/filters.hpp"
+#include "record/etm/pmu.hpp"
+#include "record/options.hpp"
+
+namespace braid::record {
+
+/// How instruction trace will be recorded. The kernel accepts almost anything at first, and then traces
+/// nothing, so all that can be checked has been checked by the time that there is a plan.
+struct EtmPlan {
+    EtmSystem* system = nullptr;
+    Pmu pmu;
+    EventAttributes attributes;
+    std::string filter;
+
+    std::uint64_t buffer_size = 0;
+    bool buffer_may_shrink = true;
+    std::int64_t flush_period = 0;
+    bool per_thread = false;
+    bool bundle = false;
+
+    /// From /proc, if the kernel is traced.
+    std::string kernel_symbols;
+    std::string kernel_modules;
+    std::vector<std::string> warnings;
+
+    /// What the driver will write to a unit's ETMCR or TRCCONFIGR.
+    std::uint32_t configuration(const TraceUnit& unit) const;
+};
+
+/// `program` is the file of the command or of `--pid`; empty if there is neither. Throws Error.
+EtmPlan plan_etm(const Options& options, const std::string& program);
+
+}  // namespace braid::record
