@@ -195,10 +195,10 @@ constexpr InstructionType wide_t32_type(std::uint32_t opcode) {
         return matches(opcode, 0x008f0f00, 0x000d0b00) ? function_return : indirect_branch;
     }
     if (matches(opcode, 0xfff0ffe0, 0xe8d0f000)) return indirect_branch;  // TBB, TBH
-    if (matches(opcode, 0xfe500000, 0xe8100000)) {
+    if (matches(opcode, 0xfe508000, 0xe8108000)) {
         if (field(opcode, 24, 24) == field(opcode, 23, 23)) return exception_return;  // RFE
         // LDM. With the PC as its base it is CLRM, where bit 15 stands for the flags.
-        if (!(opcode & 0x8000) || field(opcode, 19, 16) == 15) return other;
+        if (field(opcode, 19, 16) == 15) return other;
         return opcode >> 16 == 0xe8bd ? function_return : indirect_branch;
     }
     return opcode >> 28 == 14 ? coprocessor_barrier_type(opcode) : other;
