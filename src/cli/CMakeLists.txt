@@ -14,6 +14,10 @@ target_link_libraries(braid PRIVATE braid_api braid_export)
 target_sources(braid PRIVATE export.cpp)
 target_link_libraries(braid PRIVATE braid_parquet)
 
+# view
+target_sources(braid PRIVATE view.cpp)
+target_link_libraries(braid PRIVATE braid_view)
+
 # abi
 target_sources(braid PRIVATE abi.cpp)
 target_link_libraries(braid PRIVATE braid_abi)

@@ -21,6 +21,7 @@ constexpr Command commands[] = {
     {"print", "Print traces as one timeline", define_print},
     {"info", "Summarise traces", define_info},
     {"export", "Write traces for other tools, such as Perfetto or DuckDB", define_export},
+    {"view", "Show traces in a browser", define_view},
     {"list", "List the events of a binary or of the kernel", define_list},
     {"abi", "Describe events, or check that stable ones have not changed", define_abi},
     {"ctl", "Control a recording while it runs", define_ctl},

@@ -1,0 +1,5 @@
+add_executable(emit-spans EXCLUDE_FROM_ALL emit_spans.c)
+target_link_libraries(emit-spans PRIVATE braid::trace Threads::Threads)
+
+target_sources(braid-bench PRIVATE view_bench.cpp)
+add_dependencies(braid-bench emit-spans)

@@ -1,0 +1,115 @@
+#include "view/picture.hpp"
+
+#include <utility>
+
+namespace braid::view {
+namespace {
+
+class Painter {
+public:
+    Painter(const Lane& lane, const Window& window, const Matches& matches, std::vector<double>& out)
+        : lane_(lane), numeric_(lane.is_numeric()), window_(window), matches_(matches), out_(out) {}
+
+    void paint() {
+        const std::size_t header = out_.size();
+        out_.push_back(0);
+        visit(lane_.roots(), 0);
+        flush();
+        out_[header] = pieces_;
+    }
+
+private:
+    struct Match {
+        std::uint64_t number;
+        std::uint64_t label;
+    };
+
+    void visit(std::span<const Node> nodes, std::uint64_t next) {
+        for (const Node& node : nodes) {
+            std::uint64_t number = std::exchange(next, next + node.count);
+            if (is_outside(node, number)) continue;
+            if (node.end - node.begin <= window_.resolution) {
+                add(node, number);
+                if (!numeric_ && !match_) find_match(node, number);
+            } else if (!Lane::is_leaf(node)) {
+                visit(Lane::children(node), number);
+            } else {
+                for (const Item& item : lane_.decode(node, items_)) {
+                    add_item(item, number++);
+                }
+            }
+        }
+    }
+
+    [[gnu::always_inline]] bool is_outside(const Node& node, std::uint64_t number) {
+        if (node.end >= window_.from) return node.begin > window_.to;
+        if (numeric_ && pieces_ == 0 && (run_.count == 0 || run_.end < window_.from)) {
+            run_ = Node::of({node.end, node.end, node.value}, true);
+            run_number_ = number + node.chosen;
+        }
+        return true;
+    }
+
+    [[gnu::always_inline]] void add_item(const Item& item, std::uint64_t number) {
+        const Node node = Node::of(item, numeric_);
+        if (is_outside(node, number)) return;
+        add(node, number);
+        if (!numeric_ && !match_ && matches_.has(item)) match_ = {number, item.value};
+    }
+
+    [[gnu::always_inline]] void add(const Node& node, std::uint64_t number) {
+        const bool joins =
+            number == run_number_ + run_.count && run_.end >= window_.from &&
+            std::max(run_.end, node.end) - std::min(run_.begin, node.begin) <= window_.resolution;
+        if (!joins) {
+            flush();
+            run_number_ = number;
+        }
+        run_.add(node, numeric_);
+    }
+
+    void find_match(const Node& node, std::uint64_t number) {
+        if (match_ || !matches_.may_be_in(node)) return;
+        if (!Lane::is_leaf(node)) {
+            for (const Node& child : Lane::children(node)) {
+                find_match(child, std::exchange(number, number + child.count));
+            }
+            return;
+        }
+        for (const Item& item : lane_.decode(node, items_)) {
+            if (!match_ && matches_.has(item)) match_ = {number, item.value};
+            ++number;
+        }
+    }
+
+    void flush() {
+        if (run_.count == 0) return;
+        const Match shown = match_.value_or(Match{run_number_ + run_.chosen, run_.value});
+        const auto real = [](auto number) { return static_cast<double>(number); };
+        out_.insert(out_.end(), {real(run_.begin), real(run_.end), real(run_.count), real(shown.number),
+                                 numeric_ ? std::bit_cast<double>(run_.value) : real(shown.label)});
+        if (numeric_) out_.insert(out_.end(), {run_.numbers.least, run_.numbers.most});
+        ++pieces_;
+        run_.count = 0;
+        match_.reset();
+    }
+
+    const Lane& lane_;
+    const bool numeric_;
+    const Window window_;
+    const Matches& matches_;
+    std::vector<double>& out_;
+    std::size_t pieces_ = 0;
+    Node run_;
+    std::uint64_t run_number_ = 0;
+    std::optional<Match> match_;
+    Lane::Leaf items_;
+};
+
+}  // namespace
+
+void draw_lane(const Lane& lane, const Window& window, const Matches& matches, std::vector<double>& out) {
+    Painter(lane, window, matches, out).paint();
+}
+
+}  // namespace braid::view

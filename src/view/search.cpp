@@ -1,0 +1,88 @@
+#include "view/search.hpp"
+
+#include <algorithm>
+
+namespace braid::view {
+namespace {
+
+class Search {
+public:
+    Search(const Matches& matches, const Place& start, bool backward)
+        : matches_(matches), start_(start), backward_(backward) {}
+
+    std::optional<Place> run(const Index& index) {
+        for (here_.track = 0; here_.track < index.tracks.size(); ++here_.track) {
+            const Track& track = index.tracks[here_.track];
+            for (here_.lane = 0; track.has_names() && here_.lane < track.lanes.size(); ++here_.lane) {
+                const Lane& lane = track.lanes[here_.lane];
+                visit(lane, lane.roots(), backward_ ? lane.size() : 0);
+            }
+        }
+        return best_;
+    }
+
+private:
+    bool precedes(const auto& one, const auto& other) const { return backward_ ? other < one : one < other; }
+
+    /// `edge` is the number of the item at the side where the search enters `nodes`.
+    void visit(const Lane& lane, std::span<const Node> nodes, std::uint64_t edge) {
+        for (std::size_t step = 0; step < nodes.size(); ++step) {
+            const Node& node = nodes[backward_ ? nodes.size() - 1 - step : step];
+            const std::uint64_t entry = edge;
+            edge = backward_ ? edge - node.count : edge + node.count;
+            const Time nearest = backward_ ? node.end : node.begin;
+            const Time farthest = backward_ ? node.begin : node.end;
+            if (!matches_.may_be_in(node) || precedes(farthest, start_.time)) continue;
+            if (best_ && precedes(best_->time, nearest)) continue;
+            if (Lane::is_leaf(node)) {
+                visit_leaf(lane, node, std::min(entry, edge));
+            } else {
+                visit(lane, Lane::children(node), entry);
+            }
+        }
+    }
+
+    void visit_leaf(const Lane& lane, const Node& leaf, std::uint64_t number) {
+        for (const Item& item : lane.decode(leaf, items_)) {
+            here_.time = item.begin;
+            here_.number = number++;
+            if (matches_.has(item) && precedes(start_, here_) && (!best_ || precedes(here_, *best_)))
+                best_ = here_;
+        }
+    }
+
+    const Matches& matches_;
+    Place start_;
+    bool backward_;
+    Place here_;
+    std::optional<Place> best_;
+    Lane::Leaf items_;
+};
+
+}  // namespace
+
+bool contains(std::string_view text, std::string_view wanted) {
+    const auto lower = [](char letter) {
+        return letter >= 'A' && letter <= 'Z' ? letter + 'a' - 'A' : letter;
+    };
+    return wanted.empty() || !std::ranges::search(text, wanted, {}, lower, lower).empty();
+}
+
+Matches::Matches(const Index& index, std::string_view text) {
+    if (text.empty()) return;
+    names_.resize(index.names.size());
+    for (std::uint32_t name = 0; name < names_.size(); ++name) {
+        if (index.names[name].uses == 0 || !contains(index.names[name].text, text)) continue;
+        names_[name] = true;
+        bits_ |= name_bit(name);
+        items_ += index.names[name].uses;
+    }
+}
+
+std::optional<Place> find_match(const Index& index, const Matches& matches, const Place& start,
+                                bool backward) {
+    if (const auto found = Search(matches, start, backward).run(index)) return found;
+    return Search(matches, {backward ? timeline::end_of_time : timeline::no_time}, backward).run(index);
+}
+
+}  // namespace braid::view

@@ -1,0 +1,289 @@
+#include "view/session.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/terminal.hpp"
+#include "view/indexer.hpp"
+#include "view/page.hpp"
+#include "view/picture.hpp"
+#include "view/statistics.hpp"
+
+namespace braid::view {
+namespace {
+
+constexpr Time most_columns = 16'384;
+
+std::string text_of(const Request& request, const std::string& name) {
+    const auto found = request.parameters.find(name);
+    return found == request.parameters.end() ? "" : found->second;
+}
+
+/// Whole numbers, with commas between them.
+std::vector<std::int64_t> parse_numbers(std::string_view text) {
+    std::vector<std::int64_t> numbers;
+    for (const char *next = text.data(), *end = next + text.size(); next != end; next += next != end) {
+        const auto result = std::from_chars(next, end, numbers.emplace_back());
+        next = result.ptr;
+        if (result.ec != std::errc() || (next != end && *next != ','))
+            throw UsageError("expected whole numbers");
+    }
+    return numbers;
+}
+
+/// Small enough that two can be added.
+std::int64_t number_of(const Request& request, const std::string& name) {
+    const std::vector<std::int64_t> numbers = parse_numbers(text_of(request, name));
+    if (numbers.size() != 1) throw UsageError("expected one number for " + name);
+    return std::clamp(numbers.front(), timeline::no_time / 2 + 1, timeline::end_of_time / 2);
+}
+
+std::pair<Time, Time> range_of(const Request& request) {
+    const std::pair range(number_of(request, "from"), number_of(request, "to"));
+    if (range.first > range.second) throw UsageError("the range ends before it begins");
+    return range;
+}
+
+const auto& element(const auto& elements, std::uint64_t number) {
+    if (number >= elements.size()) throw UsageError("the trace has no such track");
+    return elements[number];
+}
+
+Time on_clock(Time origin, Time since) {
+    Time time = 0;
+    if (__builtin_add_overflow(origin, since, &time))
+        return since < 0 ? timeline::no_time : timeline::end_of_time;
+    return time;
+}
+
+void write_layout(Json& json, const Index& index) {
+    json.key("threads").open('[');
+    for (const analysis::Thread& thread : index.threads) {
+        json.row(thread.pid, thread.tid, thread.name);
+    }
+    json.close(']').key("tracks").open('[');
+    for (const Track& track : index.tracks) {
+        std::uint64_t items = 0;
+        for (const Lane& lane : track.lanes) {
+            items += lane.size();
+        }
+        json.row(track_kind_names[static_cast<std::size_t>(track.kind)], track.thread, track.cpu, track.name,
+                 track.lanes.size(), items);
+    }
+    json.close(']');
+}
+
+void write_subject(Json& json, const Subject& subject) {
+    json.key("paths").open('[');
+    for (const std::string& path : subject.paths) {
+        json.add(path);
+    }
+    json.close(']').key("sources").open('[');
+    for (std::size_t number = 0; number < subject.sources.size(); ++number) {
+        const timeline::SourceInfo& source = subject.sources[number];
+        const timeline::Alignment& alignment = subject.alignments[number];
+        json.open('{').member("path", source.path).member("format", source.format);
+        json.member("alignment", quality_name(alignment.quality)).member("bound", alignment.bound);
+        json.member("explanation", alignment.explanation).key("details").open('[');
+        for (const auto& [key, value] : source.details) {
+            json.row(key, value);
+        }
+        json.close(']').close('}');
+    }
+    json.close(']').key("notices").open('[');
+    for (const std::string& notice : subject.notices->all()) {
+        json.add(notice);
+    }
+    json.close(']');
+}
+
+}  // namespace
+
+Session::Session(Subject subject)
+    : subject_(std::move(subject)), indexing_([this](const std::stop_token& stop) { build_index(stop); }) {}
+
+void Session::build_index(const std::stop_token& stop) {
+    std::unique_lock lock(index_mutex_, std::defer_lock);
+    try {
+        timeline::Reader reader(std::move(subject_.timeline.stream));
+        Indexer indexer(*subject_.timeline.catalog, index_);
+        for (std::span<const timeline::Event> events;
+             !stop.stop_requested() && !(events = reader.next()).empty();) {
+            lock.lock();
+            indexer.see(events);
+            lock.unlock();
+        }
+        lock.lock();
+        indexer.finish();
+    } catch (const std::exception& error) {
+        if (!lock) lock.lock();
+        failure_ = error.what();
+        print_error(failure_);
+    }
+    is_indexed_ = true;
+}
+
+Response Session::answer(const Request& request) {
+    const char* const json = "application/json";
+    try {
+        if (request.path == "state") return {200, json, describe(request)};
+        if (request.path == "picture") return {200, "application/octet-stream", draw(request)};
+        if (request.path == "search") return {200, json, search(request)};
+        if (request.path == "statistics") return {200, json, sum_up(request)};
+        if (request.path == "item") return {200, json, show_item(request)};
+        if (request.path == "events") return {200, json, list_events(request)};
+        return page_file(request.path).value_or(Response{404, "text/plain", "There is no such page.\n"});
+    } catch (const UsageError& error) {
+        return {400, "text/plain; charset=utf-8", error.what()};
+    } catch (const std::exception& error) {
+        return {500, "text/plain; charset=utf-8", error.what()};
+    }
+}
+
+/// Leaves out the names and the layout that the page says it has.
+std::string Session::describe(const Request& request) {
+    const std::shared_lock lock(index_mutex_);
+    Json json;
+    json.open('{').member("indexed", is_indexed_).member("failure", failure_);
+    json.member("begin", index_.begin).member("end", index_.end).member("events", index_.events);
+    json.member("untimed", index_.untimed_events).member("lost", index_.lost.events);
+    json.member("gaps", index_.lost.uncounted_gaps).member("layout", index_.layout_version);
+    write_subject(json, subject_);
+    if (static_cast<std::uint64_t>(number_of(request, "layout")) != index_.layout_version)
+        write_layout(json, index_);
+    json.key("names").open('[');
+    for (std::size_t name = number_of(request, "names"); name < index_.names.size(); ++name) {
+        json.add(index_.names[name].text);
+    }
+    json.close(']').member("binWidth", Time{1} << index_.density_shift).key("density").open('[');
+    for (std::size_t bin = 0; bin < index_.density.size() && Time(bin) <= index_.end >> index_.density_shift;
+         ++bin) {
+        json.row(index_.density[bin], index_.loss_density[bin]);
+    }
+    return json.close(']').close('}').take();
+}
+
+std::string Session::draw(const Request& request) {
+    const auto [from, to] = range_of(request);
+    const Window window{from, to,
+                        (to - from) / std::clamp(number_of(request, "columns"), Time{1}, most_columns)};
+    const std::vector<std::int64_t> lanes = parse_numbers(text_of(request, "lanes"));
+    const std::shared_lock lock(index_mutex_);
+    const Matches matches(index_, text_of(request, "text"));
+    const Matches none;
+    std::vector<double> numbers;
+    for (std::size_t next = 0; next + 1 < lanes.size(); next += 2) {
+        const Track& track = element(index_.tracks, lanes[next]);
+        draw_lane(element(track.lanes, lanes[next + 1]), window, track.has_names() ? matches : none, numbers);
+    }
+    // The browser may be on another machine, behind a forwarded port.
+    if constexpr (std::endian::native == std::endian::big) {
+        for (double& number : numbers) {
+            number = std::bit_cast<double>(__builtin_bswap64(std::bit_cast<std::uint64_t>(number)));
+        }
+    }
+    return {reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(double)};
+}
+
+/// Starts from the item `after` if that is given, and else from the time `from`.
+std::string Session::search(const Request& request) {
+    const std::shared_lock lock(index_mutex_);
+    const Matches matches(index_, text_of(request, "text"));
+    Json json;
+    json.open('{').member("count", matches.items());
+    if (const std::int64_t direction = number_of(request, "direction"); direction != 0) {
+        constexpr std::uint64_t last = ~std::uint64_t{0};
+        Place start{number_of(request, "from") - 1, last};
+        if (const auto after = parse_numbers(text_of(request, "after")); after.size() == 3) {
+            const Lane& lane = element(element(index_.tracks, after[0]).lanes, after[1]);
+            start = {0, std::uint64_t(after[0]), std::uint64_t(after[1]), std::uint64_t(after[2])};
+            if (start.number < lane.size()) start.time = lane.at(start.number).begin;
+        }
+        if (const auto found = find_match(index_, matches, start, direction < 0))
+            json.key("place").row(found->track, found->lane, found->number);
+    }
+    return json.close('}').take();
+}
+
+/// The body lists the tracks.
+std::string Session::sum_up(const Request& request) {
+    const auto [from, to] = range_of(request);
+    const std::shared_lock lock(index_mutex_);
+    std::vector<const Track*> tracks;
+    for (const std::int64_t track : parse_numbers(request.body)) {
+        tracks.push_back(&element(index_.tracks, track));
+    }
+    Json json;
+    write_statistics(json, index_, tracks, from, to);
+    return json.take();
+}
+
+EventBrowser& Session::browser() {
+    if (!browser_) browser_.emplace(subject_.reopen());
+    return *browser_;
+}
+
+Setting Session::setting() {
+    const auto running = [this](const timeline::Event& event) -> std::optional<analysis::Thread> {
+        const std::shared_lock lock(index_mutex_);
+        const auto schedule = index_.schedules.find(event.cpu);
+        Time time = 0;
+        if (schedule == index_.schedules.end() || __builtin_sub_overflow(event.time, index_.origin, &time))
+            return std::nullopt;
+        // A switch belongs to the thread that leaves.
+        const Cursor cursor(schedule->second->lanes.front(), time, time);
+        if (!cursor.get() || cursor.get()->begin == time) return std::nullopt;
+        return index_.threads[name_of(cursor.get()->value)];
+    };
+    const std::shared_lock lock(index_mutex_);
+    return {index_.origin == timeline::no_time ? 0 : index_.origin, running};
+}
+
+std::string Session::show_item(const Request& request) {
+    std::shared_lock lock(index_mutex_);
+    const Track& track = element(index_.tracks, number_of(request, "track"));
+    const Lane& lane = element(track.lanes, number_of(request, "lane"));
+    const std::uint64_t number = number_of(request, "number");
+    if (number >= lane.size()) throw UsageError("the trace has no such item");
+    const Item item = lane.at(number);
+    const TrackKind kind = track.kind;
+    lock.unlock();
+    const Setting around = setting();
+
+    Json json;
+    json.open('{').member("begin", item.begin).member("end", item.end).member("duration", item.duration());
+    if (kind != TrackKind::counter) json.member("label", item.value);
+    if (kind == TrackKind::state && item.first != 0) json.member("cpu", item.first - 1);
+    if (kind == TrackKind::state && item.second != 0) json.member("waker", item.second - 1);
+    json.key("events").open('[');
+    if (kind != TrackKind::state && kind != TrackKind::schedule) {
+        const std::lock_guard browsing(browser_mutex_);
+        browser().write_one(json, on_clock(around.origin, item.begin), item.first, around);
+        if (kind <= TrackKind::async && (item.value & unfinished) == 0)
+            browser().write_one(json, on_clock(around.origin, item.end), item.second, around);
+    }
+    return json.close(']').close('}').take();
+}
+
+std::string Session::list_events(const Request& request) {
+    const auto [from, to] = range_of(request);
+    EventQuery query{.skip = static_cast<std::uint64_t>(number_of(request, "skip")),
+                     .filter = {.hide_bookkeeping = true},
+                     .text = text_of(request, "text")};
+    for (auto [glob, end] = request.parameters.equal_range("glob"); glob != end; ++glob) {
+        query.filter.names.push_back(glob->second);
+    }
+    if (std::string where = text_of(request, "where"); !where.empty()) query.filter.where = std::move(where);
+
+    const Setting around = setting();
+    // What has no time, or an earlier one than the trace's start, is listed with the start.
+    if (from > 0) query.from = on_clock(around.origin, from);
+    query.to = on_clock(around.origin, to);
+
+    Json json;
+    const std::lock_guard browsing(browser_mutex_);
+    browser().write_page(json, query, around);
+    return json.take();
+}
+
+}  // namespace braid::view
