@@ -24,8 +24,13 @@ page.on("request", (request) => {
 });
 
 async function open(fragment = "window=0,100000", { url } = viewer): Promise<void> {
-  await page.goto("about:blank");
-  await page.goto(`${url}#${fragment}`);
+  // Loading the page anew for each test would double their time.
+  if (!page.url().startsWith(url)) await page.goto(url);
+  await page.evaluate((hash) => {
+    history.replaceState(null, "", hash);
+    dispatchEvent(new Event("hashchange"));
+    document.getElementById("tracks")?.focus();
+  }, `#${fragment}`);
   await settle(page);
 }
 
@@ -135,6 +140,7 @@ test("filters narrow the tracks and the table, which loads as it is scrolled", a
   await shows("#labels", /^Process 100 1 thread Thread 102 events$/);
   await page.locator("#event-filter").fill("app:*");
   await page.locator("#where").fill("number >= 4851");
+  await shows("#event-rows tr >> nth=0", /number=4851/);
   await shows("#event-status", /^The first 100 events in view/);
   await page.locator("#event-rows tr").last().scrollIntoViewIfNeeded();
   // Loss passes every filter.
