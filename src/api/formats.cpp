@@ -8,6 +8,7 @@
 
 #include "base/descriptor.hpp"
 #include "base/error.hpp"
+#include "base/folder.hpp"
 #include "base/mapped_file.hpp"
 #include "base/output.hpp"
 #include "formats/ctf/trace.hpp"
@@ -98,7 +99,8 @@ std::vector<Source> open_sources(const std::string& path, Context& context) {
     Descriptor copy;
     const Input input = examine_input(path, copy);
     if (std::vector<Source> sources = try_open_sources(input, context); !sources.empty()) return sources;
-    throw Error(input.name + (!input.is_folder && input.head.empty() ? " is empty" : " is not a trace") +
+    const bool is_empty = input.is_folder ? list_folder(input.path).empty() : input.head.empty();
+    throw Error(input.name + (is_empty ? " is empty" : " is not a trace") +
                 "; braid reads its own recordings, CTF and LTTng folders, perf.data and trace.dat");
 }
 

@@ -6,17 +6,15 @@
 #include "base/error.hpp"
 #include "base/output.hpp"
 #include "cli/commands.hpp"
-#include "cli/trace_arguments.hpp"
+#include "cli/selection_arguments.hpp"
 #include "export/watched.hpp"
 #include "timeline/merge.hpp"
 
 namespace braid::cli {
 namespace {
 
-struct PrintArguments {
-    TraceArguments traces;
+struct PrintArguments : SelectionArguments {
     std::string format = "text";
-    timeline::FilterOptions filter;
     exports::PrintOptions options;
     bool follow = false;
 };
@@ -50,6 +48,8 @@ int follow(PrintArguments& arguments, timeline::Filter& filter) {
 int run_print(PrintArguments& arguments) {
     using enum exports::LineFormat;
     arguments.options.format = arguments.format == "text" ? text : arguments.format == "jsonl" ? jsonl : csv;
+    arguments.options.from = arguments.from;
+    arguments.options.to = arguments.to;
     arguments.options.colour = wants_colour(STDOUT_FILENO);
     arguments.filter.hide_bookkeeping = arguments.options.format == text;
     timeline::Filter filter(arguments.filter);
@@ -58,9 +58,7 @@ int run_print(PrintArguments& arguments) {
     const Progress progress("events", true);
     timeline::Traces traces = arguments.traces.open();
     const timeline::Catalog& catalog = traces.context().catalog;
-    for (const std::string& glob : filter.check(catalog)) {
-        print_warning("no event matches '" + glob + "'; 'braid info' lists the events");
-    }
+    SelectionArguments::check(filter, traces);
     print_events(std::make_unique<exports::Watched>(timeline::merge(traces.take_streams())), filter, catalog,
                  arguments.options);
     return arguments.traces.exit_status(traces);
@@ -70,29 +68,10 @@ int run_print(PrintArguments& arguments) {
 
 Action define_print(CLI::App& parser) {
     const auto arguments = std::make_shared<PrintArguments>();
-    const auto add_text = [&](const char* name, const char* type, const char* help, auto& target) {
-        parser
-            .add_option_function<std::string>(
-                name, [&target](const std::string& text) { target.emplace(text); }, help)
-            ->type_name(type);
-    };
     parser.add_option("--format", arguments->format, "Text for people, or lines for programs")
         ->transform(CLI::IsMember({"text", "jsonl", "csv"}, CLI::ignore_case));
-    parser
-        .add_option("-e,--event", arguments->filter.names, "Only events whose names match; may be repeated")
-        ->type_name("GLOB")
-        ->allow_extra_args(false);
-    add_text("--where", "EXPR", "Only events that pass, such as 'id > 3 && item == \"tea\"' or '$tid == 42'",
-             arguments->filter.where);
-    add_text("--from", "TIME", "Start here: 1.5s after the first event, or @NANOSECONDS",
-             arguments->options.from);
-    add_text("--to", "TIME", "End here", arguments->options.to);
-    parser
-        .add_option("--sysroot", arguments->traces.options.sysroot, "Where the traced machine's binaries are")
-        ->type_name("DIR")
-        ->check(CLI::ExistingDirectory.description(""));
+    arguments->define(parser, "--to");
     parser.add_flag("-f,--follow", arguments->follow, "Keep printing a recording as it grows, until it ends");
-    arguments->traces.define(parser);
     return [arguments] { return run_print(*arguments); };
 }
 

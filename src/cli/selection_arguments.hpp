@@ -35,7 +35,11 @@ struct SelectionArguments {
 
     static void check(const timeline::Filter& chosen, timeline::Traces& opened) {
         for (const std::string& glob : chosen.check(opened.context().catalog)) {
-            print_warning("no event matches '" + glob + "'; 'braid info' lists the events");
+            const std::string in_any_system = "*:" + glob;
+            const bool lacks_system =
+                timeline::Filter({{in_any_system}}).check(opened.context().catalog).empty();
+            print_warning("no event matches '" + glob + "'; " +
+                          (lacks_system ? "try '" + in_any_system + "'" : "'braid info' lists the events"));
         }
     }
 

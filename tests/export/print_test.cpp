@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "base/escape.hpp"
 #include "export/digits.hpp"
 #include "support/ctf_sample.hpp"
 #include "support/process.hpp"
@@ -27,6 +28,20 @@ TEST(Digits, EqualTheStandardLibrarys) {
     }
     check(std::uint64_t{1} << 63);
     check(~std::uint64_t{0});
+}
+
+TEST(Escaping, FindsALetterAnywhereInAWord) {
+    for (std::size_t size = 1; size <= 25; ++size) {
+        for (std::size_t place = 0; place < size; ++place) {
+            for (unsigned code = 0; code < 256; ++code) {
+                const std::string letter(1, static_cast<char>(code));
+                const std::string before(place, 'a'), after(size - place - 1, '~');
+                std::string expected = json_string(letter);
+                expected.insert(expected.size() - 1, after).insert(1, before);
+                ASSERT_EQ(json_string(before + letter + after), expected);
+            }
+        }
+    }
 }
 
 /// A recording of two threads, with every role of event.
@@ -162,6 +177,17 @@ TEST_F(Printing, WrongRequestsGetOneMessage) {
         EXPECT_NE(outcome.errors.find(expected), std::string::npos) << outcome.errors;
     }
     EXPECT_NE(print({"-e", "shop"}).errors.find("no event matches 'shop'"), std::string::npos);
+    EXPECT_NE(print({"-e", "order"}).errors.find("try '*:order'"), std::string::npos);
+}
+
+TEST_F(Printing, ANameInTwoContextsIsTwoKeys) {
+    sample.metadata += "event { name = both; id = 90; context := struct { u8 level; }; };\n";
+    const std::size_t header = sample.metadata.find("event.header");
+    sample.metadata.insert(header, "event.context := struct { u8 level; };\n");
+    const std::string trace =
+        sample.write(folder / "both", {sample.packet(1, sample.event(90, 2, "\x07\x09"))});
+    EXPECT_NE(run_braid({"print", "--format", "jsonl", trace}).output.find(R"({"level":7,"level_":9})"),
+              std::string::npos);
 }
 
 TEST_F(Printing, WhatIsNoTraceIsRefused) {

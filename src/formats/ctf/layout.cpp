@@ -286,6 +286,10 @@ private:
             Fields fields = context.add_members(*scope, layout.value_count);
             for (std::size_t index = 0; index < fields.size(); ++index) {
                 fields[index].use = steers_decoding(scope->children[index]) ? Use::hidden : Use::context;
+                // Each scope has names of its own, but they are shown as one.
+                while (std::ranges::count(contexts, fields[index].name, &timeline::Field::name) != 0) {
+                    fields[index].name += '_';
+                }
                 contexts.push_back(std::move(fields[index]));
             }
         }
