@@ -28,7 +28,8 @@ private:
         for (const Node& node : nodes) {
             std::uint64_t number = std::exchange(next, next + node.count);
             if (is_outside(node, number)) continue;
-            if (node.end - node.begin <= window_.resolution) {
+            if (node.end - node.begin <= window_.resolution && node.begin >= window_.from &&
+                node.end <= window_.to) {
                 add(node, number);
                 if (!numeric_ && !match_) find_match(node, number);
             } else if (!Lane::is_leaf(node)) {
