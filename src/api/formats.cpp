@@ -11,6 +11,7 @@
 #include "base/folder.hpp"
 #include "base/mapped_file.hpp"
 #include "base/output.hpp"
+#include "decode/instructions.hpp"
 #include "formats/ctf/trace.hpp"
 #include "formats/ftrace/open.hpp"
 #include "formats/lttng0/open.hpp"
@@ -27,7 +28,7 @@ std::vector<Source> open_recording(const Input& input, Context& context) {
 }
 
 /// Tried in this order, before CTF.
-constexpr Opener openers[] = {open_recording, perf::open, ftrace::open, lttng0::open};
+constexpr Opener openers[] = {open_recording, perf::open, ftrace::open, lttng0::open, decode::open_snapshot};
 
 std::vector<Source> open_single_trace(const Input& input, Context& context) {
     for (const Opener opener : openers) {
@@ -99,9 +100,15 @@ std::vector<Source> open_sources(const std::string& path, Context& context) {
     Descriptor copy;
     const Input input = examine_input(path, copy);
     if (std::vector<Source> sources = try_open_sources(input, context); !sources.empty()) return sources;
+<<<<<<< HEAD
     const bool is_empty = input.is_folder ? list_folder(input.path).empty() : input.head.empty();
     throw Error(input.name + (is_empty ? " is empty" : " is not a trace") +
                 "; braid reads its own recordings, CTF and LTTng folders, perf.data and trace.dat");
+=======
+    throw Error(input.name + (!input.is_folder && input.head.empty() ? " is empty" : " is not a trace") +
+                "; braid reads its own recordings, CTF and LTTng folders, perf.data, trace.dat and "
+                "CoreSight snapshots");
+>>>>>>> b5ceaf7 (Decode instruction trace in perf.data, and rebuild calls)
 }
 
 }  // namespace braid::timeline

@@ -7,6 +7,7 @@
 #include "api/formats.hpp"
 #include "base/error.hpp"
 #include "base/quantity.hpp"
+#include "flow/trace.hpp"
 #include "timeline/merge.hpp"
 
 namespace braid::timeline {
@@ -69,6 +70,8 @@ Traces::Traces(const std::vector<std::string>& paths, const std::vector<std::str
     for (std::size_t index = 0; index < sources_.size(); ++index) {
         const Alignment& alignment = alignments_[index];
         if (!alignment.warning.empty()) context_.warnings.note(alignment.warning);
+        if (alignment.quality == Alignment::Quality::unknown && sources_[index].instructions)
+            sources_[index].instructions->is_adrift = true;
         streams_[index] = convert_times(std::move(streams_[index]), alignment.map);
     }
 }

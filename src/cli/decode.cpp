@@ -1,6 +1,7 @@
 #include "base/progress.hpp"
 #include "cli/commands.hpp"
 #include "decode/options.hpp"
+#include "export/print.hpp"
 
 namespace braid::cli {
 
@@ -14,12 +15,31 @@ Action define_decode(CLI::App& parser) {
     };
 
     parser
-        .add_option("CAPTURE", options->capture, "A snapshot folder, a trace buffer, or - for standard input")
+        .add_option("CAPTURE", options->capture,
+                    "A perf.data, a recording, a snapshot folder, a trace buffer, or - for a buffer on "
+                    "standard input")
         ->type_name("")
         ->required();
     parser.add_option("--format", *format, "What to print (default: text)")
         ->transform(CLI::IsMember(formats, CLI::ignore_case));
-    parser.add_flag("--packets", options->packets, "List packets instead of following the code");
+    auto* packets =
+        parser.add_flag("--packets", options->packets, "List packets instead of following the code");
+    auto* calls =
+        parser.add_flag("--calls", options->calls, "Print each thread's calls as a tree")->excludes(packets);
+    parser
+        .add_flag("--disassemble", options->disassemble, "Print the instructions that ran, with source lines")
+        ->excludes(packets, calls);
+    const auto add_time = [&](const char* name, auto& target, const char* help) {
+        const auto set = [&target](const std::string& text) {
+            target = [moment = exports::Moment(text)](std::int64_t start) {
+                return moment.on_timeline(start);
+            };
+        };
+        parser.add_option_function<std::string>(name, set, help)->type_name("TIME");
+    };
+    add_time("--from", options->from,
+             "With either of those, start here: 1.5ms into the trace, or @NANOSECONDS");
+    add_time("--to", options->to, "End here");
     parser.add_option("--buffer", options->buffer, "Decode only this buffer of a snapshot")
         ->type_name("NAME");
     add_list("--id", options->ids, "N", "Decode only this trace ID")->delimiter(',');
@@ -28,6 +48,9 @@ Action define_decode(CLI::App& parser) {
     parser.add_option("--sysroot", options->sysroot, "Look for images in this folder first")
         ->type_name("DIR")
         ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
+    parser.add_option("--vmlinux", options->vmlinux, "The kernel's image, for a perf.data")
+        ->type_name("FILE")
+        ->check(CLI::Validator(CLI::ExistingFile).description(""));
     add_list("--protocol", options->protocols, "P",
              "Of a bare buffer: etm3, ptm, etm4, ete, stm or itm, or several")
         ->delimiter(',');
@@ -46,6 +69,7 @@ Action define_decode(CLI::App& parser) {
                     "Exit with status 1 if the capture is damaged or holds no trace");
     parser.footer(
         "Examples:\n"
+        "  braid decode perf.data --calls --sysroot rootfs/\n"
         "  braid decode snapshot/ --format summary\n"
         "  braid decode etb.bin --protocol etm4 --core cortex-a57 --image app.elf@0xaaaadd370000\n"
         "  braid decode - --protocol itm < swo.bin");

@@ -21,6 +21,13 @@ struct TraceArguments {
         parser.add_option("--offset", offsets, "Move one trace in time, such as perf.data=-1.5ms")
             ->type_name("TRACE=DURATION")
             ->allow_extra_args(false);
+        parser.add_option("--vmlinux", options.vmlinux, "The traced kernel's image")
+            ->type_name("FILE")
+            ->check(CLI::ExistingFile.description(""));
+        parser.add_option("--image", options.images, "More code for an instruction trace")
+            ->type_name("FILE[@ADDRESS]")
+            ->allow_extra_args(false);
+        parser.add_flag("!--no-calls", options.calls, "Leave instruction trace undecoded");
         parser.add_flag("--strict", strict, "Exit with status 1 if a trace is damaged");
     }
 

@@ -37,17 +37,6 @@ std::optional<Framing> chosen_framing(const Options& options) {
     return static_cast<Framing>(found - framing_names);
 }
 
-std::vector<std::uint8_t> chosen_ids(const Options& options) {
-    std::vector<std::uint8_t> ids;
-    for (const std::string& text : options.ids) {
-        const auto id = snapshot::parse_number(text);
-        if (!id || *id >= coresight::source_limit)
-            throw UsageError("--id " + text + ": a trace ID is 0 to 0x7f");
-        if (std::ranges::find(ids, *id) == ids.end()) ids.push_back(static_cast<std::uint8_t>(*id));
-    }
-    return ids;
-}
-
 void apply_registers(const Options& options, Config& config) {
     for (const std::string& text : options.registers) {
         const std::size_t equals = text.find('=');
@@ -61,6 +50,25 @@ void apply_registers(const Options& options, Config& config) {
                 "--reg " + text + ": decoding depends only on TRCCONFIGR, TRCIDR0, TRCIDR1, TRCIDR2, " +
                 "TRCIDR8, TRCDEVARCH, ETMCR, ETMIDR, ETMCCER and ITMTCR; for a trace ID, use --id");
         }
+    }
+}
+
+/// A register that no source has would otherwise change nothing, and say nothing.
+void check_registers_apply(const Options& options, const std::set<Protocol>& protocols) {
+    for (const std::string& text : options.registers) {
+        const std::string name = snapshot::lower_case(text.substr(text.find_first_not_of("-_ ")));
+        const auto [first, second] = name.starts_with("trcdevarch") ? std::pair(Protocol::ete, Protocol::ete)
+                                     : name.starts_with('t')        ? std::pair(Protocol::etm4, Protocol::ete)
+                                     : name.starts_with('e')        ? std::pair(Protocol::etm3, Protocol::ptm)
+                                                                    : std::pair(Protocol::itm, Protocol::itm);
+        if (protocols.empty() || protocols.contains(first) || protocols.contains(second)) continue;
+        std::vector<std::string_view> used;
+        for (const Protocol protocol : protocols) {
+            used.push_back(name_of(protocol));
+        }
+        throw UsageError(fmt::format("--reg {}: that is a register of {}{}{}, but this trace is {}", text,
+                                     name_of(first), first == second ? "" : " and ",
+                                     first == second ? "" : name_of(second), listed(used)));
     }
 }
 
@@ -80,8 +88,10 @@ std::vector<Config> chosen_configs(const Options& options) {
     }
     if (protocols.empty()) {
         if (!core) {
-            throw UsageError(options.capture + " is not a snapshot folder, so say what made it: --protocol " +
-                             "etm3|ptm|etm4|ete|stm|itm, or --core as in --core cortex-a53");
+            throw UsageError(
+                options.capture +
+                " is neither a perf.data nor a snapshot folder, so say what made it: --protocol " +
+                "etm3|ptm|etm4|ete|stm|itm, or --core as in --core cortex-a53");
         }
         protocols.push_back(core->protocol);
         if (core->profile == coresight::Profile::microcontroller) protocols.push_back(Protocol::itm);
@@ -95,6 +105,7 @@ std::vector<Config> chosen_configs(const Options& options) {
         apply_registers(options, config);
         config.check_supported();
     }
+    check_registers_apply(options, {protocols.begin(), protocols.end()});
     return configs;
 }
 
@@ -148,6 +159,17 @@ std::string objection_to(const snapshot::Source& source, const Buffer& buffer) {
 
 }  // namespace
 
+std::vector<std::uint8_t> chosen_ids(const Options& options) {
+    std::vector<std::uint8_t> ids;
+    for (const std::string& text : options.ids) {
+        const auto id = snapshot::parse_number(text);
+        if (!id || *id >= coresight::source_limit)
+            throw UsageError("--id " + text + ": a trace ID is 0 to 0x7f");
+        if (std::ranges::find(ids, *id) == ids.end()) ids.push_back(static_cast<std::uint8_t>(*id));
+    }
+    return ids;
+}
+
 std::string_view name_of(Framing framing) {
     return framing_names[static_cast<int>(framing)];
 }
@@ -161,7 +183,8 @@ const coresight::Source* Buffer::find_source(std::size_t id) const {
 }
 
 Capture::Capture(const Options& options) {
-    const bool names_functions = options.format == Format::text || options.format == Format::jsonl;
+    const bool names_functions =
+        options.format == Format::text || options.format == Format::jsonl || options.calls;
     for (const std::string& image : options.images) {
         images_.add(image, options.sysroot, names_functions);
     }
@@ -203,7 +226,7 @@ void Capture::open_snapshot(const Options& options) {
     }
     const std::vector<std::uint8_t> ids = chosen_ids(options);
     snapshot::Snapshot snapshot = snapshot::read_snapshot(options.capture);
-    std::ranges::for_each(snapshot.warnings, print_warning);
+    std::ranges::for_each(snapshot.warnings, options.warn);
 
     std::map<std::vector<const snapshot::Dump*>, const coresight::Memory*> memories;
     const auto memory_of = [&](const std::string& core) {
@@ -222,6 +245,7 @@ void Capture::open_snapshot(const Options& options) {
 
     std::vector<std::string> names;
     std::vector<std::string> refusals;
+    std::set<Protocol> protocols;
     for (snapshot::Buffer& described : snapshot.buffers) {
         names.push_back(described.name);
         if (!options.buffer.empty() && !snapshot::same_name(options.buffer, described.name)) continue;
@@ -240,16 +264,19 @@ void Capture::open_snapshot(const Options& options) {
         for (snapshot::Source& source : described.sources) {
             if (!ids.empty() && source.id && std::ranges::find(ids, *source.id) == ids.end()) continue;
             apply_registers(options, source.config);
+            protocols.insert(source.config.protocol);
             if (const std::string objection = objection_to(source, *buffer); !objection.empty()) {
                 refusals.push_back("cannot decode source " + source.name + ": " + objection);
                 continue;
             }
             buffer->layout.sources.push_back({source.config, source.id, memory_of(source.core)});
             buffer->source_names.push_back(source.name);
+            buffer->core_names.push_back(source.core);
         }
         if (!buffer->layout.sources.empty()) buffers_.push_back(std::move(*buffer));
     }
 
+    check_registers_apply(options, protocols);
     is_incomplete_ = !refusals.empty();
     if (buffers_.empty() && refusals.empty()) {
         const bool has_buffer =
@@ -260,7 +287,7 @@ void Capture::open_snapshot(const Options& options) {
                              ? "no source has that trace ID; --format summary lists them"
                              : "there is no buffer " + options.buffer + "; the buffers are " + listed(names));
     }
-    std::ranges::for_each(std::span(refusals).subspan(buffers_.empty()), print_warning);
+    std::ranges::for_each(std::span(refusals).subspan(buffers_.empty()), options.warn);
     if (buffers_.empty()) throw Error(refusals[0]);
 }
 

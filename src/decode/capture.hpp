@@ -17,6 +17,8 @@ struct Buffer {
     coresight::Layout layout;
     std::vector<std::string> source_names;  ///< In the layout's order, where there are any
     bool is_filtered = false;               ///< Sources were left out on request
+    std::vector<std::string> core_names;    ///< Like `source_names`
+    std::vector<Bytes> parts;               ///< Its bytes, where they are only some of the input's
 
     /// Null if no source takes `id`.
     const coresight::Source* find_source(std::size_t id) const;
@@ -42,6 +44,9 @@ private:
     std::vector<Buffer> buffers_;
     bool is_incomplete_ = false;
 };
+
+/// Throws UsageError.
+std::vector<std::uint8_t> chosen_ids(const Options& options);
 
 std::string_view name_of(coresight::Framing framing);
 

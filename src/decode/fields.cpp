@@ -212,11 +212,7 @@ FieldWriter::Function FieldWriter::function_at(std::uint64_t address) {
     const auto [symbol, offset] = images_.find_function(address);
     if (symbol == nullptr) return {};
     const auto [entry, is_new] = names_.try_emplace(symbol);
-    if (is_new) {
-        const std::string name = symbols::demangle(symbol->linker_name);
-        const std::string quoted = json_string(name);
-        entry->second = is_json_ ? quoted.substr(1, quoted.size() - 2) : terminal_text(name);
-    }
+    if (is_new) entry->second = escaped(symbols::demangle(symbol->linker_name));
     return recent.function = {entry->second, offset};
 }
 
@@ -224,13 +220,35 @@ template <class Line, class Item>
 void FieldWriter::write_lines(std::span<const Item> items, TextBuffer& out) {
     for (const Item& item : items) {
         const auto address = images_.has_symbols() ? code_address(item) : std::nullopt;
-        const Function function = address ? function_at(*address) : Function{};
-        const Pen pen = out.reserve(TextBuffer::line_room + function.name.size() + buffer_field_.size());
-        Line line(pen, name_of(item.kind), item.source, item.offset, buffer_field_);
-        add_fields(line, item);
-        if (!function.name.empty()) line.function(function.name, function.offset);
-        out.keep(line.end());
+        write_line<Line>(item, address ? function_at(*address) : Function{}, out);
     }
+}
+
+template <class Line, class Item>
+[[gnu::always_inline]] inline void FieldWriter::write_line(const Item& item, Function function,
+                                                           TextBuffer& out) {
+    const Pen pen = out.reserve(TextBuffer::line_room + function.name.size() + buffer_field_.size());
+    Line line(pen, name_of(item.kind), item.source, item.offset, buffer_field_);
+    add_fields(line, item);
+    if (!function.name.empty()) line.function(function.name, function.offset);
+    out.keep(line.end());
+}
+
+std::string FieldWriter::escaped(const std::string& name) const {
+    const std::string quoted = json_string(name);
+    return is_json_ ? quoted.substr(1, quoted.size() - 2) : terminal_text(name);
+}
+
+void FieldWriter::write(const Element& element, const flow::Owner& owner, TextBuffer& out) {
+    Function named;
+    if (const auto address = code_address(element)) {
+        const flow::Region& region = owner.space->region_at(*address);
+        const flow::Function& function = region.module->function_at(*address - region.bias);
+        const auto [entry, is_new] = names_.try_emplace(&function);
+        if (is_new && !function.is_vague) entry->second = escaped(function.name);
+        named = {entry->second, *address - region.bias - function.start};
+    }
+    is_json_ ? write_line<JsonLine>(element, named, out) : write_line<TextLine>(element, named, out);
 }
 
 void FieldWriter::write(std::span<const Element> elements, TextBuffer& out) {

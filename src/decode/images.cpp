@@ -52,7 +52,7 @@ void Images::add_elf(const std::string& path, std::optional<std::uint64_t> base,
     for (const symbols::Segment& segment : segments) {
         pieces_.push_back({segment.address + bias, segment.bytes});
     }
-    if (with_symbols) programs_.push_back({bias, symbols::SymbolTable(file)});
+    if (with_symbols) programs_.push_back({&file, bias, symbols::SymbolTable(file)});
 }
 
 void Images::load_into(coresight::Memory& memory) const {
@@ -66,7 +66,7 @@ Bytes Images::map(const std::string& path) {
 }
 
 Images::Place Images::find_function(std::uint64_t address) const {
-    for (const auto& [bias, table] : programs_) {
+    for (const auto& [file, bias, table] : programs_) {
         if (const symbols::Symbol* symbol = table.find(address - bias))
             return {symbol, address - bias - symbol->address};
     }

@@ -19,6 +19,12 @@ public:
         std::uint64_t offset = 0;
     };
 
+    struct Program {
+        const symbols::ElfFile* file;
+        std::uint64_t bias;
+        symbols::SymbolTable table;
+    };
+
     /// Takes `FILE` or `FILE@ADDRESS`, looking for the file under `sysroot` first.
     void add(const std::string& argument, const std::string& sysroot, bool with_symbols);
 
@@ -31,12 +37,9 @@ public:
     bool has_symbols() const { return !programs_.empty(); }
     Place find_function(std::uint64_t address) const;
 
-private:
-    struct Program {
-        std::uint64_t bias;
-        symbols::SymbolTable table;
-    };
+    const std::vector<Program>& programs() const { return programs_; }
 
+private:
     void add_elf(const std::string& path, std::optional<std::uint64_t> base, bool with_symbols);
 
     std::map<std::string, MappedFile> files_;

@@ -30,6 +30,12 @@ std::optional<Bytes> Input::whole() const {
     return files_.size() == 1 ? std::optional(files_[0].bytes()) : std::nullopt;
 }
 
+std::vector<Bytes> Input::files() const {
+    std::vector<Bytes> parts(files_.size());
+    std::ranges::transform(files_, parts.begin(), &MappedFile::bytes);
+    return parts;
+}
+
 Bytes Input::peek(std::size_t size, bool& more) {
     if (!stream_) {
         const Bytes bytes = files_[0].bytes();

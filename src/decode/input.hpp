@@ -20,6 +20,9 @@ public:
     /// The whole capture, if it is one file.
     std::optional<Bytes> whole() const;
 
+    /// The files, of which a stream has none.
+    std::vector<Bytes> files() const;
+
     /// Up to `size` bytes from the start, which `read` will still deliver. A stream gives what it has as soon
     /// as it pauses with more than last time. Returns false in `more` if the capture has nothing further to
     /// show.

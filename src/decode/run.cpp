@@ -6,6 +6,8 @@
 #include "base/interruption.hpp"
 #include "base/output.hpp"
 #include "base/progress.hpp"
+#include "decode/flow_output.hpp"
+#include "decode/instructions.hpp"
 #include "decode/summary.hpp"
 #include "decode/writers.hpp"
 
@@ -110,6 +112,29 @@ int run(const Options& options) {
     if (options.packets && options.format == Format::opencsd) {
         throw UsageError("--format opencsd has no packets; use text or jsonl with --packets");
     }
+    const bool follows_threads = options.calls || options.disassemble;
+    if ((options.from || options.to) && !follows_threads)
+        throw UsageError("--from and --to go with --calls or --disassemble");
+    if (follows_threads && options.format == Format::opencsd)
+        throw UsageError("--format opencsd only lists elements; use text or jsonl");
+    if (options.disassemble && options.format == Format::summary)
+        throw UsageError("--disassemble has no summary; try --calls");
+
+    timeline::Context context{
+        {.sysroot = options.sysroot, .vmlinux = options.vmlinux, .images = options.images},
+        timeline::Warnings(options.warn)};
+    std::shared_ptr<flow::Trace> trace = open_perf_data(options, context);
+    if (!trace && !options.vmlinux.empty())
+        throw UsageError("--vmlinux is for a perf.data; give the kernel with --image");
+    if (!trace && follows_threads) trace = open_capture(options, context.warnings);
+    if (trace) {
+        const bool is_whole = options.calls         ? print_calls(*trace, options)
+                              : options.disassemble ? print_instructions(*trace, options)
+                                                    : list_perf_data(*trace, options);
+        trace->machine().warn_of_losses();
+        return options.strict && (!is_whole || context.warnings.found_damage()) ? 1 : 0;
+    }
+
     Capture capture(options);
     bool is_damaged = capture.is_incomplete();
     for (Buffer& buffer : capture.buffers()) {

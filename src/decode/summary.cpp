@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bitset>
 
 #include "base/escape.hpp"
 #include "base/quantity.hpp"
@@ -88,6 +89,65 @@ std::string summarise_source(const coresight::Statistics::Counts& counts, const 
     return text;
 }
 
+/// Bytes that gave no packet. A sink's stale memory reads as frames with any trace IDs, so an ID is only
+/// taken for a source if its bytes hold a synchronisation pattern.
+struct Strangers {
+    Strangers(const Buffer& buffer, const coresight::Statistics& statistics) {
+        std::bitset<coresight::source_limit> unread;
+        for (std::size_t id = 0; id < coresight::source_limit; ++id) {
+            const coresight::Source* source = buffer.find_source(id);
+            const coresight::Statistics::Counts& counts = statistics.sources[id];
+            unread[id] = counts.bytes != 0 && counts.packets == 0 && !(source && source->id);
+        }
+        if (unread.any()) sources = unread & synchronising_ids(buffer);
+        stale = unread & ~sources;
+        for (std::size_t id = 0; id < coresight::source_limit; ++id) {
+            if (stale[id]) stale_bytes += statistics.sources[id].bytes;
+            if (!sources[id]) continue;
+            source_bytes += statistics.sources[id].bytes;
+            ids += fmt::format("{}{:#04x}", ids.empty() ? "" : ", ", id);
+        }
+    }
+
+    /// Five zeros and then 0x80 in every protocol but STM, which has a run of ones.
+    static std::bitset<coresight::source_limit> synchronising_ids(const Buffer& buffer) {
+        std::bitset<coresight::source_limit> found;
+        std::array<std::uint64_t, coresight::source_limit> recent{};
+        recent.fill(1);
+        coresight::FrameUnpacker unpacker(buffer.layout.framing, [&](std::span<const coresight::Run> runs) {
+            for (const coresight::Run& run : runs) {
+                std::uint64_t& last = recent[run.source];
+                for (const std::uint8_t byte : Bytes(run.bytes, found[run.source] ? 0 : run.size)) {
+                    if ((last << 24 == 0 && byte == 0x80) || (~last == 0 && byte < 0x10))
+                        found.set(run.source);
+                    last = last << 8 | byte;
+                }
+            }
+        });
+        for (const Bytes part : buffer.parts.empty() ? buffer.input.files() : buffer.parts) {
+            unpacker.push(part);
+        }
+        unpacker.finish();
+        return found;
+    }
+
+    std::bitset<coresight::source_limit> sources;
+    std::bitset<coresight::source_limit> stale;
+    std::uint64_t source_bytes = 0;
+    std::uint64_t stale_bytes = 0;
+    std::string ids;
+};
+
+/// The IDs of described sources that have no bytes.
+std::string silent_ids(const Buffer& buffer, const coresight::Statistics& statistics) {
+    std::string ids;
+    for (const coresight::Source& source : buffer.layout.sources) {
+        if (source.id && statistics.sources[*source.id].bytes == 0)
+            ids += fmt::format("{}{:#04x}", ids.empty() ? "" : ", ", *source.id);
+    }
+    return ids;
+}
+
 }  // namespace
 
 std::string summarise(const Buffer& buffer, const coresight::Statistics& statistics, const Totals& totals) {
@@ -97,9 +157,16 @@ std::string summarise(const Buffer& buffer, const coresight::Statistics& statist
         text += "  " + counted(statistics.unassigned_bytes, "byte") +
                 " before a trace ID or outside whole frames\n";
     }
+    const Strangers strangers(buffer, statistics);
+    if (strangers.stale.any() && !buffer.is_filtered) {
+        text +=
+            fmt::format("  {} under {} never synchronise: stale or damaged frames\n",
+                        counted(strangers.stale_bytes, "byte"), counted(strangers.stale.count(), "trace ID"));
+    }
     for (std::size_t id = 0; id < coresight::source_limit; ++id) {
         const coresight::Statistics::Counts& counts = statistics.sources[id];
         const coresight::Source* source = buffer.find_source(id);
+        if (strangers.stale[id]) continue;
         if (source == nullptr) {
             if (counts.bytes == 0 || buffer.is_filtered) continue;
             text += fmt::format("source {:#04x}: {} not decoded, for want of its protocol\n", id,
@@ -133,21 +200,23 @@ void warn_of_losses(const Buffer& buffer, const coresight::Statistics& statistic
              "; if the capture is sound, check the protocol, the core and --reg");
     }
 
-    std::uint64_t packets = 0;
-    std::uint64_t strangers = 0;
-    for (std::size_t id = 0; id < coresight::source_limit; ++id) {
-        packets += statistics.sources[id].packets;
-        if (statistics.sources[id].packets == 0 && !buffer.is_filtered)
-            strangers += statistics.sources[id].bytes;
-    }
-    if (packets == 0) {
-        warn(
-            "no synchronisation point was found, so nothing was decoded; check --protocol, --framing and "
-            "--id");
+    const bool has_packets =
+        std::ranges::any_of(statistics.sources, [](auto& counts) { return counts.packets != 0; });
+    const Strangers strangers(buffer, statistics);
+    const std::string silent = silent_ids(buffer, statistics);
+    const bool has_wrong_id =
+        strangers.sources.any() && !silent.empty() && !(buffer.is_filtered && has_packets);
+    if (has_wrong_id) {
+        warn(fmt::format("no trace has ID {}, but some has {}; check {}", silent, strangers.ids,
+                         buffer.is_filtered ? "--id" : "each source's TRCTRACEIDR or ETMTRACEIDR"));
+    } else if (!has_packets) {
+        warn(std::string("no synchronisation point was found, so nothing was decoded") +
+             (buffer.parts.empty() ? "; check --protocol, --framing and --id" : " from " + buffer.name));
     }
     if (only_damage) return;
-    if (packets != 0 && strangers != 0) {
-        warn(counted(strangers, "byte") +
+    const std::uint64_t unread = strangers.stale_bytes + (has_wrong_id ? 0 : strangers.source_bytes);
+    if (has_packets && unread != 0 && !buffer.is_filtered) {
+        warn(counted(unread, "byte") +
              " came from sources that never synchronised or speak another protocol; " +
              "see --format summary");
     }

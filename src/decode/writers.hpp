@@ -4,6 +4,7 @@
 
 #include "decode/capture.hpp"
 #include "decode/text_buffer.hpp"
+#include "flow/machine.hpp"
 
 namespace braid::decode {
 
@@ -22,6 +23,8 @@ public:
 
     void write(std::span<const coresight::Element> elements, TextBuffer& out);
     void write(std::span<const coresight::Packet> packets, TextBuffer& out);
+    /// For an element whose code depends on who ran it.
+    void write(const coresight::Element& element, const flow::Owner& owner, TextBuffer& out);
 
 private:
     struct Function {
@@ -36,12 +39,15 @@ private:
 
     template <class Line, class Item>
     void write_lines(std::span<const Item> items, TextBuffer& out);
+    template <class Line, class Item>
+    void write_line(const Item& item, Function function, TextBuffer& out);
+    std::string escaped(const std::string& name) const;
     Function function_at(std::uint64_t address);
 
     bool is_json_;
     std::string buffer_field_;
     const Images& images_;
-    std::unordered_map<const symbols::Symbol*, std::string> names_;
+    std::unordered_map<const void*, std::string> names_;
     std::vector<Recent> recent_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "base/escape.hpp"
 #include "timeline/filter.hpp"
+#include "timeline/spans.hpp"
 
 namespace braid::exports {
 namespace {
@@ -49,6 +50,7 @@ bool is_redundant(const timeline::EventClass& event_class, const timeline::Field
     const std::string_view name = field.name;
     if (field.use == timeline::Field::Use::context && name == "procname") return true;
     if (event_class.role == timeline::Role::cpu_switch) return name == "direction" || name == "preempted";
+    if (timeline::is_decoded_call(event_class)) return name == "binary" || name == "depth";
     return name.size() > 8 && name.starts_with('_') && name.ends_with("_length") &&
            event_class.type->find(name.substr(1, name.size() - 8));
 }

@@ -11,10 +11,10 @@ namespace braid::flow {
 /// and the lane works out the rest.
 class Lane {
 public:
-    /// Steps that no stamp dates are counted on from `start`, a nanosecond for each instruction.
+    /// No step is dated before `start`, or given a better label than `best`.
     Lane(Time start, Timing best) : last_time_(start), best_(best) {}
 
-    /// Says whose steps follow; call it before the first. A thread that is replaced is paused.
+    /// Says whose steps follow; call it before the first. A thread that loses its CPU is paused.
     void enter(const Owner& owner);
     void add(const Step& step) { steps_.push_back(step); }
     /// Everything added so far had happened by `time`, and nothing else had.
@@ -26,8 +26,8 @@ public:
     std::size_t undated() const { return steps_.size() - dated_; }
     Time next_time() const { return steps_[head_].time; }
     Time last_time() const { return last_time_; }
-    /// Dates the steps after the last stamp without waiting for another.
-    void extrapolate();
+    /// Dates the steps after the last stamp without waiting for another, and no later than `limit`.
+    void extrapolate(Time limit);
     /// Releases them with no time at all.
     void skip_dating() { dated_ = steps_.size(); }
     /// Dated steps of one owner: at least one, and none that begins after `until`.
@@ -36,6 +36,7 @@ public:
     void compact();
 
 private:
+    std::uint64_t instructions_from(std::size_t first) const;
     void spread(std::size_t end, double start, double rate);
 
     std::vector<Step> steps_;

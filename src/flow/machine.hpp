@@ -48,6 +48,7 @@ private:
     std::int32_t number_;
     std::uint32_t program_;
     Time since_;
+    unsigned load_count_ = 0;
     Space* earlier_ = nullptr;
     Space* later_ = nullptr;
     std::map<std::uint64_t, Region> regions_;  ///< Those asked for so far, by end address
@@ -62,8 +63,8 @@ struct Thread {
     std::uint32_t index = 0;  ///< Dense, for state that is kept per thread
     Time since = timeline::no_time;
     Time exit = timeline::end_of_time;
-    std::string name;  ///< Its last
-    Space* first_space = nullptr;
+    std::string name;                ///< Its last
+    mutable Space* space = nullptr;  ///< Its process's, at the moment last asked for
 };
 
 /// The traced machine's threads and mappings over the whole trace. A *moment* is a time on the clock of the
@@ -120,7 +121,7 @@ public:
 
     // What could not be followed.
 
-    /// Counts `bytes` of trace as decoded, and as lost if they ran in `missing`.
+    /// Every byte of trace is counted by the first, and those that ran in a missing file by the second too.
     void count_trace(std::uint64_t bytes) { trace_bytes_ += bytes; }
     static void count_loss(Module& missing, std::uint64_t bytes) { missing.lost_bytes += bytes; }
     void forget_losses();
@@ -131,6 +132,15 @@ public:
 private:
     friend class Space;
 
+    /// Modules lie within the bounds that recorders give the image, so the two are mapped apart.
+    static constexpr std::int32_t kernel_image_space = -2;
+
+    struct Load {
+        Time moment;
+        symbols::Mapping mapping;
+        bool starts_program;
+    };
+
     Space& add_space(std::uint32_t program, Time since, const Space* copied);
     Space& current_space(std::int32_t pid);
     Space& follow_with(std::int32_t pid, Time moment, bool is_exec);
@@ -139,7 +149,8 @@ private:
     std::optional<Region> find_region(const Space& space, std::uint64_t address);
     std::optional<Region> file_region(const symbols::Mapping& mapping, std::uint64_t address);
     std::optional<Region> kernel_region(std::uint64_t address);
-    Module* kernel_image();
+    std::optional<Region> kernel_image_region(std::uint64_t address);
+    std::uint64_t kernel_bias();
 
     std::string name_;
     timeline::Warnings& warnings_;
@@ -150,11 +161,11 @@ private:
     std::deque<Space> spaces_;
     std::deque<Thread> threads_;
     std::unordered_map<std::int32_t, std::vector<Thread*>> threads_by_id_;
-    std::unordered_map<std::int32_t, const Thread*> stand_ins_;
-    std::unordered_map<std::int32_t, std::pair<Space*, Space*>> processes_;  ///< First and latest space
+    std::map<std::pair<std::int32_t, std::string>, const Thread*> stand_ins_;
+    std::unordered_map<std::int32_t, Space*> processes_;  ///< The latest space of each
     std::unordered_map<std::int32_t, std::vector<std::pair<Time, const Thread*>>> turns_;  ///< By CPU
     std::vector<Space*> dump_spaces_;
-    std::vector<std::pair<Time, symbols::Mapping>> loads_;
+    std::vector<Load> loads_;
     std::vector<Time> remaps_;
     std::vector<Time> switches_;
     std::uint32_t program_count_ = 0;
@@ -166,6 +177,7 @@ private:
     std::optional<std::uint64_t> kernel_bias_;
     std::optional<symbols::ElfFile> kernel_copy_;
     std::string kernel_copy_symbols_;
+    Module* kernel_copy_module_ = nullptr;
 };
 
 }  // namespace braid::flow

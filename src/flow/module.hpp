@@ -1,11 +1,11 @@
 #pragma once
 
-#include <deque>
 #include <map>
 #include <string>
 #include <vector>
 
 #include "symbols/binaries.hpp"
+#include "symbols/code_layout.hpp"
 
 namespace braid::flow {
 
@@ -22,6 +22,8 @@ struct Function {
     bool is_stub = false;        ///< It only leads to another: a PLT entry or a veneer
     bool is_vague = false;       ///< Code whose functions cannot be told apart
     bool saves_context = false;  ///< `setjmp` and its kin
+    bool unwinds = false;        ///< `longjmp`, and what throws
+    bool resumes = false;        ///< It goes on unwinding from a frame that has been cleaned up
 };
 
 /// A file of code, and its functions.
@@ -43,21 +45,18 @@ public:
     /// The same for the target of a call, which shows where a function starts even in vague code.
     const Function& function_called_at(std::uint64_t address);
 
-    /// Lays out a kernel module as loaded at `base`, with offsets from there as its link-time addresses.
-    /// `find_symbol` gives the kernel's addresses, or 0.
-    void load_relocatable(std::uint64_t base,
-                          const std::function<std::uint64_t(std::string_view)>& find_symbol);
-    /// The bounds of the readable or unreadable code around `offset` of that, and the former's bytes.
-    std::tuple<std::uint64_t, std::uint64_t, Bytes> loaded_around(std::uint64_t offset) const;
-    bool is_loaded() const { return is_loaded_; }
+    /// For a kernel module, whose link-time addresses then count from `base`. See symbols::LoadedModule.
+    const symbols::LoadedModule& load(std::uint64_t base, const symbols::LoadedModule::Lookup& find_symbol);
 
+    const symbols::SymbolTable& symbols();
     /// Replaces the file's symbols.
     void use_symbols(symbols::SymbolTable table) { own_symbols_ = std::move(table); }
 
     std::uint64_t lost_bytes = 0;
+    /// Unconditional branches in it that the trace says were not taken.
+    std::uint64_t contradictions = 0;
 
 private:
-    const symbols::SymbolTable& symbols();
     Function describe(std::uint64_t address);
     void name_from(const symbols::Symbol& symbol, Function& function);
     std::string name_by_address(std::uint64_t address) const;
@@ -68,10 +67,8 @@ private:
     std::map<std::uint64_t, Function> called_;
     bool is_indexed_ = false;
     std::vector<std::uint64_t> unwind_starts_;
-    std::vector<symbols::Symbol> stubs_;
-    bool is_loaded_ = false;
-    std::vector<std::uint8_t> loaded_;
-    std::vector<std::uint64_t> holes_;  ///< Branches in `loaded_` whose targets are not known
+    std::vector<symbols::Stub> stubs_;
+    std::optional<symbols::LoadedModule> loaded_;
 };
 
 }  // namespace braid::flow

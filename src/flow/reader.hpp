@@ -27,12 +27,13 @@ public:
 
     /// No steps at the end. They last until the next call.
     Stretch next();
+    /// The same, with whatever had to be decoded around the window.
+    Stretch next_unclipped();
 
 private:
     class OpenPiece;
 
     bool open_next(Time due);
-    Stretch next_unclipped();
 
     Trace& trace_;
     Order order_;
@@ -40,6 +41,7 @@ private:
     std::size_t next_piece_ = 0;
     std::list<OpenPiece> open_;
     Time counted_ = 0;
+    bool has_times_;
 };
 
 }  // namespace braid::flow

@@ -48,6 +48,9 @@ public:
     /// It may skip what happened before `from`. Without `wants_times`, it may leave out the stamps.
     virtual std::unique_ptr<PieceDecoder> open(std::size_t piece, Time from, bool wants_times) = 0;
 
+    /// Set when its clock turns out to have no known relation to the timeline's.
+    bool is_adrift = false;
+
 private:
     std::shared_ptr<Machine> machine_;
 };

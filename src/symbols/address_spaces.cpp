@@ -50,6 +50,19 @@ const Mapping* AddressSpaces::find(std::int32_t pid, std::uint64_t address) cons
     return found != space->second.end() && found->second.start <= address ? &found->second : nullptr;
 }
 
+bool AddressSpaces::conflicts(std::int32_t pid, const Mapping& mapping) const {
+    const auto space = spaces_.find(pid);
+    if (space == spaces_.end()) return false;
+    for (auto next = space->second.upper_bound(mapping.start);
+         next != space->second.end() && next->second.start < mapping.end; ++next) {
+        const Mapping& old = next->second;
+        const bool is_file = old.binary->path().starts_with('/') && !old.binary->path().starts_with("//");
+        const bool moves = old.start - old.file_offset != mapping.start - mapping.file_offset;
+        if (old.binary != mapping.binary || (is_file && moves)) return true;
+    }
+    return false;
+}
+
 Location AddressSpaces::locate(std::int32_t pid, std::uint64_t address) {
     const auto* mapping = find(pid, address);
     if (!mapping) return {};

@@ -40,6 +40,8 @@ public:
 
     /// Valid until the next change.
     const Mapping* find(std::int32_t pid, std::uint64_t address) const;
+    /// Whether `mapping` would put other code where some is.
+    bool conflicts(std::int32_t pid, const Mapping& mapping) const;
     Location locate(std::int32_t pid, std::uint64_t address);
 
 private:

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <utility>
 
@@ -27,20 +28,28 @@ bool could_be_this_machine(const SearchOptions& options) {
            (options.kernel_release.empty() || options.kernel_release == names.release);
 }
 
+std::string_view last_name(std::string_view path) {
+    return path.substr(path.rfind('/') + 1);
+}
+
 }  // namespace
 
 Binary::Binary(const SearchOptions& options, std::string path, std::string build_id)
     : options_(options), path_(std::move(path)), build_id_(std::move(build_id)) {}
 
-std::optional<ElfFile> Binary::open_matching(const std::string& path, bool complain) const {
+std::optional<ElfFile> Binary::open_matching(const std::string& path, bool complain) {
     std::optional<ElfFile> file;
     try {
         file.emplace(path);
     } catch (const Error&) {
         return std::nullopt;
     }
+    const auto& machines = options_.machines;
+    if (!machines.empty() && std::ranges::find(machines, file->machine()) == machines.end())
+        return std::nullopt;
     const auto found = file->build_id();
     if (build_id_.empty() || same_build_id(build_id_, found)) return file;
+    was_refused_ |= complain;
     if (complain && options_.warn) {
         options_.warn(
             fmt::format("{} is not used: its build ID is {}, but the traced file's was {}; "
@@ -52,35 +61,74 @@ std::optional<ElfFile> Binary::open_matching(const std::string& path, bool compl
 
 std::vector<std::string> Binary::places_by_build_id(std::string_view cached_name) const {
     if (build_id_.size() < 3) return {};
-    const auto link = fmt::format("/.build-id/{}/{}", build_id_.substr(0, 2), build_id_.substr(2));
     const char* home = std::getenv("HOME");
     const char* named = std::getenv("PERF_BUILDID_DIR");
-    const auto cache = named ? named : std::string(home ? home : "") + "/.debug";
-    // Before Linux 4.8, perf's link named the file itself instead of a folder.
-    return {fmt::format("{}{}/{}", cache, link, cached_name), cache + link};
+    std::vector<std::string> caches = {named ? named : std::string(home ? home : "") + "/.debug"};
+    // What `perf archive` packs is a cache too.
+    if (!options_.sysroot.empty())
+        caches.insert(caches.end(), {options_.sysroot, options_.sysroot + "/.debug"});
+    std::vector<std::string> places;
+    for (const std::string& cache : caches) {
+        const auto link =
+            fmt::format("{}/.build-id/{}/{}", cache, build_id_.substr(0, 2), build_id_.substr(2));
+        places.push_back(fmt::format("{}/{}", link, cached_name));
+        // Before Linux 4.8, perf's link named the file itself instead of a folder.
+        places.push_back(link);
+    }
+    return places;
+}
+
+/// Relative to the sysroot.
+std::vector<std::string> Binary::places_by_name() const {
+    if (path_ == kernel_path) {
+        const auto& release = options_.kernel_release;
+        return {"/vmlinux", "/boot/vmlinux-" + release, "/usr/lib/debug/boot/vmlinux-" + release,
+                "/usr/lib/debug/lib/modules/" + release + "/vmlinux"};
+    }
+    if (path_.starts_with('/')) return {path_};
+    if (path_.starts_with('[') && !options_.sysroot.empty()) return {"/" + path_};
+    return {};
 }
 
 const ElfFile* Binary::file() {
     if (std::exchange(searched_, true)) return file_ ? &*file_ : nullptr;
+    const auto opens = [&](const std::string& place, bool complain) {
+        file_ = open_matching(place, complain);
+        return file_.has_value();
+    };
+    if (path_ == kernel_path && !options_.vmlinux.empty() && opens(options_.vmlinux, true)) return &*file_;
+    for (const std::string& given : options_.files) {
+        const bool has_name = last_name(given) == last_name(path_);
+        if ((has_name || !build_id_.empty()) && opens(given, has_name)) return &*file_;
+    }
     for (const auto& place : places_by_build_id(path_ == "[vdso]" ? "vdso" : "elf")) {
-        file_ = open_matching(place, false);
-        if (file_) return &*file_;
+        if (opens(place, false)) return &*file_;
     }
     const bool ours = !options_.sysroot.empty() || could_be_this_machine(options_);
     if (!ours && build_id_.empty()) return nullptr;
-    std::vector<std::string> places;
-    if (path_ == kernel_path) {
-        const auto& release = options_.kernel_release;
-        places = {"/vmlinux", "/boot/vmlinux-" + release, "/usr/lib/debug/boot/vmlinux-" + release,
-                  "/usr/lib/debug/lib/modules/" + release + "/vmlinux"};
-    } else if (path_.starts_with('/')) {
-        places = {path_};
+    for (const auto& place : places_by_name()) {
+        if (opens(options_.sysroot + place, ours)) return &*file_;
     }
-    for (const auto& place : places) {
-        file_ = open_matching(options_.sysroot + place, ours);
-        if (file_) return &*file_;
+    // Files that were pulled from a device often lie side by side.
+    if (!options_.sysroot.empty() && !build_id_.empty() &&
+        opens(fmt::format("{}/{}", options_.sysroot, last_name(path_)), true)) {
+        return &*file_;
     }
     return nullptr;
+}
+
+const ElfFile* Binary::debug_file() {
+    if (!file()) return nullptr;
+    const auto id = file_->build_id();
+    const bool is_whole = file_->find_section(".symtab") && file_->find_section(".debug_line");
+    if (!std::exchange(searched_debug_, true) && !is_whole && id.size() > 2) {
+        debug_file_ = open_matching(fmt::format("{}/usr/lib/debug/.build-id/{}/{}.debug", options_.sysroot,
+                                                id.substr(0, 2), id.substr(2)),
+                                    false);
+        if (!debug_file_ && build_id_.size() > 2)
+            debug_file_ = open_matching(places_by_build_id("debug").front(), false);
+    }
+    return debug_file_ ? &*debug_file_ : &*file_;
 }
 
 SymbolTable Binary::load_kallsyms() {
@@ -100,13 +148,7 @@ SymbolTable Binary::load_kallsyms() {
 
 SymbolTable Binary::load_symbols() {
     if (!file()) return path_ == kernel_path ? load_kallsyms() : SymbolTable();
-    const auto id = file_->build_id();
-    if (!file_->find_section(".symtab") && id.size() > 2) {
-        debug_file_ = open_matching(fmt::format("{}/usr/lib/debug/.build-id/{}/{}.debug", options_.sysroot,
-                                                id.substr(0, 2), id.substr(2)),
-                                    false);
-    }
-    return SymbolTable(debug_file_ ? *debug_file_ : *file_);
+    return SymbolTable(file_->find_section(".symtab") ? *file_ : *debug_file());
 }
 
 const SymbolTable& Binary::symbols() {

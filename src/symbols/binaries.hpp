@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "symbols/elf_file.hpp"
 #include "symbols/symbol_table.hpp"
@@ -22,6 +23,11 @@ struct SearchOptions {
     std::string hostname;
     std::string kernel_release;
     std::function<void(const std::string&)> warn;  ///< Told of a file that is refused for its build ID.
+    std::string vmlinux;
+    /// Each stands in for the traced file that has its build ID or, failing that, its name.
+    std::vector<std::string> files;
+    /// The EM_… values of files that can have run. Empty for any.
+    std::vector<unsigned> machines;
 };
 
 /// A file that a trace names. It is looked for when it is first needed.
@@ -35,6 +41,10 @@ public:
     /// Null if the file was not found, or only with another build ID.
     const ElfFile* file();
     const SymbolTable& symbols();
+    /// The file with its DWARF: a separate one if it is stripped of that and one is found.
+    const ElfFile* debug_file();
+    /// Whether a file that could have been it had another build ID.
+    bool was_refused() const { return was_refused_; }
 
     /// The link-time address of a byte of the file.
     std::optional<std::uint64_t> address_of(std::uint64_t file_offset);
@@ -43,7 +53,8 @@ public:
     void supply(SymbolTable symbols, std::uint64_t bias);
 
 private:
-    std::optional<ElfFile> open_matching(const std::string& path, bool complain) const;
+    std::optional<ElfFile> open_matching(const std::string& path, bool complain);
+    std::vector<std::string> places_by_name() const;
     std::vector<std::string> places_by_build_id(std::string_view cached_name) const;
     SymbolTable load_symbols();
     SymbolTable load_kallsyms();
@@ -52,6 +63,8 @@ private:
     std::string path_;
     std::string build_id_;
     bool searched_ = false;
+    bool searched_debug_ = false;
+    bool was_refused_ = false;
     std::optional<ElfFile> file_;
     std::optional<ElfFile> debug_file_;
     std::string kallsyms_;

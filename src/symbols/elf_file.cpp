@@ -60,6 +60,7 @@ ElfFile::ElfFile(std::string path) : path_(std::move(path)) {
     word_size_ = header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
     machine_ = header.e_machine;
     type_ = header.e_type;
+    entry_ = header.e_entry;
 
     for (const auto& segment : program_headers(handle(), PT_LOAD)) {
         segments_.push_back({segment.p_vaddr, segment.p_memsz, segment.p_offset,

@@ -52,6 +52,7 @@ public:
     unsigned word_size() const { return word_size_; }  ///< In bytes.
     unsigned machine() const { return machine_; }      ///< EM_…
     unsigned type() const { return type_; }            ///< ET_…
+    std::uint64_t entry() const { return entry_; }
 
     const std::vector<Segment>& segments() const { return segments_; }
     const std::vector<Section>& sections() const { return sections_; }
@@ -86,6 +87,7 @@ private:
     unsigned word_size_ = 0;
     unsigned machine_ = 0;
     unsigned type_ = 0;
+    std::uint64_t entry_ = 0;
     std::vector<Segment> segments_;
     std::vector<Section> sections_;
 };

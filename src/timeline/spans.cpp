@@ -17,6 +17,11 @@ std::optional<Time> elapsed(Time begin, Time end) {
     return duration;
 }
 
+/// Every CPU has an idle thread, and all of them are number 0.
+std::int32_t thread_key(const Event& event) {
+    return event.tid > 0 ? event.tid : -std::max(event.cpu, 0);
+}
+
 }  // namespace
 
 SpanTracker::Stack* SpanTracker::find_stack(std::int32_t thread) {
@@ -28,8 +33,34 @@ SpanTracker::Stack* SpanTracker::find_stack(std::int32_t thread) {
     return cached_stack_;
 }
 
+/// Decoded calls always pair up, and do not nest with spans, which begin inside calls to the tracer.
+SpanTracker::Place SpanTracker::track_call(const Event& event, std::size_t depth) {
+    std::vector<Time>& begins = calls_[thread_key(event)];
+    const std::uint64_t own_depth = event.fields()[2].as_unsigned();
+    Place place{.depth = depth + own_depth};
+    if (event.event_class->role == Role::function_begin) {
+        begins.resize(own_depth, no_time);
+        begins.push_back(event.time);
+        return place;
+    }
+    begins.resize(own_depth + 1, no_time);
+    place.duration = elapsed(begins.back(), event.time);
+    begins.pop_back();
+    if (begins.empty()) calls_.erase(thread_key(event));
+    return place;
+}
+
 SpanTracker::Place SpanTracker::track(const Event& event) {
     Stack* stack = find_stack(event.tid);
+    const std::size_t depth = stack ? stack->size() : 0;
+    if (is_decoded_call(*event.event_class)) return track_call(event, depth);
+    Place place = track_span(event, stack);
+    if (const auto calls = calls_.find(thread_key(event)); calls != calls_.end())
+        place.depth += calls->second.size();
+    return place;
+}
+
+SpanTracker::Place SpanTracker::track_span(const Event& event, Stack* stack) {
     Place place{.depth = stack ? stack->size() : 0};
     switch (event.event_class->role) {
         case Role::span_begin:

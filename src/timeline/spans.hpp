@@ -12,6 +12,12 @@ inline bool is_switch_out(const Event& event) {
     return event.fields().member("direction").as_text() == "out";
 }
 
+/// `braid:call:begin` or `braid:call:end`, from instruction trace.
+inline bool is_decoded_call(const EventClass& event_class) {
+    return (event_class.role == Role::function_begin || event_class.role == Role::function_end) &&
+           event_class.name.starts_with("braid:call:");
+}
+
 /// Pairs the two ends of spans and function calls, in bounded memory.
 class SpanTracker {
 public:
@@ -24,7 +30,7 @@ public:
 
     /// Call this for every event, in order; it may be left out where `matters` is false.
     Place see(const Event& event) {
-        if (!matters(event) && stacks_.empty()) return {};
+        if (!matters(event) && stacks_.empty() && calls_.empty()) return {};
         return track(event);
     }
     static bool matters(const Event& event) {
@@ -39,11 +45,14 @@ private:
     using Stack = std::vector<OpenSpan>;
 
     Place track(const Event& event);
+    Place track_call(const Event& event, std::size_t depth);
+    Place track_span(const Event& event, Stack* stack);
     Stack* find_stack(std::int32_t thread);
     std::optional<Time> track_async(const Event& event);
     std::optional<Time> track_switch(const Event& event);
 
     std::unordered_map<std::int32_t, Stack> stacks_;
+    std::unordered_map<std::int32_t, std::vector<Time>> calls_;
     std::int32_t cached_thread_ = 0;
     Stack* cached_stack_ = nullptr;
     std::unordered_map<std::int32_t, Time> switched_out_;

@@ -22,6 +22,10 @@ void Follower::enter(Workspace& workspace, const Context& context, const Element
     added.kind = ElementKind::context;
     added.isa = isa_;
     added.set_context(context);
+    let_memory_change(workspace);
+}
+
+void Follower::let_memory_change(Workspace& workspace) const {
     if (key_.memory != nullptr && key_.memory->reader()) workspace.elements.flush();
     workspace.tidy();
 }

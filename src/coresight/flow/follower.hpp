@@ -30,6 +30,9 @@ public:
     /// Changes what memory is visible, and says so.
     void enter(Workspace& workspace, const Context& context, const Element& element);
 
+    /// Gives a sink the chance to call `forget_code` before anything more is read.
+    void let_memory_change(Workspace& workspace) const;
+
     Element& emit(Workspace& workspace, Element element) const {
         element.source = source_;
         return workspace.elements.add(element);

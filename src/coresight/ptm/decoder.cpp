@@ -115,6 +115,8 @@ private:
             follower_.enter(workspace, packet.context, {.offset = packet.offset});
         } else if (is_first || packet.context != follower_.context()) {
             follower_.enter(workspace, packet.context, {.flags = Element::implied, .offset = packet.offset});
+        } else if (starts) {
+            follower_.let_memory_change(workspace);
         }
     }
 

@@ -5,7 +5,10 @@
 
 #include <ctime>
 
+#include "flow/call_events.hpp"
+#include "formats/perf/auxtrace.hpp"
 #include "formats/perf/samples.hpp"
+#include "timeline/merge.hpp"
 
 namespace braid::perf {
 namespace {
@@ -14,7 +17,7 @@ using timeline::ClockId;
 
 class PerfStream final : public timeline::Stream {
 public:
-    PerfStream(std::unique_ptr<Header> header, Survey survey, timeline::Context& context)
+    PerfStream(std::shared_ptr<const Header> header, Survey survey, timeline::Context& context)
         : header_(std::move(header)),
           warnings_(context.warnings),
           survey_(std::move(survey)),
@@ -59,7 +62,7 @@ private:
         }
     }
 
-    std::unique_ptr<Header> header_;
+    std::shared_ptr<const Header> header_;
     timeline::Warnings& warnings_;
     Survey survey_;
     Processes processes_;
@@ -126,7 +129,6 @@ timeline::SourceInfo describe_source(const Header& header) {
         }
         add("command", command);
     });
-    if (!header.aux_chunks().empty()) add("instruction_trace", "present, not decoded");
     return info;
 }
 
@@ -144,21 +146,41 @@ std::unique_ptr<Header> open_folder(const timeline::Input& input, timeline::Warn
     return header;
 }
 
-}  // namespace
-
-std::vector<timeline::Source> open(const timeline::Input& input, timeline::Context& context) {
-    std::unique_ptr<Header> header;
+std::vector<timeline::Source> open_parts(const timeline::Input& input, timeline::Context& context,
+                                         bool with_records) {
+    std::shared_ptr<Header> header;
     if (input.is_folder) header = open_folder(input, context.warnings);
-    if (has_magic(input.head)) header = std::make_unique<Header>(input.path, input.name, context.warnings);
+    if (has_magic(input.head)) header = std::make_shared<Header>(input.path, input.name, context.warnings);
     if (!header) return {};
     Survey first_pass = survey(*header, context.warnings);
     if (header->attributes().empty()) throw Error(input.name + " ends before it describes any perf event");
     header->finish(context.options.sysroot);
     std::vector<timeline::Source> sources(1);
-    sources[0].info = describe_source(*header);
-    sources[0].info.path = input.name;
-    sources[0].events = std::make_unique<PerfStream>(std::move(header), std::move(first_pass), context);
+    timeline::SourceInfo& info = sources[0].info = describe_source(*header);
+    info.path = input.name;
+    if (context.options.calls) info.instructions = open_instruction_trace(header, first_pass, context);
+    if (info.instructions || !header->aux_chunks().empty()) {
+        info.details.emplace_back("instruction_trace", info.instructions ? flow::describe(*info.instructions)
+                                                                         : "present, not decoded");
+    }
+    timeline::Streams streams;
+    if (with_records) streams.push_back(std::make_unique<PerfStream>(header, std::move(first_pass), context));
+    if (info.instructions) streams.push_back(flow::call_events(info.instructions, context));
+    sources[0].events = timeline::merge(std::move(streams));
     return sources;
+}
+
+}  // namespace
+
+std::vector<timeline::Source> open(const timeline::Input& input, timeline::Context& context) {
+    return open_parts(input, context, true);
+}
+
+std::optional<timeline::Source> open_calls(const std::string& path, timeline::Context& context) {
+    timeline::Input input{.path = path, .name = path, .is_folder = access((path + "/").c_str(), F_OK) == 0};
+    if (!input.is_folder) input.head = MappedFile(path).text().substr(0, 8);
+    std::vector<timeline::Source> sources = open_parts(input, context, false);
+    return sources.empty() ? std::nullopt : std::optional(std::move(sources[0]));
 }
 
 }  // namespace braid::perf

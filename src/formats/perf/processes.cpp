@@ -1,6 +1,7 @@
 #include "formats/perf/processes.hpp"
 
 #include <linux/perf_event.h>
+#include <sys/mman.h>
 
 namespace braid::perf {
 namespace {
@@ -32,13 +33,41 @@ Value take_id(ByteReader& body) {
 
 }  // namespace
 
+MappingRecord::MappingRecord(const TimedRecord& record, ByteReader& body)
+    : pid(body.u32()),
+      tid(body.u32()),
+      start(body.u64()),
+      size(body.u64()),
+      offset(body.u64()),
+      is_data(record.misc & PERF_RECORD_MISC_MMAP_DATA) {
+    if (record.type == PERF_RECORD_MMAP2) {
+        const Bytes identity = body.take(24);
+        if (record.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+            build_id = symbols::format_build_id(identity.subspan(4, std::min<std::size_t>(identity[0], 20)));
+        }
+        const auto protection = body.u32();
+        is_data |= protection != 0 && !(protection & PROT_EXEC);
+        body.u32();
+    }
+    path = body.padded_string(body.rest().size());
+    const auto mode = record.misc & PERF_RECORD_MISC_CPUMODE_MASK;
+    in_guest = mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER;
+    in_kernel = mode == PERF_RECORD_MISC_KERNEL;
+}
+
+symbols::Mapping MappingRecord::resolve(symbols::Binaries& binaries) const {
+    return {is_kernel_image() && start == 0 ? offset : start, start + std::min(size, ~start), offset,
+            &binaries.get(is_kernel_image() ? symbols::kernel_path : path, build_id)};
+}
+
 Processes::Processes(const Header& header, const Survey& survey, timeline::Context& context)
     : header_(header),
       survey_(survey),
       context_(context),
       binaries_({context.options.sysroot, header.text_feature(hostname_feature),
                  header.text_feature(kernel_release_feature),
-                 [&context](const std::string& message) { context.warnings.note(message); }}),
+                 [&context](const std::string& message) { context.warnings.note(message); },
+                 context.options.vmlinux}),
       saved_symbols_(header),
       mapping_class_(declare(context, "braid:mmap", Role::bookkeeping,
                              {{"address", &types::address},
@@ -82,36 +111,19 @@ void Processes::describe(Event& event, const timeline::EventClass* kind, Values 
 }
 
 void Processes::follow_mapping(const TimedRecord& record, ByteReader& body, Event& event, Batch& batch) {
-    take_thread(body, event);
-    const auto start = body.u64();
-    const auto size = body.u64();
-    const auto offset = body.u64();
-    std::string build_id;
-    if (record.type == PERF_RECORD_MMAP2) {
-        const Bytes identity = body.take(32);
-        if (record.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
-            build_id = symbols::format_build_id(identity.subspan(4, std::min<std::size_t>(identity[0], 20)));
-        }
-    }
-    auto path = body.padded_string(body.rest().size());
-    const auto mode = record.misc & PERF_RECORD_MISC_CPUMODE_MASK;
-    const bool is_guest = mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER;
-    const bool in_kernel = mode == PERF_RECORD_MISC_KERNEL;
-
-    // The kernel's own mapping is named after a symbol, and has that symbol's address as its offset.
-    const bool is_image = in_kernel && path.starts_with(symbols::kernel_path);
-    symbols::Binary& binary = binaries_.get(is_image ? symbols::kernel_path : path, std::move(build_id));
-    if (is_image) spaces_.anchor_kernel(binary, path.substr(symbols::kernel_path.size()), offset);
-    if (context_.options.symbols && !is_guest) {
-        const symbols::Mapping mapping{is_image && start == 0 ? offset : start,
-                                       start + std::min(size, ~start), offset, &binary};
+    const MappingRecord mapped(record, body);
+    const symbols::Mapping mapping = mapped.resolve(binaries_);
+    symbols::Binary& binary = *mapping.binary;
+    if (mapped.is_kernel_image()) spaces_.anchor_kernel(binary, mapped.kernel_symbol(), mapped.offset);
+    if (context_.options.symbols && !mapped.in_guest) {
         saved_symbols_.supply(mapping);
-        spaces_.map(in_kernel ? symbols::AddressSpaces::kernel : event.pid, mapping);
+        spaces_.map(mapped.in_kernel ? symbols::AddressSpaces::kernel : mapped.pid, mapping);
     }
-    if (in_kernel) event.pid = event.tid = timeline::no_id;
+    event.pid = mapped.in_kernel ? timeline::no_id : mapped.pid;
+    event.tid = mapped.in_kernel ? timeline::no_id : mapped.tid;
     describe(event, mapping_class_,
-             {Value::integer(start, &types::address), Value::integer(size, &types::address),
-              Value::integer(offset, &types::address), Value::text(path),
+             {Value::integer(mapped.start, &types::address), Value::integer(mapped.size, &types::address),
+              Value::integer(mapped.offset, &types::address), Value::text(mapped.path),
               binary.build_id().empty() ? Value() : Value::text(binary.build_id())},
              batch);
 }

@@ -17,6 +17,28 @@ inline void identify(timeline::Event& event, const std::uint8_t* start, const Pl
     if (places.cpu != Places::absent) event.cpu = load<std::int32_t>(start + places.cpu, order);
 }
 
+/// PERF_RECORD_MMAP or MMAP2.
+struct MappingRecord {
+    /// Throws CutShort.
+    MappingRecord(const TimedRecord& record, ByteReader& body);
+
+    /// The kernel's own mapping is named after a symbol, and has that symbol's address as its offset.
+    bool is_kernel_image() const { return in_kernel && path.starts_with(symbols::kernel_path); }
+    std::string_view kernel_symbol() const { return path.substr(symbols::kernel_path.size()); }
+    symbols::Mapping resolve(symbols::Binaries& binaries) const;
+
+    std::int32_t pid;
+    std::int32_t tid;
+    std::uint64_t start;
+    std::uint64_t size;
+    std::uint64_t offset;
+    std::string build_id;
+    std::string_view path;
+    bool in_kernel;
+    bool in_guest;
+    bool is_data;
+};
+
 /// Follows the records that are not samples: it turns them into `braid:` events, and knows the thread names
 /// and mappings at the moment reached.
 class Processes {

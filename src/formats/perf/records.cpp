@@ -46,6 +46,16 @@ void RecordReader::skip_damage(const std::string& problem) {
                           count + " bytes");
 }
 
+/// Whether `rest` is instruction trace that the file's end cut, and not a record with a damaged size.
+bool RecordReader::is_last_trace(Bytes rest, const Record& record) const {
+    constexpr std::size_t fixed_size = 48;
+    if (record.type != auxtrace_record || rest.size() <= fixed_size) return false;
+    for (std::size_t place = fixed_size; place + fixed_size < rest.size(); place += 8) {
+        if (starts_records(rest.subspan(place))) return false;
+    }
+    return true;
+}
+
 bool RecordReader::next_in_file(Record& record) {
     while (position_ < part_->bytes.size()) {
         const Bytes rest = part_->bytes.subspan(position_);
@@ -53,13 +63,16 @@ bool RecordReader::next_in_file(Record& record) {
         if (size == 0) {
             skip_damage(load<std::uint64_t>(rest.data()) == 0 ? "found zeros instead of a record"
                                                               : "this is not a record");
-        } else if (size > rest.size()) {
+        } else if (size > rest.size() && !is_last_trace(rest, record)) {
             skip_damage("a record is cut short");
         } else {
-            record.body = rest.subspan(record_header_size, size - record_header_size);
+            record.body = clip(rest, record_header_size, size - record_header_size);
             record.is_transient = false;
             record.offset = part_->offset + position_;
-            position_ += size;
+            if (size > rest.size())
+                warnings_->damage(part_->name, record.offset,
+                                  "instruction trace is cut short; its start is read");
+            position_ += record_header_size + record.body.size();
             return true;
         }
     }

@@ -92,6 +92,7 @@ private:
     std::uint64_t whole_size(Bytes bytes, Record& record) const;
     bool next_in_file(Record& record);
     bool starts_records(Bytes bytes) const;
+    bool is_last_trace(Bytes rest, const Record& record) const;
     void skip_damage(const std::string& problem);
     void start_container(const Record& record);
     bool next_decompressed(Record& record);

@@ -9,6 +9,7 @@
 #include "base/quantity.hpp"
 #include "formats/ctf/trace.hpp"
 #include "formats/recording/functions.hpp"
+#include "formats/recording/instruction_trace.hpp"
 #include "formats/recording/system_calls.hpp"
 #include "record/unfinished.hpp"
 #include "timeline/merge.hpp"
@@ -155,6 +156,7 @@ std::vector<timeline::Source> open(const timeline::Input& input, timeline::Conte
     auto events =
         name_functions(timeline::merge(std::move(parts)), first_class, info.clock.hostname, context);
     sources.front() = {std::move(info), std::move(events)};
+    add_instruction_trace(folder, sources, context);
     return sources;
 }
 

@@ -1,0 +1,138 @@
+#include "decode/instructions.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/folder.hpp"
+#include "decode/capture.hpp"
+#include "flow/call_events.hpp"
+#include "flow/etm_trace.hpp"
+#include "formats/perf/open.hpp"
+#include "formats/snapshot/ini.hpp"
+
+namespace braid::decode {
+namespace {
+
+struct HeldCapture {
+    explicit HeldCapture(const Options& options) : capture(options) {}
+
+    Capture capture;
+    std::vector<std::uint8_t> streamed;
+};
+
+mode_t kind_of_file(const std::string& path) {
+    struct stat status{};
+    return stat(path.c_str(), &status) == 0 ? status.st_mode & S_IFMT : 0;
+}
+
+void map_images(const Images& images, flow::Machine& machine) {
+    // Where they overlap, the first wins.
+    for (auto program = images.programs().rbegin(); program != images.programs().rend(); ++program) {
+        const std::unique_ptr<char, decltype(&std::free)> path(
+            realpath(program->file->path().c_str(), nullptr), std::free);
+        if (!path) throw_errno("cannot open " + program->file->path());
+        for (const symbols::Segment& segment : program->file->segments()) {
+            const std::uint64_t start = segment.address + program->bias;
+            if (!segment.executable) continue;
+            machine.map(0, timeline::no_id,
+                        {start, start + segment.bytes.size(), segment.file_offset,
+                         &machine.binaries().get(path.get())});
+        }
+    }
+}
+
+}  // namespace
+
+std::shared_ptr<flow::Trace> open_perf_data(const Options& options, timeline::Context& context) {
+    std::string path = options.capture;
+    if (kind_of_file(path + "/etm.data") == S_IFREG) path = join_path(path, "etm.data");
+    if (kind_of_file(path) != S_IFREG && kind_of_file(path + "/data") != S_IFREG) {
+        if (kind_of_file(path + "/events") != S_IFDIR) return nullptr;
+        throw Error(path + " has no etm.data; record with 'braid record --etm'");
+    }
+    const std::optional<timeline::Source> source = perf::open_calls(path, context);
+    if (!source) return nullptr;
+    if (!options.protocols.empty() || !options.core.empty() || !options.framing.empty() ||
+        !options.registers.empty() || !options.buffer.empty()) {
+        throw UsageError(
+            "a perf.data describes its own trace, so --protocol, --core, --framing, --reg and --buffer do "
+            "not apply");
+    }
+    if (!options.ids.empty() && (options.calls || options.disassemble))
+        throw UsageError(
+            "threads move between a perf.data's trace IDs, so --id does not go with --calls or "
+            "--disassemble");
+    for (const std::string& image : options.images) {
+        if (kind_of_file(image) == 0 && image.find('@') != image.npos)
+            throw UsageError("--image " + image + ": a perf.data says where files lay, so give no address");
+        if (!symbols::ElfFile::has_magic(MappedFile(image).bytes()))
+            throw Error(image + " is not an ELF file");
+    }
+    if (!source->info.instructions)
+        throw Error(path + " has no instruction trace that braid can decode; 'braid print' lists its events");
+    return source->info.instructions;
+}
+
+std::shared_ptr<flow::Trace> open_capture(const Options& options, timeline::Warnings& warnings) {
+    const auto held = std::make_shared<HeldCapture>(options);
+    auto machine = std::make_shared<flow::Machine>(options.capture, symbols::SearchOptions(), warnings);
+    map_images(held->capture.images(), *machine);
+    if (held->capture.is_incomplete()) warnings.damage(options.capture, 0, "some of its trace is left out");
+
+    flow::EtmCapture capture{.owner = held};
+    std::int32_t core_count = 0;
+    for (Buffer& buffer : held->capture.buffers()) {
+        flow::EtmSlice slice{.sink = capture.sinks.size()};
+        flow::EtmSink& sink = capture.sinks.emplace_back(flow::EtmSink{buffer.name, buffer.layout.framing});
+        for (const coresight::Source& source : buffer.layout.sources) {
+            const std::size_t index = sink.units.size();
+            const bool is_core = source.config.protocol <= coresight::Protocol::ete;
+            std::string name = is_core && !buffer.core_names.empty() ? buffer.core_names[index] : "";
+            if (name.empty())
+                name = buffer.source_names.empty() ? name_of(source.config.protocol)
+                                                   : buffer.source_names[index];
+            sink.units.push_back({source, is_core ? core_count++ : timeline::no_id, name});
+        }
+        for (const Bytes file : buffer.input.files()) {
+            slice.parts.push_back({file, slice.size(), true});
+        }
+        if (slice.parts.empty()) {
+            buffer.input.read([&](Bytes bytes) {
+                held->streamed.insert(held->streamed.end(), bytes.begin(), bytes.end());
+            });
+            slice.parts.push_back({held->streamed});
+        }
+        capture.slices.push_back(std::move(slice));
+    }
+    return std::make_shared<flow::EtmTrace>(std::move(machine), std::move(capture));
+}
+
+std::vector<timeline::Source> open_snapshot(const timeline::Input& input, timeline::Context& context) {
+    const bool is_snapshot =
+        input.is_folder ? kind_of_file(input.path + "/snapshot.ini") == S_IFREG
+                        : snapshot::lower_case(input.path).ends_with(".ini") &&
+                              snapshot::lower_case(input.head).find("[snapshot]") != std::string::npos;
+    if (!is_snapshot) return {};
+    if (!context.options.calls)
+        throw UsageError(input.name + " holds nothing but what --no-calls leaves out");
+    const Options options{.capture = input.path,
+                          .calls = true,
+                          .sysroot = context.options.sysroot,
+                          .images = context.options.images,
+                          .warn = [&context](const std::string& message) { context.warnings.note(message); }};
+    std::vector<timeline::Source> sources(1);
+    timeline::SourceInfo& info = sources[0].info;
+    info.path = input.name;
+    info.format = "CoreSight snapshot";
+    info.instructions = open_capture(options, context.warnings);
+    info.clock.description = info.instructions->has_times()
+                                 ? "the trace's timestamps, a nanosecond for each tick"
+                                 : "a nanosecond for each instruction";
+    info.details.emplace_back("instruction_trace", flow::describe(*info.instructions));
+    sources[0].events = flow::call_events(info.instructions, context);
+    return sources;
+}
+
+}  // namespace braid::decode

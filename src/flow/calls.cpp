@@ -1,0 +1,464 @@
+#include "flow/calls.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace braid::flow {
+
+/// One thread's stack. A branch only says what kind it was; where it led is known when the next step arrives.
+class CallStack {
+public:
+    explicit CallStack(Calls& calls) : calls_(calls) {}
+
+    void follow(const Stretch& stretch);
+
+    /// Ends every call, and starts again from nothing.
+    void restart() {
+        // A return that was traced is real even if nothing follows it.
+        if (pending_ == Transfer::function_return && !frames_.empty()) pop(false);
+        pop_to(0, true);
+        for (; !presumed_.empty(); presumed_.pop_back()) {
+            calls_.listener_.end(owner_, describe(presumed_.back(), presumed_.size() - 1, true,
+                                                  instructions_ - first_instruction_));
+        }
+        start_count_ += !is_fresh_;
+        is_fresh_ = true;
+        pending_ = Transfer::resumption;
+        stub_ = nullptr;
+        is_interrupted_ = false;
+        low_ = size_ = 0;
+        contexts_.clear();
+    }
+
+private:
+    using Spot = Calls::Spot;
+    using Entry = Call::Entry;
+
+    enum class Transfer : std::uint8_t {
+        jump,
+        indirect_jump,
+        call,
+        function_return,
+        exception_return,
+        resumption
+    };
+
+    struct Frame {
+        const Function* function;
+        const Function* home;
+        std::uint64_t return_address;  ///< 0 if not known
+        std::uint64_t first_instruction;
+        bool is_exception;
+    };
+
+    /// Where `setjmp` returned, and to which frame.
+    struct SavedContext {
+        std::uint64_t address;
+        std::size_t depth;
+    };
+
+    static constexpr std::size_t deepest = 1 << 20;
+    /// How many frames the unwinder or `longjmp` has of its own.
+    static constexpr std::size_t unwinder_depth = 6;
+
+    Call describe(const Function* function, std::size_t depth, bool is_partial,
+                  std::uint64_t instructions) const {
+        return {function, time_,       instructions, static_cast<std::uint32_t>(depth),
+                timing_,  Entry::call, is_partial};
+    }
+
+    void open_presumed();
+    void push(const Spot& spot, std::uint64_t return_address, Entry entry, bool is_partial);
+    void pop(bool is_partial);
+    void pop_to(std::size_t depth, bool is_partial = false) {
+        while (frames_.size() > depth) {
+            pop(is_partial);
+        }
+    }
+    bool pop_exception();
+    void replace(const Spot& spot);
+    void settle(const Spot& spot);
+    bool come_back(const Spot& spot, std::size_t limit);
+    bool is_unwinding() const;
+
+    void arrive(std::uint64_t address);
+    void arrive_at(const Spot& spot);
+    void return_to(const Spot& spot);
+    void jump_to(const Spot& spot);
+    void resume_at(const Spot& spot, std::uint64_t return_address, Entry entry);
+    void show_stub();
+    void pause();
+    void take_other(const Step& step);
+
+    Calls& calls_;
+    Owner owner_;
+    std::vector<Frame> frames_;
+    std::vector<const Function*> presumed_;  ///< Begun, and below `frames_`, but not yet returned to
+    std::vector<SavedContext> contexts_;
+    std::uint32_t start_count_ = 0;
+    bool is_fresh_ = true;
+    std::uint64_t instructions_ = 0;
+    std::uint64_t first_instruction_ = 0;
+    Time time_ = 0;
+    Timing timing_ = Timing::unaligned;
+
+    Transfer pending_ = Transfer::resumption;
+    std::uint64_t return_address_ = 0;  ///< Of a pending call
+    const Function* stub_ = nullptr;    ///< That the pending transfer is passing through
+    bool is_paused_ = false;
+    bool is_interrupted_ = false;
+    std::uint64_t interrupted_at_ = 0;
+    /// Addresses to which a jump changes nothing.
+    std::uint64_t low_ = 0;
+    std::uint64_t size_ = 0;
+
+    friend class Calls;
+};
+
+void CallStack::open_presumed() {
+    is_fresh_ = false;
+    first_instruction_ = instructions_;
+    const auto expected = calls_.expected_.find({owner_.thread->index, start_count_});
+    if (expected == calls_.expected_.end()) return;
+    for (auto function = expected->second.rbegin(); function != expected->second.rend(); ++function) {
+        calls_.listener_.begin(owner_, describe(*function, presumed_.size(), true, 0));
+        presumed_.push_back(*function);
+    }
+}
+
+void CallStack::push(const Spot& spot, std::uint64_t return_address, Entry entry, bool is_partial) {
+    if (frames_.size() >= deepest) restart();
+    if (is_fresh_) open_presumed();
+    const Function* function = spot.function->home;
+    if (function->is_vague && !is_partial) {
+        if (spot.has_code) function = &spot.module->function_called_at(spot.address - spot.bias);
+        if (!spot.has_code && stub_) function = stub_;
+    }
+    if (function->saves_context && return_address != 0) {
+        const SavedContext saved{return_address, frames_.size()};
+        std::erase_if(contexts_,
+                      [&](auto& old) { return old.address == saved.address && old.depth == saved.depth; });
+        contexts_.push_back(saved);
+    }
+    Call call = describe(function, presumed_.size() + frames_.size(), is_partial, 0);
+    call.entry = entry;
+    calls_.listener_.begin(owner_, call);
+    frames_.push_back(
+        {function, spot.function->home, return_address, instructions_, entry == Entry::exception});
+}
+
+void CallStack::pop(bool is_partial) {
+    const Frame frame = frames_.back();
+    frames_.pop_back();
+    while (!contexts_.empty() && contexts_.back().depth > frames_.size()) {
+        contexts_.pop_back();
+    }
+    calls_.listener_.end(owner_, describe(frame.function, presumed_.size() + frames_.size(), is_partial,
+                                          instructions_ - frame.first_instruction));
+}
+
+/// Leaves the innermost handler. False if it was entered before the trace began.
+bool CallStack::pop_exception() {
+    const auto handler =
+        std::find_if(frames_.rbegin(), frames_.rend(), [](auto& frame) { return frame.is_exception; });
+    const bool is_known = handler != frames_.rend();
+    pop_to(is_known ? frames_.rend() - handler - 1 : 0);
+    return is_known;
+}
+
+void CallStack::replace(const Spot& spot) {
+    const Frame left = frames_.back();
+    pop(false);
+    push(spot, left.return_address, Entry::tail_call, false);
+    frames_.back().is_exception = left.is_exception;
+}
+
+/// Makes the top frame that of `spot`, to which execution has come back.
+void CallStack::settle(const Spot& spot) {
+    const Function* home = spot.function->home;
+    if (!frames_.empty() && frames_.back().home == home) return;
+    if (!frames_.empty() || is_fresh_) return push(spot, 0, Entry::call, true);
+    std::vector<const Function*>& found = calls_.found_[{owner_.thread->index, start_count_}];
+    if (found.size() < deepest) found.push_back(home);
+    if (presumed_.empty()) return push(spot, 0, Entry::call, true);
+    frames_.push_back({presumed_.back(), home, 0, first_instruction_, false});
+    presumed_.pop_back();
+}
+
+bool CallStack::is_unwinding() const {
+    return std::ranges::any_of(std::span(frames_).last(std::min(frames_.size(), unwinder_depth)),
+                               [](const Frame& frame) { return frame.function->unwinds; });
+}
+
+/// Leaves frames until `spot` is in the top one, which must be among the first `limit`. False if none fits.
+bool CallStack::come_back(const Spot& spot, std::size_t limit) {
+    const auto leave = [&](std::size_t depth) {
+        pop_to(depth);
+        settle(spot);
+        return true;
+    };
+    // Recursion leaves several frames of one function to choose from.
+    for (auto saved = contexts_.rbegin(); saved != contexts_.rend(); ++saved) {
+        if (saved->address == spot.address) return leave(saved->depth);
+    }
+    std::size_t top = frames_.size();
+    for (std::size_t index = top; index > 1 && index + unwinder_depth > frames_.size(); --index) {
+        if (frames_[index - 1].function->resumes) top = limit = index - 2;
+    }
+    const Function* home = spot.function->home;
+    for (std::size_t depth = top; home->is_vague && depth > 0; --depth) {
+        if (frames_[depth - 1].return_address == spot.address) return leave(depth - 1);
+    }
+    for (std::size_t depth = top; depth > 0; --depth) {
+        if (depth <= limit && frames_[depth - 1].home == home) return leave(depth);
+        if (frames_[depth - 1].return_address == spot.address) return leave(depth - 1);
+    }
+    return false;
+}
+
+void CallStack::return_to(const Spot& spot) {
+    if (frames_.empty()) return settle(spot);
+    const Frame top = frames_.back();
+    if (top.return_address == spot.address && !top.function->resumes) [[likely]] {
+        pop(false);
+        return settle(spot);
+    }
+    if (come_back(spot, frames_.size() - 1)) return;
+    if (is_unwinding()) {
+        pop_to(0);
+    } else if (spot.is_entry() || top.is_exception) {
+        // To a signal's trampoline, or to a new thread's first function.
+        return replace(spot);
+    } else if (top.return_address != 0) {
+        // The stack itself was switched.
+        restart();
+    } else {
+        pop(false);
+    }
+    settle(spot);
+}
+
+void CallStack::jump_to(const Spot& spot) {
+    if (frames_.empty()) return settle(spot);
+    if (frames_.back().home == spot.function->home) return;
+    if (!spot.is_entry() && pending_ == Transfer::indirect_jump && !stub_) {
+        if (come_back(spot, frames_.size())) return;
+        if (is_unwinding() && !spot.function->is_vague) {
+            pop_to(0);
+            return settle(spot);
+        }
+    }
+    replace(spot);
+}
+
+/// What ran meanwhile is not known, so it goes by where execution is now.
+void CallStack::resume_at(const Spot& spot, std::uint64_t return_address, Entry entry) {
+    if (spot.is_entry()) return push(spot, return_address, entry, false);
+    if (!frames_.empty() && frames_.back().home == spot.function->home) return;
+    if (!come_back(spot, frames_.size())) settle(spot);
+}
+
+void CallStack::arrive_at(const Spot& spot) {
+    if (std::exchange(is_interrupted_, false) && spot.address != interrupted_at_) {
+        return is_paused_ ? resume_at(spot, interrupted_at_, Entry::exception)
+                          : push(spot, interrupted_at_, Entry::exception, false);
+    }
+    switch (pending_) {
+        case Transfer::call:
+            // A call to the next instruction only reads the program counter.
+            if (spot.address == return_address_ && !spot.is_entry()) return;
+            return is_paused_ ? resume_at(spot, return_address_, Entry::call)
+                              : push(spot, return_address_, Entry::call, false);
+        case Transfer::function_return:
+            return return_to(spot);
+        case Transfer::exception_return: {
+            const auto handler = std::find_if(frames_.rbegin(), frames_.rend(),
+                                              [](auto& frame) { return frame.is_exception; });
+            const std::uint64_t expected = handler != frames_.rend() ? handler->return_address : 0;
+            pop_exception();
+            const bool is_back = expected == spot.address || expected == 0;
+            return is_back ? settle(spot) : resume_at(spot, expected, Entry::exception);
+        }
+        case Transfer::resumption:
+            return resume_at(spot, 0, Entry::call);
+        default:
+            if (is_paused_ && !spot.is_entry()) return resume_at(spot, 0, Entry::call);
+            return jump_to(spot);
+    }
+}
+
+void CallStack::arrive(std::uint64_t address) {
+    const Spot spot = calls_.locate(*owner_.space, address);
+    const Function& function = *spot.function;
+    low_ = function.start + spot.bias;
+    size_ = function.is_vague ? 0 : function.end - function.start;
+    const bool passes = pending_ <= Transfer::call && !is_interrupted_ && !is_paused_ && !frames_.empty();
+    if (function.is_stub && passes && frames_.back().home != &function) {
+        if (!stub_) stub_ = &function;
+        size_ = 0;
+        return;
+    }
+    arrive_at(spot);
+    pending_ = Transfer::jump;
+    stub_ = nullptr;
+    is_paused_ = false;
+}
+
+/// Where a stub's target is not seen, the stub stands for it.
+void CallStack::show_stub() {
+    if (!stub_) return;
+    const Spot spot{.function = std::exchange(stub_, nullptr)};
+    pending_ == Transfer::call ? push(spot, return_address_, Entry::call, false) : replace(spot);
+    pending_ = Transfer::resumption;
+}
+
+void CallStack::pause() {
+    show_stub();
+    if (pending_ == Transfer::function_return) {
+        if (!frames_.empty()) pop(false);
+        pending_ = Transfer::resumption;
+    } else if (pending_ == Transfer::exception_return) {
+        pending_ = Transfer::resumption;
+        if (!pop_exception()) restart();
+    }
+    is_paused_ = true;
+    size_ = 0;
+}
+
+void CallStack::take_other(const Step& step) {
+    switch (step.kind) {
+        case Step::Kind::exception:
+            if (step.start != 0) arrive(step.start);
+            show_stub();
+            if (pending_ == Transfer::exception_return) pop_exception();
+            if (pending_ == Transfer::function_return && !frames_.empty()) pop(false);
+            pending_ = Transfer::jump;
+            is_interrupted_ = true;
+            is_paused_ = false;
+            interrupted_at_ = step.start;
+            size_ = 0;
+            return;
+        case Step::Kind::exception_return:
+            pending_ = Transfer::exception_return;
+            is_interrupted_ = false;
+            return;
+        case Step::Kind::unreadable:
+            arrive(step.start);
+            pending_ = Transfer::resumption;
+            return pause();
+        case Step::Kind::pause:
+            return pause();
+        case Step::Kind::lost:
+            restart();
+            [[fallthrough]];
+        default:
+            calls_.listener_.note(owner_, step);
+    }
+}
+
+void CallStack::follow(const Stretch& stretch) {
+    if (owner_.space && owner_.space != stretch.owner.space) {
+        time_ = stretch.steps.front().time;
+        if (owner_.space->program() != stretch.owner.space->program()) restart();
+        size_ = 0;
+    }
+    owner_ = stretch.owner;
+    for (const Step& step : stretch.steps) {
+        time_ = step.time;
+        timing_ = step.timing;
+        if (step.kind != Step::Kind::run) [[unlikely]] {
+            take_other(step);
+            continue;
+        }
+        if (pending_ > Transfer::indirect_jump || step.start - low_ >= size_) arrive(step.start);
+        instructions_ += step.count;
+        if (stub_) continue;
+        constexpr Transfer transfers[] = {Transfer::jump,
+                                          Transfer::jump,
+                                          Transfer::call,
+                                          Transfer::indirect_jump,
+                                          Transfer::call,
+                                          Transfer::function_return,
+                                          Transfer::exception_return};
+        pending_ = step.branches() ? transfers[static_cast<int>(step.type)] : Transfer::jump;
+        return_address_ = step.end;
+    }
+}
+
+Calls::Calls(CallListener& listener, Outlook outlook)
+    : listener_(listener), expected_(std::move(outlook)), spots_(1 << 14) {}
+
+Calls::~Calls() = default;
+
+const Calls::Spot& Calls::locate(Space& space, std::uint64_t address) {
+    Spot& spot = spots_[address * 0x9e3779b97f4a7c15 >> 50];
+    if (spot.address != address || spot.space != &space) {
+        const Region& region = space.region_at(address);
+        spot = {address,       &space,      &region.module->function_at(address - region.bias),
+                region.module, region.bias, !region.code.empty()};
+    }
+    return spot;
+}
+
+void Calls::follow(const Stretch& stretch) {
+    const Thread& thread = *stretch.owner.thread;
+    if (thread.index >= stacks_.size()) stacks_.resize(thread.index + 1);
+    std::unique_ptr<CallStack>& stack = stacks_[thread.index];
+    if (!stack) {
+        stack = std::make_unique<CallStack>(*this);
+        exits_.emplace(thread.exit, stack.get());
+    }
+    stack->follow(stretch);
+}
+
+void Calls::end_exited(Time time) {
+    for (auto next = exits_.begin(); next != exits_.end() && next->first < time;) {
+        // A thread runs on in the kernel for a little after it is said to exit.
+        CallStack& stack = *next->second;
+        if (!stack.is_paused_ && !stack.is_fresh_) {
+            ++next;
+            continue;
+        }
+        stack.restart();
+        next = exits_.erase(next);
+    }
+}
+
+void Calls::finish() {
+    std::vector<CallStack*> rest;
+    for (const auto& stack : stacks_) {
+        if (stack) rest.push_back(stack.get());
+    }
+    std::ranges::stable_sort(rest, {}, &CallStack::time_);
+    for (CallStack* stack : rest) {
+        stack->restart();
+    }
+}
+
+Outlook look_ahead(Trace& trace, Order order, Window window, bool clips, std::uint64_t most_steps) {
+    struct Deaf final : CallListener {
+        void begin(const Owner& /*owner*/, const Call& /*call*/) override {}
+        void end(const Owner& /*owner*/, const Call& /*call*/) override {}
+    } listener;
+    Calls calls(listener);
+    Reader reader(trace, order, window);
+    for (std::uint64_t count = 0; count < most_steps;) {
+        const Stretch stretch = clips ? reader.next() : reader.next_unclipped();
+        if (stretch.steps.empty()) break;
+        calls.follow(stretch);
+        count += stretch.steps.size();
+    }
+    return std::move(calls.found_);
+}
+
+void follow_calls(Trace& trace, CallListener& listener, Window window) {
+    Calls calls(listener, look_ahead(trace, Order::by_thread, window, true, UINT64_MAX));
+    trace.machine().forget_losses();
+    Reader reader(trace, Order::by_thread, window);
+    for (Stretch stretch; !(stretch = reader.next()).steps.empty();) {
+        calls.follow(stretch);
+    }
+    calls.finish();
+}
+
+}  // namespace braid::flow

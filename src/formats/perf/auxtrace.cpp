@@ -1,0 +1,366 @@
+#include "formats/perf/auxtrace.hpp"
+
+#include <elf.h>
+#include <linux/perf_event.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/quantity.hpp"
+#include "formats/perf/processes.hpp"
+
+namespace braid::perf {
+namespace {
+
+using timeline::no_id;
+
+enum AuxType : std::uint32_t { intel_pt_type = 1, cs_etm_type = 3 };
+constexpr std::uint32_t hardware_id_record = 21;
+constexpr std::uint64_t format_mask = 0xff00;
+
+/// A slice before its bytes are found.
+struct Announcement {
+    std::uint64_t position = 0;
+    std::uint64_t size = 0;
+    AuxSlice slice;
+};
+
+/// Reads the kernel's records, in order of time.
+class RecordPass {
+public:
+    explicit RecordPass(AuxTrace& trace) : trace_(trace), machine_(*trace.machine) {}
+
+    /// Throws CutShort.
+    void follow(const TimedRecord& record, Time moment);
+
+    std::vector<Announcement> announcements;
+
+private:
+    struct Writer {
+        Time since = timeline::no_time;
+        bool has_started = false;  ///< `since` is when tracing began, and not when it last ended
+        bool has_lost = false;
+    };
+
+    void follow_mapping(const TimedRecord& record, ByteReader& body, Time moment);
+    void start(const timeline::Event& origin, Time moment);
+    void announce(ByteReader& body, const timeline::Event& origin, Time moment);
+    Writer& writer(const timeline::Event& origin) {
+        return writers_[{origin.cpu, origin.cpu == no_id ? origin.tid : 0}];
+    }
+
+    AuxTrace& trace_;
+    flow::Machine& machine_;
+    std::map<std::pair<std::int32_t, std::int32_t>, Writer> writers_;
+    std::unordered_map<std::int32_t, Time> last_ends_;  ///< By thread
+    Time first_moment_ = timeline::end_of_time;
+    Time unflushed_since_ = timeline::end_of_time;
+};
+
+void RecordPass::follow_mapping(const TimedRecord& record, ByteReader& body, Time moment) {
+    const MappingRecord mapped(record, body);
+    if (mapped.in_guest || mapped.is_data) return;
+    const symbols::Mapping mapping = mapped.resolve(machine_.binaries());
+    if (mapped.is_kernel_image()) {
+        // simpleperf gives the symbol's address as the start instead.
+        machine_.map_kernel(mapping, mapped.kernel_symbol(),
+                            mapped.offset != 0 ? mapped.offset : mapped.start);
+    } else if (mapped.in_kernel) {
+        machine_.map_kernel(mapping);
+    } else {
+        machine_.meet(mapped.pid, mapped.tid);
+        machine_.map(moment, mapped.pid, mapping);
+    }
+}
+
+void RecordPass::start(const timeline::Event& origin, Time moment) {
+    Writer& started = writer(origin);
+    if (!started.has_started) started.since = moment;
+    started.has_started = true;
+    unflushed_since_ = std::min(unflushed_since_, moment);
+    if (origin.cpu != no_id) machine_.schedule(moment, origin.cpu, origin.pid, origin.tid);
+}
+
+void RecordPass::announce(ByteReader& body, const timeline::Event& origin, Time moment) {
+    Announcement added{
+        body.u64(), body.u64(), {.flags = body.u64(), .end = moment, .cpu = origin.cpu, .tid = origin.tid}};
+    AuxSlice& slice = added.slice;
+    if (slice.flags & PERF_AUX_FLAG_OVERWRITE) {
+        added.size = std::min(added.size, added.position);
+        added.position -= added.size;
+    }
+    added.size = std::min(added.size, ~added.position);
+    if (origin.tid != no_id) machine_.meet(origin.pid, origin.tid);
+
+    Writer& ended = writer(origin);
+    slice.begin = std::max(ended.since, first_moment_);
+    const auto last_end = last_ends_.find(origin.tid);
+    if (!ended.has_started && last_end != last_ends_.end())
+        slice.begin = std::max(slice.begin, last_end->second);
+    // A sink that processors share is only emptied when the last of them stops.
+    if ((slice.flags & format_mask) == 0) slice.begin = std::min(slice.begin, unflushed_since_);
+    slice.lacks_start = ended.has_lost;
+    ended = {moment, false, added.size == 0 && (ended.has_lost || slice.flags & PERF_AUX_FLAG_TRUNCATED)};
+    if (origin.tid > 0) last_ends_[origin.tid] = moment;
+    if (added.size == 0) return;
+    unflushed_since_ = timeline::end_of_time;
+    announcements.push_back(std::move(added));
+}
+
+void RecordPass::follow(const TimedRecord& record, Time moment) {
+    first_moment_ = std::min(first_moment_, moment);
+    const std::endian order = trace_.header->order();
+    ByteReader body(record.body(), order);
+    timeline::Event origin;
+    const Places& trailer = record.attribute->trailer;
+    if (record.size >= trailer.size)
+        identify(origin, record.data + record.size - trailer.size, trailer, order);
+    const auto take_id = [&] { return static_cast<std::int32_t>(body.u32()); };
+    const bool is_out = record.misc & PERF_RECORD_MISC_SWITCH_OUT;
+    switch (record.type) {
+        case PERF_RECORD_MMAP:
+        case PERF_RECORD_MMAP2:
+            return follow_mapping(record, body, moment);
+        case PERF_RECORD_COMM: {
+            const std::array ids{take_id(), take_id()};
+            machine_.meet(ids[0], ids[1]).name = body.padded_string(body.rest().size());
+            if (record.misc & PERF_RECORD_MISC_COMM_EXEC) machine_.exec(moment, ids[0]);
+            return;
+        }
+        case PERF_RECORD_FORK:
+        case PERF_RECORD_EXIT: {
+            const auto [pid, parent_pid, tid, parent_tid] =
+                std::array{take_id(), take_id(), take_id(), take_id()};
+            // perf makes up forks for threads that it finds running, and lists their mappings itself.
+            if (record.type == PERF_RECORD_FORK && !(record.misc & PERF_RECORD_MISC_FORK_EXEC))
+                machine_.fork(moment, parent_pid, parent_tid, pid, tid);
+            flow::Thread& thread = machine_.meet(pid, tid);
+            if (record.type == PERF_RECORD_EXIT) thread.exit = moment;
+            return;
+        }
+        case PERF_RECORD_ITRACE_START:
+            origin.pid = take_id();
+            origin.tid = take_id();
+            return start(origin, moment);
+        case PERF_RECORD_SWITCH:
+            if (!is_out) start(origin, moment);
+            return;
+        case PERF_RECORD_SWITCH_CPU_WIDE:
+            if (is_out) {
+                origin.pid = take_id();
+                origin.tid = take_id();
+            }
+            return machine_.schedule(moment, origin.cpu, origin.pid, origin.tid);
+        case PERF_RECORD_AUX:
+            return announce(body, origin, moment);
+        case hardware_id_record:
+            return trace_.hardware_ids.push_back({origin.cpu, body.u64()});
+    }
+}
+
+std::uint64_t end_of(const AuxChunk& chunk) {
+    return chunk.position + std::min<std::uint64_t>(chunk.bytes.size(), ~chunk.position);
+}
+
+AuxChunk part_of(AuxChunk chunk, std::uint64_t start, std::uint64_t end) {
+    const std::uint64_t skipped = start - chunk.position;
+    chunk.bytes = clip(chunk.bytes, skipped, end - start);
+    chunk.file_offset += skipped;
+    chunk.position = start;
+    return chunk;
+}
+
+/// What the file has of one AUX buffer's stream.
+class SavedStream {
+public:
+    void add(const AuxChunk& chunk) { chunks_.push_back(chunk); }
+
+    /// Padding makes chunks overlap a little, and snapshots repeat what the last one had.
+    void remove_overlaps() {
+        constexpr std::size_t most_padding = 7;
+        std::ranges::stable_sort(chunks_, {}, &AuxChunk::position);
+        std::vector<AuxChunk> kept;
+        for (const AuxChunk& chunk : chunks_) {
+            if (!kept.empty() && end_of(kept.back()) > chunk.position) {
+                AuxChunk& last = kept.back();
+                const Bytes shared = part_of(last, chunk.position, end_of(chunk)).bytes;
+                const std::size_t certain = shared.size() - std::min(shared.size(), most_padding);
+                if (!std::ranges::equal(shared.first(certain), chunk.bytes.first(certain))) {
+                    strays_.push_back(chunk);
+                    continue;
+                }
+                if (end_of(chunk) < end_of(last)) continue;
+                last = part_of(last, last.position, chunk.position);
+                if (last.bytes.empty()) kept.pop_back();
+            }
+            kept.push_back(chunk);
+        }
+        chunks_ = std::move(kept);
+    }
+
+    /// Adds a slice for each unbroken run of the announced bytes, and returns how many bytes it has.
+    std::uint64_t cut(const Announcement& announced, std::vector<AuxSlice>& slices) {
+        const std::uint64_t end = announced.position + announced.size;
+        std::uint64_t reached = announced.position;
+        std::uint64_t found = 0;
+        for (auto chunk = std::ranges::upper_bound(chunks_, reached, {}, end_of);
+             chunk != chunks_.end() && chunk->position < end; ++chunk) {
+            const AuxChunk part = part_of(*chunk, std::max(reached, chunk->position), end);
+            if (found == 0 || part.position != reached) {
+                slices.push_back(announced.slice);
+                slices.back().lacks_start |= part.position != reached || std::exchange(has_skipped_, false);
+            }
+            slices.back().parts.push_back(part);
+            reached = end_of(part);
+            found += part.bytes.size();
+        }
+        has_skipped_ = reached != end;
+        claims_.push_back(&announced);
+        return found;
+    }
+
+    /// Adds the trace that no record announced, as when those were lost.
+    void add_rest(AuxSlice model, std::vector<AuxSlice>& slices) {
+        constexpr std::size_t least_size = 16;
+        const Piece whole{model.begin, model.end};
+        std::ranges::stable_sort(claims_, {}, &Announcement::position);
+        auto claim = claims_.begin();
+        const auto add_part = [&](const AuxChunk& part) {
+            if (part.bytes.size() < least_size ||
+                std::ranges::all_of(part.bytes, [](auto byte) { return byte == 0; }))
+                return;
+            AuxSlice& slice = slices.emplace_back(model);
+            slice.parts = {part};
+            slice.cpu = part.cpu;
+            slice.tid = part.tid > 0 ? part.tid : no_id;
+            slice.end = claim == claims_.end() ? whole.end : (*claim)->slice.begin;
+            slice.begin = std::min(slice.end, claim == claims_.begin() ? whole.begin : claim[-1]->slice.end);
+        };
+        std::uint64_t reached = 0;
+        for (const AuxChunk& chunk : chunks_) {
+            reached = std::max(reached, chunk.position);
+            for (; claim != claims_.end() && (*claim)->position < end_of(chunk); ++claim) {
+                if ((*claim)->position > reached) add_part(part_of(chunk, reached, (*claim)->position));
+                reached = std::max(reached, (*claim)->position + (*claim)->size);
+            }
+            if (reached < end_of(chunk)) add_part(part_of(chunk, reached, end_of(chunk)));
+        }
+        std::ranges::for_each(strays_, add_part);
+    }
+
+private:
+    using Piece = flow::Piece;
+
+    std::vector<AuxChunk> chunks_;
+    std::vector<AuxChunk> strays_;  ///< At the place of another, with other bytes
+    std::vector<const Announcement*> claims_;
+    bool has_skipped_ = false;
+};
+
+void cut_slices(AuxTrace& trace, const std::vector<Announcement>& announcements, flow::Piece moments) {
+    std::map<std::pair<std::int32_t, std::int32_t>, SavedStream> streams;
+    for (const AuxChunk& chunk : trace.header->aux_chunks()) {
+        streams[{chunk.cpu, chunk.cpu == no_id ? chunk.tid : 0}].add(chunk);
+    }
+    for (auto& [owner, stream] : streams) {
+        stream.remove_overlaps();
+    }
+    std::uint64_t unsaved = 0;
+    for (const Announcement& announced : announcements) {
+        const AuxSlice& slice = announced.slice;
+        auto stream = streams.find({slice.cpu, 0});
+        if (stream == streams.end()) stream = streams.find({no_id, slice.tid});
+        const std::uint64_t found = stream == streams.end() ? 0 : stream->second.cut(announced, trace.slices);
+        // A record that does not say whose it is matches no stream, whose bytes are then all read
+        // unannounced.
+        const bool is_anonymous = slice.cpu == no_id && slice.tid == no_id;
+        if (!(slice.flags & PERF_AUX_FLAG_OVERWRITE) && !is_anonymous) unsaved += announced.size - found;
+    }
+    const std::uint64_t format = announcements.empty() ? 0 : announcements.front().slice.flags & format_mask;
+    for (auto& [owner, stream] : streams) {
+        stream.add_rest({.flags = format, .begin = moments.begin, .end = moments.end}, trace.slices);
+    }
+    std::ranges::stable_sort(trace.slices, {}, &AuxSlice::end);
+    if (unsaved != 0) {
+        trace.machine->warnings().note(trace.header->name() + ": " + format_size(unsaved) +
+                                       " of instruction trace was made but not saved; record with a larger "
+                                       "buffer, or with an address filter");
+    }
+}
+
+std::shared_ptr<flow::Machine> make_machine(const Header& header, std::uint32_t type,
+                                            timeline::Context& context) {
+    const timeline::OpenOptions& options = context.options;
+    symbols::SearchOptions search{
+        .sysroot = options.sysroot,
+        .hostname = header.text_feature(hostname_feature),
+        .kernel_release = header.text_feature(kernel_release_feature),
+        .warn = [&context](const std::string& message) { context.warnings.note(message); },
+        .vmlinux = options.vmlinux,
+        .files = options.images,
+        .machines = type == cs_etm_type ? std::vector<unsigned>{EM_ARM, EM_AARCH64}
+                                        : std::vector<unsigned>{EM_386, EM_X86_64}};
+    const std::string folder = header.name().substr(0, header.name().rfind('/') + 1);
+    // A recording may bundle what it ran, and its snapshots lie a folder deeper.
+    for (const char* bundle : {"binaries/", "../binaries/"}) {
+        if (search.sysroot.empty() && header.name() == folder + "etm.data" &&
+            access((folder + bundle).c_str(), F_OK) == 0)
+            search.sysroot = folder + bundle;
+    }
+    auto machine = std::make_shared<flow::Machine>(header.name(), std::move(search), context.warnings);
+    for (const auto& [path, id] : header.build_ids()) {
+        machine->binaries().expect(path, id);
+    }
+    if (header.name() == folder + "data") machine->use_kernel_copy(folder + "kcore_dir");
+    return machine;
+}
+
+AuxTrace read_aux_trace(std::shared_ptr<const Header> header, std::uint32_t type, const Survey& survey,
+                        timeline::Context& context) {
+    AuxTrace trace{.machine = make_machine(*header, type, context),
+                   .has_times = survey.first_time != timeline::no_time};
+    trace.header = std::move(header);
+    RecordPass pass(trace);
+    const Time first = trace.has_times ? survey.first_time : 0;
+    Time moment = first;
+    TimeOrder order(*trace.header, survey, context.warnings);
+    for (const TimedRecord* record = nullptr; (record = order.next()); order.release()) {
+        moment = trace.has_times
+                     ? std::clamp(record->time, moment, std::max(moment, timeline::end_of_time / 2))
+                     : moment + 1;
+        try {
+            if (record->type != PERF_RECORD_SAMPLE) pass.follow(*record, moment);
+        } catch (const CutShort&) {
+            context.warnings.damage(trace.header->parts()[record->part].name, record->offset,
+                                    "skipped a record that is too short for its fields");
+        }
+    }
+    cut_slices(trace, pass.announcements, {first, moment});
+    return trace;
+}
+
+}  // namespace
+
+std::shared_ptr<flow::Trace> open_instruction_trace(std::shared_ptr<const Header> header,
+                                                    const Survey& survey, timeline::Context& context) {
+    if (header->aux_info().empty() && header->aux_chunks().empty()) return nullptr;
+    const std::string name = header->name();
+    const std::uint64_t offset = header->aux_chunks().empty() ? 0 : header->aux_chunks().front().file_offset;
+    try {
+        if (header->aux_info().empty()) throw Error("no AUXTRACE_INFO record describes it");
+        const std::uint32_t type = ByteReader(header->aux_info(), header->order()).u32();
+        switch (type) {
+            case cs_etm_type:
+                return open_cs_etm(read_aux_trace(std::move(header), type, survey, context));
+            default:
+                return nullptr;
+        }
+    } catch (const Error& error) {
+        context.warnings.damage(name, offset,
+                                std::string("the instruction trace is skipped: ") + error.what());
+    }
+    return nullptr;
+}
+
+}  // namespace braid::perf

@@ -1,0 +1,163 @@
+#include <linux/perf_event.h>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "flow/etm_trace.hpp"
+#include "formats/perf/auxtrace.hpp"
+
+// The cs_etm form of AUXTRACE_INFO (tools/perf/util/cs-etm.h), and which trace ID is which processor's.
+
+namespace braid::perf {
+namespace {
+
+using coresight::Protocol;
+
+constexpr std::uint64_t etm3_magic = 0x3030303030303030;
+constexpr std::uint64_t etm4_magic = 0x4040404040404040;
+constexpr std::uint64_t ete_magic = 0x5050505050505050;
+constexpr std::uint64_t newest_version = 2;
+constexpr std::uint64_t raw_format = 0x100;
+
+struct Processor {
+    flow::EtmUnit unit;
+    /// Its timestamps come from the counter that perf's clock is made of.
+    bool has_virtual_time = false;
+    std::uint32_t sink = 0;
+    bool has_hardware_id = false;
+};
+
+Processor read_processor(ByteReader& info, std::uint64_t version) {
+    const std::uint64_t magic = info.u64();
+    if (magic != etm3_magic && magic != etm4_magic && magic != ete_magic)
+        throw Error(fmt::format("it has a trace unit of an unknown kind, {:#x}", magic));
+    Processor processor;
+    processor.unit.cpu = static_cast<std::int32_t>(info.u64());
+    processor.unit.name = "cpu" + std::to_string(processor.unit.cpu);
+    const std::uint64_t count = version != 0          ? info.u64()
+                                : magic == etm3_magic ? 4
+                                : magic == etm4_magic ? 7
+                                                      : 8;
+    ByteReader words(info.take_array(count, 8), info.order());
+    const auto next = [&] { return words.at_end() ? 0 : static_cast<std::uint32_t>(words.u64()); };
+
+    coresight::Config& config = processor.unit.source.config;
+    (magic == etm3_magic ? config.etmcr : config.trcconfigr) = next();
+    processor.unit.source.id = static_cast<std::uint8_t>(next() & 0x7f);
+    if (magic == etm3_magic) {
+        config.etmccer = next();
+        config.etmidr = next();
+        config.protocol = (config.etmidr & 0x300) == 0x300 ? Protocol::ptm : Protocol::etm3;
+        return processor;
+    }
+    config.trcidr0 = next();
+    config.trcidr1 = next();
+    config.trcidr2 = next();
+    config.trcidr8 = next();
+    next();
+    if (magic == ete_magic) config.trcdevarch = next();
+    processor.has_virtual_time = next() == 1;
+    // simpleperf has called ETE units ETMv4, and ETMv4 units ETE, so the registers decide.
+    constexpr std::uint32_t first_ete = 0x47705a13;
+    const bool is_ete = config.trcdevarch != 0 ? (config.trcdevarch >> 12 & 0xf) == 5
+                                               : magic == ete_magic || (config.trcidr1 >> 8 & 0xf) == 0xf;
+    config.protocol = is_ete ? Protocol::ete : Protocol::etm4;
+    if (is_ete && config.trcdevarch == 0) config.trcdevarch = first_ete;
+    return processor;
+}
+
+std::vector<Processor> read_processors(const Header& header) {
+    ByteReader info(header.aux_info(), header.order());
+    info.u64();
+    const std::uint64_t version = info.u64();
+    if (version > newest_version) {
+        throw Error(fmt::format("its cs_etm header has version {}, and this braid reads up to {}", version,
+                                newest_version));
+    }
+    const auto count = static_cast<std::uint32_t>(info.u64());
+    info.u64();
+    std::vector<Processor> processors;
+    while (processors.size() < count) {
+        processors.push_back(read_processor(info, version));
+        processors.back().unit.source.config.check_supported();
+    }
+    if (processors.empty()) throw Error("its cs_etm header describes no processor");
+    return processors;
+}
+
+std::vector<Processor>::iterator find_processor(std::vector<Processor>& processors, std::int32_t cpu) {
+    return std::ranges::find(processors, cpu, [](const Processor& processor) { return processor.unit.cpu; });
+}
+
+/// Kernels that hand out IDs as they are needed announce them, and the header's are then only guesses.
+void apply_hardware_ids(const std::vector<HardwareId>& ids, std::vector<Processor>& processors) {
+    for (const auto& [cpu, value] : ids) {
+        if (value >> 60 != 0) throw Error("its trace IDs are announced in a form newer than this braid");
+        const auto id = static_cast<std::uint8_t>(value & 0x7f);
+        auto processor = find_processor(processors, cpu);
+        if (processor == processors.end()) {
+            if (std::ranges::any_of(processors, [&](auto& each) { return each.unit.source.id == id; }) &&
+                cpu < 0)
+                continue;
+            processor = processors.insert(processors.end(), processors.front());
+            processor->unit.cpu = cpu;
+            processor->unit.name = "cpu" + std::to_string(cpu);
+        }
+        processor->unit.source.id = id;
+        processor->sink = value >> 56 != 0 ? static_cast<std::uint32_t>(value >> 8) : 0;
+        processor->has_hardware_id = true;
+    }
+    std::ranges::stable_partition(processors, &Processor::has_hardware_id);
+}
+
+flow::EtmSink make_sink(const std::vector<Processor>& processors, const Processor& writer, bool is_raw) {
+    if (is_raw) return {writer.unit.name, coresight::Framing::none, {writer.unit}};
+    flow::EtmSink sink{writer.sink != 0 ? fmt::format("sink-{:x}", writer.sink) : "sink"};
+    for (const Processor& processor : processors) {
+        const bool is_taken = std::ranges::any_of(
+            sink.units, [&](auto& unit) { return unit.source.id == processor.unit.source.id; });
+        if (processor.sink == writer.sink && !is_taken) sink.units.push_back(processor.unit);
+    }
+    return sink;
+}
+
+}  // namespace
+
+std::shared_ptr<flow::Trace> open_cs_etm(AuxTrace trace) {
+    std::vector<Processor> processors = read_processors(*trace.header);
+    apply_hardware_ids(trace.hardware_ids, processors);
+    flow::EtmCapture capture{.has_times = trace.has_times, .owner = trace.header};
+    const auto& conversion = trace.header->time_conversion();
+    if (conversion && std::ranges::all_of(processors, &Processor::has_virtual_time))
+        capture.convert = *conversion;
+
+    std::map<std::pair<bool, std::int64_t>, std::size_t> sinks;
+    for (const AuxSlice& slice : trace.slices) {
+        const auto found = find_processor(processors, slice.cpu);
+        const Processor& writer = found != processors.end() ? *found : processors.front();
+        const bool is_raw = (slice.flags & 0xff00) == raw_format;
+        const auto [sink, is_new] = sinks.try_emplace(
+            {is_raw, is_raw ? std::int64_t{writer.unit.cpu} : writer.sink}, capture.sinks.size());
+        if (is_new) capture.sinks.push_back(make_sink(processors, writer, is_raw));
+
+        // A sink with frames overwrites its oldest trace when it is full, and TRBE stops.
+        const bool is_cut =
+            slice.flags & (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_PARTIAL | PERF_AUX_FLAG_COLLISION);
+        flow::EtmSlice& added = capture.slices.emplace_back(
+            flow::EtmSlice{.sink = sink->second,
+                           .begin = slice.begin,
+                           .end = slice.end,
+                           .cpu = slice.cpu,
+                           .tid = slice.tid,
+                           .lacks_start = slice.lacks_start || (is_cut && !is_raw),
+                           .lacks_end = is_cut && is_raw});
+        for (const AuxChunk& part : slice.parts) {
+            added.parts.push_back({part.bytes, part.file_offset, part.is_mapped});
+        }
+    }
+    if (capture.sinks.empty()) capture.sinks.push_back(make_sink(processors, processors.front(), false));
+    return std::make_shared<flow::EtmTrace>(std::move(trace.machine), std::move(capture));
+}
+
+}  // namespace braid::perf

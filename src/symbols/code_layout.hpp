@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <tuple>
+
+#include "symbols/elf_file.hpp"
+#include "symbols/symbol_table.hpp"
+
+/// Where a file's code lies, beyond what its symbols say.
+namespace braid::symbols {
+
+/// Where functions start, in order, according to .eh_frame_hdr, which survives stripping.
+std::vector<std::uint64_t> unwind_starts(const ElfFile& file);
+
+/// An entry of a procedure linkage table.
+struct Stub {
+    std::uint64_t address = 0;
+    std::string_view linker_name;  ///< Of the function that it leads to
+};
+
+bool is_linkage_table(const Section& section);
+
+/// In order of address. Knows the entries of AArch64, Arm and x86-64.
+std::vector<Stub> find_stubs(const ElfFile& file);
+
+/// The code of an Arm kernel module, laid out and with its branches relocated as the kernel would.
+class LoadedModule {
+public:
+    /// Gives the address of one of the kernel's symbols, or 0.
+    using Lookup = std::function<std::uint64_t(std::string_view)>;
+
+    LoadedModule(const ElfFile& file, std::uint64_t base, const Lookup& find_symbol);
+
+    /// By offset from the base.
+    const std::vector<Symbol>& functions() const { return functions_; }
+
+    /// The bounds of the readable or unreadable code around `offset`, and the former's bytes. A branch whose
+    /// target is not known is unreadable, since following it would go astray.
+    std::tuple<std::uint64_t, std::uint64_t, Bytes> around(std::uint64_t offset) const;
+
+private:
+    void relocate(const ElfFile& file, std::size_t table, std::uint64_t base, const Lookup& find_symbol);
+    bool patch_branch(unsigned machine, unsigned type, std::uint64_t place, std::int64_t distance);
+
+    std::vector<std::uint8_t> code_;
+    std::vector<std::optional<std::uint64_t>> places_;  ///< By section number
+    std::vector<Symbol> functions_;
+    std::vector<std::uint64_t> holes_;
+};
+
+}  // namespace braid::symbols
