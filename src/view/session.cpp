@@ -64,11 +64,17 @@ void write_layout(Json& json, const Index& index) {
     json.close(']').key("tracks").open('[');
     for (const Track& track : index.tracks) {
         std::uint64_t items = 0;
+        Time begin = index.end;
+        Time end = index.begin;
         for (const Lane& lane : track.lanes) {
-            items += lane.size();
+            for (const Node& node : lane.roots()) {
+                items += node.count;
+                begin = std::min(begin, node.begin);
+                end = std::max(end, node.end);
+            }
         }
         json.row(track_kind_names[static_cast<std::size_t>(track.kind)], track.thread, track.cpu, track.name,
-                 track.lanes.size(), items);
+                 track.lanes.size(), items, begin, end);
     }
     json.close(']');
 }

@@ -4,6 +4,7 @@ import type { Source, State } from "./api";
 import { button, byId, definitions, make } from "./dom";
 import { formatDuration, plural } from "./format";
 import { step } from "./search";
+import { trace } from "./trace";
 import { change } from "./view";
 
 function alignmentText({ alignment, bound, explanation }: Source): string {
@@ -32,7 +33,10 @@ export function showAbout(state: State): void {
   const name = state.paths.map((path) => path.split("/").filter(Boolean).pop() ?? path).join(" + ");
   document.title = `${name} – braid`;
   Object.assign(byId("name"), { textContent: name, title: state.paths.join("\n") });
-  const size = `${plural(state.events, "event")} · ${formatDuration(state.end - state.begin)}`;
+  const calls = trace.tracks.reduce((sum, { kind, items }) => sum + (kind === "decoded" ? items : 0), 0);
+  const size = [
+    plural(state.events, "event"), state.indexed && calls > 0 && plural(calls, "call"), formatDuration(state.end - state.begin),
+  ].filter(Boolean).join(" · ");
   byId("summary").textContent = state.indexed ? size : `Indexing… ${size}`;
   byId("summary").setAttribute("aria-busy", String(!state.indexed));
   byId("badges").replaceChildren(...badges(state));

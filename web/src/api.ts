@@ -34,7 +34,7 @@ export interface State {
   layout: number;
   /** These two are left out while `layout` is as the request said. An unknown ID is -1. */
   threads?: [pid: number, tid: number, name: string][];
-  tracks?: [kind: TrackKind, thread: number, cpu: number, name: number, lanes: number, items: number][];
+  tracks?: [kind: TrackKind, thread: number, cpu: number, name: number, lanes: number, items: number, from: number, to: number][];
   /** Those after the ones that the request counted. */
   names: string[];
   binWidth: number;

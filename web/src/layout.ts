@@ -87,8 +87,36 @@ function sortedOwners(group: Group): Owner[] {
     (a, b) => items(b) - items(a) || a.order - b.order || a.title.localeCompare(b.title, "en", { numeric: true }));
 }
 
-function makeRows(): Row[] {
+function remembered<Result>(inputs: () => unknown, compute: () => Result): () => Result {
+  let last: { key: string; result: Result } | undefined;
+  return () => {
+    const key = JSON.stringify(inputs());
+    if (last?.key !== key) last = { key, result: compute() };
+    return last.result;
+  };
+}
+
+/** Sorting thousands of threads is too slow to repeat at each step of a zoom. */
+const filteredGroups = remembered(() => [trace.state?.layout, view.tracks], () => {
   const words = view.tracks.toLowerCase().split(/\s+/);
+  return makeGroups().map((group) => ({
+    group,
+    filtered: sortedOwners(group).map((owner) => {
+      const tracks = owner.tracks.filter((track) => {
+        const text = `${group.title} ${owner.title} ${kindNames[track.kind]}`.toLowerCase();
+        return words.every((word) => text.includes(word));
+      });
+      return { ...owner, tracks: tracks.sort((a, b) => kindOrder.indexOf(a.kind) - kindOrder.indexOf(b.kind)) };
+    }),
+  }));
+});
+
+/** The time that a track must overlap to be shown. Tracks have their last ends only once all is indexed. */
+const activeWindow = () => (view.active && trace.state?.indexed ? view.window : undefined);
+
+function makeRows(): Row[] {
+  const { from, to } = activeWindow() ?? { from: -Infinity, to: Infinity };
+  const isActive = (track: Track) => track.from <= to && (track.to >= from || track.kind === "counter");
   const folded = foldedKeys();
   const made: Row[] = [];
   let top = 0;
@@ -96,15 +124,8 @@ function makeRows(): Row[] {
     made.push({ ...row, top });
     top += row.height;
   };
-  for (const group of makeGroups()) {
-    const owners = sortedOwners(group).flatMap((owner) => {
-      const tracks = owner.tracks.filter((track) => {
-        const text = `${group.title} ${owner.title} ${kindNames[track.kind]}`.toLowerCase();
-        return words.every((word) => text.includes(word));
-      });
-      tracks.sort((a, b) => kindOrder.indexOf(a.kind) - kindOrder.indexOf(b.kind));
-      return tracks.length > 0 ? [{ ...owner, tracks }] : [];
-    });
+  for (const { group, filtered } of filteredGroups()) {
+    const owners = filtered.filter(({ tracks }) => tracks.some(isActive));
     if (owners.length === 0) continue;
     const isFolded = folded.has(group.key) !== folded.has("all");
     const members = owners.filter(({ order }) => Number.isFinite(order)).length;
@@ -128,13 +149,7 @@ function makeRows(): Row[] {
   return made;
 }
 
-let cached = { key: "", rows: [] as Row[] };
-
-export function rows(): Row[] {
-  const key = JSON.stringify([trace.state?.layout, view.tracks, view.folded]);
-  if (key !== cached.key) cached = { key, rows: makeRows() };
-  return cached.rows;
-}
+export const rows = remembered(() => [trace.state?.layout, view.tracks, view.folded, activeWindow()], makeRows);
 
 export const rowsBetween = (top: number, bottom: number): Row[] =>
   rows().filter((row) => row.top <= bottom && row.top + row.height > top);

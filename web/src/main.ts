@@ -38,6 +38,16 @@ function startPanel(): void {
   });
 }
 
+function startTrackTools(): void {
+  byId("extent").addEventListener("click", () => { change({ window: undefined }); });
+  byId("fold").addEventListener("click", () => { change({ folded: foldedKeys().has("all") ? "" : "all" }); });
+  byId("active").addEventListener("click", () => { change({ active: view.active ? "" : "only" }); });
+  onChange(() => {
+    byId("fold").textContent = foldedKeys().has("all") ? "Unfold all" : "Fold all";
+    byId("active").setAttribute("aria-pressed", String(view.active !== ""));
+  });
+}
+
 function bindText(id: string, key: "search" | "tracks" | "events" | "where"): void {
   const input = find(id, HTMLInputElement);
   // A new search starts from the view, and not from what an old one found.
@@ -65,6 +75,7 @@ bindText("search", "search");
 bindText("track-filter", "tracks");
 bindText("event-filter", "events");
 bindText("where", "where");
+startTrackTools();
 startTimeline();
 startOverview();
 startInput();
@@ -73,8 +84,5 @@ startDetails();
 startEvents();
 startStatistics();
 byId("show-help").addEventListener("click", () => { find("help", HTMLDialogElement).showModal(); });
-byId("extent").addEventListener("click", () => { change({ window: undefined }); });
-byId("fold").addEventListener("click", () => { change({ folded: foldedKeys().has("all") ? "" : "all" }); });
-onChange(() => { byId("fold").textContent = foldedKeys().has("all") ? "Unfold all" : "Fold all"; });
 change();
 followIndexing().catch(showFailure);

@@ -97,6 +97,6 @@ async function load(isCurrent: () => boolean): Promise<void> {
 export function startStatistics(): void {
   const follow = follower(load, byId("panel"));
   onChange(() => {
-    follow(isShown() && [view.range ?? visible(), view.rows, view.tracks, view.theme, trace.state?.indexed]);
+    follow(isShown() && [view.range ?? visible(), view.rows, view.tracks, view.active, view.theme, trace.state?.indexed]);
   });
 }

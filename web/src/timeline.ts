@@ -72,7 +72,7 @@ export function revealLane([id, lane]: Place): void {
   if (!track) return;
   change({ folded: unfolding(track, lane) });
   const findRow = () => rows().find((row) => row.track?.id === id);
-  if (!findRow()) change({ tracks: "" });
+  if (!findRow()) change({ tracks: "", active: "" });
   const top = (findRow()?.top ?? 0) + lane * laneHeight;
   if (top < view.scroll || top + counterHeight > view.scroll + scroller.clientHeight)
     change({ scroll: Math.max(0, top - scroller.clientHeight / 2) });
@@ -100,7 +100,7 @@ function placeLabels(): void {
   const key = JSON.stringify(shown.map(({ key, top, height, title, caption }) => [key, top, height, title, caption]));
   if (key !== labelled) byId("labels").replaceChildren(...shown.map(makeLabel));
   labelled = key;
-  const empty = trace.tracks.length > 0 ? "No track has these words." : "This trace has no events with times.";
+  const empty = trace.tracks.length > 0 ? "No track passes the filter." : "This trace has no events with times.";
   byId("empty").textContent = last || !trace.state?.indexed ? "" : empty;
 }
 

@@ -11,7 +11,8 @@ export interface Thread {
   title: string;
 }
 
-export interface Track {
+/** Its interval is from its first item to its last. */
+export interface Track extends Interval {
   id: number;
   kind: TrackKind;
   thread: Thread | undefined;
@@ -49,8 +50,8 @@ class Trace {
     }
     if (state.threads && state.tracks) {
       this.threads = state.threads.map(([pid, tid, name]) => ({ pid, tid, name, title: threadTitle(tid, name) }));
-      this.tracks = state.tracks.map(([kind, thread, cpu, name, lanes, items], id) => (
-        { id, kind, thread: this.threads[thread], cpu, name: this.name(name), lanes, items }));
+      this.tracks = state.tracks.map(([kind, thread, cpu, name, lanes, items, from, to], id) => (
+        { id, kind, thread: this.threads[thread], cpu, name: this.name(name), lanes, items, from, to }));
     }
     ++this.version;
     return (this.state = state);

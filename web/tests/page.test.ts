@@ -75,7 +75,7 @@ const pixelAt = ([x, y]: [number, number]) => page.locator("#canvas").evaluate((
 
 test("it opens, and draws every item", async () => {
   await open("");
-  await shows("#summary", /^5,016 events · 100 µs$/);
+  await shows("#summary", /^5,016 events · 1 call · 100 µs$/);
   await shows("#labels", /^Process 100 2 threads Thread 101 spans decoded calls events Thread 102 spans events lost data queue/);
   // Seven spans and calls, two readings, a loss, 5,001 ticks and two needles.
   assert.equal(await page.locator("#canvas").getAttribute("aria-label"), "Timeline of 5013 items");
@@ -197,6 +197,11 @@ test("a kernel trace shows what ran on each CPU", async () => {
   await shows("#details", /^read .*Thread editor 1 .*fd 5 .*ret 512$/);
   await page.locator("#events-tab").click();
   await shows("#event-rows", /10\.000 µs editor 1 0 syscall_entry_read/);
+  await open("window=1000,5000", kernel);
+  await page.getByRole("button", { name: "In view", exact: true }).click();
+  await shows("#labels", /^CPUs 1 CPU CPU 0 schedule Threads 1 thread editor 1 state system calls$/);
+  await page.getByRole("button", { name: "Fold all" }).click();
+  await shows("#labels", /^CPUs 1 CPU Threads 1 thread$/);
 });
 
 test("the theme follows the system until it is chosen", async () => {
