@@ -100,15 +100,10 @@ std::vector<Source> open_sources(const std::string& path, Context& context) {
     Descriptor copy;
     const Input input = examine_input(path, copy);
     if (std::vector<Source> sources = try_open_sources(input, context); !sources.empty()) return sources;
-<<<<<<< HEAD
     const bool is_empty = input.is_folder ? list_folder(input.path).empty() : input.head.empty();
     throw Error(input.name + (is_empty ? " is empty" : " is not a trace") +
-                "; braid reads its own recordings, CTF and LTTng folders, perf.data and trace.dat");
-=======
-    throw Error(input.name + (!input.is_folder && input.head.empty() ? " is empty" : " is not a trace") +
                 "; braid reads its own recordings, CTF and LTTng folders, perf.data, trace.dat and "
                 "CoreSight snapshots");
->>>>>>> b5ceaf7 (Decode instruction trace in perf.data, and rebuild calls)
 }
 
 }  // namespace braid::timeline
