@@ -1,3 +1,4 @@
+#include <fnmatch.h>
 #include <strings.h>
 #include <unistd.h>
 
@@ -8,6 +9,7 @@
 #include "cli/commands.hpp"
 #include "cli/selection_arguments.hpp"
 #include "export/formats.hpp"
+#include "export/profiles.hpp"
 
 namespace braid::cli {
 namespace {
@@ -20,6 +22,8 @@ struct ExportArguments {
     /// A format, and perhaps a time as in `print`.
     std::vector<std::string> to;
     std::string output;
+    std::string binary;
+    std::string stacks;
 };
 
 template <void (*write)(Selection&, PendingOutput&), Selection::Parts parts>
@@ -39,6 +43,87 @@ int export_events(const ExportArguments& arguments, PendingOutput& output) {
     });
 }
 
+/// Gives `use` each instruction trace, with the chosen range on its own clock. False if there is none.
+bool for_each_flow(const SelectionArguments& chosen, timeline::Traces& traces,
+                   const std::function<void(flow::Trace&, flow::Window)>& use) {
+    const std::vector<timeline::SourceInfo>& sources = traces.sources();
+    if (std::ranges::none_of(sources, [](auto& source) { return source.instructions != nullptr; }))
+        return false;
+    timeline::Filter everything({});
+    std::optional<Selection> timed;
+    if (chosen.from || chosen.to) {
+        timed.emplace(traces.context(), sources, traces.take_streams(), Selection::Parts::one, everything,
+                      chosen.from, chosen.to);
+    }
+    for (std::size_t index = 0; index < sources.size(); ++index) {
+        if (!sources[index].instructions) continue;
+        const timeline::ClockMap map =
+            sources[index].instruction_clock.then(traces.alignments()[index].map).inverse();
+        flow::Window window;
+        if (timed && chosen.from) window.from = map(chosen.from->on_timeline(timed->start()));
+        if (timed && chosen.to) window.to = map(chosen.to->on_timeline(timed->start()));
+        use(*sources[index].instructions, window);
+    }
+    return true;
+}
+
+bool has_filter(const SelectionArguments& chosen) {
+    return !chosen.filter.names.empty() || chosen.filter.where;
+}
+
+template <void (*write)(exports::ProfiledFiles, PendingOutput&)>
+int export_profile(const ExportArguments& arguments, PendingOutput& output) {
+    if (has_filter(arguments.selection))
+        throw UsageError("-e and --where choose events; this format takes --binary, --from and --until");
+    timeline::Traces traces = arguments.selection.traces.open();
+    flow::Profile profile;
+    if (!for_each_flow(arguments.selection, traces,
+                       [&](flow::Trace& trace, flow::Window window) { profile.add(trace, window); }))
+        throw Error(
+            "this format needs instruction trace; record with 'braid record --etm' or 'perf record -e "
+            "cs_etm//'");
+    std::vector<const flow::Profile::File*> files = profile.files();
+    if (files.empty())
+        throw Error("no instruction was found in a file that is at hand; see --sysroot and --image");
+    std::string names;
+    std::erase_if(files, [&](const flow::Profile::File* file) {
+        names.append(names.empty() ? "" : ", ").append(file->module->short_name());
+        return !arguments.binary.empty() &&
+               std::ranges::none_of(
+                   std::array{file->module->path(), file->module->short_name()}, [&](std::string_view name) {
+                       return name == arguments.binary ||
+                              fnmatch(arguments.binary.c_str(), std::string(name).c_str(), 0) == 0;
+                   });
+    });
+    if (files.empty())
+        throw Error("--binary " + arguments.binary + " matches none of the files that ran: " + names);
+    write(files, output);
+    return arguments.selection.traces.exit_status(traces);
+}
+
+int export_folded(const ExportArguments& arguments, PendingOutput& output) {
+    using enum exports::FoldedStacks::Kind;
+    std::optional<exports::FoldedStacks::Kind> kind;
+    if (!arguments.stacks.empty())
+        kind = arguments.stacks == "calls" ? calls : arguments.stacks == "samples" ? samples : spans;
+    SelectionArguments chosen = arguments.selection;
+    chosen.traces.options.calls &= kind.value_or(calls) == calls;
+    timeline::Filter filter(chosen.filter);
+    timeline::Traces traces = chosen.traces.open();
+    exports::FoldedStacks stacks;
+    // Bypassing the events is quicker, and finds the callers of whatever a window starts in.
+    if (has_filter(chosen) || kind.value_or(calls) != calls ||
+        !for_each_flow(chosen, traces,
+                       [&](flow::Trace& trace, flow::Window window) { stacks.add_calls(trace, window); })) {
+        SelectionArguments::check(filter, traces);
+        Selection selection(traces.context(), traces.sources(), traces.take_streams(),
+                            Selection::Parts::per_machine, filter, chosen.from, chosen.to);
+        stacks.add_events(selection, kind);
+    }
+    stacks.write(output);
+    return chosen.traces.exit_status(traces);
+}
+
 struct ExportFormat {
     const char* name;
     PendingOutput::Kind kind;
@@ -54,6 +139,9 @@ constexpr ExportFormat export_formats[] = {
     {"ctf", PendingOutput::Kind::folder, export_events<exports::write_ctf, Selection::Parts::one>},
     {"parquet", PendingOutput::Kind::folder,
      export_events<exports::write_parquet, Selection::Parts::per_source>},
+    {"folded", PendingOutput::Kind::file, export_folded},
+    {"autofdo", PendingOutput::Kind::file, export_profile<exports::write_autofdo>},
+    {"lcov", PendingOutput::Kind::file, export_profile<exports::write_lcov>},
 };
 
 std::string format_names() {
@@ -99,6 +187,10 @@ void refuse_own_input(const ExportArguments& arguments) {
 
 int run_export(ExportArguments& arguments) {
     const ExportFormat& format = choose_format(arguments);
+    const std::string_view name = format.name;
+    if (!arguments.binary.empty() && name != "autofdo" && name != "lcov")
+        throw UsageError("--binary is for autofdo and lcov");
+    if (!arguments.stacks.empty() && name != "folded") throw UsageError("--stacks is for folded");
     refuse_own_input(arguments);
     if (arguments.output == "-" && format.name == std::string_view("perfetto") && isatty(STDOUT_FILENO)) {
         throw UsageError("this format is binary, and standard output is a terminal; give -o a file");
@@ -124,6 +216,14 @@ Action define_export(CLI::App& parser) {
                     "A file, - for standard output, or for ctf and parquet a folder")
         ->type_name("OUT")
         ->required();
+    parser
+        .add_option("--binary", arguments->binary,
+                    "For autofdo and lcov: only the files whose name or path matches")
+        ->type_name("GLOB");
+    parser
+        .add_option("--stacks", arguments->stacks,
+                    "For folded: where stacks come from (default: the first there is)")
+        ->transform(CLI::IsMember({"calls", "samples", "spans"}, CLI::ignore_case));
     arguments->selection.define(parser, "--until");
     parser.footer(
         "Examples:\n"

@@ -141,8 +141,13 @@ bool list_perf_data(flow::Trace& trace, const Options& options) {
                          ", give --calls or --disassemble");
     }
     const flow::EtmCapture& capture = etm->capture();
-    if (capture.slices.empty())
-        trace.machine().warnings().note(trace.machine().name() + " holds no trace to decode");
+    if (capture.slices.empty()) {
+        flow::Machine& machine = trace.machine();
+        machine.warnings().note(machine.name() + " holds no trace to decode");
+        for (const std::string& line : machine.describe_missing_files()) {
+            machine.warnings().note(machine.name() + ": " + line);
+        }
+    }
     const Images no_images;
     std::deque<SinkListing> listings;
     for (const flow::EtmSink& sink : capture.sinks) {

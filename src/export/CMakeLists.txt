@@ -1,6 +1,7 @@
 braid_add_module(export
     SOURCES csv.cpp description.cpp jsonl.cpp line_plan.cpp output_buffer.cpp print.cpp text.cpp values.cpp
             chrome.cpp ctf.cpp ctf_shapes.cpp pending_output.cpp perfetto.cpp selection.cpp tracks.cpp
-    LIBRARIES braid_analysis braid_timeline)
+            autofdo.cpp folded.cpp lcov.cpp
+    LIBRARIES braid_analysis braid_flow braid_listing braid_timeline)
 
 braid_add_subdirectories()

@@ -242,7 +242,9 @@ void CallStack::jump_to(const Spot& spot) {
     if (frames_.empty()) return settle(spot);
     if (frames_.back().home == spot.function->home) return;
     if (!spot.is_entry() && pending_ == Transfer::indirect_jump && !stub_) {
-        if (come_back(spot, frames_.size())) return;
+        // Any number of functions may share vague code, so being on the stack proves nothing of it.
+        const bool may_be_any = spot.function->is_vague && spot.has_code && !is_unwinding();
+        if (come_back(spot, may_be_any ? 0 : frames_.size())) return;
         if (is_unwinding() && !spot.function->is_vague) {
             pop_to(0);
             return settle(spot);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 namespace braid::flow {
 namespace {
@@ -10,6 +11,11 @@ namespace {
 bool has_moment_between(const std::vector<Time>& moments, Time begin, Time end) {
     const auto next = std::ranges::upper_bound(moments, begin);
     return next != moments.end() && *next <= end;
+}
+
+std::string describe_missing(const symbols::Binary& binary) {
+    return fmt::format("{} {} ({})", binary.was_refused() ? "no matching file for" : "missing", binary.path(),
+                       binary.build_id().empty() ? "no build ID recorded" : "build ID " + binary.build_id());
 }
 
 }  // namespace
@@ -211,14 +217,18 @@ std::vector<std::string> Machine::describe_losses() const {
             lines.push_back(
                 fmt::format("parts of {} cannot be followed, which cost {}", module->path(), cost));
         } else {
-            lines.push_back(fmt::format(
-                "{} {} ({}), which cost {}", binary->was_refused() ? "no matching file for" : "missing",
-                module->path(),
-                binary->build_id().empty() ? "no build ID recorded" : "build ID " + binary->build_id(),
-                cost));
+            lines.push_back(describe_missing(*binary) + ", which cost " + cost);
         }
     }
     return lines;
+}
+
+std::vector<std::string> Machine::describe_missing_files() {
+    std::set<std::string> lines;
+    for (const Load& load : loads_) {
+        if (!load.mapping.binary->file()) lines.insert(describe_missing(*load.mapping.binary));
+    }
+    return {lines.begin(), lines.end()};
 }
 
 void Machine::warn_of_losses() const {

@@ -128,6 +128,8 @@ public:
     /// A line for each missing file, the costliest first.
     std::vector<std::string> describe_losses() const;
     void warn_of_losses() const;
+    /// The same for every mapped file, whether or not it ran.
+    std::vector<std::string> describe_missing_files();
 
 private:
     friend class Space;

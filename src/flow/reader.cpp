@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <map>
 
+#include "base/interruption.hpp"
+#include "base/progress.hpp"
+
 namespace braid::flow {
 
 class Reader::OpenPiece final : public Lanes {
@@ -115,7 +118,9 @@ Stretch Reader::next_unclipped() {
 
 Stretch Reader::next() {
     for (;;) {
+        throw_if_interrupted();
         Stretch stretch = next_unclipped();
+        Progress::advance(stretch.steps.size());
         if (stretch.steps.empty() || window_.is_whole()) return stretch;
         stretch.steps = {
             std::ranges::lower_bound(stretch.steps, window_.from, {}, &Step::time),

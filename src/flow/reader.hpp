@@ -25,7 +25,7 @@ public:
     Reader(Trace& trace, Order order, Window window = {});
     ~Reader();
 
-    /// No steps at the end. They last until the next call.
+    /// No steps at the end. They last until the next call. Throws if the process is interrupted.
     Stretch next();
     /// The same, with whatever had to be decoded around the window.
     Stretch next_unclipped();

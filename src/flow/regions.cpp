@@ -134,8 +134,8 @@ std::optional<Region> Machine::kernel_region(std::uint64_t address) {
     // A recorder's idea of the image's bounds leaves out parts that do run.
     const bool is_near = image || (kernel_address_ != 0 && kernel_address_ - address < 1 << 24);
     if (const auto region = is_near ? kernel_image_region(address) : std::nullopt) return region;
-    if (!image || kernel_->file()) return std::nullopt;
-    return page_around({image->start, image->end, 0, &module_of(*kernel_)}, address);
+    if (!is_near || kernel_->file()) return std::nullopt;
+    return page_around({0, UINT64_MAX, 0, &module_of(*kernel_)}, address);
 }
 
 std::optional<Region> Machine::file_region(const symbols::Mapping& mapping, std::uint64_t address) {

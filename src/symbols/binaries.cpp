@@ -69,6 +69,12 @@ std::vector<std::string> Binary::places_by_build_id(std::string_view cached_name
         caches.insert(caches.end(), {options_.sysroot, options_.sysroot + "/.debug"});
     std::vector<std::string> places;
     for (const std::string& cache : caches) {
+        // A shorter ID may have been padded.
+        for (const std::size_t size : {32, 16}) {
+            if (build_id_.size() > size && build_id_.find_first_not_of('0', size) == std::string::npos)
+                places.push_back(fmt::format("{}/.build-id/{}/{}/{}", cache, build_id_.substr(0, 2),
+                                             build_id_.substr(2, size - 2), cached_name));
+        }
         const auto link =
             fmt::format("{}/.build-id/{}/{}", cache, build_id_.substr(0, 2), build_id_.substr(2));
         places.push_back(fmt::format("{}/{}", link, cached_name));
@@ -125,15 +131,17 @@ const ElfFile* Binary::debug_file() {
         debug_file_ = open_matching(fmt::format("{}/usr/lib/debug/.build-id/{}/{}.debug", options_.sysroot,
                                                 id.substr(0, 2), id.substr(2)),
                                     false);
-        if (!debug_file_ && build_id_.size() > 2)
-            debug_file_ = open_matching(places_by_build_id("debug").front(), false);
+        for (const std::string& cached : places_by_build_id("debug")) {
+            if (!debug_file_) debug_file_ = open_matching(cached, false);
+        }
     }
     return debug_file_ ? &*debug_file_ : &*file_;
 }
 
 SymbolTable Binary::load_kallsyms() {
-    const auto cached = places_by_build_id("kallsyms");
-    if (!cached.empty()) kallsyms_ = read_whole(cached.front());
+    for (const std::string& cached : places_by_build_id("kallsyms")) {
+        if (kallsyms_.empty() && cached.ends_with("/kallsyms")) kallsyms_ = read_whole(cached);
+    }
     if (kallsyms_.empty() && !options_.sysroot.empty()) {
         kallsyms_ = read_whole(options_.sysroot + "/proc/kallsyms");
     } else if (kallsyms_.empty()) {

@@ -1,0 +1,34 @@
+#include <fmt/core.h>
+
+#include "base/escape.hpp"
+#include "base/terminal.hpp"
+#include "export/profiles.hpp"
+
+namespace braid::exports {
+
+void write_autofdo(ProfiledFiles files, PendingOutput& output) {
+    if (files.size() > 1) {
+        print_warning(
+            fmt::format("{} files ran, and AutoFDO reads only the first, {}; choose another with --binary",
+                        files.size(), files.front()->module->path()));
+    }
+    for (const flow::Profile::File* file : files) {
+        std::string text;
+        const auto add_section = [&](const flow::PairCounts& counts, const char* link) {
+            const std::vector<flow::PairCounts::Entry> entries = counts.sorted();
+            text += fmt::format("{}\n", entries.size());
+            for (const auto& [first, second, count] : entries) {
+                fmt::format_to(std::back_inserter(text), "{:x}{}{:x}:{}\n", first, link, second, count);
+            }
+        };
+        add_section(file->ranges, "-");
+        // Single addresses are what sampling gives.
+        text += "0\n";
+        add_section(file->branches, "->");
+        if (const std::string id = file->module->file()->build_id(); !id.empty())
+            text += "// build_id: 0x" + id + "\n";
+        output.write(text + "// " + terminal_text(file->module->path()) + "\n\n");
+    }
+}
+
+}  // namespace braid::exports

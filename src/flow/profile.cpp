@@ -1,0 +1,91 @@
+#include "flow/profile.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace braid::flow {
+namespace {
+
+/// Where a thread is, as far as counting goes.
+struct Position {
+    const Space* space = nullptr;
+    std::uint64_t start = 0;
+    std::uint64_t size = 0;
+    std::uint64_t bias = 0;
+    Profile::File* file = nullptr;
+    std::optional<std::uint64_t> branch;  ///< In `file`, and waiting for its target
+};
+
+}  // namespace
+
+void PairCounts::claim(Entry& entry, std::uint64_t first, std::uint64_t second) {
+    entry = {first, second, 1};
+    if (++size_ * 3 < entries_.size()) return;
+    --shift_;
+    for (const Entry& old : std::exchange(entries_, std::vector<Entry>(entries_.size() * 2))) {
+        if (old.count != 0) find(old.first, old.second) = old;
+    }
+}
+
+std::vector<PairCounts::Entry> PairCounts::sorted() const {
+    std::vector<Entry> used = entries_;
+    std::erase_if(used, [](const Entry& entry) { return entry.count == 0; });
+    std::ranges::sort(used);
+    return used;
+}
+
+Profile::File* Profile::file_of(Module& module) {
+    const auto [entry, is_new] = by_module_.try_emplace(&module);
+    if (is_new && module.file()) {
+        entry->second =
+            &files_.try_emplace({std::string(module.path()), module.file()->build_id()}, File{&module})
+                 .first->second;
+    }
+    return entry->second;
+}
+
+void Profile::add(Trace& trace, Window window) {
+    trace.machine().forget_losses();
+    std::vector<Position> positions;
+    Reader reader(trace, Order::any, window);
+    for (Stretch stretch; !(stretch = reader.next()).steps.empty();) {
+        const std::size_t thread = stretch.owner.thread->index;
+        if (thread >= positions.size()) positions.resize(thread + 1);
+        Position at = positions[thread];
+        if (std::exchange(at.space, stretch.owner.space) != stretch.owner.space) at.size = 0;
+        for (const Step& step : stretch.steps) {
+            // An exception may come between a branch and its target, and says what that was.
+            if (step.kind != Step::Kind::run && (step.kind != Step::Kind::exception || step.start == 0)) {
+                if (!step.is_message()) at.branch.reset();
+                continue;
+            }
+            if (step.start - at.start >= at.size) {
+                const Region& region = stretch.owner.space->region_at(step.start);
+                File* file = file_of(*region.module);
+                at = {at.space,    region.start, region.end - region.start,
+                      region.bias, file,         file == at.file ? at.branch : std::nullopt};
+            }
+            if (!at.file) continue;
+            if (at.branch) at.file->branches.add(*at.branch, step.start - at.bias);
+            at.branch.reset();
+            if (step.kind != Step::Kind::run) continue;
+            const std::uint64_t last = step.end - step.size - at.bias;
+            at.file->ranges.add(step.start - at.bias, last);
+            at.file->instructions += step.count;
+            if (step.branches()) at.branch = last;
+        }
+        positions[thread] = at;
+    }
+    trace.machine().warn_of_losses();
+}
+
+std::vector<const Profile::File*> Profile::files() const {
+    std::vector<const File*> busy;
+    for (const auto& [identity, file] : files_) {
+        if (file.instructions != 0) busy.push_back(&file);
+    }
+    std::ranges::stable_sort(busy, std::greater(), &File::instructions);
+    return busy;
+}
+
+}  // namespace braid::flow
