@@ -54,6 +54,25 @@ TEST(Timer, AThousandWrapsUnderThreadsAndSignals) {
     EXPECT_EQ(previous.size(), 5U);
 }
 
+#ifdef __x86_64__
+TEST(BuiltInClock, ACounterThatTheKernelDroppedIsNotUsed) {
+    if (run({"unshare", "-m", "true"}).status != 0) GTEST_SKIP() << "hiding a file of sysfs needs root";
+    for (const auto& [offered, chosen] :
+         {std::pair{"tsc-early hpet \n", "clock_gettime"}, {"hpet tsc \n", "tsc"}}) {
+        const Recording recording;
+        write_file(recording / "offered", offered);
+        const char* script =
+            "mount --bind \"$0\" /sys/devices/system/clocksource/clocksource0/available_clocksource && exec "
+            "\"$@\"";
+        const Outcome outcome = run(Command{"unshare", "-m", "sh", "-c", script, recording / "offered"} +
+                                    recording.command({}, {"true"}));
+        ASSERT_EQ(outcome.status, 0) << outcome.errors;
+        EXPECT_THAT(read_file(recording.trace + "/events/0/metadata"),
+                    HasSubstr(std::string("clock_source = \"") + chosen));
+    }
+}
+#endif
+
 /// Checks that the events are in order, and that the ends of the trace are as far apart as they really were.
 std::vector<Printed> record_paced(const Recording& recording, const std::string& settings,
                                   const Command& arguments) {
