@@ -3,3 +3,6 @@ target_link_libraries(emit-events PRIVATE braid::trace)
 
 target_sources(braid-bench PRIVATE reading_bench.cpp)
 add_dependencies(braid-bench emit-events)
+if(TARGET braid-parquet)
+    add_dependencies(braid-bench braid-parquet)
+endif()

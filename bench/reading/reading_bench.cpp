@@ -75,6 +75,28 @@ Measurement print_window() {
             print_milliseconds(events_in_a_gigabyte, {"--where", "id == 1"})};
 }
 
+Measurement export_rate(const char* format) {
+    const test::TemporaryFolder folder;
+    return {10 / process_seconds({test::build_path("bin/braid"), "export", pairs_recording(ten_million),
+                                  "--to", format, "-o", folder / "export"})};
+}
+
+Measurement report_many_threads() {
+    const std::string trace = test::corpus_path("ctf1/many-threads");
+    if (trace.empty()) throw Error("BRAID_CORPUS is not set");
+    return {1000 * process_seconds({test::build_path("bin/braid"), "report", trace}),
+            1000 * process_seconds({"babeltrace2", "-o", "dummy", trace})};
+}
+
+const Row export_rows[] = {
+    Row({"export/parquet, 10 M events", "M events/s", "", Goal::at_least, 5, 3,
+         [] { return export_rate("parquet"); }}),
+    Row({"export/ctf, 10 M events", "M events/s", "", Goal::report, 0, 1, [] { return export_rate("ctf"); }}),
+    Row({"export/perfetto, 10 M events", "M events/s", "", Goal::report, 0, 1,
+         [] { return export_rate("perfetto"); }}),
+    Row({"report/many-threads", "ms", "babeltrace2 -o dummy", Goal::report, 0, 3, report_many_threads}),
+};
+
 const Row reading_rows[] = {
     Row(beside_babeltrace("ctf/print --where, 10 M events", {"--where", "id == 5000000"}, false, 15)),
     Row(beside_babeltrace("ctf/print --where of three terms", {"--where", "id > 3 && value % 1000000 == 7"},

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Records the shop example of a build, and prints its timeline. It needs no privilege.
+# Records the shop example of a build, prints its timeline and reports its stall. It needs no privilege.
 set -euo pipefail
 build=$1
 show() {
@@ -8,3 +8,4 @@ show() {
 }
 show "$build/bin/braid" record --force -o "$build/demo-trace" -- "$build/examples/shop/example-shop"
 show "$build/bin/braid" print "$build/demo-trace"
+show "$build/bin/braid" report "$build/demo-trace"

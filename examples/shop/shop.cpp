@@ -1,9 +1,10 @@
 // A shop: a front desk takes orders, and two clerks fill them from a shared store. When the tea runs out, one
-// clerk restocks while holding the store's lock, and the other's order waits. The timeline shows why.
+// clerk restocks while holding the store's lock, and the other's order waits. `braid report` says why.
 
 #include <braid/trace.h>
 #include <pthread.h>
 
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <cstdio>
@@ -56,16 +57,19 @@ public:
     void take(const std::string& item) {
         BRAID_SCOPE("take", (str, item, item));
         const std::lock_guard lock(mutex_);
+        ++visits;
         if (stock_[item] == 0) restock(item);
         --stock_[item];
         BRAID_COUNTER("stock", stock_["tea"] + stock_["cake"]);
     }
 
+    std::atomic<unsigned> visits = 0;
+
 private:
     void restock(const std::string& item) {
         BRAID_SCOPE("restock");
         BRAID_MARK("out of %s, fetching %d more", item.c_str(), 5);
-        std::this_thread::sleep_for(8ms);
+        std::this_thread::sleep_for(40ms);
         stock_[item] += 5;
     }
 
@@ -96,7 +100,9 @@ int main() {  // NOLINT(bugprone-exception-escape): an example
         BRAID_BEGIN("order", id);
         BRAID_TRACE(shop, order, id, order.item, order.cents / 100.0);
         queue.push(order);
-        std::this_thread::sleep_for(1ms);
+        do {
+            std::this_thread::sleep_for(1ms);
+        } while (store.visits < id);
     }
     queue.push(std::nullopt);
     queue.push(std::nullopt);

@@ -56,6 +56,8 @@ struct Span {
     Time children = 0;
     /// Of an async span.
     std::uint64_t id = 0;
+    /// Of an async span that has finished.
+    const Thread* ended_by = nullptr;
     /// Of a decoded call, at its end: those executed inside it, and inside the calls that it made.
     std::uint64_t instructions = 0;
     std::uint64_t instructions_of_children = 0;

@@ -296,6 +296,7 @@ private:
         if (found == async_.end() && is_end) return false;
         if (found == async_.end() && async_.size() >= most_open_async) found = async_.begin();
         if (found != async_.end()) {
+            if (is_end) found->second.span.ended_by = &thread;
             close(*found->second.thread, found->second.span, is_end ? &event : nullptr);
             async_.erase(found);
         }

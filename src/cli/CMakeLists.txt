@@ -10,9 +10,9 @@ target_link_libraries(braid PRIVATE braid_elf_events)
 # print, info
 target_link_libraries(braid PRIVATE braid_api braid_export)
 
-# export
-target_sources(braid PRIVATE export.cpp)
-target_link_libraries(braid PRIVATE braid_parquet)
+# export, report
+target_sources(braid PRIVATE export.cpp report.cpp)
+target_link_libraries(braid PRIVATE braid_parquet braid_report)
 
 # view
 target_sources(braid PRIVATE view.cpp)

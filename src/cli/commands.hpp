@@ -16,6 +16,7 @@ Action define_list(CLI::App& parser);
 Action define_print(CLI::App& parser);
 Action define_record(CLI::App& parser, record::FunctionFinder find_function);
 Action define_recover(CLI::App& parser);
+Action define_report(CLI::App& parser);
 Action define_view(CLI::App& parser);
 
 }  // namespace braid::cli

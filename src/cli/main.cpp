@@ -20,6 +20,7 @@ constexpr Command commands[] = {
      [](CLI::App& parser) { return define_record(parser, braid::symbols::find_function); }},
     {"print", "Print traces as one timeline", define_print},
     {"info", "Summarise traces", define_info},
+    {"report", "Say where the time went", define_report},
     {"export", "Write traces for other tools, such as Perfetto or DuckDB", define_export},
     {"view", "Show traces in a browser", define_view},
     {"list", "List the events of a binary or of the kernel", define_list},

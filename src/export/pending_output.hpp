@@ -23,7 +23,7 @@ public:
     /// For a file. Unbuffered, so hand it large pieces.
     void write(std::string_view data);
     /// Where a folder's files go.
-    const std::string& folder() const { return temporary_; }
+    const std::string& folder();
     /// As the user gave it, for messages.
     const std::string& name() const { return name_; }
 
@@ -31,10 +31,16 @@ public:
     void commit();
 
 private:
+    /// Put off until there is something to write, so that Ctrl-C need not wait for the input to be opened.
+    void create();
+
     std::optional<Cleanup> cleanup_;
     std::string name_;
     std::string target_;
     std::string temporary_;
+    bool is_folder_;
+    /// Set while creation is due.
+    std::optional<mode_t> mode_;
     Descriptor file_;
 };
 

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <vector>
+
+#include "timeline/event.hpp"
+
+namespace braid::analysis {
+
+/// For sums of durations, which a damaged trace can make as large as it likes. Neither is negative.
+inline void add_time(timeline::Time& sum, timeline::Time more) {
+    if (__builtin_add_overflow(sum, more, &sum)) sum = timeline::end_of_time;
+}
+
+/// Durations, in bounded memory. Percentiles are exact for up to 4096 of them, and then within 0.4 %.
+class Distribution {
+public:
+    /// Entry N counts the durations of N bits: from 2^(N-1) to below 2^N.
+    using Histogram = std::array<std::uint64_t, 64>;
+
+    void add(timeline::Time duration) {
+        add_time(sum_, duration);
+        min_ = std::min(min_, duration);
+        max_ = std::max(max_, duration);
+        if (++count_ <= most_exact) return exact_.push_back(duration);
+        const std::size_t bucket = bucket_of(duration);
+        if (bucket >= buckets_.size()) buckets_.resize(bucket + 1);
+        ++buckets_[bucket];
+    }
+
+    std::uint64_t count() const { return count_; }
+    timeline::Time sum() const { return sum_; }
+    timeline::Time min() const { return count_ == 0 ? 0 : min_; }
+    timeline::Time max() const { return max_; }
+    /// The least duration that at least this percentage do not exceed; 0 if there are none.
+    timeline::Time percentile(unsigned percent) const;
+    Histogram histogram() const;
+
+private:
+    static constexpr std::size_t most_exact = 4096;
+    /// A bucket is known by the leading bits of its durations, and by how many bits follow those.
+    static constexpr unsigned leading_bits = 8;
+
+    static std::size_t bucket_of(timeline::Time duration) {
+        const auto value = static_cast<std::uint64_t>(duration);
+        const std::size_t shift = std::max<std::size_t>(std::bit_width(value), leading_bits) - leading_bits;
+        return (shift << (leading_bits - 1)) + (value >> shift);
+    }
+    static timeline::Time middle_of(std::size_t bucket);
+
+    std::uint64_t count_ = 0;
+    timeline::Time sum_ = 0;
+    timeline::Time min_ = timeline::end_of_time;
+    timeline::Time max_ = 0;
+    /// The first durations are here, and the others in the buckets.
+    std::vector<timeline::Time> exact_;
+    std::vector<std::uint64_t> buckets_;
+};
+
+}  // namespace braid::analysis

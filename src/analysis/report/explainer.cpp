@@ -1,0 +1,172 @@
+#include "analysis/report/explainer.hpp"
+
+#include <algorithm>
+
+namespace braid::analysis {
+namespace {
+
+template <typename Left, typename Right>
+Time overlap(const Left& left, const Right& right) {
+    return std::max<Time>(std::min(left.end, right.end) - std::max(left.begin, right.begin), 0);
+}
+
+template <typename Part, typename Whole>
+bool fills_most_of(const Part& part, const Whole& whole) {
+    return overlap(part, whole) > (whole.end - whole.begin) / 2;
+}
+
+/// A wait is explained if it is a tenth of an instance, by what fills half of it.
+bool matters(Time shared, const Span& instance) {
+    return shared > instance.duration() / 20;
+}
+
+bool is_timed_sleep(const StateInterval& wait) {
+    return wait.system_call && wait.system_call->text.find("nanosleep") != std::string::npos;
+}
+
+/// The program's own scopes say more than functions do.
+std::pair<bool, std::uint32_t> specificity(const SeenSpan& seen) {
+    return {seen.span.kind == Span::Kind::scope, seen.span.depth};
+}
+
+}  // namespace
+
+Explainer::Explainer(const std::vector<Instance>& instances,
+                     std::function<std::string(const Event&)> describe_fields)
+    : describe_fields_(std::move(describe_fields)) {
+    for (const Instance& instance : instances) {
+        cases_.push_back({.explanation = {instance}});
+        begin_ = std::min(begin_, instance.span.begin);
+        end_ = std::max(end_, instance.span.end);
+    }
+}
+
+bool Explainer::is_done(Time time, bool has_states) const {
+    return time > end_ && (!has_states || std::ranges::all_of(cases_, &Case::has_all_states));
+}
+
+void Explainer::describe(const Thread& thread) {
+    if (thread.index == threads_.size()) threads_.push_back({&thread});
+}
+
+void Explainer::span_begin(const Thread& thread, Span& span, const Event& event) {
+    if (span.begin < begin_ || span.begin > end_) return;
+    for (Case& found : cases_) {
+        const Instance& instance = found.explanation.instance;
+        const Span& wanted = instance.span;
+        if (span.begin == wanted.begin && span.kind == wanted.kind && span.depth == wanted.depth &&
+            (span.kind == Span::Kind::async ? span.id == wanted.id : thread.index == instance.thread) &&
+            span.name->text == wanted.name->text) {
+            found.explanation.fields = describe_fields_(event);
+        }
+    }
+}
+
+void Explainer::span_end(const Thread& thread, const Span& span, const Event* /*event*/) {
+    if (span.end <= begin_ || span.kind == Span::Kind::async || span.kind == Span::Kind::system_call) return;
+    for (Case& found : cases_) {
+        const Instance& instance = found.explanation.instance;
+        if (!matters(overlap(span, instance.span), instance.span)) continue;
+        const Watched& watched = threads_[thread.index];
+        SeenSpan seen{thread.index, span, watched.mark_time >= span.begin ? watched.mark : ""};
+        if (thread.index != instance.thread) {
+            found.spans.push_back(std::move(seen));
+        } else if (fills_most_of(span, instance.span) && span.kind != Span::Kind::decoded_call &&
+                   (instance.span.kind == Span::Kind::async || span.depth > instance.span.depth)) {
+            found.explanation.inside.insert(found.explanation.inside.begin(), std::move(seen));
+        }
+    }
+}
+
+void Explainer::add_own_state(Case& found, const StateInterval& interval, Time shared) {
+    Explanation& explanation = found.explanation;
+    const Span& span = explanation.instance.span;
+    std::optional<StateInterval>& longest = explanation.longest_wait;
+    found.has_all_states = interval.end >= span.end;
+    if (longest && interval.begin == found.longest_wait_end) found.next_cpu = interval.cpu;
+    if (shared == 0) return;
+    explanation.states[static_cast<std::size_t>(interval.state)] += shared;
+    if (interval.system_call) explanation.asleep_in[interval.system_call->text] += shared;
+    if (interval.state == State::running || shared < span.duration() / 10 ||
+        (longest && shared <= longest->end - longest->begin)) {
+        return;
+    }
+    longest = interval;
+    longest->begin = std::max(interval.begin, span.begin);
+    longest->end = std::min(interval.end, span.end);
+    found.longest_wait_end = interval.end;
+    found.next_cpu = no_id;
+}
+
+void Explainer::state(const Thread& thread, const StateInterval& interval) {
+    if (interval.end < begin_) return;
+    for (Case& found : cases_) {
+        const Instance& instance = found.explanation.instance;
+        const Time shared = overlap(interval, instance.span);
+        if (thread.index == instance.thread) {
+            add_own_state(found, interval, shared);
+        } else if (matters(shared, instance.span)) {
+            found.intervals.push_back({thread.index, interval});
+        }
+    }
+}
+
+void Explainer::instant(const Thread& thread, const Name& /*name*/, const Event& event) {
+    if (event.event_class->role != timeline::Role::mark || event.time > end_) return;
+    const timeline::Value message = event.fields().member("message");
+    if (message.kind() != timeline::Kind::text) return;
+    threads_[thread.index].mark_time = event.time;
+    threads_[thread.index].mark = message.as_text();
+}
+
+std::optional<Cause> Explainer::find_cause(const Case& found) const {
+    const StateInterval& wait = *found.explanation.longest_wait;
+    const Thread& victim = *threads_.at(found.explanation.instance.thread).thread;
+    const auto is_near = [&](std::uint32_t thread) {
+        return threads_[thread].thread->machine == victim.machine;
+    };
+    std::optional<Cause> cause;
+    if (wait.waker) {
+        cause = {Cause::Evidence::woke_it, wait.waker->index};
+    } else if (wait.state == State::runnable) {
+        for (const auto& [thread, interval] : found.intervals) {
+            if (interval.cpu != no_id && interval.cpu == found.next_cpu && is_near(thread) &&
+                fills_most_of(interval, wait)) {
+                cause = {Cause::Evidence::had_the_cpu, thread};
+            }
+        }
+    }
+    const bool may_coincide = wait.state == State::off_cpu && !is_timed_sleep(wait);
+    for (const SeenSpan& seen : found.spans) {
+        if (!fills_most_of(seen.span, wait)) continue;
+        if (may_coincide) {
+            if (seen.span.unfinished || seen.span.end > wait.end || !is_near(seen.thread) ||
+                threads_[seen.thread].thread->pid != victim.pid) {
+                continue;
+            }
+            // Of several threads, the one that finished last.
+            if (!cause || (cause->thread != seen.thread && seen.span.end > cause->span->span.end)) {
+                cause = {Cause::Evidence::coincides, seen.thread};
+            }
+        }
+        if (cause && cause->thread == seen.thread &&
+            (!cause->span || specificity(seen) > specificity(*cause->span))) {
+            cause->span = seen;
+        }
+    }
+    for (const auto& [thread, interval] : found.intervals) {
+        if (cause && cause->thread == thread && fills_most_of(interval, wait)) cause->state = interval;
+    }
+    return cause;
+}
+
+std::vector<Explanation> Explainer::result() const {
+    std::vector<Explanation> explanations;
+    for (const Case& found : cases_) {
+        explanations.push_back(found.explanation);
+        if (found.explanation.longest_wait) explanations.back().cause = find_cause(found);
+    }
+    return explanations;
+}
+
+}  // namespace braid::analysis

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <functional>
+
+#include "analysis/report/statistics.hpp"
+
+namespace braid::analysis {
+
+/// A span as a second reading found it.
+struct SeenSpan {
+    std::uint32_t thread = 0;
+    Span span;
+    /// The last mark that its thread wrote inside it.
+    std::string mark;
+};
+
+struct SeenInterval {
+    std::uint32_t thread = 0;
+    StateInterval interval;
+};
+
+/// What another thread had to do with a wait.
+struct Cause {
+    enum class Evidence : std::uint8_t {
+        woke_it,
+        had_the_cpu,
+        /// The trace lacks the wake-up, but a span of the same process filled the wait and ended just before
+        /// it.
+        coincides,
+    };
+
+    Evidence evidence = Evidence::woke_it;
+    std::uint32_t thread = 0;
+    /// The innermost span that it was in for most of the wait.
+    std::optional<SeenSpan> span;
+    /// Its own state for most of the wait.
+    std::optional<StateInterval> state;
+};
+
+/// Where the time of one instance went, on its thread.
+struct Explanation {
+    Instance instance;
+    /// What the Explainer's function made of the event that began it.
+    std::string fields;
+    StateTimes states{};
+    /// Blocked and off CPU, by system call.
+    std::map<std::string, Time> asleep_in;
+    /// The spans that each hold over half of it, from the outside in.
+    std::vector<SeenSpan> inside;
+    /// Cut to the instance. Only if it is at least a tenth of it.
+    std::optional<StateInterval> longest_wait;
+    std::optional<Cause> cause;
+};
+
+/// Reads a trace again to explain the instances that Statistics chose. Threads have the same indices in both
+/// readings. The result refers to this reading's Analyser.
+class Explainer final : public Sink {
+public:
+    Explainer(const std::vector<Instance>& instances,
+              std::function<std::string(const Event&)> describe_fields);
+
+    /// Whether events after this time would add nothing. `has_states` is false if the trace has none.
+    bool is_done(Time time, bool has_states) const;
+    std::vector<Explanation> result() const;
+
+    void describe(const Thread& thread) override;
+    void span_begin(const Thread& thread, Span& span, const Event& event) override;
+    void span_end(const Thread& thread, const Span& span, const Event* event) override;
+    void state(const Thread& thread, const StateInterval& interval) override;
+    void instant(const Thread& thread, const Name& name, const Event& event) override;
+
+private:
+    struct Case {
+        Explanation explanation;
+        /// Of other threads, and only if they overlap enough of the instance to matter.
+        std::vector<SeenSpan> spans;
+        std::vector<SeenInterval> intervals;
+        /// Where the thread ran after its longest wait.
+        std::int32_t next_cpu = no_id;
+        Time longest_wait_end = 0;
+        bool has_all_states = false;
+    };
+    struct Watched {
+        const Thread* thread = nullptr;
+        Time mark_time = timeline::no_time;
+        std::string mark;
+    };
+
+    void add_own_state(Case& found, const StateInterval& interval, Time shared);
+    std::optional<Cause> find_cause(const Case& found) const;
+
+    std::function<std::string(const Event&)> describe_fields_;
+    std::vector<Case> cases_;
+    std::vector<Watched> threads_;
+    /// Of all the instances together.
+    Time begin_ = timeline::end_of_time;
+    Time end_ = timeline::no_time;
+};
+
+}  // namespace braid::analysis

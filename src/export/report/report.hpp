@@ -1,0 +1,19 @@
+#pragma once
+
+#include "export/selection.hpp"
+
+namespace braid::exports {
+
+struct ReportOptions {
+    bool json = false;
+    bool colour = false;
+    /// Rows in each table of the text.
+    std::size_t rows = 10;
+    /// Instances to explain.
+    std::size_t slowest = 3;
+};
+
+/// Where the time went. Takes the selection per machine.
+std::string make_report(Selection& selection, const ReportOptions& options);
+
+}  // namespace braid::exports
