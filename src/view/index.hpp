@@ -72,6 +72,8 @@ struct Index {
     std::uint64_t events = 0;
     std::uint64_t untimed_events = 0;
     timeline::LossCount lost;
+    /// In instruction trace.
+    std::uint64_t breaks = 0;
     /// How many events fall in each 2^`density_shift` nanoseconds.
     std::array<std::uint64_t, 2048> density{};
     /// And how many losses.

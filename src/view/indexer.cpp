@@ -220,7 +220,10 @@ void Indexer::sample(const Thread& thread, const analysis::Sample& sample, const
 
 void Indexer::instant(const Thread& thread, const Name& name, const Event& event) {
     const std::uint32_t ours = intern(name);
-    if (ours == gap_name_) return add_loss(thread, event, 0);
+    if (ours == gap_name_) {
+        ++index_.breaks;
+        return add_loss(thread, event, 0);
+    }
     add(event_track(thread, event, TrackKind::events), 0,
         {event.time, event.time, make_label(ours), rank(event)});
 }

@@ -25,13 +25,21 @@ private:
     };
 
     void visit(std::span<const Node> nodes, std::uint64_t next) {
+        // The time goes into waiting for memory.
+        for (const Node& node : nodes) {
+            if (node.end - node.begin <= window_.resolution) continue;
+            for (std::size_t line = 0; line < (Lane::is_leaf(node) ? 3 : Lane::fan_out); ++line) {
+                __builtin_prefetch(reinterpret_cast<const void*>(
+                    reinterpret_cast<std::uintptr_t>(node.content) + 64 * line));
+            }
+        }
         for (const Node& node : nodes) {
             std::uint64_t number = std::exchange(next, next + node.count);
             if (is_outside(node, number)) continue;
             if (node.end - node.begin <= window_.resolution && node.begin >= window_.from &&
                 node.end <= window_.to) {
                 add(node, number);
-                if (!numeric_ && !match_) find_match(node, number);
+                if (!numeric_ && matches_.may_be_in(node)) find_match(node, number);
             } else if (!Lane::is_leaf(node)) {
                 visit(Lane::children(node), number);
             } else {

@@ -154,7 +154,7 @@ std::string Session::describe(const Request& request) {
     json.member("begin", index_.begin).member("end", index_.end).member("events", index_.events);
     json.member("untimed", index_.untimed_events).member("lost", index_.lost.events);
     json.member("gaps", index_.lost.uncounted_gaps).member("layout", index_.layout_version);
-    write_subject(json, subject_);
+    write_subject(json.member("breaks", index_.breaks), subject_);
     if (static_cast<std::uint64_t>(number_of(request, "layout")) != index_.layout_version)
         write_layout(json, index_);
     json.key("names").open('[');

@@ -11,17 +11,18 @@ function alignmentText({ alignment, bound, explanation }: Source): string {
   return [alignment, bound > 0 && `within ${formatDuration(bound)}`, explanation].filter(Boolean).join(", ");
 }
 
-function badges({ lost, gaps, untimed, sources, notices }: State): HTMLElement[] {
+function badges({ lost, gaps, breaks, untimed, sources, notices }: State): HTMLElement[] {
   const explain = () => { change({ tab: "trace" }); };
-  const findLoss = () => {
-    change({ search: "braid:lost" });
+  const searchFor = (search: string) => () => {
+    change({ search });
     step(1);
   };
   const merged = sources.length > 1 ? sources : [];
   const bound = Math.max(0, ...merged.map((source) => source.bound));
   const loss = [lost > 0 && `${plural(lost, "event")} lost`, gaps > 0 && `${plural(gaps, "gap")} of unknown size`];
   return [
-    lost + gaps > 0 && button("badge loss", loss.filter(Boolean).join(", "), findLoss),
+    lost + gaps > 0 && button("badge loss", loss.filter(Boolean).join(", "), searchFor("braid:lost")),
+    breaks > 0 && button("badge loss", `${plural(breaks, "gap")} in instruction trace`, searchFor("braid:gap")),
     merged.some(({ alignment }) => alignment === "unknown") && button("badge", "Clocks not aligned", explain),
     bound > 0 && button("badge", `Clocks agree within ${formatDuration(bound)}`, explain),
     untimed > 0 && button("badge", `${plural(untimed, "event")} without a time`, () => { change({ tab: "events" }); }),

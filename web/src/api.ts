@@ -28,6 +28,7 @@ export interface State {
   untimed: number;
   lost: number;
   gaps: number;
+  breaks: number;
   paths: string[];
   sources: Source[];
   notices: string[];
@@ -76,7 +77,7 @@ export interface Statistics {
 
 /** A label is the index of a name, above four flags. */
 export const nameOf = (label: number): number => Math.floor(label / 16);
-export const flagsOf = (label: number): number => label % 16;
+export const flagsOf = (label: number): number => label & 15;
 export const flag = { unfinished: 1, interpolated: 2, unaligned: 4, partial: 8 } as const;
 
 /** What one lane has in a window: items, and runs of those that are too small to tell apart. */

@@ -40,8 +40,9 @@ interface Group {
   items: number;
 }
 
+/** Decoded calls are last, since they go deep. */
 const kindOrder: TrackKind[] =
-  ["schedule", "state", "spans", "decoded", "system", "async", "samples", "events", "counter", "loss"];
+  ["schedule", "state", "spans", "system", "async", "samples", "events", "counter", "loss", "decoded"];
 
 /** The groups that are not processes. Those with a negative order go before them, and the rest after. */
 const fixedGroups: Partial<Record<string, { title: string; order: number }>> = {

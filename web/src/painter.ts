@@ -17,6 +17,8 @@ export interface ShownLane {
 
 export const isInstant = ({ kind }: Track) => kind === "events" || kind === "samples" || kind === "loss";
 
+const isAsleep = ({ kind }: Track, label: number) => kind === "state" && flagsOf(label) >= 2;
+
 const barHeight = laneHeight - 1;
 const dimmed = 0.2;
 const strips = document.createElement("canvas");
@@ -36,12 +38,13 @@ export class Painter {
     const width = context.canvas.width;
     if (width === 0 || lanes.length === 0) return;
     const image = new ImageData(width, lanes.length);
-    const pixels = new Uint32Array(image.data.buffer);
+    const pixels = new Int32Array(image.data.buffer);
     lanes.forEach(([{ track }, pieces], index) => {
       if (track.kind !== "counter" && track.kind !== "loss")
         this.fillStrip(pixels.subarray(index * width, (index + 1) * width), track, pieces);
     });
-    Object.assign(strips, { width, height: lanes.length }).getContext("2d")?.putImageData(image, 0, 0);
+    if (strips.width !== width || strips.height < lanes.length) Object.assign(strips, { width, height: lanes.length });
+    strips.getContext("2d")?.putImageData(image, 0, 0);
     context.imageSmoothingEnabled = false;
     lanes.forEach(([{ track, top }, pieces], index) => {
       const inset = isInstant(track) ? 4 : track.kind === "state" ? 2 : 0;
@@ -65,23 +68,26 @@ export class Painter {
     return look;
   }
 
-  private fillStrip(pixels: Uint32Array, track: Track, pieces: Pieces): void {
+  private fillStrip(pixels: Int32Array, track: Track, pieces: Pieces): void {
     const ratio = pixels.length / this.scale.width;
     const thinnest = Math.round(isInstant(track) ? 2 * ratio : ratio);
     // The more events a piece stands for, the stronger its colour.
     let most = 1;
     if (isInstant(track)) for (let piece = 0; piece < pieces.length; ++piece) most = Math.max(most, pieces.count(piece));
+    let label = NaN;
+    let look = { pixel: 0, alpha: 0 };
     for (let piece = 0; piece < pieces.length; ++piece) {
       const left = Math.floor(this.scale.x(pieces.begin(piece)) * ratio);
-      let right = Math.max(Math.ceil(this.scale.x(pieces.end(piece)) * ratio), left + thinnest);
-      if (right - left > 4 * ratio) right = Math.floor(this.scale.x(pieces.end(piece)) * ratio) - 1;
-      const { pixel, alpha } = this.look(track, pieces.value(piece));
+      const end = this.scale.x(pieces.end(piece)) * ratio;
+      // A wide piece leaves a pixel free, which parts it from the next.
+      const right = end - left > 4 * ratio ? Math.floor(end) - 1 : Math.max(Math.ceil(end), left + thinnest);
+      if (pieces.value(piece) !== label) look = this.look(track, (label = pieces.value(piece)));
       const strength = most > 1 ? 0.6 + 0.4 * Math.sqrt(pieces.count(piece) / most) : 1;
-      const opacity = Math.round(255 * alpha * strength);
-      const isRest = track.kind === "state" && flagsOf(pieces.value(piece)) >= 2;
+      const opacity = Math.round(255 * look.alpha * strength);
+      // Where two share a pixel, a match covers the rest, and a moment's work covers a long sleep.
+      const rank = isAsleep(track, label) ? opacity - 1 : opacity;
       for (let x = Math.max(left, 0); x < right && x < pixels.length; ++x) {
-        // Where two share a pixel, a match covers the rest, and a moment's work covers a long sleep.
-        if (opacity - Number(isRest) >= (pixels[x] ?? 0) >>> 24) pixels[x] = pixel | (opacity << 24);
+        if (rank >= (pixels[x] ?? 0) >>> 24) pixels[x] = look.pixel | (opacity << 24);
       }
     }
   }
@@ -89,9 +95,9 @@ export class Painter {
   private drawLabels(track: Track, pieces: Pieces, top: number): void {
     const { context, scale, palette } = this;
     for (let piece = 0; piece < pieces.length; ++piece) {
+      if (pieces.end(piece) - pieces.begin(piece) < 8 * scale.perPixel) continue;
       const left = Math.max(scale.x(pieces.begin(piece)), 0);
       const right = scale.x(pieces.end(piece));
-      if (right - left < 8) continue;
       const label = pieces.value(piece);
       if (track.kind !== "state" && flagsOf(label) & flag.unfinished) this.drawTear(right - 1, top, -1);
       if (track.kind !== "state" && flagsOf(label) & flag.partial) {
@@ -101,9 +107,8 @@ export class Painter {
       const { text, alpha } = this.look(track, label);
       const fitted = this.fit(text, Math.min(right, scale.width) - left - 8);
       if (!fitted) continue;
-      const isRest = track.kind === "state" && flagsOf(label) >= 2;
-      context.fillStyle = isRest || alpha < 1 ? palette.text : palette.label;
-      context.fillText(fitted, left + 5, top + laneHeight / 2);
+      context.fillStyle = isAsleep(track, label) || alpha < 1 ? palette.text : palette.label;
+      context.fillText(fitted, left + 6, top + laneHeight / 2);
     }
   }
 

@@ -19,6 +19,7 @@ let picture = new Map<string, Pieces>();
 let outlined: { place: Place; begin: number; end: number } | undefined;
 let marker: number | undefined;
 let frame = 0;
+let patience = 0;
 let labelled = "";
 
 const laneKey = ({ track, lane }: ShownLane) => `${track.id},${lane}`;
@@ -151,7 +152,8 @@ function drawSelection(context: CanvasRenderingContext2D, scale: Scale, lanes: S
 
 function draw(): void {
   cancelAnimationFrame(frame);
-  frame = 0;
+  clearTimeout(patience);
+  frame = patience = 0;
   const context = clearCanvas(canvas);
   const scale = currentScale();
   const { grid, line, band } = theme();
@@ -187,10 +189,15 @@ export function startTimeline(): void {
     for (const pieces of answer) for (let piece = 0; piece < pieces.length; ++piece) items += pieces.count(piece);
     canvas.setAttribute("aria-label", `Timeline of ${items} items`);
   }, canvas);
+  let scroll = 0;
   const update = () => {
     placeLabels();
     fetchPicture([visible(), canvas.clientWidth, view.search, shownLanes().map(laneKey), trace.version]);
-    drawSoon();
+    // An answer mostly comes within a frame or two, and drawing the old picture first would only delay it. But
+    // tracks must scroll with their labels.
+    if (canvas.getAttribute("aria-busy") === "true" && scroll === view.scroll) patience ||= setTimeout(drawSoon, 50);
+    else drawSoon();
+    scroll = view.scroll;
   };
   onChange(update);
   new ResizeObserver(update).observe(scroller);

@@ -30,7 +30,10 @@ const zooms = await page.evaluate(async () => {
   const times: number[] = [];
   for (let length = end; length > 100; length /= 1.5) {
     const from = (end - length) * ((times.length * 0.618) % 1);
-    await new Promise((resume) => setTimeout(resume, 40));
+    // The event table follows in between, and the browser deals with the new address.
+    await new Promise((resume) => setTimeout(resume, 250));
+    history.replaceState(null, "", `#window=${from},${from + length}`);
+    await new Promise((resume) => setTimeout(resume, 30));
     const begun = performance.now();
     await new Promise((drawn) => {
       new MutationObserver((_, observer) => {
@@ -38,7 +41,7 @@ const zooms = await page.evaluate(async () => {
         observer.disconnect();
         drawn(undefined);
       }).observe(canvas, { attributeFilter: ["aria-busy"] });
-      location.hash = `window=${from},${from + length}`;
+      dispatchEvent(new Event("hashchange"));
     });
     times.push(performance.now() - begun);
   }

@@ -76,7 +76,7 @@ const pixelAt = ([x, y]: [number, number]) => page.locator("#canvas").evaluate((
 test("it opens, and draws every item", async () => {
   await open("");
   await shows("#summary", /^5,016 events · 1 call · 100 µs$/);
-  await shows("#labels", /^Process 100 2 threads Thread 101 spans decoded calls events Thread 102 spans events lost data queue/);
+  await shows("#labels", /^Process 100 2 threads Thread 101 spans events decoded calls Thread 102 spans events lost data queue/);
   // Seven spans and calls, two readings, a loss, 5,001 ticks and two needles.
   assert.equal(await page.locator("#canvas").getAttribute("aria-label"), "Timeline of 5013 items");
   await open();
