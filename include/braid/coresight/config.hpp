@@ -29,6 +29,10 @@ struct Config {
     /// ITM only: the stream starts on a packet and may never synchronise, as is usual over SWO.
     bool starts_synchronised = false;
 
+    /// ETMv4 and ETE only: timestamps, cycle counts and events are held until the next branch outcome or
+    /// exception, as OpenCSD holds them.
+    bool defers_timestamps = false;
+
     /// Typical registers for a protocol.
     static Config for_protocol(Protocol protocol);
 

@@ -19,6 +19,7 @@ public:
           is_microcontroller_(source.config.profile == Profile::microcontroller),
           counts_cycles_(source.config.trcconfigr & 1U << 4),
           transactions_speculate_(!(source.config.trcidr0 & 1U << 30)),
+          defers_timestamps_(source.config.defers_timestamps),
           awaits_marker_(version_of(source.config) >= 0x51 && source.config.trcidr0 & 1U << 23) {
         if (is_ete_) follower_.report_exception_returns();
     }
@@ -188,8 +189,8 @@ private:
     void add(Workspace& workspace, const Packet& packet) {
         const std::uint32_t elements = p0_elements(packet);
         const bool is_bare_address = packet.kind == PacketKind::address && !packet.has(Packet::has_context);
-        const bool is_settled = elements != 0 ? deepest_speculation_ == 0
-                                              : is_bare_address || Speculation::is_independent(packet);
+        const bool stands_alone = Speculation::is_independent(packet) && !defers_timestamps_;
+        const bool is_settled = elements != 0 ? deepest_speculation_ == 0 : is_bare_address || stands_alone;
         if (is_settled && speculation_.empty()) return apply(workspace, packet);
         speculation_.add(packet, elements);
         if (speculation_.depth() > deepest_speculation_) {
@@ -357,6 +358,7 @@ private:
     bool is_microcontroller_;
     bool counts_cycles_;
     bool transactions_speculate_;
+    bool defers_timestamps_;
     bool awaits_marker_;
     Stage stage_ = Stage::awaiting_alignment;
     bool has_context_ = false;
