@@ -5,3 +5,11 @@ braid_add_module(perf SOURCES attribute.cpp auxtrace.cpp cs_etm.cpp header.cpp o
                               sample_fields.cpp samples.cpp simpleperf.cpp
                  LIBRARIES braid_flow braid_symbols braid_tracepoint PkgConfig::libzstd)
 target_include_directories(braid_perf SYSTEM PRIVATE ${PROTOZERO_FOLDER})
+
+# Debian has libipt only for x86. Without it, Intel PT is listed but not decoded.
+find_library(BRAID_LIBIPT ipt)
+if(BRAID_LIBIPT)
+    target_sources(braid_perf PRIVATE intel_pt/code.cpp intel_pt/decoder.cpp intel_pt/segments.cpp intel_pt/trace.cpp)
+    set_source_files_properties(auxtrace.cpp PROPERTIES COMPILE_DEFINITIONS BRAID_HAS_LIBIPT)
+    target_link_libraries(braid_perf PUBLIC ${BRAID_LIBIPT})
+endif()

@@ -353,6 +353,10 @@ std::shared_ptr<flow::Trace> open_instruction_trace(std::shared_ptr<const Header
         switch (type) {
             case cs_etm_type:
                 return open_cs_etm(read_aux_trace(std::move(header), type, survey, context));
+#ifdef BRAID_HAS_LIBIPT
+            case intel_pt_type:
+                return open_intel_pt(read_aux_trace(std::move(header), type, survey, context));
+#endif
             default:
                 return nullptr;
         }

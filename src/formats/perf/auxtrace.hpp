@@ -40,5 +40,6 @@ std::shared_ptr<flow::Trace> open_instruction_trace(std::shared_ptr<const Header
 
 /// One for each type of AUXTRACE_INFO. Each throws Error if that is malformed.
 std::shared_ptr<flow::Trace> open_cs_etm(AuxTrace trace);
+std::shared_ptr<flow::Trace> open_intel_pt(AuxTrace trace);
 
 }  // namespace braid::perf
