@@ -23,7 +23,7 @@ Runs an aarch64 or armv7 program under qemu-user, and writes simulated instructi
 
   -o, --output OUT
   --to FORM           perf (the default), snapshot, or recording for a program linked with braid's tracer
-  --protocol NAME     etm4 (the default for aarch64), ete, or ptm (the default for armv7)
+  --protocol NAME     etm4, ete or ptm; by default ptm for armv7, except in a recording, and else etm4
   --cpus N            Processors to share; 2 by default
   --slice N           Instructions after which a thread moves to the next processor; 100000 by default
   --sync-period SIZE  Trace between synchronisations; 4k by default
@@ -153,7 +153,9 @@ int simulate_request(Request request) {
         request.run.follows_clock = request.perf.uses_raw_clock = true;
     }
     const Execution execution = run_under_qemu(request.run);
-    if (!request.has_protocol && !execution.is_64_bit) request.trace.unit.protocol = Protocol::ptm;
+    // perf.data cannot say which counter PTM's timestamps come from, and a recording needs that.
+    if (!request.has_protocol && !execution.is_64_bit && request.form != Form::recording)
+        request.trace.unit.protocol = Protocol::ptm;
     const Trace trace = encode(execution, request.trace);
 
     if (request.form == Form::snapshot) {

@@ -120,9 +120,14 @@ PerfFile::Buffer& PerfFile::buffer_of(const Moment& moment) {
 }
 
 void PerfFile::add_trace(const Moment& moment, Bytes bytes, std::uint64_t flags) {
+    add_kernel_record(PERF_RECORD_AUX, 0, Packer().u64(buffer_of(moment).head).u64(bytes.size()).u64(flags),
+                      moment);
+    add_snapshot(moment, bytes);
+}
+
+void PerfFile::add_snapshot(const Moment& moment, Bytes bytes) {
     Buffer& buffer = buffer_of(moment);
     const std::uint64_t padded_size = (bytes.size() + 7) / 8 * 8;
-    add_kernel_record(PERF_RECORD_AUX, 0, Packer().u64(buffer.head).u64(bytes.size()).u64(flags), moment);
     trace_records_.push_back(data_offset + records_.size());
     Packer body;
     body.u64(padded_size).u64(buffer.head).u64(moment.time).u32(buffer.index);

@@ -53,6 +53,8 @@ public:
     void add_switch(const Moment& moment, bool is_out);
     /// The trace, and the kernel's record of it.
     void add_trace(const Moment& moment, Bytes bytes, std::uint64_t flags = 0);
+    /// The trace alone, as in snapshot mode.
+    void add_snapshot(const Moment& moment, Bytes bytes);
 
     void save(const std::string& path) const;
 

@@ -1,0 +1,108 @@
+#include "simulate/decoded.hpp"
+
+#include <sstream>
+
+#include "flow/reader.hpp"
+#include "formats/perf/open.hpp"
+#include "simulate/simulation.hpp"
+
+namespace braid::test {
+
+ByThread<flow::Step> decode_steps(const std::string& path, std::vector<std::string>* warnings) {
+    timeline::Context context{{}, timeline::Warnings([&](const std::string& message) {
+                                  if (warnings) return warnings->push_back(message);
+                                  ADD_FAILURE() << message;
+                              })};
+    const timeline::Source source = perf::open_calls(path, context).value();
+    ByThread<flow::Step> steps;
+    if (!source.info.instructions) return steps;
+    flow::Reader reader(*source.info.instructions, flow::Order::by_thread);
+    for (flow::Stretch stretch; !(stretch = reader.next()).steps.empty();) {
+        std::vector<flow::Step>& list = steps[stretch.owner.thread->tid];
+        list.insert(list.end(), stretch.steps.begin(), stretch.steps.end());
+    }
+    return steps;
+}
+
+void expect_exact_path(const std::vector<flow::Step>& steps, const std::vector<std::uint64_t>& executed) {
+    std::size_t done = 0;
+    for (const flow::Step& step : steps) {
+        if (step.kind != flow::Step::Kind::run) continue;
+        const std::size_t end = done + step.count;
+        if (step.count == 0 || end > executed.size() || executed[done] != step.start ||
+            executed[end - 1] != step.end - step.size ||
+            !std::is_sorted(&executed[done], &executed[end - 1] + 1)) {
+            FAIL() << "after " << done << " of " << executed.size() << " instructions, a run of "
+                   << step.count << " at " << std::hex << step.start << " does not fit";
+        }
+        done = end;
+    }
+    EXPECT_EQ(done, executed.size());
+}
+
+void expect_same_branches_as_perf(const std::string& path, const ByThread<flow::Step>& steps) {
+    const Outcome script = run({"perf", "script", "-i", path, "--itrace=b", "-F", "tid,ip,addr"});
+    ASSERT_EQ(script.status, 0) << script.errors;
+    ByThread<Branch> expected;
+    for (const std::string& line : split_lines(script.output)) {
+        char* rest = nullptr;
+        const std::int64_t thread = std::strtol(line.c_str(), &rest, 10);
+        const std::uint64_t from = std::strtoull(rest, &rest, 16);
+        const std::uint64_t to = std::strtoull(rest + std::strspn(rest, " =>"), nullptr, 16);
+        if (from != 0 && to != 0) expected[thread].emplace_back(from, to);
+    }
+    EXPECT_EQ(expected.size(), steps.size());
+    for (const auto& [thread, list] : steps) {
+        std::vector<Branch> branches;
+        for (std::size_t index = 1; index < list.size(); ++index) {
+            const flow::Step& last = list[index - 1];
+            // For CoreSight, perf does not give the target of a branch that an interrupt follows.
+            const bool has_target =
+                list[index].kind == last.kind ||
+                (last.set == flow::InstructionSet::x86_64 && list[index].kind == flow::Step::Kind::exception);
+            if (last.kind == flow::Step::Kind::run && last.branches() && has_target)
+                branches.emplace_back(last.end - last.size, list[index].start);
+        }
+        EXPECT_GT(branches.size(), 1000U);
+        expect_same_list(branches, expected[thread]);
+    }
+}
+
+std::string value_in(const std::string& line, const std::string& key) {
+    const std::size_t found = line.find('"' + key + "\":");
+    if (found == line.npos) return "";
+    const std::size_t start = found + key.size() + 3;
+    if (line[start] == '"') return line.substr(start + 1, line.find('"', start + 1) - start - 1);
+    return line.substr(start, line.find_first_of(",}", start) - start);
+}
+
+std::vector<CallSeen> decode_calls(const std::string& path, const std::string& folder) {
+    const Outcome outcome = run_braid({"decode", path, "--calls", "--format", "jsonl", "--strict"});
+    EXPECT_EQ(outcome.status, 0) << outcome.errors;
+    std::map<std::string, std::vector<std::string>> stacks;
+    std::vector<CallSeen> calls;
+    for (const std::string& line : split_lines(outcome.output)) {
+        std::vector<std::string>& stack = stacks[value_in(line, "tid")];
+        if (value_in(line, "name") == "return" && !stack.empty()) stack.pop_back();
+        if (value_in(line, "name") != "call") continue;
+        std::string name = value_in(line, "function");
+        name = name.substr(0, name.find('('));
+        name = name.substr(name.rfind(':') + 1);
+        if (value_in(line, "binary").find(folder) != line.npos)
+            calls.push_back({name, stack.empty() ? "" : stack.back()});
+        stack.push_back(name);
+    }
+    return calls;
+}
+
+void expect_counted_calls(const std::vector<CallSeen>& calls, const std::string& printed) {
+    std::istringstream lines(printed);
+    std::string function;
+    std::size_t functions = 0;
+    for (std::ptrdiff_t count = 0; lines >> function >> count; ++functions) {
+        EXPECT_EQ(std::ranges::count(calls, function, &CallSeen::function), count) << function;
+    }
+    EXPECT_GE(functions, 4U);
+}
+
+}  // namespace braid::test
