@@ -1,5 +1,6 @@
 #include "view/http.hpp"
 
+#include <fcntl.h>
 #include <httplib.h>
 
 namespace braid::view {
@@ -40,6 +41,8 @@ void send(Response answer, httplib::Response& response) {
 int braid_serve_http(const Site& site) {
     const std::string prefix = "/" + site.token;
     httplib::Server server;
+    // Each open connection holds a thread, and a browser keeps six.
+    server.new_task_queue = [] { return new httplib::ThreadPool(32); };
     server.set_tcp_nodelay(true);
     server.set_keep_alive_max_count(1000);
     server.set_payload_max_length(std::size_t{16} << 20);
@@ -47,6 +50,8 @@ int braid_serve_http(const Site& site) {
     server.set_socket_options([](socket_t socket) {
         const int yes = 1;
         setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
+        // A browser that --open starts must not keep the port.
+        fcntl(socket, F_SETFD, FD_CLOEXEC);
     });
     server.set_default_headers({
         {"Content-Security-Policy",

@@ -30,10 +30,10 @@ private:
             const Node& node = nodes[backward_ ? nodes.size() - 1 - step : step];
             const std::uint64_t entry = edge;
             edge = backward_ ? edge - node.count : edge + node.count;
-            const Time nearest = backward_ ? node.end : node.begin;
-            const Time farthest = backward_ ? node.begin : node.end;
-            if (!matches_.may_be_in(node) || precedes(farthest, start_.time)) continue;
-            if (best_ && precedes(best_->time, nearest)) continue;
+            const Time near_side = backward_ ? node.end : node.begin;
+            const Time far_side = backward_ ? node.begin : node.end;
+            if (!matches_.may_be_in(node) || precedes(far_side, start_.time)) continue;
+            if (best_ && precedes(best_->time, near_side)) continue;
             if (Lane::is_leaf(node)) {
                 visit_leaf(lane, node, std::min(entry, edge));
             } else {
