@@ -32,7 +32,7 @@ braid_add_test(simulate SOURCES decoded.cpp drop_in_test.cpp ground_truth_test.c
                LIBRARIES braid_perf braid_simulator braid_snapshot ${CMAKE_DL_LIBS})
 set_target_properties(test-simulate PROPERTIES UNITY_BUILD ON)
 target_compile_definitions(test-simulate PRIVATE BRAID_OPENCSD_LIBRARY="${BRAID_OPENCSD_LIBRARY}"
-                           BRAID_IS_SANITIZED=$<BOOL:${BRAID_SANITIZERS}>)
+                           BRAID_SANITIZERS="${BRAID_SANITIZERS}")
 add_dependencies(test-simulate braid braid-simulate braid_opencsd simulated-programs)
 
 if(BRAID_LIBIPT AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)

@@ -48,7 +48,7 @@ std::vector<std::string> packets_in(const std::vector<std::string>& dump) {
     return packets;
 }
 
-constexpr bool perf_can_load_it = !BRAID_IS_SANITIZED;
+constexpr bool perf_can_load_it = std::string_view(BRAID_SANITIZERS).empty();
 
 class DropInOn : public testing::TestWithParam<Scenario> {};
 
