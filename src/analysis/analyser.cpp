@@ -28,8 +28,11 @@ Scheduler::Reason reason_of(std::uint64_t state, bool exiting) {
     return is_dead ? Scheduler::Reason::exits : Scheduler::Reason::sleeps;
 }
 
+/// A CTF export has this in place of an absent symbol or file.
+constexpr std::string_view unknown_name = "[unknown]";
+
 bool has_text(const timeline::Value& value) {
-    return value.kind() == timeline::Kind::text && !value.as_text().empty();
+    return value.kind() == timeline::Kind::text && value.as_text() != unknown_name;
 }
 
 double as_number(const timeline::Value& value) {
@@ -109,7 +112,7 @@ private:
                 return pop(thread, meaning.name, Span::Kind::scope, event);
             case Action::function_begin: {
                 const Name* name = function_name(meaning, event);
-                return push(thread, name ? name : &names_.of("[unknown]"), Span::Kind::function, event);
+                return push(thread, name ? name : &names_.of(unknown_name), Span::Kind::function, event);
             }
             case Action::function_end:
                 return pop(thread, function_name(meaning, event), Span::Kind::function, event);
@@ -273,7 +276,7 @@ private:
         if (!begins && thread.decoded.empty()) return sink_.instant(thread, *meaning.event_name, event);
         if (begins) {
             const std::string_view name = meaning.text(event, 0);
-            thread.decoded.push_back({.name = &names_.of(name.empty() ? "[unknown]" : name),
+            thread.decoded.push_back({.name = &names_.of(name.empty() ? unknown_name : name),
                                       .depth = static_cast<std::uint32_t>(thread.decoded.size()),
                                       .kind = Span::Kind::decoded_call});
         }
@@ -342,7 +345,7 @@ private:
     void see_sample(const ThreadRecord& thread, const Meaning& meaning, const Event& event) {
         const auto name_of = [&](const timeline::Value& symbol, const timeline::Value& file) {
             if (has_text(symbol)) return &names_.of(symbol.as_text());
-            std::string_view path = has_text(file) ? file.as_text() : "unknown";
+            std::string_view path = has_text(file) ? file.as_text() : unknown_name;
             if (!path.starts_with('[')) path.remove_prefix(path.rfind('/') + 1);
             return &names_.of(path.starts_with('[') ? path : "[" + std::string(path) + "]");
         };

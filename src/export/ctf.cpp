@@ -136,7 +136,8 @@ private:
     bool has_same_form(const Plan& plan) const {
         return std::ranges::equal(members_, plan.shapes, [](const Member& member, const Shape* shape) {
             if (!member.value) return !shape->type;
-            return member.value.kind() < timeline::Kind::array && &member.value.type() == shape->type;
+            return member.value.kind() < timeline::Kind::array && &member.value.type() == shape->type &&
+                   is_empty_text(member.value) == shape->is_empty_text;
         });
     }
 

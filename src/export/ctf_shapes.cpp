@@ -15,10 +15,11 @@ std::size_t stored_size(const Type& type) {
     return type.kind == Kind::boolean ? 1 : std::bit_ceil(std::max<std::size_t>(type.bits, 8)) / 8;
 }
 
-/// Absent text inside a structure is written as empty, so that the frames of a call chain are all alike.
+/// Absent text inside a structure gets a stand-in, so that the frames of a call chain are all alike.
 Value member_of(const Value& structure, std::size_t index) {
     const Value value = structure[index];
-    return !value && structure.type().fields[index].type->kind == Kind::text ? Value::text("") : value;
+    return !value && structure.type().fields[index].type->kind == Kind::text ? Value::text("[unknown]")
+                                                                             : value;
 }
 
 std::string declare_integer(const Type& type) {
@@ -136,6 +137,7 @@ const Shape* Shapes::of_member(const Member& member, const Member* previous) {
 
 const Shape* Shapes::of(const Value& value, Shape::Length length) {
     Shape shape{.type = value ? &value.type() : nullptr, .length = length};
+    shape.is_empty_text = is_empty_text(value);
     if (value.kind() == Kind::structure) {
         Member previous;
         for (std::size_t index = 0; index < value.size(); ++index) {

@@ -21,12 +21,18 @@ struct Shape {
         previous,  ///< The member before the array has it already.
     } length = Length::fixed;
     std::uint64_t fixed_length = 0;
+    /// babeltrace2 2.0 uses an event's memory again, and shows an empty string as what was there before.
+    bool is_empty_text = false;
 
     bool operator<(const Shape& other) const {
-        return std::tie(type, length, fixed_length, parts) <
-               std::tie(other.type, other.length, other.fixed_length, other.parts);
+        return std::tie(type, length, fixed_length, is_empty_text, parts) <
+               std::tie(other.type, other.length, other.fixed_length, other.is_empty_text, other.parts);
     }
 };
+
+inline bool is_empty_text(const timeline::Value& value) {
+    return value.kind() == timeline::Kind::text && value.as_text().empty();
+}
 
 /// A member of a structure that is about to be written.
 struct Member {

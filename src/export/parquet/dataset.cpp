@@ -42,7 +42,8 @@ std::string partition_value(std::string_view text) {
 
 class Dataset {
 public:
-    explicit Dataset(PendingOutput& output) : output_(output), helper_(output.name()) {}
+    Dataset(PendingOutput& output, const timeline::Catalog& catalog)
+        : output_(output), helper_(output.name()), scalar_names_(find_scalar_names(catalog)) {}
 
     void write(Selection& selection, Selection::Part& part) {
         selection.read(part, [&](auto, std::span<const timeline::Event* const> selected) {
@@ -51,7 +52,8 @@ public:
                 if (event_class.index >= tables_.size()) tables_.resize(event_class.index + 1);
                 std::unique_ptr<Table>& table = tables_[event_class.index];
                 if (!table)
-                    table = std::make_unique<Table>(event_class, new_file(part.host, event_class.name));
+                    table = std::make_unique<Table>(event_class, new_file(part.host, event_class.name),
+                                                    scalar_names_);
                 held_ += table->add(*event);
                 if (table->group().rows == rows_per_group) send(*table, true);
                 if (held_ > most_bytes_held) send_largest();
@@ -95,6 +97,7 @@ private:
 
     PendingOutput& output_;
     ParquetHelper helper_;
+    std::set<std::string> scalar_names_;
     /// By class.
     std::vector<std::unique_ptr<Table>> tables_;
     std::map<std::string, unsigned> files_;
@@ -104,7 +107,7 @@ private:
 }  // namespace
 
 void write_parquet(Selection& selection, PendingOutput& output) {
-    Dataset dataset(output);
+    Dataset dataset(output, selection.context().catalog);
     for (Selection::Part& part : selection.parts()) {
         dataset.write(selection, part);
     }

@@ -35,6 +35,8 @@ NodePtr leaf_node(const std::string& name, Column::Type type) {
 std::unique_ptr<parquet::ParquetFileWriter> create_file(const RowGroup& group) {
     parquet::WriterProperties::Builder properties;
     properties.compression(parquet::Compression::ZSTD)->compression_level(1);
+    // Nobody searches a range of names, and finding it costs a comparison for each event.
+    properties.disable_statistics("thread");
     parquet::schema::NodeVector nodes;
     for (const Column& column : group.columns) {
         if (column.is_list) {
@@ -92,6 +94,7 @@ void write_column(parquet::ColumnWriter* writer, const Column& column) {
 void write_files() {
     std::map<std::string, std::unique_ptr<parquet::ParquetFileWriter>> files;
     RowGroup group;
+    std::vector<std::int16_t> all_present;
     while (std::ungetc(std::getchar(), stdin) != EOF) {
         group.transfer([](void* data, std::size_t size) {
             if (size != 0 && std::fread(data, size, 1, stdin) != 1)
@@ -100,10 +103,13 @@ void write_files() {
         std::unique_ptr<parquet::ParquetFileWriter>& file = files[group.path];
         if (!file) file = create_file(group);
         if (group.rows != 0) {
+            all_present.resize(group.rows, 1);
             parquet::RowGroupWriter* writer = file->AppendRowGroup();
             for (Column& column : group.columns) {
-                if (column.definitions.empty()) column.definitions.resize(group.rows, 1);
+                const bool is_full = column.definitions.empty();
+                if (is_full) column.definitions.swap(all_present);
                 write_column(writer->NextColumn(), column);
+                if (is_full) column.definitions.swap(all_present);
             }
             writer->Close();
         }

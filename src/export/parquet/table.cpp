@@ -1,7 +1,6 @@
 #include "export/parquet/table.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "base/escape.hpp"
 #include "export/values.hpp"
@@ -53,7 +52,19 @@ std::string folded(std::string name) {
 
 }  // namespace
 
-Table::Table(const timeline::EventClass& event_class, std::string path)
+std::set<std::string> find_scalar_names(const timeline::Catalog& catalog) {
+    std::set<std::string> names;
+    for (const timeline::EventClass& event_class : catalog.classes()) {
+        for (const timeline::Field& field : event_class.fields()) {
+            if (field.use != timeline::Field::Use::hidden && !column_for(*field.type).is_list)
+                names.insert(folded(field.name));
+        }
+    }
+    return names;
+}
+
+Table::Table(const timeline::EventClass& event_class, std::string path,
+             const std::set<std::string>& scalar_names)
     : group_{.path = std::move(path),
              .columns = {{"time", ColumnType::i64},
                          {"pid", ColumnType::i32},
@@ -65,6 +76,7 @@ Table::Table(const timeline::EventClass& event_class, std::string path)
         if (field.use == timeline::Field::Use::hidden) continue;
         Column& column = group_.columns.emplace_back(column_for(*field.type));
         column.name = as_utf8(field.name, scratch_);
+        if (column.is_list && scalar_names.contains(folded(field.name))) column.name += "_list";
         while (column.name.empty() || !taken.insert(folded(column.name)).second) {
             column.name.insert(0, "field_");
         }

@@ -2,14 +2,19 @@
 
 #include "export/output_buffer.hpp"
 #include "export/parquet/row_group.hpp"
-#include "timeline/event.hpp"
+#include "timeline/catalog.hpp"
 
 namespace braid::exports {
+
+/// The names that some class uses for a column other than a list. A query over several events can reconcile
+/// any types but those two, so a list of such a name gets another.
+std::set<std::string> find_scalar_names(const timeline::Catalog& catalog);
 
 /// Collects the events of one class as typed columns.
 class Table {
 public:
-    Table(const timeline::EventClass& event_class, std::string path);
+    Table(const timeline::EventClass& event_class, std::string path,
+          const std::set<std::string>& scalar_names);
 
     /// Returns about how many bytes it took.
     std::size_t add(const timeline::Event& event);
