@@ -11,6 +11,7 @@
 #include "flow/etm_trace.hpp"
 #include "formats/perf/open.hpp"
 #include "formats/snapshot/ini.hpp"
+#include "record/unfinished.hpp"
 
 namespace braid::decode {
 namespace {
@@ -47,6 +48,7 @@ void map_images(const Images& images, flow::Machine& machine) {
 
 std::shared_ptr<flow::Trace> open_perf_data(const Options& options, timeline::Context& context) {
     std::string path = options.capture;
+    if (kind_of_file(path) == S_IFDIR) path = record::data_folder(path);
     if (kind_of_file(path + "/etm.data") == S_IFREG) path = join_path(path, "etm.data");
     if (kind_of_file(path) != S_IFREG && kind_of_file(path + "/data") != S_IFREG) {
         if (kind_of_file(path + "/events") != S_IFDIR) return nullptr;

@@ -189,8 +189,6 @@ const Component& Board::sink_of(const Component& source) const {
 }
 
 Board parse_board(std::string_view text, const std::string& path) {
-    if (text.find('\0') != std::string_view::npos)
-        throw Error(path + ":1: this is not plain text; if it is UTF-16, save it as UTF-8");
     if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
     Board board;
     std::vector<std::string> targets;
@@ -200,6 +198,8 @@ Board parse_board(std::string_view text, const std::string& path) {
         text.remove_prefix(std::min(end + (text.substr(end, 2) == "\r\n" ? 2 : 1), text.size()));
         if (words.empty()) continue;
         const std::string place = path + ":" + std::to_string(number);
+        if (joined(words).find('\0') != std::string::npos)
+            throw Error(place + ": this line has a NUL byte; if the file is UTF-16, save it as UTF-8");
         if (to_lower(words[0]) == "memory" || to_lower(words[0]) == "timeout") {
             parse_statement(board, words, place);
             continue;

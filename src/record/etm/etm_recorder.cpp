@@ -94,6 +94,8 @@ bool EtmRecorder::take_records(TraceBuffer& buffer, std::string& out) {
         if (record.type() == PERF_RECORD_AUX) {
             auto aux = record.at<AuxRecord>(0);
             aux.offset = buffer.widen(aux.offset);
+            // perf 6.1 matches the record to a thread's buffer only if it names no processor either.
+            if (buffer.processor < 0) aux.origin.processor = UINT64_MAX;
             const bool is_cut = (aux.flags & PERF_AUX_FLAG_TRUNCATED) != 0;
             has_stopped = has_stopped || is_cut;
             gaps_ += is_cut;
@@ -103,7 +105,7 @@ bool EtmRecorder::take_records(TraceBuffer& buffer, std::string& out) {
         out += record.bytes;
         if (record.type() == PERF_RECORD_MMAP2) binaries_->add(record.mapped_path());
         if (record.type() != PERF_RECORD_LOST) continue;
-        // Trace whose AUX record was lost is not decoded, and that record may have told of a stop.
+        // perf skips trace whose AUX record was lost, and that record may have told of a stop.
         lost_records_ += record.at<std::uint64_t>(16);
         has_stopped = true;
         append_gap(buffer, out);

@@ -66,7 +66,7 @@ void choose_features(EtmPlan& plan, const EtmRequest& request) {
         plan.warnings.push_back(
             "the trace has no context IDs (" + context_problem +
             "), so threads that share a sink can be confused, and perf decodes it only with "
-            "--etm=per-thread");
+            "--etm=per-thread and --itrace=Z");
     }
 }
 
