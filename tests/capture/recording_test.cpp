@@ -1,0 +1,350 @@
+#include <gmock/gmock.h>
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cinttypes>
+#include <csignal>
+#include <thread>
+
+#include "base/error.hpp"
+#include "capture/kernel_model.hpp"
+#include "record/etm/etm_recorder.hpp"
+#include "record/kernel/bytes.hpp"
+#include "support/process.hpp"
+
+namespace braid::test {
+namespace {
+
+using Machine = KernelModel::Machine;
+using ByProcessor = std::map<unsigned, Addresses>;
+using testing::HasSubstr;
+
+ByProcessor decode_with_perf(const std::string& folder, const Command& more = {}) {
+    Command command{"env", "HOME=" + folder, "perf", "script", "-i", folder + "/etm.data", "--itrace=i1i",
+                    "-F",  "cpu,ip"};
+    command.insert(command.end(), more.begin(), more.end());
+    const Outcome outcome = run(command);
+    EXPECT_EQ(outcome.status, 0) << outcome.errors;
+    ByProcessor found;
+    for (const std::string& line : split_lines(outcome.output)) {
+        unsigned processor = 0;
+        std::uint64_t address = 0;
+        if (std::sscanf(line.c_str(), " [%u] %" SCNx64, &processor, &address) == 2)
+            found[processor].push_back(address);
+    }
+    return found;
+}
+
+ByProcessor decode_with_braid(const std::string& path, unsigned first_id = 0x10) {
+    const Outcome outcome = run_braid({"decode", path, "--format", "opencsd"});
+    EXPECT_EQ(outcome.status, 0) << outcome.errors;
+    ByProcessor found;
+    for (auto& [trace_id, addresses] : instructions_in_listing(outcome.output)) {
+        found[(trace_id - first_id) / 2] = std::move(addresses);
+    }
+    return found;
+}
+
+/// A recorder with 64 KiB areas, on a model that runs a workload.
+struct Rig {
+    Rig(Machine machine, const std::vector<unsigned>& lengths, bool snapshot, const std::string& text = "")
+        : kernel(machine),
+          workload(folder / "bin/program", lengths,
+                   {.unit = {.protocol = machine == Machine::ete   ? simulate::Protocol::ete
+                                         : machine == Machine::ptm ? simulate::Protocol::ptm
+                                                                   : simulate::Protocol::etm4,
+                             .context_ids = machine != Machine::ptm},
+                    // perf 6.1 takes all unframed trace for the first processor's.
+                    .cpus = machine == Machine::ete ? 1U : 2U,
+                    .raw = machine == Machine::ete,
+                    // Frequent timestamps fill the area with few instructions, which perf is slow to print.
+                    .timestamp_period = 1}),
+          options{.etm = {"buffer=64k,flush=off", text}, .etm_system = &kernel, .snapshot = snapshot} {
+        // The simulator's units put the thread in the context ID, as under a kernel at EL1.
+        kernel.set("format/contextid", "config:14");
+    }
+    ~Rig() { EXPECT_THAT(kernel.violations, testing::IsEmpty()); }
+
+    void start() {
+        recorder.emplace(record::plan_etm(options, workload.path), options, std::vector{getpid()})
+            .start(folder.path());
+        kernel.execute(workload);
+    }
+
+    /// Returns whether all of it reached the area.
+    bool deliver(std::size_t index) {
+        const simulate::Chunk& chunk = workload.trace.chunks[index];
+        const bool is_whole = kernel.deliver(chunk) >= chunk.bytes.size();
+        if (is_whole) std::ranges::copy(workload.executed[index], std::back_inserter(fed[chunk.cpu]));
+        return is_whole;
+    }
+
+    /// What both decoders find, which must be the same.
+    ByProcessor decode() const {
+        const ByProcessor found = decode_with_perf(folder.path());
+        EXPECT_TRUE(found ==
+                    decode_with_braid(folder / "etm.data", kernel.announced_id ? kernel.announced_id : 0x10));
+        return found;
+    }
+
+    TemporaryFolder folder;
+    KernelModel kernel;
+    Workload workload;
+    record::Options options;
+    std::optional<record::EtmRecorder> recorder;
+    ByProcessor fed;
+};
+
+TEST(EtmRecording, KeepsEverythingAcrossWraps) {
+    for (const Machine machine : {Machine::etm4, Machine::ete}) {
+        Rig rig(machine, std::vector<unsigned>(14, 3000), false, "binary");
+        // Newer kernels choose their own trace IDs, which perf 6.1 takes only from the header.
+        if (machine == Machine::etm4) rig.kernel.announced_id = 2;
+        rig.start();
+        for (std::size_t index = 0; index < 14; ++index) {
+            EXPECT_TRUE(rig.deliver(index));
+            if (index % 3 == 0) rig.recorder->drain();
+        }
+        rig.recorder->finish();
+        EXPECT_GT(rig.workload.trace.size, 2U << 16);
+        EXPECT_TRUE(rig.decode() == rig.fed);
+        EXPECT_THAT(rig.recorder->problems(), testing::IsEmpty());
+        EXPECT_THAT(rig.kernel.filters,
+                    testing::ElementsAre(HasSubstr("filter 0x1000/0x84@"), HasSubstr("program")));
+    }
+}
+
+TEST(EtmRecording, GoesOnAfterAnOverflowAndMarksTheGap) {
+    Rig rig(Machine::etm4, {500, 500, 25000, 500, 500, 500, 500}, false);
+    rig.start();
+    EXPECT_TRUE(rig.deliver(0) && rig.deliver(1));
+    EXPECT_FALSE(rig.deliver(2));
+    EXPECT_FALSE(rig.deliver(4)) << "the kernel has turned the event off";
+    rig.recorder->drain();
+    EXPECT_TRUE(rig.deliver(5) && rig.deliver(6));
+    rig.recorder->finish();
+
+    ByProcessor decoded = rig.decode();
+    EXPECT_TRUE(decoded[1] == rig.fed[1]);
+    const std::vector<Addresses>& executed = rig.workload.executed;
+    ASSERT_GT(decoded[0].size(), rig.fed[0].size() + 20000);
+    EXPECT_TRUE(std::equal(executed[0].begin(), executed[0].end(), decoded[0].begin()));
+    EXPECT_TRUE(ends_with(decoded[0], executed[6]));
+    EXPECT_TRUE(ends_with(executed[2],
+                          {decoded[0].begin() + executed[0].size(), decoded[0].end() - executed[6].size()}));
+    EXPECT_THAT(rig.recorder->summary(), HasSubstr("with 1 gap"));
+    EXPECT_THAT(run({"perf", "script", "-i", rig.folder / "etm.data", "--itrace=e"}).errors,
+                HasSubstr("AUX data lost 1 times"));
+    EXPECT_THAT(run_braid({"print", rig.folder / "etm.data", "-e", "braid:gap"}).output,
+                HasSubstr("braid:gap"));
+}
+
+TEST(EtmRecording, GoesOnWhenTheKernelStopsWithoutSaying) {
+    for (const bool loses_record : {false, true}) {
+        Rig rig(Machine::etm4, {500, 8, 25000, 8, 500}, false);
+        rig.start();
+        EXPECT_TRUE(rig.deliver(0));
+        if (!loses_record) rig.kernel.skip(0, (64 << 10) - rig.workload.trace.chunks[0].bytes.size());
+        rig.kernel.lose_records(loses_record);
+        EXPECT_FALSE(rig.deliver(2));
+        rig.kernel.lose_records(false);
+        rig.recorder->drain();
+        EXPECT_TRUE(rig.deliver(4));
+        rig.recorder->finish();
+        EXPECT_TRUE(decode_with_perf(rig.folder.path()) == rig.fed);
+        // braid also decodes the trace whose record was lost.
+        ByProcessor decoded = decode_with_braid(rig.folder / "etm.data");
+        EXPECT_TRUE(loses_record ? ends_with(decoded[0], rig.workload.executed[4]) : decoded == rig.fed);
+        EXPECT_THAT(rig.recorder->summary(), HasSubstr("with 1 gap"));
+    }
+}
+
+TEST(EtmRecording, SnapshotHoldsTheLastMoments) {
+    for (const Machine machine : {Machine::etm4, Machine::ete}) {
+        // The last chunk but one is larger than the whole area.
+        Rig rig(machine, {500, 500, 9000, 500, 9000, 500, 9000, 25000, 500}, true);
+        rig.start();
+        EXPECT_TRUE(rig.deliver(0) && rig.deliver(1));
+        rig.recorder->write_snapshot();
+        EXPECT_TRUE(rig.decode() == rig.fed);
+        for (std::size_t index = 2; index < 9; ++index) {
+            EXPECT_TRUE(rig.deliver(index)) << "tracing goes on after a snapshot";
+            rig.recorder->drain();
+        }
+        rig.recorder->finish();
+        rig.recorder->write_snapshot();
+        ByProcessor decoded = rig.decode();
+        for (unsigned processor = 0; processor < rig.workload.trace.options.cpus; ++processor) {
+            EXPECT_TRUE(ends_with(rig.fed[processor], decoded[processor]));
+            EXPECT_LT(decoded[processor].size(), rig.fed[processor].size());
+            EXPECT_GT(decoded[processor].size(), 40000U);
+        }
+    }
+}
+
+TEST(EtmRecording, FollowsOneThreadAcrossProcessors) {
+    for (const Machine machine : {Machine::ptm, Machine::etm4, Machine::ete}) {
+        SCOPED_TRACE(static_cast<int>(machine));
+        Rig rig(machine, {500, 500, 500}, false, "per-thread");
+        rig.start();
+        EXPECT_TRUE(rig.deliver(0) && rig.deliver(1) && rig.deliver(2));
+        rig.recorder->finish();
+        // Without context IDs, perf 6.1 knows the thread only if it ignores the timestamps.
+        EXPECT_TRUE(decode_with_perf(rig.folder.path(),
+                                     {machine == Machine::ptm ? "--itrace=Zi1i" : "--itrace=i1i"}) ==
+                    rig.fed);
+        EXPECT_TRUE(decode_with_braid(rig.folder / "etm.data") == rig.fed);
+    }
+}
+
+TEST(EtmRecording, ListsWhatARunningProcessHadMapped) {
+    Rig rig(Machine::etm4, {500}, false);
+    rig.options.attach_to = getpid();
+    rig.start();
+    EXPECT_TRUE(rig.deliver(0));
+    rig.recorder->finish();
+    EXPECT_TRUE(rig.decode() == rig.fed);
+    EXPECT_THAT(read_file(rig.folder / "binaries.tsv"),
+                testing::ContainsRegex("[0-9a-f]{40}\t[^\n]*/libc.so.6\n"));
+}
+
+TEST(EtmRecording, ShrinksItsBuffersOnlyIfTheirSizeWasNotGiven) {
+    Rig rig(Machine::etm4, {500}, false);
+    rig.kernel.largest_area = 128 << 10;
+    rig.options.etm = {"buffer=1M"};
+    EXPECT_THAT([&] { rig.start(); }, testing::ThrowsMessage<Error>(HasSubstr("kernel.perf_event_mlock_kb")));
+    rig.options.etm = {""};
+    rig.start();
+    EXPECT_TRUE(rig.deliver(0));
+}
+
+TEST(EtmRecording, IsReadableUnfinishedAndFinishedWhenCut) {
+    Rig rig(Machine::etm4, {500, 500, 500}, false, "user,kernel");
+    rig.start();
+    EXPECT_TRUE(rig.deliver(0) && rig.deliver(1));
+    rig.recorder->drain();
+    EXPECT_TRUE(decode_with_braid(rig.folder / "etm.data") == rig.fed);
+    const ByProcessor before = rig.fed;
+    EXPECT_TRUE(rig.deliver(2));
+    rig.recorder->drain();
+    rig.recorder.reset();
+    const std::string whole = read_file(rig.folder / "etm.data");
+    write_file(rig.folder / "etm.data", whole.substr(0, whole.size() - 100));
+    record::finish_etm_file(rig.folder.path());
+    EXPECT_TRUE(rig.decode() == before);
+    EXPECT_THAT(
+        run({"perf", "script", "-i", rig.folder / "etm.data", "--itrace=e", "--show-mmap-events"}).output,
+        HasSubstr("[0xffff800080000000(0x900000) @ 0xffff800080000000]: x [kernel.kallsyms]_text"));
+}
+
+/// Runs the whole recorder in a child, on a sink that gives up its trace only when tracing stops. With
+/// `dies`, the recorder is killed once it has written that.
+int record_in_child(Rig& rig, bool dies = false) {
+    rig.options.output = rig.folder / "trace";
+    rig.options.buffer_size = 1 << 20;
+    const pid_t child = fork();
+    if (child == 0) {
+        rig.kernel.on_disable = [&rig, dies, stops = 0]() mutable {
+            if (dies && stops == 2) raise(SIGKILL);
+            if (stops++ > 0) return;
+            rig.kernel.execute(rig.workload);
+            rig.deliver(0);
+            rig.deliver(1);
+        };
+        try {
+            _exit(record::record(rig.options));
+        } catch (const Error&) {
+            _exit(99);
+        }
+    }
+    int status = 0;
+    waitpid(child, &status, 0);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+TEST(EtmRecording, BundlesBinariesSoThatItDecodesElsewhere) {
+    for (const bool snapshot : {false, true}) {
+        Rig rig(Machine::etm4, {500, 500}, snapshot, "bundle");
+        rig.options.command = {"sh", "-c", "exit 3"};
+        ASSERT_EQ(record_in_child(rig), 3);
+        rig.options.replace = true;
+        ASSERT_EQ(record_in_child(rig), 3);
+
+        const std::string trace = rig.folder / (snapshot ? "trace/snapshot-1" : "trace");
+        EXPECT_EQ(read_file(trace + "/binaries.tsv"), Workload::build_id + ("\t" + rig.workload.path) + "\n");
+        EXPECT_THAT(run({"perf", "buildid-list", "-i", trace + "/etm.data"}).output,
+                    HasSubstr(Workload::build_id + (" " + rig.workload.path)));
+        unlink(rig.workload.path.c_str());
+        const ByProcessor fed{{0, rig.workload.executed[0]}, {1, rig.workload.executed[1]}};
+        EXPECT_TRUE(decode_with_perf(trace, {"--symfs", trace + "/binaries"}) == fed);
+        EXPECT_TRUE(decode_with_braid(rig.options.output) == fed);
+
+        write_file(trace + "/binaries/notes.txt", "mine");
+        EXPECT_EQ(record_in_child(rig), 99) << "a file of the user's is never deleted";
+    }
+}
+
+TEST(EtmRecording, IsRecoveredAfterAKill) {
+    Rig rig(Machine::etm4, {500, 500}, false, "bundle,flush=1ms");
+    rig.options.command = {"sh", "-c", R"(while [ -e "$0" ]; do sleep 0.01; done)", rig.workload.path};
+    ASSERT_EQ(record_in_child(rig, true), 128 + SIGKILL);
+    const Outcome outcome = run_braid({"recover", rig.options.output});
+    EXPECT_EQ(outcome.status, 0) << outcome.errors;
+    unlink(rig.workload.path.c_str());
+    const ByProcessor fed{{0, rig.workload.executed[0]}, {1, rig.workload.executed[1]}};
+    EXPECT_TRUE(decode_with_perf(rig.options.output, {"--symfs", rig.options.output + "/binaries"}) == fed);
+}
+
+TEST(EtmRecording, FlushesASinkThatHasNoInterrupt) {
+    Rig rig(Machine::etm4, {500}, false, "flush=1ms");
+    rig.start();
+    rig.kernel.on_disable = [&] { rig.fed.empty() ? void(rig.deliver(0)) : void(); };
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    rig.recorder->drain();
+    EXPECT_THAT(rig.recorder->summary(), HasSubstr("KiB"));
+    EXPECT_TRUE(rig.deliver(0)) << "tracing goes on";
+}
+
+TEST(EtmRecording, SamplesPerfsClock) {
+    record::PerfClock clock;
+    const auto first = clock.sample();
+    if (!first) GTEST_SKIP() << "perf events are not allowed";
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    const auto second = clock.sample().value();
+    // The two clocks differ in their origin, and hardly in their rate.
+    EXPECT_NEAR(double(second.time - first->time), double(second.monotonic_raw - first->monotonic_raw),
+                double(first->uncertainty + second.uncertainty + (second.time - first->time) / 1000));
+    EXPECT_GE(second.time - first->time, 19'000'000U);
+}
+
+TEST(EtmRecording, FlightRecorderForgetsOnlyWhatNoTraceNeeds) {
+    std::uint64_t time = 0;
+    const auto task = [&](std::uint32_t type, std::uint32_t child, std::uint32_t parent) {
+        std::string body;
+        record::append_raw(body, std::array<std::uint32_t, 6>{child, parent, child, parent});
+        record::append_raw(body, record::RecordOrigin{.time = ++time});
+        return record::make_record(type, 0, body);
+    };
+    const auto aux = [](std::uint32_t thread, std::uint64_t end, std::uint64_t size) {
+        std::string bytes;
+        record::append_raw(
+            bytes,
+            record::AuxRecord{.offset = end, .size = size, .origin = {.thread = thread, .identifier = 1}});
+        return bytes;
+    };
+    const auto life = [&](std::uint32_t child, std::uint32_t parent) {
+        const std::string birth = task(PERF_RECORD_FORK, child, parent);
+        return birth + task(PERF_RECORD_EXIT, child, parent);
+    };
+    const std::string gone = life(2, 1);
+    const std::string ancestor = life(3, 1);
+    const std::string traced = life(4, 3);
+    const std::string recent = life(5, 1);
+    EXPECT_EQ(record::forget_overwritten(
+                  gone + aux(2, 100, 100) + ancestor + traced + aux(4, 300, 200) + recent, {{1, 160}}, 1),
+              ancestor + traced + aux(4, 300, 140) + recent);
+}
+
+}  // namespace
+}  // namespace braid::test
