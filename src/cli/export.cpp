@@ -47,8 +47,10 @@ int export_events(const ExportArguments& arguments, PendingOutput& output) {
 bool for_each_flow(const SelectionArguments& chosen, timeline::Traces& traces,
                    const std::function<void(flow::Trace&, flow::Window)>& use) {
     const std::vector<timeline::SourceInfo>& sources = traces.sources();
-    if (std::ranges::none_of(sources, [](auto& source) { return source.instructions != nullptr; }))
-        return false;
+    const auto has_flow = [](const timeline::SourceInfo& source) {
+        return source.instructions && !source.instructions->pieces().empty();
+    };
+    if (std::ranges::none_of(sources, has_flow)) return false;
     timeline::Filter everything({});
     std::optional<Selection> timed;
     if (chosen.from || chosen.to) {

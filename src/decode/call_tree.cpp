@@ -14,13 +14,8 @@ namespace {
 using flow::Call;
 using flow::Owner;
 
-constexpr std::string_view message_names[] = {"stm:message", "itm:message", "itm:hardware",
-                                              "ete:instrumentation"};
-
 std::string_view name_of_note(const flow::Step& step) {
-    return step.is_message()
-               ? message_names[static_cast<int>(step.kind) - static_cast<int>(flow::Step::Kind::stm_message)]
-               : "gap";
+    return step.is_message() ? flow::name_of_message(step.kind) : "gap";
 }
 
 class TreeWriter final : public flow::CallListener {

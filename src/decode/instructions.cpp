@@ -28,6 +28,16 @@ mode_t kind_of_file(const std::string& path) {
     return stat(path.c_str(), &status) == 0 ? status.st_mode & S_IFMT : 0;
 }
 
+bool is_snapshot(const timeline::Input& input) {
+    if (!input.is_folder) {
+        return snapshot::lower_case(input.path).ends_with(".ini") &&
+               snapshot::lower_case(input.head).find("snapshot") != std::string::npos;
+    }
+    return std::ranges::any_of(list_folder(input.path), [](const FolderEntry& entry) {
+        return snapshot::same_name(entry.name, "snapshot.ini");
+    });
+}
+
 void map_images(const Images& images, flow::Machine& machine) {
     // Where they overlap, the first wins.
     for (auto program = images.programs().rbegin(); program != images.programs().rend(); ++program) {
@@ -112,11 +122,7 @@ std::shared_ptr<flow::Trace> open_capture(const Options& options, timeline::Warn
 }
 
 std::vector<timeline::Source> open_snapshot(const timeline::Input& input, timeline::Context& context) {
-    const bool is_snapshot =
-        input.is_folder ? kind_of_file(input.path + "/snapshot.ini") == S_IFREG
-                        : snapshot::lower_case(input.path).ends_with(".ini") &&
-                              snapshot::lower_case(input.head).find("[snapshot]") != std::string::npos;
-    if (!is_snapshot) return {};
+    if (!is_snapshot(input)) return {};
     if (!context.options.calls)
         throw UsageError(input.name + " holds nothing but what --no-calls leaves out");
     const Options options{.capture = input.path,

@@ -15,16 +15,16 @@ void write_autofdo(ProfiledFiles files, PendingOutput& output) {
     for (const flow::Profile::File* file : files) {
         std::string text;
         const auto add_section = [&](const flow::PairCounts& counts, const char* link) {
-            const std::vector<flow::PairCounts::Entry> entries = counts.sorted();
-            text += fmt::format("{}\n", entries.size());
-            for (const auto& [first, second, count] : entries) {
-                fmt::format_to(std::back_inserter(text), "{:x}{}{:x}:{}\n", first, link, second, count);
+            text += fmt::format("{}\n", counts.size());
+            for (const auto& [pair, count] : counts) {
+                fmt::format_to(std::back_inserter(text), "{:x}{}{:x}:{}\n", pair.first, link, pair.second,
+                               count);
             }
         };
-        add_section(file->ranges, "-");
+        add_section(file->runs.ranges(), "-");
         // Single addresses are what sampling gives.
         text += "0\n";
-        add_section(file->branches, "->");
+        add_section(file->runs.branches(), "->");
         if (const std::string id = file->module->file()->build_id(); !id.empty())
             text += "// build_id: 0x" + id + "\n";
         output.write(text + "// " + terminal_text(file->module->path()) + "\n\n");

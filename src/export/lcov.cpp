@@ -21,9 +21,9 @@ struct SourceFile {
 class Executions {
 public:
     explicit Executions(const flow::PairCounts& ranges) {
-        for (const auto& [first, last, count] : ranges.sorted()) {
-            counts_[first] += count;
-            counts_[last + 1] -= count;
+        for (const auto& [range, count] : ranges) {
+            counts_[range.first] += count;
+            counts_[range.second + 1] -= count;
         }
         std::uint64_t sum = 0;
         for (auto& [address, count] : counts_) {
@@ -49,7 +49,7 @@ private:
 bool add_coverage(const flow::Profile::File& file, std::map<std::string, SourceFile>& sources) {
     flow::Module& module = *file.module;
     const symbols::LineTable table(*module.binary()->debug_file());
-    const Executions executions(file.ranges);
+    const Executions executions(file.runs.ranges());
     std::map<std::tuple<const std::string*, unsigned, const flow::Function*>, std::uint64_t> copies;
     const flow::Function* previous = nullptr;
     for (const symbols::LineTable::Row& row : table.rows()) {

@@ -5,6 +5,7 @@
 
 #include "flow/calls.hpp"
 #include "timeline/batch.hpp"
+#include "timeline/stored_class.hpp"
 
 namespace braid::flow {
 namespace {
@@ -14,50 +15,40 @@ using timeline::Role;
 using timeline::Value;
 namespace types = timeline::types;
 
-using Members = std::initializer_list<std::pair<const char*, const timeline::Type*>>;
-
-const EventClass* add_class(timeline::Context& context, const char* name, Role role, Members members) {
-    std::vector<timeline::Field> fields;
-    for (const auto& [member, type] : members) {
-        fields.push_back(timeline::Field::stored(member, type, fields.size()));
-    }
-    return context.catalog.add_class(name, std::move(fields), role);
-}
-
 class CallStream final : public timeline::Stream, private CallListener {
 public:
     CallStream(std::shared_ptr<Trace> trace, timeline::Context& context)
         : trace_(std::move(trace)),
           catalog_(context.catalog),
-          begin_class_(add_class(context, "braid:call:begin", Role::function_begin,
-                                 {{"function", &types::text},
-                                  {"binary", &types::text},
-                                  {"depth", &types::u64},
-                                  {"timing", &types::text},
-                                  {"partial", &types::boolean}})),
-          end_class_(add_class(context, "braid:call:end", Role::function_end,
-                               {{"function", &types::text},
-                                {"binary", &types::text},
-                                {"depth", &types::u64},
-                                {"timing", &types::text},
-                                {"partial", &types::boolean},
-                                {"instructions", &types::u64}})),
-          gap_class_(add_class(context, "braid:gap", Role::event, {{"timing", &types::text}})) {
+          begin_class_(add_stored_class(context, "braid:call:begin", Role::function_begin,
+                                        {{"function", &types::text},
+                                         {"binary", &types::text},
+                                         {"depth", &types::u64},
+                                         {"timing", &types::text},
+                                         {"partial", &types::boolean}})),
+          end_class_(add_stored_class(context, "braid:call:end", Role::function_end,
+                                      {{"function", &types::text},
+                                       {"binary", &types::text},
+                                       {"depth", &types::u64},
+                                       {"timing", &types::text},
+                                       {"partial", &types::boolean},
+                                       {"instructions", &types::u64}})),
+          gap_class_(add_stored_class(context, "braid:gap", Role::event, {{"timing", &types::text}})) {
         const std::string protocols = trace_->protocol();
-        const auto add_message = [&](std::string_view protocol, const char* name, const char* channel) {
+        const auto add_message = [&](std::string_view protocol, Step::Kind kind, const char* channel) {
             message_classes_.push_back(protocols.find(protocol) == std::string::npos
                                            ? nullptr
-                                           : add_class(context, name, Role::event,
-                                                       {{"master", &types::u64},
-                                                        {channel, &types::u64},
-                                                        {"value", &types::address},
-                                                        {"bits", &types::u64},
-                                                        {"timing", &types::text}}));
+                                           : add_stored_class(context, name_of_message(kind), Role::event,
+                                                              {{"master", &types::u64},
+                                                               {channel, &types::u64},
+                                                               {"value", &types::address},
+                                                               {"bits", &types::u64},
+                                                               {"timing", &types::text}}));
         };
-        add_message("STM", "stm:message", "channel");
-        add_message("ITM", "itm:message", "channel");
-        add_message("ITM", "itm:hardware", "discriminator");
-        add_message("ETE", "ete:instrumentation", "channel");
+        add_message("STM", Step::Kind::stm_message, "channel");
+        add_message("ITM", Step::Kind::itm_message, "channel");
+        add_message("ITM", Step::Kind::hardware_message, "discriminator");
+        add_message("ETE", Step::Kind::instrumentation, "channel");
     }
 
     ~CallStream() override {

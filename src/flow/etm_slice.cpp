@@ -29,15 +29,15 @@ void release_pages(Bytes bytes) {
     madvise(const_cast<std::uint8_t*>(bytes.data() - skew), bytes.size() + skew, MADV_DONTNEED);
 }
 
-Step run_of(const Element& range) {
-    return {.start = range.start,
-            .end = range.end,
-            .count = range.count,
-            .type = range.type,
-            .size = range.size,
-            .set = range.isa <= coresight::Isa::a64 ? static_cast<InstructionSet>(range.isa)
-                                                    : InstructionSet::unknown,
-            .taken = range.has(Element::taken)};
+void fill_run(Step& step, const Element& range) {
+    step.start = range.start;
+    step.end = range.end;
+    step.count = range.count;
+    step.type = range.type;
+    step.size = range.size;
+    step.set =
+        range.isa <= coresight::Isa::a64 ? static_cast<InstructionSet>(range.isa) : InstructionSet::unknown;
+    step.taken = range.has(Element::taken);
 }
 
 /// In T32, an IT block can make any branch conditional.
@@ -61,6 +61,18 @@ coresight::Layout EtmTrace::ElementEngine::connect(const EtmSink& sink) {
         if (!source.memory) source.memory = &memory;
     }
     return layout;
+}
+
+void EtmTrace::ElementEngine::show(const Viewer& viewer, const Owner& owner, Time moment) {
+    // The blocks of threads that have exited would fill memory for nothing.
+    constexpr std::ptrdiff_t most_exited = 16;
+    const auto [entry, is_new] = seen.try_emplace(viewer, owner);
+    const auto has_exited = [&](const auto& each) { return each.second.thread->exit < moment; };
+    if (is_new ? std::ranges::count_if(seen, has_exited) <= most_exited : entry->second.space == owner.space)
+        return;
+    decoder.forget_code();
+    std::erase_if(seen, has_exited);
+    seen[viewer] = owner;
 }
 
 SliceDecoder::SliceDecoder(EtmTrace& trace, const EtmSlice& slice, std::uint64_t start, bool wants_times)
@@ -177,30 +189,32 @@ void SliceDecoder::take(std::span<const Element> elements) {
             (*visit_)(placed, source.owner);
         }
         if (element->kind != ElementKind::range) continue;
-        for (;; ++element) {
+        for (Lane* const lane = visit_ ? nullptr : source.lane;; ++element) {
             if (is_contradiction(*element)) [[unlikely]]
                 ++source.owner.space->region_at(element->start).module->contradictions;
+            if (!lane) break;
+            fill_run(lane->add_run(), *element);
             const auto next = element + 1;
-            if (visit_ || next == elements.end() || next->kind != ElementKind::range ||
-                next->source != element->source)
+            if (next == elements.end() || next->kind != ElementKind::range || next->source != element->source)
                 break;
-            source.lane->add(run_of(*next));
         }
     }
 }
 
-void SliceDecoder::add(Source& source, const Step& step) {
+Lane& SliceDecoder::lane_of(Source& source) {
     // Without timestamps, the order of the capture is all that is known, so the sources share a lane.
-    const bool has_own_lane = clock_ == EtmTrace::Clock::timestamps;
-    if (!source.lane) source.lane = &lanes_->lane(has_own_lane ? source.id : 0);
-    source.lane->enter(source.owner);
+    if (!source.lane) source.lane = &lanes_->lane(clock_ == EtmTrace::Clock::timestamps ? source.id : 0);
+    return *source.lane;
+}
+
+void SliceDecoder::add(Source& source, const Step& step) {
+    lane_of(source).enter(source.owner);
     source.lane->add(step);
 }
 
 void SliceDecoder::stamp(Source& source, std::uint64_t timestamp) {
-    if (clock_ != EtmTrace::Clock::timestamps || timestamp == 0) return;
-    if (!source.lane) source.lane = &lanes_->lane(source.id);
-    source.lane->stamp(trace_.time_of(timestamp));
+    if (clock_ == EtmTrace::Clock::timestamps && timestamp != 0)
+        lane_of(source).stamp(trace_.time_of(timestamp));
 }
 
 void SliceDecoder::stamp_by_offset(std::uint64_t offset) {
@@ -227,9 +241,9 @@ void SliceDecoder::translate(const Element& element, Source& source) {
         case ElementKind::range:
         case ElementKind::missing_memory:
             if (!std::exchange(source.has_run, true) && awaits_loss_) add(source, {.kind = Kind::lost});
-            return add(source, element.kind == ElementKind::range
-                                   ? run_of(element)
-                                   : Step{.start = element.start, .kind = Kind::unreadable});
+            // `take` adds the runs.
+            if (element.kind == ElementKind::range) return lane_of(source).enter(source.owner);
+            return add(source, {.start = element.start, .kind = Kind::unreadable});
         case ElementKind::exception:
             return interrupt(Kind::exception, element.has(Element::has_address) ? element.end : 0);
         case ElementKind::exception_return:
@@ -370,9 +384,7 @@ void SliceDecoder::choose_owner(Source& source, std::uint64_t offset) {
         const Time moment = has_remaps_ ? std::max(moment_, source.moment) : slice_.end;
         const Thread* thread = thread_by_context(source, slice_.end);
         owner = machine_.owner(thread ? *thread : thread_by_records(source, offset), unit.cpu, moment);
-        const Space*& seen = engine_->seen[{id, context.context_id, context.vmid}];
-        if (seen && seen != owner.space) engine_->decoder.forget_code();
-        seen = owner.space;
+        engine_->show({id, context.context_id, context.vmid}, owner, slice_.begin);
     }
     if (source.has_run && owner.thread != source.owner.thread) add(source, {.kind = Kind::pause});
     source.owner = owner;

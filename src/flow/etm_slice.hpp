@@ -42,6 +42,7 @@ private:
     void end();
     void take(std::span<const coresight::Element> elements);
     void translate(const coresight::Element& element, Source& source);
+    Lane& lane_of(Source& source);
     void add(Source& source, const Step& step);
     void stamp(Source& source, std::uint64_t timestamp);
     void stamp_by_offset(std::uint64_t offset);
@@ -80,16 +81,21 @@ private:
 
 /// A decoder that outlives the slices that it works on.
 struct EtmTrace::ElementEngine {
+    /// A source, a context ID and a VMID, by which the decoder keeps its blocks.
+    using Viewer = std::tuple<std::uint8_t, std::uint32_t, std::uint32_t>;
+
     explicit ElementEngine(const EtmSink& sink);
 
     coresight::Layout connect(const EtmSink& sink);
+    /// Drops the blocks if `viewer` found them in other code than `owner` has.
+    void show(const Viewer& viewer, const Owner& owner, Time moment);
 
     coresight::Memory memory;
     SliceDecoder* user = nullptr;
     coresight::Decoder decoder;
     std::uint64_t pushed = 0;
-    /// What each source saw in each context, when the decoder last read code there.
-    std::map<std::tuple<std::uint8_t, std::uint32_t, std::uint32_t>, const Space*> seen;
+    /// What each viewer saw when the decoder last read code for it.
+    std::map<Viewer, Owner> seen;
 };
 
 }  // namespace braid::flow

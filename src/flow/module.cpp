@@ -22,6 +22,16 @@ const symbols::LoadedModule& Module::load(std::uint64_t base,
     return *loaded_;
 }
 
+std::optional<std::uint64_t> Module::address_of(std::string_view linker_name) {
+    if (addresses_.empty()) {
+        for (const symbols::Symbol& symbol : symbols().all()) {
+            addresses_.try_emplace(symbol.linker_name, symbol.address);
+        }
+    }
+    const auto found = addresses_.find(linker_name);
+    return found != addresses_.end() ? found->second : symbols().address_of(linker_name);
+}
+
 std::string Module::name_by_address(std::uint64_t address) const {
     return binary_ ? fmt::format("{}+{:#x}", short_name(), address) : fmt::format("{:#x}", address);
 }
@@ -41,7 +51,7 @@ void Module::name_from(const symbols::Symbol& symbol, Function& function) {
     // Compilers move a function's unlikely paths away from it.
     const std::size_t suffix = name.rfind(".cold");
     if (suffix == name.npos) return;
-    const auto whole = symbols().address_of(name.substr(0, suffix));
+    const auto whole = address_of(name.substr(0, suffix));
     const symbols::Symbol* home = whole ? symbols().find(*whole) : nullptr;
     if (home && home->linker_name.size() < name.size()) function.home = function_at(*whole).home;
 }

@@ -48,7 +48,8 @@ public:
     /// For a kernel module, whose link-time addresses then count from `base`. See symbols::LoadedModule.
     const symbols::LoadedModule& load(std::uint64_t base, const symbols::LoadedModule::Lookup& find_symbol);
 
-    const symbols::SymbolTable& symbols();
+    /// As SymbolTable's, but quick enough for every relocation and cold part.
+    std::optional<std::uint64_t> address_of(std::string_view linker_name);
     /// Replaces the file's symbols.
     void use_symbols(symbols::SymbolTable table) { own_symbols_ = std::move(table); }
 
@@ -57,6 +58,7 @@ public:
     std::uint64_t contradictions = 0;
 
 private:
+    const symbols::SymbolTable& symbols();
     Function describe(std::uint64_t address);
     void name_from(const symbols::Symbol& symbol, Function& function);
     std::string name_by_address(std::uint64_t address) const;
@@ -65,6 +67,7 @@ private:
     std::optional<symbols::SymbolTable> own_symbols_;
     std::map<std::uint64_t, Function> functions_;  ///< Those asked for so far, by last address
     std::map<std::uint64_t, Function> called_;
+    std::unordered_map<std::string_view, std::uint64_t> addresses_;
     bool is_indexed_ = false;
     std::vector<std::uint64_t> unwind_starts_;
     std::vector<symbols::Stub> stubs_;

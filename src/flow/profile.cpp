@@ -13,25 +13,33 @@ struct Position {
     std::uint64_t size = 0;
     std::uint64_t bias = 0;
     Profile::File* file = nullptr;
-    std::optional<std::uint64_t> branch;  ///< In `file`, and waiting for its target
+    std::uint64_t branch = RunCounts::none;  ///< In `file`, and waiting for its target
 };
 
 }  // namespace
 
-void PairCounts::claim(Entry& entry, std::uint64_t first, std::uint64_t second) {
-    entry = {first, second, 1};
-    if (++size_ * 3 < entries_.size()) return;
+void RunCounts::make_room() {
+    if (++size_ * 4 < entries_.size()) return;
     --shift_;
     for (const Entry& old : std::exchange(entries_, std::vector<Entry>(entries_.size() * 2))) {
-        if (old.count != 0) find(old.first, old.second) = old;
+        if (old.count != 0) find(old.source, old.first, old.last) = old;
     }
 }
 
-std::vector<PairCounts::Entry> PairCounts::sorted() const {
-    std::vector<Entry> used = entries_;
-    std::erase_if(used, [](const Entry& entry) { return entry.count == 0; });
-    std::ranges::sort(used);
-    return used;
+PairCounts RunCounts::ranges() const {
+    PairCounts sums;
+    for (const Entry& entry : entries_) {
+        if (entry.count != 0 && entry.last != none) sums[{entry.first, entry.last}] += entry.count;
+    }
+    return sums;
+}
+
+PairCounts RunCounts::branches() const {
+    PairCounts sums;
+    for (const Entry& entry : entries_) {
+        if (entry.count != 0 && entry.source != none) sums[{entry.source, entry.first}] += entry.count;
+    }
+    return sums;
 }
 
 Profile::File* Profile::file_of(Module& module) {
@@ -56,23 +64,22 @@ void Profile::add(Trace& trace, Window window) {
         for (const Step& step : stretch.steps) {
             // An exception may come between a branch and its target, and says what that was.
             if (step.kind != Step::Kind::run && (step.kind != Step::Kind::exception || step.start == 0)) {
-                if (!step.is_message()) at.branch.reset();
+                if (!step.is_message()) at.branch = RunCounts::none;
                 continue;
             }
             if (step.start - at.start >= at.size) {
                 const Region& region = stretch.owner.space->region_at(step.start);
                 File* file = file_of(*region.module);
                 at = {at.space,    region.start, region.end - region.start,
-                      region.bias, file,         file == at.file ? at.branch : std::nullopt};
+                      region.bias, file,         file == at.file ? at.branch : RunCounts::none};
             }
             if (!at.file) continue;
-            if (at.branch) at.file->branches.add(*at.branch, step.start - at.bias);
-            at.branch.reset();
-            if (step.kind != Step::Kind::run) continue;
-            const std::uint64_t last = step.end - step.size - at.bias;
-            at.file->ranges.add(step.start - at.bias, last);
+            const bool is_run = step.kind == Step::Kind::run;
+            const std::uint64_t last = is_run ? step.end - step.size - at.bias : RunCounts::none;
+            at.file->runs.add(at.branch, step.start - at.bias, last);
             at.file->instructions += step.count;
-            if (step.branches()) at.branch = last;
+            // Whether a branch is taken cannot be predicted, so this has none of its own.
+            at.branch = last | (std::uint64_t{step.branches()} - 1);
         }
         positions[thread] = at;
     }

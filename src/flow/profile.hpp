@@ -5,33 +5,45 @@
 namespace braid::flow {
 
 /// Counts by a pair of addresses.
-class PairCounts {
+using PairCounts = std::map<std::pair<std::uint64_t, std::uint64_t>, std::uint64_t>;
+
+/// Counts each run together with the branch that led to it, so that a step costs one look-up.
+class RunCounts {
 public:
-    struct Entry {
-        std::uint64_t first = 0;
-        std::uint64_t second = 0;
-        std::uint64_t count = 0;
+    static constexpr std::uint64_t none = UINT64_MAX;
 
-        auto operator<=>(const Entry&) const = default;
-    };
-
-    void add(std::uint64_t first, std::uint64_t second) {
-        Entry& entry = find(first, second);
-        if (entry.count++ == 0) [[unlikely]]
-            claim(entry, first, second);
-    }
-
-    std::vector<Entry> sorted() const;
-
-private:
-    Entry& find(std::uint64_t first, std::uint64_t second) {
-        for (std::size_t slot = (first + second * 31) * 0x9e3779b97f4a7c15 >> shift_;;
-             slot = (slot + 1) & (entries_.size() - 1)) {
-            Entry& entry = entries_[slot];
-            if ((entry.first == first && entry.second == second) || entry.count == 0) return entry;
+    /// `source` is that branch. It or the run's `last` instruction may be `none`.
+    void add(std::uint64_t source, std::uint64_t first, std::uint64_t last) {
+        Entry& entry = find(source, first, last);
+        if (entry.count++ == 0) [[unlikely]] {
+            entry = {source, first, last, 1};
+            make_room();
         }
     }
-    void claim(Entry& entry, std::uint64_t first, std::uint64_t second);
+
+    /// By first and last instruction.
+    PairCounts ranges() const;
+    /// By source and target.
+    PairCounts branches() const;
+
+private:
+    struct Entry {
+        std::uint64_t source = 0;
+        std::uint64_t first = 0;
+        std::uint64_t last = 0;
+        std::uint64_t count = 0;
+    };
+
+    Entry& find(std::uint64_t source, std::uint64_t first, std::uint64_t last) {
+        for (std::size_t slot = (first + (source << 20) + (last << 40)) * 0x9e3779b97f4a7c15 >> shift_;;
+             slot = (slot + 1) & (entries_.size() - 1)) {
+            Entry& entry = entries_[slot];
+            if (((entry.source ^ source) | (entry.first ^ first) | (entry.last ^ last)) == 0 ||
+                entry.count == 0)
+                return entry;
+        }
+    }
+    void make_room();
 
     std::vector<Entry> entries_{256};
     unsigned shift_ = 56;
@@ -44,8 +56,7 @@ public:
     struct File {
         Module* module = nullptr;
         std::uint64_t instructions = 0;
-        PairCounts ranges;    ///< By first and last instruction
-        PairCounts branches;  ///< Taken ones that stay in the file, by source and target
+        RunCounts runs;  ///< Branches from other files are left out
     };
 
     /// Files with the same path and build ID are counted as one, even in different traces.

@@ -121,14 +121,13 @@ std::optional<Region> Machine::kernel_region(std::uint64_t address) {
         Module& module = module_of(*loaded->binary);
         if (!module.file() || module.file()->type() != ET_REL)
             return Region{loaded->start, loaded->end, loaded->start, &module};
-        const auto [start, end, code] = module
-                                            .load(loaded->start,
-                                                  [&](std::string_view name) -> std::uint64_t {
-                                                      if (!kernel_ || !kernel_->file()) return 0;
-                                                      const auto linked = kernel_->symbols().address_of(name);
-                                                      return linked ? *linked + kernel_bias() : 0;
-                                                  })
-                                            .around(address - loaded->start);
+        const auto find_symbol = [&](std::string_view name) -> std::uint64_t {
+            const auto linked =
+                kernel_ && kernel_->file() ? module_of(*kernel_).address_of(name) : std::nullopt;
+            return linked ? *linked + kernel_bias() : 0;
+        };
+        const auto [start, end, code] =
+            module.load(loaded->start, find_symbol).around(address - loaded->start);
         return Region{loaded->start + start, loaded->start + end, loaded->start, &module, code};
     }
     // A recorder's idea of the image's bounds leaves out parts that do run.

@@ -60,8 +60,19 @@ struct Step {
     Timing timing = Timing::unaligned;
 
     bool is_message() const { return kind >= Kind::stm_message; }
-    bool branches() const { return taken && (is_direct(type) || is_indirect(type)); }
+    bool branches() const {
+        // From `branch` to `exception_return`.
+        return (static_cast<unsigned>(taken) * static_cast<unsigned>(type)) - 1 <
+               static_cast<unsigned>(InstructionType::exception_return);
+    }
 };
+
+/// The event's name, for a step that is a message.
+constexpr std::string_view name_of_message(Step::Kind kind) {
+    constexpr std::string_view names[] = {"stm:message", "itm:message", "itm:hardware",
+                                          "ete:instrumentation"};
+    return names[static_cast<int>(kind) - static_cast<int>(Step::Kind::stm_message)];
+}
 
 /// Who ran, where, and with what code in view. Neither pointer is ever null.
 struct Owner {

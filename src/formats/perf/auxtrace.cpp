@@ -91,7 +91,7 @@ void RecordPass::announce(ByteReader& body, const timeline::Event& origin, Time 
         added.position -= added.size;
     }
     added.size = std::min(added.size, ~added.position);
-    if (origin.tid != no_id) machine_.meet(origin.pid, origin.tid);
+    const Time birth = origin.tid != no_id ? machine_.meet(origin.pid, origin.tid).since : timeline::no_time;
 
     Writer& ended = writer(origin);
     slice.begin = std::max(ended.since, first_moment_);
@@ -100,6 +100,7 @@ void RecordPass::announce(ByteReader& body, const timeline::Event& origin, Time 
         slice.begin = std::max(slice.begin, last_end->second);
     // A sink that processors share is only emptied when the last of them stops.
     if ((slice.flags & format_mask) == 0) slice.begin = std::min(slice.begin, unflushed_since_);
+    if (origin.cpu == no_id) slice.begin = std::max(slice.begin, birth);
     slice.lacks_start = ended.has_lost;
     ended = {moment, false, added.size == 0 && (ended.has_lost || slice.flags & PERF_AUX_FLAG_TRUNCATED)};
     if (origin.tid > 0) last_ends_[origin.tid] = moment;

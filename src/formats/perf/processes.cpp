@@ -3,6 +3,8 @@
 #include <linux/perf_event.h>
 #include <sys/mman.h>
 
+#include "timeline/stored_class.hpp"
+
 namespace braid::perf {
 namespace {
 
@@ -11,16 +13,6 @@ using timeline::Event;
 using timeline::Role;
 using timeline::Value;
 namespace types = timeline::types;
-
-const timeline::EventClass* declare(
-    timeline::Context& context, const char* name, Role role,
-    std::initializer_list<std::pair<const char*, const timeline::Type*>> members) {
-    std::vector<timeline::Field> fields;
-    for (const auto& [member, type] : members) {
-        fields.push_back(timeline::Field::stored(member, type, fields.size()));
-    }
-    return context.catalog.add_class(name, std::move(fields), role);
-}
 
 void take_thread(ByteReader& body, Event& event) {
     event.pid = body.u32();
@@ -69,26 +61,27 @@ Processes::Processes(const Header& header, const Survey& survey, timeline::Conte
                  [&context](const std::string& message) { context.warnings.note(message); },
                  context.options.vmlinux}),
       saved_symbols_(header),
-      mapping_class_(declare(context, "braid:mmap", Role::bookkeeping,
-                             {{"address", &types::address},
-                              {"size", &types::address},
-                              {"offset", &types::address},
-                              {"path", &types::text},
-                              {"build_id", &types::text}})),
-      name_class_(declare(context, "braid:thread", Role::bookkeeping, {{"name", &types::text}})),
-      exec_class_(declare(context, "braid:exec", Role::bookkeeping, {{"name", &types::text}})),
-      fork_class_(declare(context, "braid:fork", Role::bookkeeping,
-                          {{"parent_pid", &types::i64}, {"parent_tid", &types::i64}})),
-      exit_class_(declare(context, "braid:exit", Role::bookkeeping, {})),
-      switch_class_(declare(context, "braid:switch", Role::cpu_switch,
-                            {{"direction", &types::text}, {"preempted", &types::boolean}})),
-      wide_switch_class_(declare(context, "braid:switch", Role::cpu_switch,
-                                 {{"direction", &types::text},
-                                  {"preempted", &types::boolean},
-                                  {"other_pid", &types::i64},
-                                  {"other_tid", &types::i64}})),
-      throttle_class_(declare(context, "braid:throttle", Role::event, {{"event", &types::text}})),
-      unthrottle_class_(declare(context, "braid:unthrottle", Role::event, {{"event", &types::text}})) {
+      mapping_class_(add_stored_class(context, "braid:mmap", Role::bookkeeping,
+                                      {{"address", &types::address},
+                                       {"size", &types::address},
+                                       {"offset", &types::address},
+                                       {"path", &types::text},
+                                       {"build_id", &types::text}})),
+      name_class_(add_stored_class(context, "braid:thread", Role::bookkeeping, {{"name", &types::text}})),
+      exec_class_(add_stored_class(context, "braid:exec", Role::bookkeeping, {{"name", &types::text}})),
+      fork_class_(add_stored_class(context, "braid:fork", Role::bookkeeping,
+                                   {{"parent_pid", &types::i64}, {"parent_tid", &types::i64}})),
+      exit_class_(add_stored_class(context, "braid:exit", Role::bookkeeping, {})),
+      switch_class_(add_stored_class(context, "braid:switch", Role::cpu_switch,
+                                     {{"direction", &types::text}, {"preempted", &types::boolean}})),
+      wide_switch_class_(add_stored_class(context, "braid:switch", Role::cpu_switch,
+                                          {{"direction", &types::text},
+                                           {"preempted", &types::boolean},
+                                           {"other_pid", &types::i64},
+                                           {"other_tid", &types::i64}})),
+      throttle_class_(add_stored_class(context, "braid:throttle", Role::event, {{"event", &types::text}})),
+      unthrottle_class_(
+          add_stored_class(context, "braid:unthrottle", Role::event, {{"event", &types::text}})) {
     for (const auto& [path, id] : header.build_ids()) {
         binaries_.expect(path, id);
     }
