@@ -90,6 +90,33 @@ TEST(Snapshots, BuffersMayBeSeveralAndInParts) {
                 testing::HasSubstr("the buffers are ETB, ETR"));
 }
 
+TEST(Snapshots, AWrongTraceIdIsNamed) {
+    const std::string errors = decode_snapshot(edited(tidy_snapshot(), "=0x12", "=0x14")).errors;
+    EXPECT_THAT(errors, testing::HasSubstr(
+                            "no trace has ID 0x14, but some has 0x12; check each source's TRCTRACEIDR"));
+    EXPECT_THAT(errors, testing::Not(testing::HasSubstr("synchronisation")));
+}
+
+TEST(Snapshots, StaleBytesAreNotSources) {
+    Files files = tidy_snapshot();
+    files["etb.bin"] += as_text(frame({{0x33, hex("12 34 56")}, {0x45, hex("78")}, {0x20, hex(etm4_start)}}));
+    const std::string summary = decode_snapshot(files, {"--format", "summary"}).output;
+    EXPECT_THAT(summary, testing::HasSubstr("4 bytes under 2 trace IDs never synchronise"));
+    EXPECT_THAT(summary, testing::HasSubstr("source 0x20: "));
+    EXPECT_THAT(summary, testing::Not(testing::ContainsRegex("source 0x(33|45)")));
+}
+
+TEST(Snapshots, ARegisterThatNoSourceHasIsRefused) {
+    for (const char* setting : {"ETMCR=0x1000", "itmtcr=1", "TRCDEVARCH=0x47705a13"}) {
+        const auto outcome = decode_snapshot(tidy_snapshot(), {"--reg", setting});
+        EXPECT_EQ(outcome.status, 2) << setting;
+        EXPECT_THAT(outcome.errors, testing::HasSubstr("but this trace is ETMv4"));
+    }
+    EXPECT_EQ(decode_snapshot(tidy_snapshot(), {"--reg", "trcidr8=0"}).status, 0);
+    EXPECT_THAT(test::run_braid({"decode", "-", "--protocol", "ptm", "--reg", "TRCCONFIGR=1"}).errors,
+                testing::HasSubstr("a register of ETMv4 and ETE, but this trace is PTM"));
+}
+
 TEST(Snapshots, FaultsAreNamed) {
     const struct {
         const char* pattern;

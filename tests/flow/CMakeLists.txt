@@ -1,0 +1,19 @@
+find_program(BRAID_AARCH64_COMPILER aarch64-linux-gnu-gcc)
+braid_add_test(flow SOURCES capture.cpp flow_test.cpp LIBRARIES braid_simulator)
+set_target_properties(test-flow PROPERTIES UNITY_BUILD ON)
+add_dependencies(test-flow braid example-shop)
+
+if(BRAID_AARCH64_COMPILER)
+    set(assemble ${BRAID_AARCH64_COMPILER} -g -nostdlib ${CMAKE_CURRENT_SOURCE_DIR}/programs/shapes.S)
+    set(user -shared -Wl,--build-id,-e,_start)
+    set(kernel -DKERNEL -static -Wl,--build-id,-e,_text)
+    add_custom_command(OUTPUT program other vmlinux kcore device.ko
+        COMMAND ${assemble} ${user} -o program
+        COMMAND ${assemble} ${user} -DOTHER -o other
+        COMMAND ${assemble} ${kernel},-Ttext=0xffff800008010000 -o vmlinux
+        COMMAND ${assemble} ${kernel},-Ttext=0xffff800008210000 -o kcore
+        COMMAND ${assemble} -DMODULE -c -o device.ko
+        DEPENDS programs/shapes.S VERBATIM)
+    add_custom_target(flow-programs DEPENDS program)
+    add_dependencies(test-flow flow-programs)
+endif()

@@ -1,0 +1,452 @@
+#include <gmock/gmock.h>
+#include <linux/perf_event.h>
+#include <unistd.h>
+
+#include <random>
+
+#include "base/folder.hpp"
+#include "capture.hpp"
+#include "symbols/elf_file.hpp"
+#include "symbols/symbol_table.hpp"
+
+namespace braid::test {
+namespace {
+
+using simulate::Packer;
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+
+/// main calls leaf, and then whatever comes next.
+const std::string opening = "sync on:main EE >main_1 E ";
+const std::string whole_main = opening + ">leaf E >main_2 svc:main_3";
+const std::string main_calls = "100: main(leaf() leaf())";
+constexpr std::uint64_t with_timestamps = 0x840;
+
+class InstructionTrace : public testing::Test {
+protected:
+    void SetUp() override {
+        if (access(flow_program("program").c_str(), F_OK) != 0) GTEST_SKIP() << "needs aarch64-linux-gnu-gcc";
+    }
+
+    Outcome braid(const std::string& verb, const EtmFile& file, const Command& options = {}) const {
+        write_file(folder / "perf.data", file.bytes);
+        Command command = {verb, folder / "perf.data"};
+        command.insert(command.end(), options.begin(), options.end());
+        return run_braid(command);
+    }
+
+    std::string calls(const EtmFile& file, Command options = {}) {
+        options.insert(options.end(), {"--calls", "--format", "jsonl"});
+        const Outcome outcome = braid("decode", file, options);
+        EXPECT_EQ(outcome.status, 0) << outcome.errors;
+        errors = outcome.errors;
+        return show_calls(outcome.output);
+    }
+
+    /// `leaf 2000 exact` for each call that begins on the timeline.
+    std::vector<std::string> begins(const EtmFile& file, Command options = {}) const {
+        options.insert(options.end(), {"--format", "jsonl", "-e", "braid:call:begin"});
+        std::vector<std::string> found;
+        for (const std::string& line : split_lines(braid("print", file, options).output)) {
+            found.push_back(json_field(line, "function") + " " + json_field(line, "time") + " " +
+                            json_field(line, "timing"));
+        }
+        return found;
+    }
+
+    static EtmFile started(const EtmFile::Options& options = {}) { return EtmFile(options).start(); }
+
+    /// A tick is half a nanosecond, counted from 2 ms.
+    static EtmFile timed(std::uint64_t timestamp_source = 1) {
+        return started({.configuration = with_timestamps, .timestamp_source = timestamp_source})
+            .add(79, Packer().u64(2).u64(2).u64(2'000'000));
+    }
+
+    TemporaryFolder folder;
+    std::string errors;
+};
+
+TEST_F(InstructionTrace, RebuildsEachShapeOfCall) {
+    const std::pair<std::string, std::string> shapes[] = {
+        {opening + ">forward EE >main_2 svc:main_3", "main(leaf() forward() ^leaf())"},
+        {opening + ">split EEE >main_2 svc:main_3", "main(leaf() split())"},
+        {"sync on:leaf_1 E >main_2 E >start_1 svc:start_2", "?_start(?main(?leaf()))"},
+        // Only the stub says what was called, when its target is filtered out or missing.
+        {"sync on:prints EE on:prints_1 E", "prints(puts@plt())"},
+        {"sync on:prints EE >0x7000 E >leaf E >0x7010 E >prints_1 E", "prints(puts@plt(leaf()))"},
+        {"sync on:prints EE >leaf E >prints_1 E", "prints(leaf())"},
+        // An interrupt between a call and its target, and a system call that is restarted.
+        {"sync on:main E svc:leaf on:leaf E >main_2 svc:main_3 on:main_2 svc:main_3", "main(leaf())"},
+        {"sync on:main E svc:leaf_1 on:handler E >trampoline svc:trampoline_1 on:leaf_1 E >main_1 E",
+         "main(leaf(!handler() ^trampoline()))"},
+        // longjmp and unwinding go to the right one of several frames of a function.
+        {"sync on:descend NEE >descend_1 NEEEE >descend_1 EE >main_2 svc:main_3",
+         "?main(descend(setjmp() descend(longjmp())))"},
+        {"sync on:unwound NEEEE >unwound_pad EE >unwound_pad E svc:_Unwind_Resume",
+         "unwound(unwound(__cxa_throw() _Unwind_Resume()) _Unwind_Resume())"},
+        {"sync on:longjmp E >main_2 svc:main_3", "?main(longjmp())"},
+        {opening + ">leaf svc:leaf_1 overflow sync on:leaf_1 E >prints_1 E",
+         "main(leaf() leaf()) # # ?prints(?leaf())"},
+    };
+    for (const auto& [words, expected] : shapes) {
+        EXPECT_EQ(calls(started().trace_words(words)), "100: " + expected) << words;
+    }
+}
+
+TEST_F(InstructionTrace, ReadsEachFormOfFile) {
+    const std::string bare = etm4(whole_main);
+    const std::string frames = framed(0x10, bare);
+    const std::string padding(32, '\0');
+    constexpr std::uint64_t ete = 0x5050505050505050;
+    const std::pair<const char*, EtmFile> forms[] = {
+        {"version 0", started({.version = 0}).trace(frames)},
+        {"version 2, with a hardware ID",
+         started({.version = 2}).add(21, Packer().u64(0x01)).trace(framed(1, bare))},
+        {"TRBE", started({.magic = ete}).trace(bare, 0x100)},
+        {"per thread", started({.per_thread = true}).trace(frames)},
+        {"no AUX record", started().save(0, frames)},
+        {"saved in two parts",
+         started().save(0, frames.substr(0, 32)).save(32, frames.substr(32)).announce(0, frames.size())},
+        {"two snapshots of it", started()
+                                    .announce(64 + frames.size(), 64 + frames.size(), PERF_AUX_FLAG_OVERWRITE)
+                                    .save(32, padding + frames)
+                                    .save(64, frames + padding)},
+        {"threads in the VMID", started({.configuration = 0x8080}).trace_words("vmid:100 " + whole_main)},
+        {"IDs from outside a PID namespace", started().trace_words("tid:31337 " + whole_main)},
+        {"a kernel that leaves the ID 0", started().trace_words("tid:0 " + whole_main)},
+    };
+    for (const auto& [name, file] : forms) {
+        std::string shown = calls(file);
+        if (shown.starts_with("100: # ")) shown.erase(5, 2);
+        EXPECT_EQ(shown, main_calls) << name;
+        EXPECT_EQ(errors, "") << name;
+    }
+
+    // Two sinks may give out the same ID.
+    EtmFile sinks = started({.version = 2}).fork(101, true).add(21, Packer().u64(1ULL << 56 | 0xa01));
+    sinks.cpu = 1;
+    sinks.add(21, Packer().u64(1ULL << 56 | 0xb01)).trace(framed(1, bare));
+    EXPECT_THAT(braid("decode", sinks, {"--format", "summary"}).output,
+                HasSubstr("sink-b, framing aligned\nsource 0x01 cpu1"));
+
+    const std::string etm3("\0\0\0\0\0\x80\x08\x21\0\x10\0\0\x84", 13);
+    EXPECT_THAT(
+        braid("decode", started({.magic = 0x3030303030303030, .configuration = 0}).trace(framed(0x10, etm3)),
+              {"--format", "summary"})
+            .output,
+        AllOf(HasSubstr("cpu0, ETMv3"), HasSubstr("no known file")));
+    EXPECT_THAT(braid("decode", started({.version = 3}).trace(frames)).errors, HasSubstr("version 3"));
+}
+
+TEST_F(InstructionTrace, StartsAfreshAtEachAuxRecord) {
+    // The first ends inside a packet, which must not swallow the start of the second.
+    const std::string first = etm4("sync on:main E svc:leaf") + "\x9d\x01";
+    const std::string second = etm4("sync on:leaf E >main_1 E >leaf E");
+    EXPECT_EQ(calls(started()
+                        .announce(0, first.size(), 0x100)
+                        .announce(first.size(), second.size(), 0x100)
+                        .save(0, first + second)),
+              main_calls);
+    EXPECT_EQ(errors, "");
+}
+
+TEST_F(InstructionTrace, SaysWhereTraceWasLost) {
+    const std::string rest = framed(0x10, etm4("sync on:leaf_1 E >prints_1 E"));
+    EXPECT_EQ(calls(started().trace_words(whole_main).trace(rest, PERF_AUX_FLAG_TRUNCATED)),
+              main_calls + " # ?prints(?leaf())");
+
+    EtmFile cut = started().trace(framed(0x10, etm4(whole_main)) + std::string(64, '\0'));
+    cut.bytes.resize(cut.bytes.size() - 40);
+    EXPECT_EQ(calls(cut), main_calls);
+    EXPECT_THAT(errors, AllOf(HasSubstr("cut short"), HasSubstr("made but not saved")));
+    EXPECT_EQ(braid("decode", cut, {"--calls", "--strict"}).status, 1);
+}
+
+TEST_F(InstructionTrace, FollowsForkAndExecWithinOneSlice) {
+    for (const bool per_thread : {false, true}) {
+        EtmFile file =
+            started({.per_thread = per_thread}).add(PERF_RECORD_ITRACE_START, Packer().u32(100).u32(100));
+        file.fork(200, false);
+        file.pid = file.tid = 200;
+        file.start("other").trace_words(whole_main +
+                                        " tid:200 on:main_3 E >start_1 svc:start_2 on:other/_start EE");
+        EXPECT_EQ(calls(file), main_calls + "  200: ?_start(?main()) _start(other_leaf())");
+    }
+}
+
+TEST_F(InstructionTrace, FollowsALibraryThatTakesAnothersPlace) {
+    const std::string before = "sync on:_start time:2 EE svc:leaf ";
+    const std::string after = "on:other/_start time:4000000 EE";
+    EtmFile file = timed().map("/loader", 0x10000);
+    file.time = 3'000'000;
+    file.map(flow_program("other"), program_base);
+    EtmFile by_landmark = file;
+    file.time = by_landmark.time = 5'000'000;
+    EXPECT_THAT(calls(file.trace_words(before + after)),
+                AllOf(HasSubstr("_start(main(leaf("), HasSubstr("other_leaf()")));
+    EXPECT_THAT(calls(by_landmark.trace_words(
+                    "sync on:_start EE svc:leaf on:0x10000 E >other/initialise E >other/_start EE")),
+                AllOf(HasSubstr("_start(main(leaf("), HasSubstr("other_leaf()")));
+}
+
+TEST_F(InstructionTrace, FollowsTheKernelAndItsModules) {
+    const std::string words =
+        "sync on:main_2 svc:main_3 in:vector EE >read_device EE >read_1 E >read_2 E >entry_1 E eret "
+        "in:main_3 E";
+    const std::string expected = "100: ?main(!_text() ^entry(read_device(printk())))";
+    const auto file = [&](const std::string& name, std::uint64_t offset) {
+        return started()
+            .map_kernel(name, kernel_base, 0x1000, offset)
+            .map_kernel(flow_program("device.ko"), module_base, 0x1000, 0)
+            .trace_words(words);
+    };
+    const EtmFile from_perf = file("[kernel.kallsyms]_text", kernel_base);
+    EXPECT_EQ(calls(from_perf, {"--vmlinux", flow_program("vmlinux")}), expected);
+    EXPECT_THAT(errors, HasSubstr("device.ko cannot be followed"));
+    EXPECT_EQ(calls(file("[kernel.kallsyms]_stext", 0), {"--vmlinux", flow_program("vmlinux")}), expected)
+        << "simpleperf";
+    calls(from_perf);
+    EXPECT_THAT(errors, AllOf(HasSubstr("missing [kernel.kallsyms]"), HasSubstr("--vmlinux")));
+
+    write_file(folder / "copy/data", from_perf.bytes);
+    write_file(folder / "copy/kcore_dir/kcore", read_file(flow_program("kcore")));
+    write_file(folder / "copy/kcore_dir/kallsyms", "ffff800008210000 T _text\nffff800008210008 t entry\n");
+    EXPECT_THAT(show_calls(run_braid({"decode", folder / "copy", "--calls", "--format", "jsonl"}).output),
+                HasSubstr("?main(!_text() ^entry(read_device("));
+}
+
+TEST_F(InstructionTrace, FindsBinariesAndRefusesWrongOnes) {
+    const std::string id = symbols::ElfFile(flow_program("program")).build_id();
+    const std::string program = read_file(flow_program("program"));
+    const EtmFile file = EtmFile({}).start("program", "/bin/app").trace_words(whole_main);
+    EXPECT_EQ(calls(file), "100: ?[app]()");
+    EXPECT_THAT(errors, testing::ContainsRegex("missing /bin/app \\(build ID " + id +
+                                               "\\), which cost [1-9][0-9]\\.[0-9]% of"));
+
+    write_file(folder / "wrong/bin/app", read_file(flow_program("other")));
+    EXPECT_EQ(calls(file, {"--sysroot", folder / "wrong"}), "100: ?[app]()");
+    EXPECT_THAT(errors, AllOf(HasSubstr("wrong/bin/app is not used"), HasSubstr(id)));
+
+    for (const std::string& place : {std::string("bin/app"), std::string("app"),
+                                     ".build-id/" + id.substr(0, 2) + "/" + id.substr(2) + "/elf"}) {
+        const TemporaryFolder root;
+        write_file(root / place, program);
+        EXPECT_EQ(calls(file, {"--sysroot", root.path()}), main_calls) << place;
+    }
+    EXPECT_EQ(calls(file, {"--image", flow_program("program")}), main_calls);
+
+    write_file(folder / "perf.data", EtmFile({}).start("program", "[vdso]").trace_words(whole_main).bytes);
+    write_file(folder / (".debug/.build-id/" + id.substr(0, 2) + "/" + id.substr(2) + "/vdso"), program);
+    EXPECT_EQ(show_calls(run({"env", "HOME=" + folder.path(), build_path("bin/braid"), "decode",
+                              folder / "perf.data", "--calls", "--format", "jsonl"})
+                             .output),
+              main_calls);
+}
+
+TEST_F(InstructionTrace, LabelsItsTimes) {
+    // Four instructions share 400 ns, and the time after the system call is spent in it.
+    const std::string words =
+        "sync on:main time:2000 EE >main_1 E time:2800 >handler E >main_2 svc:main_3 time:2810 on:leaf E "
+        "time:9000";
+    const auto ended = [&](EtmFile file, std::string_view trace) {
+        file.time = 3'000'000;
+        return file.trace_words(trace);
+    };
+    EXPECT_THAT(begins(ended(timed(), words)),
+                ElementsAre("main 2001000 exact", "leaf 2001100 interpolated", "handler 2001400 exact",
+                            "leaf 2004498 interpolated"));
+    const auto unaligned =
+        AllOf(testing::SizeIs(testing::Ge(2U)), testing::Each(testing::EndsWith(" unaligned")));
+    EXPECT_THAT(begins(ended(timed(3), words)), unaligned) << "the physical counter";
+    EXPECT_THAT(begins(ended(started(), whole_main)), unaligned);
+    EXPECT_THAT(begins(ended(started({.per_thread = true}), whole_main)),
+                ElementsAre("main 0 unaligned", "leaf 1 unaligned", "leaf 4 unaligned"));
+    EXPECT_THAT(begins(ended(timed(), words), {"--no-calls"}), testing::IsEmpty());
+}
+
+TEST_F(InstructionTrace, FollowsAThreadAcrossProcessorsByTimestamps) {
+    for (const std::uint64_t timestamp_source : {1, 3}) {
+        EtmFile file = timed(timestamp_source);
+        file.time = 3'000'000;
+        file.trace_words(
+            "sync on:main time:100 E svc:leaf time:110 on:handler time:300 E >main_2 svc:main_3 time:310");
+        file.cpu = 1;
+        file.trace_words("sync on:leaf time:200 E >main_1 E >handler svc:handler time:210");
+        EXPECT_EQ(calls(file), "100: main(leaf() handler())") << timestamp_source;
+    }
+}
+
+TEST_F(InstructionTrace, DecodesOnlyTheWindow) {
+    std::string trace;
+    for (int round = 1; round <= 3000; ++round) {
+        // A bad packet, which a later window never meets.
+        if (round == 1000) trace += std::string("\0\x42", 2);
+        trace += etm4("sync in:spin time:" + std::to_string(round * 200) +
+                      " EE >spin_1 E EE >spin_1 E EE >spin_1 E EE >spin_1 E");
+    }
+    EtmFile file = timed();
+    file.time = 3'000'000;
+    file.trace(framed(0x10, trace));
+    const Command window = {"--from", "@2280000", "--to", "@2280100"};
+    const std::vector<std::string> expected = {"leaf 2280006 interpolated", "leaf 2280031 interpolated",
+                                               "leaf 2280056 interpolated", "leaf 2280081 interpolated"};
+    EXPECT_EQ(begins(file, window), expected);
+    EXPECT_EQ(calls(file, window), "100: spin(leaf() leaf() leaf() leaf())");
+
+    const auto meets_damage = [&](const std::string& from) {
+        return braid("decode", file, {"--calls", "--from", from, "--strict"}).status;
+    };
+    EXPECT_EQ(meets_damage("@2000000"), 1);
+    EXPECT_EQ(meets_damage("@2280000"), 0);
+}
+
+TEST_F(InstructionTrace, PrintsTreesAndInstructions) {
+    const EtmFile file = started({.per_thread = true}).trace_words(whole_main);
+    EXPECT_EQ(braid("decode", file, {"--calls"}).output,
+              "# program 100\n"
+              "   0.000000000? main {\n"
+              "   0.000000001?   leaf  2 instructions\n"
+              "   0.000000004?   leaf  2 instructions\n"
+              "   0.000000007? } main  7 instructions (unfinished)\n");
+    EXPECT_THAT(braid("decode", file, {"--calls", "--format", "summary"}).output,
+                testing::ContainsRegex(" 2 +4 +4  leaf  \\(program\\)\n +1 +3 +7  main"));
+    EXPECT_THAT(braid("decode", file, {"--disassemble"}).output,
+                testing::ContainsRegex("leaf:\n  shapes.S:[0-9]+  FUNCTION\\(leaf.*\n +aaaa[0-9a-f]+  nop\n "
+                                       "+aaaa[0-9a-f]+  ret\nmain:"));
+    EXPECT_THAT(braid("decode", file).output,
+                AllOf(HasSubstr("thread program 100"), HasSubstr("E return in leaf\n")));
+    for (const Command& wrong : {Command{"--protocol", "etm4"},
+                                 {"--from", "1s"},
+                                 {"--calls", "--packets"},
+                                 {"--image", "app@0x1000"}}) {
+        EXPECT_EQ(braid("decode", file, wrong).status, 2) << wrong[0];
+    }
+}
+
+TEST_F(InstructionTrace, ExportsProfiles) {
+    const EtmFile file = started().trace_words(whole_main);
+    const auto exported = [&](Command options) {
+        options.insert(options.begin(), {"-o", "-", "--to"});
+        return braid("export", file, options);
+    };
+    const symbols::ElfFile program(flow_program("program"));
+    const symbols::SymbolTable table(program);
+    const auto at = [&](const char* label) {
+        return (std::ostringstream() << std::hex << table.address_of(label).value_or(0)).str();
+    };
+    EXPECT_THAT(
+        split_lines(exported({"autofdo"}).output),
+        ElementsAre("4", at("main") + "-" + at("main") + ":1", at("main_1") + "-" + at("main_1") + ":1",
+                    at("main_2") + "-" + at("main_2") + ":1", at("leaf") + "-" + at("leaf_1") + ":2", "0",
+                    "4", at("main") + "->" + at("leaf") + ":1", at("main_1") + "->" + at("leaf") + ":1",
+                    at("leaf_1") + "->" + at("main_1") + ":1", at("leaf_1") + "->" + at("main_2") + ":1",
+                    "// build_id: 0x" + program.build_id(), "// " + flow_program("program"), ""));
+    EXPECT_THAT(exported({"lcov"}).output,
+                AllOf(HasSubstr("shapes.S\n"), HasSubstr("FNDA:2,leaf\n"), HasSubstr("FNDA:0,forward\n"),
+                      HasSubstr("FNH:2\n"), testing::ContainsRegex("DA:[0-9]+,1\nDA:[0-9]+,2\nDA:[0-9]+,0\n"),
+                      HasSubstr("LH:2\nend_of_record\n")));
+    EXPECT_EQ(exported({"folded"}).output, "program;main 3\nprogram;main;leaf 4\n");
+    EXPECT_EQ(exported({"folded", "--where", "function == \"leaf\""}).output, "program;main;leaf 4\n");
+    EXPECT_THAT(exported({"autofdo", "--binary", "libc*"}).errors,
+                HasSubstr("none of the files that ran: program"));
+    EXPECT_THAT(exported({"folded", "--stacks", "samples"}).errors, HasSubstr("no stacks"));
+}
+
+TEST_F(InstructionTrace, SurvivesDamageAnywhere) {
+    const EtmFile sound =
+        timed()
+            .map_kernel("[kernel.kallsyms]_text", kernel_base, 0x1000, kernel_base)
+            .trace_words("sync on:main time:5 EE >main_1 E >prints EE svc:leaf in:vector EE >printk E")
+            .fork(101, true)
+            .trace_words("tid:101 " + whole_main + " time:90");
+    std::mt19937 random(7);
+    for (int round = 0; round < 40; ++round) {
+        EtmFile file = sound;
+        for (int count = 0; count < 8; ++count) {
+            file.bytes[88 + random() % (file.bytes.size() - 88)] = static_cast<char>(random());
+        }
+        const Outcome outcome = round % 2 ? braid("print", file) : braid("decode", file, {"--calls"});
+        EXPECT_LE(outcome.status, 1) << round << outcome.errors;
+        EXPECT_THAT(outcome.errors, AllOf(Not(HasSubstr("Sanitizer")), Not(HasSubstr("runtime error"))))
+            << round;
+    }
+}
+
+TEST(RealInstructionTrace, OpensEveryAndroidCapture) {
+    SKIP_WITHOUT_CORPUS();
+    const std::vector<FolderEntry> files = list_folder(corpus_path("perf-etm"));
+    EXPECT_EQ(files.size(), 10U);
+    for (const FolderEntry& file : files) {
+        const bool has_trace = file.name != "perf_with_missing_aux_data.data";
+        const Outcome packets = run_braid({"decode", file.path, "--packets", "--strict"});
+        EXPECT_EQ(packets.status, has_trace ? 0 : 1) << file.name << packets.errors;
+        EXPECT_EQ(packets.output.find("trace_info") != std::string::npos, has_trace) << file.name;
+        const Outcome summary = run_braid({"decode", file.path, "--format", "summary"});
+        EXPECT_EQ(summary.status, 0) << file.name;
+        EXPECT_THAT(summary.errors, HasSubstr(has_trace ? "% of the trace" : "made but not saved"))
+            << file.name;
+        EXPECT_THAT(summary.errors, HasSubstr(": missing ")) << file.name;
+    }
+    EXPECT_THAT(
+        run_braid({"print", corpus_path("perf-etm/perf_with_unformatted_trace.data")}).errors,
+        HasSubstr("missing /data/local/tmp/etm_test_loop (build ID 0c9a20bf9c009d0e4e8bbf9fad0300ae"));
+}
+
+TEST(RealInstructionTrace, PutsSnapshotsOnTheTimeline) {
+    SKIP_WITHOUT_CORPUS();
+    const auto count = [](const Command& command, std::string_view word) {
+        return std::ranges::count_if(split_lines(run_braid(command).output),
+                                     [&](auto& line) { return line.find(word) != line.npos; });
+    };
+    for (const auto& [name, event] :
+         {std::pair("stm_only", "stm:message"), {"itm_only_raw", "itm:message"}}) {
+        const std::string path = corpus_path(std::string("coresight/") + name);
+        EXPECT_GT(count({"print", path}, event), 0);
+        EXPECT_EQ(count({"print", path}, event), count({"decode", path}, " message"));
+    }
+    const Command print = {"print", corpus_path("coresight/TC2"), "--format", "jsonl"};
+    EXPECT_GT(count(print, "braid:call:begin"), 100);
+    EXPECT_EQ(count(print, "braid:call:begin"), count(print, "braid:call:end"));
+}
+
+TEST(FoldedStacks, ComeFromSpansAndSamplesToo) {
+    const TemporaryFolder folder;
+    ASSERT_EQ(
+        run_braid({"record", "-o", folder / "trace", "--", build_path("examples/shop/example-shop")}).status,
+        0);
+    EXPECT_THAT(run_braid({"export", folder / "trace", "--to", "folded", "-o", "-"}).output,
+                testing::ContainsRegex("\n[^;\n]+;[a-z ]+;[a-z ]+ [0-9]+\n"));
+
+    EtmFile file({});
+    const std::uint64_t fields =
+        PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_CALLCHAIN;
+    file.bytes.replace(48, 8, Packer().u64(fields).bytes);
+    file.map("/bin/app", 0x1000).map("/lib/library.so", 0x2000);
+    for (const std::uint64_t address : {0x2010, 0x1020, 0x2030}) {
+        const std::string body = Packer()
+                                     .u64(address)
+                                     .u32(100)
+                                     .u32(100)
+                                     .u64(++file.time)
+                                     .u64(0)
+                                     .u64(3)
+                                     .u64(PERF_CONTEXT_USER)
+                                     .u64(address)
+                                     .u64(0x1040)
+                                     .bytes;
+        file.bytes += Packer()
+                          .u32(PERF_RECORD_SAMPLE)
+                          .number(PERF_RECORD_MISC_USER, 2)
+                          .number(8 + body.size(), 2)
+                          .bytes +
+                      body;
+    }
+    write_file(folder / "perf.data", file.bytes);
+    EXPECT_EQ(run_braid({"export", folder / "perf.data", "--to", "folded", "-o", "-"}).output,
+              "100;[app];[app] 1\n100;[app];[library.so] 2\n");
+}
+
+}  // namespace
+}  // namespace braid::test
