@@ -25,6 +25,9 @@ enum class TrackKind : std::uint8_t {
 inline constexpr std::array<std::string_view, 10> track_kind_names{
     "state", "spans", "decoded", "system", "async", "schedule", "events", "samples", "loss", "counter"};
 
+/// Statistics recurse once for each level.
+inline constexpr std::uint32_t deepest_call = 4096;
+
 /// The flags of a span's label.
 enum SpanFlag : unsigned { unfinished = 1, interpolated = 2, unaligned = 4, partial = 8 };
 
@@ -54,10 +57,15 @@ struct Index {
         std::uint64_t uses = 0;
     };
 
+    struct Thread : analysis::Thread {
+        /// On any CPU.
+        std::uint64_t turns = 0;
+    };
+
     Store store;
     std::deque<Track> tracks;
     std::vector<Name> names;
-    std::vector<analysis::Thread> threads;
+    std::vector<Thread> threads;
     /// By CPU.
     std::unordered_map<std::int32_t, const Track*> schedules;
     /// Of samples.
@@ -74,6 +82,8 @@ struct Index {
     timeline::LossCount lost;
     /// In instruction trace.
     std::uint64_t breaks = 0;
+    /// Calls that are left out, as they lie under `deepest_call` others.
+    std::uint64_t too_deep = 0;
     /// How many events fall in each 2^`density_shift` nanoseconds.
     std::array<std::uint64_t, 2048> density{};
     /// And how many losses.

@@ -146,7 +146,7 @@ void Indexer::describe(const Thread& thread) {
         index_.threads.resize(thread.index + 1);
         thread_tracks_.resize(thread.index + 1);
     }
-    index_.threads[thread.index] = thread;
+    index_.threads[thread.index] = {thread, index_.threads[thread.index].turns};
     ++index_.layout_version;
 }
 
@@ -155,6 +155,10 @@ void Indexer::span_begin(const Thread& /*thread*/, Span& span, const Event& even
 }
 
 void Indexer::span_end(const Thread& thread, const Span& span, const Event* event) {
+    if (span.depth >= deepest_call) {
+        ++index_.too_deep;
+        return;
+    }
     const unsigned flags = (event ? 0U : unfinished) | (span.partial ? partial : 0U) |
                            (span.timing == Span::Timing::interpolated ? interpolated : 0U) |
                            (span.timing == Span::Timing::unaligned ? unaligned : 0U);
@@ -195,9 +199,10 @@ void Indexer::state(const Thread& thread, const analysis::StateInterval& interva
         {interval.begin, interval.end,
          make_label(state_name(interval), static_cast<unsigned>(interval.state)),
          static_cast<std::uint32_t>(interval.cpu) + 1U, interval.waker ? interval.waker->index + 1 : 0});
-    if (interval.state == State::running && interval.cpu != no_id)
-        add(cpu_track(interval.cpu, TrackKind::schedule), 0,
-            {interval.begin, interval.end, make_label(thread.index)});
+    if (interval.state != State::running || interval.cpu == no_id) return;
+    ++index_.threads[thread.index].turns;
+    add(cpu_track(interval.cpu, TrackKind::schedule), 0,
+        {interval.begin, interval.end, make_label(thread.index)});
 }
 
 void Indexer::counter(const Thread& thread, const Name& name, double value, const Event& event) {

@@ -7,13 +7,14 @@ namespace {
 
 class Search {
 public:
-    Search(const Matches& matches, const Place& start, bool backward)
-        : matches_(matches), start_(start), backward_(backward) {}
+    Search(const Place& start, bool backward) : start_(start), backward_(backward) {}
 
-    std::optional<Place> run(const Index& index) {
+    std::optional<Place> run(const Index& index, const Wanted& wanted) {
         for (here_.track = 0; here_.track < index.tracks.size(); ++here_.track) {
             const Track& track = index.tracks[here_.track];
-            for (here_.lane = 0; track.has_names() && here_.lane < track.lanes.size(); ++here_.lane) {
+            matches_ = &wanted.on(track);
+            for (here_.lane = 0; track.kind != TrackKind::counter && here_.lane < track.lanes.size();
+                 ++here_.lane) {
                 const Lane& lane = track.lanes[here_.lane];
                 visit(lane, lane.roots(), backward_ ? lane.size() : 0);
             }
@@ -32,7 +33,7 @@ private:
             edge = backward_ ? edge - node.count : edge + node.count;
             const Time near_side = backward_ ? node.end : node.begin;
             const Time far_side = backward_ ? node.begin : node.end;
-            if (!matches_.may_be_in(node) || precedes(far_side, start_.time)) continue;
+            if (!matches_->may_be_in(node) || precedes(far_side, start_.time)) continue;
             if (best_ && precedes(best_->time, near_side)) continue;
             if (Lane::is_leaf(node)) {
                 visit_leaf(lane, node, std::min(entry, edge));
@@ -46,12 +47,12 @@ private:
         for (const Item& item : lane.decode(leaf, items_)) {
             here_.time = item.begin;
             here_.number = number++;
-            if (matches_.has(item) && precedes(start_, here_) && (!best_ || precedes(here_, *best_)))
+            if (matches_->has(item) && precedes(start_, here_) && (!best_ || precedes(here_, *best_)))
                 best_ = here_;
         }
     }
 
-    const Matches& matches_;
+    const Matches* matches_ = nullptr;
     Place start_;
     bool backward_;
     Place here_;
@@ -68,21 +69,29 @@ bool contains(std::string_view text, std::string_view wanted) {
     return wanted.empty() || !std::ranges::search(text, wanted, {}, lower, lower).empty();
 }
 
-Matches::Matches(const Index& index, std::string_view text) {
+void Matches::add(std::uint32_t name) {
+    if (name >= names_.size()) names_.resize(name + 1);
+    names_[name] = true;
+    bits_ |= name_bit(name);
+}
+
+Wanted::Wanted(const Index& index, std::string_view text) {
     if (text.empty()) return;
-    names_.resize(index.names.size());
-    for (std::uint32_t name = 0; name < names_.size(); ++name) {
+    for (std::uint32_t name = 0; name < index.names.size(); ++name) {
         if (index.names[name].uses == 0 || !contains(index.names[name].text, text)) continue;
-        names_[name] = true;
-        bits_ |= name_bit(name);
+        names_.add(name);
         items_ += index.names[name].uses;
+    }
+    for (const Index::Thread& thread : index.threads) {
+        if (thread.turns == 0 || !contains(thread.name + " " + std::to_string(thread.tid), text)) continue;
+        threads_.add(thread.index);
+        items_ += thread.turns;
     }
 }
 
-std::optional<Place> find_match(const Index& index, const Matches& matches, const Place& start,
-                                bool backward) {
-    if (const auto found = Search(matches, start, backward).run(index)) return found;
-    return Search(matches, {backward ? timeline::end_of_time : timeline::no_time}, backward).run(index);
+std::optional<Place> find_match(const Index& index, const Wanted& wanted, const Place& start, bool backward) {
+    if (const auto found = Search(start, backward).run(index, wanted)) return found;
+    return Search({backward ? timeline::end_of_time : timeline::no_time}, backward).run(index, wanted);
 }
 
 }  // namespace braid::view

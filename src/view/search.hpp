@@ -7,21 +7,37 @@ namespace braid::view {
 /// Whether `text` has `wanted` in it, in either case of ASCII's letters.
 bool contains(std::string_view text, std::string_view wanted);
 
-/// The names that contain some text. No text matches nothing.
+/// A set of the names that labels have.
 class Matches {
 public:
-    Matches() = default;
-    Matches(const Index& index, std::string_view text);
+    void add(std::uint32_t name);
 
     bool has(const Item& item) const {
-        return (bits_ & name_bit(name_of(item.value))) && names_[name_of(item.value)];
+        const std::uint32_t name = name_of(item.value);
+        return (bits_ & name_bit(name)) && name < names_.size() && names_[name];
     }
     bool may_be_in(const Node& node) const { return (bits_ & node.labels.names) != 0; }
-    std::uint64_t items() const { return items_; }
 
 private:
     std::vector<bool> names_;
     std::uint64_t bits_ = 0;
+};
+
+/// The items whose names contain some text, and the turns on a CPU of the threads whose `NAME TID` does. No
+/// text matches nothing.
+class Wanted {
+public:
+    Wanted(const Index& index, std::string_view text);
+
+    const Matches& on(const Track& track) const {
+        return track.has_names() ? names_ : track.kind == TrackKind::schedule ? threads_ : none_;
+    }
+    std::uint64_t items() const { return items_; }
+
+private:
+    Matches names_;
+    Matches threads_;
+    Matches none_;
     std::uint64_t items_ = 0;
 };
 
@@ -36,7 +52,6 @@ struct Place {
 };
 
 /// The nearest match after `start`, or before it. The search goes round at the end of the trace.
-std::optional<Place> find_match(const Index& index, const Matches& matches, const Place& start,
-                                bool backward);
+std::optional<Place> find_match(const Index& index, const Wanted& wanted, const Place& start, bool backward);
 
 }  // namespace braid::view

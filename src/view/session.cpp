@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/quantity.hpp"
 #include "base/terminal.hpp"
 #include "view/indexer.hpp"
 #include "view/page.hpp"
@@ -79,7 +80,7 @@ void write_layout(Json& json, const Index& index) {
     json.close(']');
 }
 
-void write_subject(Json& json, const Subject& subject) {
+void write_subject(Json& json, const Subject& subject, const Index& index) {
     json.key("paths").open('[');
     for (const std::string& path : subject.paths) {
         json.add(path);
@@ -99,6 +100,10 @@ void write_subject(Json& json, const Subject& subject) {
     json.close(']').key("notices").open('[');
     for (const std::string& notice : subject.notices->all()) {
         json.add(notice);
+    }
+    if (index.too_deep != 0) {
+        json.add("calls nest more than " + format_count(deepest_call) + " deep; the " +
+                 format_count(index.too_deep) + " below that are only in the event table");
     }
     json.close(']');
 }
@@ -154,7 +159,7 @@ std::string Session::describe(const Request& request) {
     json.member("begin", index_.begin).member("end", index_.end).member("events", index_.events);
     json.member("untimed", index_.untimed_events).member("lost", index_.lost.events);
     json.member("gaps", index_.lost.uncounted_gaps).member("layout", index_.layout_version);
-    write_subject(json.member("breaks", index_.breaks), subject_);
+    write_subject(json.member("breaks", index_.breaks), subject_, index_);
     if (static_cast<std::uint64_t>(number_of(request, "layout")) != index_.layout_version)
         write_layout(json, index_);
     json.key("names").open('[');
@@ -175,12 +180,11 @@ std::string Session::draw(const Request& request) {
                         (to - from) / std::clamp(number_of(request, "columns"), Time{1}, most_columns)};
     const std::vector<std::int64_t> lanes = parse_numbers(text_of(request, "lanes"));
     const std::shared_lock lock(index_mutex_);
-    const Matches matches(index_, text_of(request, "text"));
-    const Matches none;
+    const Wanted wanted(index_, text_of(request, "text"));
     std::vector<double> numbers;
     for (std::size_t next = 0; next + 1 < lanes.size(); next += 2) {
         const Track& track = element(index_.tracks, lanes[next]);
-        draw_lane(element(track.lanes, lanes[next + 1]), window, track.has_names() ? matches : none, numbers);
+        draw_lane(element(track.lanes, lanes[next + 1]), window, wanted.on(track), numbers);
     }
     // The browser may be on another machine, behind a forwarded port.
     if constexpr (std::endian::native == std::endian::big) {
@@ -194,9 +198,9 @@ std::string Session::draw(const Request& request) {
 /// Starts from the item `after` if that is given, and else from the time `from`.
 std::string Session::search(const Request& request) {
     const std::shared_lock lock(index_mutex_);
-    const Matches matches(index_, text_of(request, "text"));
+    const Wanted wanted(index_, text_of(request, "text"));
     Json json;
-    json.open('{').member("count", matches.items());
+    json.open('{').member("count", wanted.items());
     if (const std::int64_t direction = number_of(request, "direction"); direction != 0) {
         constexpr std::uint64_t last = ~std::uint64_t{0};
         Place start{number_of(request, "from") - 1, last};
@@ -205,7 +209,7 @@ std::string Session::search(const Request& request) {
             start = {0, std::uint64_t(after[0]), std::uint64_t(after[1]), std::uint64_t(after[2])};
             if (start.number < lane.size()) start.time = lane.at(start.number).begin;
         }
-        if (const auto found = find_match(index_, matches, start, direction < 0))
+        if (const auto found = find_match(index_, wanted, start, direction < 0))
             json.key("place").row(found->track, found->lane, found->number);
     }
     return json.close('}').take();

@@ -67,11 +67,11 @@ TEST_P(RandomLane, KeepsEveryItem) {
 }
 
 TEST_P(RandomLane, DrawsEachItemOnceAndHidesNoMatch) {
-    const Matches matches(index_, "needle");
+    const Wanted wanted(index_, "needle");
     for (int round = 0; round < 100; ++round) {
         const Window window = random_window();
         std::vector<double> out;
-        draw_lane(lane_, window, matches, out);
+        draw_lane(lane_, window, wanted.on(index_.tracks[0]), out);
         ASSERT_EQ(out.size(), 1 + 5 * out[0]);
         if (!GetParam()) {
             EXPECT_LE(out[0], 420);
@@ -108,11 +108,11 @@ TEST_P(RandomLane, SearchVisitsEveryMatchInOrderAndGoesRound) {
     }
     std::ranges::sort(places);
     ASSERT_GT(places.size(), 10U);
-    const Matches matches(index_, "EEDL");
+    const Wanted wanted(index_, "EEDL");
     for (std::size_t index = 0; index < places.size(); ++index) {
         const Place& later = places[(index + 1) % places.size()];
-        EXPECT_EQ(find_match(index_, matches, places[index], false), later);
-        EXPECT_EQ(find_match(index_, matches, later, true), places[index]);
+        EXPECT_EQ(find_match(index_, wanted, places[index], false), later);
+        EXPECT_EQ(find_match(index_, wanted, later, true), places[index]);
     }
 }
 

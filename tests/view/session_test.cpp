@@ -88,6 +88,21 @@ TEST(ViewSession, OverlappingSpansShareLanesAndFindTheirOwnFields) {
     }
 }
 
+TEST(ViewSession, RunawayRecursionIsCutOffWithANotice) {
+    const test::TemporaryFolder folder;
+    test::CtfSample sample;
+    sample.declare("braid:call:begin", "string function;", "braid:function_begin");
+    std::string events;
+    for (unsigned time = 0; time < 5000; ++time) {
+        events += sample.event(0, time, std::string("dive") + '\0');
+    }
+    Viewed viewed(sample.write(folder.path(), {sample.packet(0, events)}));
+    EXPECT_THAT(viewed.state["notices"].dump(), testing::HasSubstr("the 904 below"));
+    const json totals = viewed.statistics()["tables"]["decoded"][0];
+    EXPECT_EQ(totals[1], 4096);
+    EXPECT_EQ(totals[3], 4999);
+}
+
 TEST(ViewSession, WrongRequestsAreExplained) {
     const test::TemporaryFolder folder;
     Viewed viewed(write_overlapping(folder.path()));

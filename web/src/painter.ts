@@ -61,7 +61,7 @@ export class Painter {
     let look = this.looks.get(key);
     if (!look) {
       const text = trace.labelText(kind, label);
-      const matches = !this.search || (kind !== "schedule" && text.toLowerCase().includes(this.search));
+      const matches = !this.search || text.toLowerCase().includes(this.search);
       look = { ...trace.labelColour(kind, label, this.palette), text, alpha: matches ? 1 : dimmed };
       this.looks.set(key, look);
     }
@@ -115,12 +115,12 @@ export class Painter {
   private fit(text: string, room: number): string {
     if (room < 16) return "";
     let kept = text.slice(0, room / 3);
-    for (let shown = kept; kept.length > 1; shown = `${kept}…`) {
+    for (let shown = kept; kept.length > 2; shown = `${kept}…`) {
       const { width } = this.context.measureText(shown);
       if (width <= room) return shown;
       kept = kept.slice(0, Math.min(kept.length - 1, (kept.length * room) / width));
     }
-    return kept === text ? text : "";
+    return text.length <= 2 ? text : "";
   }
 
   /** An end that the trace does not have. */

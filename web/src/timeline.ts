@@ -115,6 +115,8 @@ function drawRuler(scale: Scale): void {
     if (right < 0 || left > scale.width) return;
     const width = context.measureText(text).width + 12;
     const x = Math.max(0, Math.min((Math.max(left, 0) + Math.min(right, scale.width) - width) / 2, scale.width - width));
+    context.fillStyle = theme().band;
+    context.fillRect(left, 0, right - left, height);
     context.fillStyle = theme().accent;
     context.fillRect(left, height - 3, right - left, 3);
     context.fillRect(x, 3, width, height - 3);

@@ -197,6 +197,9 @@ test("a kernel trace shows what ran on each CPU", async () => {
   await shows("#details", /^read .*Thread editor 1 .*fd 5 .*ret 512$/);
   await page.locator("#events-tab").click();
   await shows("#event-rows", /10\.000 µs editor 1 0 syscall_entry_read/);
+  await open("search=compil", kernel);
+  await page.getByRole("button", { name: "Next match" }).click();
+  await shows("#details", /^compiler 2 .*Duration 60\.000 µs .*CPU 1$/);
   await open("window=1000,5000", kernel);
   await page.getByRole("button", { name: "In view", exact: true }).click();
   await shows("#labels", /^CPUs 1 CPU CPU 0 schedule Threads 1 thread editor 1 state system calls$/);
