@@ -117,13 +117,13 @@ dcd_tree_handle_t ocsd_create_dcd_tree(const ocsd_dcd_tree_src_t src_type,
     return C_API_INVALID_TREE_HANDLE;
 }
 
-void ocsd_destroy_dcd_tree(const dcd_tree_handle_t handle) {
+void ocsd_destroy_dcd_tree(dcd_tree_handle_t handle) {
     delete static_cast<Tree*>(handle);
     const std::scoped_lock lock(logger.mutex);
     if (logger.owner != nullptr && logger.owner == handle) logger.callback = nullptr;
 }
 
-ocsd_datapath_resp_t ocsd_dt_process_data(const dcd_tree_handle_t handle, const ocsd_datapath_op_t op,
+ocsd_datapath_resp_t ocsd_dt_process_data(dcd_tree_handle_t handle, const ocsd_datapath_op_t op,
                                           const ocsd_trc_index_t index, const std::uint32_t dataBlockSize,
                                           const std::uint8_t* pDataBlock,
                                           std::uint32_t* numBytesProcessed) try {
@@ -148,16 +148,15 @@ ocsd_datapath_resp_t ocsd_dt_process_data(const dcd_tree_handle_t handle, const 
     return OCSD_RESP_FATAL_SYS_ERR;
 }
 
-ocsd_err_t ocsd_dt_set_gen_elem_outfn(const dcd_tree_handle_t handle, FnTraceElemIn pFn,
-                                      const void* p_context) {
+ocsd_err_t ocsd_dt_set_gen_elem_outfn(dcd_tree_handle_t handle, FnTraceElemIn pFn, const void* p_context) {
     return with_tree(handle, [&](Tree& tree) {
         tree.set_output(pFn, p_context);
         return OCSD_OK;
     });
 }
 
-ocsd_err_t ocsd_dt_create_decoder(const dcd_tree_handle_t handle, const char* decoder_name,
-                                  const int create_flags, const void* decoder_cfg, unsigned char* pCSID) {
+ocsd_err_t ocsd_dt_create_decoder(dcd_tree_handle_t handle, const char* decoder_name, const int create_flags,
+                                  const void* decoder_cfg, unsigned char* pCSID) {
     return with_tree(handle, [&](Tree& tree) {
         using braid::coresight::Protocol;
         if (!decoder_name || !decoder_cfg || !pCSID) return OCSD_ERR_INVALID_PARAM_VAL;
@@ -178,22 +177,21 @@ ocsd_err_t ocsd_dt_create_decoder(const dcd_tree_handle_t handle, const char* de
     });
 }
 
-ocsd_err_t ocsd_dt_remove_decoder(const dcd_tree_handle_t handle, const unsigned char CSID) {
+ocsd_err_t ocsd_dt_remove_decoder(dcd_tree_handle_t handle, const unsigned char CSID) {
     return with_tree(handle, [&](Tree& tree) { return tree.remove_decoder(CSID); });
 }
 
-ocsd_err_t ocsd_dt_set_pkt_protocol_printer(const dcd_tree_handle_t handle, std::uint8_t cs_id,
-                                            int /*monitor*/) {
+ocsd_err_t ocsd_dt_set_pkt_protocol_printer(dcd_tree_handle_t handle, std::uint8_t cs_id, int /*monitor*/) {
     return with_tree(handle, [&](Tree& tree) { return tree.print_packets(cs_id); });
 }
 
-ocsd_err_t ocsd_dt_add_binfile_mem_acc(const dcd_tree_handle_t handle, const ocsd_vaddr_t address,
+ocsd_err_t ocsd_dt_add_binfile_mem_acc(dcd_tree_handle_t handle, const ocsd_vaddr_t address,
                                        const ocsd_mem_space_acc_t mem_space, const char* filepath) {
     const ocsd_file_mem_region_t whole = {.start_address = address};
     return ocsd_dt_add_binfile_region_mem_acc(handle, &whole, 1, mem_space, filepath);
 }
 
-ocsd_err_t ocsd_dt_add_binfile_region_mem_acc(const dcd_tree_handle_t handle,
+ocsd_err_t ocsd_dt_add_binfile_region_mem_acc(dcd_tree_handle_t handle,
                                               const ocsd_file_mem_region_t* region_array,
                                               const int num_regions, const ocsd_mem_space_acc_t mem_space,
                                               const char* filepath) {
@@ -203,7 +201,7 @@ ocsd_err_t ocsd_dt_add_binfile_region_mem_acc(const dcd_tree_handle_t handle,
     });
 }
 
-ocsd_err_t ocsd_dt_add_buffer_mem_acc(const dcd_tree_handle_t handle, const ocsd_vaddr_t address,
+ocsd_err_t ocsd_dt_add_buffer_mem_acc(dcd_tree_handle_t handle, const ocsd_vaddr_t address,
                                       const ocsd_mem_space_acc_t mem_space, const std::uint8_t* p_mem_buffer,
                                       const std::uint32_t mem_length) {
     return with_tree(handle, [&](Tree& tree) {
@@ -212,20 +210,20 @@ ocsd_err_t ocsd_dt_add_buffer_mem_acc(const dcd_tree_handle_t handle, const ocsd
     });
 }
 
-ocsd_err_t ocsd_dt_add_callback_mem_acc(const dcd_tree_handle_t handle, const ocsd_vaddr_t st_address,
+ocsd_err_t ocsd_dt_add_callback_mem_acc(dcd_tree_handle_t handle, const ocsd_vaddr_t st_address,
                                         const ocsd_vaddr_t en_address, const ocsd_mem_space_acc_t mem_space,
                                         Fn_MemAcc_CB p_cb_func, const void* p_context) {
     return add_callback(handle, st_address, en_address, mem_space, p_cb_func, p_context);
 }
 
-ocsd_err_t ocsd_dt_add_callback_trcid_mem_acc(const dcd_tree_handle_t handle, const ocsd_vaddr_t st_address,
+ocsd_err_t ocsd_dt_add_callback_trcid_mem_acc(dcd_tree_handle_t handle, const ocsd_vaddr_t st_address,
                                               const ocsd_vaddr_t en_address,
                                               const ocsd_mem_space_acc_t mem_space, Fn_MemAccID_CB p_cb_func,
                                               const void* p_context) {
     return add_callback(handle, st_address, en_address, mem_space, p_cb_func, p_context);
 }
 
-ocsd_err_t ocsd_dt_remove_mem_acc(const dcd_tree_handle_t handle, const ocsd_vaddr_t st_address,
+ocsd_err_t ocsd_dt_remove_mem_acc(dcd_tree_handle_t handle, const ocsd_vaddr_t st_address,
                                   const ocsd_mem_space_acc_t mem_space) {
     return with_tree(handle, [&](Tree& tree) { return tree.change_memory().remove(st_address, mem_space); });
 }
@@ -244,7 +242,7 @@ ocsd_err_t ocsd_def_errlog_config_output(const int output_flags, const char* log
     return OCSD_OK;
 }
 
-ocsd_err_t ocsd_def_errlog_set_strprint_cb(const dcd_tree_handle_t handle, void* p_context,
+ocsd_err_t ocsd_def_errlog_set_strprint_cb(dcd_tree_handle_t handle, void* p_context,
                                            FnDefLoggerPrintStrCB p_str_print_cb) {
     const std::scoped_lock lock(logger.mutex);
     logger.owner = handle;

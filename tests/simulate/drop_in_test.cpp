@@ -91,13 +91,18 @@ TEST(DropIn, GivesEachEtm3SourceTheSameElements) {
     SKIP_WITHOUT_CORPUS();
     const snapshot::Snapshot snapshot = snapshot::read_snapshot(corpus_path("coresight/TC2"));
     const auto elements_from = [&](const CApi& api) {
-        std::vector<Observation> elements =
-            observe(api, snapshot, snapshot.buffers.at(0), {Access::callback, 3});
-        std::erase_if(elements, [](const Observation& each) { return each.type == Observation::call; });
-        std::ranges::stable_sort(elements, {}, &Observation::source);
+        std::map<unsigned, std::vector<Observation>> elements;
+        for (const Observation& each :
+             observe(api, snapshot, snapshot.buffers.at(0), {Access::callback, 3})) {
+            if (each.type != Observation::call) elements[each.source].push_back(each);
+        }
         return elements;
     };
-    expect_same_list(elements_from(CApi::drop_in()), elements_from(CApi::opencsd()));
+    const auto ours = elements_from(CApi::drop_in());
+    EXPECT_GE(ours.size(), 3U);
+    for (const auto& [source, expected] : elements_from(CApi::opencsd())) {
+        expect_same_list(ours.at(source), expected);
+    }
 }
 
 TEST(DropIn, LetsPerfListTheSamePacketsOfRealCaptures) {
@@ -127,7 +132,7 @@ TEST(DropIn, ReadsMemoryOnlyInTheContextThatTheClientHasSeen) {
     add_frames(frames, 0x10, unit->bytes());
 
     const CApi& api = CApi::drop_in();
-    const dcd_tree_handle_t tree =
+    dcd_tree_handle_t tree =
         CALL(api, ocsd_create_dcd_tree)(OCSD_TRC_SRC_FRAME_FORMATTED, OCSD_DFRMTR_FRAME_MEM_ALIGN);
     const ocsd_etmv4_cfg config = {
         .reg_idr0 = 0x28000ea1, .reg_idr1 = 0x4100f400, .reg_idr2 = 0x488, .reg_traceidr = 0x10};
@@ -168,7 +173,7 @@ TEST(DropIn, ReadsMemoryOnlyInTheContextThatTheClientHasSeen) {
 TEST(DropIn, RefusesWhatOpenCsdRefuses) {
     const auto misuse = [](const CApi& api) {
         static const std::uint8_t code[64] = {};
-        const dcd_tree_handle_t tree =
+        dcd_tree_handle_t tree =
             CALL(api, ocsd_create_dcd_tree)(OCSD_TRC_SRC_FRAME_FORMATTED, OCSD_DFRMTR_FRAME_MEM_ALIGN);
         const auto create = [&](const char* name, std::uint32_t trace_id) {
             const ocsd_ptm_cfg config = {

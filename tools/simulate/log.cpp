@@ -200,7 +200,7 @@ Execution LogReader::finish(std::uint32_t process_id) {
     for (std::optional<Thread>& thread : threads_) {
         if (thread) interrupt(*thread);
     }
-    std::ranges::stable_sort(execution_.stretches, {}, &Stretch::time);
+    std::ranges::sort(execution_.stretches, {}, &Stretch::time);
     cloned_ids_.insert(cloned_ids_.begin(), process_id);
     while (cloned_ids_.size() < execution_.threads.size()) {
         cloned_ids_.push_back(std::ranges::max(cloned_ids_) + 1);

@@ -71,12 +71,12 @@ void read_lines(int descriptor, LogReader& reader) {
 
 }  // namespace
 
-Execution run_under_qemu(const RunOptions& given) {
-    const symbols::ElfFile program(given.command.at(0));
+Execution run_under_qemu(RunOptions options) {
+    const symbols::ElfFile program(options.command.at(0));
     const bool is_64_bit = program.machine() == EM_AARCH64;
     if ((!is_64_bit && program.machine() != EM_ARM) || program.byte_order() != std::endian::little)
         throw Error(program.path() + " is not a little-endian aarch64 or armv7 program");
-    RunOptions options = given;
+
     if (options.sysroot.empty())
         options.sysroot = is_64_bit ? "/usr/aarch64-linux-gnu" : "/usr/arm-linux-gnueabihf";
 

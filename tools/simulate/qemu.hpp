@@ -17,6 +17,6 @@ struct RunOptions {
 };
 
 /// Runs an aarch64 or armv7 program under qemu-user. Throws Error.
-Execution run_under_qemu(const RunOptions& options);
+Execution run_under_qemu(RunOptions options);
 
 }  // namespace braid::simulate

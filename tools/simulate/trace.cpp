@@ -138,7 +138,8 @@ Trace encode(const Execution& execution, const TraceOptions& options) {
         repetition.time_offset = schedule(execution, repetition, trace) + switch_time - execution.start_time;
         repetition.id_offset += highest_id - lowest_id + 1;
     } while (trace.size < options.least_size);
-    std::ranges::stable_sort(trace.chunks, {}, &Chunk::end_time);
+    std::ranges::sort(trace.chunks, {},
+                      [](const Chunk& chunk) { return std::pair(chunk.end_time, chunk.cpu); });
     return trace;
 }
 

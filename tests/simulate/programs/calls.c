@@ -80,7 +80,7 @@ KEPT static void escape(void) {
 }
 
 KEPT static void on_signal(int number) {
-    COUNT();
+    COUNT(); /* NOLINT(bugprone-signal-handler): it only uses atomics */
     sink = number;
 }
 

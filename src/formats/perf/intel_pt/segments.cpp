@@ -137,7 +137,9 @@ std::vector<Segment> cut_into_segments(const Capture& capture) {
             cut_stream(capture, stream, &stream != &streams.front(), segments);
         }
     }
-    std::ranges::stable_sort(segments, {}, [](const Segment& segment) { return segment.times.begin; });
+    std::ranges::sort(segments, {}, [](const Segment& segment) {
+        return std::pair(segment.times.begin, segment.fragments.front().chunk.file_offset);
+    });
     return segments;
 }
 
