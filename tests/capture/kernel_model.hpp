@@ -21,8 +21,8 @@ public:
 
     std::string root() const override { return root_.path(); }
     int open_event(const record::EventAttributes& attributes, pid_t thread, int processor) override;
-    int control(int event, unsigned long request, std::uintptr_t argument) override;
-    void* map_area(int event, std::uint64_t offset, std::size_t size, bool writable) override;
+    int control(int descriptor, unsigned long request, std::uintptr_t argument) override;
+    void* map_area(int descriptor, std::uint64_t offset, std::size_t size, bool writable) override;
 
     /// Writes a file under the event source's folder.
     void set(const std::string& name, const std::string& content) const;

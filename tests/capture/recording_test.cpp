@@ -314,7 +314,7 @@ TEST(EtmRecording, SamplesPerfsClock) {
     const auto second = clock.sample().value();
     // The two clocks differ in their origin, and hardly in their rate.
     EXPECT_NEAR(double(second.time - first->time), double(second.monotonic_raw - first->monotonic_raw),
-                double(first->uncertainty + second.uncertainty + (second.time - first->time) / 1000));
+                double(first->uncertainty + second.uncertainty) + double(second.time - first->time) / 1000);
     EXPECT_GE(second.time - first->time, 19'000'000U);
 }
 

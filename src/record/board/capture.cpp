@@ -108,8 +108,8 @@ bool Capture::run(const Devices& devices, Steps (Device::*sequence)()) {
 /// Sources come first. Funnels and replicators come last, because the buffers' flushes travel through them.
 void Capture::stop_in_order(const Devices& devices) {
     for (const bool links : {false, true}) {
-        for (auto stage = stages_.rbegin(); stage != stages_.rend(); ++stage) {
-            Devices chosen = *stage;
+        for (std::size_t stage = stages_.size(); stage-- > 0;) {
+            Devices chosen = stages_[stage];
             std::erase_if(chosen, [&](Device* device) {
                 const Kind kind = device->component.kind;
                 return links != (kind == Kind::funnel || kind == Kind::replicator) ||

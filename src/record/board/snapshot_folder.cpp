@@ -90,11 +90,11 @@ void SnapshotFolder::write(const Dump& dump) {
     std::string buffers;
     for (const Dump::Store& store : dump.stores) {
         if (store.streams.empty()) continue;
-        const std::string& name = store.sink->name;
-        put("trace-" + name + ".bin", store.contents.bytes);
+        const std::string file = "trace-" + store.sink->name + ".bin";
+        put(file, store.contents.bytes);
         sections.push_back("buffer" + std::to_string(sections.size()));
-        buffers +=
-            "\n[" + sections.back() + "]\nname=" + name + "\nfile=trace-" + name + ".bin\nformat=coresight\n";
+        buffers += "\n[" + sections.back() + "]\nname=" + store.sink->name;
+        buffers += "\nfile=" + file + "\nformat=coresight\n";
     }
 
     std::string devices;

@@ -212,7 +212,8 @@ void EtmRecorder::write_snapshot() {
         append_trace(index, begin, buffers_[index].head(), trace);
         bytes_ += buffers_[index].head() - begin;
     }
-    if ((is_tracing_ = was_tracing)) set_tracing(true);
+    is_tracing_ = was_tracing;
+    if (is_tracing_) set_tracing(true);
 
     sample_clock();
     unlink((folder_ + "/etm.data").c_str());

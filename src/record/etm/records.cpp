@@ -1,5 +1,6 @@
 #include "record/etm/records.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <sstream>
 
@@ -75,13 +76,15 @@ void set_trace_ids(std::string& record, const std::map<std::uint64_t, std::uint6
     for (const auto& [processor, trace_id] : trace_ids) {
         taken[trace_id & 0xFF] = true;
     }
-    std::uint64_t spare = 0;
+    std::uint64_t spare = 1;
     const RecordView view{record};
     for (std::size_t block = 40; block + 40 <= record.size();) {
         const auto announced = trace_ids.find(view.at<std::uint64_t>(block + 8));
-        while (announced == trace_ids.end() && spare < 0x7F && taken[++spare]) {
+        while (spare < 0x7F && taken[spare]) {
+            ++spare;
         }
-        const std::uint64_t trace_id = announced == trace_ids.end() ? spare : announced->second;
+        const std::uint64_t trace_id =
+            announced == trace_ids.end() ? std::min<std::uint64_t>(spare++, 0x7F) : announced->second;
         std::memcpy(&record[block + 32], &trace_id, sizeof trace_id);
         block += 24 + 8 * std::min<std::uint64_t>(view.at<std::uint64_t>(block + 16), record.size());
     }
