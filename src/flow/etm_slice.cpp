@@ -178,6 +178,7 @@ void SliceDecoder::take(std::span<const Element> elements) {
         } else if (element->kind == ElementKind::range || element->kind == ElementKind::no_sync) {
             source.missing = nullptr;
         }
+        if (element->kind != ElementKind::range) stamp_by_offset(offset);
         if (!visit_) translate(*element, source);
         source.has_context |= element->kind == ElementKind::context;
         if (element->kind == ElementKind::context ||
@@ -220,7 +221,7 @@ void SliceDecoder::stamp(Source& source, std::uint64_t timestamp) {
 void SliceDecoder::stamp_by_offset(std::uint64_t offset) {
     if (clock_ != EtmTrace::Clock::spread) return;
     const __int128_t length = __int128_t{slice_.end} - slice_.begin;
-    lanes_->lane(0).stamp(slice_.begin + static_cast<Time>(length * offset / size_));
+    lanes_->lane(0).stamp(slice_.begin + static_cast<Time>(length * std::min(offset, size_) / size_));
 }
 
 void SliceDecoder::translate(const Element& element, Source& source) {

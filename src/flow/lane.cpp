@@ -1,6 +1,7 @@
 #include "flow/lane.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace braid::flow {
 namespace {
@@ -14,8 +15,9 @@ bool is_break(const Step& step) {
     return step.kind >= Step::Kind::pause && step.kind <= Step::Kind::unreadable;
 }
 
-std::uint32_t instructions_of(const Step& step) {
-    return step.kind == Step::Kind::run ? step.count : 0;
+/// Where nothing is stamped, messages take time too, so that they can be told apart.
+std::uint32_t instructions_of(const Step& step, bool has_stamps) {
+    return step.kind == Step::Kind::run ? step.count : !has_stamps && step.is_message();
 }
 
 double time_between(Time earlier, Time later) {
@@ -37,7 +39,7 @@ void Lane::enter(const Owner& owner) {
 std::uint64_t Lane::instructions_from(std::size_t first) const {
     std::uint64_t count = 0;
     for (const Step& step : std::span(steps_).subspan(first)) {
-        count += instructions_of(step);
+        count += instructions_of(step, has_started_);
     }
     return count;
 }
@@ -51,11 +53,12 @@ void Lane::spread(std::size_t end, double start, double rate) {
         step.time = last_time_ + static_cast<Time>(std::min(start, room));
         step.timing = is_stamped_ && start == 0 ? best_ : label;
         is_stamped_ &= step.kind != Step::Kind::run && !step.is_message() && !is_break(step);
-        start += rate * instructions_of(step);
+        start += rate * instructions_of(step, has_started_);
     }
 }
 
 void Lane::stamp(Time time) {
+    const bool is_first = !std::exchange(has_started_, true);
     time = std::max(time, last_time_);
     const double elapsed = time_between(last_time_, time);
     const auto count = static_cast<double>(instructions_from(dated_));
@@ -64,8 +67,6 @@ void Lane::stamp(Time time) {
     while (resumed > dated_ && !is_break(steps_[resumed - 1])) {
         --resumed;
     }
-    const bool is_first = !has_started_;
-    has_started_ = true;
     if (resumed == dated_ && !is_first && count != 0) {
         spread(steps_.size(), 0, even_rate);
     } else {
