@@ -76,7 +76,7 @@ LinePlan::LinePlan(const timeline::EventClass& event_class, Paint paint) : colou
         }
         const std::string label =
             role == counter && field.name == "value" ? "= " : terminal_text(field.name) + "=";
-        fields.push_back({&field, Snippet(" " + paint(Paint::dim, label))});
+        fields.emplace_back(&field, Snippet(" " + paint(Paint::dim, label)));
     }
 }
 

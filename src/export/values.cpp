@@ -136,7 +136,7 @@ std::vector<LabelledField> json_members(const std::vector<const timeline::Field*
     std::vector<LabelledField> members;
     members.reserve(fields.size());
     for (const timeline::Field* field : fields) {
-        members.push_back({field, Snippet((members.empty() ? "" : ",") + json_string(field->name) + ":")});
+        members.emplace_back(field, Snippet((members.empty() ? "" : ",") + json_string(field->name) + ":"));
     }
     return members;
 }
