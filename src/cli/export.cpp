@@ -200,9 +200,9 @@ int run_export(ExportArguments& arguments) {
     const Progress progress("events", arguments.output == "-");
     PendingOutput output(arguments.output, format.kind);
     const int status = format.run(arguments, output);
-    // Under --strict, damage is a failure, and a failure leaves nothing.
-    if (status == 0) output.commit();
-    return status;
+    if (status != 0) throw Error("a trace is damaged, so with --strict the export fails");
+    output.commit();
+    return 0;
 }
 
 }  // namespace

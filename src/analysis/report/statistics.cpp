@@ -141,7 +141,7 @@ std::vector<Instance> Statistics::slowest() const {
     }
     std::vector<Instance> chosen;
     for (const auto& [measure, instance] : candidates) {
-        const auto overlaps = [&instance = instance](const Instance& other) {
+        const auto overlaps = [&](const Instance& other) {
             return other.thread == instance.thread && other.span.begin < instance.span.end &&
                    instance.span.begin < other.span.end;
         };

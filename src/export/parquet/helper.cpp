@@ -80,8 +80,9 @@ void ParquetHelper::finish() {
         message.append(piece, static_cast<std::size_t>(size));
     }
     int status = 0;
-    waitpid(std::exchange(process_, 0), &status, 0);
-    if (status == 0 && message.empty()) return;
+    // There is no status if SIGCHLD is ignored.
+    const bool has_status = waitpid(std::exchange(process_, 0), &status, 0) > 0;
+    if (has_status ? status == 0 : message.empty()) return;
     if (message.ends_with('\n')) message.pop_back();
     if (message.empty()) message = "braid-parquet ended unexpectedly";
     constexpr int library_is_missing = 127;

@@ -19,7 +19,7 @@ std::string describe_payload(const Event& event, bool json) {
     for (const timeline::Field& field : event.event_class->fields()) {
         if (field.use != timeline::Field::Use::payload) continue;
         payload.push_back(&field);
-        labelled.push_back({&field, Snippet(" " + terminal_text(field.name) + "=")});
+        labelled.emplace_back(&field, Snippet(" " + terminal_text(field.name) + "="));
     }
     OutputBuffer buffer;
     char* end = json ? put_fields<Notation::json>(buffer, buffer.begin(), event, json_members(payload))
