@@ -63,6 +63,7 @@ void check_registers_apply(const Options& options, const std::set<Protocol>& pro
                                                                     : std::pair(Protocol::itm, Protocol::itm);
         if (protocols.empty() || protocols.contains(first) || protocols.contains(second)) continue;
         std::vector<std::string_view> used;
+        used.reserve(protocols.size());
         for (const Protocol protocol : protocols) {
             used.push_back(name_of(protocol));
         }

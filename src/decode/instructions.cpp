@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/error.hpp"
 #include "base/folder.hpp"
@@ -40,12 +41,12 @@ bool is_snapshot(const timeline::Input& input) {
 
 void map_images(const Images& images, flow::Machine& machine) {
     // Where they overlap, the first wins.
-    for (auto program = images.programs().rbegin(); program != images.programs().rend(); ++program) {
+    for (const Images::Program& program : std::views::reverse(images.programs())) {
         const std::unique_ptr<char, decltype(&std::free)> path(
-            realpath(program->file->path().c_str(), nullptr), std::free);
-        if (!path) throw_errno("cannot open " + program->file->path());
-        for (const symbols::Segment& segment : program->file->segments()) {
-            const std::uint64_t start = segment.address + program->bias;
+            realpath(program.file->path().c_str(), nullptr), std::free);
+        if (!path) throw_errno("cannot open " + program.file->path());
+        for (const symbols::Segment& segment : program.file->segments()) {
+            const std::uint64_t start = segment.address + program.bias;
             if (!segment.executable) continue;
             machine.map(0, timeline::no_id,
                         {start, start + segment.bytes.size(), segment.file_offset,

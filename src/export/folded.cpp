@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 
 #include "analysis/analyser.hpp"
 #include "base/error.hpp"
@@ -72,8 +73,8 @@ public:
             return;
         }
         std::size_t node = stacks_.thread_node(Kind::samples, thread.name, thread.tid);
-        for (auto frame = sample.stack.rbegin(); frame != sample.stack.rend(); ++frame) {
-            node = stacks_.child(node, name_of(**frame));
+        for (const analysis::Name* frame : std::views::reverse(sample.stack)) {
+            node = stacks_.child(node, name_of(*frame));
         }
         add(Kind::samples, node, 1);
     }

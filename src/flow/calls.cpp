@@ -1,7 +1,10 @@
 #include "flow/calls.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
+
+#include "base/sort_stably.hpp"
 
 namespace braid::flow {
 
@@ -120,9 +123,9 @@ void CallStack::open_presumed() {
     first_instruction_ = instructions_;
     const auto expected = calls_.expected_.find({owner_.thread->index, start_count_});
     if (expected == calls_.expected_.end()) return;
-    for (auto function = expected->second.rbegin(); function != expected->second.rend(); ++function) {
-        calls_.listener_.begin(owner_, describe(*function, presumed_.size(), true, 0));
-        presumed_.push_back(*function);
+    for (const Function* function : std::views::reverse(expected->second)) {
+        calls_.listener_.begin(owner_, describe(function, presumed_.size(), true, 0));
+        presumed_.push_back(function);
     }
 }
 
@@ -198,8 +201,8 @@ bool CallStack::come_back(const Spot& spot, std::size_t limit) {
         return true;
     };
     // Recursion leaves several frames of one function to choose from.
-    for (auto saved = contexts_.rbegin(); saved != contexts_.rend(); ++saved) {
-        if (saved->address == spot.address) return leave(saved->depth);
+    for (const SavedContext& saved : std::views::reverse(contexts_)) {
+        if (saved.address == spot.address) return leave(saved.depth);
     }
     std::size_t top = frames_.size();
     for (std::size_t index = top; index > 1 && index + unwinder_depth > frames_.size(); --index) {
@@ -431,7 +434,7 @@ void Calls::finish() {
     for (const auto& stack : stacks_) {
         if (stack) rest.push_back(stack.get());
     }
-    std::ranges::stable_sort(rest, {}, &CallStack::time_);
+    sort_stably(rest, &CallStack::time_);
     for (CallStack* stack : rest) {
         stack->restart();
     }

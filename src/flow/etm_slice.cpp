@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/sort_stably.hpp"
+
 namespace braid::flow {
 namespace {
 
@@ -319,7 +321,7 @@ void SliceDecoder::find_marks() {
         landmarks.erase(reached);
         return true;
     });
-    std::ranges::stable_sort(marks, {}, &Mark::offset);
+    sort_stably(marks, &Mark::offset);
 }
 
 void SliceDecoder::pass_marks(std::uint64_t offset) {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/byte_reader.hpp"
+#include "base/sort_stably.hpp"
 #include "flow/etm_slice.hpp"
 
 namespace braid::flow {
@@ -25,7 +26,7 @@ std::uint64_t timestamp_in(const Packet& packet) {
 }
 
 Time saturated(long double time) {
-    constexpr auto limit = static_cast<long double>(timeline::end_of_time / 2);
+    constexpr auto limit = static_cast<long double>(timeline::end_of_time) / 2;
     return static_cast<Time>(std::clamp(time, -limit, limit));
 }
 
@@ -194,7 +195,7 @@ void EtmTrace::prepare() {
         }
         placed.emplace_back(piece, &slice);
     }
-    std::ranges::stable_sort(placed, {}, [](const auto& each) { return each.first.begin; });
+    sort_stably(placed, [](const auto& each) { return each.first.begin; });
     for (const auto& [piece, slice] : placed) {
         pieces_.push_back(piece);
         slices_by_piece_.push_back(slice);

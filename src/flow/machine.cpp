@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include "base/sort_stably.hpp"
+
 namespace braid::flow {
 namespace {
 
@@ -194,7 +196,7 @@ std::vector<std::string> Machine::describe_losses() const {
     for (const Module& module : modules_) {
         if (module.lost_bytes != 0 || module.contradictions != 0) costly.push_back(&module);
     }
-    std::ranges::stable_sort(costly, std::greater(), &Module::lost_bytes);
+    sort_stably(costly, [](const Module* module) { return ~module->lost_bytes; });
     std::vector<std::string> lines;
     for (const Module* module : costly) {
         const symbols::Binary* binary = module->binary();

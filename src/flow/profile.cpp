@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/sort_stably.hpp"
+
 namespace braid::flow {
 namespace {
 
@@ -91,7 +93,7 @@ std::vector<const Profile::File*> Profile::files() const {
     for (const auto& [identity, file] : files_) {
         if (file.instructions != 0) busy.push_back(&file);
     }
-    std::ranges::stable_sort(busy, std::greater(), &File::instructions);
+    sort_stably(busy, [](const File* file) { return ~file->instructions; });
     return busy;
 }
 

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "base/sort_stably.hpp"
+
 namespace braid::symbols {
 namespace {
 
@@ -70,7 +72,7 @@ LineTable::LineTable(const ElfFile& file) {
             rows_.push_back(row);
         }
     }
-    std::ranges::stable_sort(rows_, {}, &Row::start);
+    sort_stably(rows_, &Row::start);
 }
 
 const LineTable::Row* LineTable::find(std::uint64_t address) const {

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/quantity.hpp"
+#include "base/sort_stably.hpp"
 #include "formats/perf/processes.hpp"
 
 namespace braid::perf {
@@ -180,7 +181,7 @@ public:
     /// Padding makes chunks overlap a little, and snapshots repeat what the last one had.
     void remove_overlaps() {
         constexpr std::size_t most_padding = 7;
-        std::ranges::stable_sort(chunks_, {}, &AuxChunk::position);
+        sort_stably(chunks_, &AuxChunk::position);
         std::vector<AuxChunk> kept;
         for (const AuxChunk& chunk : chunks_) {
             if (!kept.empty() && end_of(kept.back()) > chunk.position) {
@@ -225,7 +226,7 @@ public:
     void add_rest(AuxSlice model, std::vector<AuxSlice>& slices) {
         constexpr std::size_t least_size = 16;
         const Piece whole{model.begin, model.end};
-        std::ranges::stable_sort(claims_, {}, &Announcement::position);
+        sort_stably(claims_, &Announcement::position);
         auto claim = claims_.begin();
         const auto add_part = [&](const AuxChunk& part) {
             if (part.bytes.size() < least_size ||
@@ -282,7 +283,7 @@ void cut_slices(AuxTrace& trace, const std::vector<Announcement>& announcements,
     for (auto& [owner, stream] : streams) {
         stream.add_rest({.flags = format, .begin = moments.begin, .end = moments.end}, trace.slices);
     }
-    std::ranges::stable_sort(trace.slices, {}, &AuxSlice::end);
+    sort_stably(trace.slices, &AuxSlice::end);
     if (unsaved != 0) {
         trace.machine->warnings().note(trace.header->name() + ": " + format_size(unsaved) +
                                        " of instruction trace was made but not saved; record with a larger "

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/sort_stably.hpp"
 #include "flow/etm_trace.hpp"
 #include "formats/perf/auxtrace.hpp"
 
@@ -108,7 +109,7 @@ void apply_hardware_ids(const std::vector<HardwareId>& ids, std::vector<Processo
         processor->sink = value >> 56 != 0 ? static_cast<std::uint32_t>(value >> 8) : 0;
         processor->has_hardware_id = true;
     }
-    std::ranges::stable_partition(processors, &Processor::has_hardware_id);
+    sort_stably(processors, [](const Processor& processor) { return !processor.has_hardware_id; });
 }
 
 flow::EtmSink make_sink(const std::vector<Processor>& processors, const Processor& writer, bool is_raw) {
