@@ -34,7 +34,8 @@ NodePtr leaf_node(const std::string& name, Column::Type type) {
 
 std::unique_ptr<parquet::ParquetFileWriter> create_file(const RowGroup& group) {
     parquet::WriterProperties::Builder properties;
-    properties.compression(parquet::Compression::ZSTD)->compression_level(1);
+    properties.compression(parquet::Compression::ZSTD)->compression_level(1)->write_batch_size(8192);
+    properties.set_size_statistics_level(parquet::SizeStatisticsLevel::None);
     // Nobody searches a range of names, and finding it costs a comparison for each event.
     properties.disable_statistics("thread");
     parquet::schema::NodeVector nodes;
@@ -46,11 +47,15 @@ std::unique_ptr<parquet::ParquetFileWriter> create_file(const RowGroup& group) {
             continue;
         }
         nodes.push_back(leaf_node(column.name, column.type));
-        // Times, IDs and counts change by little, and differences cost far less to find than a dictionary.
+        // Times and counts change by little, and differences cost far less to find than a dictionary.
         if (column.type >= Column::Type::i32 && column.type <= Column::Type::u64) {
             properties.disable_dictionary(column.name)
                 ->encoding(column.name, parquet::Encoding::DELTA_BINARY_PACKED);
         }
+    }
+    // These only repeat, which the compressor finds sooner still.
+    for (const char* name : {"pid", "tid", "cpu"}) {
+        properties.encoding(name, parquet::Encoding::PLAIN);
     }
     const NodePtr schema = GroupNode::Make("schema", Repetition::REQUIRED, nodes);
     PARQUET_ASSIGN_OR_THROW(const auto file, arrow::io::FileOutputStream::Open(group.path));

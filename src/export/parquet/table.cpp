@@ -90,7 +90,7 @@ Table::Table(const timeline::EventClass& event_class, std::string path,
     column.definitions.push_back(is_present);
 }
 
-void Table::add_bytes(Column& column, std::string_view bytes) {
+[[gnu::always_inline]] inline void Table::add_bytes(Column& column, std::string_view bytes) {
     const auto* first = reinterpret_cast<const std::uint8_t*>(bytes.data());
     column.bytes.insert(column.bytes.end(), first, first + bytes.size());
     column.words.push_back(static_cast<std::uint32_t>(bytes.size()));
@@ -147,7 +147,7 @@ std::size_t Table::add(const timeline::Event& event) {
     note_presence(columns[time_column], event.time != timeline::no_time);
     if (event.time != timeline::no_time)
         columns[time_column].wide_words.push_back(static_cast<std::uint64_t>(event.time));
-    const auto add_id = [&](Column& column, std::int32_t id) {
+    const auto add_id = [&](Column& column, std::int32_t id) __attribute__((always_inline)) {
         note_presence(column, id != timeline::no_id);
         if (id != timeline::no_id) column.words.push_back(static_cast<std::uint32_t>(id));
     };
@@ -155,7 +155,11 @@ std::size_t Table::add(const timeline::Event& event) {
     add_id(columns[tid_column], event.tid);
     add_id(columns[cpu_column], event.cpu);
     note_presence(columns[thread_column], event.thread_name != nullptr);
-    if (event.thread_name) add_bytes(columns[thread_column], as_utf8(*event.thread_name, scratch_));
+    if (event.thread_name) {
+        if (event.thread_name != last_thread_) thread_text_ = as_utf8(*event.thread_name, scratch_);
+        last_thread_ = event.thread_name;
+        add_bytes(columns[thread_column], thread_text_);
+    }
 
     Column* column = columns + common_columns;
     for (const timeline::Field* field : fields_) {

@@ -36,6 +36,8 @@ private:
     std::size_t size_ = 0;
     OutputBuffer json_;
     std::string scratch_;
+    const std::string* last_thread_ = nullptr;
+    std::string thread_text_;
 };
 
 }  // namespace braid::exports
