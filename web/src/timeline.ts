@@ -14,6 +14,9 @@ const scroller = byId("tracks");
 const canvas = find("canvas", HTMLCanvasElement);
 const ruler = find("ruler", HTMLCanvasElement);
 
+/** Items that fit within this many pixels together are one piece. */
+const finest = 1.5;
+
 /** The last picture, which is drawn to the new scale until the next one comes. */
 let picture = new Map<string, Pieces>();
 let outlined: { place: Place; begin: number; end: number } | undefined;
@@ -183,7 +186,7 @@ function drawSoon(): void {
 export function startTimeline(): void {
   const fetchPicture = follower(async () => {
     const lanes = shownLanes();
-    const answer = await getPicture(visible(), canvas.clientWidth, view.search, lanes);
+    const answer = await getPicture(visible(), Math.ceil(canvas.clientWidth / finest), view.search, lanes);
     picture = new Map(lanes.flatMap((lane, index) => (answer[index] ? [[laneKey(lane), answer[index]] as const] : [])));
     draw();
     // For tests, and for whoever doubts the picture.
