@@ -16,6 +16,7 @@ struct ViewFigures {
     double indexed = 0;
     double median_zoom = 0;
     double slowest_zoom = 0;
+    double slowest_answer = 0;
     double memory = 0;
 };
 
@@ -32,7 +33,7 @@ const ViewFigures& view_figures(const std::string& emitter) {
         test::run({"env", "BRAID=" + braid, test::source_path("web/run"), "bench", trace});
     ViewFigures figures;
     if (!(std::istringstream(outcome.output) >> figures.first_picture >> figures.indexed >>
-          figures.median_zoom >> figures.slowest_zoom >> figures.memory))
+          figures.median_zoom >> figures.slowest_zoom >> figures.slowest_answer >> figures.memory))
         throw Error(outcome.errors.substr(0, 200));
     return measured[emitter] = figures;
 }
@@ -41,6 +42,7 @@ std::string in_words(double milliseconds) {
     return format_duration(static_cast<std::int64_t>(milliseconds * 1e6));
 }
 
+/// The rows of zooms show the slowest.
 struct ViewRows {
     ViewRows(const std::string& kind, const std::string& emitter) {
         const Row picture({"view/first picture, 100 M " + kind, "ms", "", Goal::at_most, 2000, 1, [=] {
@@ -48,7 +50,9 @@ struct ViewRows {
                                return Measurement{figures.first_picture, 0,
                                                   "all in " + in_words(figures.indexed)};
                            }});
-        const Row zoom({"view/slowest zoom, 100 M " + kind, "ms", "", Goal::at_most, 50, 1, [=] {
+        const Row answer({"view/zoom answered, 100 M " + kind, "ms", "", Goal::at_most, 50, 1,
+                          [=] { return Measurement{view_figures(emitter).slowest_answer}; }});
+        const Row zoom({"view/zoom drawn, 100 M " + kind, "ms", "", Goal::at_most, 50, 1, [=] {
                             const ViewFigures& figures = view_figures(emitter);
                             return Measurement{figures.slowest_zoom, 0,
                                                "median " + in_words(figures.median_zoom)};
@@ -58,8 +62,7 @@ struct ViewRows {
     }
 };
 
-const ViewRows view_rows[] = {{"events", "bench/reading/emit-events"},
-                              {"span ends", "bench/view/emit-spans"}};
+const ViewRows view_rows[] = {{"events", "bench/reading/emit-events"}, {"of spans", "bench/view/emit-spans"}};
 
 }  // namespace
 }  // namespace braid::bench

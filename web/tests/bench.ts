@@ -1,6 +1,7 @@
 // usage: web/run bench TRACE
 // Prints, as seen in a browser that is already open: the milliseconds from starting `braid view` to the first
-// picture, and to the whole; those of the median zoom and of the slowest; and the most private memory in MiB.
+// picture, and to the whole; those until the median zoom and the slowest are drawn, and of the slowest answer
+// alone; and the most private memory in MiB.
 
 import { readFileSync } from "node:fs";
 import { settle, startBrowser, startViewer } from "./viewer";
@@ -24,10 +25,11 @@ const indexed = performance.now() - start;
 
 // Each zoom is timed from the change of view until the server's answer is drawn. Every level is visited, each at
 // another place.
-const zooms = await page.evaluate(async () => {
+const { zooms, answer } = await page.evaluate(async () => {
   const { end } = (await (await fetch("state?layout=0&names=0")).json()) as { end: number };
   const canvas = document.getElementById("canvas") ?? document.body;
   const times: number[] = [];
+  performance.clearResourceTimings();
   for (let length = end; length > 100; length /= 1.5) {
     const from = (end - length) * ((times.length * 0.618) % 1);
     // The event table follows in between, and the browser deals with the new address.
@@ -45,12 +47,13 @@ const zooms = await page.evaluate(async () => {
     });
     times.push(performance.now() - begun);
   }
-  return times.sort((a, b) => a - b);
+  const answers = performance.getEntriesByType("resource").filter(({ name }) => name.includes("/picture?"));
+  return { zooms: times.sort((a, b) => a - b), answer: Math.max(...answers.map(({ duration }) => duration)) };
 });
 
 // The statistics of the whole trace count towards the memory.
 await page.goto(`${viewer.url}#tab=statistics`);
 await page.locator("#statistics table").first().waitFor();
 clearInterval(sampling);
-console.log(firstPicture, indexed, zooms[zooms.length >> 1], zooms.at(-1), memory);
+console.log(firstPicture, indexed, zooms[zooms.length >> 1], zooms.at(-1), answer, memory);
 await Promise.all([viewer.stop(), browser.close()]);
