@@ -9,6 +9,11 @@
 #include "base/mapped_file.hpp"
 #include "support/files.hpp"
 
+/// OpenCSD never frees the object that holds an element callback.
+extern "C" const char* __lsan_default_suppressions() {
+    return "leak:" BRAID_OPENCSD_LIBRARY;
+}
+
 namespace braid::test {
 namespace {
 
