@@ -52,9 +52,9 @@ public:
     EtmFile& fork(std::uint32_t child, bool is_thread);
     /// The AUX record alone, and the AUXTRACE record alone.
     EtmFile& announce(std::uint64_t position, std::uint64_t size, std::uint64_t flags = 0);
-    EtmFile& save(std::uint64_t position, const std::string& bytes);
+    EtmFile& save(std::uint64_t position, const std::string& trace);
     /// Both, at the head of the buffer.
-    EtmFile& trace(const std::string& bytes, std::uint64_t flags = 0);
+    EtmFile& trace(const std::string& trace, std::uint64_t flags = 0);
     EtmFile& trace_words(std::string_view words) { return trace(framed(0x10 + 2 * cpu, etm4(words))); }
     EtmFile& add(std::uint32_t type, simulate::Packer body, std::uint16_t misc = 0);
 
