@@ -71,8 +71,8 @@ private:
             thread_ = owner.thread;
         }
         const flow::Time since = std::max(time, start_) - start_;
-        fmt::format_to(std::back_inserter(text_), "{:4}.{:09}{} ", since / second, since % second,
-                       " ~?"[static_cast<int>(timing)]);
+        text_ +=
+            fmt::format("{:4}.{:09}{} ", since / second, since % second, " ~?"[static_cast<int>(timing)]);
         text_.append(std::size_t{2} * std::min(depth, deepest_indent), ' ');
         if (depth > deepest_indent) text_.append("[").append(std::to_string(depth)).append("] ");
         return text_;
@@ -129,8 +129,8 @@ private:
     void start_line(std::string_view name, const Owner& owner, flow::Time time, flow::Timing timing) {
         write_when_full(text_);
         if (owner != owner_) origin_ = json_origin(owner_ = owner);
-        fmt::format_to(std::back_inserter(text_), R"({{"name":"{}","time":{},{}"fields":{{"timing":"{}")",
-                       name, time, origin_, flow::name_of(timing));
+        text_ += fmt::format(R"({{"name":"{}","time":{},{}"fields":{{"timing":"{}")", name, time, origin_,
+                             flow::name_of(timing));
     }
 
     std::string& start_call(std::string_view name, const Owner& owner, const Call& call) {

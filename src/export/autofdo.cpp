@@ -17,8 +17,7 @@ void write_autofdo(ProfiledFiles files, PendingOutput& output) {
         const auto add_section = [&](const flow::PairCounts& counts, const char* link) {
             text += fmt::format("{}\n", counts.size());
             for (const auto& [pair, count] : counts) {
-                fmt::format_to(std::back_inserter(text), "{:x}{}{:x}:{}\n", pair.first, link, pair.second,
-                               count);
+                text += fmt::format("{:x}{}{:x}:{}\n", pair.first, link, pair.second, count);
             }
         };
         add_section(file->runs.ranges(), "-");
