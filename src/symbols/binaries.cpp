@@ -32,6 +32,12 @@ std::string_view last_name(std::string_view path) {
     return path.substr(path.rfind('/') + 1);
 }
 
+/// As `objcopy --only-keep-debug` leaves it.
+bool lacks_code(const ElfFile& file) {
+    const Section* text = file.find_section(".text");
+    return text && text->size != 0 && text->bytes.empty();
+}
+
 }  // namespace
 
 Binary::Binary(const SearchOptions& options, std::string path, std::string build_id)
@@ -41,12 +47,17 @@ std::optional<ElfFile> Binary::open_matching(const std::string& path, bool compl
     std::optional<ElfFile> file;
     try {
         file.emplace(path);
-    } catch (const Error&) {
+    } catch (const Error& error) {
+        if (path == options_.vmlinux && options_.warn)
+            options_.warn(std::string("--vmlinux is not used: ") + error.what());
         return std::nullopt;
     }
     const auto& machines = options_.machines;
-    if (!machines.empty() && std::ranges::find(machines, file->machine()) == machines.end())
+    if (!machines.empty() && std::ranges::find(machines, file->machine()) == machines.end()) {
+        if (path == options_.vmlinux && options_.warn)
+            options_.warn(path + " is not used: it is for another processor");
         return std::nullopt;
+    }
     const auto found = file->build_id();
     if (build_id_.empty() || same_build_id(build_id_, found)) return file;
     was_refused_ |= complain;
@@ -100,6 +111,7 @@ const ElfFile* Binary::file() {
     if (std::exchange(searched_, true)) return file_ ? &*file_ : nullptr;
     const auto opens = [&](const std::string& place, bool complain) {
         file_ = open_matching(place, complain);
+        if (file_ && lacks_code(*file_)) debug_file_ = std::exchange(file_, std::nullopt);
         return file_.has_value();
     };
     if (path_ == kernel_path && !options_.vmlinux.empty() && opens(options_.vmlinux, true)) return &*file_;
@@ -125,17 +137,38 @@ const ElfFile* Binary::file() {
 
 const ElfFile* Binary::debug_file() {
     if (!file()) return nullptr;
-    const auto id = file_->build_id();
     const bool is_whole = file_->find_section(".symtab") && file_->find_section(".debug_line");
-    if (!std::exchange(searched_debug_, true) && !is_whole && id.size() > 2) {
-        debug_file_ = open_matching(fmt::format("{}/usr/lib/debug/.build-id/{}/{}.debug", options_.sysroot,
-                                                id.substr(0, 2), id.substr(2)),
-                                    false);
-        for (const std::string& cached : places_by_build_id("debug")) {
-            if (!debug_file_) debug_file_ = open_matching(cached, false);
+    if (!std::exchange(searched_debug_, true) && !is_whole && !debug_file_) {
+        for (const std::string& place : debug_places()) {
+            debug_file_ = open_matching(place, false);
+            if (debug_file_ && debug_file_->build_id() == file_->build_id() &&
+                (lacks_code(*debug_file_) || debug_file_->find_section(".debug_line"))) {
+                break;
+            }
+            debug_file_.reset();
         }
     }
     return debug_file_ ? &*debug_file_ : &*file_;
+}
+
+/// Only a build ID can vouch for a debug file.
+std::vector<std::string> Binary::debug_places() const {
+    const auto id = file_ ? file_->build_id() : "";
+    if (!file_ || id.size() <= 2) return {};
+    std::vector<std::string> places = options_.files;
+    places.push_back(fmt::format("{}/usr/lib/debug/.build-id/{}/{}.debug", options_.sysroot, id.substr(0, 2),
+                                 id.substr(2)));
+    std::ranges::move(places_by_build_id("debug"), std::back_inserter(places));
+    if (const Section* link = file_->find_section(".gnu_debuglink")) {
+        const std::string_view name = as_text(link->bytes).substr(0, as_text(link->bytes).find('\0'));
+        const auto folder_of = [](const std::string& path) { return path.substr(0, path.rfind('/') + 1); };
+        const std::string beside = folder_of(file_->path());
+        for (const std::string& folder :
+             {beside, beside + ".debug/", options_.sysroot + "/usr/lib/debug" + folder_of(path_)}) {
+            places.push_back(folder + std::string(name));
+        }
+    }
+    return places;
 }
 
 SymbolTable Binary::load_kallsyms() {
@@ -155,6 +188,7 @@ SymbolTable Binary::load_kallsyms() {
 }
 
 SymbolTable Binary::load_symbols() {
+    if (!file() && debug_file_) return SymbolTable(*debug_file_);
     if (!file()) return path_ == kernel_path ? load_kallsyms() : SymbolTable();
     return SymbolTable(file_->find_section(".symtab") ? *file_ : *debug_file());
 }
@@ -166,7 +200,8 @@ const SymbolTable& Binary::symbols() {
 
 std::optional<std::uint64_t> Binary::address_of(std::uint64_t file_offset) {
     if (supplied_bias_) return file_offset + *supplied_bias_;
-    return file() ? file_->address_of(file_offset) : std::nullopt;
+    if (file()) return file_->address_of(file_offset);
+    return debug_file_ ? debug_file_->address_of(file_offset) : std::nullopt;
 }
 
 void Binary::supply(SymbolTable symbols, std::uint64_t bias) {

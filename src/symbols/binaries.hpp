@@ -56,6 +56,7 @@ private:
     std::optional<ElfFile> open_matching(const std::string& path, bool complain);
     std::vector<std::string> places_by_name() const;
     std::vector<std::string> places_by_build_id(std::string_view cached_name) const;
+    std::vector<std::string> debug_places() const;
     SymbolTable load_symbols();
     SymbolTable load_kallsyms();
 

@@ -46,7 +46,7 @@ void SymbolTable::choose(std::vector<Candidate> candidates) {
     const auto rank = [](const Candidate& candidate) {
         const auto name = candidate.symbol.linker_name;
         return std::tuple(candidate.symbol.address, !candidate.sized, candidate.privacy,
-                          name.find_first_not_of('_'), name);
+                          name.find_first_not_of('_'), name.size(), name);
     };
     std::ranges::sort(candidates, {}, rank);
     bool open_ended = false;

@@ -152,6 +152,16 @@ TEST_F(InstructionTrace, StartsAfreshAtEachAuxRecord) {
     EXPECT_EQ(errors, "");
 }
 
+TEST_F(InstructionTrace, ReadsWhatSimpleperfCompressed) {
+    const std::string trace = etm4("sync on:main E svc:leaf on:leaf E >main_1 E >leaf E");
+    // A zstd frame of one raw block (RFC 8878, section 3.1.1).
+    const std::string frame = std::string("\x28\xb5\x2f\xfd\x20") + static_cast<char>(trace.size()) +
+                              static_cast<char>(trace.size() << 3 | 1) +
+                              static_cast<char>(trace.size() >> 5) + '\0' + trace;
+    EXPECT_EQ(calls(started().announce(0, trace.size(), 0x100).save(0, frame)), main_calls);
+    EXPECT_EQ(errors, "");
+}
+
 TEST_F(InstructionTrace, SaysWhereTraceWasLost) {
     const std::string rest = framed(0x10, etm4("sync on:leaf_1 E >prints_1 E"));
     EXPECT_EQ(calls(started().trace_words(whole_main).trace(rest, PERF_AUX_FLAG_TRUNCATED)),

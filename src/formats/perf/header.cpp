@@ -154,7 +154,10 @@ void Header::add_aux_chunk(const Record& record) {
                    .is_mapped = !record.is_transient};
     body.u32();
     chunk.file_offset = record.offset + record_header_size + body.position();
-    chunk.bytes = keep(body.rest(), record);
+    auto decompressed = decompress_trace(body.rest());
+    chunk.bytes =
+        decompressed ? Bytes(copies_.emplace_back(std::move(*decompressed))) : keep(body.rest(), record);
+    chunk.is_mapped &= !decompressed;
     if (!chunk.bytes.empty()) aux_chunks_.push_back(chunk);
 }
 

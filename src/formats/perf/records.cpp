@@ -4,6 +4,23 @@
 
 namespace braid::perf {
 
+std::optional<std::vector<std::uint8_t>> decompress_trace(Bytes bytes) {
+    constexpr std::size_t largest = std::size_t{1} << 30;
+    if (bytes.size() < 4 || load<std::uint32_t>(bytes.data()) != ZSTD_MAGICNUMBER) return std::nullopt;
+    const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> decompressor(ZSTD_createDCtx(), ZSTD_freeDCtx);
+    std::vector<std::uint8_t> trace;
+    ZSTD_inBuffer input{bytes.data(), bytes.size(), 0};
+    ZSTD_outBuffer output{};
+    while (input.pos < input.size || output.pos == output.size) {
+        if (output.pos == largest) throw Error("a piece of instruction trace decompresses to over 1 GiB");
+        if (output.pos == output.size) trace.resize(std::max<std::size_t>(2 * trace.size(), 4096));
+        output = {trace.data(), trace.size(), output.pos};
+        if (ZSTD_isError(ZSTD_decompressStream(decompressor.get(), &output, &input))) break;
+    }
+    if (output.pos == 0) return std::nullopt;
+    return std::vector(trace.data(), trace.data() + output.pos);
+}
+
 void RecordReader::FreeDecompressor::operator()(ZSTD_DCtx* decompressor) const {
     ZSTD_freeDCtx(decompressor);
 }

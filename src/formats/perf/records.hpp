@@ -55,6 +55,9 @@ struct Part {
     bool is_pipe = false;
 };
 
+/// `simpleperf record -z` makes a zstd stream of each piece of instruction trace. Nothing if this is not one.
+std::optional<std::vector<std::uint8_t>> decompress_trace(Bytes bytes);
+
 /// A part's records as written, with compression undone. Damage is reported and stepped over.
 class RecordReader {
 public:
