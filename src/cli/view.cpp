@@ -48,14 +48,12 @@ int run_view(const ViewArguments& arguments) {
         if (indexed) view_status = given.exit_status(*indexed);
     });
     view_status = given.exit_status(*indexed);
-    const auto as_timeline = [](timeline::Traces& traces) {
-        return view::Timeline{&traces.context().catalog, timeline::merge(traces.take_streams())};
-    };
     const auto reopen = [&] {
-        return as_timeline(browsed.emplace(paths, given.offsets, given.options, [](const std::string&) {}));
+        browsed.emplace(paths, given.offsets, given.options, [](const std::string&) {});
+        return view::Timeline{&browsed->context().catalog, timeline::merge(browsed->take_streams())};
     };
-    view::Session session(
-        {given.paths, indexed->sources(), indexed->alignments(), &notices, as_timeline(*indexed), reopen});
+    view::Session session({given.paths, indexed->sources(), indexed->alignments(), &notices,
+                           &indexed->context(), indexed->take_streams(), reopen});
 
     // Being stopped is the normal end, and leaves nothing to tidy.
     for (const int signal : {SIGINT, SIGTERM}) {

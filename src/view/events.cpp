@@ -64,6 +64,7 @@ void EventBrowser::write_event(Json& json, const Event& event, const Setting& se
     if (event.tid == timeline::no_id) thread = setting.running(event).value_or(thread);
     if (thread.pid != timeline::no_id) json.member("pid", thread.pid);
     if (thread.tid != timeline::no_id) json.member("tid", thread.tid).member("thread", thread.name);
+    if (const auto host = setting.host(event)) json.member("host", *host);
     if (event.cpu != timeline::no_id) json.member("cpu", event.cpu);
     for (const Field::Use use : {Field::Use::payload, Field::Use::context}) {
         json.key(use == Field::Use::payload ? "fields" : "context").open('[');
@@ -101,8 +102,11 @@ void EventBrowser::write_page(Json& json, const EventQuery& query, const Setting
     json.close('}');
 }
 
-void EventBrowser::write_one(Json& json, Time time, std::uint64_t rank, const Setting& setting) {
-    move_to(time, time, rank);
+void EventBrowser::write_one(Json& json, Time time, std::uint64_t rank, const std::string& host,
+                             const Setting& setting) {
+    for (move_to(time, time, 0); fill(); consume(1)) {
+        if (setting.host(waiting_.front()).value_or(host) == host && rank-- == 0) break;
+    }
     if (fill()) {
         write_event(json, waiting_.front(), setting);
     } else {

@@ -31,6 +31,8 @@ struct Setting {
     timeline::Time origin = 0;
     /// For an event without a thread: the one that ran on its CPU.
     std::function<std::optional<analysis::Thread>(const timeline::Event&)> running;
+    /// Known only if there are several.
+    std::function<std::optional<std::string>(const timeline::Event&)> host;
 };
 
 /// Reads events with their fields, which the index does not hold, from the trace itself.
@@ -43,8 +45,9 @@ public:
     /// UsageError for a wrong filter.
     void write_page(Json& json, const EventQuery& query, const Setting& setting);
 
-    /// Writes the event that `rank` others of the same time precede, or null.
-    void write_one(Json& json, timeline::Time time, std::uint64_t rank, const Setting& setting);
+    /// Writes the event that `rank` others of the same time and host precede, or null.
+    void write_one(Json& json, timeline::Time time, std::uint64_t rank, const std::string& host,
+                   const Setting& setting);
 
 private:
     void move_to(timeline::Time from, timeline::Time to, std::uint64_t skip);

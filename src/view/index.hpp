@@ -1,7 +1,7 @@
 #pragma once
 
 #include <deque>
-#include <unordered_map>
+#include <map>
 
 #include "analysis/activity.hpp"
 #include "timeline/summary.hpp"
@@ -38,6 +38,8 @@ struct Track {
     std::int32_t cpu = timeline::no_id;
     /// Of a counter.
     std::uint32_t name = 0;
+    /// An index into Index::hosts.
+    std::uint32_t machine = 0;
     std::vector<Lane> lanes;
 
     bool has_names() const { return kind != TrackKind::schedule && kind != TrackKind::counter; }
@@ -66,8 +68,12 @@ struct Index {
     std::deque<Track> tracks;
     std::vector<Name> names;
     std::vector<Thread> threads;
-    /// By CPU.
-    std::unordered_map<std::int32_t, const Track*> schedules;
+    /// The name of each machine. IDs and ranks mean something only within one.
+    std::vector<std::string> hosts;
+    /// By class index. Unknown for loss, whose class all machines share, and for classes without events.
+    std::vector<std::optional<std::uint32_t>> machines_of_classes;
+    /// By machine and CPU.
+    std::map<std::pair<std::uint32_t, std::int32_t>, const Track*> schedules;
     /// Of samples.
     std::vector<Frame> frames{Frame()};
     /// Grows when a lane or a thread is added, when a thread is renamed, and at the end.

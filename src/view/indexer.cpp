@@ -11,6 +11,9 @@ using timeline::no_time;
 
 /// Damaged times are held to this, about 73 years, so that sums and differences of two cannot overflow.
 constexpr Time farthest = Time{1} << 61;
+/// Past this many names, marks go by their formats.
+constexpr std::size_t most_messages = 100'000;
+constexpr std::size_t longest_message = 200;
 constexpr std::size_t tidy_async_lanes = 32;
 constexpr std::array<std::string_view, 4> state_words{"running", "runnable", "blocked", "off CPU"};
 
@@ -18,6 +21,15 @@ constexpr std::array<std::string_view, 4> state_words{"running", "runnable", "bl
 
 Indexer::Indexer(const timeline::Catalog& catalog, Index& index)
     : index_(index), catalog_(catalog), stacks_(index.frames), analyser_(catalog, *this) {}
+
+void Indexer::begin_machine(const std::string& host) {
+    machine_ = index_.hosts.size();
+    index_.hosts.push_back(host);
+    cpu_tracks_.clear();
+    counters_.clear();
+    async_lanes_.clear();
+    last_time_ = timeline::end_of_time;
+}
 
 void Indexer::see(std::span<const Event> events) {
     count(events);
@@ -39,6 +51,7 @@ inline Time Indexer::relative(Time time) const {
 inline bool Indexer::is_counted(const timeline::EventClass& event_class) {
     while (event_class.index >= counted_classes_.size()) [[unlikely]] {
         counted_classes_.push_back(!catalog_.classes()[counted_classes_.size()].is_derived());
+        index_.machines_of_classes.emplace_back();
     }
     return counted_classes_[event_class.index];
 }
@@ -50,6 +63,8 @@ void Indexer::count(std::span<const Event> events) {
         *next_rank++ = last_rank_ = event.time == last_time_ ? last_rank_ + 1 : 0;
         last_time_ = event.time;
         index_.events += is_counted(*event.event_class);
+        if (event.event_class != catalog_.lost_class())
+            index_.machines_of_classes[event.event_class->index] = machine_;
         if (event.event_class->role == timeline::Role::bookkeeping) continue;
         if (event.time == no_time) [[unlikely]] {
             ++index_.untimed_events;
@@ -103,7 +118,7 @@ std::uint32_t Indexer::state_name(const analysis::StateInterval& interval) {
 }
 
 Track& Indexer::add_track(TrackKind kind, std::int32_t thread, std::int32_t cpu) {
-    return index_.tracks.emplace_back(Track{.kind = kind, .thread = thread, .cpu = cpu});
+    return index_.tracks.emplace_back(Track{.kind = kind, .thread = thread, .cpu = cpu, .machine = machine_});
 }
 
 inline Track& Indexer::thread_track(const Thread& thread, TrackKind kind) {
@@ -116,7 +131,7 @@ Track& Indexer::cpu_track(std::int32_t cpu, TrackKind kind) {
     Track*& track = cpu_tracks_[cpu][static_cast<std::size_t>(kind)];
     if (!track) {
         track = &add_track(kind, no_id, cpu);
-        if (kind == TrackKind::schedule) index_.schedules[cpu] = track;
+        if (kind == TrackKind::schedule) index_.schedules[{machine_, cpu}] = track;
     }
     return *track;
 }
@@ -224,7 +239,12 @@ void Indexer::sample(const Thread& thread, const analysis::Sample& sample, const
 }
 
 void Indexer::instant(const Thread& thread, const Name& name, const Event& event) {
-    const std::uint32_t ours = intern(name);
+    std::uint32_t ours = intern(name);
+    if (event.event_class->role == timeline::Role::mark && index_.names.size() < most_messages) {
+        const timeline::Value message = event.fields().member("message");
+        if (message.kind() == timeline::Kind::text)
+            ours = intern("mark: " + std::string(message.as_text().substr(0, longest_message)));
+    }
     if (ours == gap_name_) {
         ++index_.breaks;
         return add_loss(thread, event, 0);

@@ -10,6 +10,8 @@ class Indexer final : analysis::Sink {
 public:
     Indexer(const timeline::Catalog& catalog, Index& index);
 
+    /// For each machine in turn.
+    void begin_machine(const std::string& host);
     void see(std::span<const timeline::Event> events);
     void finish();
 
@@ -57,6 +59,7 @@ private:
     Index& index_;
     const timeline::Catalog& catalog_;
     CallTree stacks_;
+    std::uint32_t machine_ = 0;
     std::vector<std::uint8_t> counted_classes_;
     std::unordered_map<std::string, std::uint32_t> names_;
     /// By the analyser's index. These hold ours plus 1.

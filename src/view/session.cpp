@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/quantity.hpp"
 #include "base/terminal.hpp"
+#include "export/selection.hpp"
 #include "view/indexer.hpp"
 #include "view/page.hpp"
 #include "view/picture.hpp"
@@ -57,10 +58,19 @@ Time on_clock(Time origin, Time since) {
     return time;
 }
 
+std::optional<std::uint32_t> machine_of(const Index& index, const timeline::Event& event) {
+    const std::uint32_t number = event.event_class->index;
+    return number < index.machines_of_classes.size() ? index.machines_of_classes[number] : std::nullopt;
+}
+
 void write_layout(Json& json, const Index& index) {
-    json.key("threads").open('[');
+    json.key("hosts").open('[');
+    for (const std::string& host : index.hosts) {
+        json.add(host);
+    }
+    json.close(']').key("threads").open('[');
     for (const analysis::Thread& thread : index.threads) {
-        json.row(thread.pid, thread.tid, thread.name);
+        json.row(thread.pid, thread.tid, thread.name, thread.machine);
     }
     json.close(']').key("tracks").open('[');
     for (const Track& track : index.tracks) {
@@ -75,7 +85,7 @@ void write_layout(Json& json, const Index& index) {
             }
         }
         json.row(track_kind_names[static_cast<std::size_t>(track.kind)], track.thread, track.cpu, track.name,
-                 track.lanes.size(), items, begin, end);
+                 track.lanes.size(), items, begin, end, track.machine);
     }
     json.close(']');
 }
@@ -116,16 +126,23 @@ Session::Session(Subject subject)
 void Session::build_index(const std::stop_token& stop) {
     std::unique_lock lock(index_mutex_, std::defer_lock);
     try {
-        timeline::Reader reader(std::move(subject_.timeline.stream));
-        Indexer indexer(*subject_.timeline.catalog, index_);
-        for (std::span<const timeline::Event> events;
-             !stop.stop_requested() && !(events = reader.next()).empty();) {
-            lock.lock();
-            indexer.see(events);
-            lock.unlock();
-        }
+        timeline::Filter all({});
+        exports::Selection machines(*subject_.context, subject_.sources, std::move(subject_.streams),
+                                    exports::Selection::Parts::per_machine, all, {}, {});
         lock.lock();
-        indexer.finish();
+        index_.origin = machines.start();
+        Indexer indexer(subject_.context->catalog, index_);
+        for (exports::Selection::Part& machine : machines.parts()) {
+            indexer.begin_machine(machine.host);
+            while (!stop.stop_requested()) {
+                lock.unlock();
+                const std::span<const timeline::Event> events = machine.reader.next();
+                lock.lock();
+                if (events.empty()) break;
+                indexer.see(events);
+            }
+            indexer.finish();
+        }
     } catch (const std::exception& error) {
         if (!lock) lock.lock();
         failure_ = error.what();
@@ -236,7 +253,8 @@ EventBrowser& Session::browser() {
 Setting Session::setting() {
     const auto running = [this](const timeline::Event& event) -> std::optional<analysis::Thread> {
         const std::shared_lock lock(index_mutex_);
-        const auto schedule = index_.schedules.find(event.cpu);
+        const auto machine = machine_of(index_, event);
+        const auto schedule = machine ? index_.schedules.find({*machine, event.cpu}) : index_.schedules.end();
         Time time = 0;
         if (schedule == index_.schedules.end() || __builtin_sub_overflow(event.time, index_.origin, &time))
             return std::nullopt;
@@ -245,8 +263,13 @@ Setting Session::setting() {
         if (!cursor.get() || cursor.get()->begin == time) return std::nullopt;
         return index_.threads[name_of(cursor.get()->value)];
     };
+    const auto host = [this](const timeline::Event& event) -> std::optional<std::string> {
+        const std::shared_lock lock(index_mutex_);
+        const auto machine = machine_of(index_, event);
+        return machine && index_.hosts.size() > 1 ? std::optional(index_.hosts[*machine]) : std::nullopt;
+    };
     const std::shared_lock lock(index_mutex_);
-    return {index_.origin == timeline::no_time ? 0 : index_.origin, running};
+    return {index_.origin == timeline::no_time ? 0 : index_.origin, running, host};
 }
 
 std::string Session::show_item(const Request& request) {
@@ -257,6 +280,7 @@ std::string Session::show_item(const Request& request) {
     if (number >= lane.size()) throw UsageError("the trace has no such item");
     const Item item = lane.at(number);
     const TrackKind kind = track.kind;
+    const std::string host = index_.hosts[track.machine];
     lock.unlock();
     const Setting around = setting();
 
@@ -268,9 +292,9 @@ std::string Session::show_item(const Request& request) {
     json.key("events").open('[');
     if (kind != TrackKind::state && kind != TrackKind::schedule) {
         const std::lock_guard browsing(browser_mutex_);
-        browser().write_one(json, on_clock(around.origin, item.begin), item.first, around);
+        browser().write_one(json, on_clock(around.origin, item.begin), item.first, host, around);
         if (kind <= TrackKind::async && (item.value & unfinished) == 0)
-            browser().write_one(json, on_clock(around.origin, item.end), item.second, around);
+            browser().write_one(json, on_clock(around.origin, item.end), item.second, host, around);
     }
     return json.close(']').close('}').take();
 }

@@ -33,7 +33,9 @@ struct Subject {
     std::vector<timeline::SourceInfo> sources;
     std::vector<timeline::Alignment> alignments;
     const Notices* notices = nullptr;
-    Timeline timeline;
+    timeline::Context* context = nullptr;
+    /// One for each source.
+    timeline::Streams streams;
     /// Opens the same traces again, when fields are first asked for.
     std::function<Timeline()> reopen;
 };

@@ -21,9 +21,13 @@ public:
     explicit Viewed(const std::string& path)
         : indexed_({path}, {}, {}, {}),
           browsed_({path}, {}, {}, {}),
-          session_({{path}, indexed_.sources(), indexed_.alignments(), &notices_, take(indexed_), [this] {
-                        return take(browsed_);
-                    }}) {
+          session_({{path},
+                    indexed_.sources(),
+                    indexed_.alignments(),
+                    &notices_,
+                    &indexed_.context(),
+                    indexed_.take_streams(),
+                    [this] { return take(browsed_); }}) {
         EXPECT_TRUE(test::eventually([&] {
             state = ask("state", {{"layout", "-1"}, {"names", "0"}});
             return state["indexed"].get<bool>();
@@ -101,6 +105,24 @@ TEST(ViewSession, RunawayRecursionIsCutOffWithANotice) {
     const json totals = viewed.statistics()["tables"]["decoded"][0];
     EXPECT_EQ(totals[1], 4096);
     EXPECT_EQ(totals[3], 4999);
+}
+
+TEST(ViewSession, EachMachineHasItsOwnThreadsAndMarks) {
+    const test::TemporaryFolder folder;
+    for (const std::string host : {"one", "two"}) {
+        test::CtfSample sample("hostname = \"" + host + "\";");
+        sample.declare("mark:I am %s", "string arg1;", "braid:mark");
+        sample.write(folder / host, {sample.packet(0, sample.event(0, 7, host + '\0'))});
+    }
+    Viewed viewed(folder.path());
+    ASSERT_EQ(viewed.state["tracks"].size(), 2U);
+    for (const int track : {0, 1}) {
+        const std::string message = "I am " + viewed.state["hosts"][track].get<std::string>();
+        const json item =
+            viewed.ask("item", {{"track", std::to_string(track)}, {"lane", "0"}, {"number", "0"}});
+        EXPECT_EQ(viewed.state["names"][name_of(item["label"])], "mark: " + message);
+        EXPECT_EQ(item["events"][0]["fields"][0][1], message);
+    }
 }
 
 TEST(ViewSession, WrongRequestsAreExplained) {

@@ -18,13 +18,14 @@ function badges({ lost, gaps, breaks, untimed, sources, notices }: State): HTMLE
     step(1);
   };
   const merged = sources.length > 1 ? sources : [];
+  const isAdrift = merged.some(({ alignment }) => alignment === "unknown");
   const bound = Math.max(0, ...merged.map((source) => source.bound));
   const loss = [lost > 0 && `${plural(lost, "event")} lost`, gaps > 0 && `${plural(gaps, "gap")} of unknown size`];
   return [
     lost + gaps > 0 && button("badge loss", loss.filter(Boolean).join(", "), searchFor("braid:lost")),
     breaks > 0 && button("badge loss", `${plural(breaks, "gap")} in instruction trace`, searchFor("braid:gap")),
-    merged.some(({ alignment }) => alignment === "unknown") && button("badge", "Clocks not aligned", explain),
-    bound > 0 && button("badge", `Clocks agree within ${formatDuration(bound)}`, explain),
+    isAdrift && button("badge", "Clocks not aligned", explain),
+    !isAdrift && bound > 0 && button("badge", `Clocks agree within ${formatDuration(bound)}`, explain),
     untimed > 0 && button("badge", `${plural(untimed, "event")} without a time`, () => { change({ tab: "events" }); }),
     notices.length > 0 && button("badge", plural(notices.length, "warning"), explain),
   ].filter((badge) => badge !== false);

@@ -33,9 +33,13 @@ export interface State {
   sources: Source[];
   notices: string[];
   layout: number;
-  /** These two are left out while `layout` is as the request said. An unknown ID is -1. */
-  threads?: [pid: number, tid: number, name: string][];
-  tracks?: [kind: TrackKind, thread: number, cpu: number, name: number, lanes: number, items: number, from: number, to: number][];
+  /** These three are left out while `layout` is as the request said. An unknown ID is -1. */
+  hosts?: string[];
+  threads?: [pid: number, tid: number, name: string, machine: number][];
+  tracks?: [
+    kind: TrackKind, thread: number, cpu: number, name: number, lanes: number, items: number, from: number, to: number,
+    machine: number,
+  ][];
   /** Those after the ones that the request counted. */
   names: string[];
   binWidth: number;
@@ -51,6 +55,7 @@ export interface TraceEvent {
   tid?: number;
   cpu?: number;
   thread?: string;
+  host?: string;
   fields: Pairs;
   context: Pairs;
 }

@@ -34,6 +34,7 @@ export function showEvent(event: TraceEvent): void {
   present([event.name], definitions([
     ["Time", event.time !== undefined && formatTime(event.time)],
     ["Clock", event.clock && `@${event.clock}`],
+    ["Host", event.host],
     ["Process", event.pid?.toString()],
     ["Thread", event.tid !== undefined && `${event.thread ?? ""} ${event.tid}`],
     ["CPU", event.cpu?.toString()],
@@ -56,6 +57,7 @@ function showItem(track: Track, { begin, duration, label, cpu, waker, events }: 
     label === undefined ? [track.name] : [swatch(trace.labelColour(track.kind, label).css), trace.labelText(track.kind, label)],
     ...caveats.map(([bit, text]) => (flags & bit) !== 0 && make("p", "caveat", text)),
     definitions([
+      ["Host", trace.hosts.length > 1 && trace.hosts[track.machine]],
       ["Track", kindNames[track.kind]],
       [isPoint ? "Time" : "Start", formatTime(begin)],
       ["Duration", !isPoint && formatTime(duration)],

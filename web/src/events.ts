@@ -19,7 +19,7 @@ function makeRow(event: TraceEvent, scale: number): HTMLElement {
     [make("span", "key", `${name}=`), value.length > longestValue ? `${value.slice(0, longestValue)}… ` : `${value} `]);
   const row = make("tr", event.name === "braid:lost" ? "lost" : "",
     make("td", "number", event.time !== undefined && formatTime(event.time, 1, scale)),
-    make("td", "", event.tid !== undefined && `${event.thread ?? ""} ${event.tid}`),
+    make("td", "", event.host && `${event.host}: `, event.tid !== undefined && `${event.thread ?? ""} ${event.tid}`),
     make("td", "number", event.cpu?.toString()),
     make("td", "", swatch(pick(theme().names, hash(colouredAs(event.name))).css), event.name),
     make("td", "fields", ...fields));

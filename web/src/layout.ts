@@ -52,21 +52,27 @@ const fixedGroups: Partial<Record<string, { title: string; order: number }>> = {
   unowned: { title: "Outside known threads", order: 1 },
 };
 
-function groupKey({ thread, kind }: Track): string {
+const groupKey = (track: Track) => keyWithinMachine(track) + (track.machine > 0 ? `m${track.machine}` : "");
+
+function keyWithinMachine({ thread, kind }: Track): string {
   if (!thread) return kind === "events" || kind === "samples" ? "unowned" : "cpus";
   if (thread.tid < 0 && kind === "counter") return "counters";
   return thread.pid > 0 ? `p${thread.pid}` : "threads";
 }
 
 function makeGroups(): Group[] {
-  const leaders = new Map(trace.threads.filter(({ pid, tid, name }) => pid === tid && name).map((one) => [one.pid, one]));
+  const leaders = new Map(
+    trace.threads.filter(({ pid, tid, name }) => pid === tid && name).map((one) => [`${one.machine} ${one.pid}`, one]));
   const groups = new Map<string, Group>();
   for (const track of trace.tracks) {
     const { thread, kind } = track;
     const key = groupKey(track);
     const pid = thread?.pid ?? -1;
-    const heading = fixedGroups[key] ?? { title: leaders.get(pid)?.title ?? `Process ${pid}`, order: 0 };
-    const group: Group = groups.get(key) ?? { key, ...heading, owners: new Map(), items: 0 };
+    const heading = fixedGroups[keyWithinMachine(track)] ??
+      { title: leaders.get(`${track.machine} ${pid}`)?.title ?? `Process ${pid}`, order: 0 };
+    const host = trace.hosts.length > 1 ? `${trace.hosts[track.machine] ?? ""}: ` : "";
+    const group: Group = groups.get(key) ??
+      { key, title: host + heading.title, order: heading.order, owners: new Map(), items: 0 };
     groups.set(key, group);
     group.items += track.items;
 
@@ -83,7 +89,7 @@ function makeGroups(): Group[] {
 
 /** Threads that no process holds together are a whole machine's, so the busiest go first. */
 function sortedOwners(group: Group): Owner[] {
-  const items = (owner: Owner) => (group.key === "threads" ? owner.tracks.reduce((sum, { items }) => sum + items, 0) : 0);
+  const items = (owner: Owner) => (group.key.startsWith("threads") ? owner.tracks.reduce((sum, { items }) => sum + items, 0) : 0);
   return [...group.owners.values()].sort(
     (a, b) => items(b) - items(a) || a.order - b.order || a.title.localeCompare(b.title, "en", { numeric: true }));
 }

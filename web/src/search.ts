@@ -32,7 +32,7 @@ export function step(direction: number): void {
 export function startSearch(): void {
   const count = follower(async () => {
     const found = view.search && (await getMatch(view.search, 0, 0));
-    byId("matches").textContent = found && plural(found.count, "match", "matches");
+    byId("matches").textContent = found && (found.count > 0 ? plural(found.count, "match", "matches") : "No name; see Events");
   });
   onChange(() => { count([view.search, trace.version]); });
   byId("search").addEventListener("keydown", ({ key, shiftKey }) => {

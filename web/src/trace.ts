@@ -7,6 +7,7 @@ export interface Thread {
   pid: number;
   tid: number;
   name: string;
+  machine: number;
   /** `clerk 4711` */
   title: string;
 }
@@ -16,6 +17,7 @@ export interface Track extends Interval {
   id: number;
   kind: TrackKind;
   thread: Thread | undefined;
+  machine: number;
   cpu: number;
   /** Of a counter. */
   name: string;
@@ -35,6 +37,7 @@ function threadTitle(tid: number, name: string): string {
 
 class Trace {
   state: State | undefined;
+  hosts: string[] = [];
   threads: Thread[] = [];
   tracks: Track[] = [];
   /** Changes whenever more has been indexed. */
@@ -48,10 +51,12 @@ class Trace {
       this.names.push(name);
       this.hashes.push(hash(name));
     }
-    if (state.threads && state.tracks) {
-      this.threads = state.threads.map(([pid, tid, name]) => ({ pid, tid, name, title: threadTitle(tid, name) }));
-      this.tracks = state.tracks.map(([kind, thread, cpu, name, lanes, items, from, to], id) => (
-        { id, kind, thread: this.threads[thread], cpu, name: this.name(name), lanes, items, from, to }));
+    if (state.hosts && state.threads && state.tracks) {
+      this.hosts = state.hosts;
+      this.threads = state.threads.map(([pid, tid, name, machine]) => (
+        { pid, tid, name, machine, title: threadTitle(tid, name) }));
+      this.tracks = state.tracks.map(([kind, thread, cpu, name, lanes, items, from, to, machine], id) => (
+        { id, kind, thread: this.threads[thread], cpu, name: this.name(name), lanes, items, from, to, machine }));
     }
     ++this.version;
     return (this.state = state);

@@ -11,8 +11,9 @@ import { program, settle, startBrowser, startViewer } from "./viewer";
 const folder = mkdtempSync(`${tmpdir()}/braid-view-`);
 process.on("exit", () => { rmSync(folder, { recursive: true }); });
 const application = writeApplication(`${folder}/application`);
-const [viewer, kernel, browser] = await Promise.all([
-  startViewer(application), startViewer(writeKernel(`${folder}/kernel`)), startBrowser(),
+const [viewer, kernel, fleet, browser] = await Promise.all([
+  startViewer(application), startViewer(writeKernel(`${folder}/kernel`)),
+  startViewer(`${folder}/kernel`, writeKernel(`${folder}/other`, "two", ["swapper", "shell", "linker"])), startBrowser(),
 ]);
 const page: Page = await browser.newPage({ viewport: { width: 1300, height: 800 } });
 
@@ -20,7 +21,7 @@ const page: Page = await browser.newPage({ viewport: { width: 1300, height: 800 
 const faults: string[] = [];
 page.on("pageerror", ({ message }) => faults.push(message));
 page.on("request", (request) => {
-  if (![viewer, kernel].some(({ url }) => request.url().startsWith(url))) faults.push(request.url());
+  if (![viewer, kernel, fleet].some(({ url }) => request.url().startsWith(url))) faults.push(request.url());
 });
 
 async function open(fragment = "window=0,100000", { url } = viewer): Promise<void> {
@@ -131,6 +132,7 @@ test("a search finds one event among thousands, and goes round", async () => {
   await page.keyboard.press("Shift+Enter");
   await shows("#details", /Time 65\.000 µs/);
   await page.locator("#search").fill("haystack");
+  await shows("#matches", /^No name; see Events$/);
   await shows("#event-rows", /^45\.000 µs 102 app:needle text=in the haystack ?$/);
 });
 
@@ -207,6 +209,15 @@ test("a kernel trace shows what ran on each CPU", async () => {
   await shows("#labels", /^CPUs 1 CPU Threads 1 thread$/);
 });
 
+test("machines with the same IDs and times are kept apart", async () => {
+  await open("window=0,100000&tracks=two", fleet);
+  await shows("#labels", /^two: CPUs 2 CPUs CPU 0 schedule CPU 1 schedule two: Threads 2 threads shell 1 /);
+  await shows("#event-rows", /one: editor 1 0 syscall_entry_read fd=5 10\.000 µs two: shell 1 0 syscall_entry_read/);
+  await page.mouse.click(...await point(".label.system", 15_000));
+  await shows("#details", /^read .*Host two .*Thread shell 1 /);
+  assert.doesNotMatch(await page.locator("#badges").innerText(), /not aligned.*agree/s);
+});
+
 test("the theme follows the system until it is chosen", async () => {
   const backgroundIs = (colour: string) =>
     page.waitForFunction((wanted) => getComputedStyle(document.body).backgroundColor === wanted, colour);
@@ -242,6 +253,6 @@ test("Ctrl-C ends it, and the page says so", async () => {
     await shows("#failure", /has stopped/);
     assert.deepEqual(faults, []);
   } finally {
-    await Promise.all([viewer.stop(), kernel.stop(), browser.close()]);
+    await Promise.all([viewer.stop(), kernel.stop(), fleet.stop(), browser.close()]);
   }
 });

@@ -21,13 +21,14 @@ function encode(value: number | string): Buffer {
   return bytes;
 }
 
-function writeTrace(folder: string, context: string, classes: EventClass[], streams: Packet[][]) {
+function writeTrace(folder: string, context: string, classes: EventClass[], streams: Packet[][], host = "one") {
   mkdirSync(folder);
   const declared = classes.map(([name, fields, role], id) =>
     `event { name = "${name}"; id = ${id}; ${role ? `model.emf.uri = "braid:${role}";` : ""} fields := struct { ${fields} }; };`);
   writeFileSync(`${folder}/metadata`, `/* CTF 1.8 */
     typealias integer { size = 64; } := u64;
     trace { major = 1; minor = 8; byte_order = le; };
+    env { hostname = "${host}"; };
     clock { name = counter; freq = 1000000000; };
     typealias integer { size = 64; map = clock.counter.value; } := moment;
     stream {
@@ -74,8 +75,7 @@ export function writeApplication(folder: string): string {
 }
 
 /** As LTTng's kernel tracer writes: events have a CPU, and no thread. */
-export function writeKernel(folder: string): string {
-  const names = ["swapper", "editor", "compiler"];
+export function writeKernel(folder: string, host?: string, names = ["swapper", "editor", "compiler"]): string {
   const change = (time: number, from: number, to: number): Event =>
     [time, "sched_switch", names[from] ?? "", from, 1, names[to] ?? "", to];
   return writeTrace(folder, "u64 cpu_id;", [
@@ -86,5 +86,5 @@ export function writeKernel(folder: string): string {
       change(0, 0, 1), [10_000, "syscall_entry_read", 5], [20_000, "syscall_exit_read", 512], change(30_000, 1, 0),
     ] }],
     [{ context: [1], events: [change(40_000, 0, 2), change(100_000, 2, 0)] }],
-  ]);
+  ], host);
 }
