@@ -47,9 +47,11 @@ KEPT void measure(const Shape& shape, int depth) {
 
 }  // namespace shapes
 
-int main() {
+/// Each argument makes it run a hundred times longer.
+int main(int count, char** /*arguments*/) {
     const shapes::Nested shape;
-    for (int depth = -1; depth < 4; ++depth) {
+    for (int turn = 0; turn < 5 + 500 * (count - 1); ++turn) {
+        const int depth = turn % 5 - 1;
         try {
             shapes::measure(shape, depth);
         } catch (...) {
