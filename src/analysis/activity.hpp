@@ -123,6 +123,9 @@ public:
     /// is unfinished.
     virtual void span_end(const Thread& /*thread*/, const Span& /*span*/, const Event* /*event*/) {}
 
+    /// The trace has only now said what a system call that was known by its number is called.
+    virtual void name_call(const Name& /*numbered*/, const Name& /*named*/) {}
+
     /// When the interval is over.
     virtual void state(const Thread& /*thread*/, const StateInterval& /*interval*/) {}
 

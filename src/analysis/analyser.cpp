@@ -24,8 +24,9 @@ Scheduler::Reason reason_of(std::uint64_t state, bool exiting) {
     // These were TASK_DEAD in some versions, and are parked and idle in others.
     constexpr std::uint64_t perhaps_dead = 0xc0;
     if ((state & states) == 0) return Scheduler::Reason::preempted;
-    const bool is_dead = (state & zombie_or_dead) != 0 || (exiting && (state & perhaps_dead) != 0);
-    return is_dead ? Scheduler::Reason::exits : Scheduler::Reason::sleeps;
+    if ((state & zombie_or_dead) != 0) return Scheduler::Reason::exits;
+    if ((state & perhaps_dead) == 0) return Scheduler::Reason::sleeps;
+    return exiting ? Scheduler::Reason::exits : Scheduler::Reason::sleeps_or_exits;
 }
 
 /// A CTF export has this in place of an absent symbol or file.
@@ -163,7 +164,9 @@ private:
             case Action::call_table: {
                 std::string_view symbol = meaning.text(event, 1);
                 if (symbol.starts_with("sys_")) symbol.remove_prefix(4);
-                call_names_[meaning.id(event, 0)] = &names_.of(symbol.substr(0, symbol.find('+')));
+                const Name& named = names_.of(symbol.substr(0, symbol.find('+')));
+                if (const Name* numbered = std::exchange(call_names_[meaning.id(event, 0)], &named))
+                    sink_.name_call(*numbered, named);
                 return;
             }
             default:

@@ -22,6 +22,7 @@ void Scheduler::enter(ThreadRecord& thread, Phase phase, Time time) {
     thread.phase = phase;
     thread.since = time;
     thread.woken = false;
+    thread.may_be_dead = false;
     threads_.activate(thread);
 }
 
@@ -51,10 +52,11 @@ void Scheduler::switch_out(ThreadRecord& thread, std::int32_t cpu, Time time, Re
     }
     enter(thread,
           reason == Reason::preempted ? Phase::runnable
-          : reason == Reason::sleeps  ? Phase::asleep
-                                      : Phase::ended,
+          : reason == Reason::exits   ? Phase::ended
+                                      : Phase::asleep,
           time);
     thread.exiting |= reason == Reason::exits;
+    thread.may_be_dead = reason == Reason::sleeps_or_exits;
     thread.sleeps_in = thread.call.name;
 }
 
@@ -116,7 +118,7 @@ void Scheduler::finish(ThreadRecord& thread, Time time) {
         report_running(thread, no_id, thread.last_event);
     } else if (thread.phase == Phase::runnable && !has_stirred) {
         report(thread, {.begin = thread.since, .end = time, .state = State::runnable});
-    } else if (thread.phase == Phase::asleep && !has_stirred) {
+    } else if (thread.phase == Phase::asleep && !has_stirred && !thread.may_be_dead) {
         const State state = follows_all_ && has_wake_ups_ ? State::blocked : State::off_cpu;
         report(thread, {thread.since, time, thread.sleeps_in, nullptr, no_id, state});
     }

@@ -8,7 +8,7 @@ namespace braid::analysis {
 /// perf's record of a switch, or have lost some: an interval is reported only if both its ends were seen.
 class Scheduler {
 public:
-    enum class Reason : std::uint8_t { preempted, sleeps, exits };
+    enum class Reason : std::uint8_t { preempted, sleeps, sleeps_or_exits, exits };
     enum class Witness : std::uint8_t { tracepoint, record };
 
     Scheduler(Threads& threads, Sink& sink) : threads_(threads), sink_(sink) {}

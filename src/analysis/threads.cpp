@@ -38,7 +38,8 @@ void Threads::update(ThreadRecord& thread, std::int32_t pid, std::string_view na
 void Threads::release(std::int32_t id, bool is_kernel_id) {
     auto& table = is_kernel_id && !by_kernel_id_.empty() ? by_kernel_id_ : by_id_;
     const auto found = table.find(id);
-    if (found == table.end() || !found->second || !found->second->exiting) return;
+    if (found == table.end() || !found->second || !(found->second->exiting || found->second->may_be_dead))
+        return;
     found->second = nullptr;
     recent_[static_cast<std::uint32_t>(id) % recent_.size()] = nullptr;
 }

@@ -41,6 +41,8 @@ struct ThreadRecord : Thread {
     /// A tracepoint has switched it out, and perf's own record of that may follow.
     bool awaits_record = false;
     bool exiting = false;
+    /// Only a wake-up would show that its sleep is not its end.
+    bool may_be_dead = false;
     bool is_active = false;
     const std::string* reported_name = nullptr;
 };

@@ -205,6 +205,26 @@ TEST(Report, CountsASystemCallOnceAndOnlyWithItsExit) {
         "1/name":"syscall 39", "1/total":10, "2":null})");
 }
 
+TEST(Report, NamesTheCallsThatCameBeforeTheirTable) {
+    Script script;
+    for (const std::int64_t time : {100, 300, 500}) {
+        script.add(time, {101}, "kernel:syscall_entry", {{"syscall_id", 168}});
+        script.add(time + 10, {101}, "kernel:syscall_exit");
+    }
+    script.add(305, {102}, "syscall_state:sys_call_table", {{"id", 168}, {"symbol", "sys_poll+0x0/0x9a"}});
+    expect_values(report_of({script.write()})["system_calls"], R"({"0/name":"poll", "0/count":3, "1":null})");
+}
+
+TEST(Report, GivesNoTimeToAThreadThatMayHaveDied) {
+    // 64 is TASK_DEAD before Linux 4.14, and parked since.
+    Script script;
+    add_switch(script, 100, {0, 0}, 101, 0);
+    add_switch(script, 300, {101, 0}, 102, 64);
+    add_switch(script, 400, {102, 0}, 0, 64);
+    add_switch(script, 900, {0, 0}, 102, 0);
+    expect_values(report_of({script.write()})["threads"], R"({"0/tid":101, "0/off_cpu":0, "1/off_cpu":500})");
+}
+
 TEST(Report, RanksFunctions) {
     Script script;
     std::int64_t time = 0;

@@ -91,6 +91,16 @@ void Statistics::span_end(const Thread& thread, const Span& span, const Event* e
     if (longest.size() > slowest_count_) longest.pop_back();
 }
 
+void Statistics::name_call(const Name& numbered, const Name& named) {
+    constexpr auto kind = static_cast<std::size_t>(Span::Kind::system_call);
+    span_index_.resize(std::max<std::size_t>(span_index_.size(), named.index + 1));
+    if (span_index_[named.index][kind]) return;
+    // The call may be open, and so have no totals yet.
+    SpanTotals& totals = totals_of({.name = &numbered, .kind = Span::Kind::system_call});
+    totals.name = &named;
+    span_index_[named.index][kind] = &totals;
+}
+
 void Statistics::state(const Thread& thread, const StateInterval& interval) {
     ThreadTotals& totals = threads[thread.index];
     const Time length = interval.end - interval.begin;

@@ -90,6 +90,7 @@ public:
     void describe(const Thread& thread) override;
     void span_begin(const Thread& thread, Span& span, const Event& event) override;
     void span_end(const Thread& thread, const Span& span, const Event* event) override;
+    void name_call(const Name& numbered, const Name& named) override;
     void state(const Thread& thread, const StateInterval& interval) override;
     void sample(const Thread& thread, const Sample& sample, const Event& event) override;
     void instant(const Thread& thread, const Name& name, const Event& event) override;

@@ -79,6 +79,7 @@ void add_profile(Findings& findings, const std::string& event, const analysis::P
 void arrange(Findings& findings) {
     const analysis::Statistics& statistics = findings.statistics;
     for (const analysis::SpanTotals& totals : statistics.spans) {
+        if (totals.durations.count() + totals.unfinished == 0) continue;
         (totals.kind == analysis::Span::Kind::system_call ? findings.system_calls : findings.spans)
             .push_back(&totals);
     }
