@@ -22,6 +22,10 @@ Action define_report(CLI::App& parser) {
     chosen->define(parser, "--to,--until");
     return [=] {
         options->colour = wants_colour(STDOUT_FILENO);
+        chosen->on_warning = [options](const std::string& message) {
+            print_warning(message);
+            options->warnings.push_back(message);
+        };
         std::string report;
         int status = 0;
         {

@@ -11,6 +11,7 @@ struct SelectionArguments {
     timeline::FilterOptions filter;
     std::optional<exports::Moment> from;
     std::optional<exports::Moment> to;
+    timeline::Warnings::Handler on_warning = print_warning;
 
     /// `end_option` is the name of the option that sets `to`.
     void define(CLI::App& parser, const char* end_option) {
@@ -46,7 +47,7 @@ struct SelectionArguments {
     /// Opens the traces, and returns the exit status.
     int use(exports::Selection::Parts parts, const std::function<void(exports::Selection&)>& work) const {
         timeline::Filter chosen(filter);
-        timeline::Traces opened = traces.open();
+        timeline::Traces opened(traces.paths, traces.offsets, traces.options, on_warning);
         check(chosen, opened);
         exports::Selection selection(opened.context(), opened.sources(), opened.take_streams(), parts, chosen,
                                      from, to);

@@ -225,6 +225,15 @@ TEST(Report, GivesNoTimeToAThreadThatMayHaveDied) {
     expect_values(report_of({script.write()})["threads"], R"({"0/tid":101, "0/off_cpu":0, "1/off_cpu":500})");
 }
 
+TEST(Report, RepeatsWhatTheReadersWarnOf) {
+    Script script;
+    script.span(100, 200, 101, "work");
+    const std::string trace = script.write();
+    write_file(trace + "/stream", read_file(trace + "/stream") + "cut");
+    EXPECT_NE(report_of({trace})["warnings"].dump().find("/stream"), std::string::npos);
+    EXPECT_NE(output_of(braid_command({"report", trace})).find("Warning: "), std::string::npos);
+}
+
 TEST(Report, RanksFunctions) {
     Script script;
     std::int64_t time = 0;

@@ -21,6 +21,7 @@ struct Findings {
     timeline::Time origin = timeline::no_time;
     timeline::Summary summary;
     bool damaged = false;
+    std::vector<std::string> warnings;
 
     std::vector<const analysis::SpanTotals*> spans;
     std::vector<analysis::Explanation> slowest;

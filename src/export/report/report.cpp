@@ -149,6 +149,7 @@ std::string make_report(Selection& selection, const ReportOptions& options) {
     }
     findings.slowest = explainer.result();
     findings.damaged = selection.context().warnings.found_damage();
+    findings.warnings = options.warnings;
     return options.json ? report_as_json(findings) : report_as_text(findings, options);
 }
 

@@ -11,6 +11,8 @@ struct ReportOptions {
     std::size_t rows = 10;
     /// Instances to explain.
     std::size_t slowest = 3;
+    /// What the readers have warned of. The caller adds to it while the report is being made.
+    std::vector<std::string> warnings;
 };
 
 /// Where the time went. Takes the selection per machine.

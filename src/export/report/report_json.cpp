@@ -190,6 +190,7 @@ std::string report_as_json(const Findings& findings) {
                .count("uncounted_gaps", statistics.lost.uncounted_gaps)
                .count("instruction_trace_gaps", statistics.instruction_trace_gaps)
                .raw("damaged", findings.damaged ? "true" : "false")
+               .raw("warnings", json_array(findings.warnings, json_string))
                .raw("not_recorded", json_array(findings.advice, json_string))
                .end() +
            "\n";

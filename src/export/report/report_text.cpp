@@ -156,6 +156,9 @@ private:
                                ".");
         }
         if (findings_.damaged) problems.emplace_back("The trace is damaged, so some events are missing.");
+        for (const std::string& warning : findings_.warnings) {
+            problems.push_back("Warning: " + terminal_text(warning));
+        }
         if (problems.empty()) text_ += "Nothing was lost.\n";
         for (const std::string& problem : problems) {
             text_ += paint_("\x1b[33m", problem) + "\n";
