@@ -203,7 +203,7 @@ std::size_t KernelModel::deliver(const simulate::Chunk& chunk) {
                              : 0xFF;
     }
     time_ = chunk.end_time;
-    const std::uint64_t flags = (is_cut ? PERF_AUX_FLAG_TRUNCATED : 0) |
+    const std::uint64_t flags = aux_flags | (is_cut ? PERF_AUX_FLAG_TRUNCATED : 0) |
                                 (overwrites ? PERF_AUX_FLAG_OVERWRITE : 0) | (is_raw_ ? 0x100 : 0);
     emit(event, PERF_RECORD_AUX,
          words<std::uint64_t>({page.aux_head + (overwrites ? bytes.size() : 0), bytes.size(), flags}),
@@ -211,6 +211,11 @@ std::size_t KernelModel::deliver(const simulate::Chunk& chunk) {
     page.aux_head += bytes.size();
     event.enabled = !is_cut;
     return bytes.size();
+}
+
+void KernelModel::begin(unsigned processor) {
+    emit(*find(true, processor), PERF_RECORD_ITRACE_START, words({Workload::process, Workload::process}),
+         processor);
 }
 
 void KernelModel::lose_records(bool losing) {

@@ -30,6 +30,8 @@ public:
     void execute(const Workload& workload);
     /// The thread is switched out, and the sink is copied to the AUX area. Returns how many bytes that was.
     std::size_t deliver(const simulate::Chunk& chunk);
+    /// The thread is switched in.
+    void begin(unsigned processor);
     /// Loses the records from now on, or ends that with a PERF_RECORD_LOST.
     void lose_records(bool losing);
     /// Moves the head over padding, of which no record tells.
@@ -37,6 +39,8 @@ public:
 
     /// Runs whenever a trace event is turned off.
     std::function<void()> on_disable;
+    /// More flags for the AUX records.
+    std::uint64_t aux_flags = 0;
     std::size_t largest_area = SIZE_MAX;
     /// If it is not 0, the trace ID that is announced for processor 0. Processor 1's is two more.
     unsigned announced_id = 0;

@@ -124,6 +124,7 @@ TEST(EtmOptions, AreRefusedByName) {
         {Machine::etm4, "range=0x401000+4,range=0x401010+4,range=0x401020+4",
          "need 6 address comparators, and it has 4"},
         {Machine::etm4, "function=main,stop=main", "either ranges or start and stop points"},
+        {Machine::etm4, "stop=main", "'stop=main' without start="},
         {Machine::etm4, "function=absent", "has no such function"},
         {Machine::etm4, "range=0x1000+4", "is at 0x401000-0x401084"},
         {Machine::etm4, "range=401000-401010", "begin with 0x"},
@@ -133,12 +134,24 @@ TEST(EtmOptions, AreRefusedByName) {
          "cpu1/trcidr/trcidr2", "0x488"},
         {Machine::ete, "return-stack,branch-broadcast", "'return-stack' on cpu0"},
         {Machine::ete, "", "there is no CoreSight here", "type", ""},
+        {Machine::ptm, "", "on Armv7, coresight-etm3x for the first, and coresight-etb10", "type", ""},
     };
     for (const Case& test : cases) {
         KernelModel kernel(test.machine);
         if (!test.file.empty()) kernel.set(test.file, test.content);
         EXPECT_THAT(planned(kernel, test.options), HasSubstr(test.message)) << test.options;
     }
+}
+
+TEST(EtmOptions, PointsFollowOneThread) {
+    KernelModel kernel(Machine::etm4);
+    record::Options options{.etm = {"start=schedule@kernel"}, .etm_system = &kernel};
+    const record::EtmPlan plan = record::plan_etm(options, "");
+    EXPECT_TRUE(plan.per_thread && !plan.attributes.fields.inherit);
+    EXPECT_THAT(plan.warnings, testing::ElementsAre(HasSubstr("implies per-thread")));
+    options.whole_system = true;
+    EXPECT_THAT([&] { record::plan_etm(options, ""); },
+                testing::ThrowsMessage<UsageError>(HasSubstr("'start=schedule@kernel' with -a")));
 }
 
 TEST(EtmOptions, DefaultsYieldToTheWeakestUnit) {

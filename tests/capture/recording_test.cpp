@@ -296,14 +296,63 @@ TEST(EtmRecording, IsRecoveredAfterAKill) {
     EXPECT_TRUE(decode_with_perf(rig.options.output, {"--symfs", rig.options.output + "/binaries"}) == fed);
 }
 
+/// How often a command of braid's prints `text` for the rig's file.
+std::ptrdiff_t count_lines(const Rig& rig, Command command, const std::string& text) {
+    command.push_back(rig.folder / "etm.data");
+    const Outcome outcome = run_braid(command);
+    EXPECT_EQ(outcome.status, 0) << outcome.errors;
+    return std::ranges::count_if(split_lines(outcome.output), [&](const std::string& line) {
+        return line.find(text) != std::string::npos;
+    });
+}
+
 TEST(EtmRecording, FlushesASinkThatHasNoInterrupt) {
-    Rig rig(Machine::etm4, {500}, false, "flush=1ms");
+    // The second processor is idle, or shares the sink and so stops without a record.
+    for (const bool shares : {false, true}) {
+        Rig rig(Machine::etm4, {500, 500, 500}, false, "flush=1ms");
+        const auto flush = [&] {
+            std::this_thread::sleep_for(std::chrono::milliseconds(2));
+            rig.recorder->drain();
+        };
+        rig.start();
+        if (shares) rig.kernel.begin(1);
+        rig.kernel.on_disable = [&] { rig.fed.empty() ? void(rig.deliver(0)) : void(); };
+        flush();
+        EXPECT_THAT(rig.recorder->summary(), HasSubstr("KiB"));
+        flush();  // which interrupts nothing
+        EXPECT_TRUE(rig.deliver(1) && rig.deliver(2)) << "tracing goes on";
+        rig.recorder->finish();
+
+        EXPECT_TRUE(rig.decode() == rig.fed);
+        EXPECT_EQ(count_lines(rig, {"print"}, "braid:gap"), shares ? 2 : 1);
+        EXPECT_THAT(rig.recorder->summary(),
+                    testing::EndsWith("instruction trace (not traced during 1 flush)"));
+        EXPECT_THAT(rig.recorder->problems(), testing::IsEmpty());
+    }
+}
+
+TEST(EtmRecording, MarksASnapshotsPauseInLaterOnes) {
+    Rig rig(Machine::etm4, {500, 8, 500}, true);
     rig.start();
-    rig.kernel.on_disable = [&] { rig.fed.empty() ? void(rig.deliver(0)) : void(); };
-    std::this_thread::sleep_for(std::chrono::milliseconds(2));
-    rig.recorder->drain();
-    EXPECT_THAT(rig.recorder->summary(), HasSubstr("KiB"));
-    EXPECT_TRUE(rig.deliver(0)) << "tracing goes on";
+    EXPECT_TRUE(rig.deliver(0));
+    rig.recorder->write_snapshot();
+    EXPECT_EQ(count_lines(rig, {"print"}, "braid:gap"), 0);
+    EXPECT_TRUE(rig.deliver(2));
+    rig.recorder->write_snapshot();
+    EXPECT_TRUE(rig.decode() == rig.fed);
+    EXPECT_EQ(count_lines(rig, {"decode", "--disassemble"}, "trace is missing here"), 1);
+}
+
+TEST(EtmRecording, CountsEveryFlagThatMeansLoss) {
+    for (const int flag : {PERF_AUX_FLAG_PARTIAL, PERF_AUX_FLAG_COLLISION}) {
+        Rig rig(Machine::ete, {500}, false);
+        rig.start();
+        rig.kernel.aux_flags = flag;
+        EXPECT_TRUE(rig.deliver(0));
+        rig.recorder->finish();
+        EXPECT_THAT(rig.recorder->summary(), HasSubstr("with 1 gap"));
+        EXPECT_THAT(rig.recorder->problems(), testing::ElementsAre(HasSubstr("has gaps")));
+    }
 }
 
 TEST(EtmRecording, SamplesPerfsClock) {

@@ -39,6 +39,10 @@ public:
     const pid_t thread;
     std::vector<std::uint64_t> trace_identifiers;
     std::vector<std::uint64_t> tracking_identifiers;
+    /// Tracing has begun, and no record has told of its end.
+    bool is_running = false;
+    /// The head when a pause was last marked.
+    std::optional<std::uint64_t> paused_at;
 
 private:
     Descriptor open(const EventAttributes& attributes, pid_t task, std::vector<std::uint64_t>& identifiers);

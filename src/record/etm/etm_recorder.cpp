@@ -91,14 +91,17 @@ bool EtmRecorder::take_records(TraceBuffer& buffer, std::string& out) {
     bool has_stopped = false;
     for (const RecordView& record : split_records(scratch_)) {
         latest_time_ = std::max(latest_time_, record.origin().time);
+        if (record.type() == PERF_RECORD_ITRACE_START) buffer.is_running = true;
         if (record.type() == PERF_RECORD_AUX) {
+            buffer.is_running = false;
             auto aux = record.at<AuxRecord>(0);
             aux.offset = buffer.widen(aux.offset);
             // perf 6.1 matches the record to a thread's buffer only if it names no processor either.
             if (buffer.processor < 0) aux.origin.processor = UINT64_MAX;
-            const bool is_cut = (aux.flags & PERF_AUX_FLAG_TRUNCATED) != 0;
-            has_stopped = has_stopped || is_cut;
-            gaps_ += is_cut;
+            // All three mean loss, but only the first turns the event off.
+            has_stopped = has_stopped || (aux.flags & PERF_AUX_FLAG_TRUNCATED) != 0;
+            gaps_ += (aux.flags &
+                      (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_PARTIAL | PERF_AUX_FLAG_COLLISION)) != 0;
             append_raw(out, aux);
             continue;
         }
@@ -113,7 +116,7 @@ bool EtmRecorder::take_records(TraceBuffer& buffer, std::string& out) {
     return has_stopped;
 }
 
-void EtmRecorder::append_gap(TraceBuffer& buffer, std::string& out) {
+AuxRecord EtmRecorder::gap_record(TraceBuffer& buffer) const {
     AuxRecord gap{
         .offset = overwrites_ ? buffer.head() : buffer.tail(),
         .flags = std::uint64_t(PERF_AUX_FLAG_TRUNCATED | (overwrites_ ? PERF_AUX_FLAG_OVERWRITE : 0)),
@@ -123,8 +126,21 @@ void EtmRecorder::append_gap(TraceBuffer& buffer, std::string& out) {
                    .identifier = buffer.trace_identifiers.front()}};
     // In perf's layout, the processor is the first half of that word.
     std::memcpy(&gap.origin.processor, &buffer.processor, sizeof buffer.processor);
-    append_raw(out, gap);
+    return gap;
+}
+
+void EtmRecorder::append_gap(TraceBuffer& buffer, std::string& out) {
+    append_raw(out, gap_record(buffer));
     ++gaps_;
+}
+
+void EtmRecorder::append_pause(TraceBuffer& buffer, std::string& out) {
+    AuxRecord pause = gap_record(buffer);
+    pause.offset = buffer.head();
+    // One mark holds until the next trace, and a flight recorder's history must not grow without any.
+    if (std::exchange(buffer.paused_at, buffer.head()) != pause.offset || !overwrites_)
+        append_raw(out, pause);
+    buffer.is_running = false;
 }
 
 void EtmRecorder::append_trace(std::size_t index, std::uint64_t begin, std::uint64_t end, std::string& out) {
@@ -142,7 +158,6 @@ void EtmRecorder::append_trace(std::size_t index, std::uint64_t begin, std::uint
 
 void EtmRecorder::drain_buffers() {
     std::uint64_t bytes = 0;
-    if (!overwrites_) records_.clear();
     for (std::size_t index = 0; index < buffers_.size(); ++index) {
         TraceBuffer& buffer = buffers_[index];
         if (owes_gaps_) append_gap(buffer, records_);
@@ -169,6 +184,27 @@ void EtmRecorder::drain_buffers() {
     if (!is_written && owes_gaps_) gaps_ -= buffers_.size();
     owes_gaps_ = !is_written;
     bytes_ += is_written ? bytes : 0;
+    records_.clear();
+}
+
+/// The program runs on meanwhile, so the hole is marked. The marks are made before tracing restarts, which
+/// puts them ahead of all later records; the trace is copied afterwards, which keeps the hole short.
+void EtmRecorder::flush() {
+    // A shared sink is read only when its last user stops, so all stop before any starts.
+    set_tracing(false);
+    bool has_interrupted = false;
+    for (TraceBuffer& buffer : buffers_) {
+        // The sink's other users stop without a record.
+        const bool was_running = buffer.is_running;
+        const std::size_t before = records_.size();
+        take_records(buffer, records_);
+        if (!was_running && records_.size() == before) continue;
+        append_pause(buffer, records_);
+        has_interrupted = true;
+    }
+    set_tracing(true);
+    flushes_ += has_interrupted;
+    drain_buffers();
 }
 
 OldestPositions EtmRecorder::oldest_positions() {
@@ -187,11 +223,8 @@ void EtmRecorder::drain() {
     drain_buffers();
     if (is_tracing_ && plan_.flush_period &&
         now - flushed_at_ >= static_cast<std::uint64_t>(plan_.flush_period)) {
-        // A shared sink is read only when its last user stops, so all stop before any starts.
         flushed_at_ = now;
-        set_tracing(false);
-        set_tracing(true);
-        drain_buffers();
+        flush();
     }
     if (now - std::min(now, sampled_at_) >= 1000 * tracer::millisecond) sample_clock();
     if (overwrites_ && records_.size() > std::max<std::size_t>(2 * pruned_size_, 1 << 20)) {
@@ -213,11 +246,20 @@ void EtmRecorder::write_snapshot() {
         bytes_ += buffers_[index].head() - begin;
     }
     is_tracing_ = was_tracing;
-    if (is_tracing_) set_tracing(true);
+    // The pause belongs to later snapshots. It is long enough for any processor to have run something.
+    const std::size_t history_size = records_.size();
+    if (is_tracing_) {
+        for (TraceBuffer& buffer : buffers_) {
+            append_pause(buffer, records_);
+        }
+        set_tracing(true);
+    }
 
     sample_clock();
     unlink((folder_ + "/etm.data").c_str());
-    EtmFile file(folder_, events(), first_records() + forget_overwritten(records_, oldest));
+    EtmFile file(
+        folder_, events(),
+        first_records() + forget_overwritten(std::string_view(records_).substr(0, history_size), oldest));
     if (!file.append(trace)) throw_errno("cannot write " + folder_ + "/etm.data");
     finish_etm_file(folder_);
 }
@@ -237,8 +279,11 @@ void EtmRecorder::finish() {
 
 std::string EtmRecorder::summary() const {
     if (overwrites_) return "instruction trace";
-    return format_size(bytes_) + " of instruction trace" +
-           (gaps_ == 0 ? "" : " with " + format_count(gaps_) + (gaps_ == 1 ? " gap" : " gaps"));
+    std::string text = format_size(bytes_) + " of instruction trace";
+    if (gaps_) text += " with " + format_count(gaps_) + (gaps_ == 1 ? " gap" : " gaps");
+    if (flushes_)
+        text += " (not traced during " + format_count(flushes_) + (flushes_ == 1 ? " flush)" : " flushes)");
+    return text;
 }
 
 std::vector<std::string> EtmRecorder::problems() const {

@@ -36,8 +36,12 @@ private:
     /// Returns whether the kernel may have stopped tracing.
     bool take_records(TraceBuffer& buffer, std::string& out);
     void append_trace(std::size_t index, std::uint64_t begin, std::uint64_t end, std::string& out);
+    AuxRecord gap_record(TraceBuffer& buffer) const;
     void append_gap(TraceBuffer& buffer, std::string& out);
+    /// Like a gap in the file, but of the recorder's own making, and so not counted as one.
+    void append_pause(TraceBuffer& buffer, std::string& out);
     void drain_buffers();
+    void flush();
     void set_tracing(bool enabled);
     OldestPositions oldest_positions();
     void sample_clock();
@@ -63,6 +67,8 @@ private:
     std::uint64_t pieces_ = 0;
     std::uint64_t bytes_ = 0;
     std::uint64_t gaps_ = 0;
+    /// Those that interrupted something.
+    std::uint64_t flushes_ = 0;
     std::uint64_t lost_records_ = 0;
     bool owes_gaps_ = false;
     int write_error_ = 0;

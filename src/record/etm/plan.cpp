@@ -132,6 +132,21 @@ void choose_sink(EtmPlan& plan, const EtmRequest& request) {
     plan.flush_period = request.flush_period.value_or(interrupts ? 0 : default_flush_period);
 }
 
+/// The driver keeps whether tracing has started in each event. With an event for each processor, that state
+/// would stay behind when a thread moves.
+void follow_threads_for_points(EtmRequest& request, const Options& options,
+                               std::vector<std::string>& warnings) {
+    const auto point = std::ranges::find_if(request.filters, &Filter::is_point);
+    if (point == request.filters.end() || request.per_thread) return;
+    if (options.whole_system) {
+        throw UsageError("cannot use '" + point->text +
+                         "' with -a: start and stop points follow one thread; use function= or range=");
+    }
+    request.per_thread = true;
+    warnings.push_back("'" + point->text +
+                       "' implies per-thread, so new threads and child processes are not traced");
+}
+
 }  // namespace
 
 std::uint32_t EtmPlan::configuration(const TraceUnit& unit) const {
@@ -146,16 +161,19 @@ std::uint32_t EtmPlan::configuration(const TraceUnit& unit) const {
 }
 
 EtmPlan plan_etm(const Options& options, const std::string& program) {
-    const EtmRequest request = parse_etm_request(options.etm);
+    EtmRequest request = parse_etm_request(options.etm);
     if (options.max_size && !options.snapshot)
         throw UsageError("--max-size cannot trim instruction trace; use --snapshot to keep the latest");
     if (request.per_thread && options.whole_system) throw UsageError("cannot use 'per-thread' with -a");
+    std::vector<std::string> warnings;
+    follow_threads_for_points(request, options, warnings);
 
     EtmPlan plan{.system = options.etm_system ? options.etm_system : &EtmSystem::real(),
                  .buffer_size = request.buffer_size ? request.buffer_size : default_buffer_size,
                  .buffer_may_shrink = request.buffer_size == 0,
                  .per_thread = request.per_thread,
-                 .bundle = request.bundle};
+                 .bundle = request.bundle,
+                 .warnings = std::move(warnings)};
     plan.pmu = Pmu::read(plan.system->root());
     perf_event_attr& fields = plan.attributes.fields;
     fields.type = plan.pmu.type;
@@ -176,6 +194,12 @@ EtmPlan plan_etm(const Options& options, const std::string& program) {
 
     const std::vector<Clause> clauses = resolve_filters(request.filters, options.whole_system ? "" : program,
                                                         plan.kernel_symbols, options.find_function);
+    const auto is_stop = [](const Filter& filter) { return filter.kind == Filter::Kind::stop; };
+    if (!request.filters.empty() && std::ranges::all_of(request.filters, is_stop)) {
+        throw UsageError(
+            "cannot use '" + request.filters.front().text +
+            "' without start=: the kernel would never begin to trace; add one, such as start=main");
+    }
     for (const TraceUnit& unit : plan.pmu.units) {
         check_unit(plan, unit, request, clauses);
     }

@@ -24,9 +24,9 @@ std::string explain_absence(const std::string& root, const std::string& folder) 
     if (root.empty() && !machine.starts_with("arm") && !machine.starts_with("aarch64"))
         return missing + "it is part of Arm processors, and this is " + machine + "; record on an Arm board";
     return missing +
-           "run 'sudo modprobe -a coresight-etm4x coresight-funnel coresight-replicator coresight-tmc', or "
-           "build "
-           "the kernel with CONFIG_CORESIGHT; without the driver, use 'braid etm'";
+           "run 'sudo modprobe -a coresight-etm4x coresight-funnel coresight-replicator coresight-tmc' "
+           "(on Armv7, coresight-etm3x for the first, and coresight-etb10 too), or build the kernel with "
+           "CONFIG_CORESIGHT; without the driver, use 'braid etm'";
 }
 
 /// Such as `config2:0-31` and `config:12`.
