@@ -281,6 +281,61 @@ TEST(Board, RespectsClaimTags) {
     EXPECT_EQ(bench.etm("start"), "");
 }
 
+TEST(Board, SavesTheTraceWhenUnitsLosePower) {
+    // What the power status then reads: off, or on again with the settings gone.
+    for (const std::uint32_t power : {2U, 3U}) {
+        for (const std::vector<std::string>& lost :
+             {std::vector<std::string>{"a7"}, {"a53"}, {"a7", "a53"}}) {
+            SCOPED_TRACE(record::joined(lost) + " " + std::to_string(power));
+            Bench bench(chain);
+            ASSERT_EQ(bench.etm("start"), "");
+            bench.model.feed("a53", std::vector<std::uint8_t>(100, 4));
+            for (const std::string& name : lost) {
+                bench.model[name] = BoardModel(chain)[name];
+                bench.model[name].registers[0x314] = power;
+            }
+            Capture capture(bench.board, bench.model, true);
+            EXPECT_EQ(capture.status().find("no power") != std::string::npos, power == 2);
+            EXPECT_TRUE(capture.stop());
+            EXPECT_EQ(capture.warnings().size(), lost.size());
+            EXPECT_THAT(capture.warnings(),
+                        testing::Contains(testing::StartsWith(lost.front() + " has no ")));
+            EXPECT_TRUE(bench.model.is_at_rest());
+
+            ASSERT_EQ(bench.etm("dump"), "");
+            EXPECT_GE(read_file(bench.folder / "snapshot/trace-etb.bin").size(), 100U);
+            for (const std::string name : {"a7", "a53"}) {
+                EXPECT_EQ(access((bench.folder / ("snapshot/source-" + name + ".ini")).c_str(), F_OK) == 0,
+                          std::ranges::count(lost, name) == 0);
+            }
+            EXPECT_EQ(bench.etm("start").find("it has no power") != std::string::npos, power == 2);
+        }
+    }
+}
+
+TEST(Board, LeavesAloneWhatTheKernelsDriverHas) {
+    const std::string cases[][3] = {
+        {"2000.etm", "", ":2: a53: the kernel's driver has it as etm0"},
+        {"ARMHC500:01", "00000000-0000ffff : bus\n  00002000-00002fff : ARMHC500:01\n",
+         ":2: a53: the kernel's"},
+        {"ARMHC500:01", "00002000-00002fff : ARMHC500:00\n00009000-00009fff : ARMHC500:01\n", ""},
+        {"12000.etm", "00000000-00000000 : 12000.etm\n", ""}};
+    for (const auto& [parent, iomem, message] : cases) {
+        const TemporaryFolder root;
+        write_file(root / "proc/iomem", iomem);
+        write_file(root / "sys/bus/coresight/devices/other", "");
+        ASSERT_EQ(symlink(("../../../devices/platform/" + parent + "/etm0").c_str(),
+                          (root / "sys/bus/coresight/devices/etm0").c_str()),
+                  0);
+        const auto check = [&] { refuse_kernel_driver(parse_board(chain, "my.board"), root.path()); };
+        if (message.empty()) {
+            EXPECT_NO_THROW(check()) << parent;
+        } else {
+            EXPECT_THAT(check, testing::ThrowsMessage<Error>(HasSubstr(message)));
+        }
+    }
+}
+
 TEST(Board, OverlapsSlowWaitsAndReportsThem) {
     Bench bench(example("juno"));
     for (const Component& component : bench.board.components) {

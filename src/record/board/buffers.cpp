@@ -80,6 +80,7 @@ public:
     void shut_down() override { write(CTL, 0); }
     Wait stopped() const override { return {FFSR, 1, true}; }
     std::string state() override { return describe(is_capturing(), bit(read(STS), 0), read(RWP)); }
+    bool holds_trace() override { return bit(read(STS), 0) || read(RWP) != 0; }
 
     Contents drain() override {
         Contents contents{.wrapped = bit(read(STS), 0)};
@@ -146,6 +147,8 @@ public:
         if (!component.is_sink()) return "passing trace on";
         return describe(!is_ready(), bit(read(STS), 0), read(CBUFLEVEL));
     }
+
+    bool holds_trace() override { return is_capturing() && (bit(read(STS), 0) || read(CBUFLEVEL) != 0); }
 
     /// It gives the oldest word first, and then a value that the formatter never writes.
     Contents drain() override {

@@ -58,12 +58,18 @@ private:
 
 }  // namespace
 
-Capture::Capture(const Board& board, Bus& bus) : board_(board), bus_(bus) {
+Capture::Capture(const Board& board, Bus& bus, bool skips_unpowered) : board_(board), bus_(bus) {
     std::map<std::size_t, Devices> by_distance;
     for (const Component& component : board.components) {
         if (!component.address) continue;
         if (component.is_source()) {
             auto source = (component.kind == Kind::etm4 ? make_etm4 : make_etm3)(component, bus);
+            if (skips_unpowered && !source->has_power()) {
+                warnings_.push_back(component.name +
+                                    " has no power, so it is skipped and its trace cannot be decoded; bring "
+                                    "its processor online, and boot with cpuidle.off=1");
+                continue;
+            }
             sources_.push_back(source.get());
             owned_.push_back(std::move(source));
         } else if (component.kind == Kind::etb || component.kind == Kind::etf) {
@@ -91,6 +97,13 @@ void Capture::refuse_debugger() {
         if (device->read(CLAIMCLR) & debugger_claim)
             device->component.refuse("an external debugger has claimed it (claim tag 0); disconnect that");
     }
+}
+
+void Capture::warn_of_reset(const Source& source) {
+    std::string text = source.component.name +
+                       " has no settings, as after a loss of power, so it is skipped and its trace cannot be "
+                       "decoded; boot with cpuidle.off=1";
+    if (std::ranges::count(warnings_, text) == 0) warnings_.push_back(std::move(text));
 }
 
 bool Capture::run(const Devices& devices, Steps (Device::*sequence)()) {
@@ -169,6 +182,10 @@ bool Capture::stop() {
     std::erase_if(ours, [](Device* device) {
         return (device->read(CLAIMSET) & software_claim) && !(device->read(CLAIMCLR) & software_claim);
     });
+    for (Source* source : sources_) {
+        if (!ours.empty() && std::ranges::count(ours, source) == 0 && source->settings().empty())
+            warn_of_reset(*source);
+    }
     const Unlocked unlocked(ours);
     const Claims claims(ours);
     stop_in_order(ours);
@@ -180,18 +197,24 @@ void Capture::dump(const std::function<void(const Dump&)>& save) {
     stop();
     Dump dump;
     std::vector<Task> checks;
+    std::vector<const Source*> reset;
     for (Buffer* sink : sinks_) {
         Dump::Store& store = dump.stores.emplace_back(Dump::Store{&sink->component});
         for (Source* source : sources_) {
             if (&board_.sink_of(source->component) != store.sink) continue;
             store.streams.push_back({source, source->settings()});
-            if (store.streams.back().settings.empty()) store.streams.pop_back();
+            if (!store.streams.back().settings.empty()) continue;
+            store.streams.pop_back();
+            reset.push_back(source);
         }
         checks.push_back({sink, {[sink] { return sink->stopped(); }}});
     }
-    if (std::ranges::all_of(dump.stores, [](const Dump::Store& store) { return store.streams.empty(); }))
-        throw Error(
-            "no trace unit has been programmed since it last lost power; run 'braid etm start' first");
+    if (std::ranges::all_of(dump.stores, [](const Dump::Store& store) { return store.streams.empty(); }) &&
+        std::ranges::none_of(sinks_, &Buffer::holds_trace))
+        throw Error("no buffer holds trace, and no trace unit is programmed; run 'braid etm start' first");
+    for (const Source* source : reset) {
+        warn_of_reset(*source);
+    }
     run_together(checks, bus_, board_.timeout, waits_);
     throw_if_timed_out("a buffer cannot be read until its formatter stops");
 
@@ -207,19 +230,27 @@ void Capture::dump(const std::function<void(const Dump&)>& save) {
 
 std::string Capture::status() {
     std::size_t width = 0;
-    for (const Device* device : devices_) {
-        width = std::max(width, device->component.name.size());
+    for (const Component& component : board_.components) {
+        if (component.address) width = std::max(width, component.name.size());
     }
     std::string text;
-    for (Device* device : devices_) {
-        const Component& component = device->component;
+    for (const Component& component : board_.components) {
+        if (!component.address) continue;
         const auto column = [&](std::string word, std::size_t size) {
             text += word.append(size + 2 - word.size(), ' ');
         };
         column(component.name, width);
         column(kind_name(component.kind), 10);
+        text += hexadecimal(*component.address, 8) + "  ";
+        const auto found =
+            std::ranges::find_if(devices_, [&](const Device* one) { return &one->component == &component; });
+        if (found == devices_.end()) {
+            text += "no power\n";
+            continue;
+        }
+        Device* device = *found;
         const std::uint32_t claims = device->read(CLAIMCLR);
-        text += hexadecimal(*component.address, 8) + "  " + device->state() +
+        text += device->state() +
                 (claims & debugger_claim   ? "; claimed by a debugger"
                  : claims & software_claim ? "; claimed"
                                            : "") +

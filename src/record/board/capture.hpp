@@ -22,8 +22,9 @@ struct Dump {
 /// the claim tags say what is running. Whatever is thrown, every component is locked again.
 class Capture {
 public:
-    /// Checks the ID registers, and writes nothing. Throws Error.
-    Capture(const Board& board, Bus& bus);
+    /// Checks the ID registers, and writes nothing. Throws Error. With `skips_unpowered`, which is not for
+    /// starting, a trace unit without power is left out with a warning.
+    Capture(const Board& board, Bus& bus, bool skips_unpowered = false);
 
     /// If this throws, the components are stopped.
     void start(const EtmRequest& request);
@@ -35,11 +36,14 @@ public:
     std::string status();
 
     const std::vector<WaitReport>& waits() const { return waits_; }
+    /// About the trace units that were left out.
+    const std::vector<std::string>& warnings() const { return warnings_; }
 
 private:
     using Devices = std::vector<Device*>;
 
     void refuse_debugger();
+    void warn_of_reset(const Source& source);
     /// Devices that time out are shut down. Returns whether none did.
     bool run(const Devices& devices, Steps (Device::*sequence)());
     void stop_in_order(const Devices& devices);
@@ -54,6 +58,7 @@ private:
     /// From the sinks back to the sources, which are the last.
     std::vector<Devices> stages_;
     std::vector<WaitReport> waits_;
+    std::vector<std::string> warnings_;
 };
 
 }  // namespace braid::record::board

@@ -4,6 +4,7 @@
 #include <csignal>
 #include <cstdio>
 #include <filesystem>
+#include <sstream>
 
 #include "base/error.hpp"
 #include "base/folder.hpp"
@@ -13,6 +14,7 @@
 #include "base/terminal.hpp"
 #include "record/board/snapshot_folder.hpp"
 #include "record/etm/text.hpp"
+#include "record/files.hpp"
 
 namespace braid::record::board {
 namespace {
@@ -55,19 +57,20 @@ EtmRequest parse_for_board(const std::vector<std::string>& options) {
     return request;
 }
 
-/// The kernel's driver sets the same claim tag as braid, so the tags alone would not keep `stop` off it.
-void refuse_kernel_driver(const Board& board) {
-    for (const FolderEntry& device : list_folder_if_any("/sys/bus/coresight/devices")) {
-        std::error_code ignored;
-        const std::string path = std::filesystem::read_symlink(device.path, ignored);
-        for (const Component& component : board.components) {
-            if (!component.address) continue;
-            if (path.find("/" + to_lower(hexadecimal(*component.address)).substr(2) + ".") !=
-                std::string::npos)
-                component.refuse("the kernel's driver has it as " + device.name +
-                                 "; use 'braid record --etm'");
-        }
+/// Whether /proc/iomem, whose lines are `START-END : NAME`, gives `address` to the device `name`.
+bool owns_address(const std::string& iomem, const std::string& name, std::uint64_t address) {
+    std::istringstream lines(iomem);
+    for (std::string line; std::getline(lines, line);) {
+        std::uint64_t first = 0;
+        std::uint64_t last = 0;
+        char separator = 0;
+        std::string owner;
+        std::istringstream words(line);
+        words >> std::hex >> first >> separator >> last >> separator >> owner;
+        // Without privilege, every range reads as 0-0.
+        if (owner == name && first <= address && address < last) return true;
     }
+    return false;
 }
 
 void dump_to_folder(const Command& command, Capture& capture) {
@@ -83,7 +86,8 @@ void dump_to_folder(const Command& command, Capture& capture) {
             const Contents& contents = store.contents;
             if (contents.bytes.empty()) {
                 print_warning(store.sink->name +
-                              " holds no trace; check the filters and the board file's inputs");
+                              " holds no trace; check the filters and the board file's inputs. From Armv8.4, "
+                              "the kernel or firmware must also allow tracing in TRFCR");
             } else {
                 print_note("saved " + std::string(contents.wrapped ? "the last " : "") +
                            format_size(contents.bytes.size()) + " from " + store.sink->name + " in " +
@@ -108,6 +112,24 @@ void act(const Command& command, const EtmRequest& request, Capture& capture) {
 
 }  // namespace
 
+void refuse_kernel_driver(const Board& board, const std::string& root) {
+    const std::string iomem = read_text(root + "/proc/iomem").value_or("");
+    for (const FolderEntry& device : list_folder_if_any(root + "/sys/bus/coresight/devices")) {
+        // A device tree names the parent by its address, as 20010000.etf. ACPI does not: ARMHC97C:00.
+        std::error_code ignored;
+        const std::string parent =
+            std::filesystem::read_symlink(device.path, ignored).parent_path().filename();
+        if (parent.empty()) continue;
+        for (const Component& component : board.components) {
+            if (!component.address) continue;
+            if (parent.starts_with(to_lower(hexadecimal(*component.address)).substr(2) + ".") ||
+                owns_address(iomem, parent, *component.address))
+                component.refuse("the kernel's driver has it as " + device.name +
+                                 "; use 'braid record --etm'");
+        }
+    }
+}
+
 void run_command(const Command& command, Bus* bus) {
     const EtmRequest request = parse_for_board(command.trace_options);
     Board board = parse_board(MappedFile(command.board_file).text(), command.board_file);
@@ -124,8 +146,9 @@ void run_command(const Command& command, Bus* bus) {
         if (command.dry_run || command.verbose) own = log_accesses(std::move(own), print);
         bus = own.get();
     }
-    Capture capture(board, *bus);
-    const auto report_waits = [&] {
+    Capture capture(board, *bus, command.verb != "start");
+    const auto report_outcome = [&] {
+        std::ranges::for_each(capture.warnings(), print_warning);
         for (const WaitReport& report : capture.waits()) {
             if (!command.dry_run) print_note(report.text());
         }
@@ -134,10 +157,10 @@ void run_command(const Command& command, Bus* bus) {
     try {
         act(command, request, capture);
     } catch (const Error&) {
-        report_waits();
+        report_outcome();
         throw;
     }
-    report_waits();
+    report_outcome();
     if (command.dry_run) print_note("nothing was touched; the values read are those of an imagined board");
 }
 

@@ -9,6 +9,7 @@
 namespace braid::record::board {
 
 class Bus;
+struct Board;
 
 /// The arguments of `braid etm`.
 struct Command {
@@ -23,6 +24,10 @@ struct Command {
     std::vector<std::string> images;
     pid_t process = 0;
 };
+
+/// Throws Error if the kernel's driver has bound a component. It sets the same claim tag as braid, so the
+/// tags alone would not keep `stop` off it. `root` goes before /sys and /proc.
+void refuse_kernel_driver(const Board& board, const std::string& root = "");
 
 /// `bus` stands in for the mapped registers, if it is given. Throws Error.
 void run_command(const Command& command, Bus* bus = nullptr);

@@ -39,10 +39,21 @@ Wait Device::flush_and_stop() {
     return {FFCR, 6, false};
 }
 
+bool Source::has_power() {
+    // With its whole cluster off, a unit does not even identify itself.
+    if ((read(CIDR.at(0)) & 0xFF) != 0x0D) return false;
+    if ((read(DEVTYPE) & 0xFF) != 0x13) return true;  // for `identify` to refuse
+    const std::uint32_t status = read(component.kind == Kind::etm4 ? TRCPDSR : ETMPDSR);
+    if (status != 0 || component.kind != Kind::etm3) return bit(status, 0);
+    // Before ETMv3.3 that register reads as zero.
+    const std::uint32_t version = bits(read(ETMIDR), 11, 4);
+    return version >= 0x20 && version < 0x23;
+}
+
 void Source::check_source(const Register& power_status, const Register& identity) {
     check_type({0x13});
-    // Other registers can answer with a bus error without power. Before ETMv3.3 this one reads as zero.
-    if (!bit(read(power_status), 0) && component.kind != Kind::etm3) {
+    // Other registers can answer with a bus error without power.
+    if (!has_power()) {
         component.refuse(std::string("it has no power (") + power_status.name +
                          " bit 0); bring its processor online, and boot with cpuidle.off=1");
     }

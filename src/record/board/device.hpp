@@ -67,6 +67,8 @@ public:
     using Device::Device;
 
     const TraceUnit& unit() const { return unit_; }
+    /// May be asked before `identify`. Without power, no other register may be touched.
+    bool has_power();
     /// The registers that a decoder needs, as they are now; none if the unit has not been programmed.
     virtual std::vector<std::pair<Register, std::uint32_t>> settings() = 0;
 
@@ -96,6 +98,8 @@ public:
 
     /// What shows that the formatter has stopped.
     virtual Wait stopped() const = 0;
+    /// Nothing is written.
+    virtual bool holds_trace() = 0;
     virtual Contents drain() = 0;
 };
 

@@ -89,7 +89,7 @@ void SnapshotFolder::write(const Dump& dump) {
     std::vector<std::string> sections;
     std::string buffers;
     for (const Dump::Store& store : dump.stores) {
-        if (store.streams.empty()) continue;
+        if (store.streams.empty() && store.contents.bytes.empty()) continue;
         const std::string file = "trace-" + store.sink->name + ".bin";
         put(file, store.contents.bytes);
         sections.push_back("buffer" + std::to_string(sections.size()));
