@@ -228,6 +228,7 @@ TEST(Board, RefusesBeforeAnyWrite) {
         {"", "", "'cycles=64' on a7", "cycles=64"},
         {"", "", "its addresses have 32 bits", "range=0x100000000+4"},
         {"", "", "'function=main' needs the kernel's driver", "function=main"},
+        {"", "", "starting and stopping at one address", "start=0x8000,stop=0x8000"},
         {"", "", "'bundle' is only for", "bundle"},
     };
     for (const Case& test : cases) {

@@ -125,6 +125,7 @@ TEST(EtmOptions, AreRefusedByName) {
          "need 6 address comparators, and it has 4"},
         {Machine::etm4, "function=main,stop=main", "either ranges or start and stop points"},
         {Machine::etm4, "stop=main", "'stop=main' without start="},
+        {Machine::etm4, "start=main,stop=0x401040", "start= and stop= at one address"},
         {Machine::etm4, "function=absent", "has no such function"},
         {Machine::etm4, "range=0x1000+4", "is at 0x401000-0x401084"},
         {Machine::etm4, "range=401000-401010", "begin with 0x"},

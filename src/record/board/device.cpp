@@ -92,6 +92,11 @@ void Source::prepare(const EtmRequest& request) {
         (filter.is_point() ? points_ : ranges_).push_back(filter);
     }
     std::ranges::sort(points_, {}, &Filter::begin);
+    const auto clash = std::ranges::adjacent_find(points_, [](const Filter& first, const Filter& second) {
+        return first.begin == second.begin && first.kind != second.kind;
+    });
+    if (clash != points_.end())
+        unit_.refuse(clash->text, "starting and stopping at one address is unpredictable");
     unit_.check(features_, ranges_.size(), points_.size());
 }
 

@@ -200,6 +200,15 @@ EtmPlan plan_etm(const Options& options, const std::string& program) {
             "cannot use '" + request.filters.front().text +
             "' without start=: the kernel would never begin to trace; add one, such as start=main");
     }
+    for (const Clause& clause : clauses) {
+        const auto clashes = [&](const Clause& other) {
+            return other.kind != clause.kind && other.file == clause.file &&
+                   other.range.begin == clause.range.begin;
+        };
+        if (std::ranges::any_of(clauses, clashes))
+            throw UsageError(
+                "cannot use start= and stop= at one address: what is traced would be unpredictable");
+    }
     for (const TraceUnit& unit : plan.pmu.units) {
         check_unit(plan, unit, request, clauses);
     }
