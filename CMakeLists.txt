@@ -52,4 +52,11 @@ if(BRAID_BUILD_BENCHMARKS)
     add_subdirectory(bench)
 endif()
 
+# Optimising sanitized code is what takes a cold CI run longest, and the tests give these little work.
+foreach(target braid_abi braid_board braid_opencsd braid_view braid-bench)
+    if(BRAID_SANITIZERS AND TARGET ${target})
+        target_compile_options(${target} PRIVATE -O0)
+    endif()
+endforeach()
+
 braid_install_cmake_package()
