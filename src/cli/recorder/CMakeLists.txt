@@ -7,7 +7,7 @@ braid_add_module(commands SOURCES ../command.cpp ../ctl.cpp ../doctor.cpp ../etm
 set_target_properties(braid_commands PROPERTIES UNITY_BUILD ON)
 target_compile_definitions(braid_commands PRIVATE BRAID_VERSION="${PROJECT_VERSION}")
 # Commands only parse and call, and optimising CLI11 takes longer than building the decoder.
-target_compile_options(braid_commands PUBLIC $<IF:$<BOOL:${BRAID_SANITIZERS}>,-O0,-Og> -idirafter${BRAID_CLI11})
+target_compile_options(braid_commands PUBLIC $<IF:$<CONFIG:Debug>,-O0,-Og> -idirafter${BRAID_CLI11})
 
 add_executable(braid-record main.cpp)
 set_target_properties(braid-record PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
