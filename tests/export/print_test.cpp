@@ -38,7 +38,7 @@ TEST(Escaping, FindsALetterAnywhereInAWord) {
                 const std::string before(place, 'a'), after(size - place - 1, '~');
                 std::string expected = json_string(letter);
                 expected.insert(expected.size() - 1, after).insert(1, before);
-                ASSERT_EQ(json_string(before + letter + after), expected);
+                ASSERT_EQ(json_string(std::string(before).append(letter).append(after)), expected);
             }
         }
     }

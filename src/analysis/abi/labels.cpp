@@ -117,7 +117,8 @@ std::vector<Label> read_labels(std::string_view print_format) {
             const std::vector<std::string_view> arguments = tracepoint::split_arguments(rest);
             const std::string_view field = field_in(arguments.front());
             for (std::string_view pair : arguments) {
-                if (field.empty() || !take_prefix(pair = trim(pair), "{")) continue;
+                pair = trim(pair);
+                if (field.empty() || !take_prefix(pair, "{")) continue;
                 const std::vector<std::string_view> parts = tracepoint::split_arguments(pair);
                 const std::string_view quoted = trim(parts.back());
                 const auto value = Constant(parts.front()).value();

@@ -63,12 +63,12 @@ struct Steps {
         const std::uint8_t* header = run.bytes + index;
         const std::uint8_t* const end = run.bytes + run.size;
         std::size_t filled = 0;
-        std::size_t byte = *header;
         do {
+            const std::size_t byte = *header++;
             std::memcpy(&steps[filled], &table.steps[byte * 8], most_steps);
             std::memcpy(&steps[capacity + filled], place++, most_steps);
             filled += table.counts[byte];
-        } while (++header != end && filled <= capacity - most_steps && table.counts[byte = *header] != 0);
+        } while (header != end && filled <= capacity - most_steps && table.counts[*header] != 0);
         count = filled;
         return static_cast<std::uint32_t>(header - run.bytes);
     }
