@@ -52,6 +52,7 @@ private:
         std::uint64_t return_address;  ///< 0 if not known
         std::uint64_t first_instruction;
         bool is_exception;
+        bool is_missing;  ///< It stands for any number of calls in a file that is not at hand
     };
 
     /// Where `setjmp` returned, and to which frame.
@@ -146,8 +147,8 @@ void CallStack::push(const Spot& spot, std::uint64_t return_address, Entry entry
     Call call = describe(function, presumed_.size() + frames_.size(), is_partial, 0);
     call.entry = entry;
     calls_.listener_.begin(owner_, call);
-    frames_.push_back(
-        {function, spot.function->home, return_address, instructions_, entry == Entry::exception});
+    frames_.push_back({function, spot.function->home, return_address, instructions_,
+                       entry == Entry::exception, spot.is_missing()});
 }
 
 void CallStack::pop(bool is_partial) {
@@ -180,11 +181,17 @@ void CallStack::replace(const Spot& spot) {
 void CallStack::settle(const Spot& spot) {
     const Function* home = spot.function->home;
     if (!frames_.empty() && frames_.back().home == home) return;
+    // A stub stands for all the missing code behind it, such as the dynamic linker and then the library.
+    if (spot.is_missing() && !frames_.empty() && frames_.back().function->is_stub) {
+        frames_.back().home = home;
+        frames_.back().is_missing = true;
+        return;
+    }
     if (!frames_.empty() || is_fresh_) return push(spot, 0, Entry::call, true);
     std::vector<const Function*>& found = calls_.found_[{owner_.thread->index, start_count_}];
     if (found.size() < deepest) found.push_back(home);
     if (presumed_.empty()) return push(spot, 0, Entry::call, true);
-    frames_.push_back({presumed_.back(), home, 0, first_instruction_, false});
+    frames_.push_back({presumed_.back(), home, 0, first_instruction_, false, spot.is_missing()});
     presumed_.pop_back();
 }
 
@@ -212,7 +219,11 @@ bool CallStack::come_back(const Spot& spot, std::size_t limit) {
     for (std::size_t depth = top; home->is_vague && depth > 0; --depth) {
         if (frames_[depth - 1].return_address == spot.address) return leave(depth - 1);
     }
+    // A missing file is usually on the stack already, as libc is below `main`, so reaching it again is no
+    // reason to leave a function that can be seen. Only a return address is.
+    const bool may_be_new = spot.is_missing() && top > 0 && !frames_.back().function->unwinds;
     for (std::size_t depth = top; depth > 0; --depth) {
+        if (may_be_new && depth <= limit && !frames_[depth - 1].is_missing) break;
         if (depth <= limit && frames_[depth - 1].home == home) return leave(depth);
         if (frames_[depth - 1].return_address == spot.address) return leave(depth - 1);
     }

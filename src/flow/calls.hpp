@@ -66,6 +66,7 @@ private:
         bool is_entry() const {
             return address - bias == function->start && function->home == function && !function->is_vague;
         }
+        bool is_missing() const { return !has_code && function->is_vague; }
     };
 
     const Spot& locate(Space& space, std::uint64_t address);

@@ -95,6 +95,23 @@ TEST_F(InstructionTrace, RebuildsEachShapeOfCall) {
     }
 }
 
+TEST_F(InstructionTrace, KeepsTheStackThroughMissingLibraries) {
+    const std::string from_libc = "sync on:0x20000 E >main EE >main_1 E ";
+    const std::pair<std::string, std::string> shapes[] = {
+        // Lazy binding goes through the dynamic linker, and the library may call back.
+        {">prints EE >0x10000 E >0x20100 E >prints_1 E", "prints(puts@plt())"},
+        {">prints EE >0x10000 E >0x20100 E >leaf E >0x20110 E >prints_1 E", "prints(puts@plt(leaf()))"},
+        {">0x10000 E >0x20100 E >leaf E >0x20110 E", "[ld.so](?[libc.so](leaf()))"},
+        // A linker that is at hand jumps to the library.
+        {">prints EE >resolve E >0x20100 E >prints_1 E", "prints(resolve() ^[libc.so]())"},
+    };
+    for (const auto& [words, expected] : shapes) {
+        EtmFile file = started().map("/missing/ld.so", 0x10000).map("/missing/libc.so", 0x20000);
+        file.trace_words(from_libc + words + " >main_2 svc:main_3 on:main_3 E >0x20010 E");
+        EXPECT_EQ(calls(file), "100: ?[libc.so](main(leaf() " + expected + "))") << words;
+    }
+}
+
 TEST_F(InstructionTrace, ReadsEachFormOfFile) {
     const std::string bare = etm4(whole_main);
     const std::string frames = framed(0x10, bare);

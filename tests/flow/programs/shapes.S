@@ -38,6 +38,7 @@ FUNCTION(longjmp, br x30)
 FUNCTION(unwound, cbz x0, 1f; bl unwound; ret; 1: bl __cxa_throw; nop; unwound_pad: bl _Unwind_Resume)
 FUNCTION(__cxa_throw, ret)
 FUNCTION(_Unwind_Resume, ret)
+FUNCTION(resolve, br x16)
 
 .section .init, "ax"
 FUNCTION(initialise, ret)
