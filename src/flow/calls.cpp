@@ -17,6 +17,7 @@ public:
 
     /// Ends every call, and starts again from nothing.
     void restart() {
+        if (is_paused_ || is_interrupted_) show_stub();
         // A return that was traced is real even if nothing follows it.
         if (pending_ == Transfer::function_return && !frames_.empty()) pop(false);
         pop_to(0, true);
@@ -31,6 +32,7 @@ public:
         is_interrupted_ = false;
         low_ = size_ = 0;
         contexts_.clear();
+        passages_.clear();
     }
 
 private:
@@ -59,6 +61,14 @@ private:
     struct SavedContext {
         std::uint64_t address;
         std::size_t depth;
+    };
+
+    /// A transfer that was in a stub when a handler began.
+    struct Passage {
+        const Function* stub;
+        std::uint64_t return_address;
+        std::size_t depth;
+        Transfer transfer;
     };
 
     static constexpr std::size_t deepest = 1 << 20;
@@ -90,6 +100,7 @@ private:
     void return_to(const Spot& spot);
     void jump_to(const Spot& spot);
     void resume_at(const Spot& spot, std::uint64_t return_address, Entry entry);
+    void resume_passage(const Spot& spot);
     void show_stub();
     void pause();
     void take_other(const Step& step);
@@ -99,6 +110,7 @@ private:
     std::vector<Frame> frames_;
     std::vector<const Function*> presumed_;  ///< Begun, and below `frames_`, but not yet returned to
     std::vector<SavedContext> contexts_;
+    std::vector<Passage> passages_;
     std::uint32_t start_count_ = 0;
     bool is_fresh_ = true;
     std::uint64_t instructions_ = 0;
@@ -109,6 +121,8 @@ private:
     Transfer pending_ = Transfer::resumption;
     std::uint64_t return_address_ = 0;  ///< Of a pending call
     const Function* stub_ = nullptr;    ///< That the pending transfer is passing through
+    Time stub_time_ = 0;                ///< When tracing paused in `stub_`
+    Timing stub_timing_ = Timing::unaligned;
     bool is_paused_ = false;
     bool is_interrupted_ = false;
     std::uint64_t interrupted_at_ = 0;
@@ -156,6 +170,9 @@ void CallStack::pop(bool is_partial) {
     frames_.pop_back();
     while (!contexts_.empty() && contexts_.back().depth > frames_.size()) {
         contexts_.pop_back();
+    }
+    while (!passages_.empty() && passages_.back().depth > frames_.size()) {
+        passages_.pop_back();
     }
     calls_.listener_.end(owner_, describe(frame.function, presumed_.size() + frames_.size(), is_partial,
                                           instructions_ - frame.first_instruction));
@@ -303,11 +320,41 @@ void CallStack::arrive_at(const Spot& spot) {
     }
 }
 
+/// After a pause or an exception, `spot` shows what became of a transfer that was in a stub.
+void CallStack::resume_passage(const Spot& spot) {
+    const Function& function = *spot.function;
+    if (!stub_) {
+        if (!function.is_stub || passages_.empty()) return;
+        // The handler is over.
+        const Passage passage = passages_.back();
+        passages_.pop_back();
+        pop_to(passage.depth);
+        stub_ = passage.stub;
+        return_address_ = passage.return_address;
+        pending_ = passage.transfer;
+    } else if (is_interrupted_ && !function.is_stub) {
+        if (!passages_.empty() && passages_.back().depth == frames_.size()) passages_.pop_back();
+        passages_.push_back({std::exchange(stub_, nullptr), return_address_, frames_.size(), pending_});
+        pending_ = Transfer::jump;
+        return;
+    } else if (!function.is_stub) {
+        // A target that is filtered out may call back into the stub's own file.
+        const bool is_callback = function.module == stub_->module && stub_->name.ends_with("@plt") &&
+                                 stub_->name != function.name + "@plt";
+        if (is_callback || !(spot.is_entry() || spot.is_missing())) return show_stub();
+    }
+    is_paused_ = is_interrupted_ = false;
+}
+
 void CallStack::arrive(std::uint64_t address) {
     const Spot spot = calls_.locate(*owner_.space, address);
     const Function& function = *spot.function;
     low_ = function.start + spot.bias;
     size_ = function.is_vague ? 0 : function.end - function.start;
+    // Tracing may also have paused between a branch and the stub that it led to.
+    if (function.is_stub && !stub_ && pending_ <= Transfer::call && !is_interrupted_ && spot.is_entry())
+        is_paused_ = false;
+    if (is_paused_ || is_interrupted_ || pending_ == Transfer::exception_return) resume_passage(spot);
     const bool passes = pending_ <= Transfer::call && !is_interrupted_ && !is_paused_ && !frames_.empty();
     if (function.is_stub && passes && frames_.back().home != &function) {
         if (!stub_) stub_ = &function;
@@ -324,12 +371,19 @@ void CallStack::arrive(std::uint64_t address) {
 void CallStack::show_stub() {
     if (!stub_) return;
     const Spot spot{.function = std::exchange(stub_, nullptr)};
+    const Time time = std::exchange(time_, stub_time_);
+    const Timing timing = std::exchange(timing_, stub_timing_);
     pending_ == Transfer::call ? push(spot, return_address_, Entry::call, false) : replace(spot);
+    time_ = time;
+    timing_ = timing;
     pending_ = Transfer::resumption;
 }
 
 void CallStack::pause() {
-    show_stub();
+    if (!is_paused_) {
+        stub_time_ = time_;
+        stub_timing_ = timing_;
+    }
     if (pending_ == Transfer::function_return) {
         if (!frames_.empty()) pop(false);
         pending_ = Transfer::resumption;
@@ -345,23 +399,26 @@ void CallStack::take_other(const Step& step) {
     switch (step.kind) {
         case Step::Kind::exception:
             if (step.start != 0) arrive(step.start);
-            show_stub();
+            stub_time_ = time_;
+            stub_timing_ = timing_;
             if (pending_ == Transfer::exception_return) pop_exception();
             if (pending_ == Transfer::function_return && !frames_.empty()) pop(false);
-            pending_ = Transfer::jump;
+            if (!stub_) pending_ = Transfer::jump;
             is_interrupted_ = true;
             is_paused_ = false;
             interrupted_at_ = step.start;
             size_ = 0;
             return;
         case Step::Kind::exception_return:
-            pending_ = Transfer::exception_return;
+            if (!stub_) pending_ = Transfer::exception_return;
             is_interrupted_ = false;
             return;
         case Step::Kind::unreadable:
             arrive(step.start);
+            pause();
+            show_stub();
             pending_ = Transfer::resumption;
-            return pause();
+            return;
         case Step::Kind::pause:
             return pause();
         case Step::Kind::lost:

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "simulate/trace_unit.hpp"
+#include "symbols/code_layout.hpp"
 #include "symbols/elf_file.hpp"
 #include "symbols/symbol_table.hpp"
 
@@ -23,6 +24,10 @@ std::uint64_t address_of_place(const std::string& place) {
                                              symbols::ElfFile(flow_program("kcore"))};
     static const symbols::SymbolTable tables[] = {
         symbols::SymbolTable(files[0]), symbols::SymbolTable(files[1]), symbols::SymbolTable(files[2])};
+    if (place.starts_with("stub_"))
+        return program_base + symbols::find_stubs(files[0]).at(0).address + 4 * std::stoull(place.substr(5));
+    if (place.starts_with("library/"))
+        return library_base + tables[1].address_of(place.substr(8)).value_or(0);
     if (const auto in_kernel = tables[2].address_of(place)) return *in_kernel;
     const auto linked = tables[place.starts_with("other/")].address_of(place.substr(place.find('/') + 1));
     if (!linked) throw std::invalid_argument("no label " + place);

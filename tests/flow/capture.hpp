@@ -10,6 +10,7 @@
 namespace braid::test {
 
 inline constexpr std::uint64_t program_base = 0xaaaa00000000;
+inline constexpr std::uint64_t library_base = 0xbbbb00000000;
 /// The kernel ran 2 MiB above where it was linked.
 inline constexpr std::uint64_t kernel_base = 0xffff800008210000;
 inline constexpr std::uint64_t module_base = 0xffff800001000000;
@@ -25,7 +26,8 @@ std::string flow_program(const std::string& name);
 ///     vmid:N        sets their VMID instead          time:N      a timestamp
 ///     overflow
 ///
-/// A place is a label or an address. Labels of `other` start with `other/`.
+/// A place is a label or an address. Labels of `other` start with `other/`, or with `library/` at
+/// `library_base`, and `stub_N` is instruction N of `puts@plt`.
 std::string etm4(std::string_view words);
 
 /// As 16-byte frames.

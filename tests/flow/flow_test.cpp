@@ -112,6 +112,31 @@ TEST_F(InstructionTrace, KeepsTheStackThroughMissingLibraries) {
     }
 }
 
+TEST_F(InstructionTrace, HidesAStubThatIsInterrupted) {
+    const std::pair<std::string, std::string> shapes[] = {
+        {"on:stub_0 E >leaf E", "leaf()"},
+        {"svc:stub_0 on:stub_0 E >leaf E", "leaf()"},
+        {"svc:stub_1 on:stub_1 svc:stub_3 on:stub_3 E >leaf E", "leaf()"},
+        {"svc:stub_1 on:stub_1 E >0x7000 E", "puts@plt()"},
+        {"E on:library/other_leaf E", "other_leaf()"},
+        // A signal, a kernel that is traced, and one that is missing.
+        {"svc:stub_1 on:handler E >trampoline svc:trampoline_1 on:stub_1 E >leaf E",
+         "!handler() ^trampoline() leaf()"},
+        {"svc:stub_1 in:entry_1 E eret in:stub_1 E >leaf E", "!entry() leaf()"},
+        {"svc:stub_1 in:0xffff900000000000 E in:stub_1 E >leaf E", "![unknown]() leaf()"},
+        // The target is filtered out, and calls back.
+        {"E on:leaf E", "puts@plt(leaf())"},
+    };
+    for (const auto& [words, expected] : shapes) {
+        EtmFile file = started().map_kernel("[kernel.kallsyms]_text", kernel_base, 0x1000, kernel_base);
+        file.map(flow_program("other"), library_base);
+        file.trace_words("sync on:prints E " + words + " on:prints_1 E");
+        EXPECT_EQ(calls(file, {"--vmlinux", flow_program("vmlinux")}), "100: prints(" + expected + ")")
+            << words;
+    }
+    EXPECT_EQ(calls(started().trace_words("sync on:prints EE")), "100: prints(puts@plt())");
+}
+
 TEST_F(InstructionTrace, ReadsEachFormOfFile) {
     const std::string bare = etm4(whole_main);
     const std::string frames = framed(0x10, bare);
