@@ -113,6 +113,7 @@ private:
     std::vector<Passage> passages_;
     std::uint32_t start_count_ = 0;
     bool is_fresh_ = true;
+    bool has_lost_ = false;
     std::uint64_t instructions_ = 0;
     std::uint64_t first_instruction_ = 0;
     Time time_ = 0;
@@ -422,6 +423,8 @@ void CallStack::take_other(const Step& step) {
         case Step::Kind::pause:
             return pause();
         case Step::Kind::lost:
+            // Both sides of a hole may tell of it.
+            if (std::exchange(has_lost_, true) && is_fresh_) return;
             restart();
             [[fallthrough]];
         default:

@@ -88,7 +88,7 @@ TEST_F(InstructionTrace, RebuildsEachShapeOfCall) {
          "unwound(unwound(__cxa_throw() _Unwind_Resume()) _Unwind_Resume())"},
         {"sync on:longjmp E >main_2 svc:main_3", "?main(longjmp())"},
         {opening + ">leaf svc:leaf_1 overflow sync on:leaf_1 E >prints_1 E",
-         "main(leaf() leaf()) # # ?prints(?leaf())"},
+         "main(leaf() leaf()) # ?prints(?leaf())"},
     };
     for (const auto& [words, expected] : shapes) {
         EXPECT_EQ(calls(started().trace_words(words)), "100: " + expected) << words;
@@ -207,7 +207,19 @@ TEST_F(InstructionTrace, ReadsWhatSimpleperfCompressed) {
 TEST_F(InstructionTrace, SaysWhereTraceWasLost) {
     const std::string rest = framed(0x10, etm4("sync on:leaf_1 E >prints_1 E"));
     EXPECT_EQ(calls(started().trace_words(whole_main).trace(rest, PERF_AUX_FLAG_TRUNCATED)),
-              main_calls + " # ?prints(?leaf())");
+              main_calls + " # ?prints(?leaf()) #");
+
+    // The kernel turns tracing off after an overflow, whichever thread or processor comes next.
+    const std::string first = etm4("sync on:main E svc:leaf");
+    const std::string second = "sync on:leaf E >main_1 E";
+    EtmFile full = started().fork(101, true).trace(framed(0x10, first), PERF_AUX_FLAG_TRUNCATED);
+    EXPECT_EQ(calls(EtmFile(full).trace_words(second)), "100: # main(leaf()) # ?main(leaf())");
+    EXPECT_EQ(calls(EtmFile(full).trace_words("tid:101 " + second)),
+              "100: # main(leaf()) #  101: # ?main(leaf())");
+    full.cpu = 1;
+    EXPECT_EQ(calls(full.trace_words(second)), "100: # main(leaf()) # ?main(leaf())");
+    EXPECT_EQ(calls(started().trace(first, 0x100 | PERF_AUX_FLAG_TRUNCATED).trace(etm4(second), 0x100)),
+              "100: main(leaf()) # ?main(leaf())");
 
     EtmFile cut = started().trace(framed(0x10, etm4(whole_main)) + std::string(64, '\0'));
     cut.bytes.resize(cut.bytes.size() - 40);

@@ -103,7 +103,9 @@ void RecordPass::announce(ByteReader& body, const timeline::Event& origin, Time 
     if ((slice.flags & format_mask) == 0) slice.begin = std::min(slice.begin, unflushed_since_);
     if (origin.cpu == no_id) slice.begin = std::max(slice.begin, birth);
     slice.lacks_start = ended.has_lost;
-    ended = {moment, false, added.size == 0 && (ended.has_lost || slice.flags & PERF_AUX_FLAG_TRUNCATED)};
+    // After TRUNCATED, the kernel keeps the event off until the recorder enables it again.
+    ended = {moment, false,
+             (added.size == 0 && ended.has_lost) || (slice.flags & PERF_AUX_FLAG_TRUNCATED) != 0};
     if (origin.tid > 0) last_ends_[origin.tid] = moment;
     if (added.size == 0) return;
     unflushed_since_ = timeline::end_of_time;

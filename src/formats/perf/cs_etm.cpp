@@ -142,7 +142,9 @@ std::shared_ptr<flow::Trace> open_cs_etm(AuxTrace trace) {
             {is_raw, is_raw ? std::int64_t{writer.unit.cpu} : writer.sink}, capture.sinks.size());
         if (is_new) capture.sinks.push_back(make_sink(processors, writer, is_raw));
 
-        // A sink with frames overwrites its oldest trace when it is full, and TRBE stops.
+        // A sink with frames overwrites its oldest trace when it is full, and TRBE stops. Either is then
+        // turned off, and the thread's next trace may be on another processor, so the end is marked too.
+        const bool is_turned_off = (slice.flags & PERF_AUX_FLAG_TRUNCATED) != 0;
         const bool is_cut =
             slice.flags & (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_PARTIAL | PERF_AUX_FLAG_COLLISION);
         flow::EtmSlice& added = capture.slices.emplace_back(
@@ -152,7 +154,7 @@ std::shared_ptr<flow::Trace> open_cs_etm(AuxTrace trace) {
                            .cpu = slice.cpu,
                            .tid = slice.tid,
                            .lacks_start = slice.lacks_start || (is_cut && !is_raw),
-                           .lacks_end = is_cut && is_raw});
+                           .lacks_end = is_turned_off || (is_cut && is_raw)});
         for (const AuxChunk& part : slice.parts) {
             added.parts.push_back({part.bytes, part.file_offset, part.is_mapped});
         }
