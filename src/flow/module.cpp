@@ -15,7 +15,14 @@ const symbols::SymbolTable& Module::symbols() {
 const symbols::LoadedModule& Module::load(std::uint64_t base,
                                           const symbols::LoadedModule::Lookup& find_symbol) {
     if (!loaded_) {
-        loaded_.emplace(*file(), base, find_symbol);
+        // A module has no segments, so only symbols that the trace supplied give its start an address.
+        symbols::LoadedModule::Anchors anchors;
+        if (const auto start = binary_->address_of(0)) {
+            for (const symbols::Symbol& symbol : binary_->symbols().all()) {
+                anchors.emplace(symbol.linker_name, symbol.address - *start);
+            }
+        }
+        loaded_.emplace(*file(), base, anchors, find_symbol);
         own_symbols_.emplace(loaded_->functions());
         is_indexed_ = true;
     }

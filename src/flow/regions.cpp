@@ -126,8 +126,13 @@ std::optional<Region> Machine::kernel_region(std::uint64_t address) {
                 kernel_ && kernel_->file() ? module_of(*kernel_).address_of(name) : std::nullopt;
             return linked ? *linked + kernel_bias() : 0;
         };
-        const auto [start, end, code] =
-            module.load(loaded->start, find_symbol).around(address - loaded->start);
+        const symbols::LoadedModule& laid_out = module.load(loaded->start, find_symbol);
+        const auto [start, end, code] = laid_out.around(address - loaded->start);
+        if (code.empty() && !laid_out.is_whole()) {
+            warnings_.note(name_ + ": code in " + std::string(module.path()) +
+                           " is not decoded, because the trace does not say where the kernel put it; record "
+                           "with 'perf record --kcore', or give that boot's proc/kallsyms under --sysroot");
+        }
         return Region{loaded->start + start, loaded->start + end, loaded->start, &module, code};
     }
     // A recorder's idea of the image's bounds leaves out parts that do run.

@@ -72,6 +72,67 @@ std::optional<std::uint64_t> slot_of_stub(unsigned machine, Bytes code, std::uin
     return std::nullopt;
 }
 
+/// Placeholders, which the kernel makes executable and as large as it needs (module_frob_arch_sections).
+bool is_sized_at_loading(const Section& section) {
+    return section.name == ".plt" || section.name == ".text.ftrace_trampoline";
+}
+
+bool is_lasting_code(const ElfFile& file, std::size_t number) {
+    const Section& section = file.sections()[number - 1];
+    return (section_header(file, number).sh_flags & SHF_EXECINSTR) != 0 &&
+           !section.name.starts_with(".init") && !is_sized_at_loading(section);
+}
+
+struct SectionFunction {
+    std::size_t section = 0;
+    Symbol symbol;  ///< Its address counts from the section's start
+};
+
+std::vector<SectionFunction> read_functions(const ElfFile& file) {
+    std::vector<SectionFunction> functions;
+    for (std::size_t number = 1; number <= file.sections().size(); ++number) {
+        if (file.sections()[number - 1].type != SHT_SYMTAB) continue;
+        Elf_Data* table = elf_getdata(elf_getscn(file.handle(), number), nullptr);
+        const std::size_t names = section_header(file, number).sh_link;
+        GElf_Sym symbol;
+        for (int index = 0; table && gelf_getsym(table, index, &symbol); ++index) {
+            const char* name = elf_strptr(file.handle(), names, symbol.st_name);
+            if (name && GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx <= file.sections().size())
+                functions.push_back({symbol.st_shndx, {symbol.st_value & ~1ULL, symbol.st_size, name}});
+        }
+    }
+    return functions;
+}
+
+/// The places that `anchors` give, by section number.
+std::vector<std::optional<std::uint64_t>> anchor_sections(const ElfFile& file,
+                                                          const std::vector<SectionFunction>& functions,
+                                                          const LoadedModule::Anchors& anchors) {
+    std::vector<std::optional<std::uint64_t>> places(file.sections().size() + 1);
+    if (const auto text = anchors.find(".text"); text != anchors.end()) {
+        // Where every function has a section of its own, the first of them is meant.
+        std::size_t meant = 0;
+        for (std::size_t number = 1; number < places.size(); ++number) {
+            const Section& section = file.sections()[number - 1];
+            if (is_lasting_code(file, number) && !section.bytes.empty() &&
+                (meant == 0 || section.name == ".text"))
+                meant = number;
+        }
+        places[meant] = text->second;
+    }
+    // Static functions may share a name.
+    std::unordered_map<std::string_view, int> uses;
+    for (const SectionFunction& function : functions) {
+        ++uses[function.symbol.linker_name];
+    }
+    for (const auto& [section, symbol] : functions) {
+        const auto anchor = anchors.find(symbol.linker_name);
+        if (anchor != anchors.end() && uses[symbol.linker_name] == 1)
+            places[section] = (anchor->second & ~1ULL) - symbol.address;
+    }
+    return places;
+}
+
 }  // namespace
 
 std::vector<std::uint64_t> unwind_starts(const ElfFile& file) {
@@ -125,35 +186,44 @@ std::vector<Stub> find_stubs(const ElfFile& file) {
     return stubs;
 }
 
-/// The kernel puts executable sections first, in the file's order, and those for initialising elsewhere.
-LoadedModule::LoadedModule(const ElfFile& file, std::uint64_t base, const Lookup& find_symbol)
+LoadedModule::LoadedModule(const ElfFile& file, std::uint64_t base, const Anchors& anchors,
+                           const Lookup& find_symbol)
     : places_(file.sections().size() + 1) {
-    constexpr std::uint64_t largest_alignment = 1 << 16;
-    for (std::size_t number = 1; number < places_.size(); ++number) {
-        const Section& section = file.sections()[number - 1];
-        const GElf_Shdr header = section_header(file, number);
-        if (!(header.sh_flags & SHF_EXECINSTR) || section.name.starts_with(".init")) continue;
-        // The size of this one is decided at loading, so nothing after it has a known place.
-        if (section.name == ".plt") break;
-        const std::uint64_t alignment = std::clamp<std::uint64_t>(header.sh_addralign, 1, largest_alignment);
-        code_.resize((code_.size() + alignment - 1) / alignment * alignment);
-        places_[number] = code_.size();
-        code_.insert(code_.end(), section.bytes.begin(), section.bytes.end());
-    }
+    const std::vector<SectionFunction> functions = read_functions(file);
+    lay_out(file, anchor_sections(file, functions, anchors));
     for (std::size_t number = 1; number < places_.size(); ++number) {
         relocate(file, number, base, find_symbol);
-        if (file.sections()[number - 1].type != SHT_SYMTAB) continue;
-        Elf_Data* table = elf_getdata(elf_getscn(file.handle(), number), nullptr);
-        const std::size_t names = section_header(file, number).sh_link;
-        GElf_Sym symbol;
-        for (int index = 0; table && gelf_getsym(table, index, &symbol); ++index) {
-            const char* name = elf_strptr(file.handle(), names, symbol.st_name);
-            if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx >= places_.size()) continue;
-            if (const auto place = places_[symbol.st_shndx]; place && name)
-                functions_.push_back({*place + (symbol.st_value & ~1ULL), symbol.st_size, name});
-        }
+    }
+    for (const auto& [section, symbol] : functions) {
+        if (const auto place = places_[section])
+            functions_.push_back({*place + symbol.address, symbol.size, symbol.linker_name});
     }
     std::ranges::sort(holes_);
+}
+
+/// The kernel puts executable sections first, in the file's order, and those for initialising elsewhere.
+void LoadedModule::lay_out(const ElfFile& file, const std::vector<std::optional<std::uint64_t>>& anchored) {
+    constexpr std::uint64_t largest_alignment = 1 << 16;
+    constexpr std::uint64_t furthest_place = 128 << 20;
+    bool is_end_known = true;
+    for (std::size_t number = 1; number < places_.size(); ++number) {
+        const Section& section = file.sections()[number - 1];
+        if (is_sized_at_loading(section)) is_end_known = false;
+        if (!is_lasting_code(file, number)) continue;
+        const std::uint64_t alignment =
+            std::clamp<std::uint64_t>(section_header(file, number).sh_addralign, 1, largest_alignment);
+        std::optional<std::uint64_t> place = anchored[number];
+        if (!place && is_end_known) place = (code_.size() + alignment - 1) / alignment * alignment;
+        is_end_known = place && *place >= code_.size() && *place <= furthest_place && *place % alignment == 0;
+        if (!place || !is_end_known) {
+            is_whole_ &= section.bytes.empty();
+            continue;
+        }
+        if (*place > code_.size()) holes_.emplace_back(code_.size(), *place);
+        places_[number] = place;
+        code_.resize(*place);
+        code_.insert(code_.end(), section.bytes.begin(), section.bytes.end());
+    }
 }
 
 void LoadedModule::relocate(const ElfFile& file, std::size_t table, std::uint64_t base,
@@ -171,7 +241,7 @@ void LoadedModule::relocate(const ElfFile& file, std::size_t table, std::uint64_
         const auto distance = static_cast<std::int64_t>(address + entry.r_addend - (base + place));
         if (!patch_branch(file.machine(), GELF_R_TYPE(entry.r_info), place,
                           address ? distance : INT64_MAX / 2))
-            holes_.push_back(place);
+            holes_.emplace_back(place, place + 4);
     }
 }
 
@@ -204,10 +274,11 @@ bool LoadedModule::patch_branch(unsigned machine, unsigned type, std::uint64_t p
 
 std::tuple<std::uint64_t, std::uint64_t, Bytes> LoadedModule::around(std::uint64_t offset) const {
     if (offset >= code_.size()) return {code_.size(), offset + 4, {}};
-    const auto next = std::ranges::upper_bound(holes_, offset);
-    const std::uint64_t start = next == holes_.begin() ? 0 : next[-1] + 4;
-    if (offset < start) return {start - 4, start, {}};
-    const std::uint64_t end = next == holes_.end() ? code_.size() : *next;
+    const auto next =
+        std::ranges::upper_bound(holes_, offset, {}, [](const auto& hole) { return hole.first; });
+    const std::uint64_t start = next == holes_.begin() ? 0 : next[-1].second;
+    if (offset < start) return {next[-1].first, start, {}};
+    const std::uint64_t end = next == holes_.end() ? code_.size() : next->first;
     return {start, end, Bytes(code_).subspan(start, end - start)};
 }
 

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <tuple>
+#include <unordered_map>
 
 #include "symbols/elf_file.hpp"
 #include "symbols/symbol_table.hpp"
@@ -29,7 +30,13 @@ public:
     /// Gives the address of one of the kernel's symbols, or 0.
     using Lookup = std::function<std::uint64_t(std::string_view)>;
 
-    LoadedModule(const ElfFile& file, std::uint64_t base, const Lookup& find_symbol);
+    /// Where the trace says that functions or sections were, as offsets from the base.
+    using Anchors = std::unordered_map<std::string_view, std::uint64_t>;
+
+    LoadedModule(const ElfFile& file, std::uint64_t base, const Anchors& anchors, const Lookup& find_symbol);
+
+    /// False if some code is left out because its place is not known.
+    bool is_whole() const { return is_whole_; }
 
     /// By offset from the base.
     const std::vector<Symbol>& functions() const { return functions_; }
@@ -39,13 +46,15 @@ public:
     std::tuple<std::uint64_t, std::uint64_t, Bytes> around(std::uint64_t offset) const;
 
 private:
+    void lay_out(const ElfFile& file, const std::vector<std::optional<std::uint64_t>>& anchored);
     void relocate(const ElfFile& file, std::size_t table, std::uint64_t base, const Lookup& find_symbol);
     bool patch_branch(unsigned machine, unsigned type, std::uint64_t place, std::int64_t distance);
 
     std::vector<std::uint8_t> code_;
     std::vector<std::optional<std::uint64_t>> places_;  ///< By section number
     std::vector<Symbol> functions_;
-    std::vector<std::uint64_t> holes_;
+    std::vector<std::pair<std::uint64_t, std::uint64_t>> holes_;  ///< The start and end of each
+    bool is_whole_ = true;
 };
 
 }  // namespace braid::symbols

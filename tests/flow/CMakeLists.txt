@@ -7,12 +7,14 @@ if(BRAID_AARCH64_COMPILER)
     set(assemble ${BRAID_AARCH64_COMPILER} -g -nostdlib ${CMAKE_CURRENT_SOURCE_DIR}/programs/shapes.S)
     set(user -shared -Wl,--build-id,-e,_start)
     set(kernel -DKERNEL -static -Wl,--build-id,-e,_text)
-    add_custom_command(OUTPUT program other vmlinux kcore device.ko
+    add_custom_command(OUTPUT program other vmlinux kcore device.ko plt.ko ftrace.ko
         COMMAND ${assemble} ${user} -o program
         COMMAND ${assemble} ${user} -DOTHER -o other
         COMMAND ${assemble} ${kernel},-Ttext=0xffff800008010000 -o vmlinux
         COMMAND ${assemble} ${kernel},-Ttext=0xffff800008210000 -o kcore
         COMMAND ${assemble} -DMODULE -c -o device.ko
+        COMMAND ${assemble} -DMODULE -DPLACEHOLDER=.plt -c -o plt.ko
+        COMMAND ${assemble} -DMODULE -DPLACEHOLDER=.text.ftrace_trampoline -c -o ftrace.ko
         DEPENDS programs/shapes.S VERBATIM)
     add_custom_target(flow-programs DEPENDS program)
     add_dependencies(test-flow flow-programs)

@@ -281,6 +281,40 @@ TEST_F(InstructionTrace, FollowsTheKernelAndItsModules) {
                 HasSubstr("?main(!_text() ^entry(read_device("));
 }
 
+TEST_F(InstructionTrace, PlacesAModulesCodeOrRefusesIt) {
+    const std::string kallsyms = "ffff800008210000 T _text\nffff800001000000 t read_device\t[device]\n";
+    write_file(folder / "none/proc/kallsyms", "");
+    write_file(folder / "same/proc/kallsyms", kallsyms);
+    write_file(folder / "rebooted/proc/kallsyms", "ffff800008410000" + kallsyms.substr(16));
+    for (const char* name : {"plt.ko", "ftrace.ko"}) {
+        const std::string path = flow_program(name);
+        const EtmFile file = started()
+                                 .map_kernel("[kernel.kallsyms]_text", kernel_base, 0x1000, kernel_base)
+                                 .map_kernel(path, module_base - 0x40, 0x1000, 0)
+                                 .trace_words("sync on:read_device EE >read_1");
+        const auto decoded = [&](const EtmFile& given, const std::string& root = "none") {
+            return calls(given,
+                         {"--vmlinux", flow_program("vmlinux"), "--image", path, "--sysroot", folder / root});
+        };
+        // simpleperf's feature of files, with a kernel module whose .text is at 0x40.
+        const std::string entry = path + '\0' + Packer().u32(1).u64(8).u32(0).u64(0x48).bytes;
+        Packer feature = Packer().u64(128).u32(entry.size());
+        feature.bytes += entry;
+        Packer symbols = Packer().u32(kallsyms.size());
+        symbols.bytes += kallsyms;
+
+        const std::string expected = "100: read_device(printk())";
+        EXPECT_EQ(decoded(EtmFile(file).add(80, feature)), expected) << name;
+        EXPECT_EQ(decoded(EtmFile(file).add(32769, symbols)), expected) << name;
+        EXPECT_EQ(decoded(file, "same"), expected) << name;
+        EXPECT_THAT(errors, Not(HasSubstr("--kcore")));
+        for (const char* root : {"none", "rebooted"}) {
+            EXPECT_THAT(decoded(file, root), Not(HasSubstr("read_device"))) << name << root;
+            EXPECT_THAT(errors, AllOf(HasSubstr(path + " is not decoded"), HasSubstr("perf record --kcore")));
+        }
+    }
+}
+
 TEST_F(InstructionTrace, FindsBinariesAndRefusesWrongOnes) {
     const std::string id = symbols::ElfFile(flow_program("program")).build_id();
     const std::string program = read_file(flow_program("program"));

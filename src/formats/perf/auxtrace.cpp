@@ -9,6 +9,7 @@
 
 #include "base/quantity.hpp"
 #include "base/sort_stably.hpp"
+#include "formats/perf/module_places.hpp"
 #include "formats/perf/processes.hpp"
 
 namespace braid::perf {
@@ -30,7 +31,8 @@ struct Announcement {
 /// Reads the kernel's records, in order of time.
 class RecordPass {
 public:
-    explicit RecordPass(AuxTrace& trace) : trace_(trace), machine_(*trace.machine) {}
+    RecordPass(AuxTrace& trace, timeline::Context& context)
+        : trace_(trace), machine_(*trace.machine), module_places_(*trace.header, context) {}
 
     /// Throws CutShort.
     void follow(const TimedRecord& record, Time moment);
@@ -53,6 +55,7 @@ private:
 
     AuxTrace& trace_;
     flow::Machine& machine_;
+    ModulePlaces module_places_;
     std::map<std::pair<std::int32_t, std::int32_t>, Writer> writers_;
     std::unordered_map<std::int32_t, Time> last_ends_;  ///< By thread
     Time first_moment_ = timeline::end_of_time;
@@ -65,9 +68,11 @@ void RecordPass::follow_mapping(const TimedRecord& record, ByteReader& body, Tim
     const symbols::Mapping mapping = mapped.resolve(machine_.binaries());
     if (mapped.is_kernel_image()) {
         // simpleperf gives the symbol's address as the start instead.
-        machine_.map_kernel(mapping, mapped.kernel_symbol(),
-                            mapped.offset != 0 ? mapped.offset : mapped.start);
+        const std::uint64_t address = mapped.offset != 0 ? mapped.offset : mapped.start;
+        machine_.map_kernel(mapping, mapped.kernel_symbol(), address);
+        module_places_.anchor_kernel(mapped.kernel_symbol(), address);
     } else if (mapped.in_kernel) {
+        module_places_.supply(mapping);
         machine_.map_kernel(mapping);
     } else {
         machine_.meet(mapped.pid, mapped.tid);
@@ -325,7 +330,7 @@ AuxTrace read_aux_trace(std::shared_ptr<const Header> header, std::uint32_t type
     AuxTrace trace{.machine = make_machine(*header, type, context),
                    .has_times = survey.first_time != timeline::no_time};
     trace.header = std::move(header);
-    RecordPass pass(trace);
+    RecordPass pass(trace, context);
     const Time first = trace.has_times ? survey.first_time : 0;
     Time moment = first;
     TimeOrder order(*trace.header, survey, context.warnings);

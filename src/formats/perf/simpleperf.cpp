@@ -95,7 +95,8 @@ void SavedSymbols::read_plain(ByteReader entry) {
     for (auto count = entry.u32(); count > 0; --count) {
         file.symbols.push_back({entry.u64(), entry.u32(), entry.string()});
     }
-    if (file.type == elf_file && !entry.at_end()) file.lowest_offset = entry.u64();
+    if ((file.type == elf_file || file.type == module_file) && !entry.at_end())
+        file.lowest_offset = entry.u64();
 }
 
 void SavedSymbols::read_protobuf(Bytes entry) {
@@ -116,7 +117,8 @@ void SavedSymbols::read_protobuf(Bytes entry) {
             case nested_field(4):
                 file.symbols.push_back(read_saved_symbol(message.get_message()));
                 break;
-            case nested_field(6): {
+            case nested_field(6):
+            case nested_field(7): {
                 auto elf = message.get_message();
                 file.lowest_offset = elf.next(1, protozero::pbf_wire_type::varint) ? elf.get_uint64() : 0;
                 break;
@@ -126,6 +128,15 @@ void SavedSymbols::read_protobuf(Bytes entry) {
         }
     }
     files_[path] = std::move(file);
+}
+
+std::optional<std::uint64_t> SavedSymbols::text_offset(std::string_view path) const {
+    const auto found = files_.find(path);
+    if (found == files_.end() || found->second.type != module_file) return std::nullopt;
+    // simpleperf writes zeros where it does not know.
+    const std::uint64_t offset = found->second.lowest_offset.value_or(0);
+    if (offset == 0 || offset < found->second.lowest_address) return std::nullopt;
+    return offset - found->second.lowest_address;
 }
 
 void SavedSymbols::supply(const symbols::Mapping& mapping) {

@@ -19,6 +19,8 @@ public:
 
     /// Gives the mapping's binary its symbols, the first time that it is mapped.
     void supply(const symbols::Mapping& mapping);
+    /// How far into a kernel module's memory its .text was, if simpleperf found that out.
+    std::optional<std::uint64_t> text_offset(std::string_view path) const;
 
 private:
     struct File {

@@ -12,6 +12,11 @@ FUNCTION(printk, ret)
 
 #elif defined(MODULE)
 
+#ifdef PLACEHOLDER
+.section PLACEHOLDER, "a"
+.byte 0
+.section .text.device, "ax"
+#endif
 FUNCTION(read_device, bl printk; read_1: bl from_another_module; read_2: ret)
 
 #else
