@@ -221,6 +221,11 @@ TEST_F(InstructionTrace, SaysWhereTraceWasLost) {
     EXPECT_EQ(calls(started().trace(first, 0x100 | PERF_AUX_FLAG_TRUNCATED).trace(etm4(second), 0x100)),
               "100: main(leaf()) # ?main(leaf())");
 
+    // A recorder marks a flush with an empty record, on one of the processors that share a sink.
+    EtmFile flushed = started().trace(framed(0x10, first)).announce(0, 0, PERF_AUX_FLAG_TRUNCATED);
+    flushed.cpu = 1;
+    EXPECT_EQ(calls(flushed.trace_words(second)), "100: main(leaf()) # ?main(leaf())");
+
     EtmFile cut = started().trace(framed(0x10, etm4(whole_main)) + std::string(64, '\0'));
     cut.bytes.resize(cut.bytes.size() - 40);
     EXPECT_EQ(calls(cut), main_calls);

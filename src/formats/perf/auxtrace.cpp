@@ -111,6 +111,7 @@ void RecordPass::announce(ByteReader& body, const timeline::Event& origin, Time 
     // After TRUNCATED, the kernel keeps the event off until the recorder enables it again.
     ended = {moment, false,
              (added.size == 0 && ended.has_lost) || (slice.flags & PERF_AUX_FLAG_TRUNCATED) != 0};
+    if (slice.flags & PERF_AUX_FLAG_TRUNCATED) trace_.stops.push_back({moment, origin.cpu});
     if (origin.tid > 0) last_ends_[origin.tid] = moment;
     if (added.size == 0) return;
     unflushed_since_ = timeline::end_of_time;

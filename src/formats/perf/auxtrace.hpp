@@ -26,12 +26,19 @@ struct HardwareId {
     std::uint64_t value = 0;
 };
 
+/// An AUX record with TRUNCATED: tracing was off for a while after it.
+struct AuxStop {
+    Time moment = 0;
+    std::int32_t cpu = timeline::no_id;
+};
+
 struct AuxTrace {
     std::shared_ptr<const Header> header;  ///< Owns the bytes. See its `aux_info`, `aux_chunks` and so on.
     std::shared_ptr<flow::Machine> machine;
     std::vector<AuxSlice> slices;  ///< In order of `end`
     std::vector<HardwareId> hardware_ids;
-    bool has_times = false;  ///< Moments are times
+    std::vector<AuxStop> stops;  ///< In order
+    bool has_times = false;      ///< Moments are times
 };
 
 /// Null if the file has no instruction trace, or none that can be decoded, which is a warning.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/sort_stably.hpp"
 #include "flow/etm_trace.hpp"
@@ -134,9 +135,19 @@ std::shared_ptr<flow::Trace> open_cs_etm(AuxTrace trace) {
         capture.convert = *conversion;
 
     std::map<std::pair<bool, std::int64_t>, std::size_t> sinks;
+    const auto writer_on = [&](std::int32_t cpu) -> const Processor& {
+        const auto found = find_processor(processors, cpu);
+        return found != processors.end() ? *found : processors.front();
+    };
+    // What a shared sink holds after a stop may be announced by any of its processors.
+    std::map<std::uint32_t, bool> has_stopped;
+    auto stop = trace.stops.begin();
     for (const AuxSlice& slice : trace.slices) {
-        const auto found = find_processor(processors, slice.cpu);
-        const Processor& writer = found != processors.end() ? *found : processors.front();
+        for (; stop != trace.stops.end() && stop->moment < slice.end; ++stop) {
+            if (stop->cpu != timeline::no_id) has_stopped[writer_on(stop->cpu).sink] = true;
+        }
+        const Processor& writer = writer_on(slice.cpu);
+        const bool follows_stop = std::exchange(has_stopped[writer.sink], false);
         const bool is_raw = (slice.flags & 0xff00) == raw_format;
         const auto [sink, is_new] = sinks.try_emplace(
             {is_raw, is_raw ? std::int64_t{writer.unit.cpu} : writer.sink}, capture.sinks.size());
@@ -153,7 +164,7 @@ std::shared_ptr<flow::Trace> open_cs_etm(AuxTrace trace) {
                            .end = slice.end,
                            .cpu = slice.cpu,
                            .tid = slice.tid,
-                           .lacks_start = slice.lacks_start || (is_cut && !is_raw),
+                           .lacks_start = slice.lacks_start || ((is_cut || follows_stop) && !is_raw),
                            .lacks_end = is_turned_off || (is_cut && is_raw)});
         for (const AuxChunk& part : slice.parts) {
             added.parts.push_back({part.bytes, part.file_offset, part.is_mapped});
