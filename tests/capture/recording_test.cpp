@@ -324,7 +324,8 @@ TEST(EtmRecording, FlushesASinkThatHasNoInterrupt) {
         rig.recorder->finish();
 
         EXPECT_TRUE(rig.decode() == rig.fed);
-        EXPECT_EQ(count_lines(rig, {"print"}, "braid:gap"), shares ? 2 : 1);
+        // Even an idle processor may have begun to run while tracing was off.
+        EXPECT_EQ(count_lines(rig, {"print"}, "braid:gap"), 2) << shares;
         EXPECT_THAT(rig.recorder->summary(),
                     testing::EndsWith("instruction trace (not traced during 1 flush)"));
         EXPECT_THAT(rig.recorder->problems(), testing::IsEmpty());
