@@ -67,7 +67,7 @@ coresight::Layout EtmTrace::ElementEngine::connect(const EtmSink& sink) {
 
 void EtmTrace::ElementEngine::show(const Viewer& viewer, const Owner& owner, Time moment) {
     // The blocks of threads that have exited would fill memory for nothing.
-    constexpr std::ptrdiff_t most_exited = 16;
+    constexpr std::ptrdiff_t most_exited = 2;
     const auto [entry, is_new] = seen.try_emplace(viewer, owner);
     const auto has_exited = [&](const auto& each) { return each.second.thread->exit < moment; };
     if (is_new ? std::ranges::count_if(seen, has_exited) <= most_exited : entry->second.space == owner.space)
