@@ -26,7 +26,8 @@ public:
         batch_.clear();
         while (!batch_.full()) {
             if (cursor_.position < cursor_.end) {
-                if (packet_.layout->plain_header) read_plain_events();
+                if (const auto& header = packet_.layout->plain_header)
+                    header->extended_id != 0 ? read_plain_events<true>() : read_plain_events<false>();
                 if (cursor_.position < cursor_.end && !batch_.full()) read_event();
                 continue;
             }
@@ -153,7 +154,8 @@ private:
     }
 
     /// The common case, with its state in locals. It stops at anything unusual, damage included.
-    [[gnu::flatten]] void read_plain_events() {
+    template <bool has_extended_form>
+    [[gnu::noinline, gnu::flatten]] void read_plain_events() {
         if (cursor_.position % 8 != 0) return;
         const StreamLayout& layout = *packet_.layout;
         const CycleConverter to_time = layout.to_time;
@@ -162,8 +164,9 @@ private:
         const std::uint8_t* place = cursor_.data + cursor_.position / 8;
         const std::uint8_t* const end = cursor_.data + cursor_.end / 8;
         std::uint64_t clock = registers_[registers::clock];
-        Event event{.time = last_time_};
-        identify(event);
+        Time last_time = last_time_;
+        Event origin;
+        identify(origin);
         const std::span<Event> room = batch_.room();
         std::size_t count = 0;
         const EventLayout* found = nullptr;
@@ -180,13 +183,14 @@ private:
             const std::size_t size = form.size + *found->plain_size;
             const std::uint64_t new_clock = clock + ((timestamp - clock) & form.timestamp.mask);
             const Time time = to_time(new_clock);
-            if (size > static_cast<std::size_t>(end - place) || time < event.time) return false;
+            if (size > static_cast<std::size_t>(end - place) || time < last_time) return false;
             clock = new_clock;
-            event.time = time;
+            // In place: copying an event whose members were only just stored would stall.
+            Event& event = room[count++] = origin;
+            event.time = last_time = time;
             event.event_class = found->event_class;
             event.record = place + form.size;
             event.record_size = *found->plain_size;
-            room[count++] = event;
             place += size;
             return true;
         };
@@ -195,14 +199,14 @@ private:
             // The processor does not fetch ahead across pages by itself.
             __builtin_prefetch(place + std::min<std::ptrdiff_t>(end - place, 1024));
             const std::uint64_t id = header.compact.id.read(place);
-            if (id <= header.highest_id
-                    ? !take(header.compact, id)
-                    : id != header.extended_id || !take(header.extended, header.extended.id.read(place))) {
+            if (id <= header.highest_id ? !take(header.compact, id)
+                                        : !has_extended_form || id != header.extended_id ||
+                                              !take(header.extended, header.extended.id.read(place))) {
                 break;
             }
         }
         batch_.commit(count);
-        last_time_ = event.time;
+        last_time_ = last_time;
         registers_[registers::clock] = clock;
         cursor_.position = static_cast<std::uint64_t>(place - cursor_.data) * 8;
     }
