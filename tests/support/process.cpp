@@ -81,6 +81,18 @@ Outcome run_braid(Command arguments, std::string_view input) {
     return run(arguments, input);
 }
 
+Outcome run_braid_capped(Command arguments, std::string_view input) {
+#ifdef BRAID_SANITIZED
+    Command command = {"env", "ASAN_OPTIONS=hard_rss_limit_mb=1024:max_allocation_size_mb=1024", "prlimit",
+                       "--cpu=60"};
+#else
+    Command command = {"prlimit", "--data=" + std::to_string(256 << 20), "--cpu=10"};
+#endif
+    command.push_back(build_path("bin/braid"));
+    command.insert(command.end(), arguments.begin(), arguments.end());
+    return run(command, input);
+}
+
 std::vector<std::string> split_lines(std::string_view text) {
     std::vector<std::string> lines;
     while (!text.empty()) {

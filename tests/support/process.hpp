@@ -41,6 +41,10 @@ Outcome run(const Command& command, std::string_view input = {});
 /// Runs the `braid` program of this build.
 Outcome run_braid(Command arguments, std::string_view input = {});
 
+/// The same with 256 MiB of private memory and 10 s of processor time. Past either, it fails to allocate or
+/// is killed. Under a sanitizer, which needs more of both, the caps are 1 GiB resident and 60 s.
+Outcome run_braid_capped(Command arguments, std::string_view input = {});
+
 std::vector<std::string> split_lines(std::string_view text);
 
 }  // namespace braid::test

@@ -1,0 +1,1 @@
+braid_add_fuzz_targets(coresight SOURCES streams.cpp LIBRARIES braid_coresight_samples)
