@@ -106,21 +106,19 @@ Action define_abi(CLI::App& parser) {
     parser.require_subcommand(0, 1);
 
     CLI::App* dump = parser.add_subcommand("dump", "Describe a source's events as JSON");
-    dump->add_option("source", arguments->source, kinds)->required();
-    dump->add_option("-o,--output", arguments->output, "Write here, once the source has been read")
+    dump->add_option("SOURCE", arguments->source, kinds)->required();
+    dump->add_option("-o,--output", arguments->output, "Write to this file (default: standard output)")
         ->type_name("FILE");
 
-    CLI::App* check = parser.add_subcommand("check", "Exit with 1 if NEW breaks a stable event of OLD");
-    check->add_option("old", arguments->source, kinds)->required();
-    check->add_option("new", arguments->newer, "Any of the same")->required();
+    CLI::App* check =
+        parser.add_subcommand("check", "Exit with status 1 if NEW breaks a stable event of OLD");
+    check->add_option("OLD", arguments->source, kinds)->required();
+    check->add_option("NEW", arguments->newer, "Any of the same")->required();
     check->add_flag("--all", arguments->all, "Treat every event as stable");
-    check->footer(
-        "Exit status: 0 compatible, 1 incompatible, 2 no verdict (a source is unreadable, or wrong usage)");
+    check->footer("Exit status: 0 compatible, 1 incompatible, 2 unreadable source or wrong usage");
 
     for (CLI::App* command : {dump, check}) {
-        command->add_option("-e,--event", arguments->globs, "Only these events")
-            ->type_name("GLOB")
-            ->allow_extra_args(false);
+        add_list(*command, "-e,--event", arguments->globs, "GLOB", "Use only the events whose names match");
     }
     return [arguments, dump, check]() -> int {
         if (!*dump && !*check) throw UsageError("give 'dump SOURCE' or 'check OLD NEW'");

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/interruption.hpp"
 #include "base/terminal.hpp"
+#include "cli/help.hpp"
 
 namespace braid::cli {
 
@@ -13,7 +14,8 @@ void mark_command(int count, char** arguments) {
 
 int run_program(CLI::App& parser, int count, char** arguments, const Action& action) {
     try {
-        parser.set_version_flag("--version", "braid " BRAID_VERSION);
+        parser.set_version_flag("--version", "braid " BRAID_VERSION, "Print the version");
+        style_help(parser);
         parser.parse(count, arguments);
         const int status = action();
         end_if_interrupted();

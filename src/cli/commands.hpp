@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/command.hpp"
+#include "cli/options.hpp"
 #include "record/options.hpp"
 
 namespace braid::cli {

@@ -14,11 +14,11 @@ Action define_ctl(CLI::App& parser) {
         std::vector<std::string> globs;
     };
     const auto arguments = std::make_shared<Arguments>();
-    parser.add_option("folder", arguments->folder, "The folder that is being recorded to")->required();
-    parser.add_option("action", arguments->verb, "What to do")
-        ->required()
-        ->check(CLI::IsMember({"enable", "disable", "snapshot", "status"}));
-    parser.add_option("glob", arguments->globs, "The events to enable or disable; all if there is none");
+    parser.add_option("DIR", arguments->folder, "The folder that is being recorded to")->required();
+    add_choice(parser, "ACTION", arguments->verb, {"enable", "disable", "snapshot", "status"},
+               "enable, disable, snapshot or status")
+        ->required();
+    parser.add_option("GLOB", arguments->globs, "The events to enable or disable (default: all)");
 
     return [arguments] {
         std::vector<std::string> words = arguments->globs;

@@ -9,19 +9,13 @@ Action define_decode(CLI::App& parser) {
     const auto options = std::make_shared<decode::Options>();
     const auto format = std::make_shared<std::string>("text");
     const std::vector<std::string> formats = {"text", "jsonl", "opencsd", "summary"};
-    const auto add_list = [&](const char* name, std::vector<std::string>& values, const char* type,
-                              const char* help) {
-        return parser.add_option(name, values, help)->type_name(type)->allow_extra_args(false);
-    };
 
     parser
         .add_option("CAPTURE", options->capture,
                     "A perf.data, a recording, a snapshot folder, a trace buffer, or - for a buffer on "
                     "standard input")
-        ->type_name("")
         ->required();
-    parser.add_option("--format", *format, "What to print (default: text)")
-        ->transform(CLI::IsMember(formats, CLI::ignore_case));
+    add_choice(parser, "--format", *format, formats, "Print in this form (default: text)");
     auto* packets =
         parser.add_flag("--packets", options->packets, "List packets instead of following the code");
     auto* calls =
@@ -38,33 +32,27 @@ Action define_decode(CLI::App& parser) {
         parser.add_option_function<std::string>(name, set, help)->type_name("TIME");
     };
     add_time("--from", options->from,
-             "With either of those, start here: 1.5ms into the trace, or @NANOSECONDS");
-    add_time("--to", options->to, "End here");
+             "Start --calls or --disassemble here: 1.5s into the trace, or @NANOSECONDS");
+    add_time(end_of_range, options->to, "End here");
     parser.add_option("--buffer", options->buffer, "Decode only this buffer of a snapshot")
         ->type_name("NAME");
-    add_list("--id", options->ids, "N", "Decode only this trace ID")->delimiter(',');
-    add_list("--image", options->images, "FILE[@ADDRESS]",
-             "Traced code: an ELF file at its load base, or a raw dump");
-    parser.add_option("--sysroot", options->sysroot, "Look for images in this folder first")
-        ->type_name("DIR")
-        ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
-    parser.add_option("--vmlinux", options->vmlinux, "The kernel's image, for a perf.data")
-        ->type_name("FILE")
-        ->check(CLI::Validator(CLI::ExistingFile).description(""));
-    add_list("--protocol", options->protocols, "P",
-             "Of a bare buffer: etm3, ptm, etm4, ete, stm or itm, or several")
+    add_list(parser, "--id", options->ids, "N", "Decode only this trace ID")->delimiter(',');
+    add_code_options(parser, options->sysroot, options->vmlinux, options->images);
+    add_list(parser, "--protocol", options->protocols, "etm3|ptm|etm4|ete|stm|itm",
+             "Read a bare buffer as this protocol, or as several")
         ->delimiter(',');
     parser
         .add_option("--core", options->core,
-                    "Of a bare buffer, such as cortex-a57: sets the registers' defaults")
+                    "Assume this core's registers for a bare buffer, such as cortex-a57")
         ->type_name("NAME");
-    add_list("--reg", options->registers, "NAME=VALUE", "Set a trace unit register, such as ETMCR=0x1000");
+    add_list(parser, "--reg", options->registers, "NAME=VALUE",
+             "Set a trace unit register, such as ETMCR=0x1000");
     parser
         .add_option("--framing", options->framing,
-                    "none, aligned, tpiu, dstream or swo (default: found from the data)")
-        ->type_name("KIND");
-    parser.add_option("-j,--jobs", options->jobs, "Threads to use (default: one per processor, up to 16)")
-        ->check(CLI::Range(1U, 256U));
+                    "Unpack a bare buffer this way (default: found from the data)")
+        ->type_name("none|aligned|tpiu|dstream|swo");
+    add_number(parser, "-j,--jobs", options->jobs, 1, 256,
+               "Use this many threads (default: one per processor, up to 16)");
     parser.add_flag("--strict", options->strict,
                     "Exit with status 1 if the capture is damaged or holds no trace");
     parser.footer(

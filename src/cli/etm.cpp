@@ -9,15 +9,13 @@ namespace braid::cli {
 
 Action define_etm(CLI::App& parser) {
     const auto command = std::make_shared<record::board::Command>();
-    parser.footer(
-        "Trace options, for start: user, kernel, range=START-END, start=ADDRESS, stop=ADDRESS, "
-        "no-timestamps,\n"
-        "cycles[=THRESHOLD], no-context-ids, return-stack, branch-broadcast");
-    parser.add_option("action", command->verb, "What to do")
-        ->required()
-        ->check(CLI::IsMember({"start", "stop", "dump", "status"}));
-    parser.add_option("board", command->board_file, "The file that lists the board's components")->required();
-    parser.add_option("options", command->trace_options, "What to trace");
+    add_choice(parser, "ACTION", command->verb, {"start", "stop", "dump", "status"},
+               "start, stop, dump or status")
+        ->required();
+    parser.add_option("BOARD", command->board_file, "The file that lists the board's components")->required();
+    parser.add_option("TERM", command->trace_options,
+                      "What start traces: user, kernel, range=START-END, start=ADDRESS, stop=ADDRESS, "
+                      "no-timestamps, cycles[=THRESHOLD], no-context-ids, return-stack, branch-broadcast");
     parser
         .add_option_function<std::string>(
             "--timeout",
@@ -25,20 +23,17 @@ Action define_etm(CLI::App& parser) {
                 command->timeout = parse_duration(text);
                 if (command->timeout <= 0) throw UsageError("--timeout must be above zero");
             },
-            "How long each wait for the hardware may take (1s)")
-        ->type_name("TIME");
+            "Wait this long for each step of the hardware (default: 1s)")
+        ->type_name("DURATION");
     parser.add_flag("-n,--dry-run", command->dry_run, "Print every register access, and make none");
     parser.add_flag("-v,--verbose", command->verbose, "Print every register access as it is made");
     const std::vector<const CLI::Option*> for_dump = {
-        parser.add_option("-o,--output", command->output, "The snapshot folder to dump to")
-            ->type_name("DIR")
-            ->capture_default_str(),
-        parser.add_option("--image", command->images, "Put this code in the snapshot")
-            ->type_name("FILE[@ADDRESS]")
-            ->allow_extra_args(false),
-        parser.add_option("-p,--pid", command->process, "Put this running process's code in the snapshot")
-            ->type_name("N")
-            ->check(CLI::Range(1, INT32_MAX).description(""))};
+        parser
+            .add_option("-o,--output", command->output,
+                        "Dump to this snapshot folder (default: " + command->output + ")")
+            ->type_name("DIR"),
+        add_list(parser, "--image", command->images, "FILE[@ADDRESS]", "Put this code in the snapshot"),
+        add_process(parser, command->process, "Put this running process's code in the snapshot")};
 
     return [command, for_dump] {
         if (command->verb != "start" && !command->trace_options.empty())

@@ -146,10 +146,10 @@ constexpr ExportFormat export_formats[] = {
     {"lcov", PendingOutput::Kind::file, export_profile<exports::write_lcov>},
 };
 
-std::string format_names() {
+std::string format_names(const char* separator = ", ") {
     std::string names;
     for (const ExportFormat& format : export_formats) {
-        names.append(names.empty() ? "" : ", ").append(format.name);
+        names.append(names.empty() ? "" : separator).append(format.name);
     }
     return names;
 }
@@ -209,23 +209,20 @@ int run_export(ExportArguments& arguments) {
 
 Action define_export(CLI::App& parser) {
     const auto arguments = std::make_shared<ExportArguments>();
-    parser.add_option("--to", arguments->to, format_names())
-        ->type_name("FORMAT")
-        ->allow_extra_args(false)
+    add_list(parser, "--to", arguments->to, format_names("|"),
+             "Write this format; a second --to with a TIME means --until")
         ->required();
     parser
         .add_option("-o,--output", arguments->output,
-                    "A file, - for standard output, or for ctf and parquet a folder")
-        ->type_name("OUT")
+                    "Write to this file, or - for standard output; to a folder for ctf and parquet")
+        ->type_name("PATH")
         ->required();
     parser
         .add_option("--binary", arguments->binary,
-                    "For autofdo and lcov: only the files whose name or path matches")
+                    "For autofdo and lcov, use only the files whose name or path matches")
         ->type_name("GLOB");
-    parser
-        .add_option("--stacks", arguments->stacks,
-                    "For folded: where stacks come from (default: the first there is)")
-        ->transform(CLI::IsMember({"calls", "samples", "spans"}, CLI::ignore_case));
+    add_choice(parser, "--stacks", arguments->stacks, {"calls", "samples", "spans"},
+               "For folded, take stacks from these (default: the first that the traces have)");
     arguments->selection.define(parser, "--until");
     parser.footer(
         "Examples:\n"

@@ -34,7 +34,7 @@ int run_info(const InfoArguments& arguments) {
 
 Action define_info(CLI::App& parser) {
     const auto arguments = std::make_shared<InfoArguments>();
-    parser.add_flag("--json", arguments->json, "Write one JSON object");
+    parser.add_flag("--json", arguments->json, "Print one JSON object");
     arguments->traces.define(parser);
     return [arguments] { return run_info(*arguments); };
 }

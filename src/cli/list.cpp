@@ -79,11 +79,10 @@ Action define_list(CLI::App& parser) {
     };
     const auto arguments = std::make_shared<Arguments>();
     CLI::Option* binary =
-        parser.add_option("binary", arguments->binary, "A program or library; it is never run");
-    parser.add_flag("--kernel", arguments->kernel, "List the kernel's tracepoints")->excludes(binary);
-    parser.add_option("-e,--event", arguments->globs, "List only these")
-        ->type_name("GLOB")
-        ->allow_extra_args(false);
+        parser.add_option("BINARY", arguments->binary, "A program or library; it is never run");
+    parser.add_flag("-k,--kernel", arguments->kernel, "List the kernel's tracepoints instead")
+        ->excludes(binary);
+    add_list(parser, "-e,--event", arguments->globs, "GLOB", "Use only the events whose names match");
 
     return [arguments] {
         if (!arguments->kernel && arguments->binary.empty()) throw UsageError("give a binary, or --kernel");

@@ -68,9 +68,9 @@ int run_print(PrintArguments& arguments) {
 
 Action define_print(CLI::App& parser) {
     const auto arguments = std::make_shared<PrintArguments>();
-    parser.add_option("--format", arguments->format, "Text for people, or lines for programs")
-        ->transform(CLI::IsMember({"text", "jsonl", "csv"}, CLI::ignore_case));
-    arguments->define(parser, "--to");
+    add_choice(parser, "--format", arguments->format, {"text", "jsonl", "csv"},
+               "Print in this form (default: text)");
+    arguments->define(parser);
     parser.add_flag("-f,--follow", arguments->follow, "Keep printing a recording as it grows, until it ends");
     return [arguments] { return run_print(*arguments); };
 }

@@ -25,11 +25,6 @@ std::uint32_t parse_level(const std::string& text) {
     throw UsageError("--loglevel: '" + text + "' is none of " + CLI::detail::join(level_names, ", "));
 }
 
-void add_globs(CLI::App& parser, const std::string& name, std::vector<std::string>& globs,
-               const std::string& help) {
-    parser.add_option(name, globs, help)->type_name("GLOB")->allow_extra_args(false);
-}
-
 /// An option whose text `parse` turns into `value`.
 template <typename Value, typename Parse>
 CLI::Option* add_parsed(CLI::App& parser, const std::string& name, Value& value, Parse parse,
@@ -52,13 +47,19 @@ Action define_record(CLI::App& parser, record::FunctionFinder find_function) {
     const auto options = std::make_shared<record::Options>();
     options->find_function = find_function;
     parser.prefix_command();
-    parser.footer("The command follows the options:\n  braid record -k 'sched:*' -- ./app --its-option");
-    parser.add_option("-o,--output", options->output, "The folder to record to")
-        ->type_name("DIR")
-        ->capture_default_str();
-    parser.add_flag("-f,--force", options->replace, "Replace an earlier recording there");
-    add_globs(parser, "-e,--event", options->events, "Record only these of the program's events");
-    add_globs(parser, "-k,--kernel", options->kernel_events, "Add these kernel tracepoints");
+    parser.footer(
+        "Examples:\n"
+        "  braid record -- ./app --its-option\n"
+        "  braid record -k 'sched:*' --pid 4242 --duration 10s");
+    parser
+        .add_option("-o,--output", options->output,
+                    "Record to this folder (default: " + options->output + ")")
+        ->type_name("DIR");
+    parser.add_flag("--force", options->replace, "Replace an earlier recording there");
+    add_list(parser, "-e,--event", options->events, "GLOB",
+             "Record only the program's events whose names match");
+    add_list(parser, "-k,--kernel", options->kernel_events, "GLOB",
+             "Add the kernel's tracepoints whose names match");
     parser
         .add_option_function<std::string>(
             "--loglevel", [options](const std::string& text) { options->highest_level = parse_level(text); },
@@ -66,24 +67,26 @@ Action define_record(CLI::App& parser, record::FunctionFinder find_function) {
         ->type_name("LEVEL");
     parser.add_flag("--functions", options->functions,
                     "Record the calls of code built with -finstrument-functions");
-    parser
-        .add_option("--sample", options->sample_frequency,
-                    "Sample call stacks this often per second of CPU time")
-        ->type_name("HZ")
-        ->check(CLI::Range(1, 1'000'000));
+    const auto parse_rate = [](const std::string& text) {
+        const std::uint64_t rate = parse_frequency(text);
+        if (rate > 1'000'000) throw UsageError("--sample must be at most 1MHz");
+        return rate;
+    };
+    add_parsed(parser, "--sample", options->sample_frequency, parse_rate,
+               "Sample call stacks this often per second of CPU time")
+        ->type_name("HZ");
     parser.add_flag("--etm", options->etm,
-                    "Record CoreSight instruction trace. --etm=OPTIONS takes, between commas:\n"
-                    "function=NAME[@FILE], range=START-END[@FILE], binary=FILE, start=PLACE, stop=PLACE,\n"
-                    "user, kernel, no-timestamps, cycles[=THRESHOLD], no-context-ids, return-stack,\n"
-                    "branch-broadcast, sink=NAME, buffer=SIZE, flush=TIME, per-thread, bundle,\n"
+                    "Record CoreSight instruction trace. --etm=TERMS takes, between commas: "
+                    "function=NAME[@FILE], range=START-END[@FILE], binary=FILE, start=PLACE, stop=PLACE, "
+                    "user, kernel, no-timestamps, cycles[=THRESHOLD], no-context-ids, return-stack, "
+                    "branch-broadcast, sink=NAME, buffer=SIZE, flush=DURATION, per-thread, bundle, "
                     "or perf's cs_etm/TERMS/u");
-    parser.add_flag("-a,--all", options->whole_system, "Record kernel events for the whole system");
-    parser.add_option("-p,--pid", options->attach_to, "Attach to a running process instead")
-        ->type_name("N")
-        ->check(CLI::Range(1, INT32_MAX).description(""));
+    parser.add_flag("-a,--all-cpus", options->whole_system, "Record kernel events for the whole system");
+    add_process(parser, options->attach_to, "Attach to a running process instead of running a command");
     add_parsed(parser, "--duration", options->duration, parse_duration, "Stop recording after this long")
-        ->type_name("TIME");
-    add_parsed(parser, "--buffer-size", options->buffer_size, parse_size, "Shared memory for events (64M)")
+        ->type_name("DURATION");
+    add_parsed(parser, "--buffer-size", options->buffer_size, parse_size,
+               "Share this much memory for events (default: 64M)")
         ->type_name("SIZE");
     parser.add_flag("--block", options->block, "When the buffer is full, wait rather than drop events");
     add_parsed(parser, "--max-size", options->max_size, parse_size, "Keep only this much of the latest data")
@@ -93,9 +96,10 @@ Action define_record(CLI::App& parser, record::FunctionFinder find_function) {
     parser
         .add_option(
             "--clock", options->clock,
-            "auto, counter, clock_gettime,\n"
-            "timer,device=PATH,offset=N,width=BITS,direction=up|down,frequency=HZ,scale=N,order=little|big\n"
-            "or function,library=PATH,name=SYMBOL,frequency=HZ")
+            "Take the time from auto, counter, clock_gettime, "
+            "timer,device=PATH,... or function,library=PATH,name=SYMBOL,frequency=HZ (default: auto). "
+            "A timer also takes offset=N, width=BITS, direction=up|down, frequency=HZ, scale=N and "
+            "order=little|big")
         ->type_name("CLOCK");
 
     return [options, &parser] {

@@ -12,14 +12,11 @@ namespace braid::cli {
 Action define_report(CLI::App& parser) {
     const auto chosen = std::make_shared<SelectionArguments>();
     const auto options = std::make_shared<exports::ReportOptions>();
-    parser.add_flag("--json", options->json, "Write one JSON object, with every row");
-    parser.add_option("--top", options->rows, "Rows in each table (default: 10)")
-        ->type_name("N")
-        ->check(CLI::Range(1, 1'000'000).description(""));
-    parser.add_option("--slowest", options->slowest, "Instances to explain (default: 3)")
-        ->type_name("N")
-        ->check(CLI::Range(0, 100).description(""));
-    chosen->define(parser, "--to,--until");
+    parser.add_flag("--json", options->json, "Print one JSON object, with every row");
+    add_number(parser, "--top", options->rows, 1, 1'000'000,
+               "Print this many rows of each table (default: 10)");
+    add_number(parser, "--slowest", options->slowest, 0, 100, "Explain this many slow spans (default: 3)");
+    chosen->define(parser);
     return [=] {
         options->colour = wants_colour(STDOUT_FILENO);
         chosen->on_warning = [options](const std::string& message) {

@@ -14,23 +14,19 @@ struct SelectionArguments {
     timeline::Warnings::Handler on_warning = print_warning;
 
     /// `end_option` is the name of the option that sets `to`.
-    void define(CLI::App& parser, const char* end_option) {
+    void define(CLI::App& parser, const char* end_option = end_of_range) {
         const auto add_text = [&](const char* name, const char* type, const char* help, auto& target) {
             parser
                 .add_option_function<std::string>(
                     name, [&target](const std::string& text) { target.emplace(text); }, help)
                 ->type_name(type);
         };
-        parser.add_option("-e,--event", filter.names, "Only events whose names match; may be repeated")
-            ->type_name("GLOB")
-            ->allow_extra_args(false);
+        add_list(parser, "-e,--event", filter.names, "GLOB", "Use only the events whose names match");
         add_text("--where", "EXPR",
-                 "Only events that pass, such as 'id > 3 && item == \"tea\"' or '$tid == 42'", filter.where);
-        add_text("--from", "TIME", "Start here: 1.5s after the first event, or @NANOSECONDS", from);
+                 "Use only the events that pass, such as 'id > 3 && item == \"tea\"' or '$tid == 42'",
+                 filter.where);
+        add_text("--from", "TIME", "Start here: 1.5s into the trace, or @NANOSECONDS", from);
         add_text(end_option, "TIME", "End here", to);
-        parser.add_option("--sysroot", traces.options.sysroot, "Where the traced machine's binaries are")
-            ->type_name("DIR")
-            ->check(CLI::ExistingDirectory.description(""));
         traces.define(parser);
     }
 

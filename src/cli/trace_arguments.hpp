@@ -2,7 +2,7 @@
 
 #include "api/traces.hpp"
 #include "base/terminal.hpp"
-#include "cli/command.hpp"
+#include "cli/options.hpp"
 
 namespace braid::cli {
 
@@ -15,19 +15,15 @@ struct TraceArguments {
 
     void define(CLI::App& parser) {
         parser
-            .add_option("TRACE", paths,
-                        "A recording, a CTF folder, perf.data or trace.dat; - for standard input")
+            .add_option(
+                "TRACE", paths,
+                "A recording, a CTF or LTTng folder, a perf.data, a trace.dat, or - for standard input")
             ->required();
-        parser.add_option("--offset", offsets, "Move one trace in time, such as perf.data=-1.5ms")
-            ->type_name("TRACE=DURATION")
-            ->allow_extra_args(false);
-        parser.add_option("--vmlinux", options.vmlinux, "The traced kernel's image")
-            ->type_name("FILE")
-            ->check(CLI::ExistingFile.description(""));
-        parser.add_option("--image", options.images, "More code for an instruction trace")
-            ->type_name("FILE[@ADDRESS]")
-            ->allow_extra_args(false);
-        parser.add_flag("!--no-calls", options.calls, "Leave instruction trace undecoded");
+        add_list(parser, "--offset", offsets, "TRACE=DURATION",
+                 "Move one trace in time, such as perf.data=-1.5ms");
+        add_code_options(parser, options.sysroot, options.vmlinux, options.images);
+        parser.add_flag_callback(
+            "--no-calls", [this] { options.calls = false; }, "Leave instruction trace undecoded");
         parser.add_flag("--strict", strict, "Exit with status 1 if a trace is damaged");
     }
 

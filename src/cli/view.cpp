@@ -70,16 +70,9 @@ int run_view(const ViewArguments& arguments) {
 
 Action define_view(CLI::App& parser) {
     const auto arguments = std::make_shared<ViewArguments>();
-    parser
-        .add_option("--port", arguments->port,
-                    "Listen on this port of 127.0.0.1, instead of any that is free")
-        ->type_name("N")
-        ->check(CLI::Range(0, 65535).description(""));
+    add_number(parser, "--port", arguments->port, 0, 65535,
+               "Listen on this port of 127.0.0.1 (default: any that is free)");
     parser.add_flag("--open", arguments->open, "Open the page in the desktop's browser");
-    parser
-        .add_option("--sysroot", arguments->traces.options.sysroot, "Where the traced machine's binaries are")
-        ->type_name("DIR")
-        ->check(CLI::ExistingDirectory.description(""));
     arguments->traces.define(parser);
     return [arguments] { return run_view(*arguments); };
 }
