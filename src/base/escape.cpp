@@ -64,6 +64,12 @@ std::size_t copy_plain(char*& out, std::string_view text) {
     return done;
 }
 
+/// U+2028 to U+202E and U+2066 to U+2069 break a line, or turn the direction of what follows them.
+bool rearranges_text(std::string_view character) {
+    return (character >= "\xE2\x80\xA8" && character <= "\xE2\x80\xAE") ||
+           (character >= "\xE2\x81\xA6" && character <= "\xE2\x81\xA9");
+}
+
 template <bool json>
 char* escape_text(char* out, std::string_view text, bool quoted) {
     constexpr std::string_view prefix = json ? "\\u00" : "\\x";
@@ -79,10 +85,16 @@ char* escape_text(char* out, std::string_view text, bool quoted) {
         } else if (const std::size_t length = multibyte_length(text.substr(index)); length == 0) {
             out = json ? put_text(out, "\\ufffd") : put_code(out, prefix, byte);
         } else {
-            // U+0080 to U+009F are control characters too; one of them starts an escape sequence.
-            const auto second = static_cast<unsigned char>(text[index + 1]);
-            const bool control = byte == 0xC2 && second < 0xA0;
-            out = control ? put_code(out, "\\u00", second) : put_text(out, text.substr(index, length));
+            const std::string_view character = text.substr(index, length);
+            const auto second = static_cast<unsigned char>(character[1]);
+            if (byte == 0xC2 && second < 0xA0) {
+                // U+0080 to U+009F are control characters too; one of them starts an escape sequence.
+                out = put_code(out, "\\u00", second);
+            } else if (byte == 0xE2 && rearranges_text(character)) {
+                out = put_code(out, "\\u20", static_cast<unsigned char>(second << 6 | (character[2] & 0x3F)));
+            } else {
+                out = put_text(out, character);
+            }
             index += length - 1;
         }
     }
