@@ -5,9 +5,9 @@
 
 #include <memory>
 
-#include "analysis/abi/dump.hpp"
-#include "analysis/abi/rules.hpp"
-#include "analysis/abi/source.hpp"
+#include "abi/dump.hpp"
+#include "abi/rules.hpp"
+#include "abi/source.hpp"
 #include "base/descriptor.hpp"
 #include "base/error.hpp"
 #include "base/escape.hpp"

@@ -1,4 +1,4 @@
-#include "analysis/abi/source.hpp"
+#include "abi/source.hpp"
 #include "base/error.hpp"
 #include "formats/elf/declared_events.hpp"
 

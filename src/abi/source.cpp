@@ -1,6 +1,6 @@
-#include "analysis/abi/source.hpp"
+#include "abi/source.hpp"
 
-#include "analysis/abi/dump.hpp"
+#include "abi/dump.hpp"
 #include "api/formats.hpp"
 #include "base/error.hpp"
 #include "base/mapped_file.hpp"

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "analysis/abi/interface.hpp"
+#include "abi/interface.hpp"
 
 namespace braid::abi {
 

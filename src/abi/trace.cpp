@@ -1,6 +1,6 @@
 #include <unistd.h>
 
-#include "analysis/abi/source.hpp"
+#include "abi/source.hpp"
 #include "api/formats.hpp"
 #include "base/error.hpp"
 #include "base/folder.hpp"

@@ -1,4 +1,4 @@
-#include "analysis/abi/rules.hpp"
+#include "abi/rules.hpp"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/abi/interface.hpp"
+#include "abi/interface.hpp"
 #include "timeline/source.hpp"
 
 // Everything here throws Error rather than return part of an interface, which would look like a break.

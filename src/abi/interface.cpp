@@ -1,4 +1,4 @@
-#include "analysis/abi/interface.hpp"
+#include "abi/interface.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "analysis/abi/labels.hpp"
+#include "abi/labels.hpp"
 
 #include <algorithm>
 #include <cstdlib>
@@ -115,6 +115,8 @@ std::vector<Label> read_labels(std::string_view print_format) {
             take_prefix(rest, "_u64");
             if (!take_prefix(rest, "(")) continue;
             const std::vector<std::string_view> arguments = tracepoint::split_arguments(rest);
+            // Calls do not nest, and reading on from here would take quadratic time for unclosed ones.
+            place = static_cast<std::size_t>(arguments.back().end() - print_format.begin());
             const std::string_view field = field_in(arguments.front());
             for (std::string_view pair : arguments) {
                 pair = trim(pair);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/abi/interface.hpp"
+#include "abi/interface.hpp"
 
 namespace braid::abi {
 

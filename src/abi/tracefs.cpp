@@ -5,8 +5,8 @@
 #include <cstdlib>
 #include <map>
 
-#include "analysis/abi/labels.hpp"
-#include "analysis/abi/source.hpp"
+#include "abi/labels.hpp"
+#include "abi/source.hpp"
 #include "base/descriptor.hpp"
 #include "base/error.hpp"
 #include "base/folder.hpp"

@@ -1,4 +1,4 @@
-#include "analysis/abi/dump.hpp"
+#include "abi/dump.hpp"
 
 #include <nlohmann/json.hpp>
 
