@@ -17,7 +17,7 @@ braid_add_module(record
             kernel/selection.cpp kernel/tracefs.cpp doctor.cpp
             etm/binaries.cpp etm/buffers.cpp etm/elf_outline.cpp etm/etm_file.cpp etm/etm_recorder.cpp etm/filters.cpp
             etm/history.cpp etm/perf_clock.cpp etm/plan.cpp etm/pmu.cpp etm/records.cpp etm/request.cpp
-            etm/system.cpp etm/text.cpp etm/trace_unit.cpp
+            etm/system.cpp etm/trace_unit.cpp
     LIBRARIES braid_pool_file Threads::Threads)
 braid_add_module(board
     SOURCES board/board_file.cpp board/buffers.cpp board/bus.cpp board/capture.cpp board/command.cpp board/device.cpp

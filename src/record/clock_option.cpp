@@ -9,6 +9,7 @@
 
 #include "base/error.hpp"
 #include "base/quantity.hpp"
+#include "base/text.hpp"
 
 namespace braid::record {
 namespace {
@@ -19,14 +20,12 @@ namespace {
 
 std::uint64_t parse_integer(const std::string& key, const std::string& text, std::uint64_t lowest,
                             std::uint64_t highest) {
-    char* end = nullptr;
-    const bool hexadecimal = text.starts_with("0x") || text.starts_with("0X");
-    const std::uint64_t value = std::strtoull(text.c_str(), &end, hexadecimal ? 16 : 10);
-    if (text.empty() || *end || value < lowest || value > highest) {
+    const std::optional<std::uint64_t> value = to_number(text);
+    if (!value || *value < lowest || *value > highest) {
         refuse_clock(key + " must be a number from " + std::to_string(lowest) + " to " +
                      std::to_string(highest) + ", not '" + text + "'");
     }
-    return value;
+    return *value;
 }
 
 bool parse_either(const std::string& key, const std::string& text, const std::string& no,

@@ -10,10 +10,11 @@
 #include "base/error.hpp"
 #include "base/escape.hpp"
 #include "base/quantity.hpp"
+#include "base/read_whole.hpp"
+#include "base/text.hpp"
 #include "clock/clock.hpp"
+#include "record/etm/bits.hpp"
 #include "record/etm/pmu.hpp"
-#include "record/etm/text.hpp"
-#include "record/files.hpp"
 #include "record/kernel/perf_events.hpp"
 #include "record/kernel/tracefs.hpp"
 
@@ -82,17 +83,17 @@ int try_event(bool with_kernel) {
 
 bool is_privileged() {
     constexpr int perfmon = 38;
-    const std::string status = read_text("/proc/self/status").value_or("");
+    const std::string status = read_whole("/proc/self/status");
     const std::size_t line = status.find("CapEff:");
     const std::uint64_t held = line == std::string::npos ? 0 : std::strtoull(&status[line + 7], nullptr, 16);
     // Only capabilities in the first user namespace count.
     const bool is_contained =
-        !trimmed(read_text("/proc/self/uid_map").value_or("4294967295")).ends_with("4294967295");
+        !trimmed(read_if_possible("/proc/self/uid_map").value_or("4294967295")).ends_with("4294967295");
     return !is_contained && ((held >> CAP_SYS_ADMIN & 1) || (held >> perfmon & 1));
 }
 
 void examine_perf(Findings& findings) {
-    const std::string paranoia = trimmed(read_text("/proc/sys/kernel/perf_event_paranoid").value_or(""));
+    const std::string paranoia(trimmed(read_whole("/proc/sys/kernel/perf_event_paranoid")));
     findings.heading("perf events" +
                      (paranoia.empty() ? "" : " (kernel.perf_event_paranoid is " + paranoia + ")"));
     const int own = try_event(false);
@@ -147,7 +148,7 @@ void examine_context_ids(Findings& findings, const Pmu& pmu, const std::string& 
         return findings.missing("context IDs: " + problem, "record one thread with --etm=per-thread");
     utsname names{};
     uname(&names);
-    const auto configuration = read_text(root + "/boot/config-" + names.release);
+    const auto configuration = read_if_possible(root + "/boot/config-" + names.release);
     if (configuration && configuration->find("\nCONFIG_PID_IN_CONTEXTIDR=y") == std::string::npos) {
         findings.missing(
             "thread IDs in the context IDs",
@@ -175,7 +176,7 @@ void examine_coresight(Findings& findings, const std::string& root) {
 
     for (const std::string& sink : keys_of(pmu.sinks)) {
         const std::string flag_path = "/sys/bus/coresight/devices/" + sink + "/enable_sink";
-        if (read_text(root + flag_path).value_or("").starts_with('1'))
+        if (read_whole(root + flag_path).starts_with('1'))
             findings.missing(sink + " is held by a session in sysfs",
                              "run 'echo 0 | sudo tee " + flag_path + "'");
     }

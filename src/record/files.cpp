@@ -14,18 +14,6 @@
 
 namespace braid::record {
 
-std::optional<std::string> read_text(const std::string& path) {
-    const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-    if (!file) return std::nullopt;
-    std::string text;
-    char piece[8192];
-    for (ssize_t got = 0; (got = TEMP_FAILURE_RETRY(read(file.get(), piece, sizeof piece))) != 0;) {
-        if (got < 0) return std::nullopt;
-        text.append(piece, static_cast<std::size_t>(got));
-    }
-    return text;
-}
-
 std::vector<std::uint64_t> list_numbered(const std::string& path, std::string_view prefix) {
     std::vector<std::uint64_t> numbers;
     for (const FolderEntry& entry : list_folder_if_any(path)) {

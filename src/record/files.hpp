@@ -1,15 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace braid::record {
-
-/// Reads a file whose size is not known beforehand, as in /proc. On failure errno says why.
-std::optional<std::string> read_text(const std::string& path);
 
 /// The names in a folder that are `prefix` and a number, as numbers in order.
 std::vector<std::uint64_t> list_numbered(const std::string& path, std::string_view prefix = "");

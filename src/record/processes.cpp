@@ -5,6 +5,7 @@
 #include <map>
 #include <sstream>
 
+#include "base/read_whole.hpp"
 #include "record/files.hpp"
 #include "record/user.hpp"
 
@@ -18,7 +19,7 @@ struct Status {
 
 Status status_of(pid_t process) {
     // The name before these fields may hold anything, brackets included.
-    const std::string text = read_text(process_path(process, "stat")).value_or("");
+    const std::string text = read_whole(process_path(process, "stat"));
     Status status;
     std::istringstream(text.substr(text.rfind(')') + 1)) >> status.state >> status.parent;
     return status;
@@ -65,7 +66,7 @@ std::vector<pid_t> descendants_of(pid_t process) {
 std::vector<Mapping> mappings_of(pid_t process) {
     const RootFiles root;
     std::vector<Mapping> mappings;
-    std::istringstream lines(read_text(process_path(process, "maps")).value_or(""));
+    std::istringstream lines(read_whole(process_path(process, "maps")));
     for (std::string line; std::getline(lines, line);) {
         Mapping mapping;
         char permissions[5] = "";

@@ -8,6 +8,7 @@
 #include "base/mapped_file.hpp"
 #include "base/quantity.hpp"
 #include "base/terminal.hpp"
+#include "base/text.hpp"
 #include "record/attachment.hpp"
 #include "record/etm/etm_recorder.hpp"
 #include "record/launch.hpp"
@@ -47,11 +48,7 @@ Selection select_if_possible(const Options& options) {
 }
 
 std::string describe_target(const Options& options) {
-    std::string text = options.attach_to ? "--pid " + std::to_string(options.attach_to) : "";
-    for (const std::string& word : options.command) {
-        text += (text.empty() ? "" : " ") + word;
-    }
-    return text;
+    return options.attach_to ? "--pid " + std::to_string(options.attach_to) : joined(options.command, " ");
 }
 
 /// Lets `--functions` work on a program that is not linked with braid. ASan insists on being loaded first.

@@ -3,11 +3,11 @@
 #include <unistd.h>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "capture/board_model.hpp"
 #include "capture/workload.hpp"
 #include "record/board/capture.hpp"
 #include "record/board/command.hpp"
-#include "record/etm/text.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
 
@@ -155,7 +155,7 @@ TEST(Board, PutsARunningProcessInTheSnapshot) {
                  .process = getpid()},
                 &bench.model);
     EXPECT_THAT(read_file(bench.folder / "snapshot/core-a53.ini"),
-                HasSubstr("address=" + record::hexadecimal(getauxval(AT_SYSINFO_EHDR)) + "\n"));
+                HasSubstr("address=" + hexadecimal(getauxval(AT_SYSINFO_EHDR)) + "\n"));
 }
 
 TEST(Board, ProgramsEachOption) {
@@ -185,9 +185,8 @@ TEST(Board, ProgramsEachOption) {
         ASSERT_EQ(bench.etm("start", test.options), "");
         for (const auto& [name, expected] : {std::pair{"a7", test.etm3}, {"a53", test.etm4}}) {
             for (const auto& [offset, value] : expected) {
-                EXPECT_EQ(record::hexadecimal(bench.model[name].registers[offset]),
-                          record::hexadecimal(value))
-                    << test.options << ": " << name << " at " << record::hexadecimal(offset);
+                EXPECT_EQ(hexadecimal(bench.model[name].registers[offset]), hexadecimal(value))
+                    << test.options << ": " << name << " at " << hexadecimal(offset);
             }
             EXPECT_TRUE(bench.model[name].locked);
         }
@@ -287,7 +286,7 @@ TEST(Board, SavesTheTraceWhenUnitsLosePower) {
     for (const std::uint32_t power : {2U, 3U}) {
         for (const std::vector<std::string>& lost :
              {std::vector<std::string>{"a7"}, {"a53"}, {"a7", "a53"}}) {
-            SCOPED_TRACE(record::joined(lost) + " " + std::to_string(power));
+            SCOPED_TRACE(joined(lost) + " " + std::to_string(power));
             Bench bench(chain);
             ASSERT_EQ(bench.etm("start"), "");
             bench.model.feed("a53", std::vector<std::uint8_t>(100, 4));

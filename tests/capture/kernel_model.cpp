@@ -9,7 +9,7 @@
 #include <bit>
 #include <utility>
 
-#include "record/etm/text.hpp"
+#include "base/text.hpp"
 #include "record/kernel/bytes.hpp"
 
 namespace braid::test {
@@ -51,9 +51,9 @@ KernelModel::KernelModel(Machine machine) : is_raw_(machine == Machine::ete) {
                               : is_raw_                ? simulate::Protocol::ete
                                                        : simulate::Protocol::ptm;
         for (const simulate::Register& entry : simulate::registers_of({.protocol = protocol}, 0)) {
-            const std::string name = record::to_lower(entry.name);
+            const std::string name = to_lower(entry.name);
             files[(name.starts_with("trcidr") ? cpu + "trcidr/" : cpu + "mgmt/").append(name)] =
-                record::hexadecimal(entry.value);
+                hexadecimal(entry.value);
         }
         if (machine == Machine::etm3)
             files[cpu + "mgmt/etmidr"] = "0x410cf250", files[cpu + "mgmt/etmccer"] = "0x344008f2";

@@ -2,10 +2,10 @@
 #include <unistd.h>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "capture/kernel_model.hpp"
 #include "record/doctor.hpp"
 #include "record/etm/plan.hpp"
-#include "record/etm/text.hpp"
 #include "support/process.hpp"
 #include "symbols/find_function.hpp"
 
@@ -39,9 +39,9 @@ std::string planned(KernelModel& kernel, const std::string& text) {
         const perf_event_attr& fields = plan.attributes.fields;
         EXPECT_EQ(fields.type, 9U);
         EXPECT_EQ(fields.size, plan.attributes.config(3) ? 136U : 112U);
-        std::string result = record::hexadecimal(fields.config) + " " + record::hexadecimal(fields.config2) +
-                             " " + record::hexadecimal(plan.attributes.config(3)) + " " +
-                             (fields.exclude_user ? "" : "u") + (fields.exclude_kernel ? "" : "k") +
+        std::string result = hexadecimal(fields.config) + " " + hexadecimal(fields.config2) + " " +
+                             hexadecimal(plan.attributes.config(3)) + " " + (fields.exclude_user ? "" : "u") +
+                             (fields.exclude_kernel ? "" : "k") +
                              (plan.filter.empty() ? "" : " " + plan.filter);
         for (std::size_t at = 0; (at = result.find(kernel.root())) != std::string::npos;) {
             result.erase(at, kernel.root().size());

@@ -5,7 +5,8 @@
 
 #include "base/error.hpp"
 #include "base/quantity.hpp"
-#include "record/etm/text.hpp"
+#include "base/text.hpp"
+#include "record/etm/bits.hpp"
 
 namespace braid::record::board {
 namespace {

@@ -3,8 +3,9 @@
 #include <algorithm>
 
 #include "base/quantity.hpp"
+#include "base/text.hpp"
 #include "record/board/device.hpp"
-#include "record/etm/text.hpp"
+#include "record/etm/bits.hpp"
 
 namespace braid::record::board {
 namespace {

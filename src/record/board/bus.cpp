@@ -14,7 +14,7 @@
 #include "base/descriptor.hpp"
 #include "base/error.hpp"
 #include "base/escape.hpp"
-#include "record/etm/text.hpp"
+#include "base/text.hpp"
 
 namespace braid::record::board {
 namespace {

@@ -11,10 +11,10 @@
 #include "base/mapped_file.hpp"
 #include "base/output.hpp"
 #include "base/quantity.hpp"
+#include "base/read_whole.hpp"
 #include "base/terminal.hpp"
+#include "base/text.hpp"
 #include "record/board/snapshot_folder.hpp"
-#include "record/etm/text.hpp"
-#include "record/files.hpp"
 
 namespace braid::record::board {
 namespace {
@@ -113,7 +113,7 @@ void act(const Command& command, const EtmRequest& request, Capture& capture) {
 }  // namespace
 
 void refuse_kernel_driver(const Board& board, const std::string& root) {
-    const std::string iomem = read_text(root + "/proc/iomem").value_or("");
+    const std::string iomem = read_whole(root + "/proc/iomem");
     for (const FolderEntry& device : list_folder_if_any(root + "/sys/bus/coresight/devices")) {
         // A device tree names the parent by its address, as 20010000.etf. ACPI does not: ARMHC97C:00.
         std::error_code ignored;

@@ -4,7 +4,8 @@
 #include <map>
 
 #include "base/error.hpp"
-#include "record/etm/text.hpp"
+#include "base/text.hpp"
+#include "record/etm/bits.hpp"
 
 namespace braid::record::board {
 

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "record/board/bus.hpp"
-#include "record/etm/text.hpp"
+#include "record/etm/bits.hpp"
 
 namespace braid::record::board {
 namespace {

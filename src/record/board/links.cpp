@@ -2,8 +2,9 @@
 
 #include <bit>
 
+#include "base/text.hpp"
 #include "record/board/device.hpp"
-#include "record/etm/text.hpp"
+#include "record/etm/bits.hpp"
 
 namespace braid::record::board {
 namespace {

@@ -7,8 +7,8 @@
 #include "base/error.hpp"
 #include "base/folder.hpp"
 #include "base/mapped_file.hpp"
+#include "base/text.hpp"
 #include "record/etm/elf_outline.hpp"
-#include "record/etm/text.hpp"
 #include "record/files.hpp"
 #include "record/processes.hpp"
 

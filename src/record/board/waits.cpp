@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/quantity.hpp"
-#include "record/etm/text.hpp"
+#include "record/etm/bits.hpp"
 
 namespace braid::record::board {
 namespace {

@@ -10,9 +10,10 @@
 #include "base/error.hpp"
 #include "base/folder.hpp"
 #include "base/mapped_file.hpp"
+#include "base/read_whole.hpp"
 #include "base/terminal.hpp"
+#include "base/text.hpp"
 #include "record/etm/elf_outline.hpp"
-#include "record/etm/text.hpp"
 #include "record/files.hpp"
 #include "record/processes.hpp"
 
@@ -109,7 +110,7 @@ void BinaryList::add_kernel(const std::string& notes, const std::string& symbols
 
 std::vector<ListedBinary> read_binary_list(const std::string& folder) {
     std::vector<ListedBinary> binaries;
-    std::istringstream lines(read_text(folder + "/binaries.tsv").value_or(""));
+    std::istringstream lines(read_whole(folder + "/binaries.tsv"));
     for (std::string build_id, path; std::getline(lines, build_id, '\t') && std::getline(lines, path);) {
         // The kernel's paths are canonical, and an edited list must not lead a copy out of the recording.
         if (path.find("/../") == std::string::npos)

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/quantity.hpp"
+#include "base/read_whole.hpp"
 #include "base/terminal.hpp"
 #include "record/files.hpp"
 #include "record/kernel/bytes.hpp"
@@ -58,8 +59,7 @@ void EtmRecorder::start(const std::string& folder) {
     folder_ = folder;
     binaries_.emplace(folder, plan_.bundle);
     if (!plan_.attributes.fields.exclude_kernel)
-        binaries_->add_kernel(read_text(plan_.system->root() + "/sys/kernel/notes").value_or(""),
-                              plan_.kernel_symbols);
+        binaries_->add_kernel(read_whole(plan_.system->root() + "/sys/kernel/notes"), plan_.kernel_symbols);
     for (const RecordView& record : split_records(mappings_)) {
         binaries_->add(record.mapped_path());
     }

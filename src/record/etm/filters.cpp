@@ -7,8 +7,8 @@
 
 #include "base/error.hpp"
 #include "base/mapped_file.hpp"
+#include "base/text.hpp"
 #include "record/etm/elf_outline.hpp"
-#include "record/etm/text.hpp"
 
 namespace braid::record {
 namespace {

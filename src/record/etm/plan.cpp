@@ -3,8 +3,9 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "record/etm/text.hpp"
-#include "record/files.hpp"
+#include "base/read_whole.hpp"
+#include "base/text.hpp"
+#include "record/etm/bits.hpp"
 
 namespace braid::record {
 namespace {
@@ -114,8 +115,8 @@ void choose_levels(EtmPlan& plan, const EtmRequest& request) {
     plan.attributes.fields.exclude_user = !user;
     plan.attributes.fields.exclude_kernel = plan.attributes.fields.exclude_hv = !kernel;
     if (!kernel) return;
-    plan.kernel_symbols = read_text(plan.system->root() + "/proc/kallsyms").value_or("");
-    plan.kernel_modules = read_text(plan.system->root() + "/proc/modules").value_or("");
+    plan.kernel_symbols = read_whole(plan.system->root() + "/proc/kallsyms");
+    plan.kernel_modules = read_whole(plan.system->root() + "/proc/modules");
 }
 
 void choose_sink(EtmPlan& plan, const EtmRequest& request) {

@@ -6,14 +6,16 @@
 
 #include "base/error.hpp"
 #include "base/folder.hpp"
-#include "record/etm/text.hpp"
+#include "base/read_whole.hpp"
+#include "base/text.hpp"
+#include "record/etm/bits.hpp"
 #include "record/files.hpp"
 
 namespace braid::record {
 namespace {
 
 std::string sysfs_value(const std::string& path) {
-    return trimmed(read_text(path).value_or(""));
+    return std::string(trimmed(read_whole(path)));
 }
 
 std::string explain_absence(const std::string& root, const std::string& folder) {

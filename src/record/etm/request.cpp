@@ -5,28 +5,29 @@
 
 #include "base/error.hpp"
 #include "base/quantity.hpp"
-#include "record/etm/text.hpp"
+#include "base/text.hpp"
 
 namespace braid::record {
 namespace {
 
 /// Splits at commas, but not at those in a C++ name's brackets or between perf's slashes.
 std::vector<std::string> split_options(std::string_view list) {
-    std::vector<std::string> options(1);
+    std::vector<std::string> options;
+    std::size_t start = 0;
     int depth = 0;
-    for (const char letter : list) {
-        std::string& last = options.back();
-        const bool in_terms = trimmed(last).starts_with("cs_etm/") && std::ranges::count(last, '/') == 1;
+    int slashes = 0;
+    bool in_terms = false;
+    for (std::size_t end = 0; end <= list.size(); ++end) {
+        const std::string_view last = list.substr(start, end - start);
+        const char letter = end < list.size() ? list[end] : ',';
+        if (letter == '/') in_terms = ++slashes == 1 && trimmed(last) == "cs_etm";
         depth += letter == '(' || (letter == '<' && !last.ends_with("operator") && !last.ends_with('<'));
         depth -= depth > 0 && (letter == ')' || letter == '>');
-        if (letter == ',' && depth == 0 && !in_terms) {
-            options.emplace_back();
-        } else {
-            last += letter;
-        }
+        if (end < list.size() && (letter != ',' || depth > 0 || in_terms)) continue;
+        if (!trimmed(last).empty()) options.emplace_back(trimmed(last));
+        start = end + 1;
+        slashes = 0;
     }
-    std::ranges::transform(options, options.begin(), trimmed);
-    std::erase(options, "");
     return options;
 }
 
@@ -72,7 +73,7 @@ Filter parse_filter(const Option& option, Filter::Kind kind) {
     }
     const std::string& value = option.needed(kind == Filter::Kind::range ? "0x1000-0x2000" : "main");
     const std::size_t at = value.find('@');
-    const std::string place = trimmed(value.substr(0, at));
+    const std::string place(trimmed(value.substr(0, at)));
     if (at != std::string::npos) filter.file = trimmed(value.substr(at + 1));
     if (place.empty() || (at != std::string::npos && filter.file.empty()))
         option.refuse("needs something on each side of '@'");
@@ -88,7 +89,7 @@ Filter parse_filter(const Option& option, Filter::Kind kind) {
         const std::size_t middle = place.find_first_of("-+");
         if (middle == std::string::npos) option.refuse("must be START-END or START+SIZE");
         filter.begin = address(place.substr(0, middle));
-        const std::string rest = trimmed(place.substr(middle + 1));
+        const std::string rest(trimmed(place.substr(middle + 1)));
         filter.end = place[middle] == '+' ? filter.begin + to_number(rest).value_or(0) : address(rest);
         if (filter.end <= filter.begin) option.refuse("must end after it starts");
     } else if (filter.is_point() && place[0] >= '0' && place[0] <= '9') {

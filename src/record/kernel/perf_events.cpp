@@ -11,8 +11,8 @@
 #include <sstream>
 
 #include "base/error.hpp"
+#include "base/read_whole.hpp"
 #include "base/terminal.hpp"
-#include "record/files.hpp"
 #include "record/kernel/perf_file.hpp"
 #include "record/processes.hpp"
 
@@ -24,7 +24,7 @@ constexpr std::uint64_t format_lost = 1 << 4;  // PERF_FORMAT_LOST, from Linux 6
 /// Parses a list such as `0-3,8`.
 std::vector<int> online_processors() {
     const std::string all = "0-" + std::to_string(sysconf(_SC_NPROCESSORS_ONLN) - 1);
-    std::istringstream list(read_text("/sys/devices/system/cpu/online").value_or(all));
+    std::istringstream list(read_if_possible("/sys/devices/system/cpu/online").value_or(all));
     std::vector<int> processors;
     char separator = ',';
     for (int number = 0; list >> number; list >> separator) {
@@ -45,7 +45,8 @@ std::string explain_refusal(int failure, int level) {
     if (failure == EMFILE)
         return "they need more descriptors than allowed; choose fewer, or raise 'ulimit -Hn'";
     if (failure != EACCES && failure != EPERM) return describe_errno(failure);
-    const int paranoia = std::atoi(read_text("/proc/sys/kernel/perf_event_paranoid").value_or("2").c_str());
+    const int paranoia =
+        std::atoi(read_if_possible("/proc/sys/kernel/perf_event_paranoid").value_or("2").c_str());
     if (geteuid() == 0 || paranoia <= level) {
         return "perf_event_open is forbidden here; in a container, add the PERFMON capability";
     }
@@ -161,7 +162,7 @@ void PerfEvents::open_tracepoints(const Selection& selection) {
 
 void PerfEvents::open_sampling(std::uint32_t frequency) {
     const auto highest = std::strtoul(
-        read_text("/proc/sys/kernel/perf_event_max_sample_rate").value_or("0").c_str(), nullptr, 10);
+        read_if_possible("/proc/sys/kernel/perf_event_max_sample_rate").value_or("0").c_str(), nullptr, 10);
     if (highest && frequency > highest) {
         print_warning("sampling at " + std::to_string(highest) +
                       " Hz, the most that kernel.perf_event_max_sample_rate allows");

@@ -9,7 +9,7 @@
 
 #include "base/error.hpp"
 #include "base/mapped_file.hpp"
-#include "record/files.hpp"
+#include "base/read_whole.hpp"
 #include "record/kernel/bytes.hpp"
 #include "record/processes.hpp"
 #include "tracer/drain/metadata.hpp"
@@ -79,7 +79,7 @@ std::string process_records(pid_t process, RecordOrigin origin) {
     for (const pid_t thread : threads_of(process)) {
         origin.thread = static_cast<std::uint32_t>(thread);
         const std::string name =
-            read_text(process_path(process, "task/" + std::to_string(thread) + "/comm")).value_or("");
+            read_whole(process_path(process, "task/" + std::to_string(thread) + "/comm"));
         if (name.empty()) continue;
         std::string body = task_fields(origin);
         append_terminated(body, name.substr(0, std::min<std::size_t>(name.size() - 1, 15)));

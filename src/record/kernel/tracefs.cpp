@@ -8,7 +8,7 @@
 
 #include "base/error.hpp"
 #include "base/folder.hpp"
-#include "record/files.hpp"
+#include "base/read_whole.hpp"
 #include "record/kernel/bytes.hpp"
 
 namespace braid::record {
@@ -50,13 +50,13 @@ Tracefs::Tracefs() {
     bool forbidden = false;
     for (const std::string root : {"/sys/kernel/tracing", "/sys/kernel/debug/tracing"}) {
         events_ = root + "/events";
-        if (read_text(events_ + "/header_page")) return;
+        if (read_if_possible(events_ + "/header_page")) return;
         forbidden = forbidden || (errno == EACCES && root == "/sys/kernel/tracing");
     }
     private_mount_ = mount_privately();
     const int failure = errno;
     events_ = "/proc/self/fd/" + std::to_string(private_mount_.get()) + "/events";
-    if (private_mount_ && read_text(events_ + "/header_page")) return;
+    if (private_mount_ && read_if_possible(events_ + "/header_page")) return;
     if (forbidden) throw Error("only root may read /sys/kernel/tracing; run braid with sudo");
     if (failure == ENODEV || access("/sys/kernel/tracing", F_OK) != 0) {
         throw Error("this kernel has no tracefs; it needs CONFIG_FTRACE and CONFIG_EVENT_TRACING");
@@ -66,7 +66,7 @@ Tracefs::Tracefs() {
 }
 
 std::string Tracefs::read(const std::string& name) const {
-    if (auto text = read_text(events_ + "/" + name)) return *text;
+    if (auto text = read_if_possible(events_ + "/" + name)) return *text;
     throw Error("cannot read events/" + name + " in tracefs: " + describe_errno() + "; run braid with sudo");
 }
 

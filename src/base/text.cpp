@@ -1,12 +1,11 @@
-#include "record/etm/text.hpp"
+#include "base/text.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <cinttypes>
 #include <cstdio>
 
-namespace braid::record {
+namespace braid {
 
 std::string hexadecimal(std::uint64_t value, int digits) {
     char text[24];
@@ -22,15 +21,18 @@ std::optional<std::uint64_t> to_number(std::string_view text) {
     return failure == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
 }
 
-std::string to_lower(std::string text) {
-    std::ranges::transform(text, text.begin(), [](unsigned char letter) { return std::tolower(letter); });
-    return text;
+std::string to_lower(std::string_view text) {
+    std::string lower(text);
+    for (char& letter : lower) {
+        if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+    }
+    return lower;
 }
 
-std::string trimmed(std::string_view text) {
+std::string_view trimmed(std::string_view text) {
     constexpr std::string_view blanks = " \t\r\n";
     text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-    return std::string(text.substr(0, text.find_last_not_of(blanks) + 1));
+    return text.substr(0, text.find_last_not_of(blanks) + 1);
 }
 
 std::string joined(const std::vector<std::string>& words, std::string_view separator) {
@@ -41,4 +43,4 @@ std::string joined(const std::vector<std::string>& words, std::string_view separ
     return text;
 }
 
-}  // namespace braid::record
+}  // namespace braid
