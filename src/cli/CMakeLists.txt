@@ -1,4 +1,4 @@
-add_executable(braid main.cpp decode.cpp info.cpp list.cpp print.cpp)
+add_executable(braid main.cpp commands.cpp decode.cpp info.cpp list.cpp print.cpp)
 set_target_properties(braid PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 install(TARGETS braid)
 

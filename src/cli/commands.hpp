@@ -1,9 +1,23 @@
 #pragma once
 
+#include <span>
+
 #include "cli/options.hpp"
 #include "record/options.hpp"
 
 namespace braid::cli {
+
+inline constexpr const char* program_summary =
+    "A program's events, the kernel's events and instruction trace on one timeline.";
+
+struct Command {
+    const char* name;
+    const char* summary;
+    Definition define;
+};
+
+/// In the order of the help.
+std::span<const Command> all_commands();
 
 Action define_abi(CLI::App& parser);
 Action define_ctl(CLI::App& parser);
