@@ -6,6 +6,7 @@ add_library(braid_coresight STATIC
     frames/alignment.cpp frames/kernel.cpp frames/unpacker.cpp
     isa/classify.cpp)
 target_include_directories(braid_coresight PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_compile_options(braid_coresight PRIVATE -fno-semantic-interposition)
 if(CMAKE_BUILD_TYPE STREQUAL Release)
     target_compile_options(braid_coresight PRIVATE -O3)
 endif()

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <string>
 
+#include "coresight/etm4/speculation.hpp"
+
 namespace braid::coresight {
 namespace {
 
@@ -152,6 +154,11 @@ void Config::check_supported() const {
         if (trcconfigr & 0x30000) refuse("data trace", "TRCCONFIGR.DA or DV");
         if (trcconfigr & 0x6) refuse("data trace of loads and stores", "TRCCONFIGR.INSTP0");
         if (trcconfigr & 0x700) refuse("conditional non-branch trace", "TRCCONFIGR.COND");
+    }
+    if ((protocol == Protocol::etm4 || protocol == Protocol::ete) && trcidr8 > etm4::Speculation::deepest) {
+        throw Error("TRCIDR8 gives a speculation depth of " + std::to_string(trcidr8) +
+                    ", above the limit of " + std::to_string(etm4::Speculation::deepest) +
+                    "; check the register's value");
     }
 }
 

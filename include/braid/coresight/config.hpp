@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace braid::coresight {
 
 enum class Protocol : std::uint8_t { etm3, ptm, etm4, ete, stm, itm };
@@ -43,8 +44,10 @@ struct Config {
     /// Sets a register by its name, in any letter case. False if decoding does not depend on it.
     bool set_register(std::string_view name, std::uint32_t value);
 
-    /// Throws Error, naming the feature, for data trace and conditional non-branch trace.
+    /// Throws Error, naming the feature, for data trace, conditional non-branch trace, and speculation deeper
+    /// than 1,024 elements.
     void check_supported() const;
 };
 
 }  // namespace braid::coresight
+#pragma GCC visibility pop

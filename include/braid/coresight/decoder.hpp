@@ -13,6 +13,7 @@
 #include <span>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace braid::coresight {
 
 /// Trace IDs are below this.
@@ -73,7 +74,7 @@ public:
     Statistics statistics() const;
 
 private:
-    struct State;
+    struct [[gnu::visibility("hidden")]] State;
     std::unique_ptr<State> state_;
 };
 
@@ -108,3 +109,4 @@ Statistics decode_in_parallel(const Layout& layout, std::span<const std::uint8_t
                               std::span<Consumer* const> consumers, const Parallelism& parallelism = {});
 
 }  // namespace braid::coresight
+#pragma GCC visibility pop

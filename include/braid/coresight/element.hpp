@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
+#pragma GCC visibility push(default)
 namespace braid::coresight {
 
 enum class Security : std::uint8_t { secure, non_secure, root, realm };
@@ -125,3 +126,4 @@ struct Element {
 };
 
 }  // namespace braid::coresight
+#pragma GCC visibility pop

@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 
+#pragma GCC visibility push(default)
 namespace braid::coresight {
 
 /// How a capture wraps the bytes of its sources.
@@ -55,8 +56,9 @@ public:
     std::uint64_t unassigned_bytes() const;
 
 private:
-    class State;
+    class [[gnu::visibility("hidden")]] State;
     std::unique_ptr<State> state_;
 };
 
 }  // namespace braid::coresight
+#pragma GCC visibility pop

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#pragma GCC visibility push(default)
 namespace braid::coresight {
 
 /// ThumbEE and Jazelle appear in packets, but their code cannot be followed.
@@ -41,11 +42,12 @@ struct Instruction {
     /// Its own encoding tests flags or a register. An IT block does not count.
     bool conditional = false;
     bool exchanges = false;  ///< A direct branch between A32 and T32.
-    bool compares =
-        false;  ///< Its condition is a comparison of its own: CB<cc>, or an M-profile loop's count.
+    /// Its condition is a comparison of its own: CB<cc>, or an M-profile loop's count.
+    bool compares = false;
 };
 
 /// `opcode` is the four bytes at `address`, little-endian. A 16-bit instruction ignores the upper two.
 Instruction classify(Isa isa, std::uint64_t address, std::uint32_t opcode);
 
 }  // namespace braid::coresight
+#pragma GCC visibility pop

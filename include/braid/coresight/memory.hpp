@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace braid::coresight {
 
 /// Address spaces, as bits to combine. EL0 shares EL1's.
@@ -85,3 +86,4 @@ private:
 };
 
 }  // namespace braid::coresight
+#pragma GCC visibility pop

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
+#pragma GCC visibility push(default)
 namespace braid::coresight {
 
 /// Packets are named by meaning, and `header` tells their encodings apart. Compression is undone: addresses,
@@ -95,3 +96,4 @@ struct Packet {
 };
 
 }  // namespace braid::coresight
+#pragma GCC visibility pop

@@ -116,8 +116,6 @@ public:
 private:
     enum class Stage : std::uint8_t { awaiting_alignment, awaiting_info, decoding };
 
-    /// Far above any trace unit's speculation, and only reached by damaged or idle trace.
-    static constexpr std::size_t longest_wait = 4096;
     /// The address that an M-profile unit gives an exception that was tail-chained.
     static constexpr std::uint64_t tail_chain_address = 0xfffffffe;
 
@@ -195,7 +193,10 @@ private:
         speculation_.add(packet, elements);
         if (speculation_.depth() > deepest_speculation_) {
             commit(workspace, speculation_.depth() - deepest_speculation_, packet.offset);
-        } else if (speculation_.size() > longest_wait) {
+        } else if (speculation_.size() > Speculation::longest_wait) {
+            // What may yet be cancelled must not pass for execution.
+            if (speculation_.depth() != 0)
+                return lose_sync(workspace, Reason::bad_speculation, packet.offset);
             speculation_.drain([&](const Packet& waiting, std::uint32_t) { apply(workspace, waiting); });
         }
     }

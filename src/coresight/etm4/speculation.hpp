@@ -11,6 +11,11 @@ namespace braid::coresight::etm4 {
 /// wait for the next P0 element, since only that shows that execution went on from them.
 class Speculation {
 public:
+    /// In P0 elements. The deepest in any capture that we know is 255.
+    static constexpr std::uint32_t deepest = 1024;
+    /// In packets. Only damaged or idle trace waits this long.
+    static constexpr std::size_t longest_wait = std::size_t{4} * deepest;
+
     /// Whether a packet stands whatever becomes of the execution around it.
     static bool is_independent(const Packet& packet) {
         return packet.kind == PacketKind::timestamp || packet.kind == PacketKind::timestamp_marker ||
