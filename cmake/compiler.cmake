@@ -1,6 +1,20 @@
 option(BRAID_WARNINGS_AS_ERRORS "Fail the build on a warning" OFF)
 set(BRAID_SANITIZERS "" CACHE STRING "A value for -fsanitize=")
 
+if(PROJECT_IS_TOP_LEVEL)
+    set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+    if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+        set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+    endif()
+    find_program(BRAID_CCACHE ccache)
+    if(BRAID_CCACHE)
+        # Relative paths let every checkout share one cache.
+        set(launcher env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${BRAID_CCACHE})
+        set(CMAKE_C_COMPILER_LAUNCHER ${launcher})
+        set(CMAKE_CXX_COMPILER_LAUNCHER ${launcher})
+    endif()
+endif()
+
 # -O2 builds sooner; a hot file that gains from -O3 asks for it.
 string(REPLACE -O3 -O2 CMAKE_C_FLAGS_RELEASE "${CMAKE_C_FLAGS_RELEASE}")
 string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
@@ -13,7 +27,6 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
@@ -34,14 +47,6 @@ endif()
 if(BRAID_SANITIZERS)
     add_compile_options(-fsanitize=${BRAID_SANITIZERS} -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_link_options(-fsanitize=${BRAID_SANITIZERS})
-endif()
-
-find_program(BRAID_CCACHE ccache)
-if(BRAID_CCACHE AND PROJECT_IS_TOP_LEVEL)
-    # Relative paths let every checkout share one cache.
-    set(launcher env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${BRAID_CCACHE})
-    set(CMAKE_C_COMPILER_LAUNCHER ${launcher})
-    set(CMAKE_CXX_COMPILER_LAUNCHER ${launcher})
 endif()
 
 # braid_add_module(NAME SOURCES file... [LIBRARIES target...]): the internal static library braid_NAME.

@@ -1,29 +1,10 @@
-add_executable(braid main.cpp commands.cpp decode.cpp info.cpp list.cpp print.cpp)
+# The commands, which the manual's generator links too. One unit, because each reads CLI11 for several seconds.
+braid_add_module(cli SOURCES abi.cpp commands.cpp decode.cpp export.cpp info.cpp list.cpp print.cpp report.cpp view.cpp
+                 LIBRARIES braid_commands braid_abi braid_api braid_decode braid_elf_events braid_export braid_parquet
+                           braid_report braid_symbols braid_view fmt::fmt)
+set_target_properties(braid_cli PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+
+add_executable(braid main.cpp)
 set_target_properties(braid PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-install(TARGETS braid)
-
-target_link_libraries(braid PRIVATE fmt::fmt braid_commands)
-
-# list
-target_link_libraries(braid PRIVATE braid_elf_events)
-
-# print, info
-target_link_libraries(braid PRIVATE braid_api braid_export)
-
-# export, report
-target_sources(braid PRIVATE export.cpp report.cpp)
-target_link_libraries(braid PRIVATE braid_parquet braid_report)
-
-# view
-target_sources(braid PRIVATE view.cpp)
-target_link_libraries(braid PRIVATE braid_view)
-
-# abi
-target_sources(braid PRIVATE abi.cpp)
-target_link_libraries(braid PRIVATE braid_abi)
-
-# decode
-target_link_libraries(braid PRIVATE braid_decode)
-
-# record --etm=function=
-target_link_libraries(braid PRIVATE braid_symbols)
+target_link_libraries(braid PRIVATE braid_cli)
+install(TARGETS braid COMPONENT tools)

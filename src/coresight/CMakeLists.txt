@@ -12,5 +12,14 @@ if(CMAKE_BUILD_TYPE STREQUAL Release)
 endif()
 target_compile_features(braid_coresight PUBLIC cxx_std_20)
 target_link_libraries(braid_coresight PUBLIC -pthread)
-braid_publish_library(braid_coresight AS coresight FILE braid-coresight PKG_CONFIG braid-coresight
-                      DESCRIPTION "Decoder for Arm CoreSight trace")
+braid_publish_library(braid_coresight AS coresight_static FILE braid-coresight COMPONENT coresight)
+
+add_library(braid_coresight_library SHARED $<TARGET_OBJECTS:braid_coresight>)
+set_target_properties(braid_coresight_library PROPERTIES LINKER_LANGUAGE CXX)
+target_compile_features(braid_coresight_library INTERFACE cxx_std_20)
+target_link_libraries(braid_coresight_library PRIVATE -pthread)
+target_link_options(braid_coresight_library PRIVATE LINKER:-Bsymbolic-functions)
+add_dependencies(braid_coresight_library braid_coresight)
+braid_limit_exports(braid_coresight_library)
+braid_publish_library(braid_coresight_library AS coresight FILE braid-coresight COMPONENT coresight
+                      PKG_CONFIG braid-coresight DESCRIPTION "Decoder for Arm CoreSight trace")

@@ -19,7 +19,8 @@ struct Capstone {
         const auto find = [&]<class Function>(Function& function, const char* symbol) {
             function = reinterpret_cast<Function>(library ? dlsym(library, symbol) : nullptr);
             if (!function)
-                throw Error("disassembling needs " + name + "; install the package libcapstone-dev");
+                throw Error("disassembling needs " + name + "; install the package libcapstone" +
+                            std::to_string(CS_API_MAJOR));
         };
         find(open, "cs_open");
         find(close, "cs_close");

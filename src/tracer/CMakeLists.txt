@@ -27,10 +27,10 @@ list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set_target_properties(braid_drain PROPERTIES TRACER_SOURCES "${sources};${clock_sources}")
 
 braid_add_tracer(braid_trace_static STATIC)
-braid_publish_library(braid_trace_static AS trace_static FILE braid)
+braid_publish_library(braid_trace_static AS trace_static FILE braid COMPONENT tracer)
 
 braid_add_tracer(braid_trace SHARED)
-braid_publish_library(braid_trace AS trace FILE braid PKG_CONFIG braid DESCRIPTION "Record a program's events")
+braid_publish_library(braid_trace AS trace FILE braid COMPONENT tracer PKG_CONFIG braid DESCRIPTION "Record a program's events")
 target_compile_definitions(braid_trace PRIVATE BRAID_SHARED_LIBRARY)
 # It stays loaded, so that libraries that use it come and go freely. Binding at load keeps the dynamic linker out
 # of signal handlers.

@@ -22,6 +22,7 @@ set_target_properties(braid_http PROPERTIES PREFIX "" OUTPUT_NAME http
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin/${module_folder})
 target_include_directories(braid_http PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(braid_http PRIVATE PkgConfig::httplib)
-install(TARGETS braid_http DESTINATION ${CMAKE_INSTALL_LIBDIR}/braid)
+braid_limit_exports(braid_http)
+install(TARGETS braid_http DESTINATION ${CMAKE_INSTALL_LIBDIR}/braid COMPONENT tools)
 target_compile_definitions(braid_view PRIVATE BRAID_HTTP_MODULE="${module_folder}/http.so")
 add_dependencies(braid_view braid_http)

@@ -10,8 +10,9 @@ using Middle [[gnu::vector_size(16)]] = std::uint64_t;
 
 /// For steps that do not branch, by four times the step plus its variant: the size in T32; in A32, 2 if it is
 /// conditional and otherwise 4.
+/// GCC 12 exports a variable template whatever -fvisibility says.
 template <Isa isa>
-alignas(64) inline constexpr auto plain_middles = [] {
+alignas(64) [[gnu::visibility("hidden")]] inline constexpr auto plain_middles = [] {
     std::array<std::uint64_t, 9 * step_cycle * 4 + 2> table{};
     for (unsigned step = 0; step < 9 * step_cycle; ++step) {
         const bool is_instruction = step & step_is_instruction;

@@ -29,4 +29,4 @@ endif()
 cmake_path(GET arrow_library PARENT_PATH arrow_folder)
 set_target_properties(braid-parquet PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin/${from_program}
                       INSTALL_RPATH ${arrow_folder})
-install(TARGETS braid-parquet DESTINATION ${folder})
+install(TARGETS braid-parquet DESTINATION ${folder} COMPONENT parquet)

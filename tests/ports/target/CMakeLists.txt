@@ -19,10 +19,9 @@ if(CMAKE_CXX_COMPILER MATCHES "(aarch64|powerpc)-linux")
     set(googletest /usr/src/googletest/googletest)
     braid_add_program(test-coresight-portable
                       SOURCES ${BRAID_CORESIGHT_PORTABLE_TESTS} ${googletest}/src/gtest-all.cc ${googletest}/src/gtest_main.cc
-                      LIBRARIES braid::coresight -static)
+                      LIBRARIES braid::coresight_static -static)
     set_target_properties(test-coresight-portable PROPERTIES UNITY_BUILD ON)
     target_include_directories(test-coresight-portable SYSTEM PRIVATE ${googletest} ${googletest}/include)
     target_include_directories(test-coresight-portable PRIVATE ${PROJECT_SOURCE_DIR}/src)
     target_compile_options(test-coresight-portable PRIVATE -O0 -w)
-    
 endif()
