@@ -86,8 +86,12 @@ test::Command decode_command(const std::string& capture, const char* format, con
 Measurement measure_whole_process() {
     const LoadedSnapshot loaded(compiler_trace);
     const double peer = decode_with_opencsd(loaded.layout, loaded.windows, loaded.capture.bytes()).seconds;
-    return {process_seconds(decode_command(snapshot_folder(compiler_trace), "summary", "1")) * 1e3,
-            peer * 1e3, "one thread"};
+    // Run directly: the shell that discards other rows' output takes a millisecond to start.
+    const test::Command command = decode_command(snapshot_folder(compiler_trace), "summary", "1");
+    test::Outcome outcome;
+    const double ours = seconds_taken([&] { outcome = test::run(command); });
+    if (outcome.status != 0) throw Error(outcome.errors);
+    return {ours * 1e3, peer * 1e3, "one thread"};
 }
 
 Measurement measure_listing() {

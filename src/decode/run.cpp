@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <thread>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/escape.hpp"
@@ -26,7 +27,7 @@ public:
 
     bool take(std::span<const coresight::Element> batch) override {
         held_totals_.count(batch);
-        Progress::advance(batch.size());
+        advance(batch.size());
         if (format_ == Format::opencsd) {
             write_opencsd(batch, buffer_, text_);
         } else if (format_ != Format::summary) {
@@ -37,7 +38,7 @@ public:
 
     bool take(std::span<const coresight::Packet> batch) {
         held_totals_.count(batch);
-        Progress::advance(batch.size());
+        advance(batch.size());
         fields_.write(batch, text_);
         return text_.view().size() < most_held_;
     }
@@ -55,6 +56,13 @@ public:
     }
 
 private:
+    /// The count is shared, and threads that touched it for every batch would slow each other.
+    void advance(std::size_t count) {
+        unreported_ += count;
+        if (unreported_ >= 1 << 16) Progress::advance(std::exchange(unreported_, 0));
+    }
+
+    std::size_t unreported_ = 0;
     Format format_;
     const Buffer& buffer_;
     FieldWriter fields_;

@@ -1,6 +1,8 @@
 #include "decode/totals.hpp"
 
 #include <algorithm>
+#include <cstddef>
+#include <cstring>
 
 namespace braid::decode {
 
@@ -12,6 +14,38 @@ namespace {
 
 std::uint16_t kind_and_source(const Element& element) {
     return static_cast<std::uint16_t>(static_cast<unsigned>(element.kind) | element.source << 8);
+}
+
+constexpr std::ptrdiff_t group_size = 16;
+
+/// Adds up a group's instructions if all of it is like `first` in kind and source, and is taken or
+/// conditional.
+bool add_plain_group(const Element* group, const Element& first, std::uint64_t& instructions) {
+    // Both hold an element's members from `count` to `flags`.
+    using Words [[gnu::vector_size(16)]] = std::uint32_t;
+    using Halves [[gnu::vector_size(16)]] = std::int16_t;
+    const auto middle_of = [](const Element& element) {
+        Halves middle;
+        std::memcpy(&middle, reinterpret_cast<const char*>(&element) + offsetof(Element, count),
+                    sizeof middle);
+        return middle;
+    };
+    constexpr std::size_t kind_lane = (offsetof(Element, kind) - offsetof(Element, count)) / 2;
+    constexpr std::size_t flags_lane = (offsetof(Element, flags) - offsetof(Element, count)) / 2;
+    static_assert(kind_lane == 4 && flags_lane == 7);
+    constexpr Halves mask = {0, 0, 0, 0, -1, 0, 0, Element::taken | Element::conditional};
+    const Halves head = middle_of(first) & Halves{0, 0, 0, 0, -1, 0, 0, 0};
+    Words sums{};
+    Halves matches{};
+#pragma GCC unroll 4
+    for (std::ptrdiff_t index = 0; index < group_size; ++index) {
+        const Halves middle = middle_of(group[index]);
+        sums += reinterpret_cast<Words>(middle);
+        matches -= (middle & mask) == head;
+    }
+    if (matches[kind_lane] != group_size || matches[flags_lane] != 0) return false;
+    instructions += sums[0];
+    return true;
 }
 
 }  // namespace
@@ -32,7 +66,11 @@ void Totals::count(std::span<const Element> elements) {
         const auto first = element;
         const std::uint16_t head = kind_and_source(*first);
         std::uint64_t instructions = 0;
-        for (; element != elements.end() && kind_and_source(*element) == head; ++element) {
+        while (elements.end() - element >= group_size && add_plain_group(&*element, *first, instructions)) {
+            element += group_size;
+        }
+        const auto last = element + std::min(group_size, elements.end() - element);
+        for (; element != last && kind_and_source(*element) == head; ++element) {
             instructions += element->count;
             if (!(element->flags & (Element::taken | Element::conditional))) [[unlikely]] {
                 // In T32, an IT block can make any branch conditional.
