@@ -33,15 +33,17 @@ ${package_DESCRIPTION}" PARENT_SCOPE)
     set(CPACK_COMPONENTS_ALL ${CPACK_COMPONENTS_ALL} ${component} PARENT_SCOPE)
     install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/${package_NAME} RENAME copyright COMPONENT ${component})
 
-    # CPack's own shlibs file would call ldconfig from scripts, where Debian wants a trigger.
+    # Debian wants ldconfig run by a trigger. CPack writes scripts for that unless some are named, even absent ones.
+    set(folder ${PROJECT_BINARY_DIR}/debian/${component})
+    set(control ${folder}/postinst ${folder}/postrm)
     get_property(libraries GLOBAL PROPERTY BRAID_SONAMES_${component})
     if(libraries)
-        set(folder ${PROJECT_BINARY_DIR}/debian/${component})
         list(TRANSFORM libraries APPEND " ${PROJECT_VERSION_MAJOR} ${package_NAME} (>= ${PROJECT_VERSION})\n")
         file(WRITE ${folder}/shlibs ${libraries})
         file(WRITE ${folder}/triggers "activate-noawait ldconfig\n")
-        set(${prefix}_PACKAGE_CONTROL_EXTRA ${folder}/shlibs ${folder}/triggers PARENT_SCOPE)
+        list(APPEND control ${folder}/shlibs ${folder}/triggers)
     endif()
+    set(${prefix}_PACKAGE_CONTROL_EXTRA ${control} PARENT_SCOPE)
 endfunction()
 
 set(tracer libbraid${PROJECT_VERSION_MAJOR})

@@ -22,6 +22,8 @@ TEST_F(Packages, DeclareWhatTheyNeedAndLetTheTracerBeInstalledAlone) {
                                       HasSubstr("libcpp-httplib"), Not(HasSubstr("opencsd"))));
     EXPECT_EQ(shell("dpkg-deb -I libbraid0_*.deb shlibs triggers | cut -d ' ' -f 1-3"),
               "libbraid 0 libbraid0\nlibbraid-lttng 0 libbraid0\nactivate-noawait ldconfig\n");
+    EXPECT_EQ(shell("dpkg-deb --ctrl-tarfile libbraid0_*.deb | tar t | sort | xargs"),
+              "./control ./md5sums ./shlibs ./triggers\n");
 
     shell(R"sh(for package in *.deb; do
             dpkg-deb --fsys-tarfile "$package" | tar t | grep -v '/$' >"${package%%_*}.list"
