@@ -49,4 +49,14 @@ TEST_F(Privilege, WithoutRootTheFixIsNamedAndTheRestIsRecorded) {
     EXPECT_EQ(count_ticks(trace), 5U);
 }
 
+TEST_F(Privilege, WithoutRootAProgramsOwnCodeIsSampled) {
+    if (std::stoi(read_file("/proc/sys/kernel/perf_event_paranoid")) > 2)
+        GTEST_SKIP() << "only root may use perf events here";
+    const Outcome outcome = run({"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups",
+                                 *this / "braid-record", "-o", trace, "--sample", "1000", "--", "sh", "-c",
+                                 "i=0; while [ $i -lt 50000 ]; do i=$((i + 1)); done"});
+    EXPECT_THAT(outcome.errors, testing::Not(HasSubstr("not sampling")));
+    EXPECT_GT(info_number(trace, "events"), 0U);
+}
+
 }  // namespace braid::test

@@ -175,7 +175,9 @@ void PerfEvents::open_sampling(std::uint32_t frequency) {
     attributes.exclude_guest = 1;
     int failure = 0;
     for (const bool user_only : {false, true}) {
-        attributes.exclude_kernel = attributes.exclude_hv = user_only;
+        // Newer kernels refuse an unprivileged request for call stacks unless it leaves out their part by
+        // name.
+        attributes.exclude_kernel = attributes.exclude_hv = attributes.exclude_callchain_kernel = user_only;
         for (const bool hardware : {true, false}) {
             attributes.type = hardware ? PERF_TYPE_HARDWARE : PERF_TYPE_SOFTWARE;
             attributes.config =
