@@ -1,5 +1,6 @@
 #include <filesystem>
 
+#include "base/read_whole.hpp"
 #include "record/served.hpp"
 
 namespace braid::test {
@@ -50,7 +51,7 @@ TEST_F(Privilege, WithoutRootTheFixIsNamedAndTheRestIsRecorded) {
 }
 
 TEST_F(Privilege, WithoutRootAProgramsOwnCodeIsSampled) {
-    if (std::stoi(read_file("/proc/sys/kernel/perf_event_paranoid")) > 2)
+    if (std::stoi(read_whole("/proc/sys/kernel/perf_event_paranoid")) > 2)
         GTEST_SKIP() << "only root may use perf events here";
     const Outcome outcome = run({"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups",
                                  *this / "braid-record", "-o", trace, "--sample", "1000", "--", "sh", "-c",

@@ -14,8 +14,7 @@ namespace {
 
 constexpr const char* how_to_get_it =
     "run './dev parquet' in braid's sources, which takes Arrow from conda-forge with micromamba, or "
-    "configure "
-    "with -DBRAID_ARROW=PREFIX";
+    "configure with -DBRAID_ARROW=PREFIX; docs/installing.md says how to install the result";
 
 /// The build tree has the layout of an installation.
 std::string helper_path() {
