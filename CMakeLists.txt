@@ -16,7 +16,7 @@ include(cmake/install.cmake)
 include(cmake/braid-abi.cmake)
 
 if(NOT BRAID_INSTALL)
-    # A project that includes braid builds only what it links, and installs none of it.
+    # A project that includes braid builds only what it links and the programs that it asks for, and installs none of it.
     set_property(DIRECTORY PROPERTY EXCLUDE_FROM_ALL ON)
 endif()
 
@@ -68,6 +68,12 @@ endif()
 foreach(target braid_abi braid_board braid_opencsd braid_view braid-bench)
     if(BRAID_SANITIZERS AND TARGET ${target})
         target_compile_options(${target} PRIVATE -O0)
+    endif()
+endforeach()
+
+foreach(program braid braid-record braid-parquet)
+    if(TARGET ${program})
+        set_target_properties(${program} PROPERTIES EXCLUDE_FROM_ALL OFF)
     endif()
 endforeach()
 

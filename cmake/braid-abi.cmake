@@ -15,9 +15,6 @@ function(braid_add_abi_test target)
     # The binary is only read, so a cross build uses the build machine's braid.
     if(NOT CMAKE_CROSSCOMPILING AND NOT BRAID_PROGRAM AND braid_SOURCE_DIR AND TARGET braid)
         set(program $<TARGET_FILE:braid>)
-        # A project that includes braid builds only the parts that it depends on.
-        add_custom_target(${abi_NAME}-program ALL)
-        add_dependencies(${abi_NAME}-program braid)
     else()
         if(NOT CMAKE_CROSSCOMPILING)
             set(hints "${braid_DIR}/../../../bin" "${braid_DIR}/../../../../bin")
