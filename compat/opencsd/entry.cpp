@@ -47,6 +47,7 @@ std::uint8_t configure(coresight::Config& config, coresight::Protocol protocol, 
         config.etmcr = registers.reg_ctrl;
         config.etmidr = registers.reg_idr;
         config.etmccer = registers.reg_ccer;
+        config.lists_idle_cycles = true;
         return registers.reg_trc_id & 0x7f;
     } else {
         config.trcconfigr = registers.reg_configr;

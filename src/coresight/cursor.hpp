@@ -22,6 +22,10 @@ public:
     const std::uint8_t* place() const { return place_; }
     bool overran() const { return overran_; }
 
+    bool has_more() const { return place_ != end_; }
+    /// The caller has checked that there are that many.
+    void skip(unsigned count) { place_ += count; }
+
     unsigned peek() {
         overran_ |= place_ == end_;
         return place_ == end_ ? 0 : *place_;

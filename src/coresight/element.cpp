@@ -32,7 +32,7 @@ std::string_view describe(Reason reason) {
         "speculation discarded",
         "exit from debug state",
         "bad packet",
-        "bad packet: it resolves speculation that was never traced",
+        "bad packet: it resolves speculation that was never traced, or leaves it unresolved too long",
         "bad packet, or data trace, which is not supported",
         "bad packet, or conditional non-branch trace, which is not supported",
         "no image",

@@ -80,6 +80,14 @@ EtmTrace::EtmTrace(std::shared_ptr<Machine> machine, EtmCapture capture)
 
 EtmTrace::~EtmTrace() = default;
 
+void EtmTrace::list_idle_cycles() {
+    for (EtmSink& sink : capture_.sinks) {
+        for (EtmUnit& unit : sink.units) {
+            unit.source.config.lists_idle_cycles = true;
+        }
+    }
+}
+
 std::string EtmTrace::protocol() const {
     std::set<coresight::Protocol> protocols;
     for (const EtmSink& sink : capture_.sinks) {

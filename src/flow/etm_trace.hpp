@@ -72,6 +72,8 @@ public:
     std::unique_ptr<PieceDecoder> open(std::size_t piece, Time from, bool wants_times) override;
 
     const EtmCapture& capture() const { return capture_; }
+    /// As `Config::lists_idle_cycles`, before anything is decoded.
+    void list_idle_cycles();
     /// Each returns the sums for the slice's sink so far.
     coresight::Statistics list_elements(const EtmSlice& slice, const ElementVisitor& visit);
     coresight::Statistics list_packets(const EtmSlice& slice, const PacketVisitor& visit,

@@ -19,6 +19,14 @@ void expect_flow(const Config& config, const std::string& start, const std::stri
     }
 }
 
+std::string repeated(const std::string& text, int count) {
+    std::string all;
+    for (; count > 0; --count) {
+        all += text;
+    }
+    return all;
+}
+
 void expect_etm4_flow(const Config& config, FlowCases cases) {
     expect_flow(config, etm4_start, "context N EL0, ", cases);
 }
@@ -77,6 +85,12 @@ TEST(Etm4Flow, Speculation) {
                 {{"01 04 02  85 00 08 00 00 00 00 00 00 30 db 2d 03", "context N EL0, 1000-1008 E"}});
 }
 
+TEST(Etm4Flow, ExecutionThatIsNeverResolvedIsDamage) {
+    expect_etm4_flow(
+        config(Protocol::etm4, {{"TRCIDR8", 4}}),
+        {{"f6 2d 01 f7 " + repeated("95 00 ", 4096), "1000-1008 N, no_sync (bad packet: it resol)"}});
+}
+
 TEST(Etm4Flow, Q) {
     expect_etm4_flow(config(Protocol::etm4), {{"a5 04 02 f7", "1000-1008 E, 1010-1014 E"},
                                               {"ac 09 95 08 f7", "unknown_path 1000 >1020 #9, 1020-1028 E"},
@@ -115,7 +129,20 @@ TEST(Etm3Flow, Instructions) {
          {"83 80 80 80 21 84", "problem 8000001 (Jazelle and ThumbEE )"},
          {"84 10 84 " + start + "84",
           "2000-2002 E, no_sync (bad packet), trace_on, context S, 2000-2002 E"}});
-    expect_flow(config(Protocol::etm3, {{"ETMCR", 0x1000}}), start, "trace_on, context S, ",
+}
+
+TEST(Etm3Flow, IdleCyclesCountTowardsTheNextInstruction) {
+    const std::string start = short_sync + "08 21 01 20 00 00 ";
+    Config accurate = config(Protocol::etm3, {{"ETMCR", 0x1000}});
+    expect_flow(accurate, start, "trace_on, context S, ",
+                {{"e8 a4 86 04 09", "2000-2002 E c3, 2002-2004 E c3, 200a-200e N c0, cycle_count c9"},
+                 {"84 a4 11 a8 84 a4", "2000-2002 E c1, 2010-2014 E c6, cycle_count c2"},
+                 {repeated("bc ", 70) + "84", "2000-2002 E c231"},
+                 {"88 a4 81 b0 80 80 48 3c", "2000-2002 E c1, cycle_count c3, exception #e"},
+                 {"41 88 a4 01 84",
+                  "missing_memory 2040 (no image) c1, unknown_address c1, cycle_count c2, 2000-2002 E c1"}});
+    accurate.lists_idle_cycles = true;
+    expect_flow(accurate, start, "trace_on, context S, ",
                 {{"e8 a4 86 04 09",
                   "2000-2002 E c3, cycle_count c2, 2002-2004 E c1, 200a-200e N c0, cycle_count c9"}});
 }

@@ -34,6 +34,10 @@ struct Config {
     /// exception, as OpenCSD holds them.
     bool defers_timestamps = false;
 
+    /// ETMv3 only: cycles in which nothing ran are elements of their own, as in OpenCSD, instead of counting
+    /// towards the next range.
+    bool lists_idle_cycles = false;
+
     /// Typical registers for a protocol.
     static Config for_protocol(Protocol protocol);
 

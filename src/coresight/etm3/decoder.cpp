@@ -13,6 +13,7 @@ public:
         : follower_(source, {}),
           source_(*source.id),
           cycle_accurate_(source.config.etmcr & 1U << 12),
+          lists_idle_cycles_(cycle_accurate_ && source.config.lists_idle_cycles),
           is_microcontroller_(source.config.profile == Profile::microcontroller) {}
 
     void announce(Workspace& workspace, Reason reason, std::uint64_t offset) const {
@@ -22,19 +23,23 @@ public:
     /// Follows P-headers without making packets of them.
     std::uint32_t skim(Workspace& workspace, Parser& /*parser*/, const Run& run, std::uint32_t index,
                        Statistics::Counts& counts) {
-        const StepTable& table = step_tables[cycle_accurate_];
-        std::uint32_t end = index;
-        while (end < run.size && table.counts[run.bytes[end]] != 0) {
-            end = follow(workspace, run, end);
-        }
+        if (lists_idle_cycles_) return index;
+        const std::uint32_t end = cycle_accurate_ ? follow_rows<true>(workspace, run, index)
+                                                  : follow_rows<false>(workspace, run, index);
         counts.packets += end - index;
         return end;
     }
 
     void take(Workspace& workspace, const Packet& packet) {
-        if (packet.has(Packet::cancels)) forget_held();
+        if (packet.has(Packet::cancels)) cancel();
         if (packet.kind != PacketKind::exception_return || held_count_ != 1 || is_microcontroller_)
-            drain(workspace);
+            release(workspace);
+        if (packet.kind == PacketKind::atoms) return follow_packet(workspace, packet);
+        // Idle cycles wait across a branch for the instruction at its target.
+        const bool only_branches = packet.kind == PacketKind::exception_return ||
+                                   (packet.kind == PacketKind::address && !packet.has(Packet::has_context) &&
+                                    !packet.has(Packet::has_exception));
+        if (!only_branches || reported_unknown_) drain(workspace);
         const auto report = [&](ElementKind kind) -> Element& {
             return follower_.emit(workspace,
                                   {.cycles = packet.cycles, .kind = kind, .offset = packet.offset});
@@ -71,23 +76,20 @@ public:
     }
 
     Reason drain(Workspace& workspace) {
-        for (unsigned index = 0; index < held_count_; ++index) {
-            workspace.elements.add(held_[index]);
-        }
-        forget_held();
+        release(workspace);
+        if (idle_cycles_ != 0) report_idle(workspace, idle_offset_);
         return Reason::none;
     }
 
     bool operator==(const Flow& other) const {
         return follower_ == other.follower_ && synchronised_ == other.synchronised_ &&
-               reported_unknown_ == other.reported_unknown_ &&
+               reported_unknown_ == other.reported_unknown_ && idle_cycles_ == other.idle_cycles_ &&
+               idle_offset_ == other.idle_offset_ &&
                std::ranges::equal(std::span(held_).first(held_count_),
                                   std::span(other.held_).first(other.held_count_));
     }
 
 private:
-    void forget_held() { held_count_ = 0; }
-
     void lose_address() {
         follower_.lose_track();
         reported_unknown_ = false;
@@ -122,85 +124,119 @@ private:
                                    .offset = packet.offset});
     }
 
-    /// Follows one row of P-headers, and returns the index after it.
-    [[gnu::noinline]] std::uint32_t follow(Workspace& workspace, const Run& run, std::uint32_t index) {
-        // Whether one element is held cannot be predicted, so it is copied either way.
-        if (held_count_ > 1) drain(workspace);
-        Element* const first = workspace.elements.reserve(1);
-        *first = held_[0];
-        workspace.elements.extend_to(first + std::exchange(held_count_, 0));
-
-        Code& code = follower_.code(workspace);
-        Steps steps;
-        index = steps.spread(step_tables[cycle_accurate_], run, index);
-        const std::uint8_t* const last = steps.steps.data() + steps.count;
-        for (const std::uint8_t* step = steps.steps.data(); step != last;) {
-            if (follower_.knows_address() && follower_.isa() <= Isa::t32)
-                step = follow_quickly(workspace, code, steps, step);
-            if (step != last) {
-                step = follow_slowly(workspace, code, steps, step);
-            } else {
-                hold_last(workspace, last[-1] & step_is_instruction);
-            }
+    template <bool cycle_accurate>
+    [[gnu::always_inline]] std::uint32_t follow_rows(Workspace& workspace, const Run& run,
+                                                     std::uint32_t index) {
+        while (index < run.size && step_table<cycle_accurate>.counts[run.bytes[index]] >= 0) {
+            index = follow<cycle_accurate>(workspace, run, index);
         }
         return index;
     }
 
-    void hold_last(Workspace& workspace, bool is_range) {
-        held_[0] = workspace.elements.last();
-        held_count_ = is_range;
-        workspace.elements.drop(held_count_);
+    /// Follows one row of P-headers, and returns the index after it.
+    template <bool cycle_accurate>
+    [[gnu::noinline]] std::uint32_t follow(Workspace& workspace, const Run& run, std::uint32_t index) {
+        // Found first, so that its loads are done when the end of the row has been mispredicted.
+        Code& code = follower_.code(workspace);
+        Steps steps;
+        index = steps.spread<cycle_accurate>(run, index);
+        for (std::size_t done = 0; done != steps.count; ++done) {
+            if (follower_.knows_address() && follower_.isa() <= Isa::t32) [[likely]]
+                done = follow_quickly(workspace, code, steps, done);
+            if (done == steps.count) [[likely]]
+                break;
+            follow_slowly(workspace, steps.steps[done], steps.base + steps.places[done]);
+        }
+        idle_cycles_ += steps.idle_cycles;
+        idle_offset_ = steps.last_offset;
+        return index;
     }
 
     /// Returns the first step that it leaves undone.
-    const std::uint8_t* follow_quickly(Workspace& workspace, Code& code, const Steps& steps,
-                                       const std::uint8_t* step) {
+    [[gnu::always_inline]] std::size_t follow_quickly(Workspace& workspace, Code& code, const Steps& steps,
+                                                      std::size_t done) {
         const Memory::Window& window = code.window_at(follower_.address());
-        const Tag shared = {.source = source_, .flags = cycle_flag()};
-        QuickWalk walk = {workspace.elements.reserve(steps.count), follower_.address(), step};
+        // Whether one element is held cannot be predicted, so it is copied either way.
+        if (held_count_ > 1) release(workspace);
+        Element* first = workspace.elements.reserve(steps.count + 1);
+        *first = held_[0];
+        first += held_count_;
+        QuickWalk walk = {first, follower_.address(), done};
         if (follower_.isa() == Isa::t32) {
-            walk.follow<Isa::t32>(window, steps, shared);
+            walk.follow<Isa::t32>(window, steps, source_);
         } else {
-            walk.follow<Isa::a32>(window, steps, shared);
+            walk.follow<Isa::a32>(window, steps, source_);
         }
-        workspace.elements.extend_to(walk.out);
+        if (walk.out == first) return done;
+        first->cycles += std::exchange(idle_cycles_, 0);
+        held_[0] = walk.out[-1];
+        held_count_ = 1;
+        workspace.elements.extend_to(walk.out - 1);
         follower_.go_to(walk.address, follower_.isa());
         if (walk.lost) follower_.lose_track();
-        return walk.step;
+        return walk.index;
     }
 
-    /// Follows any one step, or without an address the rest of its packet. Returns the next.
-    [[gnu::noinline]] const std::uint8_t* follow_slowly(Workspace& workspace, Code& code, const Steps& steps,
-                                                        const std::uint8_t* step) {
-        const std::uint8_t* const last = steps.steps.data() + steps.count;
-        const std::uint8_t place = Steps::place_of(step);
-        const bool is_instruction = *step & step_is_instruction;
-        if (follower_.knows_address()) {
-            const std::uint64_t address = follower_.address();
-            Block block = {{.start = address, .end = address, .kind = ElementKind::cycle_count}};
-            if (is_instruction) block = code.walk_straight(address, follower_.isa(), 1);
-            block.range.cycles = *step / step_cycle;
-            block.range.flags |= cycle_flag() | (*step & step_executed);
-            block.range.offset = steps.base + place;
-            if (block.range.reason != Reason::none) {
-                follower_.give_up(workspace, block.range);
-            } else {
-                follower_.emit(workspace, block.range);
-                if (is_instruction) follower_.move_past(block.range, block.target);
-            }
-            if (++step == last) hold_last(workspace, workspace.elements.last().kind == ElementKind::range);
-            return step;
+    [[gnu::noinline]] void follow_slowly(Workspace& workspace, Step step, std::uint64_t offset) {
+        release(workspace);
+        idle_cycles_ += step.cycles;
+        if (!follower_.knows_address()) return pass_unknown(workspace, true, offset);
+        Block block = follower_.code(workspace).walk_straight(follower_.address(), follower_.isa(), 1);
+        block.range.cycles = std::exchange(idle_cycles_, 0);
+        block.range.flags |= step.flags;
+        block.range.source = source_;
+        block.range.offset = offset;
+        if (block.range.reason != Reason::none) return follower_.give_up(workspace, block.range);
+        held_[held_count_++] = block.range;
+        follower_.move_past(block.range, block.target);
+    }
+
+    void pass_unknown(Workspace& workspace, bool has_instruction, std::uint64_t offset) {
+        if (std::exchange(reported_unknown_, true) || !has_instruction || !(synchronised_ || cycle_accurate_))
+            return;
+        follower_.emit(workspace, {.cycles = std::exchange(idle_cycles_, 0),
+                                   .kind = ElementKind::unknown_address,
+                                   .flags = cycle_flag(),
+                                   .offset = offset});
+    }
+
+    /// Only when idle cycles are listed do P-headers come as packets.
+    void follow_packet(Workspace& workspace, const Packet& packet) {
+        const AtomHeader atoms = read_atom_header(packet.header, cycle_accurate_);
+        unsigned index = 0;
+        unsigned cycles_left = atoms.cycles;
+        for (; index < atoms.count && follower_.knows_address(); ++index) {
+            const auto flags =
+                static_cast<std::uint8_t>(cycle_flag() | (atoms.outcomes >> index & 1) * Element::taken);
+            follow_slowly(workspace, {atoms.cycles_before(index), flags}, packet.offset);
+            cycles_left -= atoms.cycles_before(index);
         }
-        const bool is_news = !reported_unknown_ && is_instruction;
-        Element element = {.kind = is_news ? ElementKind::unknown_address : ElementKind::cycle_count,
-                           .flags = cycle_flag(),
-                           .offset = steps.base + place};
-        for (; step != last && Steps::place_of(step) == place; ++step) {
-            element.cycles += *step / step_cycle;
+        if (index == atoms.count && cycles_left == 0) return;
+        release(workspace);
+        idle_cycles_ = cycles_left;
+        const bool is_news = !follower_.knows_address() && !reported_unknown_ && index != atoms.count;
+        if (!follower_.knows_address()) pass_unknown(workspace, is_news, packet.offset);
+        if (!is_news) report_idle(workspace, packet.offset);
+    }
+
+    void report_idle(Workspace& workspace, std::uint64_t offset) {
+        follower_.emit(workspace, {.cycles = std::exchange(idle_cycles_, 0),
+                                   .kind = ElementKind::cycle_count,
+                                   .flags = Element::has_cycles,
+                                   .offset = offset});
+    }
+
+    void release(Workspace& workspace) {
+        for (unsigned index = 0; index < held_count_; ++index) {
+            workspace.elements.add(held_[index]);
         }
-        if (cycle_accurate_ || (is_news && synchronised_)) follower_.emit(workspace, element);
-        reported_unknown_ = true;
-        return step;
+        held_count_ = 0;
+    }
+
+    /// The cancelled instruction's cycles passed all the same.
+    void cancel() {
+        if (held_count_ != 0 && !lists_idle_cycles_) idle_cycles_ += held_[0].cycles;
+        held_count_ = 0;
     }
 
     std::uint16_t cycle_flag() const { return cycle_accurate_ ? Element::has_cycles : 0; }
@@ -209,8 +245,12 @@ private:
     /// The last instruction and an exception return after it, which the next packet may cancel.
     std::array<Element, 2> held_{};
     unsigned held_count_ = 0;
+    /// Since the last instruction, up to the header at `idle_offset_`.
+    std::uint32_t idle_cycles_ = 0;
+    std::uint64_t idle_offset_ = 0;
     std::uint8_t source_;
     bool cycle_accurate_;
+    bool lists_idle_cycles_;
     bool is_microcontroller_;
     bool synchronised_ = false;
     bool reported_unknown_ = false;

@@ -1,6 +1,16 @@
 #include "coresight/etm3/fields.hpp"
 
 namespace braid::coresight::etm3 {
+namespace {
+
+/// The context is copied whole straight after, which would have to wait for a store to part of it.
+template <class Member>
+void update(Member& member, std::type_identity_t<Member> value) {
+    if (member != value) [[unlikely]]
+        member = value;
+}
+
+}  // namespace
 
 Fields::Fields(const Config& config)
     : context_id_size_((1U << (config.etmcr >> 14 & 3)) / 2),
@@ -47,16 +57,16 @@ void Fields::parse_shared(Cursor& cursor, Packet& packet) {
 }
 
 void Fields::parse_context_id(Cursor& cursor) {
-    context_.has_context_id = context_id_size_ != 0;
-    context_.context_id = static_cast<std::uint32_t>(cursor.little_endian(context_id_size_));
+    update(context_.has_context_id, context_id_size_ != 0);
+    update(context_.context_id, static_cast<std::uint32_t>(cursor.little_endian(context_id_size_)));
 }
 
 void Fields::synchronise(unsigned information, std::uint32_t address, Packet& packet) {
-    constexpr Reason reasons[] = {Reason::none, Reason::start, Reason::overflow, Reason::debug_exit};
+    static constexpr Reason reasons[] = {Reason::none, Reason::start, Reason::overflow, Reason::debug_exit};
     packet.kind = PacketKind::instruction_sync;
     packet.reason = reasons[information >> 5 & 3];
-    context_.security = information & 0x08 ? Security::non_secure : Security::secure;
-    context_.exception_level = has_hypervisor_ && information & 0x02 ? 2 : -1;
+    update(context_.security, information & 0x08 ? Security::non_secure : Security::secure);
+    update(context_.exception_level, has_hypervisor_ && information & 0x02 ? 2 : -1);
     alternative_isa_ = has_alternative_isa_ && information & 0x04;
     packet.context = context_;
     packet.flags |= Packet::has_context;

@@ -11,6 +11,10 @@ struct AtomHeader {
     std::uint8_t cycles = 0;
     bool cycle_per_atom = false;
     bool valid = true;
+
+    constexpr std::uint8_t cycles_before(unsigned atom) const {
+        return cycle_per_atom ? 1 : atom == 0 ? cycles : 0;
+    }
 };
 
 /// IHI 0014Q, 7.3.4.

@@ -5,100 +5,75 @@
 
 namespace braid::coresight::etm3 {
 
-/// An element's members from `count` to `flags`, to be combined and stored at once.
-using Middle [[gnu::vector_size(16)]] = std::uint64_t;
-
-/// For steps that do not branch, by four times the step plus its variant: the size in T32; in A32, 2 if it is
-/// conditional and otherwise 4.
-/// GCC 12 exports a variable template whatever -fvisibility says.
-template <Isa isa>
-alignas(64) [[gnu::visibility("hidden")]] inline constexpr auto plain_middles = [] {
-    std::array<std::uint64_t, 9 * step_cycle * 4 + 2> table{};
-    for (unsigned step = 0; step < 9 * step_cycle; ++step) {
-        const bool is_instruction = step & step_is_instruction;
-        for (const std::uint8_t variant : {2, 4}) {
-            Tag tag = {.kind = ElementKind::cycle_count, .isa = Isa::unknown};
-            if (is_instruction) {
-                tag = {.isa = isa, .size = 4, .flags = static_cast<std::uint16_t>(step & step_executed)};
-                if (isa == Isa::t32) tag.size = variant;
-                if (isa == Isa::a32 && variant == 2) tag.flags |= Element::conditional;
-            }
-            const std::array<std::uint32_t, 2> counts = {is_instruction, step / step_cycle};
-            table[step * 4 + variant] = std::bit_cast<std::uint64_t>(counts);
-            table[step * 4 + variant + 1] = tag.word();
-        }
-    }
-    return table;
-}();
-
-/// Makes elements of steps while their code is well inside one window and in one instruction set.
+/// Makes ranges of steps while their code is well inside one window and in one instruction set.
 struct QuickWalk {
+    /// Leaves `index` at the first step that it has not followed.
     template <Isa isa>
-    [[gnu::always_inline]] void follow(const Memory::Window& window, const Steps& steps, Tag shared) {
-        const std::uint8_t* const last = steps.steps.data() + steps.count;
-        const std::size_t reach = 4 * (last - step) + 4;
+    [[gnu::always_inline]] void follow(const Memory::Window& window, const Steps& steps,
+                                       std::uint8_t source) {
+        const std::size_t reach = 4 * steps.count + 4;
         const std::size_t safe = window.bytes.size() < reach ? 0 : window.bytes.size() - reach;
         const std::uintptr_t origin = reinterpret_cast<std::uintptr_t>(window.bytes.data()) - window.address;
+        const Middle plain = {std::bit_cast<std::uint64_t>(std::array<std::uint32_t, 2>{1, 0}),
+                              Tag{.isa = isa, .size = 4}.word() + source * Tag{.source = 1}.word()};
         while (address - window.address < safe) {
             std::uint32_t opcode = 0;
-            if (pass_plain<isa>(origin, steps.base, last, Middle{0, shared.word()}, opcode) ||
-                !branch<isa>(opcode))
+            if (pass_plain<isa>(origin, steps, plain, opcode) ||
+                !branch<isa>(opcode, steps.steps[index].flags))
                 break;
             ++out;
-            if ((++step == last) | lost) break;
+            if ((++index == steps.count) | lost) break;
         }
     }
 
     Element* out;
     std::uint64_t address;
-    const std::uint8_t* step;
+    std::size_t index;
     /// It ended on an indirect branch.
     bool lost = false;
 
 private:
-    /// Writes each step as idle or as a plain instruction, without a branch to mispredict. Returns true at
-    /// `last`, and false at an `opcode` that may be more than plain.
+    /// An element's members from `count` to `flags`, to be stored at once.
+    using Middle [[gnu::vector_size(16)]] = std::uint64_t;
+
+    /// Returns true at the end of the steps, and false at an `opcode` that may be more than plain.
     template <Isa isa>
-    [[gnu::always_inline]] bool pass_plain(std::uintptr_t origin, std::uint64_t base,
-                                           const std::uint8_t* last, Middle shared, std::uint32_t& opcode) {
-        const auto code = [&] {
-            return load<std::uint64_t>(
-                reinterpret_cast<const void*>(origin + static_cast<std::uintptr_t>(address)));
+    [[gnu::always_inline]] bool pass_plain(std::uintptr_t origin, const Steps& steps, Middle plain,
+                                           std::uint32_t& opcode) {
+        const std::uint64_t base = steps.base;
+        const std::size_t count = steps.count;
+        const auto place = [&] {
+            return reinterpret_cast<const std::uint8_t*>(origin + static_cast<std::uintptr_t>(address));
         };
-        opcode = static_cast<std::uint32_t>(code());
+        opcode = load<std::uint32_t>(place());
+        __builtin_prefetch(place() + 64);
         do {
-            const bool is_lesser =
-                isa == Isa::t32 ? static_cast<std::uint16_t>(opcode) < 0xe800 : opcode >> 28 < 14;
-            const std::size_t variant = is_lesser ? 2 : 4;
-            const std::size_t bits = *step;
-            const std::size_t distance = (isa == Isa::t32 ? variant : 4) & bits;
-            Middle middle;
-            std::memcpy(&middle, __builtin_assume_aligned(&plain_middles<isa>[bits * 4 + variant], 16), 16);
-            middle |= shared;
+            const std::size_t size = isa::Set<isa>::size_of(opcode);
+            std::memcpy(reinterpret_cast<char*>(out) + offsetof(Element, count), &plain, sizeof plain);
             out->start = address;
-            out->end = address + distance;
-            std::memcpy(reinterpret_cast<char*>(out) + offsetof(Element, count), &middle, sizeof middle);
-            out->offset = base + Steps::place_of(step);
-            // One comparison lets idle steps through too. A false alarm only costs time.
-            if (isa::Set<isa>::mismatch(opcode) << (isa == Isa::a32 ? 2 : 0) < distance) [[unlikely]] {
+            out->cycles = steps.steps[index].cycles;
+            out->flags =
+                steps.steps[index].flags | (isa == Isa::a32 && opcode >> 28 < 14) * Element::conditional;
+            if (isa == Isa::t32) out->size = static_cast<std::uint8_t>(size);
+            out->offset = base + steps.places[index];
+            out->end = address + size;
+            if (isa::Set<isa>::mismatch(opcode) == 0) [[unlikely]]
                 return false;
-            }
-            // Loading from the old address keeps the load off the path from one step to the next.
-            opcode = static_cast<std::uint32_t>(code() >> distance * 8);
-            address += distance;
+            opcode = isa::Set<isa>::opcode_after(place(), size);
+            address += size;
             ++out;
-        } while (++step != last);
+        } while (++index != count);
         return true;
     }
 
     /// Completes the element at `out`. Returns false if the instruction set changes.
     template <Isa isa>
-    [[gnu::always_inline]] bool branch(std::uint32_t opcode) {
-        const bool executed = *step & step_executed;
+    [[gnu::always_inline]] bool branch(std::uint32_t opcode, unsigned flags) {
+        const bool executed = flags & Element::taken;
         const std::uint64_t next = out->end;
         if (const isa::T32Form& form = isa::t32_forms.of(opcode); isa == Isa::t32 && form.covers(opcode)) {
             out->type = form.type;
-            out->flags |= form.conditional * Element::conditional;
+            out->flags = flags | form.conditional * Element::conditional;
             const auto jumps = static_cast<std::uint64_t>(executed & form.is_direct);
             address = next ^ ((next ^ form.target(address, opcode)) & -jumps);
             lost = executed > form.is_direct;
@@ -107,7 +82,7 @@ private:
         const Instruction instruction = classify(isa, address, opcode);
         if (instruction.exchanges) return false;
         if (instruction.type < InstructionType::data_barrier) out->type = instruction.type;
-        out->flags |= flags_of(instruction);
+        out->flags = flags | flags_of(instruction);
         address = executed && is_direct(instruction.type) ? instruction.target : next;
         lost = executed && is_indirect(instruction.type);
         return true;

@@ -3,6 +3,18 @@
 #include <algorithm>
 
 namespace braid::coresight {
+namespace {
+
+[[gnu::always_inline]] inline void complete(Block& block, std::uint64_t end, std::uint32_t count, Isa isa,
+                                            const Instruction& last, Reason reason) {
+    block.range.end = end;
+    block.range.count = count;
+    Tag::store(block.range,
+               Tag{ElementKind::range, 0, isa, last.type, last.size, reason, flags_of(last)}.word());
+    block.target = last.target;
+}
+
+}  // namespace
 
 Code::Key::Key(const Memory* visible, const Context& seen_from, std::uint8_t source_id,
                BlockRules block_rules)
@@ -18,35 +30,56 @@ Code::Key::Key(const Memory* visible, const Context& seen_from, std::uint8_t sou
 
 Code::Code(const Key& key, std::size_t& footprint)
     : key_(key), footprint_(&footprint), table_(1024), mask_(table_.size() - 1) {
+    const auto bit = [](InstructionType type) { return 1U << static_cast<unsigned>(type); };
+    ending_types_ = ~bit(InstructionType::other);
+    if (!key.rules.waits_end_blocks) ending_types_ &= ~bit(InstructionType::wait);
+    if (!key.rules.data_barriers_end_blocks) ending_types_ &= ~bit(InstructionType::data_barrier);
     footprint += sizeof(Code) + table_.size() * sizeof(void*);
 }
 
-/// Moves `address` past instructions that surely do not matter, and returns how many.
-template <class Set>
-std::uint32_t Code::pass_plain(Set set, std::uint64_t& address) {
-    const Memory::Window& window = window_at(address);
-    if (window.bytes.size() < 4) return 0;
-    const std::size_t first = address - window.address;
-    const std::size_t limit = std::min<std::size_t>(window.bytes.size() - 3, first + longest_walk);
-    std::uint32_t count = 0;
-    std::size_t place = first;
-    for (; place < limit; ++count) {
-        const auto opcode = load<std::uint32_t>(window.bytes.data() + place);
-        if (set.mismatch(opcode) == 0 || opcode == 0) break;
-        place += set.plain(opcode).size;
-    }
-    address += place - first;
-    return count;
+bool Code::ends_block(InstructionType type) const {
+    return ending_types_ >> static_cast<unsigned>(type) & 1;
 }
 
-template <bool passes_plain, class Predicate>
+template <class Set>
+[[gnu::always_inline]] inline bool Code::scan(Set set, Block& block, std::uint64_t address, Isa isa) {
+    const Memory::Window& window = window_at(address);
+    if (window.bytes.size() < 8) return false;
+    const std::uint8_t* const first = window.bytes.data() + (address - window.address);
+    const std::uint8_t* const limit =
+        window.bytes.data() +
+        std::min<std::size_t>(window.bytes.size() - 7, address - window.address + longest_walk);
+    if (first >= limit) return false;
+    auto opcode = load<std::uint32_t>(first);
+    std::uint32_t count = 1;
+    for (const std::uint8_t* place = first; place < limit && opcode != 0; ++count) {
+        if (set.mismatch(opcode) == 0) {
+            const Instruction last = set.classify(address + (place - first), opcode);
+            if (ends_block(last.type)) {
+                // New code is mostly followed by more.
+                __builtin_prefetch(place + 32);
+                __builtin_prefetch(
+                    reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(first) +
+                                                  static_cast<std::uintptr_t>(last.target - address)));
+                block.range.start = address;
+                complete(block, address + (place - first) + last.size, count, isa, last, Reason::none);
+                return true;
+            }
+        }
+        const std::size_t size = set.size_of(opcode);
+        opcode = set.opcode_after(place, size);
+        place += size;
+    }
+    return false;
+}
+
+template <class Predicate>
 [[gnu::flatten]] void Code::walk(Block& block, std::uint64_t address, Isa isa, std::uint32_t zero_limit,
                                  Predicate done) {
     block.range.start = address;
     Instruction last;
     std::uint32_t count = 0;
     const auto walk_set = [&](auto set) {
-        if constexpr (passes_plain) count = pass_plain(set, address);
         for (std::uint32_t zeros = 0;;) {
             const std::uint64_t place = address - window_.address;
             std::uint32_t opcode = 0;
@@ -58,10 +91,7 @@ template <bool passes_plain, class Predicate>
                 return Reason::missing_memory;
             }
             last = set.classify(address, opcode);
-            if ((last.type == InstructionType::wait && !key_.rules.waits_end_blocks) ||
-                (last.type == InstructionType::data_barrier && !key_.rules.data_barriers_end_blocks)) {
-                last.type = InstructionType::other;
-            }
+            if (!ends_block(last.type)) last.type = InstructionType::other;
             address += last.size;
             if (done(last.type, address, ++count)) return Reason::none;
             zeros = opcode == 0 ? zeros + 1 : 0;
@@ -70,11 +100,7 @@ template <bool passes_plain, class Predicate>
         }
     };
     const Reason reason = isa > Isa::a64 ? Reason::unsupported_isa : isa::with_set(isa, walk_set);
-    block.range.end = address;
-    block.range.count = count;
-    Tag::store(block.range,
-               Tag{ElementKind::range, 0, isa, last.type, last.size, reason, flags_of(last)}.word());
-    block.target = last.target;
+    complete(block, address, count, isa, last, reason);
 }
 
 Block Code::walk_to(std::uint64_t address, Isa isa, std::uint64_t end) {
@@ -86,18 +112,17 @@ Block Code::walk_to(std::uint64_t address, Isa isa, std::uint64_t end) {
     }
     // In AArch32 zeros do execute, and here the trace vouches for the far end.
     Block block;
-    walk<false>(block, address, isa, isa == Isa::a64 ? most_zeros : longest_walk,
-                [end](InstructionType, std::uint64_t next, std::uint32_t) { return next >= end; });
+    walk(block, address, isa, isa == Isa::a64 ? most_zeros : longest_walk,
+         [end](InstructionType, std::uint64_t next, std::uint32_t) { return next >= end; });
     if (block.range.reason == Reason::none && block.range.end != end) block.range.reason = Reason::runaway;
     return block;
 }
 
 Block Code::walk_straight(std::uint64_t address, Isa isa, std::uint32_t count) {
     Block block;
-    walk<false>(block, address, isa, most_zeros,
-                [count](InstructionType type, std::uint64_t, std::uint32_t walked) {
-                    return walked >= count || is_direct(type) || is_indirect(type);
-                });
+    walk(block, address, isa, most_zeros, [count](InstructionType type, std::uint64_t, std::uint32_t walked) {
+        return walked >= count || is_direct(type) || is_indirect(type);
+    });
     return block;
 }
 
@@ -122,6 +147,11 @@ void Code::move_window(std::uint64_t address) {
     }
 }
 
+void Code::walk_block(Block& block, std::uint64_t address, Isa isa) {
+    walk(block, address, isa, most_zeros,
+         [](InstructionType type, std::uint64_t, std::uint32_t) { return type != InstructionType::other; });
+}
+
 Block* Code::add_block(std::uint64_t address, Isa isa, std::size_t slot) {
     if (slabs_.empty() || slabs_.back().size() == slabs_.back().capacity()) {
         const std::size_t size = std::clamp<std::size_t>(block_count_, 32, 1024);
@@ -129,9 +159,11 @@ Block* Code::add_block(std::uint64_t address, Isa isa, std::size_t slot) {
         *footprint_ += size * sizeof(Block);
     }
     Block* const block = &slabs_.back().emplace_back();
-    walk<true>(*block, address, isa, most_zeros, [](InstructionType type, std::uint64_t, std::uint32_t) {
-        return type != InstructionType::other;
-    });
+    const bool is_found = isa == Isa::t32 ? scan(isa::Set<Isa::t32>(), *block, address, Isa::t32)
+                          : isa == Isa::a64
+                              ? scan(isa::Set<Isa::a64>(), *block, address, Isa::a64)
+                              : isa == Isa::a32 && scan(isa::Set<Isa::a32>(), *block, address, Isa::a32);
+    if (!is_found) walk_block(*block, address, isa);
     table_[slot] = block;
     if (++block_count_ * 3 > table_.size()) grow_table();
     return block;

@@ -110,17 +110,20 @@ private:
         return static_cast<std::size_t>(address * 0x9e3779b97f4a7c15 >> 40) & mask_;
     }
 
+    bool ends_block(InstructionType type) const;
+    /// Finds a block that lies within one window and holds no zeros. The rest take `walk_block`.
     template <class Set>
-    std::uint32_t pass_plain(Set set, std::uint64_t& address);
-    /// With `passes_plain`, `done` is false for any instruction of type `other`.
-    template <bool passes_plain, class Predicate>
+    bool scan(Set set, Block& block, std::uint64_t address, Isa isa);
+    [[gnu::noinline]] void walk_block(Block& block, std::uint64_t address, Isa isa);
+    template <class Predicate>
     void walk(Block& block, std::uint64_t address, Isa isa, std::uint32_t zero_limit, Predicate done);
     [[gnu::noinline]] std::optional<std::uint32_t> read_at_edge(std::uint64_t address, Isa isa);
     void move_window(std::uint64_t address);
     Block* add_block(std::uint64_t address, Isa isa, std::size_t slot);
-    void grow_table();
+    [[gnu::noinline]] void grow_table();
 
     Key key_;
+    unsigned ending_types_;  ///< A bit for each `InstructionType`
     std::size_t* footprint_;
     Memory::Window window_;
     std::vector<Block*> table_;

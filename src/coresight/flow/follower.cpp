@@ -16,9 +16,12 @@ void Follower::clear_return_stack() {
 }
 
 void Follower::enter(Workspace& workspace, const Context& context, const Element& element) {
-    if (context != context_) key_ = Code::Key(key_.memory, context, source_, key_.rules);
-    context_ = context;
-    Element& added = emit(workspace, element);
+    if (context != context_) {
+        key_ = Code::Key(key_.memory, context, source_, key_.rules);
+        context_ = context;
+    }
+    Element& added =
+        emit(workspace, {.cycles = element.cycles, .flags = element.flags, .offset = element.offset});
     added.kind = ElementKind::context;
     added.isa = isa_;
     added.set_context(context);

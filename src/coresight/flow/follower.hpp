@@ -47,6 +47,10 @@ public:
     void follow(Workspace& workspace, Code& code, std::uint64_t outcomes, unsigned count, bool redirected,
                 Stamp stamp);
 
+    /// The same for an outcome that comes alone, where linking blocks would only add a look-up.
+    void follow_one(Workspace& workspace, Code& code, bool taken, std::uint64_t offset, std::uint32_t cycles,
+                    std::uint16_t flags);
+
     /// Takes the target of the last indirect branch from the return stack, if the trace has not given it.
     void pop_return(Workspace& workspace, std::uint64_t offset) {
         if (position_ >= Position::after_indirect) pop_return_stack(workspace, offset);
@@ -115,6 +119,29 @@ inline void Follower::move_past(const Element& range, std::uint64_t target) {
                     : is_call(range.type) ? Position::after_indirect_call
                                           : Position::after_indirect;
     }
+}
+
+[[gnu::always_inline]] inline void Follower::follow_one(Workspace& workspace, Code& code, bool taken,
+                                                        std::uint64_t offset, std::uint32_t cycles,
+                                                        std::uint16_t flags) {
+    pop_return(workspace, offset);
+    if (position_ != Position::known) return;
+    Element* const out = workspace.elements.reserve(1);
+    const Block& block = *code.block_at(masked(address_), isa_);
+    const Element& range = block.range;
+    out->start = masked(address_);
+    out->end = range.end;
+    out->count = range.count;
+    out->cycles = cycles;
+    Tag::store(*out, Tag::of(range) | source_ * Tag{.source = 1}.word() |
+                         (flags | taken * Element::taken) * Tag{.flags = 1}.word());
+    out->offset = offset;
+    if (range.reason != Reason::none) [[unlikely]]
+        return give_up(workspace, *out);
+    workspace.elements.extend_to(out + 1);
+    if (key_.rules.return_stack || range.has(Element::exchanges)) return move_past(*out, block.target);
+    address_ = range.end ^ ((range.end ^ block.target) & -std::uint64_t(taken & is_direct(range.type)));
+    position_ = taken & is_indirect(range.type) ? Position::unknown : Position::known;
 }
 
 template <class Stamp>

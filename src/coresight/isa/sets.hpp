@@ -1,7 +1,9 @@
 #pragma once
 
 #include <array>
+#include <bit>
 
+#include "base/bytes.hpp"
 #include "coresight/isa/encodings.hpp"
 
 // Shortcuts to what encodings.hpp says, which take no branch that depends on the kind of instruction.
@@ -39,15 +41,15 @@ struct alignas(32) T32Form {
 
     /// Only means something for a direct branch.
     std::uint32_t target(std::uint64_t address, std::uint32_t bytes) const {
-        return static_cast<std::uint32_t>(address) + distance +
-               (((bytes ^ sign) & low_mask) * low_scale >> 2) + (bytes >> 15 & high_mask);
+        return static_cast<std::uint32_t>(address) + distance + (bytes >> 15 & high_mask) +
+               std::rotl((bytes ^ sign) & low_mask, low_shift);
     }
 
     std::uint32_t mask = 0;
     std::uint32_t value = 1;
     std::uint32_t sign = 0;
     std::uint32_t low_mask = 0;
-    std::uint32_t low_scale = 0;  ///< In quarters
+    int low_shift = 0;
     std::uint32_t high_mask = 0;
     std::uint32_t distance = 0;
     InstructionType type = other;
@@ -60,13 +62,13 @@ class T32Forms {
 public:
     constexpr T32Forms() {
         for (std::uint32_t top = 0; top < first_.size(); ++top) {
-            first_[top] = count_;
+            first_[top] = static_cast<std::uint16_t>(count_ * sizeof(T32Form));
             if (top >= 0xd0 && top < 0xde) {
-                add(top << 8, {0, 0, 0x80, 0xff, 8});  // B<c>
+                add(top << 8, {0, 0, 0x80, 0xff, 1});  // B<c>
             } else if (top >= 0xe0 && top < 0xe8) {
-                add(top << 8, {0, 0, 0, 0xff, 8});  // B
+                add(top << 8, {0, 0, 0, 0xff, 1});  // B
             } else if ((top & 0xf5) == 0xb1) {
-                add(top << 8, {0, 0, 0, 0xf8, 1});  // CBZ, CBNZ
+                add(top << 8, {0, 0, 0, 0xf8, -2});  // CBZ, CBNZ
             } else if (top == 0xbd) {
                 add(top << 8, {0, 0});  // POP
             } else if (top == 0x47) {
@@ -83,23 +85,24 @@ public:
 
     const T32Form& of(std::uint32_t bytes) const {
         const std::size_t top = bytes >> 8 & 0xff;
-        return forms_[first_[top] + (bytes >> 27 & spread_[top])];
+        const std::size_t place = first_[top] + ((bytes >> 27) * sizeof(T32Form) & spread_[top]);
+        return *reinterpret_cast<const T32Form*>(reinterpret_cast<const char*>(forms_.data()) + place);
     }
 
 private:
     /// One form for each value of the second halfword's bits 14:11.
     constexpr void add_wide_branches(std::uint32_t top) {
         constexpr std::uint32_t marker = 0x80000000;
-        spread_[top] = 15;
+        spread_[top] = 15 * sizeof(T32Form);
         for (std::uint32_t bits = 0; bits < 16; ++bits) {
             const std::uint32_t bytes = top << 8 | bits << 27;
             if (bits & 2) {
-                add(bytes, {marker, marker, 0, 0xff, 4 << 12, 0xffe});  // B.W, BL
+                add(bytes, {marker, marker, 0, 0xff, 12, 0xffe});  // B.W, BL
             } else if (bits & 8) {
                 ++count_;
             } else {
                 // B<c>.W, whose condition is not 0b111x.
-                add(bytes, {marker | ((top & 3) == 3 ? 0x80 : 0), marker, 0, 0x3f, 4 << 12, 0xffe});
+                add(bytes, {marker | ((top & 3) == 3 ? 0x80 : 0), marker, 0, 0x3f, 12, 0xffe});
             }
         }
     }
@@ -115,8 +118,9 @@ private:
     }
 
     std::array<T32Form, 160> forms_{};
-    std::array<std::uint8_t, 256> first_{};
-    std::array<std::uint8_t, 256> spread_{};
+    /// In bytes, which shortens the path from a branch to its target.
+    std::array<std::uint16_t, 256> first_{};
+    std::array<std::uint16_t, 256> spread_{};
     std::uint8_t count_ = 1;
 };
 
@@ -138,9 +142,20 @@ struct Set {
 
     /// What an instruction is if it does not matter.
     static Instruction plain(std::uint32_t opcode) {
-        if constexpr (isa == Isa::t32)
-            return {0, other, static_cast<std::uint8_t>(2 + 2 * is_wide_t32(opcode))};
-        return {0, other, 4, isa == Isa::a32 && opcode >> 28 < 14};
+        return {0, other, static_cast<std::uint8_t>(size_of(opcode)), isa == Isa::a32 && opcode >> 28 < 14};
+    }
+
+    static std::size_t size_of(std::uint32_t opcode) {
+        if constexpr (isa != Isa::t32) return 4;
+        std::size_t narrow = -std::size_t{static_cast<std::uint16_t>(opcode) < 0xe800};
+        asm("" : "+r"(narrow));  // Or the compiler may make a branch of it, which nothing can predict
+        return 4 + 2 * narrow;
+    }
+
+    /// The opcode after one of `size` at `place`, which has eight bytes. Loading from the old place keeps the
+    /// load off the path from one instruction to the next.
+    static std::uint32_t opcode_after(const std::uint8_t* place, std::size_t size) {
+        return static_cast<std::uint32_t>(load<std::uint64_t>(place) >> size * 8);
     }
 
     static Instruction classify(std::uint64_t address, std::uint32_t opcode) {

@@ -23,21 +23,24 @@ public:
                        Statistics::Counts& counts) {
         if (!synchronised_ || !etm3::is_atom_header(run.bytes[index])) return index;
         Code& code = follower_.code(workspace);
-        const std::uint16_t flags = cycle_accurate_ ? Element::has_cycles : 0;
         while (index < run.size && etm3::is_atom_header(run.bytes[index])) {
-            Cursor cursor(run.bytes + index + 1, run.bytes + run.size);
-            const AtomRow row = read_atoms(run.bytes[index], cycle_accurate_);
-            const std::uint32_t cycles = cycle_accurate_ ? read_cycles(cursor, run.bytes[index]) : 0;
-            if (cursor.overran()) break;
+            const unsigned header = run.bytes[index];
             const std::uint64_t offset = run.offset(index);
-            follower_.follow(workspace, code, row.outcomes, row.count, false, [=](Element& range) {
-                range.offset = offset;
-                range.cycles = cycles;
-                range.flags |= flags;
-            });
+            if (cycle_accurate_) {
+                Cursor cursor(run.bytes + index + 1, run.bytes + run.size);
+                const std::uint32_t cycles = read_cycles(cursor, header);
+                if (cursor.overran()) break;
+                follower_.follow_one(workspace, code, read_atoms(header, true).outcomes, offset, cycles,
+                                     Element::has_cycles);
+                index = static_cast<std::uint32_t>(cursor.place() - run.bytes);
+            } else {
+                const AtomRow row = read_atoms(header, false);
+                follower_.follow(workspace, code, row.outcomes, row.count, false,
+                                 [=](Element& range) { range.offset = offset; });
+                ++index;
+            }
             follower_.pop_return(workspace, offset);
             ++counts.packets;
-            index = static_cast<std::uint32_t>(cursor.place() - run.bytes);
         }
         return index;
     }
@@ -51,7 +54,9 @@ public:
         if (!synchronised_) return;
         switch (packet.kind) {
             case PacketKind::atoms:
-                follow(workspace, packet, packet.value, packet.count);
+                for (unsigned index = 0; index < packet.count; ++index) {
+                    follow(workspace, packet, packet.value >> index & 1);
+                }
                 // A branch whose target is not on the return stack gets an address packet, never an atom.
                 return follower_.pop_return(workspace, packet.offset);
             case PacketKind::address:
@@ -97,10 +102,9 @@ private:
         return element;
     }
 
-    void follow(Workspace& workspace, const Packet& packet, std::uint64_t outcomes, unsigned count) {
-        follower_.follow(workspace, follower_.code(workspace), outcomes, count,
-                         packet.kind == PacketKind::address,
-                         [&packet](Element& range) { stamp(range, packet); });
+    void follow(Workspace& workspace, const Packet& packet, bool taken) {
+        follower_.follow_one(workspace, follower_.code(workspace), taken, packet.offset, packet.cycles,
+                             cycle_accurate_ ? Element::has_cycles : 0);
     }
 
     void synchronise(Workspace& workspace, const Packet& packet) {
@@ -129,7 +133,7 @@ private:
                 exception.flags |= Element::has_address;
             }
         } else {
-            follow(workspace, packet, 1, 1);
+            follow(workspace, packet, true);
         }
         follower_.go_to(packet.address, packet.isa);
         if (packet.has(Packet::has_context) && packet.context != follower_.context()) {

@@ -31,6 +31,13 @@ inline AtomRow read_atoms(unsigned header, bool cycle_accurate) {
 
 /// Four bits in `first`, and then seven in each further byte.
 inline std::uint32_t read_cycles(Cursor& cursor, unsigned first) {
+    // Whether a second byte follows cannot be predicted, and a third is rare.
+    if (const unsigned more = first >> 6 & 1; cursor.has_more() && !(*cursor.place() >> 7 & more))
+        [[likely]] {
+        const unsigned second = *cursor.place() & -more;
+        cursor.skip(more);
+        return (first >> 2 & 0xf) | second << 4;
+    }
     return (first >> 2 & 0xf) | (first & 0x40 ? cursor.number(28) << 4 : 0);
 }
 

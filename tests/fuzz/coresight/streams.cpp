@@ -51,6 +51,7 @@ void run_protocol(Bytes input) {
     config.profile = static_cast<Profile>(preamble.profile % 3);
     config.starts_synchronised = preamble.switches & 1;
     config.defers_timestamps = preamble.switches & 2;
+    config.lists_idle_cycles = preamble.switches & 4;
     Memory memory = samples::programs();
     memory.add(0x4000, preamble.code);
     memory.add(UINT32_MAX - 31, preamble.code);
