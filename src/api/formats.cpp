@@ -11,7 +11,7 @@
 #include "base/folder.hpp"
 #include "base/mapped_file.hpp"
 #include "base/output.hpp"
-#include "decode/instructions.hpp"
+#include "decode/open.hpp"
 #include "formats/ctf/trace.hpp"
 #include "formats/ftrace/open.hpp"
 #include "formats/lttng0/open.hpp"

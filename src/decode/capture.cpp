@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/terminal.hpp"
+#include "base/text.hpp"
 #include "decode/probe.hpp"
 #include "formats/snapshot/ini.hpp"
 #include "formats/snapshot/snapshot.hpp"
@@ -17,98 +18,6 @@ namespace {
 using coresight::Config;
 using coresight::Framing;
 using coresight::Protocol;
-
-constexpr std::string_view framing_names[] = {"none", "aligned", "tpiu", "dstream", "swo"};
-
-template <class Names>
-std::string listed(const Names& names) {
-    std::string text;
-    for (const auto& name : names) {
-        text += (text.empty() ? "" : ", ") + std::string(name);
-    }
-    return text;
-}
-
-std::optional<Framing> chosen_framing(const Options& options) {
-    if (options.framing.empty()) return std::nullopt;
-    const auto* found = std::ranges::find(framing_names, snapshot::lower_case(options.framing));
-    if (found == std::end(framing_names))
-        throw UsageError("--framing must be one of " + listed(framing_names));
-    return static_cast<Framing>(found - framing_names);
-}
-
-void apply_registers(const Options& options, Config& config) {
-    for (const std::string& text : options.registers) {
-        const std::size_t equals = text.find('=');
-        const auto value =
-            equals == text.npos ? std::nullopt : snapshot::parse_number(text.substr(equals + 1));
-        if (!value || *value > UINT32_MAX) {
-            throw UsageError("--reg " + text + ": give a name and a 32-bit value, as in TRCCONFIGR=0xc1");
-        }
-        if (!config.set_register(text.substr(0, equals), static_cast<std::uint32_t>(*value))) {
-            throw UsageError(
-                "--reg " + text + ": decoding depends only on TRCCONFIGR, TRCIDR0, TRCIDR1, TRCIDR2, " +
-                "TRCIDR8, TRCDEVARCH, ETMCR, ETMIDR, ETMCCER and ITMTCR; for a trace ID, use --id");
-        }
-    }
-}
-
-/// A register that no source has would otherwise change nothing, and say nothing.
-void check_registers_apply(const Options& options, const std::set<Protocol>& protocols) {
-    for (const std::string& text : options.registers) {
-        const std::string name = snapshot::lower_case(text.substr(text.find_first_not_of("-_ ")));
-        const auto [first, second] = name.starts_with("trcdevarch") ? std::pair(Protocol::ete, Protocol::ete)
-                                     : name.starts_with('t')        ? std::pair(Protocol::etm4, Protocol::ete)
-                                     : name.starts_with('e')        ? std::pair(Protocol::etm3, Protocol::ptm)
-                                                                    : std::pair(Protocol::itm, Protocol::itm);
-        if (protocols.empty() || protocols.contains(first) || protocols.contains(second)) continue;
-        std::vector<std::string_view> used;
-        used.reserve(protocols.size());
-        for (const Protocol protocol : protocols) {
-            used.push_back(name_of(protocol));
-        }
-        throw UsageError(fmt::format("--reg {}: that is a register of {}{}{}, but this trace is {}", text,
-                                     name_of(first), first == second ? "" : " and ",
-                                     first == second ? "" : name_of(second), listed(used)));
-    }
-}
-
-/// The protocols that a bare capture may hold.
-std::vector<Config> chosen_configs(const Options& options) {
-    const std::optional<Config> core = Config::for_core(options.core);
-    if (!core && !options.core.empty()) {
-        throw UsageError("unknown core '" + options.core + "'; give a similar one and --reg. The cores are " +
-                         listed(Config::core_names()));
-    }
-    std::vector<Protocol> protocols;
-    for (const std::string& name : options.protocols) {
-        const std::optional<Protocol> protocol = coresight::find_protocol(name);
-        if (!protocol)
-            throw UsageError("unknown protocol '" + name + "'; use etm3, ptm, etm4, ete, stm or itm");
-        protocols.push_back(*protocol);
-    }
-    if (protocols.empty()) {
-        if (!core) {
-            throw UsageError(
-                options.capture +
-                " is neither a perf.data nor a snapshot folder, so say what made it: --protocol " +
-                "etm3|ptm|etm4|ete|stm|itm, or --core as in --core cortex-a53");
-        }
-        protocols.push_back(core->protocol);
-        if (core->profile == coresight::Profile::microcontroller) protocols.push_back(Protocol::itm);
-    }
-    std::vector<Config> configs;
-    for (const Protocol protocol : protocols) {
-        Config& config =
-            configs.emplace_back(core && core->protocol == protocol ? *core : Config::for_protocol(protocol));
-        if (core) config.profile = core->profile;
-        config.starts_synchronised = true;
-        apply_registers(options, config);
-        config.check_supported();
-    }
-    check_registers_apply(options, {protocols.begin(), protocols.end()});
-    return configs;
-}
 
 /// Names the registers that probing changed from those in `configs`.
 void warn_of_variants(const Buffer& buffer, const std::vector<Config>& configs) {
@@ -121,24 +30,26 @@ void warn_of_variants(const Buffer& buffer, const std::vector<Config>& configs) 
     }
     if (changes.empty()) return;
     print_warning(buffer.input.name() + ": the default registers do not fit this trace, so it is read with " +
-                  listed(changes) + "; give --reg to choose");
+                  joined({changes.begin(), changes.end()}) + "; give --reg to choose");
 }
 
 /// A core sees its own dumps first, and then the other cores', since snapshots often give shared memory only
 /// once.
 std::vector<const snapshot::Dump*> dumps_seen_by(const std::string& core,
                                                  const std::vector<snapshot::Dump>& dumps) {
+    // Equal dumps become the same one, so that cores with equal memory share it and its blocks.
+    const auto content = [](const snapshot::Dump& dump) {
+        return std::tuple(dump.address, dump.offset, dump.length, dump.spaces, std::string_view(dump.path));
+    };
+    std::map<decltype(content(dumps[0])), const snapshot::Dump*> unseen;
+    for (const snapshot::Dump& dump : dumps) {
+        unseen.try_emplace(content(dump), &dump);
+    }
     std::vector<const snapshot::Dump*> seen;
     for (const bool own : {true, false}) {
         for (const snapshot::Dump& dump : dumps) {
             if ((dump.core == core) != own) continue;
-            // Equal dumps become the same one, so that cores with equal memory share it and its blocks.
-            const snapshot::Dump* first = &*std::ranges::find_if(dumps, [&](const snapshot::Dump& other) {
-                return other.address == dump.address && other.path == dump.path &&
-                       other.offset == dump.offset && other.length == dump.length &&
-                       other.spaces == dump.spaces;
-            });
-            if (std::ranges::find(seen, first) == seen.end()) seen.push_back(first);
+            if (const auto first = unseen.extract(content(dump))) seen.push_back(first.mapped());
         }
     }
     return seen;
@@ -160,21 +71,6 @@ std::string objection_to(const snapshot::Source& source, const Buffer& buffer) {
 
 }  // namespace
 
-std::vector<std::uint8_t> chosen_ids(const Options& options) {
-    std::vector<std::uint8_t> ids;
-    for (const std::string& text : options.ids) {
-        const auto id = snapshot::parse_number(text);
-        if (!id || *id >= coresight::source_limit)
-            throw UsageError("--id " + text + ": a trace ID is 0 to 0x7f");
-        if (std::ranges::find(ids, *id) == ids.end()) ids.push_back(static_cast<std::uint8_t>(*id));
-    }
-    return ids;
-}
-
-std::string_view name_of(Framing framing) {
-    return framing_names[static_cast<int>(framing)];
-}
-
 const coresight::Source* Buffer::find_source(std::size_t id) const {
     const coresight::Source* found = nullptr;
     for (const coresight::Source& source : layout.sources) {
@@ -193,6 +89,11 @@ Capture::Capture(const Options& options) {
         open_snapshot(options);
     } else {
         open_bare(options);
+    }
+    for (Buffer& buffer : buffers_) {
+        for (coresight::Source& source : buffer.layout.sources) {
+            source.config.lists_idle_cycles = options.format == Format::opencsd;
+        }
     }
 }
 
@@ -286,7 +187,7 @@ void Capture::open_snapshot(const Options& options) {
             });
         throw UsageError(has_buffer
                              ? "no source has that trace ID; --format summary lists them"
-                             : "there is no buffer " + options.buffer + "; the buffers are " + listed(names));
+                             : "there is no buffer " + options.buffer + "; the buffers are " + joined(names));
     }
     std::ranges::for_each(std::span(refusals).subspan(buffers_.empty()), options.warn);
     if (buffers_.empty()) throw Error(refusals[0]);

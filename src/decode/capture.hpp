@@ -4,6 +4,7 @@
 
 #include <deque>
 
+#include "decode/choices.hpp"
 #include "decode/images.hpp"
 #include "decode/input.hpp"
 #include "decode/options.hpp"
@@ -44,10 +45,5 @@ private:
     std::vector<Buffer> buffers_;
     bool is_incomplete_ = false;
 };
-
-/// Throws UsageError.
-std::vector<std::uint8_t> chosen_ids(const Options& options);
-
-std::string_view name_of(coresight::Framing framing);
 
 }  // namespace braid::decode

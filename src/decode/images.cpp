@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "formats/snapshot/ini.hpp"
+#include "base/text.hpp"
 
 namespace braid::decode {
 
@@ -19,7 +19,7 @@ void Images::add(const std::string& argument, const std::string& sysroot, bool w
     std::optional<std::uint64_t> address;
     if (const std::size_t at = argument.rfind('@'); at != argument.npos && access(path.c_str(), F_OK) != 0) {
         path = rooted(argument.substr(0, at));
-        address = snapshot::parse_number(argument.substr(at + 1));
+        address = to_number(argument.substr(at + 1));
         // /proc/PID/maps prints hexadecimal without 0x, which must not pass for decimal.
         const bool is_ambiguous = address > 9U && argument.find_first_of("xX", at) == argument.npos;
         if (!address || is_ambiguous)

@@ -140,6 +140,7 @@ bool list_perf_data(flow::Trace& trace, const Options& options) {
         throw UsageError("only CoreSight has packets and elements; for " + trace.protocol() +
                          ", give --calls or --disassemble");
     }
+    if (options.format == Format::opencsd) etm->list_idle_cycles();
     const flow::EtmCapture& capture = etm->capture();
     if (capture.slices.empty()) {
         flow::Machine& machine = trace.machine();

@@ -8,7 +8,7 @@
 #include "base/output.hpp"
 #include "base/progress.hpp"
 #include "decode/flow_output.hpp"
-#include "decode/instructions.hpp"
+#include "decode/open.hpp"
 #include "decode/summary.hpp"
 #include "decode/writers.hpp"
 

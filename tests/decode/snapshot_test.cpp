@@ -43,7 +43,7 @@ test::Outcome decode_snapshot(const Files& files, test::Command options = {}) {
         test::write_file(folder / name, content);
     }
     options.insert(options.begin(), {"decode", folder.path()});
-    return test::run_braid(options);
+    return test::run_braid_capped(options);
 }
 
 TEST(Snapshots, UntidyOnesDecodeLikeTidyOnes) {
@@ -139,6 +139,59 @@ TEST(Snapshots, FaultsAreNamed) {
         EXPECT_EQ(outcome.status, status) << message;
         EXPECT_THAT(outcome.errors, testing::HasSubstr(message));
     }
+}
+
+std::string numbered(const std::string& before, const std::string& after, int count) {
+    std::string all;
+    for (; count > 0; --count) {
+        all.append(before).append(std::to_string(count)).append(after);
+    }
+    return all;
+}
+
+TEST(Snapshots, RefusesPastEachLimit) {
+    const std::array<std::string, 3> additions[] = {
+        {"cpu.ini", std::string(16 << 20, '\n'), "limit of 16 MiB"},
+        {"cpu.ini", numbered("k", "=0\n", 200'000), "limit of 200,000 lines"},
+        {"cpu.ini", numbered("[dump", "]\nfile=etb.bin\naddress=0\n", 4096), "limit of 4,096 memory dumps"},
+        {"cpu.ini", "file=" + numbered("", "/", 100'000), "is too long"},
+        {"etm.ini", "TRCIDR8=1025\n", "speculation depth of 1025, above the limit of 1024"},
+        {"snapshot.ini", "[device_list]\n" + numbered("d", "=etm.ini\n", 8192), "limit of 8,192 devices"},
+        {"trace.ini", "[trace_buffers]\nbuffers=" + numbered("b", ",", 1024), "limit of 1,024 buffers"},
+        {"trace.ini", "[one]\nfile=" + numbered("b", ",", 1025), "limit of 1,024 buffer files"}};
+    for (const auto& [name, addition, message] : additions) {
+        Files files = tidy_snapshot();
+        files[name] += addition;
+        const auto outcome = decode_snapshot(files);
+        EXPECT_EQ(outcome.status, 1) << message;
+        EXPECT_THAT(outcome.errors, testing::HasSubstr(message));
+    }
+    Files crowded = edited(tidy_snapshot(), "etm=ETB\n", "");
+    crowded["snapshot.ini"] += "[device_list]\n" + numbered("d", "=etm.ini\n", 1024);
+    EXPECT_THAT(decode_snapshot(crowded).errors, testing::HasSubstr("limit of 1,024 sources"));
+}
+
+TEST(Snapshots, ManyCoresEachWithItsOwnBuffer) {
+    constexpr int cores = 512;
+    Files files = tidy_snapshot();
+    for (int core = 1; core < cores; ++core) {
+        const std::string number = std::to_string(core);
+        const auto renamed = [&](const std::string& text) {
+            return std::regex_replace(text, std::regex("\\b(cpu|etm|one|ETB)\\b"), "$&" + number);
+        };
+        static const Files tidy = tidy_snapshot();
+        for (const std::string name : {"cpu.ini", "etm.ini"}) {
+            files[renamed(name)] = renamed(tidy.at(name));
+        }
+        for (const char* name : {"snapshot.ini", "trace.ini"}) {
+            files[name] += renamed(tidy.at(name));
+        }
+    }
+    const auto outcome = decode_snapshot(files);
+    EXPECT_EQ(outcome.errors, "");
+    EXPECT_EQ(std::ranges::count_if(test::split_lines(outcome.output),
+                                    [](const std::string& line) { return line.ends_with(" return"); }),
+              cores);
 }
 
 }  // namespace

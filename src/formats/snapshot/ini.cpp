@@ -1,20 +1,19 @@
 #include "formats/snapshot/ini.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include "base/error.hpp"
 #include "base/mapped_file.hpp"
+#include "base/quantity.hpp"
+#include "base/text.hpp"
 
 namespace braid::snapshot {
 namespace {
 
 constexpr std::string_view blanks = " \t";
-
-std::string_view trimmed(std::string_view text) {
-    text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-    return text.substr(0, text.find_last_not_of(blanks) + 1);
-}
+constexpr std::size_t most_bytes = 16 << 20;
+constexpr std::size_t most_lines = 200'000;
+constexpr std::size_t most_skips_reported = 10;
 
 std::string unquoted(std::string_view text) {
     text = trimmed(text);
@@ -45,26 +44,8 @@ std::string_view without_comment(std::string_view line) {
 
 }  // namespace
 
-std::string lower_case(std::string_view text) {
-    std::string result(text);
-    for (char& letter : result) {
-        if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
-    }
-    return result;
-}
-
 bool same_name(std::string_view one, std::string_view other) {
-    return one.size() == other.size() && lower_case(one) == lower_case(other);
-}
-
-std::optional<std::uint64_t> parse_number(std::string_view text) {
-    const bool is_hexadecimal = text.starts_with("0x") || text.starts_with("0X");
-    if (is_hexadecimal) text.remove_prefix(2);
-    std::uint64_t value = 0;
-    const auto [end, error] =
-        std::from_chars(text.data(), text.data() + text.size(), value, is_hexadecimal ? 16 : 10);
-    if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-    return value;
+    return one.size() == other.size() && to_lower(one) == to_lower(other);
 }
 
 std::string Entry::text() const {
@@ -83,7 +64,7 @@ std::vector<std::string> Entry::list() const {
 }
 
 std::uint64_t Entry::number() const {
-    if (const auto parsed = parse_number(text())) return *parsed;
+    if (const auto parsed = to_number(text())) return *parsed;
     throw Error(place + ": " + key + " must be a number such as 4096 or 0x1000, not '" + text() + "'");
 }
 
@@ -98,9 +79,13 @@ std::string Section::text(std::string_view key) const {
     return entry == nullptr ? "" : entry->text();
 }
 
-IniFile::IniFile(const std::string& path, std::vector<std::string>& warnings) {
+IniFile::IniFile(const std::string& path, Reading& reading) {
     const MappedFile file(path);
     std::string_view rest = file.text();
+    if ((reading.bytes += rest.size()) > most_bytes) {
+        throw Error(path + ": the snapshot's .ini files exceed the limit of " +
+                    std::to_string(most_bytes >> 20) + " MiB; check that this is one of them");
+    }
     if (rest.starts_with("\xff\xfe") || rest.starts_with("\xfe\xff")) {
         throw Error(path + " is in UTF-16; save it as UTF-8");
     }
@@ -112,25 +97,31 @@ IniFile::IniFile(const std::string& path, std::vector<std::string>& warnings) {
         rest.remove_prefix(std::min(end + (rest.substr(end).starts_with("\r\n") ? 2 : 1), rest.size()));
         if (line.empty()) continue;
         const std::string place = path + ":" + std::to_string(number);
+        if (++reading.lines > most_lines) {
+            throw Error(place + ": the snapshot's .ini files exceed the limit of " +
+                        format_count(most_lines) + " lines; leave out the devices that have no trace");
+        }
         const std::size_t equals = line.find('=');
         if (line.starts_with('[') && line.ends_with(']')) {
             sections_.push_back({unquoted(line.substr(1, line.size() - 2))});
         } else if (equals != line.npos && !sections_.empty()) {
             sections_.back().entries.push_back(
                 {unquoted(line.substr(0, equals)), std::string(trimmed(line.substr(equals + 1))), place});
-        } else {
-            warnings.push_back(place + ": skipped a line that is neither [section] nor key=value within one");
+        } else if (++reading.skips <= most_skips_reported) {
+            reading.warnings.push_back(place +
+                                       ": skipped a line that is neither [section] nor key=value within one");
         }
+    }
+    for (const Section& section : sections_) {
+        Section& merged = merged_.try_emplace(to_lower(section.name), Section{section.name}).first->second;
+        merged.entries.insert(merged.entries.end(), section.entries.begin(), section.entries.end());
     }
 }
 
-Section IniFile::section(std::string_view name) const {
-    Section merged = {std::string(name)};
-    for (const Section& section : sections_) {
-        if (!same_name(section.name, name)) continue;
-        merged.entries.insert(merged.entries.end(), section.entries.begin(), section.entries.end());
-    }
-    return merged;
+const Section& IniFile::section(std::string_view name) const {
+    static const Section none;
+    const auto found = merged_.find(to_lower(name));
+    return found == merged_.end() ? none : found->second;
 }
 
 }  // namespace braid::snapshot

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -30,24 +30,29 @@ struct Section {
     std::string text(std::string_view key) const;
 };
 
+/// What has been read of one snapshot's files, whose limits apply to them all together.
+struct Reading {
+    std::vector<std::string>& warnings;
+    std::size_t bytes = 0;
+    std::size_t lines = 0;
+    std::size_t skips = 0;
+};
+
 class IniFile {
 public:
     /// Throws Error if `path` cannot be read. A line that makes no sense is skipped, with a warning.
-    IniFile(const std::string& path, std::vector<std::string>& warnings);
+    IniFile(const std::string& path, Reading& reading);
 
     const std::vector<Section>& sections() const { return sections_; }
 
     /// The entries of every section of this name, in any letter case.
-    Section section(std::string_view name) const;
+    const Section& section(std::string_view name) const;
 
 private:
     std::vector<Section> sections_;
+    std::map<std::string, Section> merged_;
 };
 
-std::string lower_case(std::string_view text);
 bool same_name(std::string_view one, std::string_view other);
-
-/// Decimal, or hexadecimal after `0x`.
-std::optional<std::uint64_t> parse_number(std::string_view text);
 
 }  // namespace braid::snapshot

@@ -1,9 +1,14 @@
 #include "formats/snapshot/snapshot.hpp"
 
 #include <algorithm>
+#include <climits>
+#include <deque>
 #include <filesystem>
+#include <set>
 
 #include "base/error.hpp"
+#include "base/quantity.hpp"
+#include "base/text.hpp"
 #include "formats/snapshot/ini.hpp"
 
 namespace braid::snapshot {
@@ -13,6 +18,17 @@ namespace fs = std::filesystem;
 using coresight::Config;
 using coresight::Protocol;
 using coresight::Space;
+
+constexpr std::size_t most_devices = 8192;
+constexpr std::size_t most_dumps = 4096;
+constexpr std::size_t most_buffer_files = 1024;
+constexpr std::size_t most_sources = 1024;
+
+void check_count(std::size_t count, std::size_t limit, const char* what, const std::string& place) {
+    if (count <= limit) return;
+    throw Error(place + ": the snapshot exceeds the limit of " + format_count(limit) + " " + what +
+                "; split it, or leave out those that are not needed");
+}
 
 bool is_present(const fs::path& path) {
     std::error_code ignored;
@@ -30,6 +46,8 @@ fs::path child_in_any_case(const fs::path& folder, const fs::path& name) {
 
 /// Finds a file as Windows would. One named by its full path on another machine is looked for in `folder`.
 std::string locate(const fs::path& folder, std::string name) {
+    if (name.size() >= PATH_MAX)
+        throw Error(folder.string() + ": the file name " + name.substr(0, 40) + "... is too long");
     std::ranges::replace(name, '\\', '/');
     fs::path path = folder;
     for (const fs::path& part : fs::path(name)) {
@@ -41,8 +59,7 @@ std::string locate(const fs::path& folder, std::string name) {
 
 /// Drops what follows a name in `TRCIDR0(id:0x78)` or `ETM_0(stream:0)`.
 std::string bare_name(const std::string& key) {
-    const std::string name = key.substr(0, key.find('('));
-    return name.substr(0, name.find_last_not_of(" \t") + 1);
+    return std::string(trimmed(std::string_view(key).substr(0, key.find('('))));
 }
 
 std::uint8_t spaces_named(std::string_view name) {
@@ -69,7 +86,7 @@ std::uint8_t spaces_named(std::string_view name) {
 
 /// For a core that is not in the table, such as `Cortex-M99` or `ARMv8.1-M`.
 coresight::Profile profile_named(const std::string& type) {
-    const std::string name = lower_case(type);
+    const std::string name = to_lower(type);
     if (name.starts_with("cortex-m") || name.ends_with("-m")) return coresight::Profile::microcontroller;
     if (name.starts_with("cortex-r") || name.ends_with("-r")) return coresight::Profile::real_time;
     return coresight::Profile::application;
@@ -82,6 +99,8 @@ struct Device {
     std::string location;
     bool is_source = false;
     Section registers;
+    const Device* core = nullptr;   ///< That it traces
+    std::set<std::string> buffers;  ///< That it feeds, in lower case
 };
 
 class Reader {
@@ -94,31 +113,31 @@ public:
             throw Error(path.string() +
                         " has no snapshot.ini; for a bare buffer, name its file and give --protocol");
         }
-        const IniFile index(index_path, snapshot_.warnings);
+        const IniFile index(index_path, reading_);
         const std::string metadata = index.section("trace").text("metadata");
         if (metadata.empty())
             throw Error(index_path + " describes no trace: it needs metadata=FILE under [trace]");
-        for (const Entry& entry : index.section("device_list").entries) {
+        const std::vector<Entry>& listed = index.section("device_list").entries;
+        check_count(listed.size(), most_devices, "devices", index_path);
+        for (const Entry& entry : listed) {
             read_device(entry);
         }
         const std::string trace_path = locate(folder_, metadata);
-        read_trace(IniFile(trace_path, snapshot_.warnings), trace_path);
+        read_trace(IniFile(trace_path, reading_), trace_path);
         if (snapshot_.buffers.empty()) throw Error(trace_path + " lists no buffers under [trace_buffers]");
         return std::move(snapshot_);
     }
 
 private:
     void warn(const std::string& message) {
-        if (std::ranges::find(snapshot_.warnings, message) == snapshot_.warnings.end()) {
-            snapshot_.warnings.push_back(message);
-        }
+        if (warned_.insert(message).second) snapshot_.warnings.push_back(message);
     }
 
     void read_device(const Entry& entry) {
         const std::string path = locate(folder_, entry.text());
         if (!is_present(path)) return warn(entry.place + ": the device file " + path + " is missing");
-        const IniFile file(path, snapshot_.warnings);
-        const Section about = file.section("device");
+        const IniFile file(path, reading_);
+        const Section& about = file.section("device");
         Device device = {path,
                          about.text("name"),
                          about.text("type"),
@@ -129,12 +148,15 @@ private:
             each.key = bare_name(each.key);
         }
         for (const Section& section : file.sections()) {
-            if (lower_case(section.name).starts_with("dump")) read_dump(section, device);
+            if (to_lower(section.name).starts_with("dump")) read_dump(section, device);
         }
-        devices_.push_back(std::move(device));
+        Device& kept = devices_.emplace_back(std::move(device));
+        named_devices_.try_emplace(to_lower(kept.name), &kept);
+        named_devices_.try_emplace("@" + to_lower(kept.location), &kept);
     }
 
     void read_dump(const Section& section, const Device& device) {
+        check_count(++dump_count_, most_dumps, "memory dumps", device.path);
         const Entry* address = section.find("address");
         if (address == nullptr || section.text("file").empty()) {
             return warn(device.path + ": skipped [" + section.name + "], which needs a file and an address");
@@ -150,43 +172,54 @@ private:
     }
 
     void read_trace(const IniFile& file, const std::string& path) {
+        std::set<std::string> seen;
         for (const Entry& entry : file.section("trace_buffers").entries) {
             if (!same_name(entry.key, "buffers")) continue;
             for (const std::string& name : entry.list()) {
-                read_buffer(file.section(name), path);
+                if (!seen.insert(to_lower(name)).second) continue;
+                check_count(seen.size(), most_buffer_files, "buffers", entry.place);
+                read_buffer(name, file.section(name), path);
             }
         }
-        const Section cores = file.section("core_trace_sources");
-        const Section routes = file.section("source_buffers");
-        for (const Entry& route : routes.entries) {
-            if (find_device(bare_name(route.key)) == nullptr) {
-                warn(route.place + ": no device is named " + bare_name(route.key));
+        for (const Entry& entry : file.section("core_trace_sources").entries) {
+            const Device* core = find_device(entry.key);
+            if (Device* unit = find_device(entry.text()); unit && core) unit->core = core;
+        }
+        const std::vector<Entry>& routes = file.section("source_buffers").entries;
+        for (const Entry& route : routes) {
+            Device* device = find_device(bare_name(route.key));
+            if (device == nullptr) warn(route.place + ": no device is named " + bare_name(route.key));
+            for (const std::string& name : device ? route.list() : std::vector<std::string>()) {
+                device->buffers.insert(to_lower(name));
+                check_count(device->buffers.size(), most_buffer_files, "buffers", route.place);
             }
         }
-        for (Buffer& buffer : snapshot_.buffers) {
-            for (const Device& device : devices_) {
-                const bool feeds = std::ranges::any_of(routes.entries, [&](const Entry& route) {
-                    return find_device(bare_name(route.key)) == &device &&
-                           std::ranges::any_of(route.list(),
-                                               [&](auto& name) { return same_name(name, buffer.name); });
-                });
-                if (feeds || (routes.entries.empty() && device.is_source)) add_source(buffer, device, cores);
+        std::size_t count = 0;
+        for (const Device& device : devices_) {
+            std::optional<Source> source;
+            for (Buffer& buffer : snapshot_.buffers) {
+                if (routes.empty() ? !device.is_source : device.buffers.empty()) break;
+                if (!routes.empty() && !device.buffers.contains(to_lower(buffer.name))) continue;
+                if (!source && !(source = read_source(device))) break;
+                check_count(++count, most_sources, "sources", path);
+                buffer.sources.push_back(*source);
             }
         }
     }
 
-    void read_buffer(const Section& section, const std::string& path) {
+    void read_buffer(const std::string& title, const Section& section, const std::string& path) {
         const Entry* files = section.find("file");
         if (files == nullptr || files->list().empty())
-            return warn(path + ": skipped [" + section.name + "], which names no file");
+            return warn(path + ": skipped [" + title + "], which names no file");
         Buffer buffer = {section.find("name") != nullptr ? section.text("name") : section.name};
         if (std::ranges::any_of(snapshot_.buffers,
                                 [&](const Buffer& old) { return old.name == buffer.name; }))
             return;
         for (const std::string& name : files->list()) {
+            check_count(++file_count_, most_buffer_files, "buffer files", files->place);
             buffer.paths.push_back(locate(folder_, name));
         }
-        const std::string format = lower_case(section.text("format"));
+        const std::string format = to_lower(section.text("format"));
         if (format == "coresight" || format.empty()) buffer.framing = coresight::Framing::aligned;
         if (format == "source_data") buffer.framing = coresight::Framing::none;
         if (format == "dstream_coresight") buffer.framing = coresight::Framing::dstream;
@@ -194,22 +227,19 @@ private:
     }
 
     /// By its name, or by `@` and its location.
-    const Device* find_device(const std::string& name) const {
-        const auto found = std::ranges::find_if(devices_, [&](const Device& device) {
-            return name.starts_with('@') ? same_name(device.location, name.substr(1))
-                                         : same_name(device.name, name);
-        });
-        return found == devices_.end() ? nullptr : &*found;
+    Device* find_device(const std::string& name) const {
+        const auto found = named_devices_.find(to_lower(name));
+        return found == named_devices_.end() ? nullptr : found->second;
     }
 
-    void add_source(Buffer& buffer, const Device& device, const Section& cores) {
+    std::optional<Source> read_source(const Device& device) {
         const std::optional<Protocol> protocol = coresight::find_protocol(device.type);
-        if (!protocol)
-            return warn(device.path + ": skipped a source of the unknown type '" + device.type + "'");
+        if (!protocol) {
+            warn(device.path + ": skipped a source of the unknown type '" + device.type + "'");
+            return std::nullopt;
+        }
         Source source = {device.name, "", Config::for_protocol(*protocol)};
-        for (const Entry& entry : cores.entries) {
-            const Device* core = find_device(entry.key);
-            if (core == nullptr || find_device(entry.text()) != &device) continue;
+        if (const Device* core = device.core) {
             const std::optional<Config> known = Config::for_core(core->type);
             if (known && known->protocol == *protocol) source.config = *known;
             source.config.profile = known ? known->profile : profile_named(core->type);
@@ -217,7 +247,7 @@ private:
         }
         for (const Entry& entry : device.registers.entries) {
             const std::string name =
-                same_name(entry.key, "CONTROL_REGISTER") ? "itmtcr" : lower_case(entry.key);
+                same_name(entry.key, "CONTROL_REGISTER") ? "itmtcr" : to_lower(entry.key);
             if (name == "etmtraceidr" || name == "trctraceidr") source.id = entry.number() & 0x7f;
             if (name == "stmtcsr" || name == "itmtcr") source.id = entry.number() >> 16 & 0x7f;
             // Other registers may hold anything, even text.
@@ -227,19 +257,24 @@ private:
         if (*protocol <= Protocol::ete && device.registers.find(control) == nullptr) {
             warn(device.path + ": " + control + " is missing; assuming plain instruction trace");
         }
-        buffer.sources.push_back(std::move(source));
+        return source;
     }
 
     fs::path folder_;
-    std::vector<Device> devices_;
+    std::deque<Device> devices_;
+    std::map<std::string, Device*> named_devices_;
+    std::size_t dump_count_ = 0;
+    std::size_t file_count_ = 0;
+    std::set<std::string> warned_;
     Snapshot snapshot_;
+    Reading reading_{snapshot_.warnings};
 };
 
 }  // namespace
 
 bool names_snapshot(const std::string& path) {
     std::error_code ignored;
-    return fs::is_directory(path, ignored) || lower_case(path).ends_with(".ini");
+    return fs::is_directory(path, ignored) || to_lower(path).ends_with(".ini");
 }
 
 Snapshot read_snapshot(const std::string& path) {

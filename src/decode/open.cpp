@@ -1,4 +1,4 @@
-#include "decode/instructions.hpp"
+#include "decode/open.hpp"
 
 #include <sys/stat.h>
 
@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/folder.hpp"
+#include "base/text.hpp"
 #include "decode/capture.hpp"
 #include "flow/call_events.hpp"
 #include "flow/etm_trace.hpp"
@@ -31,8 +32,8 @@ mode_t kind_of_file(const std::string& path) {
 
 bool is_snapshot(const timeline::Input& input) {
     if (!input.is_folder) {
-        return snapshot::lower_case(input.path).ends_with(".ini") &&
-               snapshot::lower_case(input.head).find("snapshot") != std::string::npos;
+        return to_lower(input.path).ends_with(".ini") &&
+               to_lower(input.head).find("snapshot") != std::string::npos;
     }
     return std::ranges::any_of(list_folder(input.path), [](const FolderEntry& entry) {
         return snapshot::same_name(entry.name, "snapshot.ini");
