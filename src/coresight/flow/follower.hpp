@@ -141,7 +141,7 @@ inline void Follower::move_past(const Element& range, std::uint64_t target) {
     workspace.elements.extend_to(out + 1);
     if (key_.rules.return_stack || range.has(Element::exchanges)) return move_past(*out, block.target);
     address_ = range.end ^ ((range.end ^ block.target) & -std::uint64_t(taken & is_direct(range.type)));
-    position_ = taken & is_indirect(range.type) ? Position::unknown : Position::known;
+    position_ = (taken & is_indirect(range.type)) ? Position::unknown : Position::known;
 }
 
 template <class Stamp>
