@@ -16,6 +16,8 @@
 namespace braid::abi {
 namespace {
 
+constexpr std::size_t longest_format = 1 << 20;
+
 /// tracefs gives its files no size, so they cannot be mapped. A copy may have been through an editor.
 std::string read_pseudo_file(const std::string& path) {
     const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
@@ -25,7 +27,8 @@ std::string read_pseudo_file(const std::string& path) {
     while (const ssize_t size = read(file.get(), piece, sizeof piece)) {
         if (size < 0) throw_errno("cannot read " + path);
         text.append(piece, static_cast<std::size_t>(size));
-        if (text.size() > 1 << 20) throw Error(path + " is too long to be a tracepoint's format");
+        if (text.size() > longest_format)
+            throw Error(path + " is over 1 MiB, so it is no tracepoint's format");
     }
     std::erase(text, '\r');
     return text.erase(0, text.find_first_not_of("\xEF\xBB\xBF \t\n"));

@@ -1,20 +1,12 @@
 #include "analysis/analyser.hpp"
 
 #include <algorithm>
-#include <map>
-#include <utility>
 
-#include "analysis/meaning.hpp"
 #include "analysis/scheduler.hpp"
+#include "analysis/spans.hpp"
 
 namespace braid::analysis {
 namespace {
-
-constexpr std::size_t deepest_nesting = 4096;
-constexpr std::size_t most_open_async = 1'000'000;
-
-/// Any two times in this range can be subtracted. Only a damaged trace has others.
-constexpr Time furthest_time = (Time{1} << 62) - 1;
 
 /// From `prev_state`. The kernel marks a preemption with a bit above the states, whose place varies by
 /// version.
@@ -29,9 +21,6 @@ Scheduler::Reason reason_of(std::uint64_t state, bool exiting) {
     return exiting ? Scheduler::Reason::exits : Scheduler::Reason::sleeps_or_exits;
 }
 
-/// A CTF export has this in place of an absent symbol or file.
-constexpr std::string_view unknown_name = "[unknown]";
-
 bool has_text(const timeline::Value& value) {
     return value.kind() == timeline::Kind::text && value.as_text() != unknown_name;
 }
@@ -44,10 +33,15 @@ double as_number(const timeline::Value& value) {
 
 }  // namespace
 
+/// Reads what each event means, and hands it to the Spans, the Scheduler or the Sink.
 class Analyser::Pass {
 public:
     Pass(const timeline::Catalog& catalog, Sink& sink)
-        : sink_(sink), meanings_(catalog, names_), threads_(sink), scheduler_(threads_, sink) {}
+        : sink_(sink),
+          meanings_(catalog, names_),
+          threads_(sink),
+          scheduler_(threads_, sink),
+          spans_(names_, threads_, sink, now_) {}
 
     void see(const Event& event) {
         const Meaning& meaning = meanings_.of(*event.event_class);
@@ -58,7 +52,7 @@ public:
         ThreadRecord& thread = author(event);
         if (meaning.action == Action::switch_record) return see_switch_record(thread, meaning, event);
         if (meaning.action == Action::decoded_begin || meaning.action == Action::decoded_end) {
-            return see_decoded_call(thread, meaning, event);
+            return spans_.see_decoded_call(thread, meaning, event);
         }
         scheduler_.wrote_event(thread, now_);
         if (meaning.action == Action::instant || !interpret(thread, meaning, event)) {
@@ -69,17 +63,10 @@ public:
     void finish() {
         now_ = latest_;
         for (ThreadRecord* thread : threads_.take_active()) {
-            give_up_spans(*thread);
-            while (!thread->decoded.empty()) {
-                close_innermost(*thread, thread->decoded, nullptr);
-            }
+            spans_.finish(*thread);
             scheduler_.finish(*thread, now_);
         }
-        for (auto& [key, open] : async_) {
-            close(*open.thread, open.span, nullptr);
-        }
-        async_.clear();
-        call_names_.clear();
+        spans_.finish_machine();
         threads_.next_machine();
         scheduler_.reset();
         latest_ = timeline::no_time;
@@ -88,10 +75,6 @@ public:
 
 private:
     using Action = Meaning::Action;
-    struct OpenAsync {
-        const ThreadRecord* thread;
-        Span span;
-    };
 
     void advance(const Event& event) {
         now_ = std::clamp(event.time, -furthest_time, furthest_time);
@@ -108,18 +91,19 @@ private:
     bool interpret(ThreadRecord& thread, const Meaning& meaning, const Event& event) {
         switch (meaning.action) {
             case Action::scope_begin:
-                return push(thread, meaning.name, Span::Kind::scope, event);
+                return spans_.push(thread, meaning.name, Span::Kind::scope, event);
             case Action::scope_end:
-                return pop(thread, meaning.name, Span::Kind::scope, event);
+                return spans_.pop(thread, meaning.name, Span::Kind::scope, event);
             case Action::function_begin: {
                 const Name* name = function_name(meaning, event);
-                return push(thread, name ? name : &names_.of(unknown_name), Span::Kind::function, event);
+                return spans_.push(thread, name ? name : &names_.of(unknown_name), Span::Kind::function,
+                                   event);
             }
             case Action::function_end:
-                return pop(thread, function_name(meaning, event), Span::Kind::function, event);
+                return spans_.pop(thread, function_name(meaning, event), Span::Kind::function, event);
             case Action::async_begin:
             case Action::async_end:
-                return see_async(thread, meaning, event);
+                return spans_.see_async(thread, meaning, event);
             case Action::counter:
                 sink_.counter(thread, *meaning.name, as_number(meaning.read(event, 0)), event);
                 return true;
@@ -132,9 +116,9 @@ private:
                 see_sample(thread, meaning, event);
                 return true;
             case Action::call_entry:
-                return thread.tid > 0 && enter_call(thread, meaning, event);
+                return thread.tid > 0 && spans_.enter_call(thread, meaning, event);
             case Action::call_exit:
-                return leave_call(thread, meaning, event);
+                return spans_.leave_call(thread, meaning, event);
             case Action::switch_tracepoint:
                 see_switch(thread, meaning, event);
                 return true;
@@ -164,10 +148,7 @@ private:
             case Action::call_table: {
                 std::string_view symbol = meaning.text(event, 1);
                 if (symbol.starts_with("sys_")) symbol.remove_prefix(4);
-                const Name& named = names_.of(symbol.substr(0, symbol.find('+')));
-                if (const Name* numbered = std::exchange(call_names_[meaning.id(event, 0)], &named))
-                    sink_.name_call(*numbered, named);
-                return;
+                return spans_.name_call(meaning.id(event, 0), names_.of(symbol.substr(0, symbol.find('+'))));
             }
             default:
                 return;
@@ -183,9 +164,9 @@ private:
                 see_loss(thread, event);
             } else if (thread.tid > 0) {
                 thread.followed = true;
-                if (meaning.action == Action::exec_record) unwind(thread, 0);
+                if (meaning.action == Action::exec_record) spans_.unwind(thread, 0);
                 if (meaning.action == Action::exit_record) {
-                    give_up_spans(thread);
+                    spans_.give_up_spans(thread);
                     scheduler_.exit(thread, now_);
                 }
             }
@@ -196,153 +177,19 @@ private:
     /// An end may be among what was lost. Loss with a thread and a CPU is the kernel's, which writes no
     /// scopes; with a thread alone, it is the program's.
     void see_loss(ThreadRecord& loser, const Event& event) {
-        if (event.tid != no_id && event.cpu == no_id) return unwind(loser, 0);
+        if (event.tid != no_id && event.cpu == no_id) return spans_.unwind(loser, 0);
         for (ThreadRecord* thread : threads_.take_active()) {
-            if (event.tid == no_id) unwind(*thread, 0);
-            give_up_call(*thread);
+            if (event.tid == no_id) spans_.unwind(*thread, 0);
+            spans_.give_up_call(*thread);
             scheduler_.forget(*thread);
             if (!thread->stack.empty() || !thread->decoded.empty()) threads_.activate(*thread);
         }
-    }
-
-    void open(ThreadRecord& thread, Span& span, const Event& event) {
-        span.begin = span.end = now_;
-        threads_.activate(thread);
-        sink_.span_begin(thread, span, event);
-    }
-
-    void close(const ThreadRecord& thread, Span& span, const Event* event) {
-        span.end = std::max(now_, span.end);
-        span.children = std::min(span.children, span.duration());
-        span.unfinished = !event;
-        sink_.span_end(thread, span, event);
-    }
-
-    bool push(ThreadRecord& thread, const Name* name, Span::Kind kind, const Event& event) {
-        // So deep a stack means that ends are missing.
-        if (thread.stack.size() >= deepest_nesting) unwind(thread, 0);
-        const auto depth = static_cast<std::uint32_t>(thread.stack.size());
-        open(thread, thread.stack.emplace_back(Span{.name = name, .depth = depth, .kind = kind}), event);
-        return true;
-    }
-
-    void close_innermost(const ThreadRecord& thread, std::vector<Span>& stack, const Event* event) {
-        Span& span = stack.back();
-        close(thread, span, event);
-        if (span.depth > 0) {
-            Span& parent = stack[span.depth - 1];
-            parent.children =
-                std::min(parent.children, furthest_time) + std::min(span.duration(), furthest_time);
-            parent.instructions_of_children += span.instructions;
-            parent.end = std::max(parent.end, span.end);
-        }
-        stack.pop_back();
-    }
-
-    void unwind(ThreadRecord& thread, std::size_t depth) {
-        while (thread.stack.size() > depth) {
-            close_innermost(thread, thread.stack, nullptr);
-        }
-    }
-
-    /// Spans that were left by a jump end with the one around them.
-    bool pop(ThreadRecord& thread, const Name* name, Span::Kind kind, const Event& event) {
-        for (std::size_t depth = thread.stack.size(); depth > 0; --depth) {
-            const Span& span = thread.stack[depth - 1];
-            if (span.kind != kind || (name && span.name != name)) continue;
-            unwind(thread, depth);
-            close_innermost(thread, thread.stack, &event);
-            return true;
-        }
-        return false;
-    }
-
-    void give_up_call(ThreadRecord& thread) {
-        if (thread.call.name) close(thread, thread.call, nullptr);
-        thread.call.name = nullptr;
-    }
-
-    void give_up_spans(ThreadRecord& thread) {
-        give_up_call(thread);
-        unwind(thread, 0);
     }
 
     const Name* function_name(const Meaning& meaning, const Event& event) {
         if (const std::string_view text = meaning.text(event, 0); !text.empty()) return &names_.of(text);
         const timeline::Value address = meaning.read(event, 1);
         return address ? &names_.of_address(address.as_unsigned()) : nullptr;
-    }
-
-    /// The decoder pairs these itself, whatever is lost.
-    void see_decoded_call(ThreadRecord& thread, const Meaning& meaning, const Event& event) {
-        const bool begins = meaning.action == Action::decoded_begin;
-        if (!begins && thread.decoded.empty()) return sink_.instant(thread, *meaning.event_name, event);
-        if (begins) {
-            const std::string_view name = meaning.text(event, 0);
-            thread.decoded.push_back({.name = &names_.of(name.empty() ? unknown_name : name),
-                                      .depth = static_cast<std::uint32_t>(thread.decoded.size()),
-                                      .kind = Span::Kind::decoded_call});
-        }
-        Span& span = thread.decoded.back();
-        const std::string_view timing = meaning.text(event, 1);
-        span.timing = std::max(span.timing, timing == "unaligned"      ? Span::Timing::unaligned
-                                            : timing == "interpolated" ? Span::Timing::interpolated
-                                                                       : Span::Timing::exact);
-        span.partial |= meaning.read(event, 2).as_unsigned() != 0;
-        if (begins) return open(thread, span, event);
-        span.instructions = meaning.read(event, 3).as_unsigned();
-        close_innermost(thread, thread.decoded, &event);
-    }
-
-    bool see_async(ThreadRecord& thread, const Meaning& meaning, const Event& event) {
-        const std::uint64_t id = meaning.read(event, 0).as_unsigned();
-        const std::tuple key(event.pid, meaning.name->index, id);
-        const bool is_end = meaning.action == Action::async_end;
-        auto found = async_.find(key);
-        if (found == async_.end() && is_end) return false;
-        if (found == async_.end() && async_.size() >= most_open_async) found = async_.begin();
-        if (found != async_.end()) {
-            if (is_end) found->second.span.ended_by = &thread;
-            close(*found->second.thread, found->second.span, is_end ? &event : nullptr);
-            async_.erase(found);
-        }
-        if (is_end) return true;
-        const OpenAsync begun{&thread, {.name = meaning.name, .id = id, .kind = Span::Kind::async}};
-        open(thread, async_.emplace(key, begun).first->second.span, event);
-        return true;
-    }
-
-    bool enter_call(ThreadRecord& thread, const Meaning& meaning, const Event& event) {
-        const bool is_numbered = !meaning.name;
-        if (thread.call.name && !thread.call_is_doubled && is_numbered != thread.call_is_numbered) {
-            thread.call_is_doubled = true;
-            if (meaning.name) thread.call.name = meaning.name;
-            return true;
-        }
-        give_up_call(thread);
-        const Name* name = meaning.name;
-        if (is_numbered) {
-            const std::int32_t number = meaning.id(event, 0);
-            const Name*& known = call_names_[number];
-            name = known ? known : known = &names_.of("syscall " + std::to_string(number));
-        }
-        thread.call = {.name = name, .kind = Span::Kind::system_call};
-        thread.call_is_numbered = is_numbered;
-        thread.call_is_doubled = false;
-        open(thread, thread.call, event);
-        return true;
-    }
-
-    bool leave_call(ThreadRecord& thread, const Meaning& meaning, const Event& event) {
-        if (!thread.call.name) return std::exchange(thread.call_is_doubled, false);
-        if (meaning.name && thread.call_is_numbered) thread.call.name = meaning.name;
-        if (meaning.name && meaning.name != thread.call.name) {
-            give_up_call(thread);
-            return false;
-        }
-        close(thread, thread.call, &event);
-        thread.call.name = nullptr;
-        return true;
     }
 
     void see_sample(const ThreadRecord& thread, const Meaning& meaning, const Event& event) {
@@ -368,7 +215,7 @@ private:
 
     void leave_cpu(ThreadRecord& thread, const Event& event, Scheduler::Reason reason,
                    Scheduler::Witness witness) {
-        if (reason == Scheduler::Reason::exits) give_up_spans(thread);
+        if (reason == Scheduler::Reason::exits) spans_.give_up_spans(thread);
         scheduler_.switch_out(thread, event.cpu, now_, reason, witness);
     }
 
@@ -415,11 +262,9 @@ private:
     Threads threads_;
     Scheduler scheduler_;
     Time now_ = 0;
+    Spans spans_;
     Time latest_ = timeline::no_time;
     bool has_waking_ = false;
-    /// By process, name and ID.
-    std::map<std::tuple<std::int32_t, std::uint32_t, std::uint64_t>, OpenAsync> async_;
-    std::unordered_map<std::int32_t, const Name*> call_names_;
     std::vector<const Name*> frames_;
 };
 

@@ -8,6 +8,9 @@
 
 namespace braid::analysis {
 
+/// A CTF export has this in place of an absent symbol or file.
+inline constexpr std::string_view unknown_name = "[unknown]";
+
 class Names {
 public:
     /// Symbols come from tables that stay where they are, so the text's address is a good first guess.

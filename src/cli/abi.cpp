@@ -8,6 +8,7 @@
 #include "abi/dump.hpp"
 #include "abi/rules.hpp"
 #include "abi/source.hpp"
+#include "base/counted.hpp"
 #include "base/descriptor.hpp"
 #include "base/error.hpp"
 #include "base/escape.hpp"
@@ -70,10 +71,6 @@ AbiStatus dump_abi(const AbiArguments& arguments) {
         write_all(file.get(), text, arguments.output);
     }
     return compatible;
-}
-
-std::string counted(std::size_t count, const std::string& noun) {
-    return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
 }
 
 AbiStatus check_abi(const AbiArguments& arguments) {

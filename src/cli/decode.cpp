@@ -1,7 +1,7 @@
 #include "base/progress.hpp"
 #include "cli/commands.hpp"
 #include "decode/options.hpp"
-#include "export/print.hpp"
+#include "export/range.hpp"
 
 namespace braid::cli {
 

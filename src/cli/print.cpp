@@ -22,10 +22,7 @@ struct PrintArguments : SelectionArguments {
 void print_events(std::unique_ptr<timeline::Stream> stream, timeline::Filter& filter,
                   const timeline::Catalog& catalog, const exports::PrintOptions& options) {
     timeline::Reader reader(std::move(stream));
-    const timeline::LossCount lost = exports::print(reader, filter, catalog, options, write_standard_output);
-    if (lost.events != 0 || lost.uncounted_gaps != 0) {
-        print_warning("events lost while recording: " + lost.text() + "; the braid:lost lines show where");
-    }
+    exports::print(reader, filter, catalog, options, write_standard_output);
 }
 
 /// The filter is not checked against the catalog, since its events may not have happened yet.
@@ -48,8 +45,7 @@ int follow(PrintArguments& arguments, timeline::Filter& filter) {
 int run_print(PrintArguments& arguments) {
     using enum exports::LineFormat;
     arguments.options.format = arguments.format == "text" ? text : arguments.format == "jsonl" ? jsonl : csv;
-    arguments.options.from = arguments.from;
-    arguments.options.to = arguments.to;
+    arguments.options.range = arguments.range;
     arguments.options.colour = wants_colour(STDOUT_FILENO);
     arguments.filter.hide_bookkeeping = arguments.options.format == text;
     timeline::Filter filter(arguments.filter);

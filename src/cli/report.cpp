@@ -19,20 +19,19 @@ Action define_report(CLI::App& parser) {
     chosen->define(parser);
     return [=] {
         options->colour = wants_colour(STDOUT_FILENO);
-        chosen->on_warning = [options](const std::string& message) {
+        timeline::Filter filter(chosen->filter);
+        std::optional<Progress> progress(std::in_place, "events", false);
+        timeline::Traces traces = chosen->traces.open([options](const std::string& message) {
             print_warning(message);
             options->warnings.push_back(message);
-        };
-        std::string report;
-        int status = 0;
-        {
-            const Progress progress("events", false);
-            status = chosen->use(exports::Selection::Parts::per_machine, [&](exports::Selection& selection) {
-                report = make_report(selection, *options);
-            });
-        }
+        });
+        SelectionArguments::check(filter, traces);
+        exports::Selection selection(traces.context(), traces.sources(), traces.take_streams(),
+                                     exports::Selection::Parts::per_machine, filter, chosen->range);
+        const std::string report = make_report(selection, *options);
+        progress.reset();
         write_standard_output(report);
-        return status;
+        return chosen->traces.exit_status(traces);
     };
 }
 

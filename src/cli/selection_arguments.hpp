@@ -1,19 +1,18 @@
 #pragma once
 
 #include "cli/trace_arguments.hpp"
-#include "export/selection.hpp"
+#include "export/range.hpp"
+#include "timeline/filter.hpp"
 
 namespace braid::cli {
 
-/// The filters of `print`, for commands that read a Selection.
+/// What the commands that choose among events accept.
 struct SelectionArguments {
     TraceArguments traces;
     timeline::FilterOptions filter;
-    std::optional<exports::Moment> from;
-    std::optional<exports::Moment> to;
-    timeline::Warnings::Handler on_warning = print_warning;
+    exports::Range range;
 
-    /// `end_option` is the name of the option that sets `to`.
+    /// `end_option` is the name of the option that ends the range.
     void define(CLI::App& parser, const char* end_option = end_of_range) {
         const auto add_text = [&](const char* name, const char* type, const char* help, auto& target) {
             parser
@@ -25,8 +24,8 @@ struct SelectionArguments {
         add_text("--where", "EXPR",
                  "Use only the events that pass, such as 'id > 3 && item == \"tea\"' or '$tid == 42'",
                  filter.where);
-        add_text("--from", "TIME", "Start here: 1.5s into the trace, or @NANOSECONDS", from);
-        add_text(end_option, "TIME", "End here", to);
+        add_text("--from", "TIME", "Start here: 1.5s into the trace, or @NANOSECONDS", range.from);
+        add_text(end_option, "TIME", "End here", range.to);
         traces.define(parser);
     }
 
@@ -38,17 +37,6 @@ struct SelectionArguments {
             print_warning("no event matches '" + glob + "'; " +
                           (lacks_system ? "try '" + in_any_system + "'" : "'braid info' lists the events"));
         }
-    }
-
-    /// Opens the traces, and returns the exit status.
-    int use(exports::Selection::Parts parts, const std::function<void(exports::Selection&)>& work) const {
-        timeline::Filter chosen(filter);
-        timeline::Traces opened(traces.paths, traces.offsets, traces.options, on_warning);
-        check(chosen, opened);
-        exports::Selection selection(opened.context(), opened.sources(), opened.take_streams(), parts, chosen,
-                                     from, to);
-        work(selection);
-        return traces.exit_status(opened);
     }
 };
 

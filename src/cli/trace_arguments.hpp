@@ -27,7 +27,9 @@ struct TraceArguments {
         parser.add_flag("--strict", strict, "Exit with status 1 if a trace is damaged");
     }
 
-    timeline::Traces open() const { return {paths, offsets, options, print_warning}; }
+    timeline::Traces open(timeline::Warnings::Handler on_warning = print_warning) const {
+        return {paths, offsets, options, std::move(on_warning)};
+    }
 
     int exit_status(timeline::Traces& traces) const {
         return strict && traces.context().warnings.found_damage();

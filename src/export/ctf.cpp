@@ -9,6 +9,7 @@
 #include "base/output.hpp"
 #include "export/ctf_shapes.hpp"
 #include "export/formats.hpp"
+#include "export/writer.hpp"
 
 namespace braid::exports {
 namespace {

@@ -5,6 +5,7 @@
 
 #include "base/escape.hpp"
 #include "base/quantity.hpp"
+#include "export/json.hpp"
 
 namespace braid::exports {
 namespace {
@@ -70,18 +71,13 @@ std::string summary_rows(const Summary& summary, bool on_wall_clock) {
     return rows + row("start", start) + row("duration", format_duration(duration_of(summary)));
 }
 
-std::string summary_members(const Summary& summary) {
-    std::string members = "\"events\":" + std::to_string(summary.events) +
-                          ",\"lost\":" + std::to_string(summary.lost.events) +
-                          ",\"uncounted_gaps\":" + std::to_string(summary.lost.uncounted_gaps);
-    if (!summary.has_times()) return members;
-    return members + ",\"start\":" + std::to_string(summary.first) +
-           ",\"end\":" + std::to_string(summary.last) +
-           ",\"duration\":" + std::to_string(duration_of(summary));
-}
-
-void append_item(std::string& list, const std::string& item) {
-    list += (list.empty() ? "" : ",") + item;
+void add_summary(Json& json, const Summary& summary) {
+    json.member("events", summary.events).member("lost", summary.lost.events);
+    json.member("uncounted_gaps", summary.lost.uncounted_gaps);
+    if (summary.has_times())
+        json.member("start", summary.first)
+            .member("end", summary.last)
+            .member("duration", duration_of(summary));
 }
 
 }  // namespace
@@ -126,28 +122,25 @@ std::string describe_as_text(const std::vector<DescribedSource>& sources, const 
 
 std::string describe_as_json(const std::vector<DescribedSource>& sources, const timeline::Catalog& catalog,
                              bool damaged) {
-    std::string described;
-    for (const auto& [info, alignment, summary] : sources) {
-        std::string details;
-        for (const auto& [key, value] : info.details) {
-            append_item(details, json_string(key) + ":" + json_string(value));
-        }
-        const bool bounded = alignment.quality <= timeline::Alignment::Quality::estimated;
-        append_item(described,
-                    "{\"path\":" + json_string(info.path) + ",\"format\":" + json_string(info.format) + "," +
-                        summary_members(summary) + ",\"clock\":" + json_string(clock_text(info.clock)) +
-                        ",\"alignment\":" + json_string(quality_name(alignment.quality)) +
-                        (bounded ? ",\"alignment_bound\":" + std::to_string(alignment.bound) : "") +
-                        ",\"alignment_reason\":" + json_string(alignment.explanation) + ",\"details\":{" +
-                        details + "}}");
-    }
     const Summary total = total_of(sources);
-    std::string counts;
-    for (const auto& [name, counted] : totals_by_name(total, catalog)) {
-        append_item(counts, json_string(name) + ":" + std::to_string(counted.count));
+    Json json;
+    add_summary(json.open('{'), total);
+    json.member("damaged", damaged).key("sources").open('[');
+    for (const auto& [info, alignment, summary] : sources) {
+        add_summary(json.open('{').member("path", info.path).member("format", info.format), summary);
+        json.member("clock", clock_text(info.clock)).member("alignment", quality_name(alignment.quality));
+        if (alignment.quality <= timeline::Alignment::Quality::estimated)
+            json.member("alignment_bound", alignment.bound);
+        json.member("alignment_reason", alignment.explanation)
+            .key("details")
+            .members(info.details)
+            .close('}');
     }
-    return "{" + summary_members(total) + ",\"damaged\":" + (damaged ? "true" : "false") + ",\"sources\":[" +
-           described + "],\"counts\":{" + counts + "}}\n";
+    json.close(']').key("counts").open('{');
+    for (const auto& [name, named] : totals_by_name(total, catalog)) {
+        json.member(name, named.count);
+    }
+    return json.close('}').close('}').take() + "\n";
 }
 
 }  // namespace braid::exports

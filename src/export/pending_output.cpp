@@ -19,7 +19,14 @@ PendingOutput::PendingOutput(std::string path, Kind kind)
     if (name_.empty() || (name_ == "-" && is_folder_)) {
         throw UsageError(std::string("give -o the name of a ") + (is_folder_ ? "folder" : "file"));
     }
-    if (name_ == "-") return;
+    const auto refuse_terminal = [&](int descriptor) {
+        if (kind == Kind::binary_file && isatty(descriptor))
+            throw UsageError("this format is binary, and would be written to a terminal; give -o a file");
+    };
+    if (name_ == "-") {
+        refuse_terminal(STDOUT_FILENO);
+        return;
+    }
     // A limit on the size of files then gives an error, and so a cleanup.
     std::signal(SIGXFSZ, SIG_IGN);
 
@@ -30,8 +37,9 @@ PendingOutput::PendingOutput(std::string path, Kind kind)
                     " exists, and this format needs a new or empty folder; remove it or choose another");
     }
     if (exists && !is_folder_ && !S_ISREG(status.st_mode)) {
-        file_ = Descriptor(open(name_.c_str(), O_WRONLY | O_CLOEXEC));
+        file_ = Descriptor(open(name_.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY));
         if (!file_) throw_errno("cannot write to " + name_);
+        refuse_terminal(file_.get());
         return;
     }
     if (char real[PATH_MAX]; exists && realpath(name_.c_str(), real)) target_ = real;

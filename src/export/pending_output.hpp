@@ -13,10 +13,10 @@ namespace braid::exports {
 /// under a hidden name, and destruction removes it.
 class PendingOutput {
 public:
-    enum class Kind : std::uint8_t { file, folder };
+    enum class Kind : std::uint8_t { text_file, binary_file, folder };
 
     /// A file replaces an older one; `-`, a pipe or a device is written directly. A folder must be new or
-    /// empty. Throws Error.
+    /// empty, and a binary file no terminal. Throws Error.
     PendingOutput(std::string path, Kind kind);
     ~PendingOutput();
 

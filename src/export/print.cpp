@@ -1,33 +1,13 @@
 #include "export/print.hpp"
 
-#include <charconv>
-
-#include "base/error.hpp"
-#include "base/quantity.hpp"
+#include "export/selection.hpp"
 
 namespace braid::exports {
 
-Moment::Moment(std::string_view text) : is_absolute_(text.starts_with('@')) {
-    if (!is_absolute_) {
-        if (text != "0") time_ = parse_duration(text);
-        return;
-    }
-    const auto [end, error] = std::from_chars(text.begin() + 1, text.end(), time_);
-    if (error != std::errc() || end != text.end()) {
-        throw UsageError("'" + std::string(text) + "' is not a time; after @, give whole nanoseconds");
-    }
-}
-
-timeline::Time Moment::on_timeline(timeline::Time start) const {
-    timeline::Time time = time_;
-    return is_absolute_ || !__builtin_add_overflow(start, time_, &time) ? time : timeline::end_of_time;
-}
-
-timeline::LossCount print(timeline::Reader& reader, timeline::Filter& filter,
-                          const timeline::Catalog& catalog, const PrintOptions& options,
-                          const OutputBuffer::Sink& sink) {
+void print(timeline::Reader& reader, timeline::Filter& filter, const timeline::Catalog& catalog,
+           const PrintOptions& options, const OutputBuffer::Sink& sink) {
     const bool is_text = options.format == LineFormat::text;
-    const bool has_window = options.from || options.to;
+    const bool has_window = options.range.is_bounded();
     const auto more_until = [&](timeline::Time time) {
         return options.wait_for_more && options.wait_for_more(time);
     };
@@ -36,12 +16,7 @@ timeline::LossCount print(timeline::Reader& reader, timeline::Filter& filter,
         while ((start = reader.find_start()) == timeline::no_time && more_until(timeline::end_of_time)) {
         }
     }
-    if (has_window && start == timeline::no_time) {
-        throw Error("--from and --to do not apply, since no event has a time");
-    }
-    const timeline::Time from = options.from ? options.from->on_timeline(start) : timeline::no_time;
-    const timeline::Time to = options.to ? options.to->on_timeline(start) : timeline::end_of_time;
-    if (from > to) throw UsageError("--from is later than --to");
+    const auto [from, to] = options.range.on_timeline(start);
 
     const std::unique_ptr<Writer> writer =
         is_text                               ? text_writer(sink, {start, options.colour}, reader, filter)
@@ -59,7 +34,7 @@ timeline::LossCount print(timeline::Reader& reader, timeline::Filter& filter,
         }
         writer->flush();
     } while (more_until(to));
-    return lost;
+    warn_of_loss(lost);
 }
 
 }  // namespace braid::exports

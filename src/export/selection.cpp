@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/error.hpp"
+#include "base/terminal.hpp"
 #include "export/watched.hpp"
 #include "timeline/merge.hpp"
 
@@ -24,8 +24,7 @@ bool same_machine(const SourceGroup& group, const timeline::ClockInfo& clock) {
 }  // namespace
 
 Selection::Selection(timeline::Context& context, const std::vector<timeline::SourceInfo>& sources,
-                     timeline::Streams streams, Parts parts, timeline::Filter& filter,
-                     const std::optional<Moment>& from, const std::optional<Moment>& to)
+                     timeline::Streams streams, Parts parts, timeline::Filter& filter, const Range& range)
     : context_(context), filter_(filter) {
     std::vector<SourceGroup> groups;
     bool has_several_hosts = false;
@@ -47,12 +46,7 @@ Selection::Selection(timeline::Context& context, const std::vector<timeline::Sou
         const timeline::Time start = parts_.back().reader.find_start();
         if (start != timeline::no_time && (start_ == timeline::no_time || start < start_)) start_ = start;
     }
-    if ((from || to) && start_ == timeline::no_time) {
-        throw Error("a range of time does not apply, since no event has a time");
-    }
-    if (from) from_ = from->on_timeline(start_);
-    if (to) to_ = to->on_timeline(start_);
-    if (from_ > to_) throw UsageError("--from is later than the end of the range");
+    std::tie(from_, to_) = range.on_timeline(start_);
 }
 
 void Selection::read(Part& part, const Visitor& visit) {
@@ -68,6 +62,11 @@ void Selection::read(Part& part, const Visitor& visit) {
         if (!visit(events, selected)) break;
     }
     throw_if_interrupted();
+}
+
+void warn_of_loss(const timeline::LossCount& lost) {
+    if (lost.events != 0 || lost.uncounted_gaps != 0)
+        print_warning("events lost while recording: " + lost.text() + "; braid:lost shows where");
 }
 
 }  // namespace braid::exports

@@ -1,6 +1,9 @@
 #pragma once
 
-#include "export/print.hpp"
+#include "export/range.hpp"
+#include "timeline/filter.hpp"
+#include "timeline/reader.hpp"
+#include "timeline/summary.hpp"
 
 namespace braid::exports {
 
@@ -27,8 +30,7 @@ public:
 
     /// There is a stream for each source. Throws if the times are wrong for these traces.
     Selection(timeline::Context& context, const std::vector<timeline::SourceInfo>& sources,
-              timeline::Streams streams, Parts parts, timeline::Filter& filter,
-              const std::optional<Moment>& from, const std::optional<Moment>& to);
+              timeline::Streams streams, Parts parts, timeline::Filter& filter, const Range& range);
 
     timeline::Context& context() { return context_; }
     const timeline::Filter& filter() const { return filter_; }
@@ -50,6 +52,9 @@ private:
     timeline::Time to_ = timeline::end_of_time;
     bool on_wall_clock_ = false;
 };
+
+/// Says nothing if nothing was lost.
+void warn_of_loss(const timeline::LossCount& lost);
 
 /// Calls `see(event, is_selected)` for a whole batch.
 template <typename See>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "export/digits.hpp"
+#include "base/digits.hpp"
 #include "export/output_buffer.hpp"
 #include "timeline/event.hpp"
 

@@ -1,12 +1,14 @@
 #pragma once
 
 #include "analysis/activity.hpp"
+#include "export/json.hpp"
 #include "export/output_buffer.hpp"
 #include "timeline/filter.hpp"
 #include "timeline/reader.hpp"
-#include "view/json.hpp"
 
 namespace braid::view {
+
+using exports::Json;
 
 /// A stream, and the catalog that its events belong to.
 struct Timeline {

@@ -64,11 +64,7 @@ std::optional<std::uint32_t> machine_of(const Index& index, const timeline::Even
 }
 
 void write_layout(Json& json, const Index& index) {
-    json.key("hosts").open('[');
-    for (const std::string& host : index.hosts) {
-        json.add(host);
-    }
-    json.close(']').key("threads").open('[');
+    json.key("hosts").list(index.hosts).key("threads").open('[');
     for (const analysis::Thread& thread : index.threads) {
         json.row(thread.pid, thread.tid, thread.name, thread.machine);
     }
@@ -91,11 +87,7 @@ void write_layout(Json& json, const Index& index) {
 }
 
 void write_subject(Json& json, const Subject& subject, const Index& index) {
-    json.key("paths").open('[');
-    for (const std::string& path : subject.paths) {
-        json.add(path);
-    }
-    json.close(']').key("sources").open('[');
+    json.key("paths").list(subject.paths).key("sources").open('[');
     for (std::size_t number = 0; number < subject.sources.size(); ++number) {
         const timeline::SourceInfo& source = subject.sources[number];
         const timeline::Alignment& alignment = subject.alignments[number];
@@ -128,7 +120,7 @@ void Session::build_index(const std::stop_token& stop) {
     try {
         timeline::Filter all({});
         exports::Selection machines(*subject_.context, subject_.sources, std::move(subject_.streams),
-                                    exports::Selection::Parts::per_machine, all, {}, {});
+                                    exports::Selection::Parts::per_machine, all, {});
         lock.lock();
         index_.origin = machines.start();
         Indexer indexer(subject_.context->catalog, index_);

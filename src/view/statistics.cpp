@@ -7,6 +7,8 @@
 namespace braid::view {
 namespace {
 
+using exports::Json;
+
 /// A flame graph is sent with about this many frames at most. The page shows the rest as one in each parent.
 constexpr std::size_t most_frames = 20'000;
 

@@ -2,8 +2,8 @@
 
 #include <random>
 
+#include "base/digits.hpp"
 #include "base/escape.hpp"
-#include "export/digits.hpp"
 #include "support/ctf_sample.hpp"
 #include "support/process.hpp"
 
@@ -95,8 +95,7 @@ TEST_F(Printing, TextIsAlignedAndIndented) {
    0.000012345 main 101  } sell         12.345 us
    2.000000200        7  ship ends      id=9 2.000 s
 )");
-    EXPECT_EQ(outcome.errors,
-              "braid: warning: events lost while recording: 12; the braid:lost lines show where\n");
+    EXPECT_EQ(outcome.errors, "braid: warning: events lost while recording: 12; braid:lost shows where\n");
 }
 
 TEST_F(Printing, JsonLinesHoldEverything) {

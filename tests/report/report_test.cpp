@@ -26,6 +26,19 @@ void expect_values(const Json& actual, const std::string& expected) {
     }
 }
 
+TEST(Report, NamesTheShortSpansThatFillASlowOne) {
+    Script script;
+    script.span(1, 2, 101, "run");
+    script.span(1000, 2000, 101, "run");
+    for (std::int64_t begin = 1010; begin < 1900; begin += 100) {
+        script.span(begin, begin + 80, 101, "rehash");
+    }
+    script.span(3000, 3001, 101, "run");
+    expect_values(
+        report_of({script.write()}),
+        R"({"slowest/0/duration":1000,"slowest/0/repeated":{"name":"rehash","count":9,"self":720}})");
+}
+
 TEST(Report, AddsUpSpans) {
     Script script;
     for (std::int64_t index = 1; index <= 100; ++index) {

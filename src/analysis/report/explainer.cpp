@@ -66,13 +66,21 @@ void Explainer::span_end(const Thread& thread, const Span& span, const Event* /*
     if (span.end <= begin_ || span.kind == Span::Kind::async || span.kind == Span::Kind::system_call) return;
     for (Case& found : cases_) {
         const Instance& instance = found.explanation.instance;
+        const bool is_inside = thread.index == instance.thread && span.kind != Span::Kind::decoded_call &&
+                               (instance.span.kind == Span::Kind::async || span.depth > instance.span.depth);
+        if (is_inside && span.begin >= instance.span.begin && span.end <= instance.span.end) {
+            if (span.name->index >= found.repetitions.size()) found.repetitions.resize(span.name->index + 1);
+            Repetition& repetition = found.repetitions[span.name->index];
+            repetition.name = span.name;
+            ++repetition.count;
+            add_time(repetition.self, span.duration() - span.children);
+        }
         if (!matters(overlap(span, instance.span), instance.span)) continue;
         const Watched& watched = threads_[thread.index];
         SeenSpan seen{thread.index, span, watched.mark_time >= span.begin ? watched.mark : ""};
         if (thread.index != instance.thread) {
             found.spans.push_back(std::move(seen));
-        } else if (fills_most_of(span, instance.span) && span.kind != Span::Kind::decoded_call &&
-                   (instance.span.kind == Span::Kind::async || span.depth > instance.span.depth)) {
+        } else if (is_inside && fills_most_of(span, instance.span)) {
             found.explanation.inside.insert(found.explanation.inside.begin(), std::move(seen));
         }
     }
@@ -165,6 +173,13 @@ std::vector<Explanation> Explainer::result() const {
     for (const Case& found : cases_) {
         explanations.push_back(found.explanation);
         if (found.explanation.longest_wait) explanations.back().cause = find_cause(found);
+        const std::vector<SeenSpan>& inside = found.explanation.inside;
+        for (const Repetition& repetition : found.repetitions) {
+            const bool is_named = !inside.empty() && inside.back().span.name == repetition.name;
+            if (repetition.count > 1 && !is_named &&
+                repetition.self > found.explanation.instance.span.duration() / 2)
+                explanations.back().repeated = repetition;
+        }
     }
     return explanations;
 }

@@ -37,6 +37,13 @@ struct Cause {
     std::optional<StateInterval> state;
 };
 
+/// The spans of one name inside an instance.
+struct Repetition {
+    const Name* name = nullptr;
+    std::uint64_t count = 0;
+    Time self = 0;
+};
+
 /// Where the time of one instance went, on its thread.
 struct Explanation {
     Instance instance;
@@ -47,6 +54,8 @@ struct Explanation {
     std::map<std::string, Time> asleep_in;
     /// The spans that each hold over half of it, from the outside in.
     std::vector<SeenSpan> inside;
+    /// Several spans whose self times together hold over half of it.
+    std::optional<Repetition> repeated;
     /// Cut to the instance. Only if it is at least a tenth of it.
     std::optional<StateInterval> longest_wait;
     std::optional<Cause> cause;
@@ -75,6 +84,8 @@ private:
         /// Of other threads, and only if they overlap enough of the instance to matter.
         std::vector<SeenSpan> spans;
         std::vector<SeenInterval> intervals;
+        /// By the name's index.
+        std::vector<Repetition> repetitions;
         /// Where the thread ran after its longest wait.
         std::int32_t next_cpu = no_id;
         Time longest_wait_end = 0;

@@ -25,9 +25,7 @@ FunctionTotals& Profile::of(const Name& name) {
 }
 
 void Statistics::describe(const Thread& thread) {
-    if (thread.index < threads.size()) return;
-    threads.push_back({&thread});
-    covered_.emplace_back();
+    if (thread.index == threads.size()) threads.push_back({&thread});
 }
 
 SpanTotals& Statistics::totals_of(const Span& span) {
@@ -36,10 +34,14 @@ SpanTotals& Statistics::totals_of(const Span& span) {
     return *(totals = totals ? totals : &spans.emplace_back(SpanTotals{span.name, span.kind}));
 }
 
-std::uint64_t& Statistics::covered(const Thread& thread, const Span& span) {
-    std::vector<std::uint64_t>& by_name = covered_[thread.index][span.kind == Span::Kind::decoded_call];
-    if (span.name->index >= by_name.size()) by_name.resize(span.name->index + 1);
-    return by_name[span.name->index];
+inline std::uint64_t& Statistics::covered(const Thread& thread, const Span& span) {
+    const std::uint32_t stack = 2 * thread.index + (span.kind == Span::Kind::decoded_call);
+    const std::uint64_t key = std::uint64_t{stack} << 32 | span.name->index;
+    auto*& recent = recently_covered_[(span.name->index + stack * 197) % recently_covered_.size()];
+    if (!recent || recent->first != key) [[unlikely]] {
+        recent = &*covered_.try_emplace(key).first;
+    }
+    return recent->second;
 }
 
 /// The part of `amount` that spans of the same name inside this one have not already counted.

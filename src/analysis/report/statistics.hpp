@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <unordered_map>
 
 #include "analysis/activity.hpp"
 #include "analysis/report/distribution.hpp"
@@ -104,8 +105,10 @@ private:
     std::size_t slowest_count_;
     /// By name and kind.
     std::vector<std::array<SpanTotals*, 5>> span_index_;
-    /// By thread and name: how much the outermost finished spans have covered so far, then the decoded calls.
-    std::vector<std::array<std::vector<std::uint64_t>, 2>> covered_;
+    /// By thread, stack and name: how much the outermost finished spans have covered so far. A table of every
+    /// thread and name would be quicker, but outgrows the trace.
+    std::unordered_map<std::uint64_t, std::uint64_t> covered_;
+    std::array<std::pair<const std::uint64_t, std::uint64_t>*, 4096> recently_covered_{};
 };
 
 }  // namespace braid::analysis

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "base/counted.hpp"
 #include "base/escape.hpp"
-#include "base/quantity.hpp"
 #include "export/line_plan.hpp"
 #include "export/report/findings.hpp"
 
@@ -22,10 +22,6 @@ std::string percentage(std::uint64_t part, std::uint64_t whole) {
     std::snprintf(text, sizeof text, "%.1f%%",
                   whole == 0 ? 0 : 100.0 * static_cast<double>(part) / static_cast<double>(whole));
     return text;
-}
-
-std::string counted(std::uint64_t count, const std::string& noun) {
-    return format_count(count) + " " + noun + (count == 1 ? "" : "s");
 }
 
 std::string duration_or_dash(Time time) {
@@ -253,6 +249,11 @@ private:
             extend(
                 chain, " > ",
                 &seen == &explanation.inside.back() ? span_title(seen) : terminal_text(seen.span.name->text));
+        }
+        if (const auto& repeated = explanation.repeated) {
+            extend(chain, " > ",
+                   format_count(repeated->count) + " × " + terminal_text(repeated->name->text) + " (" +
+                       format_duration(repeated->self) + ")");
         }
         line("mostly", chain.empty() ? "" : "in " + chain);
         if (explanation.cause) line("cause ", cause_title(*explanation.cause, *explanation.longest_wait));

@@ -6,8 +6,9 @@
 
 #include "base/bytes.hpp"
 
-/// Decimal digits, eight at a time. Each function may write up to 8 bytes past the end that it returns.
-namespace braid::exports {
+/// Decimal digits, eight at a time, which is quicker than `std::to_chars`. Each function may write up to 8
+/// bytes past the end that it returns.
+namespace braid {
 
 inline constexpr std::uint64_t ten_to_the_8 = 100'000'000;
 
@@ -55,4 +56,4 @@ inline char* put_signed(char* out, std::int64_t number) {
     return put_decimal(out + (number < 0), number < 0 ? -bits : bits);
 }
 
-}  // namespace braid::exports
+}  // namespace braid

@@ -6,9 +6,10 @@
 
 #include "base/escape.hpp"
 
-namespace braid::view {
+namespace braid::exports {
 
-/// Writes JSON from left to right, and places the commas.
+/// Writes JSON from left to right, and places the commas. nlohmann-json would let through the control
+/// characters that JSON allows and a terminal obeys.
 class Json {
 public:
     /// `open` takes `{` or `[`, and `close` its partner.
@@ -47,14 +48,30 @@ public:
         (add(values), ...);
         return close(']');
     }
-
-    std::string take() { return std::move(text_); }
-
-private:
+    Json& list(const auto& values) {
+        open('[');
+        for (const auto& value : values) {
+            add(value);
+        }
+        return close(']');
+    }
+    /// An object, from pairs of a name and a value.
+    Json& members(const auto& pairs) {
+        open('{');
+        for (const auto& [name, value] : pairs) {
+            member(name, value);
+        }
+        return close('}');
+    }
+    /// A value that is JSON already.
     Json& literal(std::string_view text) {
         separate() += text;
         return *this;
     }
+
+    std::string take() { return std::move(text_); }
+
+private:
     std::string& separate() {
         if (!is_first_) text_ += ',';
         is_first_ = false;
@@ -65,4 +82,4 @@ private:
     bool is_first_ = true;
 };
 
-}  // namespace braid::view
+}  // namespace braid::exports
