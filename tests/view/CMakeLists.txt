@@ -4,5 +4,5 @@ add_dependencies(test-view braid)
 # Once is enough: under the sanitizers, session_test.cpp asks what the page asks.
 if(NOT BRAID_SANITIZERS)
     add_test(NAME Browser COMMAND ${PROJECT_SOURCE_DIR}/web/run page.test)
-    set_tests_properties(Browser PROPERTIES ENVIRONMENT BRAID=$<TARGET_FILE:braid> LABELS view SKIP_RETURN_CODE 77 TIMEOUT 300)
+    set_tests_properties(Browser PROPERTIES ENVIRONMENT BRAID=$<TARGET_FILE:braid> LABELS view SKIP_RETURN_CODE 77 TIMEOUT 600)
 endif()

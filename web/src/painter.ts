@@ -94,18 +94,22 @@ export class Painter {
 
   private drawLabels(track: Track, pieces: Pieces, top: number): void {
     const { context, scale, palette } = this;
+    const isNarrow = (piece: number) => pieces.end(piece) - pieces.begin(piece) < 8 * scale.perPixel;
     for (let piece = 0; piece < pieces.length; ++piece) {
-      if (pieces.end(piece) - pieces.begin(piece) < 8 * scale.perPixel) continue;
-      const left = Math.max(scale.x(pieces.begin(piece)), 0);
-      const right = scale.x(pieces.end(piece));
+      const first = piece;
       const label = pieces.value(piece);
-      if (track.kind !== "state" && flagsOf(label) & flag.unfinished) this.drawTear(right - 1, top, -1);
-      if (track.kind !== "state" && flagsOf(label) & flag.partial) {
-        this.drawTear(right - 1, top, -1);
-        this.drawTear(scale.x(pieces.begin(piece)), top, 1);
-      }
+      const isBand = isNarrow(piece);
+      // Narrow pieces of one name that touch are labelled together.
+      while (isBand && piece + 1 < pieces.length && pieces.value(piece + 1) === label && isNarrow(piece + 1) &&
+        pieces.begin(piece + 1) - pieces.end(piece) < 2 * scale.perPixel) ++piece;
+      if (isBand && (track.kind === "state" || pieces.end(piece) - pieces.begin(first) < 80 * scale.perPixel)) continue;
+      const left = Math.max(scale.x(pieces.begin(first)), 0);
+      const right = scale.x(pieces.end(piece));
+      const flags = isBand || track.kind === "state" ? 0 : flagsOf(label);
+      if (flags & (flag.unfinished | flag.partial)) this.drawTear(right - 1, top, -1);
+      if (flags & flag.partial) this.drawTear(scale.x(pieces.begin(piece)), top, 1);
       const { text, alpha } = this.look(track, label);
-      const fitted = this.fit(text, Math.min(right, scale.width) - left - 8);
+      const fitted = this.fit(isBand ? `mostly ${text}` : text, Math.min(right, scale.width) - left - 8);
       if (!fitted) continue;
       context.fillStyle = isAsleep(track, label) || alpha < 1 ? palette.text : palette.label;
       context.fillText(fitted, left + 6, top + laneHeight / 2);

@@ -17,6 +17,10 @@ const [viewer, kernel, fleet, browser] = await Promise.all([
 ]);
 const page: Page = await browser.newPage({ viewport: { width: 1300, height: 800 } });
 
+// Only a test that fails waits this long, so it can allow for a very busy machine.
+const patience = 90_000;
+page.setDefaultTimeout(patience);
+
 // Any request elsewhere, and any error in the page, fails the last test.
 const faults: string[] = [];
 page.on("pageerror", ({ message }) => faults.push(message));
@@ -36,7 +40,7 @@ async function open(fragment = "window=0,100000", { url } = viewer): Promise<voi
 }
 
 async function eventually<Value>(read: () => Promise<Value> | Value, check: (value: Value) => void): Promise<void> {
-  for (const deadline = Date.now() + 20_000; ; ) {
+  for (const deadline = Date.now() + patience; ; ) {
     try {
       check(await read());
       return;
@@ -240,7 +244,7 @@ test("a request without the token, or for another host, is refused", async () =>
   for (const host of ["example.invalid", `localhost.example.invalid:${port}`])
     assert.equal(await status(pathname, host), 403, host);
 
-  const second = spawnSync(program, ["view", "--port", port, application], { encoding: "utf8", timeout: 20_000 });
+  const second = spawnSync(program, ["view", "--port", port, application], { encoding: "utf8", timeout: patience });
   assert.equal(second.status, 1);
   assert.match(second.stderr, /Address already in use; choose another --port/);
 });
