@@ -4,18 +4,16 @@
 
 #include <utility>
 
+#include "base/leb128.hpp"
+
 namespace braid::symbols {
 namespace {
 
 std::uint64_t take_leb128(ByteReader& reader, bool is_signed = false) {
-    std::uint64_t number = 0;
-    for (unsigned shift = 0;;) {
-        const std::uint64_t byte = reader.u8();
-        if (shift < 64) number |= (byte & 0x7f) << shift;
-        shift = std::min(shift + 7, 64U);
-        if (byte & 0x80) continue;
-        return is_signed && byte & 0x40 && shift < 64 ? number | ~std::uint64_t{0} << shift : number;
-    }
+    const Leb128 number = read_leb128(reader.rest(), is_signed);
+    if (number.size == 0) throw CutShort();
+    reader.take(number.size);
+    return number.value;
 }
 
 class LineMachine {
