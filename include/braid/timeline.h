@@ -35,7 +35,7 @@ const char* braid_error(void);
 braid_timeline* braid_timeline_open(const char* const* paths, size_t count);
 /* Also ends its bindings. Takes null. */
 void braid_timeline_close(braid_timeline* timeline);
-/* 1 with the next event, 0 at the end, -1 on failure. */
+/* 1 with the next event, 0 at the end, -1 on failure, such as a file that has shrunk. */
 int braid_timeline_next(braid_timeline* timeline, const braid_event** event);
 /* Moves to the first event at or after `time`; INT64_MIN rewinds. 0, or -1 on failure. */
 int braid_timeline_seek(braid_timeline* timeline, int64_t time);
@@ -57,6 +57,7 @@ braid_value braid_event_fields(const braid_event* event);
 /* The payload as it was written, in the writer's byte order. */
 const void* braid_event_record(const braid_event* event, size_t* size);
 
+/* A later version may add kinds at the end. */
 enum braid_kind {
     BRAID_KIND_ABSENT,
     BRAID_KIND_BOOLEAN,

@@ -17,6 +17,7 @@ namespace braid {
 /// event. Each `as_` function throws Error if the value is of another kind or does not fit.
 class __attribute__((visibility("default"))) Value {
 public:
+    /// A later version may add kinds at the end.
     enum class Kind { absent, boolean, unsigned_integer, signed_integer, real, text, array, structure };
 
     /// An absent value.
@@ -95,17 +96,33 @@ public:
 
 private:
     friend struct TimelineAccess;
+    Event() = default;
     const void* state_ = nullptr;
 };
 
-struct TimelineOptions {
+class __attribute__((visibility("default"))) TimelineOptions {
+public:
+    TimelineOptions();
+    TimelineOptions(const TimelineOptions& other);
+    TimelineOptions& operator=(const TimelineOptions& other);
+    ~TimelineOptions();
+
     /// Where the traced machine's binaries are, for symbols.
-    std::string sysroot;
-    /// Moves traces by hand. Each is `TRACE=DURATION`, such as `perf.data=-1.5ms`.
-    std::vector<std::string> offsets;
+    TimelineOptions& set_sysroot(std::string_view folder);
+    /// Moves one of the traces by hand, after whatever alignment is known.
+    TimelineOptions& add_offset(std::string_view trace, std::int64_t nanoseconds);
+
+private:
+    friend struct TimelineAccess;
+    struct __attribute__((visibility("hidden"))) State;
+    std::unique_ptr<State> state_;
 };
 
 /// Traces merged in order of time. Use each timeline from one thread at a time.
+///
+/// Files are mapped. If one shrinks, what it lost reads as zeros, and `next` and `seek` throw Error from then
+/// on. For that, a handler of SIGBUS exists while any timeline does; it passes all other signals to the one
+/// before it.
 class __attribute__((visibility("default"))) Timeline {
 public:
     /// Throws Error if a path cannot be read or is no trace. Damage only gives warnings.
@@ -127,6 +144,7 @@ public:
 
     /// Damage, with its file and offset, and doubts about alignment. More may come while reading.
     const std::vector<std::string>& warnings() const noexcept;
+    /// Also true if a file has shrunk, so ask it after stopping early.
     bool found_damage() const noexcept;
 
     /// For `for (const Event& event : timeline)`, which goes on from the current place.
@@ -134,6 +152,7 @@ public:
     public:
         const Event& operator*() const { return *event_; }
         Iterator& operator++() { return *this = timeline_->begin(); }
+        bool operator==(const Iterator& other) const { return event_ == other.event_; }
         bool operator!=(const Iterator& other) const { return event_ != other.event_; }
 
     private:

@@ -43,12 +43,14 @@ struct TimelineAccess {
         return result;
     }
 
+    static Event blank_event() { return {}; }
     static void set(Event& event, const timeline::Event* inner) { event.state_ = inner; }
     static const timeline::Event& inner(const Event& event) {
         return *static_cast<const timeline::Event*>(event.state_);
     }
 
     static const timeline::Catalog& catalog(Timeline& timeline);
+    static const TimelineOptions::State& inner(const TimelineOptions& options);
 
     static FieldHandle wrap(BoundField* inner) {
         FieldHandle handle;

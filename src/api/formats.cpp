@@ -15,8 +15,10 @@
 #include "formats/ctf/trace.hpp"
 #include "formats/ftrace/open.hpp"
 #include "formats/lttng0/open.hpp"
+#include "formats/perf/header.hpp"
 #include "formats/perf/open.hpp"
 #include "formats/recording/recording.hpp"
+#include "formats/tracepoint/tracing_data.hpp"
 
 namespace braid::timeline {
 namespace {
@@ -52,8 +54,9 @@ std::vector<Source> open_folder_entry(const Input& entry, Context& context) {
     return open_single_trace(file, context);
 }
 
-/// Readers map their input and seek in it, so a pipe is first copied to a file without a name.
-Descriptor copy_to_file(int pipe, const std::string& name) {
+/// Readers map their input and seek in it, so a pipe is first copied to a file without a name. With
+/// `is_for_trace`, only the head is copied of what cannot be one, which may have no end.
+Descriptor copy_to_file(int pipe, const std::string& name, bool is_for_trace) {
     const char* chosen = std::getenv("TMPDIR");
     const std::string folder = chosen && *chosen ? chosen : "/tmp";
     std::string path = folder + "/braid-XXXXXX";
@@ -61,28 +64,33 @@ Descriptor copy_to_file(int pipe, const std::string& name) {
     if (!copy) throw_errno("cannot keep a copy of " + name + " in " + folder + " (TMPDIR)");
     unlink(path.c_str());
     std::string buffer(1 << 16, '\0');
+    std::string head;
     while (const ssize_t size = read(pipe, buffer.data(), buffer.size())) {
         if (size < 0 && errno == EINTR) continue;
         if (size < 0) throw_errno("cannot read " + name);
         write_all(copy.get(), {buffer.data(), static_cast<std::size_t>(size)}, folder + " (TMPDIR)");
+        head.append(buffer, 0, std::min<std::size_t>(size, head_size - head.size()));
+        if (is_for_trace && head.size() == head_size && !perf::has_magic(head) &&
+            !head.starts_with(tracepoint::tracing_magic))
+            break;
     }
     return copy;
 }
 
 }  // namespace
 
-Input examine_input(const std::string& path, Descriptor& copy) {
+Input examine_input(const std::string& path, Descriptor& copy, bool is_for_trace) {
     Input input{.path = path, .name = path == "-" ? "standard input" : path};
     struct stat status{};
     if (path == "-") {
         if (isatty(STDIN_FILENO)) throw UsageError("standard input is a terminal; pipe a trace into it");
-        copy = copy_to_file(STDIN_FILENO, input.name);
+        copy = copy_to_file(STDIN_FILENO, input.name, is_for_trace);
     } else if (stat(path.c_str(), &status) != 0) {
         throw_errno("cannot open " + path);
     } else if (S_ISFIFO(status.st_mode)) {
         const Descriptor pipe(open(path.c_str(), O_RDONLY | O_CLOEXEC));
         if (!pipe) throw_errno("cannot open " + path);
-        copy = copy_to_file(pipe.get(), path);
+        copy = copy_to_file(pipe.get(), path, is_for_trace);
     }
     if (copy) input.path = "/proc/self/fd/" + std::to_string(copy.get());
     input.is_folder = S_ISDIR(status.st_mode);
@@ -98,7 +106,7 @@ std::vector<Source> try_open_sources(const Input& input, Context& context) {
 
 std::vector<Source> open_sources(const std::string& path, Context& context) {
     Descriptor copy;
-    const Input input = examine_input(path, copy);
+    const Input input = examine_input(path, copy, true);
     if (std::vector<Source> sources = try_open_sources(input, context); !sources.empty()) return sources;
     const bool is_empty = input.is_folder ? list_folder(input.path).empty() : input.head.empty();
     throw Error(input.name + (is_empty ? " is empty" : " is not a trace") +

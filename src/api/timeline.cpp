@@ -4,6 +4,7 @@
 
 #include "api/access.hpp"
 #include "api/traces.hpp"
+#include "base/mapping_watch.hpp"
 #include "timeline/merge.hpp"
 #include "timeline/reader.hpp"
 
@@ -158,22 +159,63 @@ Value Event::operator[](FieldHandle field) const {
     return bound->fields[index] ? Access::wrap(event[*bound->fields[index]]) : Value();
 }
 
+struct TimelineOptions::State {
+    timeline::OpenOptions opening;
+    std::vector<std::string> offsets;
+};
+
+const TimelineOptions::State& TimelineAccess::inner(const TimelineOptions& options) {
+    return *options.state_;
+}
+
+TimelineOptions::TimelineOptions() : state_(std::make_unique<State>()) {}
+TimelineOptions::TimelineOptions(const TimelineOptions& other)
+    : state_(std::make_unique<State>(*other.state_)) {}
+TimelineOptions::~TimelineOptions() = default;
+
+TimelineOptions& TimelineOptions::operator=(const TimelineOptions& other) {
+    if (this != &other) *state_ = *other.state_;
+    return *this;
+}
+
+TimelineOptions& TimelineOptions::set_sysroot(std::string_view folder) {
+    state_->opening.sysroot = folder;
+    return *this;
+}
+
+TimelineOptions& TimelineOptions::add_offset(std::string_view trace, std::int64_t nanoseconds) {
+    state_->offsets.push_back(std::string(trace) + "=" + std::to_string(nanoseconds) + "ns");
+    return *this;
+}
+
 struct Timeline::State {
     State(const std::vector<std::string>& paths, const TimelineOptions& options)
-        : traces(paths, options.offsets, {.sysroot = options.sysroot},
-                 [this](const std::string& message) { warnings.push_back(message); }),
-          reader(timeline::merge(traces.take_streams())) {}
+        : traces(watch.checked([&] {
+              return std::make_unique<timeline::Traces>(
+                  paths, Access::inner(options).offsets, Access::inner(options).opening,
+                  [this](const std::string& message) { warnings.push_back(message); });
+          })),
+          reader(timeline::merge(traces->take_streams())) {}
 
+    /// Apart from `next`, so that the common path there stays short.
+    [[gnu::noinline]] bool refill() {
+        waiting = {};
+        watch.check(0);
+        waiting = watch.checked([&] { return reader.next(); }, 0);
+        return !waiting.empty();
+    }
+
+    MappingWatch watch;
     std::vector<std::string> warnings;
-    timeline::Traces traces;
+    std::unique_ptr<timeline::Traces> traces;
     timeline::Reader reader;
     std::span<const timeline::Event> waiting;
-    Event current;
+    Event current = Access::blank_event();
     std::deque<BoundField> fields;
 };
 
 const timeline::Catalog& TimelineAccess::catalog(Timeline& timeline) {
-    return timeline.state_->traces.context().catalog;
+    return timeline.state_->traces->context().catalog;
 }
 
 Timeline::Timeline(const std::vector<std::string>& paths, const TimelineOptions& options)
@@ -184,8 +226,7 @@ Timeline::~Timeline() = default;
 
 const Event* Timeline::next() {
     State& state = *state_;
-    if (state.waiting.empty()) state.waiting = state.reader.next();
-    if (state.waiting.empty()) return nullptr;
+    if ((state.waiting.empty() || state.watch.has_failed()) && !state.refill()) return nullptr;
     Access::set(state.current, state.waiting.data());
     state.waiting = state.waiting.subspan(1);
     return &state.current;
@@ -193,7 +234,12 @@ const Event* Timeline::next() {
 
 void Timeline::seek(std::int64_t time) {
     state_->waiting = {};
-    state_->reader.seek(time);
+    state_->watch.checked(
+        [&] {
+            state_->reader.seek(time);
+            return true;
+        },
+        0);
 }
 
 void Timeline::rewind() {
@@ -205,14 +251,14 @@ FieldHandle Timeline::field(std::string_view event_name, std::string_view field_
         if (bound.event_name == event_name && bound.field_name == field_name) return Access::wrap(&bound);
     }
     state_->fields.push_back(
-        {state_->traces.context().catalog, std::string(event_name), std::string(field_name)});
+        {state_->traces->context().catalog, std::string(event_name), std::string(field_name)});
     state_->fields.back().catch_up();
     return Access::wrap(&state_->fields.back());
 }
 
 std::vector<std::string> Timeline::event_names() const {
     std::set<std::string> names;
-    for (const timeline::EventClass& event_class : state_->traces.context().catalog.classes()) {
+    for (const timeline::EventClass& event_class : state_->traces->context().catalog.classes()) {
         names.insert(event_class.name);
     }
     return {names.begin(), names.end()};
@@ -223,7 +269,7 @@ const std::vector<std::string>& Timeline::warnings() const noexcept {
 }
 
 bool Timeline::found_damage() const noexcept {
-    return state_->traces.context().warnings.found_damage();
+    return state_->traces->context().warnings.found_damage() || state_->watch.look();
 }
 
 }  // namespace braid

@@ -4,10 +4,29 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include <atomic>
+
 #include "base/descriptor.hpp"
 #include "base/error.hpp"
+#include "base/file_limit.hpp"
+#include "base/mapping_watch.hpp"
+#include "base/quantity.hpp"
 
 namespace braid {
+namespace {
+
+/// Linux allows a process 65,530 mappings by default, and memory cannot be allocated once they are used up.
+constexpr std::size_t most_mapped_files = 50'000;
+
+std::atomic<std::size_t> mapped_files = 0;
+
+}  // namespace
+
+void check_file_limit(std::size_t count, const std::string& place) {
+    if (mapped_files + count <= most_mapped_files) return;
+    throw Error(place + ": over " + format_count(most_mapped_files) +
+                " files would be open at once; read fewer traces or streams at a time");
+}
 
 MappedFile::MappedFile(std::string path) : path_(std::move(path)) {
     // Without O_NONBLOCK, opening a named pipe would wait for a writer.
@@ -17,10 +36,13 @@ MappedFile::MappedFile(std::string path) : path_(std::move(path)) {
     if (!S_ISREG(status.st_mode)) throw Error("cannot read " + path_ + ": it is not a regular file");
     if (status.st_size == 0) return;
     if (!std::in_range<std::size_t>(status.st_size)) throw_errno("cannot map " + path_, EFBIG);
+    check_file_limit(1, path_);
     const auto size = static_cast<std::size_t>(status.st_size);
     void* start = mmap(nullptr, size, PROT_READ, MAP_SHARED, file.get(), 0);
     if (start == MAP_FAILED) throw_errno("cannot map " + path_);
     bytes_ = {static_cast<const std::uint8_t*>(start), size};
+    ++mapped_files;
+    watch_mapping(path_, bytes_);
 }
 
 MappedFile::MappedFile(MappedFile&& other) noexcept
@@ -33,7 +55,10 @@ MappedFile& MappedFile::operator=(MappedFile&& other) noexcept {
 }
 
 MappedFile::~MappedFile() {
-    if (!bytes_.empty()) munmap(const_cast<std::uint8_t*>(bytes_.data()), bytes_.size());
+    if (bytes_.empty()) return;
+    unwatch_mapping(bytes_.data());
+    --mapped_files;
+    munmap(const_cast<std::uint8_t*>(bytes_.data()), bytes_.size());
 }
 
 }  // namespace braid

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/error.hpp"
+#include "base/mapping_watch.hpp"
 #include "base/terminal.hpp"
 
 namespace braid {
@@ -19,6 +20,8 @@ void write_all(int descriptor, std::string_view data, const std::string& name) {
 }
 
 void write_standard_output(std::string_view data) {
+    // Looking at this many files costs less than the write.
+    check_mappings(256);
     clear_status_line();
     write_all(STDOUT_FILENO, data, "standard output");
 }

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/interruption.hpp"
+#include "base/mapping_watch.hpp"
 #include "base/terminal.hpp"
 #include "cli/help.hpp"
 
@@ -17,7 +18,9 @@ int run_program(CLI::App& parser, int count, char** arguments, const Action& act
         parser.set_version_flag("--version", "braid " BRAID_VERSION, "Print the version");
         style_help(parser);
         parser.parse(count, arguments);
-        const int status = action();
+        MappingWatch watch;
+        watch.cover_process();
+        const int status = watch.checked(action);
         end_if_interrupted();
         return status;
     } catch (const CLI::Success& request) {

@@ -10,6 +10,7 @@
 
 #include "base/error.hpp"
 #include "base/folder.hpp"
+#include "base/mapping_watch.hpp"
 #include "base/output.hpp"
 
 namespace braid::exports {
@@ -87,6 +88,7 @@ void PendingOutput::write(std::string_view data) {
 void PendingOutput::commit() {
     create();
     throw_if_interrupted();
+    check_mappings();
     if (temporary_.empty()) return;
     if (std::rename(temporary_.c_str(), target_.c_str()) != 0) throw_errno("cannot create " + name_);
     temporary_.clear();

@@ -37,7 +37,7 @@ std::uint64_t drain_leftovers(const std::string& folder, const std::string& dest
 
 /// Without the ledger, the packets themselves say where a stream was cut.
 void repair_stream(const std::string& path) {
-    const MappedFile file(path);
+    MappedFile file(path);
     const Bytes bytes = file.bytes();
     std::size_t end = 0;
     for (tracer::PacketHeader header; end + sizeof header <= bytes.size(); end += header.packet_bits / 8) {
@@ -46,6 +46,7 @@ void repair_stream(const std::string& path) {
             header.packet_bits = swap_bytes(header.packet_bits);
         if (header.packet_bits / 8 < sizeof header || header.packet_bits / 8 > bytes.size() - end) break;
     }
+    file = {};
     if (truncate(path.c_str(), static_cast<off_t>(end)) != 0) throw_errno("cannot repair " + path);
 }
 

@@ -10,6 +10,7 @@
 
 #include "base/descriptor.hpp"
 #include "base/error.hpp"
+#include "base/mapping_watch.hpp"
 
 namespace braid::symbols {
 namespace {
@@ -39,6 +40,7 @@ void append_notes(Elf_Data* data, std::vector<Note>& notes) {
 }  // namespace
 
 void ElfFile::Closer::operator()(Elf* handle) const {
+    unwatch_mapping(elf_rawfile(handle, nullptr));
     elf_end(handle);
 }
 
@@ -54,6 +56,7 @@ ElfFile::ElfFile(std::string path) : path_(std::move(path)) {
     std::size_t size = 0;
     const char* start = elf_rawfile(handle(), &size);
     bytes_ = as_bytes({start, size});
+    watch_mapping(path_, bytes_);
     elf_cntl(handle(), ELF_C_FDDONE);
 
     byte_order_ = header.e_ident[EI_DATA] == ELFDATA2MSB ? std::endian::big : std::endian::little;

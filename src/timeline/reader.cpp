@@ -2,9 +2,18 @@
 
 #include <algorithm>
 
+#include "base/mapping_watch.hpp"
+
 namespace braid::timeline {
+namespace {
+
+/// How many files each batch looks at for a cut: all of a small trace, at little cost in a large one.
+constexpr std::size_t files_per_batch = 4;
+
+}  // namespace
 
 void Reader::seek(Time from, Time to) {
+    check_mappings();
     stream_->seek(from);
     from_ = from;
     to_ = to;
@@ -28,6 +37,7 @@ inline void Reader::name_thread(Event& event) {
 std::span<const Event> Reader::next() {
     while (!finished_) {
         std::span<Event> events = stream_->next();
+        check_mappings(files_per_batch);
         finished_ = events.empty();
         for (Event& event : events) {
             name_thread(event);
@@ -40,6 +50,7 @@ std::span<const Event> Reader::next() {
         }
         if (!events.empty()) return events;
     }
+    check_mappings();
     return {};
 }
 

@@ -1,5 +1,7 @@
 #include "timeline/warnings.hpp"
 
+#include "base/mapping_watch.hpp"
+
 namespace braid::timeline {
 
 void Warnings::damage(const std::string& file, std::uint64_t offset, const std::string& problem) {
@@ -7,7 +9,8 @@ void Warnings::damage(const std::string& file, std::uint64_t offset, const std::
     unsigned& reports = reports_per_file_[file];
     if (reports > most_per_file) return;
     const std::string message = file + ", offset " + std::to_string(offset) + ": " + problem;
-    if (given_.contains(message)) return;
+    // What a file has lost since it was mapped looks like damage, but is reported as an error.
+    if (given_.contains(message) || has_mapping_failed(256)) return;
     note(++reports <= most_per_file ? message : file + ": there is more damage, which is not listed");
 }
 

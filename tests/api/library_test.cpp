@@ -56,7 +56,8 @@ TEST(TimelineLibrary, AHandleServesEveryLayoutOfItsEvent) {
     const TemporaryFolder folder;
     write_orders(folder / "big", std::endian::big, 4);
     write_orders(folder / "little", std::endian::little, 8);
-    Timeline timeline({folder / "big", folder / "little"}, {.offsets = {folder / "little=+5ns"}});
+    Timeline timeline({folder / "big", folder / "little"},
+                      TimelineOptions().add_offset(folder / "little", 5));
     const FieldHandle id = timeline.field("order", "id");
     EXPECT_TRUE(id);
     EXPECT_FALSE(timeline.field("order", "missing"));

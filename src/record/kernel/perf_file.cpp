@@ -137,7 +137,7 @@ void PerfFile::rotate(std::uint64_t age) {
 
 void repair_perf_file(const std::string& path) {
     if (access(path.c_str(), F_OK) != 0) return;
-    const MappedFile file(path);
+    MappedFile file(path);
     const Bytes bytes = file.bytes();
     std::size_t end = sizeof file_header;
     for (perf_event_header header{}; end + sizeof header <= bytes.size();) {
@@ -151,6 +151,7 @@ void repair_perf_file(const std::string& path) {
     }
     if (bytes.size() >= sizeof file_header && std::memcmp(bytes.data(), file_header, sizeof file_header) != 0)
         return;
+    file = {};
     const int result =
         end == sizeof file_header ? unlink(path.c_str()) : truncate(path.c_str(), static_cast<off_t>(end));
     if (result != 0) throw_errno("cannot repair " + path);
