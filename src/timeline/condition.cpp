@@ -149,7 +149,7 @@ Condition::Condition(const Expression& expression, const EventClass& event_class
     if (expression.is_comparison()) {
         if (const std::optional<Range> range = as_range()) ranges_.push_back(*range);
     } else if (operation_ == logical_and && !operands_[0].ranges_.empty() && !operands_[1].ranges_.empty()) {
-        ranges_ = operands_[0].ranges_;
+        ranges_ = std::move(operands_[0].ranges_);
         ranges_.insert(ranges_.end(), operands_[1].ranges_.begin(), operands_[1].ranges_.end());
     }
 }

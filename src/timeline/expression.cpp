@@ -5,9 +5,14 @@
 #include <charconv>
 
 #include "base/error.hpp"
+#include "base/quantity.hpp"
 
 namespace braid::timeline {
 namespace {
+
+/// Parsing and evaluation both recurse.
+constexpr unsigned most_terms = 4000;
+constexpr unsigned deepest_expression = 100;
 
 class ExpressionParser {
 public:
@@ -55,9 +60,9 @@ private:
         if (!accept(spelling)) fail("expected '" + spelling + "'");
     }
 
-    /// Evaluation recurses, so size is limited.
     Expression start(Expression::Operation operation) {
-        if (++terms_ > 1000) fail("the expression has over 1,000 terms");
+        if (++terms_ > most_terms)
+            fail("the expression has over " + format_count(most_terms) + " terms; filter in several steps");
         return {.operation = operation, .column = offset_ + 1};
     }
 
@@ -89,7 +94,8 @@ private:
 
     Expression unary() {
         Expression result = start(logical_not);
-        if (++depth_ > 100) fail("the expression is nested over 100 deep");
+        if (++depth_ > deepest_expression)
+            fail("the expression is nested over " + format_count(deepest_expression) + " deep; simplify it");
         if (accept("-")) {
             result.operation = negate;
         } else if (accept("~")) {

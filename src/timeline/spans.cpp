@@ -35,18 +35,16 @@ SpanTracker::Stack* SpanTracker::find_stack(std::int32_t thread) {
 
 /// Decoded calls always pair up, and do not nest with spans, which begin inside calls to the tracer.
 SpanTracker::Place SpanTracker::track_call(const Event& event, std::size_t depth) {
-    std::vector<Time>& begins = calls_[thread_key(event)];
-    const std::uint64_t own_depth = event.fields()[2].as_unsigned();
-    Place place{.depth = depth + own_depth};
-    if (event.event_class->role == Role::function_begin) {
-        begins.resize(own_depth, no_time);
-        begins.push_back(event.time);
-        return place;
+    Calls& calls = calls_[thread_key(event)];
+    calls.depth = std::min<std::uint64_t>(event.fields()[2].as_unsigned(), INT32_MAX);
+    Place place{.depth = depth + calls.depth};
+    const bool is_end = event.event_class->role == Role::function_end;
+    for (; !calls.begins.empty() && calls.begins.back().first >= calls.depth; calls.begins.pop_back()) {
+        if (is_end && calls.begins.back().first == calls.depth)
+            place.duration = elapsed(calls.begins.back().second, event.time);
     }
-    begins.resize(own_depth + 1, no_time);
-    place.duration = elapsed(begins.back(), event.time);
-    begins.pop_back();
-    if (begins.empty()) calls_.erase(thread_key(event));
+    if (!is_end) calls.begins.emplace_back(calls.depth++, event.time);
+    if (calls.depth == 0) calls_.erase(thread_key(event));
     return place;
 }
 
@@ -56,7 +54,7 @@ SpanTracker::Place SpanTracker::track(const Event& event) {
     if (is_decoded_call(*event.event_class)) return track_call(event, depth);
     Place place = track_span(event, stack);
     if (const auto calls = calls_.find(thread_key(event)); calls != calls_.end())
-        place.depth += calls->second.size();
+        place.depth += calls->second.depth;
     return place;
 }
 

@@ -15,7 +15,7 @@ inline bool is_switch_out(const Event& event) {
 /// `braid:call:begin` or `braid:call:end`, from instruction trace.
 inline bool is_decoded_call(const EventClass& event_class) {
     return (event_class.role == Role::function_begin || event_class.role == Role::function_end) &&
-           event_class.name.starts_with("braid:call:");
+           event_class.name.starts_with("braid:call:") && event_class.fields().size() > 2;
 }
 
 /// Pairs the two ends of spans and function calls, in bounded memory.
@@ -44,6 +44,12 @@ private:
     };
     using Stack = std::vector<OpenSpan>;
 
+    struct Calls {
+        std::uint32_t depth = 0;
+        /// The depth and time of those whose beginning was seen.
+        std::vector<std::pair<std::uint32_t, Time>> begins;
+    };
+
     Place track(const Event& event);
     Place track_call(const Event& event, std::size_t depth);
     Place track_span(const Event& event, Stack* stack);
@@ -52,7 +58,7 @@ private:
     std::optional<Time> track_switch(const Event& event);
 
     std::unordered_map<std::int32_t, Stack> stacks_;
-    std::unordered_map<std::int32_t, std::vector<Time>> calls_;
+    std::unordered_map<std::int32_t, Calls> calls_;
     std::int32_t cached_thread_ = 0;
     Stack* cached_stack_ = nullptr;
     std::unordered_map<std::int32_t, Time> switched_out_;

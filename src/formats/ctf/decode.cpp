@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "base/leb128.hpp"
 #include "formats/ctf/plan.hpp"
 
 namespace braid::ctf {
@@ -8,7 +9,9 @@ namespace {
 using timeline::Kind;
 using timeline::Value;
 
-constexpr std::size_t most_event_memory = std::size_t{256} << 20;
+static_assert(most_event_memory == 256 << 20 && most_empty_values == 65'536);
+constexpr const char* too_large = "an event's arrays need over 256 MiB";
+constexpr const char* too_empty = "an event's arrays have over 65,536 values that take no space";
 
 bool fail(Cursor& cursor, const char* problem) {
     cursor.problem = problem;
@@ -48,25 +51,16 @@ double read_real(const Step& step, const std::uint8_t* data, std::uint64_t posit
     return whole >> (bits - 1) != 0 ? -size : size;
 }
 
-/// LEB128. Returns the number of bits that it gave, or 0.
-unsigned read_variable_integer(const Step& step, Cursor& cursor, std::uint64_t& number) {
-    const bool is_signed = step.type->kind == Kind::signed_integer;
-    __uint128_t wide = 0;
-    unsigned width = 0;
+/// Returns the number of bits that it gave, or 0.
+[[gnu::noinline]] unsigned read_variable_integer(const Step& step, Cursor& cursor, std::uint64_t& number) {
     cursor.position = align_up(cursor.position, 8);
-    for (bool more = true; more; width += 7, cursor.position += 8) {
-        if (cursor.position + 8 > cursor.end) return 0;
-        if (width > 112) return fail(cursor, "a variable-length integer has over 64 bits");
-        const std::uint8_t byte = cursor.data[cursor.position / 8];
-        wide |= __uint128_t{byte & 0x7FU} << width;
-        more = (byte & 0x80) != 0;
-    }
-    if (is_signed && wide >> (width - 1) != 0) wide |= ~__uint128_t{0} << width;
-    number = static_cast<std::uint64_t>(wide);
-    if (wide != (is_signed ? static_cast<__uint128_t>(static_cast<std::int64_t>(number)) : number)) {
-        return fail(cursor, "a variable-length integer has over 64 bits");
-    }
-    return std::min(width, 64U);
+    if (cursor.position > cursor.end) return 0;
+    const Leb128 found = read_leb128({cursor.data + cursor.position / 8, cursor.data + cursor.end / 8},
+                                     step.type->kind == Kind::signed_integer);
+    if (!found.fits) return fail(cursor, "a variable-length integer has over 64 bits");
+    cursor.position += found.size * 8;
+    number = found.value;
+    return std::min<std::size_t>(found.size * 7, 64);
 }
 
 /// The UTF-16 or UTF-32 text before the first NUL in `size` bytes, as UTF-8.
@@ -123,6 +117,26 @@ bool decode_text(const Step& step, Cursor& cursor, Value& value) {
     return true;
 }
 
+[[gnu::noinline]] bool decode_elements(const Step& step, std::uint64_t count, Cursor& cursor, Value& value) {
+    timeline::Arena& arena = *cursor.arena;
+    if (arena.bytes_used() + __uint128_t{count} * sizeof(Value) > most_event_memory)
+        return fail(cursor, too_large);
+    // All but the empty ones take a bit at least, so the loop fails before it needs room for more.
+    Value* elements = arena.values(std::min(count, cursor.end - cursor.position + most_empty_values + 2));
+    value = Value::array(step.type, elements, count);
+    for (std::uint64_t index = 0; index < count; ++index) {
+        const std::uint64_t start = cursor.position;
+        const std::uint64_t empty_before = cursor.empty_values;
+        const std::size_t used_before = arena.bytes_used();
+        if (!decode(step.options.front().plan, cursor, elements + index)) return false;
+        if (arena.bytes_used() > most_event_memory) return fail(cursor, too_large);
+        if (cursor.position != start) continue;
+        cursor.empty_values = empty_before + 1 + (arena.bytes_used() - used_before) / sizeof(Value);
+        if (cursor.empty_values > most_empty_values) return fail(cursor, too_empty);
+    }
+    return true;
+}
+
 bool decode_array(const Step& step, Cursor& cursor, Value& value) {
     const std::uint64_t count = length_of(step, cursor);
     cursor.position = align_up(cursor.position, step.alignment);
@@ -134,15 +148,7 @@ bool decode_array(const Step& step, Cursor& cursor, Value& value) {
         cursor.position += static_cast<std::uint64_t>(bits);
         return true;
     }
-    if (cursor.arena->bytes_used() + __uint128_t{count} * sizeof(Value) > most_event_memory) {
-        return fail(cursor, "an array needs over 256 MiB");
-    }
-    Value* elements = cursor.arena->values(count);
-    value = Value::array(step.type, elements, count);
-    for (std::uint64_t index = 0; index < count; ++index) {
-        if (!decode(step.options.front().plan, cursor, elements + index)) return false;
-    }
-    return true;
+    return decode_elements(step, count, cursor, value);
 }
 
 const Plan* chosen_plan(const Step& step, std::uint64_t selector) {

@@ -230,6 +230,7 @@ private:
     void read_event() {
         const StreamLayout& stream = *packet_.layout;
         const std::uint64_t start = cursor_.position;
+        cursor_.empty_values = 0;
         if (at_zeros()) return abandon_packet(start, "there are zeros where an event should be");
         if (!read_header(stream)) return abandon_event(start);
         const EventLayout* layout = stream.find(registers_[registers::event_class]);

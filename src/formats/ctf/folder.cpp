@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/file_limit.hpp"
 #include "base/folder.hpp"
 #include "base/mapped_file.hpp"
 #include "formats/ctf/trace.hpp"
@@ -74,8 +75,10 @@ TraceFiles map_trace_folder(const std::string& folder, timeline::Warnings& warni
         return NamedBytes{path, mapped->emplace_back(path).bytes()};
     };
     TraceFiles files{.path = folder, .owner = mapped};
+    const std::vector<FolderEntry> entries = list_folder(folder);
+    check_file_limit(entries.size(), folder);
     // The streams come first, so that a trace still being written has no event that its metadata lacks.
-    for (const FolderEntry& entry : list_folder(folder)) {
+    for (const FolderEntry& entry : entries) {
         if (entry.is_folder || entry.name == "metadata" || entry.name.starts_with('.')) continue;
         try {
             files.streams.push_back(map(entry.path));

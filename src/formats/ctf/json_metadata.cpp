@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
@@ -14,6 +16,7 @@ public:
     explicit FragmentReader(Metadata& metadata) : metadata_(metadata) {}
 
     void add(const Json& fragment, std::size_t offset) {
+        metadata_.budget.add_parts(2);
         const std::string type = fragment.at("type");
         if (type == "preamble") {
             add_preamble(fragment);
@@ -105,9 +108,10 @@ private:
         return type;
     }
 
-    static std::vector<timeline::Label> ranges(const Json& set, const std::string& name = "") {
+    std::vector<timeline::Label> ranges(const Json& set, const std::string& name = "") {
         std::vector<timeline::Label> labels;
         for (const Json& range : set) {
+            metadata_.budget.add_steps(name.size());
             labels.push_back({name, range.at(0), range.at(1)});
         }
         return labels;
@@ -127,7 +131,7 @@ private:
         return reference;
     }
 
-    static void read_integer(const Json& description, const std::string& type, Declaration& result) {
+    void read_integer(const Json& description, const std::string& type, Declaration& result) {
         if (type.ends_with("-signed-integer")) result.kind = Kind::signed_integer;
         result.base = static_cast<std::uint8_t>(number(description, "preferred-display-base", result.base));
         if (result.base != 2 && result.base != 8 && result.base != 16) result.base = 10;
@@ -136,24 +140,24 @@ private:
         }
         // In the order of the registers.
         for (const Json& role : part(description, "roles")) {
-            result.targets.push_back(static_cast<std::uint32_t>(choice(
+            const auto target = static_cast<std::uint32_t>(choice(
                 role,
                 {"packet-magic-number", "data-stream-class-id", "data-stream-id", "packet-total-length",
                  "packet-content-length", "discarded-event-record-counter-snapshot", "packet-sequence-number",
-                 "packet-end-default-clock-timestamp", "default-clock-timestamp", "event-record-class-id"})));
+                 "packet-end-default-clock-timestamp", "default-clock-timestamp", "event-record-class-id"}));
+            if (!result.has_target(target)) result.targets.push_back(target);
         }
     }
 
     Declaration fixed_length(const Json& description, const std::string& type) {
-        const std::uint64_t bits = description.at("length");
-        if (bits == 0 || bits > 65536) throw Error(std::to_string(bits) + " bits is not a possible size");
+        const std::uint32_t bits = checked_size(description.at("length"));
         const bool big = choice(description.at("byte-order"), {"little-endian", "big-endian"}) == 1;
         metadata_.order = big ? std::endian::big : std::endian::little;
         const char* usual_bit_order = big ? "last-to-first" : "first-to-last";
         Declaration result{
             .shape = Shape::number,
             .alignment = checked_alignment(number(description, "alignment", 1)),
-            .bits = static_cast<std::uint32_t>(bits),
+            .bits = bits,
             .order = metadata_.order,
             .reversed_bits = description.value("bit-order", usual_bit_order) != usual_bit_order};
         if (type == "fixed-length-floating-point-number") {
@@ -217,11 +221,11 @@ private:
     }
 
     Declaration field_class(const Json& description) {
+        metadata_.budget.add_parts(1);
         if (description.is_string()) {
             const auto alias = aliases_.find(text(description));
             if (alias == aliases_.end()) throw Error("the alias " + description.dump() + " is not declared");
-            copied_weight_ += alias->second.weight - 1;
-            if (copied_weight_ > 1'000'000) throw Error("the aliases expand to over a million parts");
+            alias->second.charge_copy(metadata_.budget);
             return alias->second;
         }
         const std::string type = description.at("type");
@@ -254,16 +258,37 @@ private:
 
     Metadata& metadata_;
     std::map<std::string, Declaration> aliases_;
-    std::uint64_t copied_weight_ = 0;
 };
+
+/// Throws Error before the parser can take too much time or memory.
+Json parse_fragment(std::string_view text, Budget& budget) {
+    using enum Json::parse_event_t;
+    std::array<std::size_t, deepest_json + 2> siblings{};
+    return Json::parse(text, [&](int depth, Json::parse_event_t event, Json& parsed) {
+        if (depth > deepest_json)
+            throw Error("the JSON is nested over " + std::to_string(deepest_json) +
+                        " deep; declare flatter types");
+        if (event == object_start || event == array_start) siblings[depth + 1] = 0;
+        // The library searches the keys before each key, and the elements before each object. An object that
+        // grows is copied with all that is in it.
+        if (event == key || event == object_end) {
+            budget.add_steps(siblings[depth] / 4);
+        } else if (event != array_end) {
+            budget.add_steps(sizeof parsed + depth);
+            ++siblings[depth];
+        }
+        // Whatever is read is an integer, and converting any other real to one is undefined.
+        if (event == value && parsed.is_number_float()) {
+            const double real = parsed;
+            if (!(real >= 0 && real < 0x1p63) || real != std::floor(real)) parsed = parsed.dump();
+        }
+        return true;
+    });
+}
 
 }  // namespace
 
 void parse_json_metadata(std::string_view text, Metadata& metadata) {
-    const auto limit_depth = [](int depth, Json::parse_event_t, Json&) {
-        if (depth > 256) throw Error("the JSON is nested over 256 deep");
-        return true;
-    };
     FragmentReader reader(metadata);
     // Each fragment follows a record separator (RFC 7464).
     for (std::size_t start = 0, end = 0; start < text.size(); start = end) {
@@ -271,7 +296,7 @@ void parse_json_metadata(std::string_view text, Metadata& metadata) {
         const std::string_view fragment = text.substr(start + 1, end - start - 1);
         if (fragment.find_first_not_of(" \t\r\n") == std::string_view::npos) continue;
         try {
-            reader.add(Json::parse(fragment, limit_depth), start);
+            reader.add(parse_fragment(fragment, metadata.budget), start);
         } catch (const Json::exception& error) {
             const std::string_view message = error.what();
             throw SyntaxError{start,

@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "formats/ctf/plan_builder.hpp"
 #include "formats/ctf/references.hpp"
+#include "timeline/unique_names.hpp"
 
 namespace braid::ctf {
 namespace {
@@ -45,7 +46,7 @@ Role exported_role(const EventDeclaration& event, const Fields& fields) {
 }
 
 /// Tracers agree on the names of the members that give the process, the thread and the CPU.
-void assign_identity(Declaration& scope, const TypeTable& types, bool is_payload = false) {
+void assign_identity(Declaration& scope, TypeTable& types, bool is_payload = false) {
     using Names = std::pair<std::uint32_t, std::string_view>;
     constexpr Names in_context[] = {{registers::pid, "pid"},
                                     {registers::pid, "vpid"},
@@ -54,13 +55,11 @@ void assign_identity(Declaration& scope, const TypeTable& types, bool is_payload
                                     {registers::cpu, "cpu_id"}};
     constexpr Names in_payload[] = {
         {registers::pid, "perf_pid"}, {registers::tid, "perf_tid"}, {registers::cpu, "perf_cpu"}};
+    const timeline::Type& type = *types.type_of(scope);
     for (const auto& [target, name] : is_payload ? std::span<const Names>(in_payload) : in_context) {
-        for (Declaration& member : scope.children) {
-            if (member.is_integer() && member.name.ends_with(name) &&
-                types.shown_name(scope, member) == name && !scope.has_target(target)) {
-                member.targets.push_back(target);
-            }
-        }
+        const auto index = type.find(name);
+        if (index && scope.children[*index].is_integer() && !scope.has_target(target))
+            scope.children[*index].targets.push_back(target);
     }
 }
 
@@ -142,19 +141,30 @@ public:
           file_(file),
           context_(context),
           types_(metadata, context.catalog),
-          resolver_(metadata.major_version) {}
+          resolver_(metadata),
+          is_export_(metadata.variable("tracer_name") == "braid-export") {}
 
     TraceLayout compile() {
         // An event may refer to an outer scope, so every reference is resolved before any plan is built.
         resolver_.resolve(Scope::packet_header, metadata_.packet_header);
-        std::vector<std::vector<EventDeclaration*>> events;
-        events.reserve(metadata_.streams.size());
+        struct StreamClass {
+            StreamDeclaration* stream = nullptr;
+            std::vector<EventDeclaration*> events;
+        };
+        std::map<std::uint64_t, StreamClass> classes;
         for (StreamDeclaration& stream : metadata_.streams) {
-            events.push_back(resolve_stream(stream));
+            classes[stream.id].stream = &stream;
+        }
+        for (EventDeclaration& event : metadata_.events) {
+            const auto found = classes.find(event.stream_id.value_or(metadata_.streams.front().id));
+            if (found != classes.end()) found->second.events.push_back(&event);
+        }
+        for (auto& [id, each] : classes) {
+            each.events = resolve_stream(*each.stream, each.events);
         }
         add_packet_header();
-        for (std::size_t index = 0; index < events.size(); ++index) {
-            add_stream(metadata_.streams[index], events[index]);
+        for (const auto& [id, each] : classes) {
+            add_stream(*each.stream, each.events);
         }
         trace_.register_count = resolver_.register_count();
         if (const std::string pid = metadata_.variable("vpid"); !pid.empty()) {
@@ -165,27 +175,31 @@ public:
 
 private:
     void reject(const EventDeclaration& event, const std::string& reason) {
+        if (metadata_.budget.is_spent()) throw Error(reason);
         context_.warnings.damage(file_, event.offset,
                                  "the event '" + event.name + "' is left out: " + reason);
     }
 
-    std::vector<EventDeclaration*> resolve_stream(StreamDeclaration& stream) {
+    /// Returns the events that can be decoded.
+    std::vector<EventDeclaration*> resolve_stream(StreamDeclaration& stream,
+                                                  const std::vector<EventDeclaration*>& declared) {
         assign_identity(stream.packet_context, types_);
         assign_identity(stream.common_context, types_);
         resolver_.resolve(Scope::packet_context, stream.packet_context);
         resolver_.resolve(Scope::event_header, stream.event_header);
         resolver_.resolve(Scope::common_context, stream.common_context);
         std::vector<EventDeclaration*> events;
-        for (EventDeclaration& event : metadata_.events) {
-            if (event.stream_id.value_or(metadata_.streams.front().id) != stream.id) continue;
+        for (EventDeclaration* event : declared) {
+            // Each event class gets a plan of its own for this.
+            stream.common_context.charge_copy(metadata_.budget);
             try {
-                assign_identity(event.specific_context, types_);
-                assign_identity(event.payload, types_, true);
-                resolver_.resolve(Scope::specific_context, event.specific_context);
-                resolver_.resolve(Scope::payload, event.payload);
-                events.push_back(&event);
+                assign_identity(event->specific_context, types_);
+                assign_identity(event->payload, types_, true);
+                resolver_.resolve(Scope::specific_context, event->specific_context);
+                resolver_.resolve(Scope::payload, event->payload);
+                events.push_back(event);
             } catch (const Error& error) {
-                reject(event, error.what());
+                reject(*event, error.what());
             }
         }
         return events;
@@ -220,10 +234,12 @@ private:
         layout.has_time = layout.header_has_time || stream.packet_context.has_target(registers::clock);
         if (!layout.has_time) return;
         // A timestamp that names no clock is on the only one, or else counts nanoseconds (section 8).
-        ClockDeclaration clock;
-        for (const ClockDeclaration& declared : metadata_.clocks) {
-            if (declared.name == stream.clock_name || metadata_.clocks.size() == 1) clock = declared;
-        }
+        const auto named = std::ranges::find_if(
+            metadata_.clocks.rbegin(), metadata_.clocks.rend(), [&](const ClockDeclaration& declared) {
+                return declared.name == stream.clock_name || metadata_.clocks.size() == 1;
+            });
+        ClockDeclaration clock = named == metadata_.clocks.rend() ? ClockDeclaration() : *named;
+        metadata_.budget.add_steps(metadata_.clocks.size() + clock.name.size() + clock.uuid.size());
         layout.to_time = CycleConverter(clock);
         if (!layout.to_time.offset_fits()) {
             context_.warnings.note(file_ + ": the offset of the clock '" + clock.name +
@@ -234,7 +250,7 @@ private:
     }
 
     void add_stream(const StreamDeclaration& stream, const std::vector<EventDeclaration*>& events) {
-        StreamLayout& layout = trace_.streams[stream.id] = {};
+        StreamLayout& layout = trace_.streams[stream.id];
         add_clock(stream, layout);
 
         PlanBuilder packet(types_);
@@ -263,6 +279,7 @@ private:
             }
         }
         layout.shortcuts.resize(std::bit_ceil(4 * layout.events.size() + 256));
+        metadata_.budget.add_steps(layout.shortcuts.size() * sizeof layout.shortcuts.front());
         for (const auto& [id, event] : layout.events) {
             layout.shortcuts[id & (layout.shortcuts.size() - 1)] = {id, &event};
         }
@@ -281,15 +298,18 @@ private:
                              Fields contexts) {
         EventLayout layout{.payload_alignment = event.payload.alignment,
                            .value_count = static_cast<std::uint32_t>(contexts.size())};
+        // Each scope has names of its own, but they are shown as one.
+        timeline::UniqueNames names;
+        for (const timeline::Field& field : contexts) {
+            metadata_.budget.add_steps(2 * sizeof field + field.name.size());
+            names.take(field.name);
+        }
         PlanBuilder context(types_);
         for (const Declaration* scope : {&stream.common_context, &event.specific_context}) {
             Fields fields = context.add_members(*scope, layout.value_count);
             for (std::size_t index = 0; index < fields.size(); ++index) {
                 fields[index].use = steers_decoding(scope->children[index]) ? Use::hidden : Use::context;
-                // Each scope has names of its own, but they are shown as one.
-                while (std::ranges::count(contexts, fields[index].name, &timeline::Field::name) != 0) {
-                    fields[index].name += '_';
-                }
+                fields[index].name = names.take(fields[index].name);
                 contexts.push_back(std::move(fields[index]));
             }
         }
@@ -304,8 +324,7 @@ private:
                 fields[index - 1].use = Use::hidden;
         }
 
-        const bool is_export = metadata_.variable("tracer_name") == "braid-export";
-        const Role role = is_export ? exported_role(event, fields) : role_of(event);
+        const Role role = is_export_ ? exported_role(event, fields) : role_of(event);
         layout.lacks_count = role == Role::lost && fields.empty();
         if (layout.lacks_count) {
             fields.push_back(timeline::Field::stored("count", &timeline::types::u64, layout.value_count++));
@@ -320,7 +339,7 @@ private:
         timeline::EventClass* event_class = context_.catalog.add_class(
             event.name.empty() ? "event_" + std::to_string(event.id) : event.name, std::move(fields), role);
         event_class->stable = event.uri == "braid:stable";
-        event_class->sampled = is_export && event.uri == "braid:sample";
+        event_class->sampled = is_export_ && event.uri == "braid:sample";
         event_class->log_level = event.log_level;
         layout.event_class = event_class;
         for (const timeline::Field& field : event_class->fields()) {
@@ -341,6 +360,7 @@ private:
     timeline::Context& context_;
     TypeTable types_;
     ReferenceResolver resolver_;
+    bool is_export_;
     TraceLayout trace_;
 };
 

@@ -135,7 +135,7 @@ struct TraceLayout {
     std::map<std::uint64_t, StreamLayout> streams;
     std::uint32_t register_count = 0;
     std::int32_t pid = timeline::no_id;
-    /// That of the first stream class that has times.
+    /// That of the lowest stream class that has times.
     std::optional<ClockDeclaration> clock;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/quantity.hpp"
 
 namespace braid::ctf {
 namespace {
@@ -64,14 +65,43 @@ JoinedText join_packets(const std::string& file, std::string_view content, timel
 
 }  // namespace
 
+void Budget::refuse() {
+    throw Error("the metadata expands to over " + format_count(most_metadata_parts) +
+                " parts; record fewer kinds of event in one trace");
+}
+
+void check_depth(std::size_t depth) {
+    if (depth > deepest_type)
+        throw Error("a type is nested over " + format_count(deepest_type) + " deep; declare a flatter one");
+}
+
 void Declaration::add_child(Declaration child) {
     weight += child.weight;
     depth = std::max(depth, child.depth + 1);
-    if (weight > 20'000 || depth > 64) throw Error("a type has over 20,000 parts or is nested over 64 deep");
+    check_depth(depth);
+    if (weight > most_type_parts)
+        throw Error("a type has over " + format_count(most_type_parts) +
+                    " parts; use an array for its members");
     if (shape == Shape::structure || shape == Shape::array) {
         alignment = std::max({alignment, child.alignment, child.bit_field_unit});
     }
     children.push_back(std::move(child));
+}
+
+void Declaration::charge_copy(Budget& budget) const {
+    budget.add_parts(children.size());
+    budget.add_steps(name.size() + clock_name.size());
+    for (const auto* list : {&labels, &chosen_by}) {
+        for (const timeline::Label& label : *list) {
+            budget.add_steps(sizeof label + label.name.size());
+        }
+    }
+    for (std::size_t index = 0; reference && index < reference->path.size(); ++index) {
+        budget.add_steps(sizeof name + reference->path[index].size());
+    }
+    for (const Declaration& child : children) {
+        child.charge_copy(budget);
+    }
 }
 
 bool Declaration::is_integer() const {
@@ -101,6 +131,11 @@ Declaration Declaration::as_blob() const {
     return result;
 }
 
+std::uint32_t checked_size(std::uint64_t bits) {
+    if (bits == 0 || bits > 65536) throw Error(std::to_string(bits) + " bits is not a possible size");
+    return static_cast<std::uint32_t>(bits);
+}
+
 std::uint32_t checked_alignment(std::uint64_t bits) {
     if (!std::has_single_bit(bits) || bits > (1U << 24)) {
         throw Error("an alignment of " + std::to_string(bits) + " is not a power of two up to 2^24");
@@ -120,6 +155,10 @@ bool looks_like_metadata(std::string_view content) {
 }
 
 Metadata read_metadata(const std::string& file, Bytes content, timeline::Warnings& warnings) {
+    if (content.size() > largest_metadata) {
+        throw Error(file + " has " + format_size(content.size()) + ", and metadata may have " +
+                    format_size(largest_metadata) + "; record fewer kinds of event in one trace");
+    }
     std::string_view text = as_text(content);
     JoinedText joined;
     if (packet_order(text)) {
@@ -135,7 +174,7 @@ Metadata read_metadata(const std::string& file, Bytes content, timeline::Warning
     } catch (const SyntaxError& error) {
         const auto line = std::ranges::count(text.substr(0, error.offset), '\n') + 1;
         const std::string problem = "line " + std::to_string(line) + ": " + error.problem;
-        if (metadata.events.empty()) throw Error(file + ", " + problem);
+        if (metadata.events.empty() || metadata.budget.is_spent()) throw Error(file + ", " + problem);
         warnings.damage(file, joined.file_offset(start + error.offset),
                         problem + "; the rest of the metadata is skipped");
     }

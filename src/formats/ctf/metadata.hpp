@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/bytes.hpp"
+#include "formats/ctf/limits.hpp"
 #include "timeline/type.hpp"
 #include "timeline/warnings.hpp"
 
@@ -108,6 +109,8 @@ struct Declaration {
 
     /// Throws Error past the limits on nesting and size, which aliases could otherwise multiply.
     void add_child(Declaration child);
+    /// Charges `budget` for a copy of this, but not for the part that receives it.
+    void charge_copy(Budget& budget) const;
     bool is_integer() const;
     bool has_target(std::uint32_t target) const;
 
@@ -157,6 +160,7 @@ struct Metadata {
     std::vector<ClockDeclaration> clocks;
     std::vector<StreamDeclaration> streams;
     std::vector<EventDeclaration> events;
+    Budget budget;
 
     /// Empty if the environment lacks it.
     std::string variable(std::string_view key) const;
@@ -166,7 +170,7 @@ struct Metadata {
 bool looks_like_metadata(std::string_view content);
 
 /// Reads plain or packetised metadata of either version. A fault after the first event class is a warning,
-/// and what came before it is kept; an earlier one is thrown as an Error.
+/// and what came before it is kept; an earlier one is thrown as an Error, as is a spent Budget.
 Metadata read_metadata(const std::string& file, Bytes content, timeline::Warnings& warnings);
 
 /// What the two parsers throw, having left in their Metadata all that came before.
@@ -178,6 +182,10 @@ struct SyntaxError {
 void parse_tsdl(std::string_view text, Metadata& metadata);
 void parse_json_metadata(std::string_view text, Metadata& metadata);
 
+/// Throws Error unless `bits` is a possible size for a number.
+std::uint32_t checked_size(std::uint64_t bits);
+/// Throws Error if a type is nested too deep.
+void check_depth(std::size_t depth);
 /// Throws Error unless `bits` is a power of two of a sensible size.
 std::uint32_t checked_alignment(std::uint64_t bits);
 

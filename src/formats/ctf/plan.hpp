@@ -67,6 +67,8 @@ struct Cursor {
     timeline::Arena* arena = nullptr;
     /// Why decoding stopped, unless it met `end`.
     const char* problem = nullptr;
+    /// Counts towards `most_empty_values`; whoever starts an event clears it.
+    std::uint64_t empty_values = 0;
 };
 
 inline std::uint64_t align_up(std::uint64_t position, std::uint64_t alignment) {

@@ -1,8 +1,10 @@
 #include "formats/ctf/plan_builder.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/error.hpp"
+#include "timeline/unique_names.hpp"
 
 namespace braid::ctf {
 namespace {
@@ -38,6 +40,12 @@ std::optional<std::uint64_t> readable_bits(const Declaration& declaration) {
 }  // namespace
 
 const Type* TypeTable::type_of(const Declaration& declaration) {
+    if (declaration.is_integer() && declaration.labels.empty()) return make_type(declaration);
+    const Type*& made = made_[&declaration];
+    return made ? made : made = make_type(declaration);
+}
+
+const Type* TypeTable::make_type(const Declaration& declaration) {
     using enum Declaration::Shape;
     using timeline::Kind;
     Type type{.length = declaration.length};
@@ -68,9 +76,10 @@ const Type* TypeTable::type_of(const Declaration& declaration) {
         case variant:
         case optional:
             type.kind = declaration.shape == structure ? Kind::structure : Kind::variant;
-            for (const Declaration& child : declaration.children) {
+            for (std::string& name : shown_names(declaration)) {
+                const std::size_t index = type.fields.size();
                 type.fields.push_back(
-                    Field::stored(shown_name(declaration, child), type_of(child), type.fields.size()));
+                    Field::stored(std::move(name), type_of(declaration.children[index]), index));
             }
             break;
     }
@@ -96,20 +105,34 @@ Type TypeTable::number_type(const Declaration& declaration) const {
         const timeline::Label& label = type.labels[value];
         return label.name == name && label.lowest == value && label.highest == value;
     };
-    if (type.labels.size() == 2 && names(0, "false") && names(1, "true") &&
-        metadata_.variable("tracer_name").starts_with("braid")) {
+    if (type.labels.size() == 2 && names(0, "false") && names(1, "true") && is_braids_) {
         type.kind = timeline::Kind::boolean;
         type.labels.clear();
     }
     return type;
 }
 
-std::string TypeTable::shown_name(const Declaration& parent, const Declaration& member) const {
-    if (metadata_.major_version != 1 || !member.name.starts_with('_')) return member.name;
-    // One underscore is an escape (section 4.2.1), unless without it two members would have one name.
-    std::string name = member.name.substr(1);
-    const auto twin = std::ranges::find(parent.children, name, &Declaration::name);
-    return twin != parent.children.end() && shown_name(parent, *twin) == name ? member.name : name;
+std::vector<std::string> TypeTable::shown_names(const Declaration& parent) const {
+    const auto escapes = [&](std::size_t index) {
+        const std::string& name = parent.children[index].name;
+        return std::pair(std::min(name.find_first_not_of('_'), name.size()), index);
+    };
+    std::vector<std::size_t> order(parent.children.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, {}, escapes);
+
+    std::vector<std::string> names(order.size());
+    timeline::UniqueNames taken;
+    for (const std::size_t index : order) {
+        const std::string& name = parent.children[index].name;
+        // One underscore is an escape (section 4.2.1), unless without it two members would have one name.
+        const bool is_escaped =
+            metadata_.major_version == 1 && name.starts_with('_') && !taken.is_taken(name.substr(1));
+        // Options need no names in CTF 2.
+        if (name.empty() && parent.shape != Declaration::Shape::structure) continue;
+        names[index] = taken.take(name.substr(is_escaped ? 1 : 0));
+    }
+    return names;
 }
 
 std::uint32_t PlanBuilder::reserve(std::uint32_t alignment, std::uint64_t bits, std::uint32_t unit) {
@@ -217,10 +240,12 @@ Option PlanBuilder::option(const Declaration& declaration, bool wanted) {
 }
 
 std::vector<Field> PlanBuilder::add_members(const Declaration& structure, std::uint32_t& slots, bool record) {
-    std::vector<Field> fields;
+    std::vector<Field> fields = types_.type_of(structure)->fields;
     if (structure.alignment > 1) reserve(structure.alignment, 0);
-    for (const Declaration& member : structure.children) {
-        Field field = Field::stored(types_.shown_name(structure, member), types_.type_of(member), slots);
+    for (std::size_t index = 0; index < fields.size(); ++index) {
+        const Declaration& member = structure.children[index];
+        Field& field = fields[index];
+        field.position = slots;
         if (const auto offset = add_readable(member, field.type); !offset) {
             add_other(member, field.type, slots++);
         } else if (record && structure.alignment >= 8 && run_ == 0U) {
@@ -230,7 +255,6 @@ std::vector<Field> PlanBuilder::add_members(const Declaration& structure, std::u
             plan_.push_back(
                 {.action = Step::Action::store, .offset = *offset, .slot = slots++, .type = field.type});
         }
-        fields.push_back(std::move(field));
     }
     return fields;
 }

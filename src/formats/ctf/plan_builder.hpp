@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_map>
+
 #include "formats/ctf/plan.hpp"
 
 namespace braid::ctf {
@@ -8,18 +10,24 @@ namespace braid::ctf {
 class TypeTable {
 public:
     TypeTable(const Metadata& metadata, timeline::Catalog& catalog)
-        : metadata_(metadata), catalog_(catalog) {}
+        : metadata_(metadata),
+          catalog_(catalog),
+          is_braids_(metadata.variable("tracer_name").starts_with("braid")) {}
 
-    /// Throws Error for a number that cannot be represented.
+    /// Throws Error for a number that cannot be represented. `declaration` must outlive the table.
     const timeline::Type* type_of(const Declaration& declaration);
-    /// The name by which users know a member of `parent`.
-    std::string shown_name(const Declaration& parent, const Declaration& member) const;
 
 private:
+    const timeline::Type* make_type(const Declaration& declaration);
+    /// The names by which users know the members or options of `parent`.
+    std::vector<std::string> shown_names(const Declaration& parent) const;
     timeline::Type number_type(const Declaration& declaration) const;
 
     const Metadata& metadata_;
     timeline::Catalog& catalog_;
+    bool is_braids_;
+    /// All but plain integers, since each level of a nested type asks again for those below it.
+    std::unordered_map<const Declaration*, const timeline::Type*> made_;
     /// Plain numbers are shared, so that few types occupy the cache.
     std::map<std::tuple<timeline::Kind, int, std::endian, int>, const timeline::Type*> numbers_;
 };

@@ -49,23 +49,32 @@ void ReferenceResolver::bind(Declaration& user) {
                     (reference.path.empty() ? "" : reference.path.back()) +
                     "', which is not an integer that comes before it");
     }
-    reference.source_register = next_register_++;
+    const auto [known, is_new] = registers_.try_emplace({scope_, sources}, register_count());
+    reference.source_register = known->second;
     for (Declaration* source : sources) {
-        source->targets.push_back(reference.source_register);
+        if (is_new) source->targets.push_back(reference.source_register);
     }
+    if (user.shape == Declaration::Shape::optional && user.children.front().chosen_by.empty()) {
+        user.children.front().chosen_by.push_back({"", 1, ~std::uint64_t{0}});
+    }
+    if (user.shape == Declaration::Shape::variant && major_version_ == 1)
+        choose_by_name(user, sources.front()->labels);
+}
 
-    for (Declaration& child : user.children) {
-        if (user.shape == Declaration::Shape::optional && child.chosen_by.empty()) {
-            child.chosen_by.push_back({"", 1, ~std::uint64_t{0}});
-        }
-        if (user.shape != Declaration::Shape::variant || major_version_ != 1) continue;
-        // TSDL chooses the option that has the label's name.
-        const auto& labels = sources.front()->labels;
-        const bool exact = std::ranges::count(labels, child.name, &timeline::Label::name) != 0;
+/// TSDL chooses the option that has the label's name.
+void ReferenceResolver::choose_by_name(Declaration& variant, const std::vector<timeline::Label>& labels) {
+    budget_.add_steps(2 * variant.children.size() * labels.size());
+    std::set<std::string_view> options;
+    for (const Declaration& option : variant.children) {
+        options.insert(option.name);
+    }
+    for (Declaration& option : variant.children) {
+        const bool exact = std::ranges::count(labels, option.name, &timeline::Label::name) != 0;
         for (const timeline::Label& label : labels) {
-            const bool taken = std::ranges::count(user.children, label.name, &Declaration::name) != 0;
-            if (exact ? label.name == child.name : !taken && same_name(child.name, label.name)) {
-                child.chosen_by.push_back(label);
+            if (exact ? label.name == option.name
+                      : same_name(option.name, label.name) && !options.contains(label.name)) {
+                budget_.add_steps(2 * sizeof label);
+                option.chosen_by.push_back({"", label.lowest, label.highest});
             }
         }
     }
@@ -85,6 +94,7 @@ std::vector<Declaration*> ReferenceResolver::find(const Reference& reference) co
         if (level > 0) follow(*enclosing_[level - 1], path, found);
     } else {
         for (Declaration* structure : std::views::reverse(enclosing_)) {
+            budget_.add_steps(structure->children.size());
             const bool meant =
                 reference.anchor == 0 ||
                 std::ranges::count(structure->children, reference.anchor, &Declaration::serial);
@@ -101,8 +111,11 @@ std::vector<Declaration*> ReferenceResolver::find(const Reference& reference) co
 void ReferenceResolver::follow(Declaration& type, std::span<const std::string> path,
                                std::vector<Declaration*>& found) const {
     using enum Declaration::Shape;
+    budget_.add_steps(type.children.size());
     if (type.is_integer()) {
-        if (path.empty() && !unread_.contains(&type)) found.push_back(&type);
+        if (!path.empty() || unread_.contains(&type)) return;
+        budget_.add_steps(sizeof(void*));
+        found.push_back(&type);
     } else if (type.shape == structure || (type.shape == variant && major_version_ == 1)) {
         if (path.empty()) return;
         auto member = std::ranges::find(type.children, path.front(), &Declaration::name);
@@ -111,8 +124,8 @@ void ReferenceResolver::follow(Declaration& type, std::span<const std::string> p
                 type.children, [&](const Declaration& child) { return same_name(child.name, path.front()); });
         }
         if (member != type.children.end()) follow(*member, path.subspan(1), found);
-    } else {
-        // A path passes through whichever element or option is current.
+    } else if (type.shape != array || !path.empty()) {
+        // A path passes through whichever element or option is current, but an array is no integer.
         for (Declaration& child : type.children) {
             follow(child, path, found);
         }

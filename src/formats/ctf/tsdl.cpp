@@ -112,7 +112,7 @@ void add_event(Block& block, std::size_t offset, Metadata& metadata) {
     metadata.events.push_back(std::move(event));
 }
 
-Block take_block(TsdlLexer& lexer, TsdlTypes& types) {
+Block take_block(TsdlLexer& lexer, TsdlTypes& types, Budget& budget) {
     Block block;
     lexer.expect("{");
     types.enter_scope();
@@ -124,10 +124,12 @@ Block take_block(TsdlLexer& lexer, TsdlTypes& types) {
         }
         std::string key = lexer.take_path();
         if (lexer.accept(":=")) {
+            budget.add_parts(1);
             const Declaration& type = block.types[key] = types.take_type();
             if (type.shape != Declaration::Shape::structure) throw Error("'" + key + "' must be a structure");
         } else {
             lexer.expect("=");
+            budget.add_steps(sizeof block.values.front());
             block.values.emplace_back(std::move(key), TsdlValue::take(lexer));
         }
     }
@@ -147,7 +149,8 @@ void take_document(TsdlLexer& lexer, Metadata& metadata) {
         }
         const std::size_t offset = lexer.offset();
         const std::string_view keyword = lexer.take_word();
-        Block block = take_block(lexer, types);
+        metadata.budget.add_parts(2);
+        Block block = take_block(lexer, types, metadata.budget);
         has_trace |= keyword == "trace";
         if (keyword == "trace") add_trace(block, metadata);
         if (keyword == "clock") add_clock(block, metadata);

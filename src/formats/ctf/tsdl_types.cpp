@@ -21,12 +21,6 @@ std::uint8_t display_base(const TsdlValue& value) {
     return 10;
 }
 
-std::uint32_t bit_count(const TsdlValue& value) {
-    const std::uint64_t bits = value.as_unsigned();
-    if (bits == 0 || bits > 65536) throw Error(value.text + " bits is not a possible size");
-    return static_cast<std::uint32_t>(bits);
-}
-
 }  // namespace
 
 TsdlValue TsdlValue::take(TsdlLexer& lexer) {
@@ -66,6 +60,7 @@ void TsdlTypes::enter_scope() {
 
 bool TsdlTypes::accept_alias() {
     if (lexer_.accept("typealias")) {
+        metadata_.budget.add_parts(1);
         Declaration type = take_dimensions(take_type());
         lexer_.expect(":=");
         scopes_.back().types[take_type_name(nullptr)] = std::move(type);
@@ -83,7 +78,7 @@ bool TsdlTypes::accept_alias() {
 
 Declaration TsdlTypes::take_type(std::string* declared_name) {
     using enum Declaration::Shape;
-    if (++nesting_ > 64) throw Error("types are nested over 64 deep");
+    check_depth(++nesting_);
     lexer_.accept("const");
     Declaration type;
     if (lexer_.accept("integer")) {
@@ -126,9 +121,9 @@ Declaration TsdlTypes::take_basic_type(Declaration type) {
         lexer_.expect("=");
         const TsdlValue value = TsdlValue::take(lexer_);
         if (key == "size" || key == "mant_dig") {
-            type.bits = bit_count(value);
+            type.bits = checked_size(value.as_unsigned());
         } else if (key == "exp_dig") {
-            type.exponent_bits = bit_count(value);
+            type.exponent_bits = checked_size(value.as_unsigned());
         } else if (key == "align") {
             alignment = checked_alignment(value.as_unsigned());
         } else if (key == "signed") {
@@ -169,10 +164,11 @@ Declaration TsdlTypes::take_enumeration() {
             label.highest = static_cast<std::uint64_t>(highest);
         }
         next = label.highest + 1;
+        metadata_.budget.add_steps(sizeof label);
         type.labels.push_back(std::move(label));
         if (!lexer_.at("}")) lexer_.expect(",");
     }
-    if (!name.empty()) scopes_.back().types[name] = type;
+    if (!name.empty()) scopes_.back().types[name] = counted_copy(type);
     return type;
 }
 
@@ -188,19 +184,21 @@ Declaration TsdlTypes::take_compound(const std::string& keyword) {
         lexer_.expect(">");
     }
     const bool has_body = lexer_.at("{") || name.empty();
+    if (has_body && !name.empty()) metadata_.budget.add_parts(1);
     Declaration type{.shape = is_variant ? Declaration::Shape::variant : Declaration::Shape::structure};
     if (has_body) {
         take_members(type);
     } else {
         type = look_up(name);
     }
+    if (selector && type.shape != Declaration::Shape::variant) throw Error("'" + name + "' is not a variant");
     if (selector) type.reference = selector;
     if (!is_variant && lexer_.accept("align")) {
         lexer_.expect("(");
         type.alignment = std::max(type.alignment, checked_alignment(TsdlValue::take(lexer_).as_unsigned()));
         lexer_.expect(")");
     }
-    if (has_body && !name.empty()) scopes_.back().types[name] = type;
+    if (has_body && !name.empty()) scopes_.back().types[name] = counted_copy(type);
     return type;
 }
 
@@ -222,9 +220,10 @@ void TsdlTypes::take_members(Declaration& compound) {
 }
 
 Declaration TsdlTypes::take_declarator(Declaration type, std::string name) {
+    metadata_.budget.add_parts(1);
     if (name.empty()) name = lexer_.take_word();
     if (lexer_.accept(":")) {
-        const std::uint32_t bits = bit_count(TsdlValue::take(lexer_));
+        const std::uint32_t bits = checked_size(TsdlValue::take(lexer_).as_unsigned());
         if (!type.is_integer() || bits > type.bits) throw Error("'" + name + "' is no possible bit-field");
         type.bit_field_unit = checked_alignment(std::exchange(type.bits, bits));
         type.alignment = 1;
@@ -241,6 +240,8 @@ Declaration TsdlTypes::take_dimensions(Declaration type) {
     while (lexer_.accept("[")) {
         lengths.push_back(TsdlValue::take(lexer_));
         lexer_.expect("]");
+        check_depth(lengths.size());
+        metadata_.budget.add_parts(1);
     }
     for (TsdlValue& length : std::views::reverse(lengths)) {
         if (type.shape == Declaration::Shape::number && type.is_character && type.bits == 8 &&
@@ -251,6 +252,7 @@ Declaration TsdlTypes::take_dimensions(Declaration type) {
         }
         if (length.text.starts_with("env.")) {
             const std::string value = metadata_.variable(length.text.substr(4));
+            metadata_.budget.add_steps(metadata_.environment.size() + value.size());
             TsdlLexer variable(value);
             variable.advance();
             length = TsdlValue::take(variable);
@@ -277,10 +279,12 @@ Reference TsdlTypes::make_reference(std::string_view path) const {
     for (std::size_t dot = 0; dot != std::string_view::npos; path.remove_prefix(dot + 1)) {
         dot = path.find('.');
         reference.path.emplace_back(path.substr(0, dot));
+        metadata_.budget.add_steps(sizeof(std::string));
     }
     if (reference.origin) return reference;
     for (const LexicalScope& scope : scopes_) {
         if (!scope.structure) continue;
+        metadata_.budget.add_steps(scope.structure->children.size());
         for (const Declaration& member : scope.structure->children) {
             if (member.name == reference.path.front()) reference.anchor = member.serial;
         }
@@ -297,9 +301,7 @@ Declaration TsdlTypes::look_up(const std::string& name) {
 }
 
 Declaration TsdlTypes::counted_copy(const Declaration& type) {
-    // A plain alias costs no more than its spelling.
-    copied_weight_ += type.weight - 1;
-    if (copied_weight_ > 1'000'000) throw Error("the named types expand to over a million parts");
+    type.charge_copy(metadata_.budget);
     return type;
 }
 

@@ -23,7 +23,7 @@ struct TsdlValue {
 /// Parses TSDL's types and keeps their names. As in C, the grammar depends on which names are types.
 class TsdlTypes {
 public:
-    TsdlTypes(TsdlLexer& lexer, const Metadata& metadata) : lexer_(lexer), metadata_(metadata) {}
+    TsdlTypes(TsdlLexer& lexer, Metadata& metadata) : lexer_(lexer), metadata_(metadata) {}
 
     void enter_scope();
     void leave_scope() { scopes_.pop_back(); }
@@ -52,10 +52,9 @@ private:
     Declaration counted_copy(const Declaration& type);
 
     TsdlLexer& lexer_;
-    const Metadata& metadata_;
+    Metadata& metadata_;
     std::vector<LexicalScope> scopes_{1};
     std::uint32_t last_serial_ = 0;
-    std::uint64_t copied_weight_ = 0;
     unsigned nesting_ = 0;
 };
 

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "base/quantity.hpp"
 #include "tracer/lttng_records.hpp"
 
 namespace braid::elf {
@@ -14,6 +15,8 @@ namespace {
 
 using lttng::Record;
 using tracer::Field;
+
+constexpr std::uint64_t most_description_memory = std::uint64_t{256} << 20;
 
 std::string to_string(tracer::Text text) {
     return {text.data, text.size};
@@ -54,80 +57,136 @@ std::string percent_decoded(tracer::Text label) {
     return text;
 }
 
-DeclaredField copy_field(const tracer::Description& description, const Field& field) {
-    DeclaredField copy{to_string(field.name), to_string(field.word), field.shape, field.kind, field.size,
-                       field.length,          field.is_signed};
-    std::uint32_t number = field.first_number;
-    for (tracer::Text labels = field.labels; labels.size > 0; ++number) {
-        const std::int64_t lowest = description.number(field.ranges ? number++ : number);
-        const tracer::Text label = take_label(labels, field.ranges);
-        copy.enumerators.push_back(
-            {field.ranges ? percent_decoded(label) : to_string(label), lowest, description.number(number)});
-    }
-    return copy;
-}
+class EventCollector {
+public:
+    explicit EventCollector(const symbols::ElfFile& file) : file_(file) {}
 
-/// Adds the event whose description starts `bytes`. Returns the description's size, or 0 if it is damaged.
-std::size_t add_event(Bytes bytes, bool as_spelled, std::set<DeclaredEvent>& events) {
-    tracer::Description description;
-    if (!description.open(bytes.data(), bytes.size())) return 0;
-    DeclaredEvent event{
-        name_prefix(description.role()) + (as_spelled ? unquote(description.name()) : description.name()),
-        description.role()};
-    if (description.role() == tracer::Role::mark) description.use_format(event.name.c_str());
-    for (Field field; description.next(field);) {
-        event.fields.push_back(copy_field(description, field));
-    }
-    if (description.damaged()) return 0;
-    if (!event.name.starts_with("braid:") && event.role != tracer::Role::end) events.insert(std::move(event));
-    return description.size();
-}
-
-/// `read` takes the rest of the section, and returns the size of the item at its start, or 0.
-void for_each_item(const symbols::ElfFile& file, const symbols::Section& section,
-                   const std::function<std::size_t(Bytes)>& read) {
-    const Bytes bytes = section.bytes;
-    if (bytes.size() != section.size) {
-        throw Error(file.path() + " lacks the contents of its section " + std::string(section.name) +
-                    "; give the program or library itself, whole, not its debug file");
-    }
-    for (std::size_t offset = 0; offset < bytes.size(); offset = (offset + 8) / 8 * 8) {
-        // Compilers align large objects generously, and pad with zeros.
-        if (bytes[offset] == 0) continue;
-        const std::size_t size = read(bytes.subspan(offset));
-        if (size == 0) {
-            throw Error(file.path() + ": the event description at offset " + std::to_string(offset) +
-                        " of section " + std::string(section.name) + " is damaged, or from a newer braid");
+    void add_section(const symbols::Section& section) {
+        const bool as_spelled = section.name == ".braid.places";
+        if (section.name == "braid_events" || as_spelled) {
+            for_each_item(section, [&](Bytes bytes) { return add_event(bytes, as_spelled); });
+        } else if (section.name == "braid_lttng") {
+            for_each_item(section, [&](Bytes bytes) { return add_record(bytes); });
         }
-        offset += size - 1;
     }
-}
 
-void add_lttng_events(const symbols::ElfFile& file, const std::vector<Record>& records,
-                      std::set<DeclaredEvent>& events) {
-    std::map<std::string_view, Record> classes;
-    std::vector<Record> enumerations;
-    for (const Record& record : records) {
-        if (record.is(Record::Kind::event_class)) classes[record.name()] = record;
-        if (record.is(Record::Kind::enumeration)) enumerations.push_back(record);
+    std::vector<DeclaredEvent> finish() {
+        for (const Record& event : lttng_events_) {
+            add_lttng_event(event);
+        }
+        return {events_.begin(), events_.end()};
     }
-    for (const Record& event : records) {
-        if (!event.is(Record::Kind::event)) continue;
+
+private:
+    void spend(std::uint64_t bytes) {
+        spent_ += bytes;
+        if (spent_ <= most_description_memory) return;
+        throw Error(file_.path() + ": its event descriptions expand to over " +
+                    format_size(most_description_memory) + "; declare fewer events or smaller enumerations");
+    }
+
+    /// `read` takes the rest of the section, and returns the size of the item at its start, or 0.
+    void for_each_item(const symbols::Section& section, const std::function<std::size_t(Bytes)>& read) {
+        const Bytes bytes = section.bytes;
+        if (bytes.size() != section.size) {
+            throw Error(file_.path() + " lacks the contents of its section " + std::string(section.name) +
+                        "; give the program or library itself, whole, not its debug file");
+        }
+        spend(bytes.size());
+        for (std::size_t offset = 0; offset < bytes.size(); offset = (offset + 8) / 8 * 8) {
+            // Compilers align large objects generously, and pad with zeros.
+            if (bytes[offset] == 0) continue;
+            const std::size_t size = read(bytes.subspan(offset));
+            if (size == 0) {
+                throw Error(file_.path() + ": the event description at offset " + std::to_string(offset) +
+                            " of section " + std::string(section.name) +
+                            " is damaged, or from a newer braid");
+            }
+            offset += size - 1;
+        }
+    }
+
+    DeclaredField copy_field(const tracer::Description& description, const Field& field) {
+        DeclaredField copy{to_string(field.name), to_string(field.word), field.shape, field.kind, field.size,
+                           field.length,          field.is_signed};
+        std::uint32_t number = field.first_number;
+        for (tracer::Text labels = field.labels; labels.size > 0; ++number) {
+            spend(sizeof(Enumerator));
+            const std::int64_t lowest = description.number(field.ranges ? number++ : number);
+            const tracer::Text label = take_label(labels, field.ranges);
+            copy.enumerators.push_back({field.ranges ? percent_decoded(label) : to_string(label), lowest,
+                                        description.number(number)});
+        }
+        return copy;
+    }
+
+    /// Adds the event whose description starts `bytes`. Returns the description's size, or 0 if it is
+    /// damaged.
+    std::size_t add_event(Bytes bytes, bool as_spelled) {
+        tracer::Description description;
+        if (!description.open(bytes.data(), bytes.size())) return 0;
+        DeclaredEvent event{
+            name_prefix(description.role()) + (as_spelled ? unquote(description.name()) : description.name()),
+            description.role()};
+        if (description.role() == tracer::Role::mark) description.use_format(event.name.c_str());
+        for (Field field; description.next(field);) {
+            event.fields.push_back(copy_field(description, field));
+        }
+        if (description.damaged()) return 0;
+        if (!event.name.starts_with("braid:") && event.role != tracer::Role::end)
+            events_.insert(std::move(event));
+        return description.size();
+    }
+
+    std::size_t add_record(Bytes bytes) {
+        Record record;
+        if (!record.open(bytes.data(), bytes.size())) return 0;
+        if (record.is(Record::Kind::event)) lttng_events_.push_back(record);
+        if (record.is(Record::Kind::event_class)) classes_[record.name()] = record;
+        if (record.is(Record::Kind::enumeration)) enumerations_.try_emplace(record.name(), record);
+        return record.size();
+    }
+
+    /// Pays for one use of a class, which is expanded with its enumerations for each event, and returns
+    /// those.
+    std::vector<Record> use_class(const Record& event_class) {
+        // A byte may be a whole label, which becomes two numbers.
+        constexpr std::uint64_t growth = 2 * sizeof(std::int64_t);
+        spend(growth * event_class.size());
+        std::vector<Record> used;
+        for (const char* text = event_class.name(); (text = event_class.after(text));) {
+            // Names and codes take turns.
+            if (!(text = event_class.after(text))) break;
+            const auto found = *text == 'e' ? enumerations_.find(text + 1) : enumerations_.end();
+            if (found != enumerations_.end()) spend(growth * used.emplace_back(found->second).size());
+        }
+        return used;
+    }
+
+    void add_lttng_event(const Record& event) {
         const char* class_name = event.after(event.name());
-        const auto found = class_name ? classes.find(class_name) : classes.end();
+        const auto found = class_name ? classes_.find(class_name) : classes_.end();
         lttng::ComposedDescription composed{};
-        if (found != classes.end())
-            composed =
-                compose_description(event, found->second, {}, enumerations.data(), enumerations.size());
+        if (found != classes_.end()) {
+            const std::vector<Record> used = use_class(found->second);
+            composed = compose_description(event, found->second, {}, used.data(), used.size());
+        }
         const std::unique_ptr<unsigned char, void (*)(void*)> owner(composed.bytes, std::free);
         if (!owner) {
-            events.insert({.name = event.name(), .role = tracer::Role::event, .fields_elsewhere = true});
-        } else if (add_event({composed.bytes, composed.size}, false, events) == 0) {
-            throw Error(file.path() + ": the description of " + event.name() +
+            events_.insert({.name = event.name(), .role = tracer::Role::event, .fields_elsewhere = true});
+        } else if (add_event({composed.bytes, composed.size}, false) == 0) {
+            throw Error(file_.path() + ": the description of " + event.name() +
                         " is damaged, or from a newer braid");
         }
     }
-}
+
+    const symbols::ElfFile& file_;
+    std::set<DeclaredEvent> events_;
+    std::vector<Record> lttng_events_;
+    std::map<std::string_view, Record> classes_;
+    std::map<std::string_view, Record> enumerations_;
+    std::uint64_t spent_ = 0;
+};
 
 }  // namespace
 
@@ -148,22 +207,14 @@ std::vector<DeclaredEvent> read_declared_events(const symbols::ElfFile& file) {
     if (file.sections().empty() || file.sections().back().name.empty()) {
         throw Error(file.path() + " is cut short or has no section table, so its events cannot be found");
     }
-    std::set<DeclaredEvent> events;
-    std::vector<Record> records;
+    EventCollector collector(file);
     for (const symbols::Section& section : file.sections()) {
-        const bool as_spelled = section.name == ".braid.places";
-        if (section.name == "braid_events" || as_spelled) {
-            for_each_item(file, section, [&](Bytes bytes) { return add_event(bytes, as_spelled, events); });
-        } else if (section.name == "braid_lttng") {
-            for_each_item(file, section, [&](Bytes bytes) {
-                return records.emplace_back().open(bytes.data(), bytes.size()) ? records.back().size() : 0;
-            });
-        }
+        collector.add_section(section);
     }
-    add_lttng_events(file, records, events);
+    std::vector<DeclaredEvent> events = collector.finish();
     if (events.empty() && file.find_section(".gnu.lto_.opts"))
         throw Error(file.path() + " awaits link-time optimisation; give the linked program or library");
-    return {events.begin(), events.end()};
+    return events;
 }
 
 }  // namespace braid::elf

@@ -77,6 +77,7 @@ void Channel::load_sub_buffer() {
     if (events_.rest().size() < header->used_size)
         damage(file_.bytes().size(), "the last sub-buffer is cut short");
     events_.take(SubBufferHeader::size);
+    final_zeros_ = events_.rest().size() - (as_text(events_.rest()).find_last_not_of('\0') + 1);
     if (header->first_cycle < cycle_)
         damage(start_, "time steps back, so events near here may be out of order");
     cycle_ = header->first_cycle;
@@ -93,8 +94,7 @@ void Channel::load_sub_buffer() {
 void Channel::read_event() {
     if (header_.aligns) events_.align(4);
     const std::uint64_t offset = start_ + events_.position();
-    if (std::ranges::all_of(events_.rest(), [](std::uint8_t byte) { return byte == 0; }))
-        throw Error("it is all zeros");
+    if (events_.rest().size() <= final_zeros_) throw Error("it is all zeros");
     const std::uint32_t word = events_.u32();
     const std::uint32_t short_id = word >> cycle_bits;
     const std::uint16_t id = short_id >= id_size_and_cycle ? events_.u16() : short_id;

@@ -66,6 +66,8 @@ private:
     std::uint64_t start_ = 0;
     std::uint64_t next_start_ = 0;
     ByteReader events_{{}};
+    /// How many bytes of zeros end `events_`, as a crash leaves them.
+    std::size_t final_zeros_ = 0;
     std::uint64_t cycle_ = 0;
 };
 

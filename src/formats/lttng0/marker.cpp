@@ -1,5 +1,7 @@
 #include "formats/lttng0/marker.hpp"
 
+#include "timeline/unique_names.hpp"
+
 namespace braid::lttng0 {
 namespace {
 
@@ -65,6 +67,7 @@ Marker::Marker(std::string name, std::string_view format, const Machine& machine
     std::vector<timeline::Field> fields;
     std::optional<Conversion> recorded;
     std::string label;
+    timeline::UniqueNames names;
     while (!format.empty()) {
         const char letter = format.front();
         format.remove_prefix(1);
@@ -81,7 +84,8 @@ Marker::Marker(std::string name, std::string_view format, const Machine& machine
         } else {
             const Conversion passed = take_conversion(format, false, machine);
             const Type* type = catalog.add_type(type_of(recorded.value_or(passed), passed, machine.order));
-            fields.push_back(timeline::Field::stored(field_name(label, fields.size()), type, fields.size()));
+            fields.push_back(
+                timeline::Field::stored(names.take(field_name(label, fields.size())), type, fields.size()));
             alignment_ = std::max(alignment_, type->bits / 8U);
             recorded.reset();
             label.clear();

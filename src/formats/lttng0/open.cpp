@@ -2,7 +2,9 @@
 
 #include <charconv>
 
+#include "base/file_limit.hpp"
 #include "base/folder.hpp"
+#include "base/quantity.hpp"
 #include "formats/lttng0/channel.hpp"
 #include "formats/lttng0/threads.hpp"
 #include "timeline/merge.hpp"
@@ -11,6 +13,8 @@ namespace braid::lttng0 {
 namespace {
 
 constexpr std::string_view metadata_channel = "metadata";
+/// The names and formats of all markers, counted once for each ID.
+constexpr std::size_t most_marker_text = 1 << 20;
 
 struct ChannelFile {
     std::string path;
@@ -42,8 +46,8 @@ std::vector<ChannelFile> list_files(const std::string& folder) {
 using Channels = std::map<std::string, std::shared_ptr<Markers>, std::less<>>;
 
 /// Reads the metadata channel, whose own two markers are fixed.
-Channels read_markers(const std::vector<ChannelFile>& files, const SubBufferHeader& first,
-                      timeline::Context& context) {
+Channels read_markers(const std::string& trace, const std::vector<ChannelFile>& files,
+                      const SubBufferHeader& first, timeline::Context& context) {
     const Machine base{.order = first.order, .aligns = first.aligns};
     const auto core = std::make_shared<Markers>();
     core->try_emplace(
@@ -79,12 +83,18 @@ Channels read_markers(const std::vector<ChannelFile>& files, const SubBufferHead
     }
 
     Channels channels{{std::string(metadata_channel), core}};
+    std::size_t text_size = 0;
     for (const auto& [name, machines] : ids) {
         auto& markers = channels[name.first];
         if (!markers) markers = std::make_shared<Markers>();
         const auto format = formats.find(name);
         if (format == formats.end()) continue;
         const auto event_name = name.first + ":" + name.second;
+        text_size += machines.size() * (event_name.size() + format->second.size());
+        if (text_size > most_marker_text) {
+            throw Error(trace + ": its markers' names and formats take over " +
+                        format_size(most_marker_text) + "; record fewer markers in one trace");
+        }
         try {
             for (const auto& [id, machine] : machines) {
                 markers->try_emplace(id, event_name, format->second, machine, context.catalog);
@@ -131,7 +141,8 @@ std::vector<timeline::Source> open(const timeline::Input& input, timeline::Conte
         first->frequency_scale = 1;
     }
 
-    Channels channels = read_markers(files, *first, context);
+    check_file_limit(files.size(), input.name);
+    Channels channels = read_markers(input.name, files, *first, context);
     timeline::Streams streams;
     for (const ChannelFile& file : files) {
         try {

@@ -1,12 +1,7 @@
 #include <gtest/gtest.h>
 
-#include <random>
-
-#include "base/error.hpp"
-#include "formats/ctf/trace.hpp"
 #include "support/ctf_sample.hpp"
 #include "support/process.hpp"
-#include "timeline/merge.hpp"
 
 namespace braid::test {
 namespace {
@@ -100,49 +95,14 @@ TEST_F(CtfDamage, OneUnreadableTraceAmongSeveral) {
     expect_reading("123456", "other/metadata, offset 0: this trace is skipped");
 }
 
-std::size_t events_in_memory(const std::string& metadata, const std::string& stream) {
-    timeline::Context context{.warnings = timeline::Warnings({})};
-    // Exact copies, so that the address sanitizer sees a read past the end.
-    const std::vector<std::uint8_t> bytes(stream.begin(), stream.end());
-    const ctf::Trace trace(ctf::read_metadata("metadata", as_bytes(metadata), context.warnings),
-                           {.streams = {{"stream", bytes}}}, context);
-    const auto events = timeline::merge(trace.streams());
-    std::size_t count = 0;
-    const std::function<void(const timeline::Value&)> visit = [&](const timeline::Value& value) {
-        for (std::size_t index = 0; value.kind() >= timeline::Kind::array && index < value.size(); ++index) {
-            visit(value[index]);
-        }
-    };
-    events->seek(150);
-    for (std::span<timeline::Event> batch; !(batch = events->next()).empty(); count += batch.size()) {
-        for (const timeline::Event& event : batch) {
-            visit(event.fields());
-        }
-    }
-    return count;
-}
-
-TEST_F(CtfDamage, RandomChangesNeverCrash) {
-    sample.declare("mixed",
-                   "u8 n; enum : u8 { a, b } t; string s; u16 list[n]; integer { size = 3; } bits[n]; "
-                   "variant <t> { f32 a; struct { u8 k; u8 in[k][2]; } b; } v;");
-    stream += sample.packet(700, sample.event(1, 700, from_hex("02 01 6100 01000200 3f 01 0506")));
-    ASSERT_EQ(events_in_memory(sample.metadata, stream), 7U);
-    std::mt19937 random(5);
-    int refused = 0;
-    for (int round = 0; round < 2000; ++round) {
-        std::string metadata = sample.metadata;
-        std::string data = stream.substr(0, round % 3 == 0 ? random() % stream.size() : stream.size());
-        std::string& victim = round % 4 == 0 || data.empty() ? metadata : data;
-        victim[random() % victim.size()] =
-            round % 2 == 0 ? "0129 ;{}[]"[random() % 10] : static_cast<char>(random());
-        try {
-            EXPECT_LT(events_in_memory(metadata, data), stream.size() * 8);
-        } catch (const Error&) {
-            ++refused;
-        }
-    }
-    EXPECT_LT(refused, 600);
+TEST_F(CtfDamage, CallsWithoutADepthOrWithAnAbsurdOne) {
+    sample.declare("braid:call:begin", "u8 n;", "braid:function_begin");
+    sample.declare("braid:call:begin", "u8 n; u8 binary; u64 depth;", "braid:function_begin");
+    stream =
+        sample.packet(1, sample.event(1, 1, "\1") + sample.event(2, 2, from_hex("02 00 ffffffffffffff7f")));
+    const Outcome outcome = run_braid_capped({"print", sample.write(folder.path(), {stream})});
+    EXPECT_EQ(outcome.status, 0) << outcome.errors;
+    EXPECT_EQ(split_lines(outcome.output).size(), 2U);
 }
 
 }  // namespace

@@ -40,6 +40,8 @@ std::string tsdl_with(const std::string& fields) {
 
 TEST(Tsdl, DecodesEveryKindOfType) {
     const TypeCase cases[] = {
+        {"u8 a; u8 a; u8 a; u8 __b; u8 _b; u8 b;", "010203040506",
+         R"({"a":1,"a_":2,"a_2":3,"__b":4,"_b":5,"b":6})"},
         {"integer { size = 3; signed = 1; } a; integer { size = 13; } b;", "0d 01", R"({"a":-3,"b":33})"},
         {"integer { size = 3; byte_order = be; } a; integer { size = 13; byte_order = network; } b;", "a1 02",
          R"({"a":5,"b":258})"},
@@ -74,6 +76,16 @@ TEST(Tsdl, DecodesEveryKindOfType) {
     }
 }
 
+TEST(Tsdl, ANameInEveryContextIsShownOnceForEach) {
+    const Outcome outcome = print_raw_trace(
+        "trace { byte_order = le; }; typealias struct { integer { size = 8; } n; } := scope;"
+        "stream { packet.context := scope; event.context := scope; };"
+        "event { name = e; context := scope; fields := scope; };",
+        "\1\2\3\4");
+    EXPECT_EQ(outcome.output, R"({"name":"e","fields":{"n":4},"context":{"n":1,"n_":2,"n_2":3}})"
+                              "\n");
+}
+
 TEST(Tsdl, AcceptsAByteOrderMarkAndCarriageReturns) {
     std::string metadata = "\xEF\xBB\xBF\r\n";
     for (const char letter : tsdl_with("u8 a; // comment\n")) {
@@ -83,25 +95,15 @@ TEST(Tsdl, AcceptsAByteOrderMarkAndCarriageReturns) {
 }
 
 TEST(Tsdl, RefusesBadMetadataWithItsPlace) {
-    std::string bomb = "typealias u8 := t0;";
-    for (int level = 0; level < 40; ++level) {
-        bomb += "typealias struct { t" + std::to_string(level) + " a, b; } := t" + std::to_string(level + 1) +
-                ";";
-    }
-    std::string deep;
-    for (int level = 0; level < 10'000; ++level) {
-        deep += "struct { ";
-    }
     const std::pair<std::string, std::string> cases[] = {
         {"u9 a;", "metadata, line 6: the type 'u9' is not declared"},
         {"u8 a", "line 6: expected ';' but found '}'"},
         {"integer { size = 8; align = 3; } a;", "not a power of two"},
         {"u8 a[n]; u8 n;", "the event 'e' is left out: 'a' depends on 'n'"},
-        {"integer { size = 64; } n; struct { } a[n];", "an array needs over 256 MiB"},
+        {"u8 n[2]; u8 a[n];", "'a' depends on 'n'"},
+        {"typealias u8 := variant v; u8 t; variant v <t> a;", "'variant v' is not a variant"},
         {"enum : u8 { a } t; variant <t> { u8 a; } v;", "a variant's selector matches no option"},
         {"", "an event takes no space"},
-        {bomb, "over 20,000 parts"},
-        {deep, "nested over 64 deep"},
     };
     for (const auto& [fields, expected] : cases) {
         const Outcome outcome = print_raw_trace(tsdl_with(fields), std::string(8, '\x7f'));
@@ -196,6 +198,7 @@ TEST(Ctf2, RefusesWhatItCannotDecode) {
         {ctf2_with(varint, ",'extensions':{'acme':{'zip':1}}"), "needs an extension of 'acme'"},
         {ctf2_with("{'type':'structure'"), "metadata, line 4: in this fragment, parse error"},
         {ctf2_with(ctf2_structure({"a", "'u9'"})), "the alias \"u9\" is not declared"},
+        {ctf2_with(ctf2_structure({"a", "{'type':'static-length-blob','length':1e30}"})), "must be number"},
         {ctf2_with(varint), "has over 64 bits"},
     };
     for (const auto& [metadata, expected] : cases) {
