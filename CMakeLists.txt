@@ -65,7 +65,7 @@ if(BRAID_BUILD_BENCHMARKS)
 endif()
 
 # Optimising sanitized code is what takes a cold CI run longest, and the tests give these little work.
-foreach(target braid_abi braid_board braid_opencsd braid_view braid-bench)
+foreach(target braid_abi braid_abi_model braid_board braid_opencsd braid_view braid-bench)
     if(BRAID_SANITIZERS AND TARGET ${target})
         target_compile_options(${target} PRIVATE -O0)
     endif()
