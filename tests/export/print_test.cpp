@@ -13,9 +13,9 @@ namespace {
 TEST(Digits, EqualTheStandardLibrarys) {
     const auto check = [](std::uint64_t number) {
         char text[40];
-        ASSERT_EQ(std::string(text, exports::put_decimal(text, number)), std::to_string(number));
+        ASSERT_EQ(std::string(text, put_decimal(text, number)), std::to_string(number));
         const auto with_sign = static_cast<std::int64_t>(number);
-        ASSERT_EQ(std::string(text, exports::put_signed(text, with_sign)), std::to_string(with_sign));
+        ASSERT_EQ(std::string(text, put_signed(text, with_sign)), std::to_string(with_sign));
     };
     std::mt19937_64 random(6);
     for (std::uint64_t number = 0; number < 10'000; ++number) {
