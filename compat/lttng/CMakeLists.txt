@@ -17,6 +17,8 @@ target_compile_definitions(braid_lttng_static PRIVATE "BRAID_API_=__attribute__(
 braid_publish_library(braid_lttng_static AS lttng_static FILE braid-lttng COMPONENT tracer)
 
 braid_add_lttng_layer(braid_lttng SHARED braid_trace)
+# The shared tracer hides these.
+target_sources(braid_lttng PRIVATE ${PROJECT_SOURCE_DIR}/src/tracer/description.cpp ${PROJECT_SOURCE_DIR}/src/tracer/format.cpp)
 target_link_options(braid_lttng PRIVATE -fno-sanitize=all LINKER:--as-needed,-z,defs,-z,nodelete,-z,now)
 set_target_properties(braid_lttng PROPERTIES INSTALL_RPATH $ORIGIN)
 braid_publish_library(braid_lttng AS lttng FILE braid-lttng COMPONENT tracer PKG_CONFIG braid-lttng

@@ -72,6 +72,7 @@ std::string ask_recorder(const std::string& folder, const std::vector<std::strin
     if (PoolFile::has_members(folder))
         throw Error(folder + " is recorded through BRAID_OUTPUT, which has no recorder to control");
     if (!PoolFile::has_recorder(folder)) {
+        PoolFile::refuse_foreign(folder);
         throw Error("the recorder of " + folder + " is gone; finish the recording with 'braid recover " +
                     folder + "'");
     }
@@ -83,6 +84,7 @@ std::string ask_recorder(const std::string& folder, const std::vector<std::strin
     for (const std::string& word : words) {
         message += word + "\n";
     }
+    if (message.size() > longest_message) throw UsageError("these globs are too long; use wider ones");
     const Descriptor recorder(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
     if (!reach(recorder.get(), control_path(pool), connect) ||
         send(recorder.get(), message.data(), message.size(), MSG_NOSIGNAL) < 0) {

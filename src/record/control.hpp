@@ -7,7 +7,8 @@
 #include "base/descriptor.hpp"
 
 // The channel between `braid ctl` and a recorder: a socket beside the pool, which only its owner can open. A
-// request is lines of words; an answer is `+` or `-`, and text.
+// request is lines of words; an answer is `+` or `-`, and text. It depends on no layout, so
+// any two versions can talk.
 
 namespace braid::record {
 

@@ -10,7 +10,7 @@
 #include "base/error.hpp"
 #include "base/folder.hpp"
 #include "base/output.hpp"
-#include "tracer/drain/metadata.hpp"
+#include "tracer/system.hpp"
 
 namespace braid::record {
 

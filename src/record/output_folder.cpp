@@ -50,7 +50,8 @@ bool belongs_to_recording(const std::string& folder, const std::string& name) {
     }
     if (name == "pool") return !PoolFile::find(folder).empty();
     if (name == "binaries") return holds_only_bundle(folder);
-    if (name == "etm.data" || name == "etm-clock.tsv" || name == "binaries.tsv") return true;
+    if (name == "etm.data" || name == "etm-clock.tsv" || name == "etm-modules.txt" || name == "binaries.tsv")
+        return true;
     return name == "syscalls.tsv" || name == "perf.data" || is_numbered(name, "perf.data.") ||
            name == "pool.ledger" || name == "pool.control";
 }
@@ -60,8 +61,9 @@ bool belongs_to_recording(const std::string& folder, const std::string& name) {
 OutputFolder::OutputFolder(std::string path, bool replace) : path_(std::move(path)) {
     if (path_.empty()) throw UsageError("-o needs the name of a folder");
     const std::string remedy = "; choose another folder with -o";
-    if (std::filesystem::absolute(path_).native().size() > tracer::longest_path - 64) {
-        throw Error("the path of " + path_ + " is too long" + remedy);
+    if (std::filesystem::absolute(path_).native().size() > tracer::longest_folder) {
+        throw Error("the path of " + path_ + " is longer than " + std::to_string(tracer::longest_folder) +
+                    " bytes" + remedy);
     }
     std::error_code ignored;
     std::filesystem::create_directories((std::filesystem::path(path_) / "").parent_path().parent_path(),

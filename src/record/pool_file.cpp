@@ -17,25 +17,36 @@ namespace {
 
 constexpr std::string_view shared_prefix = "/dev/shm/braid-pool-";
 
-char* guarded_start;
-std::size_t guarded_size;
+/// What a truncated pool has lost from `offset` on then reads as zeros. Safe in a signal handler.
+bool replace_with_zeros(const tracer::Pool& pool, std::size_t offset) {
+    const std::size_t size = pool.geometry().file_size();
+    offset -= offset % static_cast<std::size_t>(getpagesize());
+    return offset < size &&
+           mmap(reinterpret_cast<char*>(&pool.header()) + offset, size - offset, PROT_READ | PROT_WRITE,
+                MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0) != MAP_FAILED;
+}
 
-/// A program may even truncate the pool. What is gone then reads as zeros.
+const tracer::Pool* volatile guarded_pool;
+struct sigaction other_bus_action;
+
+/// A program may even truncate the pool while it is being drained.
 void guard_against_truncation(const tracer::Pool& pool) {
-    guarded_start = reinterpret_cast<char*>(&pool.header());
-    guarded_size = pool.geometry().file_size();
-    struct sigaction action{};
-    action.sa_flags = SA_SIGINFO;
-    action.sa_sigaction = [](int number, siginfo_t* details, void*) {
-        std::size_t offset = static_cast<char*>(details->si_addr) - guarded_start;
-        offset -= offset % static_cast<std::size_t>(getpagesize());
-        if (offset >= guarded_size ||
-            mmap(guarded_start + offset, guarded_size - offset, PROT_READ | PROT_WRITE,
-                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED) {
-            std::signal(number, SIG_DFL);
-        }
-    };
-    sigaction(SIGBUS, &action, nullptr);
+    guarded_pool = &pool;
+    static const int installed [[maybe_unused]] = [] {
+        struct sigaction action{};
+        action.sa_flags = SA_SIGINFO;
+        action.sa_sigaction = [](int number, siginfo_t* details, void* context) {
+            const tracer::Pool* guarded = guarded_pool;
+            const auto address = reinterpret_cast<std::uintptr_t>(details->si_addr);
+            if (guarded &&
+                replace_with_zeros(*guarded, address - reinterpret_cast<std::uintptr_t>(&guarded->header())))
+                return;
+            if (other_bus_action.sa_flags & SA_SIGINFO)
+                return other_bus_action.sa_sigaction(number, details, context);
+            sigaction(number, &other_bus_action, nullptr);
+        };
+        return sigaction(SIGBUS, &action, &other_bus_action);
+    }();
 }
 
 bool is_locked(const std::string& folder, int byte) {
@@ -44,6 +55,11 @@ bool is_locked(const std::string& folder, int byte) {
 }
 
 }  // namespace
+
+std::string describe_layout(std::uint32_t version) {
+    return "is of another version of braid (layout " + std::to_string(version) + ", and this one knows " +
+           std::to_string(tracer::layout_version) + ")";
+}
 
 PoolFile::PoolFile(const std::string& folder, const tracer::Geometry& geometry,
                    const tracer::Options& options, const clock::Settings& clock, const std::string& command)
@@ -92,15 +108,23 @@ PoolFile::PoolFile(const std::string& folder, Access access) : path_(find(folder
     }
     tracer::lock_byte(file_.get(), tracer::drain_lock,
                       shared ? tracer::Hold::exclusive : tracer::Hold::shared, true);
-    ledger_ = tracer::Ledger::open((path_ + ".ledger").c_str(), shared ? MAP_SHARED : MAP_PRIVATE);
-    if (!ledger_ ||
-        pool_.map(file_.get(), ledger_->geometry, shared ? MAP_SHARED : MAP_PRIVATE | MAP_NORESERVE) != 0) {
-        unmap();
-        throw Error("the buffer of " + folder + ", " + path_ +
-                    ", is damaged, or is from another version or byte order; use the 'braid-record recover' "
-                    "of the machine that recorded it");
+    refuse_foreign(folder);
+    // A live recorder's ledger changes while it is looked at, and is only read for its sizes.
+    const std::string ledger_path = path_ + ".ledger";
+    if (tracer::byte_is_locked(file_.get(), tracer::recorder_lock) ||
+        tracer::Ledger::is_sound(ledger_path.c_str()))
+        ledger_ = tracer::Ledger::open(ledger_path.c_str(), shared ? MAP_SHARED : MAP_PRIVATE);
+    if (!ledger_) {
+        throw Error("the buffer of " + folder + ", " + path_ + ", lacks a sound ledger; without " + folder +
+                    "/pool, the recording holds what had been written to its files");
     }
-    if (!ledger_->fits_pool(file_.get())) guard_against_truncation(pool_);
+    const int flags = shared ? MAP_SHARED : MAP_PRIVATE | MAP_NORESERVE;
+    if (const int failure = pool_.map(file_.get(), ledger_->geometry, flags)) {
+        unmap();
+        throw_errno("cannot map " + path_, failure);
+    }
+    const std::uint64_t size = tracer::size_of_file(file_.get());
+    if (size < ledger_->geometry.file_size()) replace_with_zeros(pool_, size + getpagesize() - 1);
 }
 
 PoolFile::~PoolFile() {
@@ -108,6 +132,7 @@ PoolFile::~PoolFile() {
 }
 
 void PoolFile::unmap() {
+    if (guarded_pool == &pool_) guarded_pool = nullptr;
     pool_.unmap();
     if (ledger_) std::exchange(ledger_, nullptr)->unmap();
 }
@@ -123,6 +148,17 @@ std::string PoolFile::find(const std::string& folder) {
     // A program may have overwritten the pool, but not its ledger.
     return file && (tracer::is_pool_file(file.get()) || access((link + ".ledger").c_str(), F_OK) == 0) ? link
                                                                                                        : "";
+}
+
+void PoolFile::refuse_foreign(const std::string& folder) {
+    const std::string path = find(folder);
+    const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    const auto foreign = tracer::Foreign::of_pool(file.get(), path.c_str());
+    if (!file || !foreign) return;
+    throw Error("the buffer of " + folder + ", " + path + ", " +
+                (foreign.byte_order
+                     ? "has another byte order; use the 'braid-record' of the machine that recorded it"
+                     : describe_layout(foreign.version) + "; use the version that recorded it"));
 }
 
 bool PoolFile::has_recorder(const std::string& folder) {

@@ -28,6 +28,8 @@ public:
 
     /// Where `FOLDER/pool` leads; empty if the recording is finished.
     static std::string find(const std::string& folder);
+    /// Throws Error if the pool is of another version or byte order.
+    static void refuse_foreign(const std::string& folder);
     /// Whether a recorder, or a program that records itself, is using the folder's pool.
     static bool has_recorder(const std::string& folder);
     static bool has_members(const std::string& folder);
@@ -55,6 +57,9 @@ private:
     tracer::Pool pool_;
     tracer::Ledger* ledger_ = nullptr;
 };
+
+/// For a message: `is of another version of braid (...)`.
+std::string describe_layout(std::uint32_t version);
 
 /// Beside the pool: the control socket, and the folder that a flight recorder keeps its data in.
 inline std::string control_path(const std::string& pool_path) {

@@ -1,5 +1,6 @@
 #include "record/processes.hpp"
 
+#include <algorithm>
 #include <cinttypes>
 #include <cstdio>
 #include <map>
@@ -47,6 +48,14 @@ std::vector<pid_t> all_processes() {
 
 std::vector<pid_t> threads_of(pid_t process) {
     return ids_in(process_path(process, "task"));
+}
+
+std::vector<pid_t> threads_of(const std::vector<pid_t>& processes) {
+    std::vector<pid_t> threads;
+    for (const pid_t process : processes) {
+        std::ranges::copy(threads_of(process), std::back_inserter(threads));
+    }
+    return threads;
 }
 
 std::vector<pid_t> descendants_of(pid_t process) {

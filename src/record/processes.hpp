@@ -18,6 +18,7 @@ bool is_running(pid_t process);
 std::vector<pid_t> all_processes();
 std::vector<pid_t> descendants_of(pid_t process);
 std::vector<pid_t> threads_of(pid_t process);
+std::vector<pid_t> threads_of(const std::vector<pid_t>& processes);
 
 struct Mapping {
     std::uint64_t start = 0;

@@ -31,6 +31,8 @@ void check_options(const Options& options, const ClockChoice& clock) {
     if (options.buffer_size == 0 || options.buffer_size > tracer::largest_pool) {
         throw UsageError("--buffer-size must be above 0 and at most " + format_size(tracer::largest_pool));
     }
+    if (size_of_rules(options.events) > tracer::rule_space)
+        throw UsageError("the -e globs exceed " + format_size(tracer::rule_space) + "; use wider ones");
     if (options.max_size && options.max_size < smallest_max_size) {
         throw UsageError("--max-size must be at least " + format_size(smallest_max_size));
     }
@@ -129,8 +131,7 @@ int record_or_throw(const Options& options) {
     tracer::Header& header = pool.pool().header();
     clock.open(choice.settings, choice.path.c_str(), &header.extension);
     for (const std::string& glob : options.events.empty() ? std::vector<std::string>{"*"} : options.events) {
-        if (!pool.pool().add_rule(true, glob.data(), glob.size()))
-            throw UsageError("the -e globs exceed 32 KiB; use wider ones");
+        pool.pool().add_rule(true, glob.data(), glob.size());
     }
 
     const std::unique_ptr<Target> target =

@@ -1,11 +1,13 @@
 #include "record/recover.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "base/error.hpp"
 #include "base/folder.hpp"
 #include "base/mapped_file.hpp"
 #include "base/quantity.hpp"
+#include "base/read_whole.hpp"
 #include "base/terminal.hpp"
 #include "record/etm/etm_file.hpp"
 #include "record/files.hpp"
@@ -17,23 +19,6 @@
 
 namespace braid::record {
 namespace {
-
-/// Returns how many events were still in the pool.
-std::uint64_t drain_leftovers(const std::string& folder, const std::string& destination) {
-    const PoolFile pool(folder, PoolFile::Access::shared);
-    tracer::Ledger& ledger = pool.ledger();
-    tracer::Drain drain(pool.pool(), ledger, nullptr, destination.c_str());
-    drain.resume();
-    const std::uint64_t before = ledger.events;
-    ledger.write_error = 0;
-    drain.finish();
-    if (ledger.write_error) {
-        print_warning("cannot write to " + destination + ": " +
-                      describe_errno(static_cast<int>(ledger.write_error)) + "; the rest is counted as lost");
-    }
-    pool.release_memory();
-    return ledger.events - before;
-}
 
 /// Without the ledger, the packets themselves say where a stream was cut.
 void repair_stream(const std::string& path) {
@@ -51,13 +36,44 @@ void repair_stream(const std::string& path) {
 }
 
 void repair_streams(const std::string& folder) {
-    unlink((folder + "/events/.reserve").c_str());
+    std::vector<std::string> streams;
     for (const std::uint64_t number : list_numbered(folder + "/events")) {
         const std::string trace = folder + "/events/" + std::to_string(number) + "/";
+        const std::string metadata = read_whole(trace + "metadata");
+        constexpr std::string_view key = "\n    braid_format = ";
+        const std::size_t place = metadata.find(key);
+        if (place == std::string::npos) continue;
+        if (std::strtoul(&metadata[place + key.size()], nullptr, 10) != tracer::recording_format)
+            throw Error(folder + " is of another version of braid; use the version that recorded it");
         for (const FolderEntry& entry : list_folder_if_any(trace)) {
-            if (entry.name.starts_with("stream-")) repair_stream(entry.path);
+            if (entry.name.starts_with("stream-") && !entry.is_link) streams.push_back(entry.path);
         }
     }
+    std::ranges::for_each(streams, repair_stream);
+    unlink((folder + "/events/.reserve").c_str());
+}
+
+/// Returns how many events were still in the pool.
+std::uint64_t drain_leftovers(const std::string& folder, const std::string& destination) {
+    const PoolFile pool(folder, PoolFile::Access::shared);
+    tracer::Ledger& ledger = pool.ledger();
+    tracer::Drain drain(pool.pool(), ledger, nullptr, destination.c_str());
+    ledger.write_error = 0;
+    const tracer::Drain::Files files = drain.take_over();
+    if (files == tracer::Drain::Files::unwritable)
+        throw_errno("cannot write to " + destination, static_cast<int>(ledger.write_error));
+    if (files == tracer::Drain::Files::cut_short) {
+        print_warning("some events of " + destination + " never reached the disk, as after a restart");
+        repair_streams(destination);
+    }
+    const std::uint64_t before = ledger.events;
+    drain.finish();
+    if (ledger.write_error) {
+        print_warning("cannot write to " + destination + ": " +
+                      describe_errno(static_cast<int>(ledger.write_error)) + "; the rest is counted as lost");
+    }
+    pool.release_memory();
+    return ledger.events - before;
 }
 
 }  // namespace
@@ -81,9 +97,9 @@ void recover(const std::string& folder) {
     if (access(pool.c_str(), F_OK) == 0) {
         events = drain_leftovers(folder, destination);
     } else {
+        repair_streams(folder);
         print_warning("the buffer " + pool +
                       " is gone, as after a restart, and with it the last tenth of a second");
-        repair_streams(folder);
     }
     repair_perf_file(destination + "/perf.data");
     finish_etm_file(destination);

@@ -64,12 +64,15 @@ std::vector<RemoteTracer> RemoteTracer::find(pid_t process) {
                 if (std::memcmp(&piece[offset], blank.signature, sizeof blank.signature) != 0) continue;
                 Mailbox mailbox;
                 candidate.address_ = start + offset;
+                // Another version's may be shorter, and end with its mapping.
+                mailbox.version = 0;
+                candidate.transfer(false, candidate.address_, &mailbox, offsetof(Mailbox, word_size));
+                if (tracer::is_other_version(mailbox.version))
+                    found.emplace_back().version_ = mailbox.version;
+                if (mailbox.version != tracer::layout_version) continue;
                 if (!candidate.transfer(false, candidate.address_, &mailbox, offsetof(Mailbox, self)))
                     continue;
-                if (mailbox.version != tracer::mailbox_version) {
-                    throw Error("process " + std::to_string(process) +
-                                " has a newer tracer than this braid knows; update braid");
-                }
+                candidate.version_ = mailbox.version;
                 candidate.word_size_ = mailbox.word_size == 4 ? 4 : 8;
                 if (candidate.read_pointer(candidate.address_ + offsetof(Mailbox, self)) !=
                     candidate.address_)
@@ -85,6 +88,7 @@ std::vector<RemoteTracer> RemoteTracer::find(pid_t process) {
 }
 
 void RemoteTracer::direct_to(const std::string& pool_path) const {
+    if (version_ != tracer::layout_version) return;
     Mailbox mailbox;
     pool_path.copy(mailbox.pool_path, sizeof mailbox.pool_path - 1);
     std::uint32_t generation = 0;

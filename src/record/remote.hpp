@@ -12,9 +12,11 @@ namespace braid::record {
 /// a debugger, but never stops the process.
 class RemoteTracer {
 public:
-    /// Throws Error if permission is missing, or if a tracer's version is unknown.
+    /// Throws Error if permission is missing.
     static std::vector<RemoteTracer> find(pid_t process);
 
+    /// Of its layouts. Nothing more is known of a tracer with other ones, and nothing is ever written to it.
+    std::uint32_t version() const { return version_; }
     const std::string& pool_path() const { return pool_path_; }
     bool records_itself() const { return standalone_; }
 
@@ -27,6 +29,7 @@ private:
 
     pid_t process_ = 0;
     std::uint64_t address_ = 0;
+    std::uint32_t version_ = 0;
     std::uint32_t word_size_ = 0;
     std::string pool_path_;
     bool standalone_ = false;

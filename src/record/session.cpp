@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "base/error.hpp"
 #include "base/quantity.hpp"
@@ -15,6 +14,8 @@ namespace braid::record {
 namespace {
 
 using tracer::millisecond;
+
+static_assert(smallest_max_size / pieces_kept >= tracer::smallest_trace_size_limit);
 
 /// Reads a narrow counter often enough to count its wraps, however long a round of draining takes.
 std::jthread start_heartbeat(const clock::Clock& clock) {
@@ -29,6 +30,14 @@ std::jthread start_heartbeat(const clock::Clock& clock) {
 }
 
 }  // namespace
+
+std::uint64_t size_of_rules(std::span<const std::string> globs) {
+    std::uint64_t size = 0;
+    for (const std::string& glob : globs) {
+        size += tracer::rule_size(glob.size());
+    }
+    return size;
+}
 
 Session::Session(const Options& options, PoolFile& pool, const clock::Clock& clock, Target& target,
                  PerfEvents* events, const Selection& selection, EtmRecorder* etm)
@@ -155,11 +164,14 @@ void Session::serve(Request request) {
 
 std::string Session::change_rules(const std::vector<std::string>& words) {
     const bool enable = words.front() == "enable";
-    for (auto glob = words.begin() + 1; glob != words.end(); ++glob) {
-        if (!pool_.pool().add_rule(enable, glob->data(), glob->size())) {
-            throw Error("this recording has had as many changes as it can hold (32 KiB of globs)");
-        }
-        if (events_) events_->set_enabled(*glob, enable);
+    const std::span globs = std::span(words).subspan(1);
+    if (pool_.pool().header().rules_size.load() + size_of_rules(globs) > tracer::rule_space) {
+        throw Error("a recording holds " + format_size(tracer::rule_space) +
+                    " of globs in all, and these do not fit; nothing was changed, so use wider ones");
+    }
+    for (const std::string& glob : globs) {
+        pool_.pool().add_rule(enable, glob.data(), glob.size());
+        if (events_) events_->set_enabled(glob, enable);
     }
     const std::vector<std::string> problems = redirect_processes(target_, pool_.path(), pool_.path());
     if (!problems.empty())

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 
 #include "record/clock_option.hpp"
 #include "record/control.hpp"
@@ -14,6 +15,9 @@
 namespace braid::record {
 
 class EtmRecorder;
+
+/// What these take of the pool's `rule_space`.
+std::uint64_t size_of_rules(std::span<const std::string> globs);
 
 /// A recording in progress: drains every source in turn, and answers `braid ctl`.
 class Session {

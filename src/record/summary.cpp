@@ -1,9 +1,9 @@
 // What a session says of itself.
 
 #include <algorithm>
-#include <cstring>
 #include <sstream>
 
+#include "base/counted.hpp"
 #include "base/escape.hpp"
 #include "base/quantity.hpp"
 #include "base/terminal.hpp"
@@ -12,13 +12,6 @@
 #include "record/session.hpp"
 
 namespace braid::record {
-namespace {
-
-std::string counted(std::uint64_t count, const std::string& thing) {
-    return format_count(count) + " " + thing + (count == 1 ? "" : "s");
-}
-
-}  // namespace
 
 std::string Session::totals() const {
     const bool has_kernel_events = kernel_ && events_->has_samples();
@@ -53,9 +46,9 @@ void Session::print_summary() const {
             "the program overwrote parts of braid's buffer, so more events may be missing than were counted");
     }
     if (pool_.pool().header().refused_descriptions.load() && !ledger.damaged_chunks) {
-        print_warning(
-            "the program has more than " + format_count(tracer::most_descriptions) +
-            " kinds of event, or 2 MiB of their names, and some were left off; choose fewer with -e");
+        print_warning("the program has more than " + format_count(tracer::most_descriptions) +
+                      " kinds of event, or " + format_size(tracer::description_space) +
+                      " of their descriptions, and some were left off; choose fewer with -e");
     }
     if (!options_.events.empty() && ledger.events + ledger.lost == 0) {
         print_warning(

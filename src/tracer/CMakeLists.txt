@@ -1,5 +1,5 @@
 set(BRAID_TRACER_SHARED_SOURCES
-    catalogue.cpp description.cpp format.cpp pool.cpp system.cpp
+    catalogue.cpp description.cpp format.cpp layout.cpp pool.cpp system.cpp
     drain/bookkeeping.cpp drain/drain.cpp drain/ledger.cpp drain/metadata.cpp drain/trace_files.cpp drain/walk.cpp)
 set(BRAID_TRACER_PROGRAM_SOURCES
     connection.cpp entry.cpp functions.cpp leasing.cpp mailbox.cpp mark.cpp standalone.cpp threads.cpp values.cpp)
@@ -36,3 +36,4 @@ target_compile_definitions(braid_trace PRIVATE BRAID_SHARED_LIBRARY)
 # of signal handlers.
 target_link_options(braid_trace PRIVATE -fno-sanitize=all
                     LINKER:--as-needed,-z,defs,-z,nodelete,-z,now,-Bsymbolic-functions,--gc-sections)
+braid_limit_exports(braid_trace exports.map)

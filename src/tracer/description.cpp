@@ -7,10 +7,6 @@
 namespace braid::tracer {
 namespace {
 
-Text whole(const char* text) {
-    return {text, strlen(text)};
-}
-
 bool remove_suffix(Text& text, char letter) {
     const bool present = text.size > 0 && text.data[text.size - 1] == letter;
     text.size -= present;
@@ -51,26 +47,39 @@ Text take_label(Text& labels, bool ranges) {
     return label;
 }
 
-bool Description::open(const unsigned char* bytes, size_t available) {
+bool Frame::open(const unsigned char* bytes, size_t available, uint32_t magic) {
     *this = {};
     if (available < sizeof header_) return false;
     memcpy(&header_, bytes, sizeof header_);
-    swapped_ = header_.magic == __builtin_bswap32(BRAID_DESCRIPTION_MAGIC_);
+    swapped_ = header_.magic == __builtin_bswap32(magic);
     if (swapped_) {
-        header_ = {BRAID_DESCRIPTION_MAGIC_, __builtin_bswap32(header_.word_size),
-                   __builtin_bswap32(header_.number_count), __builtin_bswap32(header_.text_size)};
+        header_ = {magic, __builtin_bswap32(header_.word_size), __builtin_bswap32(header_.number_count),
+                   __builtin_bswap32(header_.text_size)};
     }
-    if (header_.magic != BRAID_DESCRIPTION_MAGIC_ || (header_.word_size != 4 && header_.word_size != 8) ||
-        header_.number_count > 1 << 20 || header_.text_size > 1 << 24 || header_.text_size < 4 ||
-        size() > available) {
+    // The bounds keep the sum within 32 bits.
+    if (header_.magic != magic || header_.number_count > 1 << 20 || header_.text_size > 1 << 24 ||
+        header_.text_size == 0 || size() > available || bytes[size() - 1] != 0) {
+        header_ = {};
         return false;
     }
     numbers_ = bytes + sizeof header_;
-    const char* text = reinterpret_cast<const char*>(bytes) + size() - header_.text_size;
-    if (text[header_.text_size - 1] != '\0') return false;
-    fields_ = whole(text);
+    text_ = reinterpret_cast<const char*>(bytes) + size() - header_.text_size;
+    return true;
+}
+
+int64_t Frame::number(size_t index) const {
+    uint64_t value = 0;
+    if (index < header_.number_count) memcpy(&value, numbers_ + index * sizeof value, sizeof value);
+    return static_cast<int64_t>(swapped_ ? __builtin_bswap64(value) : value);
+}
+
+bool Description::open(const unsigned char* bytes, size_t available) {
+    *this = {};
+    if (!Frame::open(bytes, available, BRAID_DESCRIPTION_MAGIC_) || (word_size() != 4 && word_size() != 8))
+        return false;
+    fields_ = Text::of(text_);
     if (fields_.size + 1 == header_.text_size) return false;
-    name_ = text + fields_.size + 1;
+    name_ = text_ + fields_.size + 1;
 
     const Text role = fields_.take_until(';');
     if (role.size == 0 || role.size > 3 || !strchr("eEsazcmf", role.data[0])) return false;
@@ -82,12 +91,6 @@ bool Description::open(const unsigned char* bytes, size_t available) {
     return true;
 }
 
-int64_t Description::number(uint32_t index) const {
-    uint64_t value = 0;
-    if (index < header_.number_count) memcpy(&value, numbers_ + index * sizeof value, sizeof value);
-    return static_cast<int64_t>(swapped_ ? __builtin_bswap64(value) : value);
-}
-
 bool Description::next(Field& field) {
     field = {};
     Text type;
@@ -95,14 +98,14 @@ bool Description::next(Field& field) {
         const Argument argument = field_count_ < BRAID_MOST_FIELDS_ ? format_.next() : Argument::none;
         if (argument == Argument::none) return false;
         snprintf(argument_name_, sizeof argument_name_, "arg%u", field_count_ + 1);
-        field.name = whole(argument_name_);
-        type = whole(type_of(argument));
+        field.name = Text::of(argument_name_);
+        type = Text::of(type_of(argument));
     } else {
         if (fields_.size == 0) return false;
         type = fields_.take_until(';');
         field.name = type.take_until(' ');
     }
-    damaged_ = ++field_count_ > 4 * BRAID_MOST_FIELDS_ || field.name.size == 0 || !parse_type(type, field);
+    damaged_ = ++field_count_ > most_fields || field.name.size == 0 || !parse_type(type, field);
     return !damaged_;
 }
 
@@ -137,7 +140,7 @@ bool Description::parse_type(Text type, Field& field) {
 bool Description::parse_element(Text word, Field& field) {
     if (word == "number" && header_.number_count > 0) {
         const int64_t code = number(next_number_++);
-        word = whole(code == 2 ? "f64" : code == 1 ? "u64" : "i64");
+        word = Text::of(code == 2 ? "f64" : code == 1 ? "u64" : "i64");
     }
     field.word = word;
     if (word == "number") return true;

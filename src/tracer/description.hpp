@@ -22,10 +22,36 @@ struct Text {
     const char* data = "";
     size_t size = 0;
 
+    static Text of(const char* text) { return {text, __builtin_strlen(text)}; }
     bool operator==(const char* other) const;
     /// Removes and returns what precedes `separator`; all of it if there is none.
     Text take_until(char separator);
 };
+
+/// A DescriptionHeader and what it counts, in either byte order.
+class Frame {
+public:
+    /// False unless all of it lies in `available`, and its text ends in a zero.
+    bool open(const unsigned char* bytes, size_t available, uint32_t magic);
+
+    size_t size() const {
+        return sizeof header_ + header_.number_count * sizeof(int64_t) + header_.text_size;
+    }
+    uint32_t word_size() const { return header_.word_size; }
+    /// Zero past the end.
+    int64_t number(size_t index) const;
+
+protected:
+    DescriptionHeader header_{};
+    const char* text_ = nullptr;
+
+private:
+    const unsigned char* numbers_ = nullptr;
+    bool swapped_ = false;
+};
+
+/// An LTTng-UST event may have this many; <braid/trace.h> stops sooner.
+inline constexpr uint32_t most_fields = 128;
 
 enum class Role : char {
     event = 'e',
@@ -62,21 +88,15 @@ struct Field {
     bool ranges = false;
 };
 
-class Description {
+class Description : public Frame {
 public:
     /// Checks the frame of the description at `bytes`, of either byte order; `next` checks each field.
     bool open(const unsigned char* bytes, size_t available);
 
-    size_t size() const {
-        return sizeof header_ + header_.number_count * sizeof(int64_t) + header_.text_size;
-    }
     Role role() const { return role_; }
     /// LTTng's log level, or -1.
     int level() const { return level_; }
     const char* name() const { return name_; }
-    uint32_t word_size() const { return header_.word_size; }
-    /// Zero past the end.
-    int64_t number(uint32_t index) const;
 
     /// Steps through the fields. `field.name` lasts until the next call.
     bool next(Field& field);
@@ -89,9 +109,6 @@ private:
     bool parse_type(Text type, Field& field);
     bool parse_element(Text word, Field& field);
 
-    DescriptionHeader header_{};
-    const unsigned char* numbers_ = nullptr;
-    bool swapped_ = false;
     bool damaged_ = false;
     Role role_ = Role::event;
     int level_ = -1;

@@ -109,34 +109,12 @@ struct Composer {
 }  // namespace
 
 bool Record::open(const unsigned char* bytes, size_t available) {
-    *this = {};
-    uint32_t words[4];
-    if (available < sizeof words) return false;
-    memcpy(words, bytes, sizeof words);
-    swapped_ = words[0] == __builtin_bswap32(record_magic);
-    for (uint32_t& word : words) {
-        if (swapped_) word = __builtin_bswap32(word);
-    }
-    header_ = {words[0], words[1], words[2], words[3]};
-    if (header_.magic != record_magic || header_.number_count > 1 << 20 || header_.text_size > 1 << 22 ||
-        header_.text_size == 0 || size() > available || bytes[size() - 1] != 0) {
-        return false;
-    }
-    numbers_ = bytes + sizeof header_;
-    texts_ = {reinterpret_cast<const char*>(bytes) + size() - header_.text_size, header_.text_size};
-    return true;
+    return Frame::open(bytes, available, record_magic);
 }
 
 const char* Record::after(const char* text) const {
     const char* next = text + strlen(text) + 1;
-    return next < texts_.data + texts_.size ? next : nullptr;
-}
-
-int64_t Record::number(size_t index) const {
-    if (index >= header_.number_count) return 0;
-    uint64_t value;
-    memcpy(&value, numbers_ + index * sizeof value, sizeof value);
-    return static_cast<int64_t>(swapped_ ? __builtin_bswap64(value) : value);
+    return next < text_ + header_.text_size ? next : nullptr;
 }
 
 ComposedDescription compose_description(const Record& event, const Record& event_class, const Record& level,

@@ -20,32 +20,20 @@
 
 namespace braid::lttng {
 
-inline constexpr size_t most_fields = 128;
+using tracer::most_fields;
 
-class Record {
+class Record : public tracer::Frame {
 public:
     enum class Kind { event = 'e', level = 'l', event_class = 'c', enumeration = 'n' };
 
     /// Checks the frame of the record at `bytes`, of either byte order.
     bool open(const unsigned char* bytes, size_t available);
 
-    explicit operator bool() const { return texts_.size > 0; }
-    size_t size() const {
-        return sizeof header_ + header_.number_count * sizeof(int64_t) + header_.text_size;
-    }
-    uint32_t word_size() const { return header_.word_size; }
+    explicit operator bool() const { return text_ != nullptr; }
     bool is(Kind kind) const { return number(0) == static_cast<int64_t>(kind); }
-    const char* name() const { return texts_.data; }
+    const char* name() const { return text_; }
     /// The text after `text`, which is one of this record's; null after the last.
     const char* after(const char* text) const;
-    /// Zero past the end.
-    int64_t number(size_t index) const;
-
-private:
-    tracer::DescriptionHeader header_{};
-    const unsigned char* numbers_ = nullptr;
-    tracer::Text texts_;
-    bool swapped_ = false;
 };
 
 /// A whole description in this machine's byte order, and its parts.

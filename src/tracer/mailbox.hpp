@@ -3,17 +3,16 @@
 #include <braid/detail/writer.h>
 
 #include "clock/shared_word.hpp"
+#include "tracer/layout.hpp"
 
 namespace braid::tracer {
-
-inline constexpr uint32_t mailbox_version = 1;
 
 /// How a recorder reaches a process that has no thread or descriptor to listen on. It finds the mailbox in
 /// the process's data by its signature, writes the pool's path, raises `generation`, and sets every listed
 /// site to BRAID_UNKNOWN_. The next use of a site does the rest.
 struct alignas(16) Mailbox {
     char signature[16] = "braid mailbox\1\xb7";
-    uint32_t version = mailbox_version;
+    uint32_t version = layout_version;
     uint32_t word_size = sizeof(void*);
     SharedWord generation{};
     /// The process records itself, and takes no recorder.

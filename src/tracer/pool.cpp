@@ -10,7 +10,7 @@ namespace {
 
 constexpr uint32_t large_enough = 65536;
 static_assert(sizeof(ChunkHeader) + BRAID_HEADER_SIZE_ + BRAID_LARGEST_EVENT_ <= large_enough);
-static_assert(offsetof(Header, closed) == 160 && sizeof(Header) == 2228736, "this is a new pool version");
+static_assert(offsetof(Header, closed) == 160 && sizeof(Header) == 2228736, "this needs a new version");
 
 }  // namespace
 
@@ -29,7 +29,8 @@ Geometry Geometry::for_size(uint64_t bytes, bool short_chunks) {
 
 bool Geometry::valid() const {
     for (const Tier& tier : tiers) {
-        if (tier.size < 64 || tier.size % 64 || tier.size > 1 << 24 || !tier.count || tier.count > 1 << 20)
+        if (tier.size < 64 || tier.size % 64 || tier.size > largest_chunk || !tier.count ||
+            tier.count > 1 << 20)
             return false;
     }
     return tiers[tier_count - 1].size >= large_enough && file_size() <= 2 * largest_pool;
@@ -60,8 +61,8 @@ uint64_t Geometry::file_size() const {
 bool is_pool_file(int file) {
     uint32_t start[16] = {};
     const ssize_t size = pread(file, start, sizeof start, 0);
-    return size == 0 || (size == sizeof start && start[0] == pool_magic && start[1] < 256) ||
-           (size == sizeof start && start[0] == 0 && start[1] <= pool_version &&
+    return size == 0 || (size == sizeof start && start[0] == pool_magic) ||
+           (size == sizeof start && start[0] == 0 && start[1] <= layout_version &&
             lseek(file, 0, SEEK_END) > static_cast<off_t>(sizeof(Header)));
 }
 
@@ -73,7 +74,7 @@ int Pool::create(int file, const Geometry& geometry, const Options& options, con
     // Once the pages exist, a writer's fault maps many at a time and clears none.
     if (!failure) failure = map(file, geometry, MAP_SHARED | (options.self_draining ? 0 : MAP_POPULATE));
     if (failure) return failure;
-    header_->version = pool_version;
+    header_->version = layout_version;
     header_->geometry = geometry;
     header_->options = options;
     header_->pid_namespace = pid_namespace();
@@ -90,14 +91,11 @@ const char* Pool::join(int file) {
     } start{};
     struct stat status{};
     if (pread(file, &start, sizeof start, 0) < 0 || fstat(file, &status) != 0) return strerror(errno);
-    if (start.magic == __builtin_bswap32(pool_magic)) {
+    const Foreign foreign = Foreign::of_file(file, pool_magic);
+    if (foreign.byte_order)
         return "the recorder has another byte order; use the braid-record that is built for this processor";
-    }
-    if (start.magic == pool_magic && start.version != pool_version) {
-        return "the recorder uses a pool layout that this program's tracer does not know; use matching "
-               "versions";
-    }
-    if (start.magic != pool_magic || !start.geometry.valid() ||
+    if (foreign) return "the recorder is another version of braid; use the one that this tracer came with";
+    if (start.magic != pool_magic || start.version != layout_version || !start.geometry.valid() ||
         start.geometry.file_size() != static_cast<uint64_t>(status.st_size)) {
         return "it is not a braid pool, or is damaged";
     }
@@ -149,11 +147,11 @@ void Pool::announce() const {
 
 bool Pool::add_rule(bool enable, const char* glob, size_t length) const {
     const uint32_t used = header_->rules_size.load();
-    if (used > rule_space || length + 2 > rule_space - used) return false;
+    if (used > rule_space || rule_size(length) > rule_space - used) return false;
     header_->rules[used] = enable ? '+' : '-';
     memcpy(header_->rules + used + 1, glob, length);
     header_->rules[used + 1 + length] = '\n';
-    header_->rules_size.store(static_cast<uint32_t>(used + length + 2));
+    header_->rules_size.store(static_cast<uint32_t>(used + rule_size(length)));
     return true;
 }
 

@@ -3,18 +3,17 @@
 #include <braid/detail/writer.h>
 
 #include "clock/clock.hpp"
+#include "tracer/layout.hpp"
 #include "tracer/system.hpp"
 
 // The pool: one file that every traced process and the recorder map. It is a Header, a state word for each
-// chunk, and the chunks. Programs carry this layout, so any change to it needs a new `pool_version`.
+// chunk, and the chunks. Programs carry this layout, so any change to it needs a new `layout_version`.
 
 namespace braid::tracer {
 
-inline constexpr uint32_t pool_magic = 0x62726470;
-inline constexpr uint32_t pool_version = 1;
-
 inline constexpr uint64_t smallest_pool = 256 << 10;
 inline constexpr uint64_t largest_pool = sizeof(size_t) == 8 ? uint64_t{16} << 30 : 1 << 30;
+inline constexpr uint32_t largest_chunk = 1 << 24;
 inline constexpr uint32_t most_descriptions = 16384;
 inline constexpr uint32_t description_space = 2 << 20;
 inline constexpr uint32_t loss_slots = 1024;
@@ -124,6 +123,11 @@ struct Header {
     SharedWord description_table[most_descriptions];
     alignas(64) unsigned char descriptions[description_space];
 };
+
+/// What a glob takes of `rule_space`.
+constexpr size_t rule_size(size_t glob_length) {
+    return glob_length + 2;
+}
 
 /// Whether a file is a pool, or one whose making was cut short.
 bool is_pool_file(int file);

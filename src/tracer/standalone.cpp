@@ -15,7 +15,7 @@ namespace {
 
 constexpr uint64_t standalone_pool_size = 16 << 20;
 
-char folder[longest_path - 32];
+char folder[longest_folder + 1];
 uint64_t drained_at;
 bool has_complained;
 /// A page of the pool that only keeps the member lock alive, in children too, until they exit or execute.
@@ -60,12 +60,17 @@ const char* resolve_folder() {
     return nullptr;
 }
 
-void add_rules(const Pool& pool) {
+/// Returns false if they do not fit.
+bool add_rules(const Pool& pool) {
     const char* wanted = secure_getenv("BRAID_EVENTS");
-    for (Text globs{wanted ? wanted : "*", wanted ? strlen(wanted) : 1}; globs.size > 0;) {
-        const Text glob = globs.take_until(',');
-        pool.add_rule(true, glob.data, glob.size);
+    for (Text globs = Text::of(wanted && *wanted ? wanted : "*"); globs.size > 0;) {
+        Text glob = globs.take_until(',');
+        while (glob.size > 0 && *glob.data == ' ') {
+            glob.take_until(' ');
+        }
+        if (!pool.add_rule(true, glob.data, glob.size)) return false;
     }
+    return true;
 }
 
 const char* create_pool(int file) {
@@ -83,8 +88,8 @@ const char* create_pool(int file) {
     int failure = ftruncate(file, 0) != 0
                       ? errno
                       : pool.create(file, geometry, {.thread_names = 1, .self_draining = 1}, settings);
+    if (!failure && !add_rules(pool)) failure = E2BIG;
     if (!failure) {
-        add_rules(pool);
         clock::Clock clock;
         clock.open(settings, nullptr, &pool.header().extension);
         Ledger* ledger = nullptr;
@@ -95,6 +100,7 @@ const char* create_pool(int file) {
     }
     pool.unmap();
     if (failure) remove_pool(Path("%s/pool", folder));
+    if (failure == E2BIG) return "the globs of BRAID_EVENTS exceed 32 KiB; use wider ones";
     return failure ? strerror(failure) : nullptr;
 }
 
@@ -136,18 +142,28 @@ const char* join_standalone(Connection& connection) {
             return errno == ELOOP ? "braid record is using this folder, or was killed; see braid recover"
                                   : strerror(errno);
         if (right.stale()) continue;
+        if (Foreign::of_pool(right.file(), Path("%s/pool", folder))) {
+            return "another version of braid, or another processor's, is using it or left it unfinished; "
+                   "choose another folder, or run that one's 'braid recover'";
+        }
         if (!is_pool_file(right.file()))
             return "it holds a file named pool that is not braid's; choose another folder";
         if (byte_is_locked(right.file(), recorder_lock)) return "braid record is using this folder";
         if (!byte_is_locked(right.file(), member_lock)) {
             // What an earlier run left when it was killed is saved first.
-            with_drain(right.file(), [](Drain& drain, Ledger&) { drain.finish(); });
+            if (Ledger::is_sound(Path("%s/pool.ledger", folder))) {
+                with_drain(right.file(), [](Drain& drain, Ledger&) {
+                    if (drain.take_over() != Drain::Files::unwritable) drain.finish();
+                });
+            }
             if (const char* problem = create_pool(right.file())) return problem;
         }
+        // A member that cannot record would keep the others from finishing.
+        if (const char* problem = connection.pool.join(right.file())) return problem;
         const File member(Path("%s/pool", folder), O_RDONLY);
         if (!lock_byte(member.get(), member_lock, Hold::shared, false)) return strerror(errno);
         membership = mmap(nullptr, 1, PROT_NONE, MAP_SHARED, member.get(), 0);
-        return connection.pool.join(right.file());
+        return nullptr;
     }
 }
 

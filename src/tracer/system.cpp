@@ -7,8 +7,10 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <time.h>
 
 #include "clock/clock.hpp"
@@ -61,6 +63,40 @@ Path::Path(const char* format, ...) {
     va_start(values, format);
     vsnprintf(text, sizeof text, format, values);
     va_end(values);
+}
+
+uint64_t size_of_file(int file) {
+    struct stat status{};
+    return fstat(file, &status) == 0 ? static_cast<uint64_t>(status.st_size) : 0;
+}
+
+bool fits_file_limit(uint64_t size) {
+    rlimit limit{};
+    return getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY || size <= limit.rlim_cur;
+}
+
+bool write_whole(int file, uint64_t offset, const void* first, size_t first_size, const void* second,
+                 size_t second_size) {
+    iovec pieces[] = {{const_cast<void*>(first), first_size}, {const_cast<void*>(second), second_size}};
+    const uint64_t end = offset + first_size + second_size;
+    errno = EFBIG;
+    for (uint64_t place = offset; fits_file_limit(end);) {
+        const ssize_t written =
+            place == end ? 0 : pwritev(file, pieces, second ? 2 : 1, static_cast<off_t>(place));
+        if (written < 0 && errno == EINTR) continue;
+        if (written < 0) break;
+        place += static_cast<size_t>(written);
+        if (place == end) return true;
+        auto left = static_cast<size_t>(written);
+        for (iovec& piece : pieces) {
+            const size_t done = smaller(left, piece.iov_len);
+            if (done) piece = {static_cast<char*>(piece.iov_base) + done, piece.iov_len - done};
+            left -= done;
+        }
+    }
+    const int failure = errno;
+    if (ftruncate(file, static_cast<off_t>(offset)) == 0) errno = failure;
+    return false;
 }
 
 bool lock_byte(int file, int byte, Hold hold, bool wait) {
@@ -117,7 +153,11 @@ void* allocate_pages(size_t size) {
 }
 
 void complain(const char* subject, const char* problem) {
-    const Path line("braid: warning: process %d cannot record to %.400s: %s\n", getpid(), subject, problem);
+    Path line("braid: warning: process %d cannot record to %.400s: %s\n", getpid(), subject, problem);
+    // Only ASCII passes, since telling characters from terminal commands beyond it needs the tools' decoder.
+    for (char* letter = line.text; letter[1]; ++letter) {
+        if (*letter < ' ' || *letter > '~') *letter = '?';
+    }
     if (write(STDERR_FILENO, line.text, strlen(line.text)) < 0) return;
 }
 

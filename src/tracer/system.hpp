@@ -11,6 +11,8 @@
 namespace braid::tracer {
 
 inline constexpr size_t longest_path = 1024;
+/// Leaves room for the names inside a recording.
+inline constexpr size_t longest_folder = longest_path - 64;
 inline constexpr uint64_t millisecond = 1'000'000;
 
 template <typename Number>
@@ -57,6 +59,16 @@ struct Path {
 
     char text[longest_path + 64];
 };
+
+/// Zero if it cannot be told.
+uint64_t size_of_file(int file);
+
+/// Whether RLIMIT_FSIZE allows a file of this size. Exceeding it raises a signal that would kill a program.
+bool fits_file_limit(uint64_t size);
+
+/// Writes two pieces at an offset. On failure the file is cut back to that offset, and errno is set.
+bool write_whole(int file, uint64_t offset, const void* first, size_t first_size,
+                 const void* second = nullptr, size_t second_size = 0);
 
 /// Locks on one byte of a file. They belong to the open file, which a mapping keeps open, and end with the
 /// process however it ends.

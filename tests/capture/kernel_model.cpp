@@ -69,7 +69,8 @@ KernelModel::KernelModel(Machine machine) : is_raw_(machine == Machine::ete) {
     }
     write_file(root_ / "proc/kallsyms",
                "ffff800080000000 T _text\nffff800080001000 T schedule\nffff800080001200 t "
-               "idle\nffff800080900000 D _etext\n");
+               "idle\nffff800080900000 D _etext\nffff800001000040 t probe\t[device]\nffff800001002000 d "
+               "table\t[device]\n");
 }
 
 KernelModel::~KernelModel() {

@@ -216,6 +216,8 @@ TEST(Doctor, ReportsEachPartWithItsFix) {
     EXPECT_THAT(report, HasSubstr("sinks: tmc_etf0, tmc_etr0\n"));
     EXPECT_THAT(report,
                 HasSubstr("fix: run 'echo 0 | sudo tee /sys/bus/coresight/devices/tmc_etf0/enable_sink'"));
+    kernel.set("sinks/z\x1b[2J", "0x9");
+    EXPECT_THAT(record::examine_machine(kernel.root()), HasSubstr("tmc_etr0, z\\x1b[2J\n"));
     kernel.set("type", "");
     EXPECT_THAT(record::examine_machine(kernel.root()),
                 HasSubstr("fix: run 'sudo modprobe -a coresight-etm4x"));

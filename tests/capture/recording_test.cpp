@@ -222,6 +222,8 @@ TEST(EtmRecording, ShrinksItsBuffersOnlyIfTheirSizeWasNotGiven) {
 TEST(EtmRecording, IsReadableUnfinishedAndFinishedWhenCut) {
     Rig rig(Machine::etm4, {500, 500, 500}, false, "user,kernel");
     rig.start();
+    EXPECT_EQ(read_file(rig.folder / "etm-modules.txt"),
+              "ffff800080000000 T _text\nffff800001000040 t probe\t[device]\n");
     EXPECT_TRUE(rig.deliver(0) && rig.deliver(1));
     rig.recorder->drain();
     EXPECT_TRUE(decode_with_braid(rig.folder / "etm.data") == rig.fed);

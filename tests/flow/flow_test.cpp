@@ -313,6 +313,13 @@ TEST_F(InstructionTrace, PlacesAModulesCodeOrRefusesIt) {
         EXPECT_EQ(decoded(EtmFile(file).add(32769, symbols)), expected) << name;
         EXPECT_EQ(decoded(file, "same"), expected) << name;
         EXPECT_THAT(errors, Not(HasSubstr("--kcore")));
+        write_file(folder / "recorded/etm.data", file.bytes);
+        write_file(folder / "recorded/etm-modules.txt", kallsyms);
+        EXPECT_EQ(
+            show_calls(run_braid({"decode", folder / "recorded/etm.data", "--vmlinux",
+                                  flow_program("vmlinux"), "--image", path, "--calls", "--format", "jsonl"})
+                           .output),
+            expected);
         for (const char* root : {"none", "rebooted"}) {
             EXPECT_THAT(decoded(file, root), Not(HasSubstr("read_device"))) << name << root;
             EXPECT_THAT(errors, AllOf(HasSubstr(path + " is not decoded"), HasSubstr("perf record --kcore")));

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "support/recording.hpp"
+#include "tracer/drain/ledger.hpp"
 
 namespace braid::test {
 
@@ -84,6 +85,47 @@ TEST(Crash, RecoveryWithoutThePoolCutsOffHalfPackets) {
     EXPECT_THAT(run_braid({"recover", recording.trace}).errors, testing::HasSubstr("is gone"));
     EXPECT_EQ(count_ticks(recording.trace), 50U);
     require_babeltrace_agrees(recording.trace);
+}
+
+/// Has 51 ticks written to the files, and leaves 50 more in a pool beside them.
+void leave_unfinished(const Recording& recording) {
+    const std::string script = R"("$0" serve "$1" >"$1.out" & until [ -s "$1.out" ]; do sleep 0.01; done
+                                  "$0" ticks 7 50; "$0" die 50; kill -KILL $!; wait)";
+    write_file(recording / "commands", "");
+    run({"env", "BRAID_OUTPUT=" + recording.trace, "BRAID_EVENTS=test:*", "sh", "-c", script,
+         program("scenarios"), recording / "commands"});
+}
+
+TEST(Crash, RecoveryGoesOnInANewTraceWhereTheDiskLostTheEndOfAFile) {
+    const Recording recording;
+    leave_unfinished(recording);
+    const std::string stream = recording.trace + "/events/0/stream-clock";
+    std::filesystem::resize_file(stream, std::filesystem::file_size(stream) - 1);
+    EXPECT_THAT(run_braid({"recover", recording.trace}).errors, testing::HasSubstr("never reached the disk"));
+    EXPECT_EQ(count_ticks(recording.trace), 101U);
+    require_babeltrace_agrees(recording.trace);
+}
+
+TEST(Crash, ADamagedLedgerIsRefusedAndLeftAsItIs) {
+    using tracer::Ledger;
+    const Recording recording;
+    leave_unfinished(recording);
+    const std::string path = recording.trace + "/pool.ledger";
+    const std::string sound = read_file(path);
+    const std::pair<std::size_t, std::size_t> places[] = {
+        {offsetof(Ledger, hostname), sizeof(Ledger::hostname)},
+        {offsetof(Ledger, frequency), 8},
+        {offsetof(Ledger, classes), sizeof(Ledger::EventClass)},
+        {offsetof(Ledger, space_used), 8},
+        {sizeof(Ledger), 8}};
+    for (const auto& [place, size] : places) {
+        const std::string damaged = std::string(sound).replace(place, size, size, '\xfc');
+        write_file(path, damaged);
+        EXPECT_THAT(run_braid_capped({"recover", recording.trace}).errors, testing::HasSubstr("sound ledger"))
+            << place;
+        EXPECT_THAT(run_braid_capped({"info", recording.trace}).errors, testing::HasSubstr("may be missing"));
+        EXPECT_TRUE(read_file(path) == damaged);
+    }
 }
 
 TEST(Crash, ScribblingOnThePoolHarmsOnlyWhatItHits) {

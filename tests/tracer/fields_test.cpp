@@ -58,6 +58,14 @@ TEST(Fields, NullAndOversizedValuesAreMarked) {
     EXPECT_EQ(marks[2].fields, R"({"length":1048576,"kept":64992})");
 }
 
+TEST(Fields, NamesThatClashInTheMetadataAreNumbered) {
+    const Recording recording;
+    recording.record({}, {program("scenarios"), "clash"});
+    EXPECT_THAT(describe_events(recording.trace),
+                testing::ElementsAre(R"(test:clash {"data":[97],"_data_length_2":2,"_data_length_2_2":3})"));
+    EXPECT_EQ(run({"babeltrace2", "-o", "dummy", recording.trace}).status, 0);
+}
+
 TEST(Fields, ListReadsAStrippedBinary) {
     const TemporaryFolder folder;
     ASSERT_EQ(run({"strip", "-o", folder / "stripped", program("every-field-cpp")}).status, 0);

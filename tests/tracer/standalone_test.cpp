@@ -41,7 +41,7 @@ TEST(Standalone, FollowsTheHostsHabits) {
 
 TEST(Standalone, ChoosesEventsAndClockAndNamesThreads) {
     const Recording recording;
-    run_alone(recording, {"mixed"}, {"BRAID_EVENTS=test:tick,nothing", "BRAID_CLOCK=clock_gettime"});
+    run_alone(recording, {"mixed"}, {"BRAID_EVENTS=nothing, test:tick", "BRAID_CLOCK=clock_gettime"});
     EXPECT_EQ(info_number(recording.trace, "events"), 40000U);
     EXPECT_THAT(run_braid({"info", recording.trace}).output, testing::HasSubstr("clock_gettime"));
     EXPECT_THAT(run_braid({"print", "--where", "sequence == 0", recording.trace}).output,

@@ -13,11 +13,16 @@ void ModulePlaces::anchor_kernel(std::string_view symbol, std::uint64_t address)
 
 symbols::SymbolTable ModulePlaces::read_kallsyms() {
     if (!header_.kallsyms().empty()) return symbols::SymbolTable::from_kallsyms(header_.kallsyms());
+    // braid's recorder leaves them beside its instruction trace.
+    const std::string& name = header_.name();
+    const std::size_t base = name.rfind('/') + 1;
+    std::string text =
+        name.substr(base) == "etm.data" ? read_whole(name.substr(0, base) + "etm-modules.txt") : "";
     const std::string& sysroot = context_.options.sysroot;
-    if (sysroot.empty()) return {};
+    if (text.empty() && !sysroot.empty()) text = read_whole(sysroot + "/proc/kallsyms");
+    if (text.empty()) return {};
     // The catalog keeps the text for as long as the names are used.
-    auto table =
-        symbols::SymbolTable::from_kallsyms(*context_.catalog.intern(read_whole(sysroot + "/proc/kallsyms")));
+    auto table = symbols::SymbolTable::from_kallsyms(*context_.catalog.intern(text));
     if (table.address_of(kernel_symbol_) != kernel_address_) return {};
     return table;
 }

@@ -207,7 +207,8 @@ Board parse_board(std::string_view text, const std::string& path) {
         }
         const Component component = parse_component(words, place, targets.emplace_back());
         if (board.components.size() == most_components)
-            component.refuse("a board has at most 256 components");
+            component.refuse("a board has at most " + std::to_string(most_components) +
+                             " components; list only those on the way to a buffer");
         check_distinct(board.components, component);
         board.components.push_back(component);
     }

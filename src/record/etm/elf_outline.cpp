@@ -2,8 +2,13 @@
 
 #include <elf.h>
 
+#include <algorithm>
+
 namespace braid::record {
 namespace {
+
+/// Linkers put the build ID among the first few.
+constexpr std::uint64_t most_notes = 65536;
 
 template <typename Header, typename ProgramHeader>
 std::optional<ElfOutline> read_outline(Bytes file, std::endian order) {
@@ -16,8 +21,9 @@ std::optional<ElfOutline> read_outline(Bytes file, std::endian order) {
     Header header{};
     if (!holds(0, sizeof header)) return std::nullopt;
     std::memcpy(&header, file.data(), sizeof header);
-    ElfOutline outline{.is_relocatable = get(header.e_type) != ET_EXEC,
-                       .size = get(header.e_shoff) + get(header.e_shnum) * get(header.e_shentsize)};
+    // The kernel loads no more either.
+    if (get(header.e_phnum) * sizeof(ProgramHeader) > 65536) return std::nullopt;
+    ElfOutline outline;
     for (std::uint64_t index = 0; index < get(header.e_phnum); ++index) {
         ProgramHeader program{};
         const std::uint64_t place = get(header.e_phoff) + index * get(header.e_phentsize);
@@ -27,7 +33,8 @@ std::optional<ElfOutline> read_outline(Bytes file, std::endian order) {
         if (segment.size == 0 || !holds(segment.offset, segment.size)) continue;
         if (get(program.p_type) == PT_LOAD && (get(program.p_flags) & PF_X)) outline.code.push_back(segment);
         if (get(program.p_type) == PT_NOTE && outline.build_id.empty())
-            outline.build_id = find_build_id(file.subspan(segment.offset, segment.size), order);
+            outline.build_id =
+                find_build_id(file.subspan(segment.offset, std::min(segment.size, most_notes)), order);
     }
     return outline;
 }

@@ -19,8 +19,6 @@ struct ElfOutline {
 
     std::vector<Segment> code;
     std::string build_id;  ///< As bytes; empty if there is none.
-    bool is_relocatable = false;
-    std::uint64_t size = 0;  ///< To the end of the section headers.
 
     /// Nothing if `file` is not ELF.
     static std::optional<ElfOutline> read(Bytes file);

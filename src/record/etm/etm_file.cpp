@@ -12,7 +12,7 @@
 #include "record/etm/records.hpp"
 #include "record/files.hpp"
 #include "record/kernel/bytes.hpp"
-#include "tracer/drain/metadata.hpp"
+#include "tracer/system.hpp"
 
 namespace braid::record {
 namespace {
@@ -24,7 +24,7 @@ struct FileSection {
 };
 
 struct FileHeader {
-    std::uint64_t magic = 0x32454C4946524550;  // PERFILE2
+    std::uint64_t magic = perf_magic;
     std::uint64_t size = sizeof(FileHeader);
     // Without `config3`, which no decoder needs and perf 6.1 refuses.
     std::uint64_t attribute_size = PERF_ATTR_SIZE_VER5 + sizeof(FileSection);
@@ -167,9 +167,13 @@ void finish_etm_file(const std::string& folder) {
     FileHeader header;
     if (!reader.read(reinterpret_cast<char*>(&header), sizeof header) || header.magic != FileHeader().magic)
         return;
+    const std::uint64_t size = size_on_disk(path);
+    if (header.size != sizeof header || header.data.offset < sizeof header || header.data.offset > size)
+        throw Error("cannot finish " + path + ": its header is damaged; move it away to finish the rest");
     // After a restart, the header can count records that never reached the disk.
-    Survey survey = survey_records(reader, header.data.offset,
-                                   std::min(header.data.offset + header.data.size, size_on_disk(path)));
+    Survey survey =
+        survey_records(reader, header.data.offset,
+                       header.data.offset + std::min(header.data.size, size - header.data.offset));
     header.data.size = survey.end - header.data.offset;
     set_trace_ids(survey.info, survey.trace_ids);
 
@@ -182,7 +186,7 @@ void finish_etm_file(const std::string& folder) {
                                       section.size()});
         sections += section;
     }
-    const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+    const Descriptor file(open(path.c_str(), O_WRONLY | O_NOFOLLOW | O_CLOEXEC));
     if (!file || ftruncate(file.get(), static_cast<off_t>(survey.end)) != 0 ||
         !overwrite(file.get(), survey.info_offset, survey.info.data(), survey.info.size()) ||
         !tracer::write_whole(file.get(), survey.end, table.data(), table.size(), sections.data(),

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/counted.hpp"
 #include "base/error.hpp"
 #include "base/quantity.hpp"
 #include "base/read_whole.hpp"
@@ -9,26 +10,15 @@
 #include "record/files.hpp"
 #include "record/kernel/bytes.hpp"
 #include "record/processes.hpp"
-#include "tracer/drain/drain.hpp"
+#include "tracer/system.hpp"
 
 namespace braid::record {
-namespace {
-
-std::vector<pid_t> threads_to_trace(const Options& options, const std::vector<pid_t>& processes) {
-    if (options.whole_system) return {-1};
-    std::vector<pid_t> threads;
-    for (const pid_t process : processes) {
-        std::ranges::copy(threads_of(process), std::back_inserter(threads));
-    }
-    return threads;
-}
-
-}  // namespace
 
 EtmRecorder::EtmRecorder(EtmPlan plan, const Options& options, const std::vector<pid_t>& processes)
     : plan_(std::move(plan)),
       overwrites_(options.snapshot),
-      buffers_(open_buffers(plan_, threads_to_trace(options, processes), overwrites_)) {
+      buffers_(
+          open_buffers(plan_, options.whole_system ? std::vector{-1} : threads_of(processes), overwrites_)) {
     std::ranges::for_each(plan_.warnings, print_warning);
     const RecordOrigin origin{.identifier = buffers_.front().trace_identifiers.front()};
     if (!plan_.attributes.fields.exclude_kernel) mappings_ = kernel_mapping_records(plan_, origin);
@@ -60,6 +50,8 @@ void EtmRecorder::start(const std::string& folder) {
     binaries_.emplace(folder, plan_.bundle);
     if (!plan_.attributes.fields.exclude_kernel)
         binaries_->add_kernel(read_whole(plan_.system->root() + "/sys/kernel/notes"), plan_.kernel_symbols);
+    if (const std::string modules = keep_module_symbols(plan_.kernel_symbols); !modules.empty())
+        write_private_file(folder + "/etm-modules.txt", modules);
     for (const RecordView& record : split_records(mappings_)) {
         binaries_->add(record.mapped_path());
     }
@@ -280,7 +272,7 @@ void EtmRecorder::finish() {
 std::string EtmRecorder::summary() const {
     if (overwrites_) return "instruction trace";
     std::string text = format_size(bytes_) + " of instruction trace";
-    if (gaps_) text += " with " + format_count(gaps_) + (gaps_ == 1 ? " gap" : " gaps");
+    if (gaps_) text += " with " + counted(gaps_, "gap");
     if (flushes_)
         text += " (not traced during " + format_count(flushes_) + (flushes_ == 1 ? " flush)" : " flushes)");
     return text;

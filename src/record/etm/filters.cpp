@@ -32,8 +32,11 @@ std::vector<AddressRange> in_file(const Filter& filter, const std::string& path,
     if (!outline || outline->code.empty())
         refuse_filter(filter, path + " is not a program or library; name one after '@' or in binary=");
     const std::vector<ElfOutline::Segment>& code = outline->code;
-    if (filter.kind == Filter::Kind::binary)
-        return {{code.front().offset, code.back().offset + code.back().size - code.front().offset}};
+    if (filter.kind == Filter::Kind::binary) {
+        const auto end_of = [](const ElfOutline::Segment& one) { return one.offset + one.size; };
+        const std::uint64_t begin = std::ranges::min(code, {}, &ElfOutline::Segment::offset).offset;
+        return {{begin, end_of(std::ranges::max(code, {}, end_of)) - begin}};
+    }
 
     std::vector<AddressRange> ranges{{filter.begin, filter.is_point() ? 0 : filter.end - filter.begin}};
     if (!filter.function.empty()) {
@@ -109,6 +112,18 @@ std::vector<AddressRange> find_kernel_symbol(const std::string& kernel_symbols, 
         range.size = next == addresses.end() ? 0 : *next - range.begin;
     }
     return found;
+}
+
+std::string keep_module_symbols(const std::string& kernel_symbols) {
+    std::string anchors;
+    std::string modules;
+    std::istringstream lines(kernel_symbols);
+    for (std::string line; std::getline(lines, line);) {
+        if (line.ends_with(" _text") || line.ends_with(" _stext")) anchors.append(line) += '\n';
+        if (line.ends_with(']') && to_lower(line).find(" t ") != std::string::npos)
+            modules.append(line) += '\n';
+    }
+    return modules.empty() ? "" : anchors + modules;
 }
 
 std::vector<Clause> resolve_filters(const std::vector<Filter>& filters, const std::string& program,

@@ -27,6 +27,10 @@ std::vector<Clause> resolve_filters(const std::vector<Filter>& filters, const st
 /// For PERF_EVENT_IOC_SET_FILTER.
 std::string filter_string(const std::vector<Clause>& clauses);
 
+/// The lines that say where the code of modules lies, and two that tell this boot from others. Empty without
+/// modules.
+std::string keep_module_symbols(const std::string& kernel_symbols);
+
 /// A symbol of the kernel's, up to the next. Throws Error if the addresses are hidden.
 std::vector<AddressRange> find_kernel_symbol(const std::string& kernel_symbols, const std::string& name);
 

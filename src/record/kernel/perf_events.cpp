@@ -65,10 +65,7 @@ PerfEvents::PerfEvents(const Options& options, const Selection& selection,
                        const std::vector<pid_t>& processes)
     : processors_(online_processors()) {
     allow_all_descriptors();
-    for (const pid_t process : processes) {
-        std::ranges::copy(threads_of(process), std::back_inserter(threads_));
-    }
-    if (options.whole_system) threads_ = {-1};
+    threads_ = options.whole_system ? std::vector{-1} : threads_of(processes);
     const bool is_busy = !selection.entries.empty() || options.sample_frequency || options.whole_system;
     ring_size_ = !is_busy ? 512 << 10
                           : std::bit_floor(std::clamp<std::uint64_t>(

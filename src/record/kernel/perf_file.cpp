@@ -12,7 +12,7 @@
 #include "base/read_whole.hpp"
 #include "record/kernel/bytes.hpp"
 #include "record/processes.hpp"
-#include "tracer/drain/metadata.hpp"
+#include "tracer/system.hpp"
 
 namespace braid::record {
 namespace {
@@ -21,7 +21,7 @@ namespace {
 constexpr std::uint32_t attribute_type = 64;
 constexpr std::uint32_t tracing_data_type = 66;
 constexpr std::uint32_t finished_round_type = 68;
-constexpr std::uint64_t file_header[] = {0x32454C4946524550 /* PERFILE2 */, 16};
+constexpr std::uint64_t file_header[] = {perf_magic, 16};
 
 std::string side_record(std::uint32_t type, std::string body, const RecordOrigin& origin) {
     pad_to_words(body);
@@ -142,7 +142,7 @@ void repair_perf_file(const std::string& path) {
     std::size_t end = sizeof file_header;
     for (perf_event_header header{}; end + sizeof header <= bytes.size();) {
         std::memcpy(&header, &bytes[end], sizeof header);
-        std::size_t size = header.size;
+        std::uint64_t size = header.size;
         if (header.type == tracing_data_type && size >= 12 && end + size <= bytes.size()) {
             size += load<std::uint32_t>(&bytes[end + sizeof header], std::endian::native);
         }

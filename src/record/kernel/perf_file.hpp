@@ -12,6 +12,9 @@
 
 namespace braid::record {
 
+/// `PERFILE2`, which starts the file form too.
+inline constexpr std::uint64_t perf_magic = 0x32454C4946524550;
+
 /// What ends every record but a sample, for the sample type that the recorder uses.
 struct RecordOrigin {
     std::uint32_t process = 0;

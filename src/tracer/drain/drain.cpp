@@ -67,13 +67,27 @@ void Drain::resume() {
     ledger_.draining = 0;
 }
 
+Drain::Files Drain::take_over() {
+    resume();
+    if (files_.are_whole()) return Files::whole;
+    return split() ? Files::cut_short : Files::unwritable;
+}
+
+uint64_t Drain::latest_possible_time() const {
+    if (clock_) return ledger_.heartbeat.counter;
+    // Readers keep time in signed nanoseconds.
+    const auto origin = static_cast<uint64_t>(larger<int64_t>(static_cast<int64_t>(ledger_.origin), 0));
+    const uint64_t seconds = (INT64_MAX - origin) / clock::one_second;
+    return smaller<uint64_t>(seconds, INT64_MAX / ledger_.frequency) * ledger_.frequency;
+}
+
 void Drain::finish() {
     pool_.header().closed.store(1);
     pool_.announce();
     flush();
     files_.release_space();
     ledger_.draining = 1;
-    record_losses(clock_ ? ledger_.heartbeat.counter : UINT64_MAX);
+    record_losses(latest_possible_time());
     ledger_.draining = 0;
 }
 
@@ -109,7 +123,7 @@ uint32_t Drain::round(bool everything) {
     // The clock is read after the lengths, so no collected event is later, and a break shows before any event
     // from beyond it is written.
     uint32_t count = collect(everything);
-    Window window{ledger_.earliest_time, INT64_MAX};
+    Window window{ledger_.earliest_time, latest_possible_time()};
     if (clock_) {
         clock::Sample now = clock::take_sample(*clock_);
         const clock::Disturbance disturbance =
@@ -134,7 +148,7 @@ uint32_t Drain::round(bool everything) {
         if (pending.finished) free_chunk(pending.index);
         if (place % 16 == 15 || place + 1 == count) pool_.announce();
     }
-    record_losses(clock_ ? ledger_.heartbeat.counter : UINT64_MAX);
+    record_losses(latest_possible_time());
     ledger_.draining = 0;
     return count;
 }

@@ -9,7 +9,7 @@ namespace braid::tracer {
 /// work of a round is bounded by the pool's size.
 class Drain {
 public:
-    /// Without a clock, as after a restart, it takes no samples and accepts any time.
+    /// Without a clock, as after a restart, it takes no samples and accepts any time that readers can.
     Drain(const Pool& pool, Ledger& ledger, const clock::Clock* clock, const char* folder)
         : pool_(pool), ledger_(ledger), clock_(clock), files_(ledger, folder) {}
 
@@ -17,6 +17,9 @@ public:
     int start();
     /// Undoes what a killed drain left half done.
     void resume();
+    enum class Files { whole, cut_short, unwritable };
+    /// Resumes an abandoned recording. If its files lack their ends, it goes on in a new trace.
+    Files take_over();
 
     /// Drains the sealed chunks, and ten times a second the unfinished ones too. Returns how many it drained.
     uint32_t run() { return round(false); }
@@ -36,6 +39,7 @@ public:
 
 private:
     uint32_t round(bool everything);
+    uint64_t latest_possible_time() const;
     uint32_t collect(bool everything);
     /// With `only_old`, stops at the first event that came after a break. Returns whether it reached the end.
     bool drain_chunk(const Ledger::Pending& pending, Window window, bool only_old);

@@ -4,28 +4,47 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
 
 namespace braid::tracer {
 namespace {
 
-constexpr uint32_t ledger_magic = 0x6272646C;
-constexpr uint32_t ledger_version = 1;
-
 size_t ledger_size(const Geometry& geometry) {
     return sizeof(Ledger) + geometry.chunk_count() * (sizeof(Ledger::Progress) + sizeof(Ledger::Pending));
-}
-
-uint64_t size_of_file(int file) {
-    struct stat status{};
-    return fstat(file, &status) == 0 ? static_cast<uint64_t>(status.st_size) : 0;
 }
 
 void read_boot_id(char (&id)[40]) {
     memset(id, 0, sizeof id);
     const File file("/proc/sys/kernel/random/boot_id", O_RDONLY);
     if (read(file.get(), id, 36) < 0) id[0] = '\0';
+}
+
+template <size_t size>
+bool is_terminated(const char (&text)[size]) {
+    return strnlen(text, size) < size;
+}
+
+bool has_sound_classes(const Ledger& ledger) {
+    if (ledger.space_used == 0 || ledger.space_used > sizeof ledger.space) return false;
+    for (const Ledger::EventClass& event : ledger.classes) {
+        if (event.description &&
+            (event.description >= ledger.space_used || event.size < BRAID_HEADER_SIZE_ ||
+             event.steps % alignof(Ledger::Step) != 0 ||
+             event.steps + uint64_t{event.step_count} * sizeof(Ledger::Step) > ledger.space_used)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool has_sound_state(Ledger& ledger) {
+    for (uint32_t index = 0, count = ledger.geometry.chunk_count(); index < count; ++index) {
+        if (ledger.progress()[index].drained > largest_chunk) return false;
+    }
+    return is_terminated(ledger.boot_id) && is_terminated(ledger.hostname) && is_terminated(ledger.command) &&
+           is_terminated(ledger.clock.name) && ledger.trace != 0 && ledger.trace <= INT64_MAX &&
+           ledger.frequency != 0 && ledger.frequency <= clock::highest_frequency &&
+           ledger.stream_count >= first_event_stream && ledger.stream_count <= most_streams &&
+           (ledger.trace_size_limit == 0 || ledger.trace_size_limit >= smallest_trace_size_limit);
 }
 
 }  // namespace
@@ -48,25 +67,34 @@ int Ledger::create(const char* path, const Geometry& geometry, const clock::Sett
     gethostname(made.hostname, sizeof made.hostname - 1);
     snprintf(made.command, sizeof made.command, "%s", command);
     made.space_used = 8;
-    made.version = ledger_version;
+    made.version = layout_version;
     made.magic = ledger_magic;
     return 0;
 }
 
 Ledger* Ledger::open(const char* path, int map_flags) {
-    const File file(path, map_flags == MAP_SHARED ? O_RDWR : O_RDONLY);
+    const File file(path, (map_flags == MAP_SHARED ? O_RDWR : O_RDONLY) | O_NONBLOCK);
     const uint64_t size = size_of_file(file.get());
     if (size < sizeof(Ledger)) return nullptr;
     void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, map_flags, file.get(), 0);
     if (start == MAP_FAILED) return nullptr;
     auto* ledger = static_cast<Ledger*>(start);
-    if (ledger->magic == ledger_magic && ledger->version == ledger_version && ledger->geometry.valid() &&
+    if (ledger->magic == ledger_magic && ledger->version == layout_version && ledger->geometry.valid() &&
         ledger_size(ledger->geometry) == size && ledger->stream_count <= most_streams &&
         ledger->frequency != 0) {
         return ledger;
     }
     munmap(start, size);
     return nullptr;
+}
+
+bool Ledger::is_sound(const char* path) {
+    Ledger* copy = open(path, MAP_PRIVATE);
+    if (!copy) return false;
+    copy->replay();
+    const bool sound = has_sound_state(*copy) && has_sound_classes(*copy);
+    copy->unmap();
+    return sound;
 }
 
 void Ledger::unmap() {
@@ -84,9 +112,9 @@ bool Ledger::fits_pool(int file) const {
 }
 
 void Ledger::replay() {
-    for (uint64_t index = 0; index < smaller<uint64_t>(journal.count, 15); ++index) {
+    for (uint64_t index = 0; index < smaller<uint64_t>(journal.count, most_changes); ++index) {
         const uint64_t offset = journal.offsets[index];
-        if (offset <= ledger_size(geometry) - sizeof(uint64_t)) {
+        if (offset >= offsetof(Ledger, trace) && offset <= ledger_size(geometry) - sizeof(uint64_t)) {
             memcpy(reinterpret_cast<char*>(this) + offset, &journal.values[index], sizeof(uint64_t));
         }
         BRAID_STEP_(applying);
@@ -113,11 +141,6 @@ void Change::commit() {
 void remove_pool(const char* path) {
     unlink(Path("%s.ledger", path));
     unlink(path);
-}
-
-bool fits_file_limit(uint64_t size) {
-    rlimit limit{};
-    return getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY || size <= limit.rlim_cur;
 }
 
 }  // namespace braid::tracer

@@ -4,8 +4,8 @@
 #include "tracer/pool.hpp"
 
 // The ledger: how far the pool has been drained into which files. It is a file beside the pool, named
-// `POOL.ledger`, that a recorded program does not map. So it can be trusted, and whoever opens it after a
-// kill carries on exactly where the last drain stopped.
+// `POOL.ledger`, that a recorded program does not map. So a drain can trust it, and whoever opens it
+// after a kill carries on exactly where the last drain stopped.
 
 namespace braid::tracer {
 
@@ -13,6 +13,9 @@ inline constexpr uint32_t most_streams = 24576;
 inline constexpr uint32_t clock_stream = 0;
 inline constexpr uint32_t loss_stream = 1;
 inline constexpr uint32_t first_event_stream = 2;
+inline constexpr uint64_t smallest_trace_size_limit = 64 << 10;
+/// Of one Change.
+inline constexpr uint32_t most_changes = 15;
 
 struct Ledger {
     struct Stream {
@@ -57,6 +60,9 @@ struct Ledger {
                       const char* command, Ledger** ledger);
     /// Null if the file is missing, or is not a ledger of this version and byte order.
     static Ledger* open(const char* path, int map_flags);
+    /// Whether a ledger that a killed drain left is safe to go on with. It may since have been copied, or
+    /// have reached the disk only in part.
+    static bool is_sound(const char* path);
     void unmap();
 
     bool is_from_this_boot() const;
@@ -77,8 +83,8 @@ struct Ledger {
 
     struct {
         Aligned64 count;
-        Aligned64 offsets[15];
-        Aligned64 values[15];
+        Aligned64 offsets[most_changes];
+        Aligned64 values[most_changes];
     } journal;
 
     /// The CTF trace being written, counting from 1, and its clock: time = origin + counter / frequency.
@@ -135,8 +141,5 @@ private:
 
 /// Removes a pool file and its ledger.
 void remove_pool(const char* path);
-
-/// Whether RLIMIT_FSIZE allows a file of this size. Exceeding it raises a signal that would kill a program.
-bool fits_file_limit(uint64_t size);
 
 }  // namespace braid::tracer

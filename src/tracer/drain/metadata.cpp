@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/uio.h>
 
 namespace braid::tracer {
 namespace {
@@ -41,9 +40,60 @@ event {
 };
 )";
 
-Text text_of(const char* text) {
-    return {text, strlen(text)};
-}
+/// A letter as an identifier has it.
+struct Spelled {
+    explicit Spelled(unsigned char letter) {
+        const bool plain = ((letter | 32) >= 'a' && (letter | 32) <= 'z') || (letter >= '0' && letter <= '9');
+        snprintf(text, sizeof text, plain || letter == '_' ? "%c" : "x%02x", letter);
+    }
+    char text[4];
+};
+
+/// A repeated member would make readers refuse the whole trace. It keeps hashes, since it cannot allocate.
+class MemberNames {
+public:
+    /// Returns what to append to the field's name: nothing, or `_2` and so on.
+    const char* claim(const Field& field) {
+        uint64_t name = empty;
+        uint64_t length = extend(empty, "_");
+        for (size_t index = 0; index < field.name.size; ++index) {
+            const Spelled letter(field.name.data[index]);
+            name = extend(name, letter.text);
+            length = extend(length, letter.text);
+        }
+        const bool has_length = field.shape == Field::Shape::sequence;
+        suffix_[0] = '\0';
+        const auto whole_length = [&] { return extend(extend(length, suffix_), "_length"); };
+        for (unsigned number = 2; is_taken(extend(name, suffix_)) || (has_length && is_taken(whole_length()));
+             ++number) {
+            snprintf(suffix_, sizeof suffix_, "_%u", number);
+        }
+        taken_[count_++] = extend(name, suffix_);
+        if (has_length) taken_[count_++] = whole_length();
+        return suffix_;
+    }
+
+private:
+    // FNV-1a
+    static constexpr uint64_t empty = 0xCBF29CE484222325;
+    static uint64_t extend(uint64_t hash, const char* text) {
+        for (; *text; ++text) {
+            hash = (hash ^ static_cast<unsigned char>(*text)) * 0x100000001B3;
+        }
+        return hash;
+    }
+
+    bool is_taken(uint64_t hash) const {
+        for (size_t index = 0; index < count_; ++index) {
+            if (taken_[index] == hash) return true;
+        }
+        return false;
+    }
+
+    uint64_t taken_[2 * most_fields];
+    size_t count_ = 0;
+    char suffix_[12];
+};
 
 struct Naming {
     const char* suffix;
@@ -78,30 +128,6 @@ long long stored_value(int64_t value, const Field& field) {
 }
 
 }  // namespace
-
-bool write_whole(int file, uint64_t offset, const void* first, size_t first_size, const void* second,
-                 size_t second_size) {
-    iovec pieces[] = {{const_cast<void*>(first), first_size}, {const_cast<void*>(second), second_size}};
-    const uint64_t end = offset + first_size + second_size;
-    errno = EFBIG;
-    for (uint64_t place = offset; fits_file_limit(end);) {
-        const ssize_t written =
-            place == end ? 0 : pwritev(file, pieces, second ? 2 : 1, static_cast<off_t>(place));
-        if (written < 0 && errno == EINTR) continue;
-        if (written < 0) break;
-        place += static_cast<size_t>(written);
-        if (place == end) return true;
-        auto left = static_cast<size_t>(written);
-        for (iovec& piece : pieces) {
-            const size_t done = smaller(left, piece.iov_len);
-            if (done) piece = {static_cast<char*>(piece.iov_base) + done, piece.iov_len - done};
-            left -= done;
-        }
-    }
-    const int failure = errno;
-    if (ftruncate(file, static_cast<off_t>(offset)) == 0) errno = failure;
-    return false;
-}
 
 void MetadataText::flush() {
     if (!failure_ && !write_whole(file_, size_, ledger_.text, used_)) failure_ = errno;
@@ -142,13 +168,12 @@ void MetadataText::quoted(Text text, bool percent_encoded) {
 }
 
 /// CTF readers remove one leading underscore, which lets a field be named like a keyword.
-void MetadataText::identifier(Text name, bool protect) {
+void MetadataText::identifier(Text name, const char* suffix, bool protect) {
     if (protect) print("_");
     for (size_t index = 0; index < name.size; ++index) {
-        const auto letter = static_cast<unsigned char>(name.data[index]);
-        const bool plain = ((letter | 32) >= 'a' && (letter | 32) <= 'z') || (letter >= '0' && letter <= '9');
-        print(plain || letter == '_' ? "%c" : "x%02x", letter);
+        print("%s", Spelled(name.data[index]).text);
     }
+    print("%s", suffix);
 }
 
 void MetadataText::preamble(uint64_t frequency, int64_t origin) {
@@ -163,15 +188,15 @@ void MetadataText::preamble(uint64_t frequency, int64_t origin) {
         __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? "be" : "le");
 
     const clock::Settings& settings = ledger_.clock;
-    print("\nenv {\n    tracer_name = \"braid\";\n    braid_format = 1;\n    long_size = %zu;\n",
-          sizeof(long));
+    print("\nenv {\n    tracer_name = \"braid\";\n    braid_format = %u;\n    long_size = %zu;\n",
+          recording_format, sizeof(long));
     const char* const texts[][2] = {{"hostname", ledger_.hostname},
                                     {"boot_id", ledger_.boot_id},
                                     {"command", ledger_.command},
                                     {"clock_source", clock::source_name(settings)}};
     for (const auto& text : texts) {
         print("    %s = \"", text[0]);
-        quoted(text_of(text[1]));
+        quoted(Text::of(text[1]));
         print("\";\n");
     }
     print("    clock_frequency = %llu;\n    clock_scale = %llu;\n    clock_width = %u;\n};\n",
@@ -183,7 +208,8 @@ void MetadataText::preamble(uint64_t frequency, int64_t origin) {
     print(
         "\nclock {\n    name = braid;\n    freq = %llu;\n    offset_s = %lld;\n    offset = %llu;\n    "
         "absolute = true;\n};\n",
-        static_cast<unsigned long long>(frequency), static_cast<long long>((origin - remainder) / second),
+        static_cast<unsigned long long>(frequency),
+        static_cast<long long>(origin / second - (origin % second < 0)),
         static_cast<unsigned long long>(clock::to_ticks(static_cast<uint64_t>(remainder), frequency)));
     print("%s", layout);
 }
@@ -209,10 +235,14 @@ void MetadataText::enumerators(const Description& description, const Field& fiel
     for (Text labels = field.labels; labels.size > 0;) {
         print(number == field.first_number ? " { \"" : ", \"");
         quoted(take_label(labels, field.ranges), field.ranges);
-        print(field.is_signed ? "\" = %lld" : "\" = %llu", stored_value(description.number(number++), field));
-        if (field.ranges)
-            print(field.is_signed ? " ... %lld" : " ... %llu",
-                  stored_value(description.number(number++), field));
+        const long long lowest = stored_value(description.number(number++), field);
+        print(field.is_signed ? "\" = %lld" : "\" = %llu", lowest);
+        if (!field.ranges) continue;
+        // Readers refuse a range that ends before it starts.
+        const long long highest = stored_value(description.number(number++), field);
+        if (field.is_signed ? highest >= lowest
+                            : static_cast<uint64_t>(highest) >= static_cast<uint64_t>(lowest))
+            print(field.is_signed ? " ... %lld" : " ... %llu", highest);
     }
     print(" }");
 }
@@ -221,16 +251,18 @@ void MetadataText::event(uint32_t id, Description description) {
     const bool is_second = id % 2 == 1;
     const Naming naming = naming_of(description.role(), is_second);
     print("\nevent {\n    name = \"%s", name_prefix(description.role()));
-    quoted(text_of(description.name()));
+    quoted(Text::of(description.name()));
     print("%s\";\n    id = %u;\n    stream_id = 0;\n    model.emf.uri = \"braid:%s\";\n", naming.suffix, id,
           naming.role);
     if (description.level() >= 0) print("    loglevel = %d;\n", description.level());
     print("    fields := struct {\n");
+    MemberNames names;
     for (Field field; !(is_second && description.role() == Role::span) && description.next(field);) {
+        const char* suffix = names.claim(field);
         print("        ");
         if (field.shape == Field::Shape::sequence) {
             print("u32 _");
-            identifier(field.name);
+            identifier(field.name, suffix);
             print("_length;\n        ");
         }
         if (field.labels.size > 0) print("enum : ");
@@ -239,12 +271,13 @@ void MetadataText::event(uint32_t id, Description description) {
         print(" ");
         // babeltrace2 would take `_data_length` for a second length of the sequence `data`.
         const bool looks_like_length = field.name.size > 7 && field.name.data[0] != '_' &&
+                                       field.name.data[0] > '9' &&
                                        Text{field.name.data + field.name.size - 7, 7} == "_length";
-        identifier(field.name, !looks_like_length);
+        identifier(field.name, suffix, !looks_like_length);
         if (field.shape == Field::Shape::array) print("[%u]", field.length);
         if (field.shape == Field::Shape::sequence) {
             print("[_");
-            identifier(field.name);
+            identifier(field.name, suffix);
             print("_length]");
         }
         print(";\n");

@@ -7,6 +7,9 @@
 
 namespace braid::tracer {
 
+/// `braid_format` in its `env`.
+inline constexpr unsigned recording_format = 1;
+
 inline constexpr uint16_t clock_event = 0;
 inline constexpr uint16_t clock_break_event = 1;
 
@@ -37,7 +40,7 @@ public:
 private:
     __attribute__((format(printf, 2, 3))) void print(const char* format, ...);
     void quoted(Text text, bool percent_encoded = false);
-    void identifier(Text name, bool protect = true);
+    void identifier(Text name, const char* suffix, bool protect = true);
     void element(const Field& field);
     void enumerators(const Description& description, const Field& field);
     void flush();
@@ -48,9 +51,5 @@ private:
     size_t used_ = 0;
     int failure_ = 0;
 };
-
-/// Writes two pieces at an offset. On failure the file is cut back to that offset, and errno is set.
-bool write_whole(int file, uint64_t offset, const void* first, size_t first_size,
-                 const void* second = nullptr, size_t second_size = 0);
 
 }  // namespace braid::tracer

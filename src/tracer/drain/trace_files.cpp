@@ -22,9 +22,14 @@ uint64_t first_unused_trace(const char* events) {
     return next;
 }
 
-void cut_back(const char* path, uint64_t size) {
+/// Zero for anything but a file, so that a link in a recording never leads a write out of it.
+uint64_t size_of_path(const char* path) {
     struct stat status{};
-    if (stat(path, &status) != 0 || static_cast<uint64_t>(status.st_size) <= size) return;
+    return lstat(path, &status) == 0 && S_ISREG(status.st_mode) ? static_cast<uint64_t>(status.st_size) : 0;
+}
+
+void cut_back(const char* path, uint64_t size) {
+    if (size_of_path(path) <= size) return;
     [[maybe_unused]] const int result = size == 0 ? unlink(path) : truncate(path, static_cast<off_t>(size));
 }
 
@@ -47,16 +52,14 @@ bool TraceFiles::fail() {
 
 bool TraceFiles::begin_trace(uint64_t frequency, int64_t origin, uint64_t earliest_time) {
     uint64_t number = ledger_.trace;
-    if (number == 0) {
-        const Path events("%s/events", folder_);
-        mkdir(events, 0700);
-        number = first_unused_trace(events);
-    }
-    const Path trace("%s/events/%llu", folder_, Number{number});
+    Path trace("%s/events", folder_);
+    mkdir(trace, 0700);
+    if (number == 0) number = first_unused_trace(trace);
+    snprintf(trace.text, sizeof trace.text, "%s/events/%llu", folder_, Number{number});
     if (mkdir(trace, 0700) != 0 && errno != EEXIST) return fail();
     // Readers pass over hidden files, and must never see half of the preamble.
     const File folder(trace, O_RDONLY | O_DIRECTORY);
-    const File file(Path("%s/.metadata", trace.text), O_WRONLY | O_CREAT | O_TRUNC);
+    const File file(Path("%s/.metadata", trace.text), O_WRONLY | O_NOFOLLOW | O_CREAT | O_TRUNC);
     if (!folder || !file) return fail();
     MetadataText text(ledger_, file.get(), 0);
     text.preamble(frequency, origin);
@@ -83,7 +86,7 @@ bool TraceFiles::begin_trace(uint64_t frequency, int64_t origin, uint64_t earlie
 }
 
 bool TraceFiles::describe(uint32_t id, const Description& description) {
-    const File file(trace_path("metadata"), O_WRONLY);
+    const File file(trace_path("metadata"), O_WRONLY | O_NOFOLLOW);
     if (!file) return fail();
     MetadataText text(ledger_, file.get(), ledger_.metadata_size);
     text.event(id, description);
@@ -123,7 +126,7 @@ bool TraceFiles::append(PacketHeader header, const void* events, uint32_t size, 
     const uint32_t packet_size = sizeof header + size;
     header.content_bits = header.packet_bits = 8 * packet_size;
 
-    const File file(stream_path(header.stream), O_WRONLY | O_CREAT);
+    const File file(stream_path(header.stream), O_WRONLY | O_NOFOLLOW | O_CREAT);
     if (!file || !write_whole(file.get(), stream.size, &header, sizeof header, events, size)) return fail();
     BRAID_STEP_(appended);
     change.add(stream.size, packet_size);
@@ -143,9 +146,16 @@ void TraceFiles::repair() {
     }
 }
 
+bool TraceFiles::are_whole() const {
+    for (uint32_t stream = 0; stream < ledger_.stream_count; ++stream) {
+        if (size_of_path(stream_path(stream)) < ledger_.streams[stream].size) return false;
+    }
+    return size_of_path(trace_path("metadata")) >= ledger_.metadata_size;
+}
+
 void TraceFiles::reserve_space() {
     constexpr off_t size = 96 << 10;
-    const File file(Path("%s/events/.reserve", folder_), O_WRONLY | O_CREAT);
+    const File file(Path("%s/events/.reserve", folder_), O_WRONLY | O_NOFOLLOW | O_CREAT);
     if (file && fits_file_limit(size)) fallocate(file.get(), 0, 0, size);
 }
 

@@ -22,6 +22,8 @@ public:
     uint32_t choose_stream(uint64_t time, uint32_t thread) const;
 
     void repair();
+    /// Whether the files hold all that the ledger counts. After a restart they may not.
+    bool are_whole() const;
     /// Sets some disk space aside, so that a full disk still takes the count of what it cost.
     void reserve_space();
     void release_space();

@@ -12,26 +12,31 @@ Value load_from(const unsigned char* place) {
     return value;
 }
 
+/// The description is stored last, so a kill leaves the class either whole or unknown.
+void publish(Ledger::EventClass& entry, const Ledger::EventClass& learnt) {
+    entry = {0, 0, learnt.steps, learnt.step_count, learnt.size, learnt.bookkeeping};
+    BRAID_SIGNAL_FENCE_();
+    entry.description = learnt.description;
+}
+
 /// Copies an event's description from the pool, checks the copy, and works out how to step over the event.
-bool learn_class(const Pool& pool, Ledger& ledger, uint32_t id) {
+bool learn_description(const Pool& pool, Ledger& ledger, uint32_t id) {
     const uint32_t offset = pool.header().description_table[(id - first_id) / 2].load();
     if (offset == 0 || offset > description_space - sizeof(DescriptionHeader)) return false;
     const auto header = load_from<DescriptionHeader>(pool.header().descriptions + offset);
     const uint64_t size = sizeof header + uint64_t{header.number_count} * sizeof(int64_t) + header.text_size;
     const uint64_t steps = (ledger.space_used + size + 7) / 8 * 8;
-    constexpr size_t room_for_steps = 4 * BRAID_MOST_FIELDS_ * sizeof(Ledger::Step);
+    constexpr size_t room_for_steps = most_fields * sizeof(Ledger::Step);
     if (size > description_space - offset || steps + room_for_steps > sizeof ledger.space) return false;
     memcpy(ledger.space + ledger.space_used, pool.header().descriptions + offset, size);
 
     Description description;
     if (!description.open(ledger.space + ledger.space_used, size) || header.number_count == 0) return false;
-    const bool is_span_end = id % 2 == 1 && description.role() == Role::span;
-    if (id % 2 == 1 && !is_span_end && description.role() != Role::function) return false;
 
     auto* step = reinterpret_cast<Ledger::Step*>(ledger.space + steps);
     uint32_t step_count = 0;
     uint32_t leading_size = BRAID_HEADER_SIZE_;
-    for (Field field; !is_span_end && description.next(field);) {
+    for (Field field; description.next(field);) {
         if (field.shape == Field::Shape::text || field.shape == Field::Shape::sequence) {
             step[step_count++] = {field.shape == Field::Shape::text ? 0 : field.size, 0};
         } else {
@@ -42,15 +47,27 @@ bool learn_class(const Pool& pool, Ledger& ledger, uint32_t id) {
 
     const auto place = static_cast<uint32_t>(ledger.space_used);
     ledger.space_used = steps + step_count * sizeof(Ledger::Step);
-    Ledger::EventClass& learnt = ledger.classes[id];
-    learnt = {0,
-              0,
-              static_cast<uint32_t>(steps),
-              step_count,
-              leading_size,
-              !*name_prefix(description.role()) && strncmp(description.name(), "braid:", 6) == 0};
-    BRAID_SIGNAL_FENCE_();
-    learnt.description = place;
+    publish(ledger.classes[id],
+            {0, place, static_cast<uint32_t>(steps), step_count, leading_size,
+             !*name_prefix(description.role()) && strncmp(description.name(), "braid:", 6) == 0});
+    return true;
+}
+
+/// The end of a span or a function shares its beginning's copy, or a full pool's would not fit the ledger.
+bool learn_class(const Pool& pool, Ledger& ledger, uint32_t id) {
+    if (id % 2 == 0) return learn_description(pool, ledger, id);
+    if (!ledger.classes[id - 1].description && !learn_description(pool, ledger, id - 1)) return false;
+    Ledger::EventClass end = ledger.classes[id - 1];
+    Description description;
+    if (!description.open(ledger.space + end.description, sizeof ledger.space - end.description))
+        return false;
+    if (description.role() == Role::span) {
+        end.step_count = 0;
+        end.size = BRAID_HEADER_SIZE_;
+    } else if (description.role() != Role::function) {
+        return false;
+    }
+    publish(ledger.classes[id], end);
     return true;
 }
 

@@ -64,6 +64,23 @@ static void interrupt_events(char** arguments) {
     report("emitted", 1100);
 }
 
+static void fault_again(int number) {
+    sigset_t faults;
+    sigemptyset(&faults);
+    sigaddset(&faults, number);
+    sigprocmask(SIG_UNBLOCK, &faults, NULL);
+    BRAID_TRACE(test, faulting, page);
+    mprotect(page, 4096, PROT_READ);
+}
+
+/* Each event faults into the next, until one is dropped before it reads its array. */
+static void nest_events(char** arguments) {
+    (void)arguments;
+    page = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    on_signal(SIGSEGV, fault_again);
+    BRAID_TRACE(test, faulting, page);
+}
+
 static void fork_in_handler(int number) {
     const pid_t child = fork();
     (void)number;
@@ -95,7 +112,10 @@ static void small_stack(char** arguments) {
     raise(SIGUSR1);
 }
 
-const struct scenario signal_scenarios[] = {
-    {"small-stack", small_stack},           {"fork-inside", fork_inside_event},
-    {"first-in-handler", first_in_handler}, {"storm", storm},
-    {"interrupt", interrupt_events},        {NULL, NULL}};
+const struct scenario signal_scenarios[] = {{"small-stack", small_stack},
+                                            {"fork-inside", fork_inside_event},
+                                            {"first-in-handler", first_in_handler},
+                                            {"storm", storm},
+                                            {"nest", nest_events},
+                                            {"interrupt", interrupt_events},
+                                            {NULL, NULL}};

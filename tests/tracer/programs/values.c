@@ -5,6 +5,8 @@
 BRAID_EVENT(test, text, (str, value), (u32, after));
 BRAID_EVENT(test, data, (bytes, value), (u32, value_length));
 
+BRAID_EVENT(test, clash, (bytes, data), (u8, _data_length), (u8, _data_length_2));
+
 static void keep_errno(char** arguments) {
     const unsigned count = (unsigned)atoi(arguments[0]);
     for (unsigned sequence = 0; sequence < count; ++sequence) {
@@ -27,6 +29,26 @@ static void awkward_values(char** arguments) {
     free(text);
 }
 
+static void clashing_names(char** arguments) {
+    (void)arguments;
+    BRAID_TRACE(test, clash, BRAID_BYTES("a", 1), 2, 3);
+}
+
+/* So many kinds of span, with names so long. Compiling as many macros would take minutes. */
+static void many_kinds(char** arguments) {
+    static const int64_t no_numbers[] = {0};
+    for (int kind = 0; kind < atoi(arguments[0]); ++kind) {
+        struct braid_site site = BRAID_NEW_SITE_;
+        struct braid_cursor cursor;
+        char name[1024];
+        snprintf(name, sizeof name, "%0*d", atoi(arguments[1]), kind);
+        const unsigned id = braid_1_resolve(&site, NULL, "s;", name, no_numbers, 1);
+        if (id == BRAID_OFF_ || !braid_begin_(&cursor, &site, id, 0)) continue;
+        braid_commit_(&cursor);
+        braid_1_end_span(id | braid_1_recording);
+    }
+}
+
 static void* emit_texts(void* writer) {
     for (unsigned sequence = 0; sequence < 20000; ++sequence) {
         BRAID_SCOPE("text", (str, value, "some words"));
@@ -46,5 +68,6 @@ static void mixed_values(char** arguments) {
     pthread_join(other, NULL);
 }
 
-const struct scenario value_scenarios[] = {
-    {"errno", keep_errno}, {"awkward", awkward_values}, {"mixed", mixed_values}, {NULL, NULL}};
+const struct scenario value_scenarios[] = {{"errno", keep_errno},   {"awkward", awkward_values},
+                                           {"mixed", mixed_values}, {"clash", clashing_names},
+                                           {"kinds", many_kinds},   {NULL, NULL}};
