@@ -5,14 +5,11 @@
 #include <optional>
 #include <string>
 
+#include "base/scan.hpp"
 #include "formats/tracepoint/format.hpp"
-#include "formats/tracepoint/scan.hpp"
 
 namespace braid::abi {
 namespace {
-
-using tracepoint::take_prefix;
-using tracepoint::trim;
 
 constexpr std::string_view word_letters = "_0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
@@ -23,11 +20,11 @@ public:
 
     std::optional<std::uint64_t> value() {
         const std::uint64_t result = binary(0);
-        return failed_ || !trim(rest_).empty() ? std::nullopt : std::optional(result);
+        return failed_ || !trimmed(rest_).empty() ? std::nullopt : std::optional(result);
     }
 
 private:
-    bool take(std::string_view token) { return take_prefix(rest_ = trim(rest_), token); }
+    bool take(std::string_view token) { return take_prefix(rest_ = trimmed(rest_), token); }
 
     std::uint64_t binary(unsigned level) {
         if (level == 5) return operand();
@@ -78,8 +75,8 @@ private:
     bool take_type() {
         const std::size_t close = rest_.find(')');
         if (close == std::string_view::npos) return false;
-        const std::string_view type = trim(rest_.substr(0, close));
-        const std::string_view after = trim(rest_.substr(close + 1));
+        const std::string_view type = trimmed(rest_.substr(0, close));
+        const std::string_view after = trimmed(rest_.substr(close + 1));
         const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
         if (type.empty() || is_digit(type[0]) || type.find_first_of("(-~|<&+*") != std::string_view::npos ||
             after.empty() || (after[0] != '(' && !is_digit(after[0]))) {
@@ -119,10 +116,10 @@ std::vector<Label> read_labels(std::string_view print_format) {
             place = static_cast<std::size_t>(arguments.back().end() - print_format.begin());
             const std::string_view field = field_in(arguments.front());
             for (std::string_view pair : arguments) {
-                pair = trim(pair);
+                pair = trimmed(pair);
                 if (field.empty() || !take_prefix(pair, "{")) continue;
                 const std::vector<std::string_view> parts = tracepoint::split_arguments(pair);
-                const std::string_view quoted = trim(parts.back());
+                const std::string_view quoted = trimmed(parts.back());
                 const auto value = Constant(parts.front()).value();
                 if (value && quoted.size() > 2 && quoted.starts_with('"') && quoted.ends_with('"'))
                     labels.push_back({field, quoted.substr(1, quoted.size() - 2), *value});

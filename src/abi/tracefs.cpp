@@ -10,8 +10,8 @@
 #include "base/descriptor.hpp"
 #include "base/error.hpp"
 #include "base/folder.hpp"
+#include "base/scan.hpp"
 #include "formats/tracepoint/decoder.hpp"
-#include "formats/tracepoint/scan.hpp"
 
 namespace braid::abi {
 namespace {
@@ -57,13 +57,12 @@ bool is_whole_format(std::string_view text) {
     if (end == std::string_view::npos || start >= end) return false;
     text = text.substr(start + 8, end - start - 8);
     while (!text.empty()) {
-        std::string_view line = tracepoint::trim(tracepoint::take_until(text, '\n'));
+        std::string_view line = trimmed(take_until(text, '\n'));
         if (line.empty()) continue;
-        if (!tracepoint::take_until(line, ';').starts_with("field")) return false;
+        if (!take_until(line, ';').starts_with("field")) return false;
         for (const std::string_view key : {"offset", "size"}) {
-            std::string_view value = tracepoint::take_until(line, ';');
-            if (tracepoint::trim(tracepoint::take_until(value, ':')) != key || !tracepoint::to_number(value))
-                return false;
+            std::string_view value = take_until(line, ';');
+            if (trimmed(take_until(value, ':')) != key || !scan_number(value)) return false;
         }
     }
     return true;

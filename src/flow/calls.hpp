@@ -1,6 +1,7 @@
 #pragma once
 
 #include "flow/reader.hpp"
+#include "flow/spots.hpp"
 
 namespace braid::flow {
 
@@ -55,28 +56,12 @@ private:
     friend class CallStack;
     friend Outlook look_ahead(Trace& trace, Order order, Window window, bool clips, std::uint64_t most_steps);
 
-    struct Spot {
-        std::uint64_t address = UINT64_MAX;
-        const Space* space = nullptr;
-        const Function* function = nullptr;
-        Module* module = nullptr;
-        std::uint64_t bias = 0;
-        bool has_code = false;
-
-        bool is_entry() const {
-            return address - bias == function->start && function->home == function && !function->is_vague;
-        }
-        bool is_missing() const { return !has_code && function->is_vague; }
-    };
-
-    const Spot& locate(Space& space, std::uint64_t address);
-
     CallListener& listener_;
     Outlook expected_;
     Outlook found_;
     std::vector<std::unique_ptr<CallStack>> stacks_;
     std::multimap<Time, CallStack*> exits_;
-    std::vector<Spot> spots_;
+    Spots spots_;
 };
 
 /// Makes the pass that an Outlook needs, over `most_steps` at most.

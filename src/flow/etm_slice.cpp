@@ -159,8 +159,7 @@ std::size_t SliceDecoder::read_code(std::uint8_t id, std::uint64_t address, std:
 /// Charges the bytes up to `offset` to the file that the last source was missing.
 void SliceDecoder::account(std::uint64_t offset) {
     if (offset <= accounted_) return;
-    if (last_source_ && last_source_->missing)
-        Machine::count_loss(*last_source_->missing, offset - accounted_);
+    if (last_source_ && last_source_->missing) last_source_->missing->lost_bytes += offset - accounted_;
     accounted_ = offset;
 }
 
@@ -176,7 +175,7 @@ void SliceDecoder::take(std::span<const Element> elements) {
         if (element->kind == ElementKind::missing_memory) {
             source.missing = source.owner.space->region_at(element->start).module;
             // Even a last packet of its own is a cost.
-            Machine::count_loss(*source.missing, source.missing->lost_bytes == 0);
+            source.missing->lost_bytes += source.missing->lost_bytes == 0;
         } else if (element->kind == ElementKind::range || element->kind == ElementKind::no_sync) {
             source.missing = nullptr;
         }
@@ -361,9 +360,7 @@ const Thread& SliceDecoder::thread_by_records(Source& source, std::uint64_t offs
         thread = machine_.running_on(cpu, slice_.end);
     if (!thread) thread = machine_.find_thread(slice_.tid, slice_.end);
     if (!thread) thread = machine_.running_on(cpu, slice_.end);
-    if (thread && thread->tid > 0) return *thread;
-    return machine_.stand_in(thread ? 0 : timeline::no_id,
-                             (thread ? "swapper/" : "cpu") + std::to_string(cpu));
+    return machine_.or_stand_in(thread, cpu);
 }
 
 void SliceDecoder::choose_owner(Source& source, std::uint64_t offset) {

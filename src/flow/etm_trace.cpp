@@ -26,7 +26,7 @@ std::uint64_t timestamp_in(const Packet& packet) {
 }
 
 Time saturated(long double time) {
-    constexpr auto limit = static_cast<long double>(timeline::end_of_time) / 2;
+    constexpr auto limit = static_cast<long double>(furthest_time);
     return static_cast<Time>(std::clamp(time, -limit, limit));
 }
 

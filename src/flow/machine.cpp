@@ -23,7 +23,10 @@ std::string describe_missing(const symbols::Binary& binary) {
 }  // namespace
 
 Machine::Machine(std::string name, symbols::SearchOptions options, timeline::Warnings& warnings)
-    : name_(std::move(name)), warnings_(warnings), binaries_(std::move(options)) {
+    : name_(std::move(name)),
+      warnings_(warnings),
+      binaries_(std::move(options)),
+      mappings_(binaries_.warner()) {
     modules_.emplace_back(nullptr);
 }
 
@@ -130,6 +133,11 @@ const Thread& Machine::stand_in(std::int32_t tid, const std::string& name) {
         known = &added;
     }
     return *known;
+}
+
+const Thread& Machine::or_stand_in(const Thread* thread, std::int32_t cpu) {
+    if (thread && thread->tid > 0) return *thread;
+    return stand_in(thread ? 0 : timeline::no_id, (thread ? "swapper/" : "cpu") + std::to_string(cpu));
 }
 
 Owner Machine::owner(const Thread& thread, std::int32_t cpu, Time moment) {

@@ -33,6 +33,7 @@ public:
     Space(Machine& machine, std::int32_t number, std::uint32_t program, Time since)
         : machine_(machine), number_(number), program_(program), since_(since) {}
 
+    Machine& machine() const { return machine_; }
     /// Changes with `exec`, but not with `mmap`.
     std::uint32_t program() const { return program_; }
 
@@ -109,6 +110,8 @@ public:
     const Thread* running_on(std::int32_t cpu, Time moment) const;
     /// Stands for a thread that nothing identifies. It sees only the kernel.
     const Thread& stand_in(std::int32_t tid, const std::string& name);
+    /// `thread`, unless it is null or the idle thread, of which each CPU has its own.
+    const Thread& or_stand_in(const Thread* thread, std::int32_t cpu);
     Owner owner(const Thread& thread, std::int32_t cpu, Time moment);
     /// The space of the process with `thread`, with a snapshot's memory behind it.
     Space& with_dumps(const Thread& thread, const coresight::Memory& dumps,
@@ -121,9 +124,8 @@ public:
 
     // What could not be followed.
 
-    /// Every byte of trace is counted by the first, and those that ran in a missing file by the second too.
+    /// Every byte of trace is counted here, and those that ran in a missing file in its `lost_bytes` too.
     void count_trace(std::uint64_t bytes) { trace_bytes_ += bytes; }
-    static void count_loss(Module& missing, std::uint64_t bytes) { missing.lost_bytes += bytes; }
     void forget_losses();
     /// A line for each missing file, the costliest first.
     std::vector<std::string> describe_losses() const;

@@ -56,11 +56,12 @@ void Module::name_from(const symbols::Symbol& symbol, Function& function) {
                        name == "__cxa_rethrow" || name.ends_with("_Unwind_RaiseException") ||
                        name.ends_with("_Unwind_ForcedUnwind") || name.ends_with("_Unwind_Resume_or_Rethrow");
     // Compilers move a function's unlikely paths away from it.
-    const std::size_t suffix = name.rfind(".cold");
+    constexpr std::string_view cold = ".cold";
+    const std::size_t suffix = name.find(cold);
     if (suffix == name.npos) return;
     const auto whole = address_of(name.substr(0, suffix));
     const symbols::Symbol* home = whole ? symbols().find(*whole) : nullptr;
-    if (home && home->linker_name.size() < name.size()) function.home = function_at(*whole).home;
+    if (home && home->linker_name.find(cold) == name.npos) function.home = function_at(*whole).home;
 }
 
 Function Module::describe(std::uint64_t address) {

@@ -6,6 +6,7 @@
 
 #include "symbols/binaries.hpp"
 #include "symbols/code_layout.hpp"
+#include "symbols/loaded_module.hpp"
 
 namespace braid::flow {
 

@@ -80,6 +80,14 @@ bool Reader::open_next(Time due) {
     }
     if (next_piece_ == pieces.size()) return false;
     if (has_times_ ? pieces[next_piece_].begin > std::min(due, window_.to) : !open_.empty()) return false;
+    // Pieces overlap as processors do, and each that is open has a decoder of its own.
+    constexpr std::size_t most_open = 4096;
+    if (open_.size() == most_open) {
+        trace_.machine().warnings().note(
+            trace_.machine().name() + ": more than the limit of " + std::to_string(most_open) +
+            " pieces of instruction trace overlap in time, so some are read late");
+        return false;
+    }
     using enum OpenPiece::Dating;
     open_.emplace_back(trace_.open(next_piece_, has_times_ ? window_.from : timeline::no_time, has_times_),
                        has_times_ ? pieces[next_piece_] : Piece{counted_},

@@ -16,6 +16,9 @@ using timeline::Time;
 class Space;
 struct Thread;
 
+/// Times that come from a trace are kept within this of 0, so that their differences cannot overflow.
+inline constexpr Time furthest_time = timeline::end_of_time / 2;
+
 /// How well a time is known.
 enum class Timing : std::uint8_t {
     exact,         ///< The trace has a timestamp here

@@ -1,7 +1,7 @@
 pkg_check_modules(libelf REQUIRED IMPORTED_TARGET GLOBAL libelf)
 
 braid_add_module(symbols SOURCES address_spaces.cpp binaries.cpp code_layout.cpp elf_file.cpp find_function.cpp
-                         symbol_table.cpp
+                         loaded_module.cpp symbol_table.cpp
                  LIBRARIES braid_base fmt::fmt PkgConfig::libelf)
 
 pkg_check_modules(libdw REQUIRED IMPORTED_TARGET GLOBAL libdw)

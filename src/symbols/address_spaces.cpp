@@ -5,6 +5,7 @@ namespace braid::symbols {
 void AddressSpaces::map(std::int32_t pid, const Mapping& mapping) {
     if (mapping.end <= mapping.start) return;
     auto& space = spaces_[pid];
+    mapping_count_ -= space.size();
     for (auto next = space.upper_bound(mapping.start);
          next != space.end() && next->second.start < mapping.end;) {
         const auto old = next->second;
@@ -16,16 +17,28 @@ void AddressSpaces::map(std::int32_t pid, const Mapping& mapping) {
         }
     }
     space[mapping.end] = mapping;
+    mapping_count_ += space.size();
 }
 
 void AddressSpaces::fork(std::int32_t parent, std::int32_t child) {
+    // Copies are how a small trace could ask for any number.
+    constexpr std::size_t most_mappings = 8 << 20;
+    if (parent == child) return;
+    clear(child);
     const auto found = spaces_.find(parent);
-    auto inherited = found == spaces_.end() ? Space() : found->second;
-    spaces_[child] = std::move(inherited);
+    if (found == spaces_.end()) return;
+    const Space& inherited = found->second;
+    if (mapping_count_ + inherited.size() <= most_mappings) {
+        mapping_count_ += inherited.size();
+        spaces_[child] = inherited;
+    } else if (warn_) {
+        warn_("the traced processes have more than the limit of " + std::to_string(most_mappings) +
+              " mappings, so later ones lack what they inherit; trace fewer at once");
+    }
 }
 
 void AddressSpaces::clear(std::int32_t pid) {
-    spaces_.erase(pid);
+    if (const auto removed = spaces_.extract(pid)) mapping_count_ -= removed.mapped().size();
 }
 
 void AddressSpaces::anchor_kernel(Binary& image, std::string_view symbol, std::uint64_t address) {

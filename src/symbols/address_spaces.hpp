@@ -29,6 +29,9 @@ public:
     /// The process ID under which the kernel and its modules are mapped.
     static constexpr std::int32_t kernel = -1;
 
+    /// `warn` is told if the limit on mappings is reached.
+    explicit AddressSpaces(Warner warn = {}) : warn_(std::move(warn)) {}
+
     /// Replaces whatever the range held.
     void map(std::int32_t pid, const Mapping& mapping);
     void fork(std::int32_t parent, std::int32_t child);
@@ -49,7 +52,9 @@ private:
 
     std::uint64_t kernel_slide();
 
+    Warner warn_;
     std::unordered_map<std::int32_t, Space> spaces_;
+    std::size_t mapping_count_ = 0;
     Binary* kernel_image_ = nullptr;
     std::string anchor_symbol_;
     std::uint64_t anchor_address_ = 0;

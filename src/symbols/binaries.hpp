@@ -16,13 +16,15 @@ namespace braid::symbols {
 /// The name under which perf maps the kernel.
 inline constexpr std::string_view kernel_path = "[kernel.kallsyms]";
 
+using Warner = std::function<void(const std::string&)>;
+
 struct SearchOptions {
     std::string sysroot;  ///< Stands for the traced machine's root folder.
     /// What the trace says of that machine, if anything. Unless it could be this one, a file of ours is only
     /// used when its build ID vouches for it.
     std::string hostname;
     std::string kernel_release;
-    std::function<void(const std::string&)> warn;  ///< Told of a file that is refused for its build ID.
+    Warner warn;  ///< Told of a file that is refused for its build ID.
     std::string vmlinux;
     /// Each stands in for the traced file that has its build ID or, failing that, its name.
     std::vector<std::string> files;
@@ -79,6 +81,8 @@ public:
     explicit Binaries(SearchOptions options) : options_(std::move(options)) {}
     Binaries(const Binaries&) = delete;
     Binaries& operator=(const Binaries&) = delete;
+
+    const Warner& warner() const { return options_.warn; }
 
     /// Records a build ID that the trace lists apart from its mappings.
     void expect(std::string_view path, std::string build_id);

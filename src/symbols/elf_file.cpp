@@ -8,6 +8,7 @@
 
 #include <algorithm>
 
+#include "base/byte_reader.hpp"
 #include "base/descriptor.hpp"
 #include "base/error.hpp"
 #include "base/mapping_watch.hpp"
@@ -37,6 +38,24 @@ void append_notes(Elf_Data* data, std::vector<Note>& notes) {
     }
 }
 
+std::optional<SymbolEntry> read_symbol(Elf* handle, const Section& table, Elf_Data* entries,
+                                       std::size_t index) {
+    GElf_Sym symbol;
+    if (!gelf_getsym(entries, static_cast<int>(index), &symbol)) return std::nullopt;
+    const char* name = elf_strptr(handle, table.link, symbol.st_name);
+    return SymbolEntry{name ? name : "",
+                       symbol.st_value,
+                       symbol.st_size,
+                       symbol.st_shndx,
+                       static_cast<unsigned>(GELF_ST_TYPE(symbol.st_info)),
+                       static_cast<unsigned>(GELF_ST_BIND(symbol.st_info))};
+}
+
+/// Null if it cannot be read, which libelf's functions take as empty.
+Elf_Data* data_of(Elf* handle, const Section& section) {
+    return elf_getdata(elf_getscn(handle, section.number), nullptr);
+}
+
 }  // namespace
 
 void ElfFile::Closer::operator()(Elf* handle) const {
@@ -45,12 +64,14 @@ void ElfFile::Closer::operator()(Elf* handle) const {
 }
 
 ElfFile::ElfFile(std::string path) : path_(std::move(path)) {
-    // Traces name any path, so a FIFO must not block us.
-    const Descriptor file(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    // Traces name any path, and merely opening a device or a FIFO can have effects.
     struct stat status{};
-    if (!file || fstat(file.get(), &status) != 0) throw_errno("cannot open " + path_);
+    if (stat(path_.c_str(), &status) != 0) throw_errno("cannot open " + path_);
+    if (!S_ISREG(status.st_mode)) throw Error(path_ + " is not an ELF file");
+    const Descriptor file(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    if (!file) throw_errno("cannot open " + path_);
     elf_version(EV_CURRENT);
-    if (S_ISREG(status.st_mode)) handle_.reset(elf_begin(file.get(), ELF_C_READ_MMAP, nullptr));
+    handle_.reset(elf_begin(file.get(), ELF_C_READ_MMAP, nullptr));
     GElf_Ehdr header;
     if (!handle_ || !gelf_getehdr(handle(), &header)) throw Error(path_ + " is not an ELF file");
     std::size_t size = 0;
@@ -67,15 +88,19 @@ ElfFile::ElfFile(std::string path) : path_(std::move(path)) {
 
     for (const auto& segment : program_headers(handle(), PT_LOAD)) {
         segments_.push_back({segment.p_vaddr, segment.p_memsz, segment.p_offset,
-                             (segment.p_flags & PF_X) != 0, slice(segment.p_offset, segment.p_filesz)});
+                             (segment.p_flags & PF_X) != 0,
+                             clip(bytes_, segment.p_offset, segment.p_filesz)});
     }
     std::size_t names = 0;
     elf_getshdrstrndx(handle(), &names);
     GElf_Shdr section;
     for (Elf_Scn* next = nullptr; (next = elf_nextscn(handle(), next)) && gelf_getshdr(next, &section);) {
         const char* name = elf_strptr(handle(), names, section.sh_name);
-        sections_.push_back({name ? name : "", section.sh_type, section.sh_addr, section.sh_size,
-                             slice(section.sh_offset, section.sh_type == SHT_NOBITS ? 0 : section.sh_size)});
+        sections_.push_back(
+            {name ? name : "", section.sh_type, section.sh_addr, section.sh_size,
+             clip(bytes_, section.sh_offset, section.sh_type == SHT_NOBITS ? 0 : section.sh_size),
+             elf_ndxscn(next), section.sh_link, section.sh_info, section.sh_addralign,
+             (section.sh_flags & SHF_EXECINSTR) != 0});
     }
 }
 
@@ -83,21 +108,47 @@ bool ElfFile::has_magic(Bytes start) {
     return as_text(start).starts_with(ELFMAG);
 }
 
-Bytes ElfFile::slice(std::uint64_t offset, std::uint64_t size) const {
-    if (offset >= bytes_.size()) return {};
-    return bytes_.subspan(offset, std::min<std::uint64_t>(size, bytes_.size() - offset));
-}
-
 const Section* ElfFile::find_section(std::string_view name) const {
     const auto found = std::ranges::find(sections_, name, &Section::name);
     return found == sections_.end() ? nullptr : &*found;
 }
 
+std::vector<SymbolEntry> ElfFile::symbols(const Section& table) const {
+    if (table.type != SHT_SYMTAB && table.type != SHT_DYNSYM) return {};
+    Elf_Data* entries = data_of(handle(), table);
+    std::vector<SymbolEntry> found;
+    found.reserve(table.bytes.size() / (word_size_ == 8 ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym)));
+    while (const auto symbol = read_symbol(handle(), table, entries, found.size())) {
+        found.push_back(*symbol);
+    }
+    return found;
+}
+
+std::vector<Relocation> ElfFile::relocations(const Section& table) const {
+    const Section* symbol_table = section(table.link);
+    if (!symbol_table || (table.type != SHT_RELA && table.type != SHT_REL)) return {};
+    Elf_Data* entries = data_of(handle(), table);
+    Elf_Data* symbol_entries = data_of(handle(), *symbol_table);
+    std::vector<Relocation> found;
+    for (int index = 0;; ++index) {
+        GElf_Rela entry;
+        if (GElf_Rel bare; table.type == SHT_REL && gelf_getrel(entries, index, &bare)) {
+            entry = {bare.r_offset, bare.r_info, 0};
+        } else if (table.type == SHT_REL || !gelf_getrela(entries, index, &entry)) {
+            return found;
+        }
+        if (const auto symbol =
+                read_symbol(handle(), *symbol_table, symbol_entries, GELF_R_SYM(entry.r_info))) {
+            found.push_back({entry.r_offset, static_cast<std::uint64_t>(entry.r_addend),
+                             static_cast<unsigned>(GELF_R_TYPE(entry.r_info)), *symbol});
+        }
+    }
+}
+
 std::vector<Note> ElfFile::notes() const {
     std::vector<Note> notes;
-    for (std::size_t index = 0; index < sections_.size(); ++index) {
-        if (sections_[index].type != SHT_NOTE) continue;
-        append_notes(elf_getdata(elf_getscn(handle(), index + 1), nullptr), notes);
+    for (const Section& section : sections_) {
+        if (section.type == SHT_NOTE) append_notes(data_of(handle(), section), notes);
     }
     if (!sections_.empty()) return notes;
     for (const auto& segment : program_headers(handle(), PT_NOTE)) {

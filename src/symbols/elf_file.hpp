@@ -29,6 +29,28 @@ struct Section {
     std::uint64_t address = 0;
     std::uint64_t size = 0;
     Bytes bytes;  ///< As stored. Empty for SHT_NOBITS.
+    std::size_t number = 0;
+    std::size_t link = 0;
+    std::size_t info = 0;
+    std::uint64_t alignment = 0;
+    bool executable = false;
+};
+
+/// An entry of a symbol table, as stored.
+struct SymbolEntry {
+    std::string_view name;
+    std::uint64_t value = 0;
+    std::uint64_t size = 0;
+    std::size_t section = 0;  ///< A number, or SHN_…
+    unsigned type = 0;        ///< STT_…
+    unsigned binding = 0;     ///< STB_…
+};
+
+struct Relocation {
+    std::uint64_t offset = 0;
+    std::uint64_t addend = 0;
+    unsigned type = 0;  ///< R_…
+    SymbolEntry symbol;
 };
 
 struct Note {
@@ -57,6 +79,14 @@ public:
     const std::vector<Segment>& segments() const { return segments_; }
     const std::vector<Section>& sections() const { return sections_; }
     const Section* find_section(std::string_view name) const;
+    /// Null unless `number` is that of a section. They count from 1.
+    const Section* section(std::size_t number) const {
+        return number - 1 < sections_.size() ? &sections_[number - 1] : nullptr;
+    }
+
+    /// Each is empty for a section of another type.
+    std::vector<SymbolEntry> symbols(const Section& table) const;
+    std::vector<Relocation> relocations(const Section& table) const;
 
     /// From the note sections or, in a file without section headers, the note segments.
     std::vector<Note> notes() const;
@@ -70,15 +100,13 @@ public:
     /// The file's bytes from a link-time address to the end of its segment; empty if there are none.
     Bytes bytes_at(std::uint64_t address) const;
 
-    /// For libelf and libdw.
+    /// For libdw.
     Elf* handle() const { return handle_.get(); }
 
 private:
     struct Closer {
         void operator()(Elf* handle) const;
     };
-
-    Bytes slice(std::uint64_t offset, std::uint64_t size) const;
 
     std::string path_;
     std::unique_ptr<Elf, Closer> handle_;

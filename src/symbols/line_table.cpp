@@ -24,8 +24,7 @@ Bytes line_programs(const ElfFile& file) {
     const Section* section = file.find_section(".debug_line");
     if (!section) section = file.find_section(".zdebug_line");
     const Elf_Data* data =
-        section ? elf_getdata(elf_getscn(file.handle(), section - file.sections().data() + 1), nullptr)
-                : nullptr;
+        section ? elf_getdata(elf_getscn(file.handle(), section->number), nullptr) : nullptr;
     return data && data->d_buf ? Bytes(static_cast<const std::uint8_t*>(data->d_buf), data->d_size) : Bytes();
 }
 

@@ -1,36 +1,34 @@
 #include "symbols/symbol_table.hpp"
 
 #include <cxxabi.h>
-#include <gelf.h>
+#include <elf.h>
 
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
 #include <tuple>
 
+#include "base/scan.hpp"
 #include "symbols/elf_file.hpp"
 
 namespace braid::symbols {
 namespace {
 
-std::uint64_t entry_point(const ElfFile& file, const GElf_Sym& symbol, const Section& section) {
-    if (file.machine() == EM_ARM) return symbol.st_value & ~std::uint64_t{1};
+std::uint64_t entry_point(const ElfFile& file, const SymbolEntry& symbol, const Section& section) {
+    if (file.machine() == EM_ARM) return symbol.value & ~std::uint64_t{1};
     // In version 1 of the 64-bit PowerPC ABI, a function's symbol names its descriptor.
     if (section.name == ".opd") {
-        const auto descriptor = file.bytes_at(symbol.st_value);
+        const auto descriptor = file.bytes_at(symbol.value);
         if (descriptor.size() >= 8) return load<std::uint64_t>(descriptor.data(), file.byte_order());
     }
-    return symbol.st_value;
+    return symbol.value;
 }
 
-bool is_code(const ElfFile& file, const GElf_Sym& symbol, std::string_view name) {
-    const auto type = GELF_ST_TYPE(symbol.st_info);
-    if (type == STT_FUNC || type == STT_GNU_IFUNC) return true;
+bool is_code(const SymbolEntry& symbol, const Section& section) {
+    if (symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC) return true;
     // Assembly labels count, except for Arm's and RISC-V's mapping symbols.
-    GElf_Shdr header;
-    return type == STT_NOTYPE && !name.starts_with('$') && !name.starts_with(".L") &&
-           gelf_getshdr(elf_getscn(file.handle(), symbol.st_shndx), &header) &&
-           (header.sh_flags & SHF_EXECINSTR);
+    return symbol.type == STT_NOTYPE && section.executable && !symbol.name.starts_with('$') &&
+           !symbol.name.starts_with(".L");
 }
 
 }  // namespace
@@ -66,32 +64,21 @@ void SymbolTable::choose(std::vector<Candidate> candidates) {
     }
 }
 
-void SymbolTable::append_functions(const ElfFile& file, std::size_t table,
-                                   std::vector<Candidate>& candidates) {
-    GElf_Shdr header;
-    Elf_Scn* entries = elf_getscn(file.handle(), table);
-    Elf_Data* data = elf_getdata(entries, nullptr);
-    if (!data || !gelf_getshdr(entries, &header)) return;
-    GElf_Sym symbol;
-    for (int index = 0; gelf_getsym(data, index, &symbol); ++index) {
-        if (symbol.st_shndx == SHN_UNDEF || symbol.st_shndx > file.sections().size()) continue;
-        const char* name = elf_strptr(file.handle(), header.sh_link, symbol.st_name);
-        if (!name || !*name || !is_code(file, symbol, name)) continue;
-        const auto& section = file.sections()[symbol.st_shndx - 1];
-        const auto address = entry_point(file, symbol, section);
-        const auto rest = section.size - std::min(section.size, address - section.address);
-        const auto binding = GELF_ST_BIND(symbol.st_info);
-        const int privacy = binding == STB_GLOBAL ? 0 : binding == STB_WEAK ? 1 : 2;
-        candidates.push_back(
-            {{address, symbol.st_size ? symbol.st_size : rest, name}, privacy, symbol.st_size != 0});
-    }
-}
-
 SymbolTable::SymbolTable(const ElfFile& file) {
     std::vector<Candidate> candidates;
-    for (std::size_t index = 0; index < file.sections().size(); ++index) {
-        const auto type = file.sections()[index].type;
-        if (type == SHT_SYMTAB || type == SHT_DYNSYM) append_functions(file, index + 1, candidates);
+    // A file may have one table of each type (ELF gABI, "Sections").
+    for (const std::uint32_t type : {SHT_SYMTAB, SHT_DYNSYM}) {
+        const auto table = std::ranges::find(file.sections(), type, &Section::type);
+        if (table == file.sections().end()) continue;
+        for (const SymbolEntry& symbol : file.symbols(*table)) {
+            const Section* section = file.section(symbol.section);
+            if (!section || symbol.name.empty() || !is_code(symbol, *section)) continue;
+            const auto address = entry_point(file, symbol, *section);
+            const auto rest = section->size - std::min(section->size, address - section->address);
+            const int privacy = symbol.binding == STB_GLOBAL ? 0 : symbol.binding == STB_WEAK ? 1 : 2;
+            candidates.push_back(
+                {{address, symbol.size ? symbol.size : rest, symbol.name}, privacy, symbol.size != 0});
+        }
     }
     choose(std::move(candidates));
 }
@@ -110,8 +97,7 @@ SymbolTable SymbolTable::from_kallsyms(std::string_view text) {
     constexpr std::uint64_t longest_function = 1 << 20;
     std::vector<Candidate> candidates;
     while (!text.empty()) {
-        auto line = text.substr(0, text.find('\n'));
-        text.remove_prefix(std::min(text.size(), line.size() + 1));
+        auto line = take_until(text, '\n');
         std::uint64_t address = 0;
         line.remove_prefix(std::from_chars(line.data(), line.data() + line.size(), address, 16).ptr -
                            line.data());

@@ -40,7 +40,6 @@ public:
 private:
     struct Candidate;
     void choose(std::vector<Candidate> candidates);
-    static void append_functions(const ElfFile& file, std::size_t table, std::vector<Candidate>& candidates);
 
     std::vector<Symbol> symbols_;
     std::vector<Symbol> aliases_;

@@ -4,23 +4,29 @@
 #include <zstd.h>
 
 namespace braid::ftrace {
+namespace {
 
-Decompressor::Decompressor(std::string_view algorithm) {
+constexpr const char* undoing = "undo its compression with 'trace-cmd convert --compression none'";
+
+}  // namespace
+
+Decompressor::Decompressor(std::string_view algorithm, std::uint64_t file_size)
+    : budget_(file_size, undoing) {
     if (algorithm == "zstd") {
         zstd_.reset(ZSTD_createDCtx(), ZSTD_freeDCtx);
     } else if (algorithm != "zlib") {
-        throw Error("its compression, '" + std::string(algorithm) +
-                    "', is not known; undo it with 'trace-cmd convert --compression none'");
+        throw Error("'" + std::string(algorithm) + "' is not a known algorithm; " + undoing);
     }
 }
 
-Bytes Decompressor::expand(ByteReader& reader, BlockBuffer& buffer) const {
-    constexpr std::size_t largest_block = 1 << 29;
+Bytes Decompressor::expand(ByteReader& reader, BlockBuffer& buffer) {
     const auto packed_size = reader.u32();
     const auto size = reader.u32();
     const Bytes packed = reader.take(packed_size);
-    if (size > largest_block) throw Error("a compressed block claims to hold more than 512 MiB");
-    if (size > buffer.capacity) buffer = {std::make_unique_for_overwrite<std::uint8_t[]>(size), size};
+    if (size > buffer.capacity) {
+        budget_.spend(size - buffer.capacity);
+        buffer = {std::make_unique_for_overwrite<std::uint8_t[]>(size), size};
+    }
     uLongf written = size;
     if (zstd_) {
         written = ZSTD_decompressDCtx(zstd_.get(), buffer.bytes.get(), size, packed.data(), packed.size());

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "base/byte_reader.hpp"
+#include "base/expansion_budget.hpp"
 
 struct ZSTD_DCtx_s;
 
@@ -17,14 +18,15 @@ struct BlockBuffer {
 class Decompressor {
 public:
     /// Throws Error for an algorithm that is not known.
-    explicit Decompressor(std::string_view algorithm);
+    Decompressor(std::string_view algorithm, std::uint64_t file_size);
 
     /// Takes a block with its two sizes from `reader`, and expands it into `buffer`. Throws Error.
-    Bytes expand(ByteReader& reader, BlockBuffer& buffer) const;
+    Bytes expand(ByteReader& reader, BlockBuffer& buffer);
 
 private:
     /// Null for zlib.
     std::shared_ptr<ZSTD_DCtx_s> zstd_;
+    ExpansionBudget budget_;
 };
 
 }  // namespace braid::ftrace

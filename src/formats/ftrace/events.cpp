@@ -23,8 +23,8 @@ Events::Events(const std::string& path, const std::string& name, timeline::Conte
           context.catalog),
       has_instances_(
           std::ranges::any_of(file_.buffers(), [](const Buffer& buffer) { return !buffer.name.empty(); })) {
-    for (const auto& format : file_.tracing().formats) {
-        if (format.id <= UINT16_MAX) declare(format);
+    for (const auto& [id, format] : file_.tracing().formats) {
+        if (id <= UINT16_MAX) declare(format);
     }
     for (const auto& [tid, thread_name] : file_.tracing().thread_names) {
         names_[tid] = context.catalog.intern(thread_name);

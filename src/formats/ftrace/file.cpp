@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "formats/tracepoint/scan.hpp"
+#include "base/scan.hpp"
 
 namespace braid::ftrace {
 namespace {
@@ -28,6 +28,9 @@ enum OptionId : std::uint16_t {
 };
 
 constexpr std::uint64_t section_header_size = 16;
+constexpr std::size_t most_instances = 1024;
+/// One for each CPU of each instance.
+constexpr std::size_t most_rings = 64 << 10;
 
 bool is_description(std::uint16_t id) {
     return id >= ring_headers_option && id <= thread_names_option;
@@ -35,8 +38,8 @@ bool is_description(std::uint16_t id) {
 
 /// tracefs lists every clock, with the one in use in brackets.
 std::string chosen_clock(std::string_view list) {
-    tracepoint::take_until(list, '[');
-    return std::string(tracepoint::take_until(list, ']'));
+    take_until(list, '[');
+    return std::string(take_until(list, ']'));
 }
 
 std::uint32_t checked_page_size(std::uint32_t size) {
@@ -72,13 +75,27 @@ File::File(const std::string& path, std::string name, timeline::Warnings& warnin
     }
 }
 
+void File::add_buffer(Buffer buffer) {
+    cpu_count_ += buffer.cpus.size();
+    buffers_.push_back(std::move(buffer));
+    check_counts();
+}
+
+/// Called again wherever an Error is otherwise taken for damage that can be stepped over.
+void File::check_counts() const {
+    if (std::max(buffers_.size(), instance_options_.size()) > most_instances || cpu_count_ > most_rings) {
+        throw Error("it has more than the limit of " + std::to_string(most_instances) + " instances or " +
+                    std::to_string(most_rings) + " CPU buffers; record fewer instances at once");
+    }
+}
+
 void File::read_common_option(std::uint16_t id, ByteReader option) {
     const auto text = ByteReader(option).padded_string(option.rest().size());
     if (id == date_option) {
         has_date_ = true;
-        correction_.add_offset(tracepoint::to_number(text).value_or(0) * 1000);
+        correction_.add_offset(scan_number(text).value_or(0) * 1000);
     }
-    if (id == offset_option) correction_.add_offset(tracepoint::to_number(text).value_or(0));
+    if (id == offset_option) correction_.add_offset(scan_number(text).value_or(0));
     if (id == clock_option) clock_option_ = text;
     if (id == uname_option) uname_ = text;
     if (id == host_samples_option) correction_.read_host_samples(option);
@@ -96,6 +113,7 @@ void File::read_version_6(ByteReader& reader) {
             ByteReader table = reader_at(offset);
             read_buffer_6(table, instance, cpu_count);
         } catch (const Error& error) {
+            check_counts();
             warnings_.damage(name_, offset,
                              "skipped the instance " + std::string(instance) + ": " + error.what());
         }
@@ -111,6 +129,7 @@ void File::read_buffer_6(ByteReader& reader, std::string_view name, std::uint32_
             if (id == buffer_option) instance_options_.push_back(option);
             read_common_option(id, option);
         }
+        check_counts();
         label = reader.padded_string(label_size);
     }
     if (label == "latency  ") {
@@ -127,13 +146,13 @@ void File::read_buffer_6(ByteReader& reader, std::string_view name, std::uint32_
         buffer.clock = chosen_clock(as_text(clip(reader.rest(), 0, std::min<std::uint64_t>(size, 1024))));
         if (buffer.clock.empty()) buffer.clock = chosen_clock(*clock_option_);
     }
-    buffers_.push_back(std::move(buffer));
+    add_buffer(std::move(buffer));
 }
 
 void File::read_version_7(ByteReader& reader) {
     compression_ = reader.string();
     reader.string();
-    if (compression_ != "none") decompressor_.emplace(compression_);
+    if (compression_ != "none") decompressor_ = std::make_unique<Decompressor>(compression_, bytes().size());
     auto offset = reader.u64();
     try {
         do {
@@ -145,11 +164,13 @@ void File::read_version_7(ByteReader& reader) {
         if (!buffers_.empty() || has_latency_text_) return;
         throw Error("they list no buffer");
     } catch (const Error& error) {
+        check_counts();
         warnings_.damage(name_, std::min<std::uint64_t>(offset ? offset : UINT64_MAX, bytes().size()),
                          std::string("the options that say where events are cannot be read: ") +
                              error.what() + "; events that are found without them have no CPU number");
     }
     recover_sections(reader.position());
+    check_counts();
     if (buffers_.empty()) throw Error("no events follow it");
 }
 
@@ -210,7 +231,7 @@ void File::read_buffer_7(ByteReader option) {
         buffer.cpus.push_back({static_cast<std::int32_t>(option.u32()), option.u64(), option.u64()});
     }
     sections_read_.insert(offset);
-    buffers_.push_back(std::move(buffer));
+    add_buffer(std::move(buffer));
 }
 
 /// The options that list the CPUs come after the events, so any cut loses them. But trace-cmd writes sections
@@ -239,12 +260,16 @@ void File::recover_buffer(const Section& section) {
                      .emplace_back(Buffer{"", chosen_clock(clock_option_.value_or("")), tracing_.page_size,
                                           section.is_compressed})
                      .cpus;
+    const auto add_cpu = [&](std::uint64_t offset, std::uint64_t size) {
+        cpus.push_back({timeline::no_id, offset, size});
+        ++cpu_count_;
+    };
     std::uint64_t last_time = UINT64_MAX;
     for (auto offset = next_page(section.start); offset < section.start + section.bytes.size();) {
         ByteReader reader = reader_at(offset);
         if (section.is_compressed) {
             auto chunks = reader.u32();
-            if (chunks != 0) cpus.push_back({timeline::no_id, offset, bytes().size() - offset});
+            if (chunks != 0) add_cpu(offset, bytes().size() - offset);
             for (; chunks > 0; --chunks) {
                 const std::uint64_t size = reader.u32();
                 reader.take(size + 4);
@@ -252,7 +277,7 @@ void File::recover_buffer(const Section& section) {
             offset = next_page(offset + reader.position());
         } else {
             const auto time = reader.u64();
-            if (time < last_time || cpus.empty()) cpus.push_back({timeline::no_id, offset, 0});
+            if (time < last_time || cpus.empty()) add_cpu(offset, 0);
             last_time = time;
             cpus.back().size += page;
             offset += page;

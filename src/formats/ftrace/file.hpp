@@ -37,9 +37,11 @@ public:
     Bytes bytes() const { return file_.bytes(); }
     const tracepoint::TracingData& tracing() const { return tracing_; }
     const std::vector<Buffer>& buffers() const { return buffers_; }
+    /// Of all buffers.
+    std::size_t cpu_count() const { return cpu_count_; }
     const TimeCorrection& correction() const { return correction_; }
     /// Only for a buffer that is compressed.
-    const Decompressor& decompressor() const { return *decompressor_; }
+    Decompressor& decompressor() const { return *decompressor_; }
     std::string_view compression() const { return compression_; }
     std::string_view uname() const { return uname_; }
     bool has_date() const { return has_date_; }
@@ -56,6 +58,8 @@ private:
     ByteReader reader_at(std::uint64_t offset) const {
         return ByteReader(clip(bytes(), offset), tracing_.order);
     }
+    void add_buffer(Buffer buffer);
+    void check_counts() const;
     void read_common_option(std::uint16_t id, ByteReader option);
 
     void read_version_6(ByteReader& reader);
@@ -75,9 +79,10 @@ private:
     timeline::Warnings& warnings_;
     tracepoint::TracingData tracing_;
     std::vector<Buffer> buffers_;
+    std::size_t cpu_count_ = 0;
     TimeCorrection correction_;
     std::string_view compression_ = "none";
-    std::optional<Decompressor> decompressor_;
+    std::unique_ptr<Decompressor> decompressor_;
     std::deque<BlockBuffer> expanded_;
     std::set<std::uint64_t> sections_read_;
     std::vector<ByteReader> instance_options_;

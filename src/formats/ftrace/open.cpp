@@ -1,7 +1,7 @@
 #include "formats/ftrace/open.hpp"
 
+#include "base/scan.hpp"
 #include "formats/ftrace/ring.hpp"
-#include "formats/tracepoint/scan.hpp"
 #include "timeline/merge.hpp"
 
 namespace braid::ftrace {
@@ -23,9 +23,9 @@ ClockId clock_called(std::string_view name) {
 std::string uname_word(const File& file, int index) {
     auto words = file.uname();
     for (; index > 0; --index) {
-        tracepoint::take_until(words, ' ');
+        take_until(words, ' ');
     }
-    return std::string(tracepoint::take_until(words, ' '));
+    return std::string(take_until(words, ' '));
 }
 
 timeline::ClockInfo describe_clock(const File& file, const std::string& name) {
@@ -74,16 +74,12 @@ std::vector<timeline::Source> open(const timeline::Input& input, timeline::Conte
     if (!input.head.starts_with(tracepoint::tracing_magic)) return {};
     const auto events = std::make_shared<Events>(input.path, input.name, context);
     const File& file = events->file();
-    std::size_t ring_count = 0;
-    for (const Buffer& buffer : file.buffers()) {
-        ring_count += buffer.cpus.size();
-    }
     std::map<std::string, timeline::Streams> rings_by_clock;
     for (const Buffer& buffer : file.buffers()) {
         for (const CpuData& data : buffer.cpus) {
             if (data.size == 0) continue;
             rings_by_clock[buffer.clock.empty() ? "local" : buffer.clock].push_back(
-                std::make_unique<Ring>(events, buffer, data, timeline::batch_capacity(ring_count)));
+                std::make_unique<Ring>(events, buffer, data, timeline::batch_capacity(file.cpu_count())));
         }
     }
     if (rings_by_clock.empty()) rings_by_clock.try_emplace("local");

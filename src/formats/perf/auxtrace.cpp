@@ -7,8 +7,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/quantity.hpp"
-#include "base/sort_stably.hpp"
+#include "formats/perf/aux_slices.hpp"
 #include "formats/perf/module_places.hpp"
 #include "formats/perf/processes.hpp"
 
@@ -19,14 +18,6 @@ using timeline::no_id;
 
 enum AuxType : std::uint32_t { intel_pt_type = 1, cs_etm_type = 3 };
 constexpr std::uint32_t hardware_id_record = 21;
-constexpr std::uint64_t format_mask = 0xff00;
-
-/// A slice before its bytes are found.
-struct Announcement {
-    std::uint64_t position = 0;
-    std::uint64_t size = 0;
-    AuxSlice slice;
-};
 
 /// Reads the kernel's records, in order of time.
 class RecordPass {
@@ -105,7 +96,7 @@ void RecordPass::announce(ByteReader& body, const timeline::Event& origin, Time 
     if (!ended.has_started && last_end != last_ends_.end())
         slice.begin = std::max(slice.begin, last_end->second);
     // A sink that processors share is only emptied when the last of them stops.
-    if ((slice.flags & format_mask) == 0) slice.begin = std::min(slice.begin, unflushed_since_);
+    if ((slice.flags & aux_format_mask) == 0) slice.begin = std::min(slice.begin, unflushed_since_);
     if (origin.cpu == no_id) slice.begin = std::max(slice.begin, birth);
     slice.lacks_start = ended.has_lost;
     // After TRUNCATED, the kernel keeps the event off until the recorder enables it again.
@@ -169,136 +160,6 @@ void RecordPass::follow(const TimedRecord& record, Time moment) {
     }
 }
 
-std::uint64_t end_of(const AuxChunk& chunk) {
-    return chunk.position + std::min<std::uint64_t>(chunk.bytes.size(), ~chunk.position);
-}
-
-AuxChunk part_of(AuxChunk chunk, std::uint64_t start, std::uint64_t end) {
-    const std::uint64_t skipped = start - chunk.position;
-    chunk.bytes = clip(chunk.bytes, skipped, end - start);
-    chunk.file_offset += skipped;
-    chunk.position = start;
-    return chunk;
-}
-
-/// What the file has of one AUX buffer's stream.
-class SavedStream {
-public:
-    void add(const AuxChunk& chunk) { chunks_.push_back(chunk); }
-
-    /// Padding makes chunks overlap a little, and snapshots repeat what the last one had.
-    void remove_overlaps() {
-        constexpr std::size_t most_padding = 7;
-        sort_stably(chunks_, &AuxChunk::position);
-        std::vector<AuxChunk> kept;
-        for (const AuxChunk& chunk : chunks_) {
-            if (!kept.empty() && end_of(kept.back()) > chunk.position) {
-                AuxChunk& last = kept.back();
-                const Bytes shared = part_of(last, chunk.position, end_of(chunk)).bytes;
-                const std::size_t certain = shared.size() - std::min(shared.size(), most_padding);
-                if (!std::ranges::equal(shared.first(certain), chunk.bytes.first(certain))) {
-                    strays_.push_back(chunk);
-                    continue;
-                }
-                if (end_of(chunk) < end_of(last)) continue;
-                last = part_of(last, last.position, chunk.position);
-                if (last.bytes.empty()) kept.pop_back();
-            }
-            kept.push_back(chunk);
-        }
-        chunks_ = std::move(kept);
-    }
-
-    /// Adds a slice for each unbroken run of the announced bytes, and returns how many bytes it has.
-    std::uint64_t cut(const Announcement& announced, std::vector<AuxSlice>& slices) {
-        const std::uint64_t end = announced.position + announced.size;
-        std::uint64_t reached = announced.position;
-        std::uint64_t found = 0;
-        for (auto chunk = std::ranges::upper_bound(chunks_, reached, {}, end_of);
-             chunk != chunks_.end() && chunk->position < end; ++chunk) {
-            const AuxChunk part = part_of(*chunk, std::max(reached, chunk->position), end);
-            if (found == 0 || part.position != reached) {
-                slices.push_back(announced.slice);
-                slices.back().lacks_start |= part.position != reached || std::exchange(has_skipped_, false);
-            }
-            slices.back().parts.push_back(part);
-            reached = end_of(part);
-            found += part.bytes.size();
-        }
-        has_skipped_ = reached != end;
-        claims_.push_back(&announced);
-        return found;
-    }
-
-    /// Adds the trace that no record announced, as when those were lost.
-    void add_rest(AuxSlice model, std::vector<AuxSlice>& slices) {
-        constexpr std::size_t least_size = 16;
-        const Piece whole{model.begin, model.end};
-        sort_stably(claims_, &Announcement::position);
-        auto claim = claims_.begin();
-        const auto add_part = [&](const AuxChunk& part) {
-            if (part.bytes.size() < least_size ||
-                std::ranges::all_of(part.bytes, [](auto byte) { return byte == 0; }))
-                return;
-            AuxSlice& slice = slices.emplace_back(model);
-            slice.parts = {part};
-            slice.cpu = part.cpu;
-            slice.tid = part.tid > 0 ? part.tid : no_id;
-            slice.end = claim == claims_.end() ? whole.end : (*claim)->slice.begin;
-            slice.begin = std::min(slice.end, claim == claims_.begin() ? whole.begin : claim[-1]->slice.end);
-        };
-        std::uint64_t reached = 0;
-        for (const AuxChunk& chunk : chunks_) {
-            reached = std::max(reached, chunk.position);
-            for (; claim != claims_.end() && (*claim)->position < end_of(chunk); ++claim) {
-                if ((*claim)->position > reached) add_part(part_of(chunk, reached, (*claim)->position));
-                reached = std::max(reached, (*claim)->position + (*claim)->size);
-            }
-            if (reached < end_of(chunk)) add_part(part_of(chunk, reached, end_of(chunk)));
-        }
-        std::ranges::for_each(strays_, add_part);
-    }
-
-private:
-    using Piece = flow::Piece;
-
-    std::vector<AuxChunk> chunks_;
-    std::vector<AuxChunk> strays_;  ///< At the place of another, with other bytes
-    std::vector<const Announcement*> claims_;
-    bool has_skipped_ = false;
-};
-
-void cut_slices(AuxTrace& trace, const std::vector<Announcement>& announcements, flow::Piece moments) {
-    std::map<std::pair<std::int32_t, std::int32_t>, SavedStream> streams;
-    for (const AuxChunk& chunk : trace.header->aux_chunks()) {
-        streams[{chunk.cpu, chunk.cpu == no_id ? chunk.tid : 0}].add(chunk);
-    }
-    for (auto& [owner, stream] : streams) {
-        stream.remove_overlaps();
-    }
-    std::uint64_t unsaved = 0;
-    for (const Announcement& announced : announcements) {
-        const AuxSlice& slice = announced.slice;
-        auto stream = streams.find({slice.cpu, 0});
-        if (stream == streams.end()) stream = streams.find({no_id, slice.tid});
-        const std::uint64_t found = stream == streams.end() ? 0 : stream->second.cut(announced, trace.slices);
-        // A record that does not say whose it is matches no stream, whose bytes are then all read
-        // unannounced.
-        const bool is_anonymous = slice.cpu == no_id && slice.tid == no_id;
-        if (!(slice.flags & PERF_AUX_FLAG_OVERWRITE) && !is_anonymous) unsaved += announced.size - found;
-    }
-    const std::uint64_t format = announcements.empty() ? 0 : announcements.front().slice.flags & format_mask;
-    for (auto& [owner, stream] : streams) {
-        stream.add_rest({.flags = format, .begin = moments.begin, .end = moments.end}, trace.slices);
-    }
-    sort_stably(trace.slices, &AuxSlice::end);
-    if (unsaved != 0) {
-        trace.machine->warnings().note(trace.header->name() + ": " + format_size(unsaved) +
-                                       " of instruction trace was made but not saved; record with a larger "
-                                       "buffer, or with an address filter");
-    }
-}
-
 std::shared_ptr<flow::Machine> make_machine(const Header& header, std::uint32_t type,
                                             timeline::Context& context) {
     const timeline::OpenOptions& options = context.options;
@@ -332,13 +193,11 @@ AuxTrace read_aux_trace(std::shared_ptr<const Header> header, std::uint32_t type
                    .has_times = survey.first_time != timeline::no_time};
     trace.header = std::move(header);
     RecordPass pass(trace, context);
-    const Time first = trace.has_times ? survey.first_time : 0;
+    const Time first = trace.has_times ? std::min(survey.first_time, flow::furthest_time) : 0;
     Time moment = first;
     TimeOrder order(*trace.header, survey, context.warnings);
     for (const TimedRecord* record = nullptr; (record = order.next()); order.release()) {
-        moment = trace.has_times
-                     ? std::clamp(record->time, moment, std::max(moment, timeline::end_of_time / 2))
-                     : moment + 1;
+        moment = trace.has_times ? std::clamp(record->time, moment, flow::furthest_time) : moment + 1;
         try {
             if (record->type != PERF_RECORD_SAMPLE) pass.follow(*record, moment);
         } catch (const CutShort&) {

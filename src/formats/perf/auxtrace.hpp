@@ -7,6 +7,11 @@
 /// What a perf.data says of its instruction trace, whatever the protocol.
 namespace braid::perf {
 
+/// PERF_AUX_FLAG_PMU_FORMAT_TYPE_MASK
+inline constexpr std::uint64_t aux_format_mask = 0xff00;
+/// perf pads each AUXTRACE record to 8 bytes, which positions in the stream do not count.
+inline constexpr std::size_t most_padding = 7;
+
 /// Trace that the kernel announced in one AUX record, or that no record announced.
 struct AuxSlice {
     /// Several if it straddles AUXTRACE records.

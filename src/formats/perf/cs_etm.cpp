@@ -21,6 +21,8 @@ constexpr std::uint64_t etm4_magic = 0x4040404040404040;
 constexpr std::uint64_t ete_magic = 0x5050505050505050;
 constexpr std::uint64_t newest_version = 2;
 constexpr std::uint64_t raw_format = 0x100;
+/// The most that Linux can be built for on Arm.
+constexpr std::size_t most_processors = 4096;
 
 struct Processor {
     flow::EtmUnit unit;
@@ -29,6 +31,11 @@ struct Processor {
     std::uint32_t sink = 0;
     bool has_hardware_id = false;
 };
+
+void check_processor_count(std::size_t count) {
+    if (count > most_processors)
+        throw Error(fmt::format("it has more than the limit of {} processors", most_processors));
+}
 
 Processor read_processor(ByteReader& info, std::uint64_t version) {
     const std::uint64_t magic = info.u64();
@@ -79,6 +86,7 @@ std::vector<Processor> read_processors(const Header& header) {
     }
     const auto count = static_cast<std::uint32_t>(info.u64());
     info.u64();
+    check_processor_count(count);
     std::vector<Processor> processors;
     while (processors.size() < count) {
         processors.push_back(read_processor(info, version));
@@ -102,6 +110,7 @@ void apply_hardware_ids(const std::vector<HardwareId>& ids, std::vector<Processo
             if (std::ranges::any_of(processors, [&](auto& each) { return each.unit.source.id == id; }) &&
                 cpu < 0)
                 continue;
+            check_processor_count(processors.size() + 1);
             processor = processors.insert(processors.end(), processors.front());
             processor->unit.cpu = cpu;
             processor->unit.name = "cpu" + std::to_string(cpu);
@@ -148,7 +157,7 @@ std::shared_ptr<flow::Trace> open_cs_etm(AuxTrace trace) {
         }
         const Processor& writer = writer_on(slice.cpu);
         const bool follows_stop = std::exchange(has_stopped[writer.sink], false);
-        const bool is_raw = (slice.flags & 0xff00) == raw_format;
+        const bool is_raw = (slice.flags & aux_format_mask) == raw_format;
         const auto [sink, is_new] = sinks.try_emplace(
             {is_raw, is_raw ? std::int64_t{writer.unit.cpu} : writer.sink}, capture.sinks.size());
         if (is_new) capture.sinks.push_back(make_sink(processors, writer, is_raw));

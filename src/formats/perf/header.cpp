@@ -14,6 +14,10 @@ namespace {
 constexpr std::uint64_t pipe_header_size = 16;
 constexpr std::uint64_t section_entry_size = 16;
 constexpr std::size_t event_name_size = 64;
+/// A kernel has about 3,000 tracepoints.
+constexpr std::size_t most_attributes = 16 << 10;
+/// An event has an ID for each processor or thread that it was opened on.
+constexpr std::size_t most_ids = 16 << 20;
 
 /// The bitmap is an array of the writer's `long`, whose size the file does not give. It only matters in
 /// big-endian files, and there the host name's bit tells, since perf always sets it.
@@ -31,8 +35,10 @@ bool has_magic(std::string_view start) {
 }
 
 Header::Header(const std::string& path, const std::string& name, timeline::Warnings& warnings)
-    : name_(name), warnings_(warnings) {
-    const Bytes file = files_.emplace_back(path).bytes();
+    : name_(name),
+      warnings_(warnings),
+      budget_(files_.emplace_back(path).bytes().size(), "record it without -z") {
+    const Bytes file = files_.front().bytes();
     try {
         // The oldest magic is the same in both byte orders, but the header's size is always small.
         ByteReader reader(file);
@@ -117,6 +123,14 @@ void Header::add_part(const std::string& path) {
 }
 
 void Header::add_attribute(Bytes attribute, Bytes ids) {
+    if (attributes_.size() == most_attributes) {
+        throw Error("the file describes more than the limit of " + std::to_string(most_attributes) +
+                    " events; record fewer at once");
+    }
+    if ((id_count_ += ids.size() / 8) > most_ids) {
+        throw Error("the file lists more than the limit of " + std::to_string(most_ids) +
+                    " event IDs; record fewer events or threads at once");
+    }
     Attribute& added = attributes_.emplace_back(attribute, order_);
     added.index = attributes_.size() - 1;
     for (ByteReader reader(ids, order_); reader.rest().size() >= 8;) {
@@ -154,7 +168,7 @@ void Header::add_aux_chunk(const Record& record) {
                    .is_mapped = !record.is_transient};
     body.u32();
     chunk.file_offset = record.offset + record_header_size + body.position();
-    auto decompressed = decompress_trace(body.rest());
+    auto decompressed = decompress_trace(body.rest(), budget_);
     chunk.bytes =
         decompressed ? Bytes(copies_.emplace_back(std::move(*decompressed))) : keep(body.rest(), record);
     chunk.is_mapped &= !decompressed;
@@ -174,6 +188,7 @@ void Header::read_time_conversion(ByteReader& body) {
 }
 
 void Header::absorb(const Record& record) {
+    if (record.is_transient) budget_.spend(record.body.size());
     ByteReader body(record.body, order_);
     switch (record.type) {
         case attribute_record: {
@@ -324,8 +339,8 @@ void Header::finish(const std::string& sysroot) {
 
 const tracepoint::EventFormat* Header::format_of(const Attribute& attribute) const {
     if (!attribute.has_tracepoint_record()) return nullptr;
-    const auto found = std::ranges::find(tracing_.formats, attribute.config, &tracepoint::EventFormat::id);
-    return found == tracing_.formats.end() ? nullptr : &*found;
+    const auto found = tracing_.formats.find(attribute.config);
+    return found == tracing_.formats.end() ? nullptr : &found->second;
 }
 
 const Attribute* Header::look_up(std::uint64_t id) const {

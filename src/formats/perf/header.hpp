@@ -20,6 +20,7 @@ enum Feature : unsigned {
     version_feature = 5,
     architecture_feature = 6,
     processor_feature = 8,
+    cpu_id_feature = 9,
     command_feature = 11,
     event_names_feature = 12,
     clock_feature = 29,
@@ -121,6 +122,7 @@ private:
     std::string name_;
     timeline::Warnings& warnings_;
     std::deque<MappedFile> files_;
+    ExpansionBudget budget_;
     std::endian order_ = std::endian::little;
     bool is_pipe_ = false;
     Bytes aux_info_;
@@ -129,6 +131,7 @@ private:
     std::deque<Part> parts_;
     std::deque<Attribute> attributes_;
     std::unordered_map<std::uint64_t, Attribute*> ids_;
+    std::uint64_t id_count_ = 0;
     mutable std::pair<std::uint64_t, const Attribute*> recent_ids_[2048]{};
     std::map<std::uint64_t, Section> features_;
     std::map<std::uint64_t, std::string> names_by_config_;

@@ -6,6 +6,9 @@ namespace braid::perf {
 namespace {
 
 constexpr std::size_t records_per_block = 1024;
+/// Decompressed records that wait for earlier ones. A recorder's rings bound these, at a few MiB for each
+/// CPU.
+constexpr std::size_t most_held_mebibytes = 1024;
 
 /// Null for a sample that belongs to no event.
 [[gnu::always_inline]] inline const Attribute* find_attribute(const Header& header, const Record& record) {
@@ -92,6 +95,7 @@ void TimeOrder::load_block(Input& input) {
     const auto block = blocks_.emplace(blocks_.end());
     auto& records = block->records;
     records.reserve(records_per_block);
+    std::size_t copy_count = 0;
     Record record;
     for (std::size_t count = 0; count < records_per_block && input.reader.next(record);) {
         if (record.type >= first_tool_record) continue;
@@ -104,11 +108,16 @@ void TimeOrder::load_block(Input& input) {
         }
         const Time time = find_time(*attribute, record, header_.order());
         if (time != 0) input.previous = time;
-        if (record.is_transient) record.body = as_bytes(block->copies.copy(as_text(record.body)));
+        if (record.is_transient) {
+            record.body = as_bytes(block->copies.copy(as_text(record.body)));
+            ++copy_count;
+        }
         records.push_back({input.previous, attribute, record.body.data(), record.offset,
                            static_cast<std::uint16_t>(record.body.size()), record.misc,
                            static_cast<std::uint8_t>(record.type), time != 0, part});
     }
+    block->weight = block->copies.bytes_used() + copy_count * (sizeof(TimedRecord) + sizeof(Run));
+    held_ += block->weight;
     const TimedRecord* const end = records.data() + records.size();
     for (const TimedRecord* start = records.data(); start != end;) {
         const TimedRecord* stop = std::ranges::is_sorted_until(start, end, {}, &TimedRecord::time);
@@ -120,6 +129,12 @@ void TimeOrder::load_block(Input& input) {
     if (records.empty()) blocks_.erase(block);
 }
 
+void TimeOrder::finish(Blocks::iterator block) {
+    held_ -= block->weight;
+    finished_weight_ += block->weight;
+    finished_.splice(finished_.end(), blocks_, block);
+}
+
 void TimeOrder::load_due_blocks() {
     for (;;) {
         Input* earliest = nullptr;
@@ -129,8 +144,19 @@ void TimeOrder::load_due_blocks() {
         }
         floor_ = earliest ? earliest->floors[0] : timeline::end_of_time;
         if (!earliest || (!heap_.empty() && heap_[0].time <= floor_)) return;
+        if (held_ > most_held_mebibytes << 20) return give_up_waiting();
         load_block(*earliest);
     }
+}
+
+/// Lets every record that is held go first.
+void TimeOrder::give_up_waiting() {
+    const TimedRecord& first = *heap_[0].next;
+    warnings_.damage(header_.parts()[first.part].name, first.offset,
+                     "more than the limit of " + std::to_string(most_held_mebibytes) +
+                         " MiB of compressed records come before an earlier one, so events are out of order; "
+                         "record without -z");
+    floor_ = timeline::end_of_time;
 }
 
 void TimeOrder::sink_first_run() {
@@ -152,7 +178,7 @@ const TimedRecord* TimeOrder::next() {
     if (run.next != run.end) [[likely]] {
         run.time = run.next->time;
     } else {
-        if (--run.block->open_runs == 0) finished_.splice(finished_.end(), blocks_, run.block);
+        if (--run.block->open_runs == 0) finish(run.block);
         run = heap_.back();
         heap_.pop_back();
     }

@@ -46,14 +46,18 @@ public:
 
     /// Null at the end. The record and its bytes last until `release`.
     const TimedRecord* next();
-    void release() { finished_.clear(); }
-    bool holds_much() const { return finished_.size() > 64; }
+    void release() {
+        finished_.clear();
+        finished_weight_ = 0;
+    }
+    bool holds_much() const { return finished_.size() + (finished_weight_ >> 20) > 64; }
 
 private:
     struct Block {
         std::vector<TimedRecord> records;
         timeline::Arena copies;
         std::size_t open_runs = 0;
+        std::size_t weight = 0;  ///< The memory that its decompressed records take
     };
     using Blocks = std::list<Block>;
 
@@ -76,6 +80,8 @@ private:
 
     void load_due_blocks();
     void load_block(Input& input);
+    void finish(Blocks::iterator block);
+    void give_up_waiting();
     void sink_first_run();
 
     const Header& header_;
@@ -86,7 +92,9 @@ private:
     std::vector<Run> heap_;
     std::uint64_t run_count_ = 0;
     Blocks blocks_;
+    std::size_t held_ = 0;  ///< The weight of `blocks_`
     Blocks finished_;
+    std::size_t finished_weight_ = 0;
 };
 
 }  // namespace braid::perf

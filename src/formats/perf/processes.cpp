@@ -89,7 +89,7 @@ Processes::Processes(const Header& header, const Survey& survey, timeline::Conte
 }
 
 void Processes::reset() {
-    spaces_ = {};
+    spaces_ = symbols::AddressSpaces(binaries_.warner());
     names_.clear();
     ended_.clear();
     names_[0] = context_.catalog.intern("swapper");

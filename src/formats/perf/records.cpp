@@ -4,21 +4,22 @@
 
 namespace braid::perf {
 
-std::optional<std::vector<std::uint8_t>> decompress_trace(Bytes bytes) {
-    constexpr std::size_t largest = std::size_t{1} << 30;
+std::optional<std::vector<std::uint8_t>> decompress_trace(Bytes bytes, ExpansionBudget& budget) {
     if (bytes.size() < 4 || load<std::uint32_t>(bytes.data()) != ZSTD_MAGICNUMBER) return std::nullopt;
     const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> decompressor(ZSTD_createDCtx(), ZSTD_freeDCtx);
     std::vector<std::uint8_t> trace;
+    std::uint8_t block[32 << 10];
     ZSTD_inBuffer input{bytes.data(), bytes.size(), 0};
-    ZSTD_outBuffer output{};
-    while (input.pos < input.size || output.pos == output.size) {
-        if (output.pos == largest) throw Error("a piece of instruction trace decompresses to over 1 GiB");
-        if (output.pos == output.size) trace.resize(std::max<std::size_t>(2 * trace.size(), 4096));
-        output = {trace.data(), trace.size(), output.pos};
-        if (ZSTD_isError(ZSTD_decompressStream(decompressor.get(), &output, &input))) break;
+    for (bool has_more = true; has_more;) {
+        ZSTD_outBuffer output{block, sizeof block, 0};
+        has_more = !ZSTD_isError(ZSTD_decompressStream(decompressor.get(), &output, &input)) &&
+                   (input.pos < input.size || output.pos == output.size);
+        budget.spend(output.pos);
+        trace.insert(trace.end(), block, block + output.pos);
     }
-    if (output.pos == 0) return std::nullopt;
-    return std::vector(trace.data(), trace.data() + output.pos);
+    if (trace.empty()) return std::nullopt;
+    trace.shrink_to_fit();
+    return trace;
 }
 
 void RecordReader::FreeDecompressor::operator()(ZSTD_DCtx* decompressor) const {
@@ -64,11 +65,14 @@ void RecordReader::skip_damage(const std::string& problem) {
 }
 
 /// Whether `rest` is instruction trace that the file's end cut, and not a record with a damaged size.
-bool RecordReader::is_last_trace(Bytes rest, const Record& record) const {
+bool RecordReader::is_last_trace(Bytes rest, const Record& record) {
     constexpr std::size_t fixed_size = 48;
-    if (record.type != auxtrace_record || rest.size() <= fixed_size) return false;
+    if (record.type != auxtrace_record || rest.size() <= fixed_size || known_records_ > position_)
+        return false;
     for (std::size_t place = fixed_size; place + fixed_size < rest.size(); place += 8) {
-        if (starts_records(rest.subspan(place))) return false;
+        if (!starts_records(rest.subspan(place))) continue;
+        known_records_ = position_ + place;
+        return false;
     }
     return true;
 }

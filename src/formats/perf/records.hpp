@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/byte_reader.hpp"
+#include "base/expansion_budget.hpp"
 #include "timeline/warnings.hpp"
 
 struct ZSTD_DCtx_s;
@@ -56,7 +57,7 @@ struct Part {
 };
 
 /// `simpleperf record -z` makes a zstd stream of each piece of instruction trace. Nothing if this is not one.
-std::optional<std::vector<std::uint8_t>> decompress_trace(Bytes bytes);
+std::optional<std::vector<std::uint8_t>> decompress_trace(Bytes bytes, ExpansionBudget& budget);
 
 /// A part's records as written, with compression undone. Damage is reported and stepped over.
 class RecordReader {
@@ -95,7 +96,7 @@ private:
     std::uint64_t whole_size(Bytes bytes, Record& record) const;
     bool next_in_file(Record& record);
     bool starts_records(Bytes bytes) const;
-    bool is_last_trace(Bytes rest, const Record& record) const;
+    bool is_last_trace(Bytes rest, const Record& record);
     void skip_damage(const std::string& problem);
     void start_container(const Record& record);
     bool next_decompressed(Record& record);
@@ -104,6 +105,7 @@ private:
     const Part* part_;
     timeline::Warnings* warnings_;
     std::size_t position_ = 0;
+    std::size_t known_records_ = 0;  ///< A place where records start, which spares searching for one again
 
     /// All containers are pieces of one zstd stream, and a record may straddle two.
     std::unique_ptr<ZSTD_DCtx_s, FreeDecompressor> decompressor_;

@@ -2,7 +2,7 @@
 
 #include <linux/perf_event.h>
 
-#include "formats/tracepoint/scan.hpp"
+#include "base/scan.hpp"
 
 namespace braid::perf {
 namespace {
@@ -62,9 +62,9 @@ std::string register_name(std::string_view architecture, unsigned number) {
         names = "r0 r1 r2 r3 r4 r5 r6 r7 r8 r9 r10 fp ip sp lr pc";
     }
     for (unsigned skipped = 0; skipped < number; ++skipped) {
-        tracepoint::take_until(names, ' ');
+        take_until(names, ' ');
     }
-    return std::string(tracepoint::take_until(names, ' '));
+    return std::string(take_until(names, ' '));
 }
 
 }  // namespace

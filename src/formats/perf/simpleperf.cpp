@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "formats/tracepoint/scan.hpp"
+#include "base/scan.hpp"
 
 namespace braid::perf {
 namespace {
@@ -59,13 +59,12 @@ std::string_view simpleperf_setting(const Header& header, std::string_view key) 
 }
 
 std::map<std::pair<std::uint32_t, std::uint64_t>, std::string> simpleperf_event_names(const Header& header) {
-    using tracepoint::take_until;
     std::map<std::pair<std::uint32_t, std::uint64_t>, std::string> names;
     for (auto lines = simpleperf_setting(header, "event_type_info"); !lines.empty();) {
         auto line = take_until(lines, '\n');
         const auto name = take_until(line, ',');
-        const auto type = tracepoint::to_number(take_until(line, ','));
-        const auto config = tracepoint::to_number(line);
+        const auto type = scan_number(take_until(line, ','));
+        const auto config = scan_number(line);
         if (type && config) names[{*type, *config}] = name;
     }
     return names;

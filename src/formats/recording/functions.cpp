@@ -14,7 +14,10 @@ class NamedFunctions final : public timeline::Stream {
 public:
     NamedFunctions(std::unique_ptr<timeline::Stream> stream, NamedClasses classes,
                    symbols::SearchOptions options)
-        : stream_(std::move(stream)), classes_(std::move(classes)), binaries_(std::move(options)) {}
+        : stream_(std::move(stream)),
+          classes_(std::move(classes)),
+          binaries_(std::move(options)),
+          spaces_(binaries_.warner()) {}
 
     std::span<timeline::Event> next() override {
         names_.clear();
@@ -34,7 +37,7 @@ public:
 
     /// The kernel's data gives every mapping again after a seek.
     void seek(timeline::Time time) override {
-        spaces_ = {};
+        spaces_ = symbols::AddressSpaces(binaries_.warner());
         stream_->seek(time);
     }
 

@@ -2,10 +2,10 @@
 
 #include <unistd.h>
 
-#include <charconv>
 #include <unordered_map>
 
 #include "base/mapped_file.hpp"
+#include "base/scan.hpp"
 
 namespace braid::recording {
 namespace {
@@ -16,13 +16,6 @@ using timeline::Field;
 
 /// PERF_SAMPLE_REGS_ABI_32
 constexpr std::uint64_t abi_of_32_bits = 1;
-
-/// Takes what comes before the next `separator`.
-std::string_view take_until(std::string_view& text, char separator) {
-    const std::string_view part = text.substr(0, text.find(separator));
-    text.remove_prefix(std::min(part.size() + 1, text.size()));
-    return part;
-}
 
 const Field* find_field(const EventClass& event_class, std::string_view name) {
     const auto index = event_class.type->find(name);
@@ -125,8 +118,8 @@ std::unique_ptr<timeline::Stream> name_system_calls(std::unique_ptr<timeline::St
         if (line.empty()) continue;
         const std::string_view name = take_until(line, '\t');
         const std::string_view second = take_until(line, '\t');
-        std::uint64_t number = 0;
-        if (name != "keep" && std::from_chars(second.begin(), second.end(), number).ec != std::errc()) {
+        const std::optional<std::uint64_t> number = scan_number(second);
+        if (name != "keep" && !number) {
             context.warnings.damage(table_path, offset,
                                     "this line has no system call number, and is skipped");
             continue;
@@ -134,7 +127,7 @@ std::unique_ptr<timeline::Stream> name_system_calls(std::unique_ptr<timeline::St
         for (Renaming& renaming : renamings) {
             if (name == "keep") renaming.keeps_raw |= second == renaming.raw->name;
             if (("raw_" + std::string(name)).starts_with(renaming.raw->name + "_")) {
-                renaming.add(name, number, line, context.catalog);
+                renaming.add(name, number.value_or(0), line, context.catalog);
             }
         }
     }

@@ -1,5 +1,9 @@
 #include "formats/tracepoint/decoder.hpp"
 
+#include <fmt/core.h>
+
+#include "timeline/unique_names.hpp"
+
 namespace braid::tracepoint {
 namespace {
 
@@ -44,6 +48,11 @@ Decoder::Decoder(const EventFormat& format, Kernel& kernel) : kernel_(&kernel) {
         const std::size_t end = field.offset + (field.shape == Shape::trailing ? 0 : field.size);
         minimum_size_ = std::max(minimum_size_, end);
         if (!add_message(format, field)) add_field(field);
+    }
+    // The kernel does not keep names apart, and a `_symbol` of ours may meet one of its own.
+    timeline::UniqueNames names;
+    for (Field& field : fields_) {
+        field.name = names.take(field.name);
     }
 }
 
@@ -106,7 +115,7 @@ std::optional<Bytes> Decoder::bytes_of(const FieldFormat& field, Bytes record) c
 std::string_view Decoder::string_at(std::uint64_t address, timeline::Arena& arena) const {
     const auto& strings = kernel_->data().strings;
     const auto found = strings.find(address);
-    return found != strings.end() ? found->second : arena.copy(hexadecimal(address));
+    return found != strings.end() ? found->second : arena.copy(fmt::format("{:#x}", address));
 }
 
 Value Decoder::compute(const Step& step, Bytes bytes, Bytes record, timeline::Arena& arena) const {

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "formats/tracepoint/scan.hpp"
+#include "base/error.hpp"
+#include "base/scan.hpp"
 
 namespace braid::tracepoint {
 namespace {
@@ -29,7 +30,7 @@ unsigned size_of(std::string_view type, unsigned long_size) {
     if (word.ends_with("_t")) word.remove_suffix(2);
     for (const std::string_view family : {"uint", "int", "u", "s", "be", "le"}) {
         if (!word.starts_with(family)) continue;
-        const auto bits = to_number(word.substr(family.size())).value_or(0);
+        const auto bits = scan_number(word.substr(family.size())).value_or(0);
         if (bits % 8 == 0 && is_integer_size(bits / 8)) return bits / 8;
     }
     return 0;
@@ -40,7 +41,7 @@ std::optional<std::string_view> take_bounds(std::string_view& declaration) {
     const auto open = declaration.find('[');
     if (open == std::string_view::npos) return std::nullopt;
     auto bounds = declaration.substr(open + 1);
-    declaration = trim(declaration.substr(0, open));
+    declaration = trimmed(declaration.substr(0, open));
     return take_until(bounds, ']');
 }
 
@@ -50,7 +51,7 @@ void declare(FieldFormat& field, std::string_view declaration, unsigned long_siz
     if (take_prefix(declaration, "__rel_loc ")) field.shape = Shape::relative;
     const auto bounds = declaration.ends_with(']') ? take_bounds(declaration) : std::nullopt;
     field.name = declaration.substr(declaration.find_last_of(" *]") + 1);
-    field.type = trim(declaration.substr(0, declaration.size() - field.name.size()));
+    field.type = trimmed(declaration.substr(0, declaration.size() - field.name.size()));
     const bool bounds_on_type = take_bounds(field.type).has_value();
 
     if (field.shape != Shape::scalar && field.size != 2 && field.size != 4) field.shape = Shape::scalar;
@@ -59,7 +60,7 @@ void declare(FieldFormat& field, std::string_view declaration, unsigned long_siz
     }
     // The type comes before the bounds, which some kernels get wrong and others leave as a macro.
     field.element_size = field.shape == Shape::scalar ? field.size : size_of(field.type, long_size);
-    const auto count = to_number(bounds.value_or("")).value_or(0);
+    const auto count = scan_number(bounds.value_or("")).value_or(0);
     if (field.element_size == 0 && count != 0 && field.size % count == 0)
         field.element_size = field.size / count;
     if (!is_integer_size(field.element_size) ||
@@ -114,15 +115,15 @@ void learn_meanings(EventFormat& format, std::string_view print_format) {
             if (auto* field = plain_field(format, arguments[next])) learn_meaning(*field, rest);
         }
     }
-    for (auto& field : format.fields) {
-        if (field.meaning != Meaning::text) continue;
-        for (const std::string_view dump : {"__print_hex(", "__print_hex_str(", "__print_array("}) {
-            if (!contains(print_format, dump)) continue;
-            const std::string name(field.name);
-            if (contains(print_format, std::string(dump) + "REC->" + name + ",") ||
-                contains(print_format, std::string(dump) + "__get_dynamic_array(" + name + ")")) {
-                field.meaning = Meaning::hexadecimal;
-            }
+    // Characters that are dumped as numbers are no text.
+    for (const std::string_view dump : {"__print_hex(", "__print_hex_str(", "__print_array("}) {
+        for (auto text = print_format; contains(text, dump);) {
+            text.remove_prefix(text.find(dump) + dump.size());
+            if (!take_prefix(text, "REC->") && !take_prefix(text, "__get_dynamic_array(")) continue;
+            const auto field = std::ranges::find(format.fields, text.substr(0, text.find_first_of(",()")),
+                                                 &FieldFormat::name);
+            if (field != format.fields.end() && field->meaning == Meaning::text)
+                field->meaning = Meaning::hexadecimal;
         }
     }
 }
@@ -175,17 +176,21 @@ const FieldFormat* EventFormat::find(std::string_view field) const {
 
 std::vector<FieldFormat> parse_fields(std::string_view text, unsigned long_size) {
     constexpr std::uint64_t largest_record = 1 << 24;
+    // A probe may have 128 arguments, and the kernel's own tracepoints have fewer.
+    constexpr std::size_t most_fields = 256;
     std::vector<FieldFormat> fields;
     while (!text.empty()) {
-        auto line = trim(take_until(text, '\n'));
+        auto line = trimmed(take_until(text, '\n'));
         if (!take_prefix(line, "field:") && !take_prefix(line, "field special:")) continue;
-        const auto declaration = trim(take_until(line, ';'));
+        if (fields.size() == most_fields)
+            throw Error("a tracepoint has more than the limit of " + std::to_string(most_fields) + " fields");
+        const auto declaration = trimmed(take_until(line, ';'));
         FieldFormat field;
         std::optional<bool> is_signed;
         while (!line.empty()) {
             auto value = take_until(line, ';');
-            const auto key = trim(take_until(value, ':'));
-            const auto number = std::min(to_number(value).value_or(0), largest_record);
+            const auto key = trimmed(take_until(value, ':'));
+            const auto number = std::min(scan_number(value).value_or(0), largest_record);
             if (key == "offset") field.offset = number;
             if (key == "size") field.size = number;
             if (key == "signed") is_signed = number != 0;
@@ -202,9 +207,9 @@ std::vector<FieldFormat> parse_fields(std::string_view text, unsigned long_size)
 std::optional<EventFormat> parse_format(std::string_view system, std::string_view text, unsigned long_size) {
     auto name = take_until(text, '\n');
     auto id = take_until(text, '\n');
-    if (!take_prefix(name, "name:") || !take_prefix(id, "ID:") || !to_number(id)) return std::nullopt;
+    if (!take_prefix(name, "name:") || !take_prefix(id, "ID:") || !scan_number(id)) return std::nullopt;
     const auto layout = text.substr(0, text.find("\nprint fmt:"));
-    EventFormat format{system, trim(name), static_cast<std::uint32_t>(*to_number(id)),
+    EventFormat format{system, trimmed(name), static_cast<std::uint32_t>(*scan_number(id)),
                        parse_fields(layout, long_size)};
     if (system == "syscalls") {
         // These print every argument in hexadecimal, descriptors and counts too.

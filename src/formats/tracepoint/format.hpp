@@ -39,7 +39,8 @@ struct EventFormat {
     std::string full_name() const { return std::string(system) + ":" + std::string(name); }
 };
 
-/// The `field:` lines of a format, or of `header_page`. `long_size` is the kernel's.
+/// The `field:` lines of a format, or of `header_page`. `long_size` is the kernel's. Throws Error if
+/// there are too many.
 std::vector<FieldFormat> parse_fields(std::string_view text, unsigned long_size);
 
 /// Splits a list of C arguments at its commas, up to the bracket that closes it.

@@ -1,6 +1,6 @@
 #include "formats/tracepoint/printk.hpp"
 
-#include <charconv>
+#include <fmt/core.h>
 
 #include "timeline/printf.hpp"
 
@@ -26,11 +26,6 @@ bool is_recorded_as_text(const Conversion& wanted) {
 
 }  // namespace
 
-std::string hexadecimal(std::uint64_t number) {
-    char digits[16];
-    return "0x" + std::string(digits, std::to_chars(digits, std::end(digits), number, 16).ptr);
-}
-
 std::string format_printk(std::string_view format, Bytes arguments, const TracingData& data,
                           const KernelSymbols& symbols) {
     static const timeline::Type narrow = timeline::Type::integer(32, false);
@@ -46,7 +41,7 @@ std::string format_printk(std::string_view format, Bytes arguments, const Tracin
             if (place.symbol.empty())
                 return Value::integer(number, size == 8 ? &timeline::types::u64 : &narrow);
             place_text = place.symbol;
-            if (wanted.extension.find_first_of("SF") == 0) place_text += "+" + hexadecimal(place.offset);
+            if (wanted.extension.find_first_of("SF") == 0) place_text += fmt::format("+{:#x}", place.offset);
             return Value::text(place_text);
         } catch (const CutShort&) {
             return Value();

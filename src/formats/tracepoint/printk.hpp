@@ -17,7 +17,4 @@ using KernelSymbols = std::function<CodePlace(std::uint64_t address)>;
 std::string format_printk(std::string_view format, Bytes arguments, const TracingData& data,
                           const KernelSymbols& symbols);
 
-/// `0x1f`
-std::string hexadecimal(std::uint64_t number);
-
 }  // namespace braid::tracepoint

@@ -2,10 +2,13 @@
 
 #include "base/folder.hpp"
 #include "base/read_whole.hpp"
-#include "formats/tracepoint/scan.hpp"
+#include "base/scan.hpp"
 
 namespace braid::tracepoint {
 namespace {
+
+/// All of a kernel's take about 2 MiB. Parsed, they take many times as much as their text.
+constexpr std::size_t most_format_mebibytes = 32;
 
 std::string_view named_file(ByteReader& reader, const std::string& name) {
     if (reader.string() != name) throw Error("its " + name + " is missing");
@@ -52,10 +55,18 @@ void TracingData::read_ring_headers(ByteReader& reader) {
     named_file(reader, "header_event");
 }
 
+void TracingData::add_format(std::string_view system, std::string_view text) {
+    if ((format_bytes_ += system.size() + text.size()) > most_format_mebibytes << 20) {
+        throw Error("its tracepoint formats take more than the limit of " +
+                    std::to_string(most_format_mebibytes) + " MiB");
+    }
+    if (auto format = parse_format(system, text, long_size))
+        formats.try_emplace(format->id, std::move(*format));
+}
+
 void TracingData::read_system(ByteReader& reader, std::string_view system) {
     for (auto count = reader.u32(); count > 0; --count) {
-        auto format = parse_format(system, as_text(reader.take(reader.u64())), long_size);
-        if (format) formats.push_back(std::move(*format));
+        add_format(system, as_text(reader.take(reader.u64())));
     }
 }
 
@@ -76,8 +87,8 @@ void TracingData::read_kallsyms(ByteReader& reader) {
 void TracingData::read_strings(ByteReader& reader) {
     for (auto text = as_text(reader.take(reader.u32())); !text.empty();) {
         auto line = take_until(text, '\n');
-        const auto address = to_number(take_until(line, ':'));
-        line = trim(line);
+        const auto address = scan_number(take_until(line, ':'));
+        line = trimmed(line);
         if (take_prefix(line, "\"") && line.ends_with('"')) line.remove_suffix(1);
         if (address) strings[*address] = unescape_string(line);
     }
@@ -86,7 +97,7 @@ void TracingData::read_strings(ByteReader& reader) {
 void TracingData::read_thread_names(ByteReader& reader) {
     for (auto text = as_text(reader.take(reader.u64())); !text.empty();) {
         auto line = take_until(text, '\n');
-        if (const auto tid = to_number(take_until(line, ' '))) thread_names.try_emplace(*tid, line);
+        if (const auto tid = scan_number(take_until(line, ' '))) thread_names.try_emplace(*tid, line);
     }
 }
 
@@ -105,9 +116,7 @@ void TracingData::read_folder(const std::string& events) {
         if (!system.is_folder) continue;
         const std::string& name = texts_.emplace_back(system.name);
         for (const FolderEntry& event : list_folder(system.path)) {
-            auto format =
-                parse_format(name, texts_.emplace_back(read_whole(event.path + "/format")), long_size);
-            if (format) formats.push_back(std::move(*format));
+            add_format(name, texts_.emplace_back(read_whole(event.path + "/format")));
         }
     }
 }

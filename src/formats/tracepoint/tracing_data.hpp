@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <unordered_map>
 
 #include "base/byte_reader.hpp"
@@ -32,7 +33,7 @@ struct TracingData {
     /// The kernel's, once the ring headers are read: a 32-bit program can trace a 64-bit kernel.
     unsigned long_size = 8;
     std::uint32_t page_size = 0;
-    std::vector<EventFormat> formats;
+    std::map<std::uint64_t, EventFormat> formats;  ///< By ID
     std::string_view kallsyms;
     /// Constant strings by their kernel address: `trace_printk` formats and the like.
     std::unordered_map<std::uint64_t, std::string> strings;
@@ -40,9 +41,11 @@ struct TracingData {
 
 private:
     void read_page_header(std::string_view text);
+    void add_format(std::string_view system, std::string_view text);
     void read_system(ByteReader& reader, std::string_view system);
 
     std::deque<std::string> texts_;
+    std::size_t format_bytes_ = 0;
 };
 
 }  // namespace braid::tracepoint

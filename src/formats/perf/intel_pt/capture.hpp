@@ -2,6 +2,8 @@
 
 #include <intel-pt.h>
 
+#include <algorithm>
+
 #include "formats/perf/auxtrace.hpp"
 #include "formats/perf/intel_pt/code.hpp"
 
@@ -36,7 +38,8 @@ struct Capture {
     /// A TSC packet has 56 bits, and the chunk's reference the rest.
     flow::Time time_of(std::uint64_t counter, const AuxChunk& chunk) const {
         const auto distance = static_cast<std::int64_t>((counter - chunk.reference) << 8) >> 8;
-        return (*conversion)(chunk.reference + distance);
+        return std::clamp((*conversion)(chunk.reference + distance), -flow::furthest_time,
+                          flow::furthest_time);
     }
 };
 

@@ -138,7 +138,7 @@ private:
         Code& code = mode_ == ptem_64bit ? capture_.code_64 : capture_.code_32;
         const Block& block = code.block_at(region_.code.subspan(offset));
         if (stop != 0 && stop - address_ < block.length) {
-            const Block part = code.decode(region_.code.subspan(offset, stop - address_));
+            const Block part = code.decode(clip(region_.code, offset, stop - address_));
             if (address_ + part.length != stop) return contradict();
             return run(part, InstructionType::other, false);
         }
@@ -275,7 +275,7 @@ private:
         account();
         if (missing_ != region_.module) add({.start = address_, .kind = Kind::unreadable});
         missing_ = region_.module;
-        flow::Machine::count_loss(*missing_, missing_->lost_bytes == 0);
+        missing_->lost_bytes += missing_->lost_bytes == 0;
         state_ = State::adrift;
     }
 
@@ -351,11 +351,7 @@ private:
         const flow::Thread* thread =
             chunk.tid != timeline::no_id || !running ? machine_.find_thread(slice->tid, slice->end) : running;
         if (!thread) thread = running ? running : machine_.find_thread(chunk.tid, slice->end);
-        if (!thread || thread->tid <= 0) {
-            thread = &machine_.stand_in(thread ? 0 : timeline::no_id,
-                                        (thread ? "swapper/" : "cpu") + std::to_string(chunk.cpu));
-        }
-        const flow::Owner owner = machine_.owner(*thread, chunk.cpu, moment);
+        const flow::Owner owner = machine_.owner(machine_.or_stand_in(thread, chunk.cpu), chunk.cpu, moment);
         if (owner.space != owner_.space) region_ = {};
         lane_->enter(owner_ = owner);
     }
@@ -363,7 +359,7 @@ private:
     void account() {
         const std::uint64_t size = std::max(position(), accounted_) - accounted_;
         machine_.count_trace(size);
-        if (missing_) flow::Machine::count_loss(*missing_, size);
+        if (missing_) missing_->lost_bytes += size;
         accounted_ += size;
     }
 

@@ -23,7 +23,6 @@ void drop_start(AuxChunk& chunk, std::size_t size) {
 /// A snapshot repeats the end of the one before unless the buffer has wrapped since. If so, this joins them
 /// at the earlier one's last PSB, which its timestamp makes unique.
 bool remove_overlap(AuxChunk& earlier, AuxChunk& later) {
-    constexpr std::size_t most_padding = 7;
     const std::size_t start = as_text(earlier.bytes).rfind(psb);
     if (start == psb.npos || earlier.bytes.size() - start < 3 * psb.size()) return false;
     const std::string_view end =
@@ -39,9 +38,8 @@ bool continues(Fragment& last, Fragment& next, bool has_snapshots) {
     if (has_snapshots && remove_overlap(last.chunk, next.chunk)) return true;
     const bool is_new_slice = last.slice != next.slice;
     if (is_new_slice && last.slice->flags & PERF_AUX_FLAG_TRUNCATED) return false;
-    // A chunk is padded to 8 bytes, which its position does not count.
     const std::uint64_t padding = last.chunk.position + last.chunk.bytes.size() - next.chunk.position;
-    if (padding >= 8) return false;
+    if (padding > most_padding) return false;
     last.chunk.bytes = last.chunk.bytes.first(last.chunk.bytes.size() -
                                               std::min<std::size_t>(padding, last.chunk.bytes.size()));
     return true;

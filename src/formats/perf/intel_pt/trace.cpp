@@ -24,8 +24,6 @@ enum Word : std::uint8_t {
     nominal_ratio = 15,
 };
 
-constexpr unsigned cpu_id_feature = 9;
-
 void configure(Capture& capture) {
     const Header& header = *capture.trace.header;
     const Bytes info = header.aux_info();
@@ -43,7 +41,7 @@ void configure(Capture& capture) {
     pt_config& config = capture.config;
     config.size = sizeof config;
     if (const std::uint64_t bits = word(mtc_frequency_bits))
-        config.mtc_freq = (options & bits) >> std::countr_zero(bits);
+        config.mtc_freq = (options & bits) >> std::countr_zero(bits) & 0xf;
     config.cpuid_0x15_ebx = word(tsc_ratio_numerator);
     config.cpuid_0x15_eax = word(tsc_ratio_denominator);
     config.nom_freq = word(nominal_ratio);
