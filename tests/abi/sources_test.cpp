@@ -190,10 +190,10 @@ TEST_F(AbiSources, ADumpNeverReplacesItsSource) {
 }
 
 TEST_F(AbiSources, AKernelTraceHasItsTracepoints) {
-    const auto trace = [&](const std::string& name, Target target) {
-        RingWriter ring(target);
-        ring.add(1, Kernel(target).sched_switch(41, 42));
-        return save(name, TraceDat{target, {{"", {ring.finish()}}}}.version_6());
+    const auto trace = [&](const std::string& name, Abi abi) {
+        RingWriter ring(abi);
+        ring.add(1, Kernel(abi).sched_switch(41, 42));
+        return save(name, TraceDat{abi, {{"", {ring.finish()}}}}.version_6());
     };
     const std::string wide = trace("wide.dat", {std::endian::little, 8});
     expect_compatible(wide, trace("swapped.dat", {std::endian::big, 8}));

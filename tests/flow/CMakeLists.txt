@@ -1,11 +1,13 @@
 find_program(BRAID_AARCH64_COMPILER aarch64-linux-gnu-gcc)
-braid_add_test(flow SOURCES capture.cpp flow_test.cpp LIBRARIES braid_simulator)
+braid_add_module(test_etm_file SOURCES capture.cpp LIBRARIES braid_simulator braid_test_support)
+braid_add_test(flow SOURCES corpus_test.cpp flow_test.cpp folded_test.cpp limits_test.cpp
+               LIBRARIES braid_test_etm_file braid_test_perf_data)
 set_target_properties(test-flow PROPERTIES UNITY_BUILD ON)
 add_dependencies(test-flow braid example-shop)
 
 if(BRAID_AARCH64_COMPILER)
     set(assemble ${BRAID_AARCH64_COMPILER} -g -nostdlib ${CMAKE_CURRENT_SOURCE_DIR}/programs/shapes.S)
-    set(user -shared -Wl,--build-id,-e,_start)
+    set(user -shared -Wl,--build-id,-e,_start,-z,norelro)
     set(kernel -DKERNEL -static -Wl,--build-id,-e,_text)
     add_custom_command(OUTPUT program other vmlinux kcore device.ko plt.ko ftrace.ko
         COMMAND ${assemble} ${user} -o program
@@ -17,5 +19,5 @@ if(BRAID_AARCH64_COMPILER)
         COMMAND ${assemble} -DMODULE -DPLACEHOLDER=.text.ftrace_trampoline -c -o ftrace.ko
         DEPENDS programs/shapes.S VERBATIM)
     add_custom_target(flow-programs DEPENDS program)
-    add_dependencies(test-flow flow-programs)
+    add_dependencies(braid_test_etm_file flow-programs)
 endif()

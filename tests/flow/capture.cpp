@@ -1,10 +1,12 @@
 #include "capture.hpp"
 
 #include <linux/perf_event.h>
+#include <unistd.h>
 
 #include <sstream>
 #include <utility>
 
+#include "simulate/perf_layout.hpp"
 #include "simulate/trace_unit.hpp"
 #include "symbols/code_layout.hpp"
 #include "symbols/elf_file.hpp"
@@ -13,7 +15,7 @@
 namespace braid::test {
 namespace {
 
-using simulate::Packer;
+using simulate::ByteWriter;
 
 std::uint64_t address_of_place(const std::string& place) {
     if (place.starts_with("0x")) return std::stoull(place, nullptr, 16);
@@ -34,7 +36,7 @@ std::uint64_t address_of_place(const std::string& place) {
     return program_base + *linked;
 }
 
-Packer& add_address(Packer& packets, std::uint8_t header, const std::string& place) {
+ByteWriter& add_address(ByteWriter& packets, std::uint8_t header, const std::string& place) {
     const std::uint64_t address = address_of_place(place);
     return packets.number(header, 1)
         .number(address >> 2 & 0x7f, 1)
@@ -44,12 +46,16 @@ Packer& add_address(Packer& packets, std::uint8_t header, const std::string& pla
 
 }  // namespace
 
+bool has_flow_programs() {
+    return access(flow_program("program").c_str(), F_OK) == 0;
+}
+
 std::string flow_program(const std::string& name) {
     return build_path("tests/flow/" + name);
 }
 
 std::string etm4(std::string_view words) {
-    Packer packets;
+    ByteWriter packets;
     std::uint32_t id = 100;
     bool is_vmid = false;
     std::istringstream stream{std::string(words)};
@@ -83,7 +89,7 @@ std::string etm4(std::string_view words) {
             }
         }
     }
-    return packets.bytes;
+    return packets.bytes();
 }
 
 std::string framed(std::uint8_t id, const std::string& bytes) {
@@ -92,15 +98,15 @@ std::string framed(std::uint8_t id, const std::string& bytes) {
     return std::string(as_text(frames));
 }
 
-EtmFile::EtmFile(const Options& options)
-    : bytes("PERFILE2" + Packer().u64(16).bytes), per_thread_(options.per_thread) {
+EtmFile::EtmFile(const Options& options) : per_thread_(options.per_thread) {
     constexpr std::uint64_t sample_id_all = 1 << 18;
-    Packer attribute;
+    ByteWriter attribute;
     attribute.u32(8).u32(64).u64(0).u64(1).u64(PERF_SAMPLE_TID |
                                                (per_thread_ ? 0 : PERF_SAMPLE_TIME | PERF_SAMPLE_CPU));
-    add(64, attribute.u64(0).u64(sample_id_all).u64(0).u64(0));
+    attribute.u64(0).u64(sample_id_all).u64(0).u64(0);
+    bytes = simulate::PerfLayout{.attributes = {attribute.bytes()}}.pipe_start();
 
-    Packer info;
+    ByteWriter info;
     info.u64(3).u64(options.version).u64(8ULL << 32 | 2).u64(0);
     for (std::uint64_t number = 0; number < 2; ++number) {
         const std::uint64_t id = (0x10 + 2 * number) | (options.version == 2 ? 1U << 31 : 0);
@@ -120,22 +126,22 @@ EtmFile::EtmFile(const Options& options)
     add(70, info);
 }
 
-EtmFile& EtmFile::add(std::uint32_t type, Packer body, std::uint16_t misc) {
+EtmFile& EtmFile::add(std::uint32_t type, ByteWriter body, std::uint16_t misc) {
     if (type < 64) body.u32(pid).u32(tid);
     if (type < 64 && !per_thread_) body.u64(std::exchange(time, time + 1000)).u64(cpu);
-    bytes += Packer().u32(type).number(misc, 2).number(8 + body.bytes.size(), 2).bytes + body.bytes;
+    bytes += simulate::PerfLayout().record(type, misc, body.bytes());
     return *this;
 }
 
 EtmFile& EtmFile::start(const std::string& program, const std::string& path) {
-    add(PERF_RECORD_COMM, Packer().u32(pid).u32(tid).text(program), PERF_RECORD_MISC_COMM_EXEC);
+    add(PERF_RECORD_COMM, ByteWriter().u32(pid).u32(tid).text(program), PERF_RECORD_MISC_COMM_EXEC);
     return map(path.empty() ? flow_program(program) : path, program_base, program);
 }
 
 EtmFile& EtmFile::map(const std::string& path, std::uint64_t address, const std::string& build_id_of) {
     const std::string digits =
         build_id_of.empty() ? "" : symbols::ElfFile(flow_program(build_id_of)).build_id();
-    Packer body;
+    ByteWriter body;
     body.u32(pid).u32(tid).u64(address).u64(0x1000).u64(0).u32(digits.size() / 2);
     for (std::size_t index = 0; index < 40; index += 2) {
         body.number(digits.empty() ? 0 : std::stoul(digits.substr(index, 2), nullptr, 16), 1);
@@ -147,22 +153,22 @@ EtmFile& EtmFile::map(const std::string& path, std::uint64_t address, const std:
 EtmFile& EtmFile::map_kernel(const std::string& name, std::uint64_t address, std::uint64_t size,
                              std::uint64_t offset) {
     return add(PERF_RECORD_MMAP,
-               Packer().u32(UINT32_MAX).u32(0).u64(address).u64(size).u64(offset).text(name),
+               ByteWriter().u32(UINT32_MAX).u32(0).u64(address).u64(size).u64(offset).text(name),
                PERF_RECORD_MISC_KERNEL);
 }
 
 EtmFile& EtmFile::fork(std::uint32_t child, bool is_thread) {
     return add(PERF_RECORD_FORK,
-               Packer().u32(is_thread ? pid : child).u32(pid).u32(child).u32(tid).u64(time));
+               ByteWriter().u32(is_thread ? pid : child).u32(pid).u32(child).u32(tid).u64(time));
 }
 
 EtmFile& EtmFile::announce(std::uint64_t position, std::uint64_t size, std::uint64_t flags) {
-    return add(PERF_RECORD_AUX, Packer().u64(position).u64(size).u64(flags));
+    return add(PERF_RECORD_AUX, ByteWriter().u64(position).u64(size).u64(flags));
 }
 
 EtmFile& EtmFile::save(std::uint64_t position, const std::string& trace) {
     const std::size_t padding = -trace.size() % 8;
-    add(71, Packer()
+    add(71, ByteWriter()
                 .u64(trace.size() + padding)
                 .u64(position)
                 .u64(0)

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "simulate/perf_file.hpp"
+#include "simulate/byte_writer.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
 
@@ -15,6 +15,8 @@ inline constexpr std::uint64_t library_base = 0xbbbb00000000;
 inline constexpr std::uint64_t kernel_base = 0xffff800008210000;
 inline constexpr std::uint64_t module_base = 0xffff800001000000;
 
+/// Without a cross compiler, there are none.
+bool has_flow_programs();
 std::string flow_program(const std::string& name);
 
 /// ETMv4 packets from words:
@@ -58,7 +60,7 @@ public:
     /// Both, at the head of the buffer.
     EtmFile& trace(const std::string& trace, std::uint64_t flags = 0);
     EtmFile& trace_words(std::string_view words) { return trace(framed(0x10 + 2 * cpu, etm4(words))); }
-    EtmFile& add(std::uint32_t type, simulate::Packer body, std::uint16_t misc = 0);
+    EtmFile& add(std::uint32_t type, simulate::ByteWriter body, std::uint16_t misc = 0);
 
     std::string bytes;
     std::uint32_t pid = 100;

@@ -1,10 +1,6 @@
 #include <gmock/gmock.h>
 #include <linux/perf_event.h>
-#include <unistd.h>
 
-#include <random>
-
-#include "base/folder.hpp"
 #include "capture.hpp"
 #include "symbols/elf_file.hpp"
 #include "symbols/symbol_table.hpp"
@@ -12,7 +8,7 @@
 namespace braid::test {
 namespace {
 
-using simulate::Packer;
+using simulate::ByteWriter;
 using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
@@ -27,7 +23,7 @@ constexpr std::uint64_t with_timestamps = 0x840;
 class InstructionTrace : public testing::Test {
 protected:
     void SetUp() override {
-        if (access(flow_program("program").c_str(), F_OK) != 0) GTEST_SKIP() << "needs aarch64-linux-gnu-gcc";
+        if (!has_flow_programs()) GTEST_SKIP() << "needs aarch64-linux-gnu-gcc";
     }
 
     Outcome braid(const std::string& verb, const EtmFile& file, const Command& options = {}) const {
@@ -61,7 +57,7 @@ protected:
     /// A tick is half a nanosecond, counted from 2 ms.
     static EtmFile timed(std::uint64_t timestamp_source = 1) {
         return started({.configuration = with_timestamps, .timestamp_source = timestamp_source})
-            .add(79, Packer().u64(2).u64(2).u64(2'000'000));
+            .add(79, ByteWriter().u64(2).u64(2).u64(2'000'000));
     }
 
     TemporaryFolder folder;
@@ -137,6 +133,17 @@ TEST_F(InstructionTrace, HidesAStubThatIsInterrupted) {
     EXPECT_EQ(calls(started().trace_words("sync on:prints EE")), "100: prints(puts@plt())");
 }
 
+TEST_F(InstructionTrace, CountsAStubOnceWhereverItIsInterrupted) {
+    for (const std::string words :
+         {"", "svc:stub_0 on:stub_0", "svc:stub_2 on:stub_2", "svc:stub_1 on:stub_1 svc:stub_3 on:stub_3"}) {
+        const EtmFile file = started().trace_words("sync on:prints E " + words + " E >leaf E >prints_1 E");
+        // Its four instructions are the caller's.
+        EXPECT_THAT(braid("decode", file, {"--calls", "--format", "summary"}).output,
+                    testing::ContainsRegex(" 1 +6 +8  prints .*\n +1 +2 +2  leaf "))
+            << words;
+    }
+}
+
 TEST_F(InstructionTrace, ReadsEachFormOfFile) {
     const std::string bare = etm4(whole_main);
     const std::string frames = framed(0x10, bare);
@@ -145,7 +152,7 @@ TEST_F(InstructionTrace, ReadsEachFormOfFile) {
     const std::pair<const char*, EtmFile> forms[] = {
         {"version 0", started({.version = 0}).trace(frames)},
         {"version 2, with a hardware ID",
-         started({.version = 2}).add(21, Packer().u64(0x01)).trace(framed(1, bare))},
+         started({.version = 2}).add(21, ByteWriter().u64(0x01)).trace(framed(1, bare))},
         {"TRBE", started({.magic = ete}).trace(bare, 0x100)},
         {"per thread", started({.per_thread = true}).trace(frames)},
         {"no AUX record", started().save(0, frames)},
@@ -167,9 +174,9 @@ TEST_F(InstructionTrace, ReadsEachFormOfFile) {
     }
 
     // Two sinks may give out the same ID.
-    EtmFile sinks = started({.version = 2}).fork(101, true).add(21, Packer().u64(1ULL << 56 | 0xa01));
+    EtmFile sinks = started({.version = 2}).fork(101, true).add(21, ByteWriter().u64(1ULL << 56 | 0xa01));
     sinks.cpu = 1;
-    sinks.add(21, Packer().u64(1ULL << 56 | 0xb01)).trace(framed(1, bare));
+    sinks.add(21, ByteWriter().u64(1ULL << 56 | 0xb01)).trace(framed(1, bare));
     EXPECT_THAT(braid("decode", sinks, {"--format", "summary"}).output,
                 HasSubstr("sink-b, framing aligned\nsource 0x01 cpu1"));
 
@@ -236,7 +243,7 @@ TEST_F(InstructionTrace, SaysWhereTraceWasLost) {
 TEST_F(InstructionTrace, FollowsForkAndExecWithinOneSlice) {
     for (const bool per_thread : {false, true}) {
         EtmFile file =
-            started({.per_thread = per_thread}).add(PERF_RECORD_ITRACE_START, Packer().u32(100).u32(100));
+            started({.per_thread = per_thread}).add(PERF_RECORD_ITRACE_START, ByteWriter().u32(100).u32(100));
         file.fork(200, false);
         file.pid = file.tid = 200;
         file.start("other").trace_words(whole_main +
@@ -302,11 +309,9 @@ TEST_F(InstructionTrace, PlacesAModulesCodeOrRefusesIt) {
                          {"--vmlinux", flow_program("vmlinux"), "--image", path, "--sysroot", folder / root});
         };
         // simpleperf's feature of files, with a kernel module whose .text is at 0x40.
-        const std::string entry = path + '\0' + Packer().u32(1).u64(8).u32(0).u64(0x48).bytes;
-        Packer feature = Packer().u64(128).u32(entry.size());
-        feature.bytes += entry;
-        Packer symbols = Packer().u32(kallsyms.size());
-        symbols.bytes += kallsyms;
+        const std::string entry = path + '\0' + ByteWriter().u32(1).u64(8).u32(0).u64(0x48).bytes();
+        const ByteWriter feature = ByteWriter().u64(128).counted(entry, 4);
+        const ByteWriter symbols = ByteWriter().counted(kallsyms, 4);
 
         const std::string expected = "100: read_device(printk())";
         EXPECT_EQ(decoded(EtmFile(file).add(80, feature)), expected) << name;
@@ -462,100 +467,6 @@ TEST_F(InstructionTrace, ExportsProfiles) {
     EXPECT_THAT(exported({"autofdo", "--binary", "libc*"}).errors,
                 HasSubstr("none of the files that ran: program"));
     EXPECT_THAT(exported({"folded", "--stacks", "samples"}).errors, HasSubstr("no stacks"));
-}
-
-TEST_F(InstructionTrace, SurvivesDamageAnywhere) {
-    const EtmFile sound =
-        timed()
-            .map_kernel("[kernel.kallsyms]_text", kernel_base, 0x1000, kernel_base)
-            .trace_words("sync on:main time:5 EE >main_1 E >prints EE svc:leaf in:vector EE >printk E")
-            .fork(101, true)
-            .trace_words("tid:101 " + whole_main + " time:90");
-    std::mt19937 random(7);
-    for (int round = 0; round < 40; ++round) {
-        EtmFile file = sound;
-        for (int count = 0; count < 8; ++count) {
-            file.bytes[88 + random() % (file.bytes.size() - 88)] = static_cast<char>(random());
-        }
-        const Outcome outcome = round % 2 ? braid("print", file) : braid("decode", file, {"--calls"});
-        EXPECT_LE(outcome.status, 1) << round << outcome.errors;
-        EXPECT_THAT(outcome.errors, AllOf(Not(HasSubstr("Sanitizer")), Not(HasSubstr("runtime error"))))
-            << round;
-    }
-}
-
-TEST(RealInstructionTrace, OpensEveryAndroidCapture) {
-    SKIP_WITHOUT_CORPUS();
-    const std::vector<FolderEntry> files = list_folder(corpus_path("perf-etm"));
-    EXPECT_EQ(files.size(), 10U);
-    for (const FolderEntry& file : files) {
-        const bool has_trace = file.name != "perf_with_missing_aux_data.data";
-        const Outcome packets = run_braid({"decode", file.path, "--packets", "--strict"});
-        EXPECT_EQ(packets.status, has_trace ? 0 : 1) << file.name << packets.errors;
-        EXPECT_EQ(packets.output.find("trace_info") != std::string::npos, has_trace) << file.name;
-        const Outcome summary = run_braid({"decode", file.path, "--format", "summary"});
-        EXPECT_EQ(summary.status, 0) << file.name;
-        EXPECT_THAT(summary.errors, HasSubstr(has_trace ? "% of the trace" : "made but not saved"))
-            << file.name;
-        EXPECT_THAT(summary.errors, HasSubstr(": missing ")) << file.name;
-    }
-    EXPECT_THAT(
-        run_braid({"print", corpus_path("perf-etm/perf_with_unformatted_trace.data")}).errors,
-        HasSubstr("missing /data/local/tmp/etm_test_loop (build ID 0c9a20bf9c009d0e4e8bbf9fad0300ae"));
-}
-
-TEST(RealInstructionTrace, PutsSnapshotsOnTheTimeline) {
-    SKIP_WITHOUT_CORPUS();
-    const auto count = [](const Command& command, std::string_view word) {
-        return std::ranges::count_if(split_lines(run_braid(command).output),
-                                     [&](auto& line) { return line.find(word) != line.npos; });
-    };
-    for (const auto& [name, event] :
-         {std::pair("stm_only", "stm:message"), {"itm_only_raw", "itm:message"}}) {
-        const std::string path = corpus_path(std::string("coresight/") + name);
-        EXPECT_GT(count({"print", path}, event), 0);
-        EXPECT_EQ(count({"print", path}, event), count({"decode", path}, " message"));
-    }
-    const Command print = {"print", corpus_path("coresight/TC2"), "--format", "jsonl"};
-    EXPECT_GT(count(print, "braid:call:begin"), 100);
-    EXPECT_EQ(count(print, "braid:call:begin"), count(print, "braid:call:end"));
-}
-
-TEST(FoldedStacks, ComeFromSpansAndSamplesToo) {
-    const TemporaryFolder folder;
-    ASSERT_EQ(
-        run_braid({"record", "-o", folder / "trace", "--", build_path("examples/shop/example-shop")}).status,
-        0);
-    EXPECT_THAT(run_braid({"export", folder / "trace", "--to", "folded", "-o", "-"}).output,
-                testing::ContainsRegex("\n[^;\n]+;[a-z ]+;[a-z ]+ [0-9]+\n"));
-
-    EtmFile file({});
-    const std::uint64_t fields =
-        PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_CALLCHAIN;
-    file.bytes.replace(48, 8, Packer().u64(fields).bytes);
-    file.map("/bin/app", 0x1000).map("/lib/library.so", 0x2000);
-    for (const std::uint64_t address : {0x2010, 0x1020, 0x2030}) {
-        const std::string body = Packer()
-                                     .u64(address)
-                                     .u32(100)
-                                     .u32(100)
-                                     .u64(++file.time)
-                                     .u64(0)
-                                     .u64(3)
-                                     .u64(PERF_CONTEXT_USER)
-                                     .u64(address)
-                                     .u64(0x1040)
-                                     .bytes;
-        file.bytes += Packer()
-                          .u32(PERF_RECORD_SAMPLE)
-                          .number(PERF_RECORD_MISC_USER, 2)
-                          .number(8 + body.size(), 2)
-                          .bytes +
-                      body;
-    }
-    write_file(folder / "perf.data", file.bytes);
-    EXPECT_EQ(run_braid({"export", folder / "perf.data", "--to", "folded", "-o", "-"}).output,
-              "100;[app];[app] 1\n100;[app];[library.so] 2\n");
 }
 
 }  // namespace

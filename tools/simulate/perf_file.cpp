@@ -1,5 +1,3 @@
-// The layouts are those of Linux's tools/perf/Documentation/perf.data-file-format.txt.
-
 #include "simulate/perf_file.hpp"
 
 #include <fcntl.h>
@@ -21,31 +19,12 @@ enum ToolRecord : std::uint32_t {
     time_conversion = 79
 };
 
-constexpr std::uint64_t header_size = 104;
 constexpr std::uint64_t attribute_size = 128;
 constexpr std::uint64_t trace_event_id = 1;
 constexpr std::uint64_t tracking_event_id = 2;
-constexpr std::uint64_t attributes_offset = header_size + 16;
-constexpr std::uint64_t data_offset = attributes_offset + 2 * (attribute_size + 16);
 constexpr std::uint64_t trace_record_size = 48;
 
 }  // namespace
-
-Packer& Packer::number(std::uint64_t value, unsigned size) {
-    for (; size > 0; --size, value >>= 8) {
-        bytes += static_cast<char>(value);
-    }
-    return *this;
-}
-
-Packer& Packer::text(std::string_view content) {
-    bytes.append(content).append(8 - content.size() % 8, '\0');
-    return *this;
-}
-
-Packer& Packer::counted_text(std::string_view content) {
-    return u32(content.size() / 8 * 8 + 8).text(content);
-}
 
 void save_file(const std::string& path, std::initializer_list<std::string_view> parts) {
     const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
@@ -55,35 +34,40 @@ void save_file(const std::string& path, std::initializer_list<std::string_view> 
     }
 }
 
+PerfFile::PerfFile(Description description)
+    : description_(std::move(description)),
+      layout_{.attributes = {attribute(false), attribute(true)}, .first_id = trace_event_id} {}
+
 void PerfFile::add_record(std::uint32_t type, std::uint16_t misc, const std::string& body) {
-    records_ += Packer().u32(type).number(misc, 2).number(8 + body.size(), 2).bytes + body;
+    records_ += layout_.record(type, misc, body);
 }
 
-void PerfFile::add_kernel_record(std::uint32_t type, std::uint16_t misc, Packer body, const Moment& moment) {
+void PerfFile::add_kernel_record(std::uint32_t type, std::uint16_t misc, ByteWriter body,
+                                 const Moment& moment) {
     body.u32(moment.process).u32(moment.thread);
     if (!description_.per_thread) body.u64(moment.time).u64(moment.cpu);
     const bool is_about_trace = type == PERF_RECORD_AUX || type == PERF_RECORD_ITRACE_START;
-    add_record(type, misc, body.u64(is_about_trace ? trace_event_id : tracking_event_id).bytes);
+    add_record(type, misc, body.u64(is_about_trace ? trace_event_id : tracking_event_id).bytes());
 }
 
 void PerfFile::add_trace_info(std::uint32_t type, const std::vector<std::uint64_t>& words) {
-    add_record(time_conversion, 0, Packer().u64(0).u64(1).u64(0).bytes);  // A tick is a nanosecond.
-    Packer body;
+    add_record(time_conversion, 0, ByteWriter().u64(0).u64(1).u64(0).bytes());  // A tick is a nanosecond.
+    ByteWriter body;
     body.u64(type);
     for (const std::uint64_t word : words) {
         body.u64(word);
     }
-    add_record(trace_info, 0, body.bytes);
+    add_record(trace_info, 0, body.bytes());
 }
 
 void PerfFile::add_process(const Moment& moment, const std::string& name) {
     add_kernel_record(PERF_RECORD_COMM, PERF_RECORD_MISC_COMM_EXEC,
-                      Packer().u32(moment.process).u32(moment.thread).text(name), moment);
+                      ByteWriter().u32(moment.process).u32(moment.thread).text(name), moment);
 }
 
 void PerfFile::add_thread(const Moment& moment) {
     add_kernel_record(PERF_RECORD_FORK, 0,
-                      Packer()
+                      ByteWriter()
                           .u32(moment.process)
                           .u32(moment.process)
                           .u32(moment.thread)
@@ -94,11 +78,12 @@ void PerfFile::add_thread(const Moment& moment) {
 
 void PerfFile::add_exit(const Moment& moment) {
     add_kernel_record(PERF_RECORD_EXIT, 0,
-                      Packer().u32(moment.process).u32(1).u32(moment.thread).u32(1).u64(moment.time), moment);
+                      ByteWriter().u32(moment.process).u32(1).u32(moment.thread).u32(1).u64(moment.time),
+                      moment);
 }
 
 void PerfFile::add_mapping(const Moment& moment, const Mapping& mapping) {
-    Packer body;
+    ByteWriter body;
     body.u32(moment.process).u32(moment.thread).u64(mapping.address).u64(mapping.size).u64(mapping.offset);
     body.u64(0).u64(0).u64(0).u32(PROT_READ | PROT_EXEC).u32(MAP_PRIVATE).text(mapping.path);
     add_kernel_record(PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER, body, moment);
@@ -107,10 +92,10 @@ void PerfFile::add_mapping(const Moment& moment, const Mapping& mapping) {
 
 void PerfFile::add_switch(const Moment& moment, bool is_out) {
     if (!is_out && buffer_of(moment).head == 0)
-        add_kernel_record(PERF_RECORD_ITRACE_START, 0, Packer().u32(moment.process).u32(moment.thread),
+        add_kernel_record(PERF_RECORD_ITRACE_START, 0, ByteWriter().u32(moment.process).u32(moment.thread),
                           moment);
     if (!description_.per_thread)
-        add_kernel_record(PERF_RECORD_SWITCH, is_out ? PERF_RECORD_MISC_SWITCH_OUT : 0, {}, moment);
+        add_kernel_record(PERF_RECORD_SWITCH, is_out ? PERF_RECORD_MISC_SWITCH_OUT : 0, ByteWriter(), moment);
 }
 
 PerfFile::Buffer& PerfFile::buffer_of(const Moment& moment) {
@@ -120,19 +105,19 @@ PerfFile::Buffer& PerfFile::buffer_of(const Moment& moment) {
 }
 
 void PerfFile::add_trace(const Moment& moment, Bytes bytes, std::uint64_t flags) {
-    add_kernel_record(PERF_RECORD_AUX, 0, Packer().u64(buffer_of(moment).head).u64(bytes.size()).u64(flags),
-                      moment);
+    add_kernel_record(PERF_RECORD_AUX, 0,
+                      ByteWriter().u64(buffer_of(moment).head).u64(bytes.size()).u64(flags), moment);
     add_snapshot(moment, bytes);
 }
 
 void PerfFile::add_snapshot(const Moment& moment, Bytes bytes) {
     Buffer& buffer = buffer_of(moment);
     const std::uint64_t padded_size = (bytes.size() + 7) / 8 * 8;
-    trace_records_.push_back(data_offset + records_.size());
-    Packer body;
+    trace_records_.push_back(layout_.records_offset() + records_.size());
+    ByteWriter body;
     body.u64(padded_size).u64(buffer.head).u64(moment.time).u32(buffer.index);
     body.u32(description_.per_thread ? moment.thread : UINT32_MAX);
-    add_record(trace_data, 0, body.u32(description_.per_thread ? UINT32_MAX : moment.cpu).u32(0).bytes);
+    add_record(trace_data, 0, body.u32(description_.per_thread ? UINT32_MAX : moment.cpu).u32(0).bytes());
     records_.append(as_text(bytes)).append(padded_size - bytes.size(), '\0');
     add_record(finished_round, 0, "");
     buffer.head += bytes.size();
@@ -158,74 +143,55 @@ std::string PerfFile::attribute(bool is_tracking) const {
     std::uint64_t sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_IDENTIFIER;
     if (!description_.per_thread) sample_type |= PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
 
-    Packer packer;
-    packer.u32(is_tracking ? std::uint32_t{PERF_TYPE_SOFTWARE} : pmu_type).u32(attribute_size);
-    packer.u64(is_tracking ? std::uint64_t{PERF_COUNT_SW_DUMMY} : description_.config);
-    packer.u64(1).u64(sample_type).u64(PERF_FORMAT_ID).u64(flags);
-    packer.bytes.resize(offsetof(perf_event_attr, clockid));
-    packer.u32(description_.uses_raw_clock ? CLOCK_MONOTONIC_RAW : 0).bytes.resize(attribute_size);
-    return packer.bytes;
+    ByteWriter bytes;
+    bytes.u32(is_tracking ? std::uint32_t{PERF_TYPE_SOFTWARE} : pmu_type).u32(attribute_size);
+    bytes.u64(is_tracking ? std::uint64_t{PERF_COUNT_SW_DUMMY} : description_.config);
+    bytes.u64(1).u64(sample_type).u64(PERF_FORMAT_ID).u64(flags);
+    bytes.padded("", offsetof(perf_event_attr, clockid) - bytes.size());
+    return bytes.u32(description_.uses_raw_clock ? CLOCK_MONOTONIC_RAW : 0).align(attribute_size).bytes();
 }
 
 std::map<unsigned, std::string> PerfFile::features() const {
-    Packer build_ids;
+    ByteWriter build_ids;
     for (const auto& [path, digits] : build_ids_) {
         constexpr std::uint16_t has_size = 1 << 15;
         const std::size_t size = std::min<std::size_t>(digits.size() / 2, 20);
-        Packer entry;
+        ByteWriter entry;
         entry.u32(UINT32_MAX);
         for (std::size_t index = 0; index < 20; ++index) {
             entry.number(index < size ? number_after(digits.substr(2 * index, 2), "", 16) : 0, 1);
         }
         entry.u32(size).text(path);
-        build_ids.u32(0).number(PERF_RECORD_MISC_USER | has_size, 2).number(8 + entry.bytes.size(), 2);
-        build_ids.bytes += entry.bytes;
+        build_ids.add(layout_.record(0, PERF_RECORD_MISC_USER | has_size, entry.bytes()));
     }
-    Packer events;
-    events.u32(2).u32(attribute_size).bytes += attribute(false);
-    events.u32(1).counted_text(description_.pmu + "//u").u64(trace_event_id).bytes += attribute(true);
-    events.u32(1).counted_text("dummy:u").u64(tracking_event_id);
-    Packer index;
+    const auto text = [&](std::string_view content) { return layout_.text(content); };
+    ByteWriter events;
+    events.u32(2).u32(attribute_size);
+    events.add(attribute(false)).u32(1).add(text(description_.pmu + "//u")).u64(trace_event_id);
+    events.add(attribute(true)).u32(1).add(text("dummy:u")).u64(tracking_event_id);
+    ByteWriter index;
     index.u64(trace_records_.size());
     for (const std::uint64_t offset : trace_records_) {
         index.u64(offset).u64(trace_record_size);
     }
-    const auto text = [](std::string_view content) { return Packer().counted_text(content).bytes; };
     std::map<unsigned, std::string> sections = {
-        {2, build_ids.bytes},
+        {2, build_ids.bytes()},
         {3, text("simulated")},  // Host name
         {6, text(description_.architecture)},
-        {7, Packer().u32(description_.cpus).u32(description_.cpus).bytes},
+        {7, ByteWriter().u32(description_.cpus).u32(description_.cpus).bytes()},
         {8, text("simulated processor")},
-        {12, events.bytes},
-        {16, Packer().u32(1).u32(pmu_type).counted_text(description_.pmu).bytes},
-        {18, index.bytes}};
+        {12, events.bytes()},
+        {16, ByteWriter().u32(1).u32(pmu_type).add(text(description_.pmu)).bytes()},
+        {18, index.bytes()}};
     if (!description_.cpu_id.empty()) sections[9] = text(description_.cpu_id);
     return sections;
 }
 
 void PerfFile::save(const std::string& path) const {
-    const std::map<unsigned, std::string> sections = features();
-    std::uint64_t present = 0;
-    Packer table;
-    std::string contents;
-    for (const auto& [number, content] : sections) {
-        present |= std::uint64_t{1} << number;
-        table.u64(data_offset + records_.size() + 16 * sections.size() + contents.size()).u64(content.size());
-        contents += content;
-    }
-    Packer header{"PERFILE2"};
-    header.u64(header_size)
-        .u64(attribute_size + 16)
-        .u64(attributes_offset)
-        .u64(data_offset - attributes_offset);
-    header.u64(data_offset).u64(records_.size()).u64(0).u64(0).u64(present).u64(0).u64(0).u64(0);
-    header.u64(trace_event_id).u64(tracking_event_id);
-    for (const bool is_tracking : {false, true}) {
-        header.bytes += attribute(is_tracking);
-        header.u64(header_size + (is_tracking ? 8 : 0)).u64(8);
-    }
-    save_file(path, {header.bytes, records_, table.bytes, contents});
+    PerfLayout layout = layout_;
+    layout.features = features();
+    save_file(path,
+              {layout.before_records(records_.size()), records_, layout.after_records(records_.size())});
 }
 
 }  // namespace braid::simulate

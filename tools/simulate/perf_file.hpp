@@ -4,21 +4,9 @@
 
 #include "base/bytes.hpp"
 #include "simulate/execution.hpp"
+#include "simulate/perf_layout.hpp"
 
 namespace braid::simulate {
-
-/// Builds little-endian structures.
-struct Packer {
-    std::string bytes;
-
-    Packer& number(std::uint64_t value, unsigned size);
-    Packer& u32(std::uint64_t value) { return number(value, 4); }
-    Packer& u64(std::uint64_t value) { return number(value, 8); }
-    /// With a terminator, and padded to a multiple of 8.
-    Packer& text(std::string_view content);
-    /// As in a feature section: preceded by its size.
-    Packer& counted_text(std::string_view content);
-};
 
 /// A perf.data with the two events that `perf record` opens for instruction trace.
 class PerfFile {
@@ -43,7 +31,7 @@ public:
 
     static constexpr std::uint32_t pmu_type = 8;
 
-    explicit PerfFile(Description description) : description_(std::move(description)) {}
+    explicit PerfFile(Description description);
 
     void add_trace_info(std::uint32_t type, const std::vector<std::uint64_t>& words);
     void add_process(const Moment& moment, const std::string& name);
@@ -65,12 +53,13 @@ private:
     };
 
     void add_record(std::uint32_t type, std::uint16_t misc, const std::string& body);
-    void add_kernel_record(std::uint32_t type, std::uint16_t misc, Packer body, const Moment& moment);
+    void add_kernel_record(std::uint32_t type, std::uint16_t misc, ByteWriter body, const Moment& moment);
     Buffer& buffer_of(const Moment& moment);
     std::string attribute(bool is_tracking) const;
     std::map<unsigned, std::string> features() const;
 
     Description description_;
+    PerfLayout layout_;
     std::string records_;
     std::map<std::string, std::string> build_ids_;
     std::map<std::uint32_t, Buffer> buffers_;

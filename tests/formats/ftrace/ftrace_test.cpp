@@ -4,6 +4,7 @@
 
 #include "formats/ftrace/writer.hpp"
 #include "formats/tracepoint/printed.hpp"
+#include "formats/tracepoint/zstd_bomb.hpp"
 #include "support/files.hpp"
 
 namespace braid::test {
@@ -56,31 +57,14 @@ int expect_agreement_with_trace_cmd(const std::string& path, const Printed& prin
     return compared;
 }
 
-TraceDat every_kind_of_entry(Target target) {
-    const Kernel kernel(target);
-    RingWriter first(target);
-    first.add(5 * second, kernel.sched_switch(41, 42))
-        .add(5 * second + 20, kernel.mixed(42, 9, std::string(150, 'p')));
-    first.add_discarded(5 * second + 25)
-        .add(8 * second, kernel.bprint(42))
-        .lose(17)
-        .add(9 * second, kernel.bputs(42));
-    RingWriter other(target);
-    other.add(5 * second + 10, kernel.print(41, "hello"))
-        .set_time(7 * second)
-        .add(7 * second + 1, kernel.function(41));
-    other.lose(std::nullopt).add(10 * second, kernel.stack(41));
-    return {target, {{"", {first.finish(), other.finish()}}}};
-}
-
 /// Events are 1 ms apart, on two CPUs in turn, and the field `total` counts down from 0.
 TraceDat numbered(int count) {
-    const Target target;
-    RingWriter cpus[] = {RingWriter(target), RingWriter(target)};
+    const Abi abi;
+    RingWriter cpus[] = {RingWriter(abi), RingWriter(abi)};
     for (int number = 0; number < count; ++number) {
-        cpus[number % 2].add(second + number * 1'000'000ULL, Kernel(target).mixed(41, number, "/tmp"));
+        cpus[number % 2].add(second + number * 1'000'000ULL, Kernel(abi).mixed(41, number, "/tmp"));
     }
-    return {target, {{"", {cpus[0].finish(), cpus[1].finish()}}}};
+    return {abi, {{"", {cpus[0].finish(), cpus[1].finish()}}}};
 }
 
 TEST(Ftrace, AgreesWithTraceCmdOnTheCorpusInEachVersion) {
@@ -102,10 +86,10 @@ TEST(Ftrace, AgreesWithTraceCmdOnTheCorpusInEachVersion) {
 
 TEST(Ftrace, ReadsEveryByteOrderWordSizeAndVersion) {
     const TemporaryFolder folder;
-    for (const Target target : all_targets) {
+    for (const Abi abi : all_abis) {
         for (const std::string form : {"6", "none", "zstd", "zlib"}) {
-            SCOPED_TRACE(target.name() + " " + form);
-            const TraceDat trace = every_kind_of_entry(target);
+            SCOPED_TRACE(abi.name() + " " + form);
+            const TraceDat trace = every_kind_of_entry(abi);
             write_file(folder / "trace.dat", form == "6" ? trace.version_6() : trace.version_7(form));
             const Printed printed = print_trace(folder / "trace.dat", {"--strict"});
             // Debian's trace-cmd is built without zlib.
@@ -141,7 +125,7 @@ TEST(Ftrace, NamesThreadsFromSavedNamesAndTheScheduler) {
 }
 
 TEST(Ftrace, CorrectsTimesAsTraceCmdDoes) {
-    const auto start = [] { return ByteWriter({}); };
+    const auto start = [] { return ByteWriter(); };
     const auto host_samples =
         start().u32(2).u64(4 * second).u64(8 * second).u64(1000).u64(5000).u64(1).u64(1).bytes();
     const std::pair<int, std::string> options[] = {
@@ -202,7 +186,7 @@ TEST(Ftrace, WarnsOfUnknownEventsAndOfTimeThatStepsBack) {
     const Kernel kernel({});
     RingWriter ring({});
     ring.add(100, kernel.mixed(41, 1, ""))
-        .add(110, ByteWriter({}).u64(999).bytes())
+        .add(110, ByteWriter().u64(999).bytes())
         .set_time(50)
         .add(50, kernel.mixed(41, 2, ""));
     const Printed printed = print_bytes(TraceDat{{}, {{"", {ring.finish()}}}}.version_6());
@@ -225,11 +209,55 @@ TEST(Ftrace, SaysWhyItRefusesAFile) {
     }
 }
 
-TEST(Ftrace, SurvivesDamageAnywhere) {
-    const TemporaryFolder folder;
-    const TraceDat trace = every_kind_of_entry({});
-    for (const auto& content : {trace.version_6(), trace.version_7("none"), trace.version_7("zstd")}) {
-        expect_survives_damage(content, folder / "trace.dat", folder / "trace.dat", 600);
+TEST(Ftrace, RefusesWhatIsPastALimit) {
+    const Kernel kernel({});
+    const auto version_6 = [&](std::size_t section, const std::string& content) {
+        std::vector<std::string> sections = kernel.sections();
+        sections[section] = content;
+        ByteWriter file = ByteWriter().add(kernel.preamble("6"));
+        for (const std::string& each : sections) {
+            file.add(each);
+        }
+        return file;
+    };
+    const auto with_format = [&](const std::string& text) {
+        return version_6(1, ByteWriter().u32(1).counted("name: wide\nID: 1\n" + text, 8).bytes()).bytes();
+    };
+    std::string fields;
+    for (int count = 0; count < 257; ++count) {
+        fields += "\tfield:int number;\toffset:8;\tsize:4;\n";
+    }
+    ByteWriter instances = version_6(0, kernel.sections()[0]).u32(1).string("options  ");
+    for (int count = 0; count < 1025; ++count) {
+        instances.u16(3).counted(ByteWriter().u64(0).string("again").bytes(), 4);
+    }
+    constexpr unsigned cpus = 65537;
+    ByteWriter many_cpus =
+        version_6(0, kernel.sections()[0]).u32(cpus).string("flyrecord").padded("", 16 * cpus);
+
+    // Each of these sections is within the limit, but not all of them.
+    const auto start = ByteWriter().add(kernel.preamble("7")).string("zstd").string("");
+    ByteWriter sections = ByteWriter(start).u64(0);
+    const std::string bomb = zstd_bomb(50, 0);
+    for (int count = 0; count < 20; ++count) {
+        sections.u16(19).u16(1).u32(0).counted(ByteWriter().u32(bomb.size()).u32(50 << 20).add(bomb).bytes(),
+                                               8);
+    }
+    std::string chunk = numbered(1).version_7("zlib");
+    chunk.replace(4096 + 8, 4, "\xff\xff\xff\xff");
+
+    const std::pair<std::string, std::string> cases[] = {
+        {with_format(fields), "limit of 256 fields"},
+        {with_format(std::string(33 << 20, ' ')), "limit of 32 MiB"},
+        {instances.u16(0).bytes(), "limit of 1024 instances"},
+        {many_cpus.bytes(), "65536 CPU buffers"},
+        {sections.bytes(), "limit of 64 MiB plus 100 times its size; undo its compression"},
+        {chunk, "offset 4100: skipped some pages: decompressed, the file takes more than the limit"},
+    };
+    for (const auto& [content, reason] : cases) {
+        const Outcome outcome = run_braid_capped({"print", "-", "--strict"}, content);
+        EXPECT_EQ(outcome.status, 1) << reason;
+        EXPECT_THAT(outcome.errors, HasSubstr(reason));
     }
 }
 

@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::size_t page_size = 4096;
 
-std::string compressed_block(Target target, const std::string& compression, std::string_view plain) {
+std::string compressed_block(Abi abi, const std::string& compression, std::string_view plain) {
     std::string packed(plain.size() + 1024, '\0');
     uLongf size = packed.size();
     if (compression == "zstd") {
@@ -17,14 +17,14 @@ std::string compressed_block(Target target, const std::string& compression, std:
         compress(reinterpret_cast<Bytef*>(packed.data()), &size, reinterpret_cast<const Bytef*>(plain.data()),
                  plain.size());
     }
-    return ByteWriter(target).u32(size).u32(plain.size()).add(packed.substr(0, size)).bytes();
+    return ByteWriter(abi).u32(size).u32(plain.size()).add(packed.substr(0, size)).bytes();
 }
 
-std::string compressed_chunks(Target target, const std::string& compression, std::string_view pages) {
+std::string compressed_chunks(Abi abi, const std::string& compression, std::string_view pages) {
     constexpr std::size_t chunk_size = 10 * page_size;
-    ByteWriter chunks = ByteWriter(target).u32((pages.size() + chunk_size - 1) / chunk_size);
+    ByteWriter chunks = ByteWriter(abi).u32((pages.size() + chunk_size - 1) / chunk_size);
     for (std::size_t start = 0; start < pages.size(); start += chunk_size) {
-        chunks.add(compressed_block(target, compression, pages.substr(start, chunk_size)));
+        chunks.add(compressed_block(abi, compression, pages.substr(start, chunk_size)));
     }
     return chunks.bytes();
 }
@@ -37,7 +37,7 @@ std::size_t next_page(std::size_t offset) {
 
 ByteWriter& RingWriter::header(unsigned type, std::uint64_t delta) {
     delta &= (1 << 27) - 1;
-    return entries_.u32(target_.is_big() ? type << 27 | delta : delta << 5 | type);
+    return entries_.u32(abi_.is_big() ? type << 27 | delta : delta << 5 | type);
 }
 
 RingWriter& RingWriter::add(std::uint64_t time, std::string_view record) {
@@ -77,21 +77,21 @@ RingWriter& RingWriter::lose(std::optional<std::uint64_t> count) {
 const std::string& RingWriter::finish() {
     if (entries_.size() == 0) return pages_;
     const std::uint64_t flags = !has_loss_ ? 0 : lost_ ? 3U << 30 : 1U << 31;
-    pages_ += ByteWriter(target_)
+    pages_ += ByteWriter(abi_)
                   .u64(page_time_)
                   .word(entries_.size() | flags)
                   .add(entries_.bytes())
                   .word(has_loss_ ? lost_.value_or(0) : 0)
                   .align(page_size)
                   .bytes();
-    entries_ = ByteWriter(target_);
+    entries_ = ByteWriter(abi_);
     has_loss_ = false;
     return pages_;
 }
 
 std::string TraceDat::version_6() const {
-    const Kernel kernel(target);
-    ByteWriter file = ByteWriter(target).add(kernel.preamble("6"));
+    const Kernel kernel(abi);
+    ByteWriter file = ByteWriter(abi).add(kernel.preamble("6"));
     for (const auto& section : kernel.sections()) {
         file.add(section);
     }
@@ -103,7 +103,7 @@ std::string TraceDat::version_6() const {
     std::size_t offset = 2 * page_size;
     for (const auto& instance : instances) {
         if (!instance.name.empty()) {
-            file.u16(3).counted(ByteWriter(target).u64(offset).string(instance.name).bytes(), 4);
+            file.u16(3).counted(ByteWriter(abi).u64(offset).string(instance.name).bytes(), 4);
             offset += page_size;
         }
         for (const auto& pages : instance.cpus) {
@@ -129,25 +129,25 @@ std::string TraceDat::version_6() const {
 }
 
 std::string TraceDat::version_7(const std::string& compression) const {
-    const Kernel kernel(target);
+    const Kernel kernel(abi);
     const bool compresses = compression != "none";
-    const auto start = ByteWriter(target).add(kernel.preamble("7")).string(compression).string("").bytes();
-    ByteWriter file = ByteWriter(target).add(start).u64(0);
-    ByteWriter list(target);
+    const auto start = ByteWriter(abi).add(kernel.preamble("7")).string(compression).string("").bytes();
+    ByteWriter file = ByteWriter(abi).add(start).u64(0);
+    ByteWriter list(abi);
     int id = 16;
     for (const auto& section : kernel.sections()) {
         list.u16(id).u32(8).u64(file.size());
         file.u16(id++)
             .u16(compresses)
             .u32(0)
-            .counted(compresses ? compressed_block(target, compression, section) : section, 8);
+            .counted(compresses ? compressed_block(abi, compression, section) : section, 8);
     }
     list.u16(8).u32(4).u32(instances[0].cpus.size());
     for (const auto& [option, content] : options) {
         list.u16(option).counted(content, 4);
     }
     for (const auto& instance : instances) {
-        ByteWriter option = ByteWriter(target)
+        ByteWriter option = ByteWriter(abi)
                                 .u64(file.size())
                                 .string(instance.name)
                                 .string(clock)
@@ -158,16 +158,34 @@ std::string TraceDat::version_7(const std::string& compression) const {
         for (std::size_t cpu = 0; cpu < instance.cpus.size(); ++cpu) {
             data.resize(next_page(data_start + data.size()) - data_start);
             const auto bytes =
-                compresses ? compressed_chunks(target, compression, instance.cpus[cpu]) : instance.cpus[cpu];
+                compresses ? compressed_chunks(abi, compression, instance.cpus[cpu]) : instance.cpus[cpu];
             option.u32(cpu).u64(data_start + data.size()).u64(bytes.size() - (compresses ? 4 : 0));
             data += bytes;
         }
         file.u16(3).u16(compresses).u32(0).counted(data, 8);
         list.u16(3).counted(option.bytes(), 4);
     }
-    const auto pointer = ByteWriter(target).u64(file.size()).bytes();
+    const auto pointer = ByteWriter(abi).u64(file.size()).bytes();
     file.u16(0).u16(0).u32(0).counted(list.u16(0).u32(8).u64(0).bytes(), 8);
     return std::string(file.bytes()).replace(start.size(), 8, pointer);
+}
+
+TraceDat every_kind_of_entry(Abi abi) {
+    constexpr std::uint64_t second = 1'000'000'000;
+    const Kernel kernel(abi);
+    RingWriter first(abi);
+    first.add(5 * second, kernel.sched_switch(41, 42))
+        .add(5 * second + 20, kernel.mixed(42, 9, std::string(150, 'p')));
+    first.add_discarded(5 * second + 25)
+        .add(8 * second, kernel.bprint(42))
+        .lose(17)
+        .add(9 * second, kernel.bputs(42));
+    RingWriter other(abi);
+    other.add(5 * second + 10, kernel.print(41, "hello"))
+        .set_time(7 * second)
+        .add(7 * second + 1, kernel.function(41));
+    other.lose(std::nullopt).add(10 * second, kernel.stack(41));
+    return {abi, {{"", {first.finish(), other.finish()}}}};
 }
 
 }  // namespace braid::test

@@ -9,7 +9,7 @@ namespace braid::test {
 /// Fills one CPU's pages as the kernel would.
 class RingWriter {
 public:
-    explicit RingWriter(Target target) : target_(target), entries_(target) {}
+    explicit RingWriter(Abi abi) : abi_(abi), entries_(abi) {}
 
     RingWriter& add(std::uint64_t time, std::string_view record);
     /// Gives the time in full, where the kernel would otherwise give a distance.
@@ -23,7 +23,7 @@ public:
 private:
     ByteWriter& header(unsigned type, std::uint64_t delta);
 
-    Target target_;
+    Abi abi_;
     std::string pages_;
     ByteWriter entries_;
     std::uint64_t page_time_ = 0;
@@ -42,10 +42,13 @@ struct TraceDat {
     /// `compression` is none, zstd or zlib.
     std::string version_7(const std::string& compression) const;
 
-    Target target;
+    Abi abi;
     std::vector<Instance> instances;
     std::vector<std::pair<int, std::string>> options;
     std::string clock = "local";
 };
+
+/// Two CPUs with each of the Kernel's events, each type of entry, and losses.
+TraceDat every_kind_of_entry(Abi abi);
 
 }  // namespace braid::test

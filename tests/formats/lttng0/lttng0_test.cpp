@@ -11,34 +11,34 @@ using testing::HasSubstr;
 
 constexpr std::uint64_t wrap = 1 << 27;
 
-void write_trace(const TemporaryFolder& folder, Target target = {}, bool aligns = false) {
+void write_trace(const TemporaryFolder& folder, Abi abi = {}, bool aligns = false) {
     write_file(folder / "metadata_0",
-               SubBuffer(target, aligns, 2)
+               SubBuffer(abi, aligns, 2)
                    .declare(3, "mixed", "small #1d%d name %s big %lld size %zu port #n2u%hu")
                    .declare(300, "tick", "flags(A,B) 0x%lX")
                    .bytes());
-    SubBuffer first(target, aligns, wrap - 200);
+    SubBuffer first(abi, aligns, wrap - 200);
     first.event(3, wrap - 100)
         .align(8)
         .number(-3, 1)
         .text("tea")
         .number(-5, 8)
-        .number(9, target.long_size)
+        .number(9, abi.long_size)
         .align(2)
         .number(1, 1)
         .number(2, 1);
-    first.event(300, wrap + 100).number(1, target.long_size);
-    SubBuffer later(target, aligns, 4 * wrap, 6);
-    later.event_with_full_time(300, target.long_size, 64 * wrap).number(2, target.long_size);
+    first.event(300, wrap + 100).number(1, abi.long_size);
+    SubBuffer later(abi, aligns, 4 * wrap, 6);
+    later.event_with_full_time(300, abi.long_size, 64 * wrap).number(2, abi.long_size);
     write_file(folder / "flight-demo_1", first.bytes() + later.bytes());
 }
 
 TEST(Lttng0, ReadsEveryByteOrderWordSizeAndAlignment) {
-    for (const Target target : all_targets) {
+    for (const Abi abi : all_abis) {
         for (const bool aligns : {false, true}) {
-            SCOPED_TRACE(target.name() + (aligns ? " aligned" : ""));
+            SCOPED_TRACE(abi.name() + (aligns ? " aligned" : ""));
             const TemporaryFolder folder;
-            write_trace(folder, target, aligns);
+            write_trace(folder, abi, aligns);
             const Printed printed = print_trace(folder.path(), {"--strict", "-e", "demo:*"});
             EXPECT_EQ(printed.column("/time"), Json({wrap / 2 - 50, wrap / 2 + 50, 32 * wrap}));
             EXPECT_EQ(printed.column("/cpu"), Json({1, 1, 1}));

@@ -9,12 +9,12 @@ namespace braid::test {
 /// One sub-buffer of a machine whose counter runs at 2 GHz, given as 8 GHz with a scale of 4.
 class SubBuffer {
 public:
-    SubBuffer(Target target, bool aligns, std::uint64_t cycle, std::uint32_t lost = 0)
-        : target_(target),
+    SubBuffer(Abi abi, bool aligns, std::uint64_t cycle, std::uint32_t lost = 0)
+        : abi_(abi),
           aligns_(aligns),
           cycle_(cycle),
           lost_(lost),
-          bytes_(ByteWriter(target).padded("", header_size)) {}
+          bytes_(ByteWriter(abi).padded("", header_size)) {}
 
     SubBuffer& number(std::uint64_t value, unsigned size) {
         align(size).bytes_.number(value, size);
@@ -38,22 +38,19 @@ public:
     SubBuffer& declare(unsigned id, std::string_view name, std::string_view format,
                        std::string_view channel = "demo") {
         event(0, cycle_).text(channel).text(name).number(id, 2).number(4, 1);
-        number(target_.long_size, 1)
-            .number(target_.long_size, 1)
-            .number(target_.long_size, 1)
-            .number(aligns_, 1);
+        number(abi_.long_size, 1).number(abi_.long_size, 1).number(abi_.long_size, 1).number(aligns_, 1);
         return event(1, cycle_).text(channel).text(name).text(format);
     }
 
     std::string bytes(std::size_t size = 4096) const {
-        return ByteWriter(target_)
+        return ByteWriter(abi_)
             .u64(cycle_)
             .u64(cycle_)
             .u32(0x00d6b7ed)
             .u8(2)
             .u8(6)
-            .u8(target_.long_size)
-            .u8(aligns_ ? target_.long_size : 0)
+            .u8(abi_.long_size)
+            .u8(aligns_ ? abi_.long_size : 0)
             .u64(1'300'000'000)
             .u64(0)
             .u64(8'000'000'000)
@@ -69,7 +66,7 @@ public:
 
 private:
     static constexpr std::size_t header_size = 68;
-    Target target_;
+    Abi abi_;
     bool aligns_;
     std::uint64_t cycle_;
     std::uint32_t lost_;

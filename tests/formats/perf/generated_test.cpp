@@ -19,8 +19,8 @@ std::vector<std::string> script_of(const std::string& content, Command options =
     return peer_lines(options);
 }
 
-PerfWriter two_tracepoints(Target target = {}) {
-    return {target, {PerfWriter::tracepoint(Kernel::mixed_id), PerfWriter::tracepoint(Kernel::switch_id)}};
+PerfWriter two_tracepoints(Abi abi = {}) {
+    return {abi, {PerfWriter::tracepoint(Kernel::mixed_id), PerfWriter::tracepoint(Kernel::switch_id)}};
 }
 
 /// Sample N is at N + 1 microseconds, and has minus N in `total`.
@@ -32,45 +32,11 @@ PerfWriter numbered_samples(int count) {
     return writer;
 }
 
-PerfWriter every_sample_field(Target target) {
-    const std::uint64_t fields = PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW |
-                                 PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER |
-                                 PERF_SAMPLE_WEIGHT_STRUCT | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION |
-                                 PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP |
-                                 PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_CODE_PAGE_SIZE | PERF_SAMPLE_AUX;
-    PerfWriter writer(target, {{PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, fields, 0, 0b110000000}});
-    const std::uint64_t mispredicted_after_9_cycles = target.is_big() ? 1ULL << 63 | 9ULL << 44 : 1 | 9 << 4;
-    ByteWriter rest =
-        writer.start().u64(77).u64(3).u64(PERF_CONTEXT_USER).u64(0x1234).u64(0x5678).counted("\1\2\3\4", 4);
-    rest.u64(1)
-        .u64(0xa0)
-        .u64(0xb0)
-        .u64(mispredicted_after_9_cycles)
-        .u64(2)
-        .u64(0x51)
-        .u64(0x52)
-        .u64(16)
-        .u64(0)
-        .u64(0)
-        .u64(8);
-    rest.u64(3ULL << 48 | 2ULL << 32 | 11)
-        .u64(0x142)
-        .u64(5)
-        .u64(2)
-        .u64(0x61)
-        .u64(0x62)
-        .u64(0xabc000)
-        .u64(6)
-        .u64(4096)
-        .u64(2 << 20);
-    return writer.sample({1000}, rest.counted("auxbytes", 8).add("appended").bytes());
-}
-
 TEST(PerfData, ReadsTracepointsOfEveryByteOrderAndWordSizeAsPerfDoes) {
-    for (const Target target : all_targets) {
-        SCOPED_TRACE(target.name());
-        const Kernel kernel(target);
-        PerfWriter writer = two_tracepoints(target);
+    for (const Abi abi : all_abis) {
+        SCOPED_TRACE(abi.name());
+        const Kernel kernel(abi);
+        PerfWriter writer = two_tracepoints(abi);
         writer.name({500}, "alpha").hit({3000, 41, 1}, kernel.mixed(41, 9, "/etc/hosts"));
         writer.hit({2000, 41, 2, 1}, kernel.sched_switch(41, 42)).end_round();
         const auto lines = script_of(writer.file());
@@ -91,9 +57,9 @@ TEST(PerfData, ReadsTracepointsOfEveryByteOrderAndWordSizeAsPerfDoes) {
 }
 
 TEST(PerfData, ReadsEverySampleFieldAsPerfDoes) {
-    for (const Target target : all_targets) {
-        SCOPED_TRACE(target.name());
-        const auto content = every_sample_field(target).file();
+    for (const Abi abi : all_abis) {
+        SCOPED_TRACE(abi.name());
+        const auto content = every_sample_field(abi).file();
         const auto lines = script_of(
             content,
             {"-G", "-F", "period,ip,brstack,uregs,iregs,weight,phys_addr,data_page_size,code_page_size"});
@@ -167,8 +133,8 @@ TEST(PerfData, SkipsWhatItDoesNotKnowByItsLength) {
 }
 
 TEST(PerfData, TurnsOtherRecordsIntoDerivedEvents) {
-    for (const Target target : all_targets) {
-        PerfWriter writer = two_tracepoints(target);
+    for (const Abi abi : all_abis) {
+        PerfWriter writer = two_tracepoints(abi);
         const auto task = writer.start().u32(40).u32(40).u32(42).u32(41).u64(0).bytes();
         writer.name({0}, "alpha").sideband(PERF_RECORD_FORK, 0, {10}, task);
         writer.sideband(PERF_RECORD_MMAP, PERF_RECORD_MISC_USER, {20},
@@ -204,8 +170,8 @@ TEST(PerfData, CountsEachLossOnce) {
 }
 
 TEST(PerfData, NamesItsClock) {
-    for (const Target target : all_targets) {
-        PerfWriter writer = two_tracepoints(target);
+    for (const Abi abi : all_abis) {
+        PerfWriter writer = two_tracepoints(abi);
         writer.clock = CLOCK_BOOTTIME;
         EXPECT_THAT(run_braid({"info", "-"}, writer.pipe()).output, HasSubstr("CLOCK_BOOTTIME"));
     }
@@ -264,16 +230,6 @@ TEST(PerfData, TakesLostFormatsFromASysroot) {
     const Printed named = print_bytes(cut, {"--sysroot", root.path()});
     EXPECT_EQ(named.column("/name")[0], "demo:mixed");
     EXPECT_EQ(named.column("/fields/total"), Json({0, -1, -2}));
-}
-
-TEST(PerfData, SurvivesDamageAnywhere) {
-    const TemporaryFolder folder;
-    PerfWriter writer = numbered_samples(30);
-    writer.name({5}, "alpha");
-    for (const auto& content : {writer.file(), writer.pipe(), PerfWriter(writer).compress(83, 200).pipe(),
-                                every_sample_field({}).file().substr(0, 700)}) {
-        expect_survives_damage(content, folder / "perf.data", folder / "perf.data", 600);
-    }
 }
 
 }  // namespace

@@ -10,7 +10,6 @@ namespace {
 
 constexpr int process = 40;
 constexpr std::uint64_t first_id = 100;
-constexpr std::uint64_t magic = 0x32454c4946524550;
 constexpr std::uint64_t always_sampled =
     PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
 
@@ -21,7 +20,7 @@ PerfWriter::Event PerfWriter::tracepoint(Kernel::Id id) {
 }
 
 PerfWriter& PerfWriter::record(std::uint32_t type, std::uint16_t misc, std::string_view body) {
-    records += start().u32(type).u16(misc).u16(8 + body.size()).add(body).bytes();
+    records += simulate::PerfLayout{abi_}.record(type, misc, body);
     return *this;
 }
 
@@ -76,7 +75,7 @@ PerfWriter& PerfWriter::compress(std::uint32_t type, std::size_t container_size)
 
 std::string PerfWriter::attribute(const Event& event) const {
     std::string flags(8, '\0');
-    const auto set = [&](int bit) { flags[bit / 8] |= target_.is_big() ? 0x80 >> bit % 8 : 1 << bit % 8; };
+    const auto set = [&](int bit) { flags[bit / 8] |= abi_.is_big() ? 0x80 >> bit % 8 : 1 << bit % 8; };
     set(18);
     if (clock) set(25);
     const std::uint64_t branches = event.sample_type & PERF_SAMPLE_BRANCH_STACK ? PERF_SAMPLE_BRANCH_ANY : 0;
@@ -99,64 +98,63 @@ std::string PerfWriter::attribute(const Event& event) const {
     return bytes;
 }
 
-std::string PerfWriter::tracing_data() const {
-    const Kernel kernel(target_);
-    auto bytes = kernel.preamble("0.6");
-    for (const auto& section : kernel.sections()) {
-        bytes += section;
+simulate::PerfLayout PerfWriter::layout() const {
+    simulate::PerfLayout made{.abi = abi_, .first_id = first_id, .features = features};
+    for (const Event& event : events_) {
+        made.attributes.push_back(attribute(event));
     }
-    return bytes;
-}
-
-std::string PerfWriter::text(std::string_view content) const {
-    return start().u32(64).padded(content, 64).bytes();
+    const Kernel kernel(abi_);
+    std::string tracing_data = kernel.preamble("0.6");
+    for (const auto& section : kernel.sections()) {
+        tracing_data += section;
+    }
+    // perf pads these to 64 bytes.
+    const auto text = [&](std::string_view content) { return start().u32(64).padded(content, 64).bytes(); };
+    made.features.insert({{1, tracing_data}, {3, text("board")}, {6, text("x86_64")}});
+    return made;
 }
 
 std::string PerfWriter::file() const {
-    // Tracing data, host name and architecture.
-    const std::string features[] = {tracing_data(), text("board"), text("x86_64")};
-    constexpr std::size_t header_size = 104;
-    const std::size_t attributes = header_size + 8 * events_.size();
-    const std::size_t data = attributes + (attribute_size + 16) * events_.size();
-    ByteWriter bytes = start()
-                           .u64(magic)
-                           .u64(header_size)
-                           .u64(attribute_size + 16)
-                           .u64(attributes)
-                           .u64(data - attributes)
-                           .u64(data)
-                           .u64(records.size())
-                           .u64(0)
-                           .u64(0)
-                           .word(1 << 1 | 1 << 3 | 1 << 6)
-                           .padded("", 32 - target_.long_size);
-    for (std::size_t index = 0; index < events_.size(); ++index) {
-        bytes.u64(first_id + index);
-    }
-    for (std::size_t index = 0; index < events_.size(); ++index) {
-        bytes.add(attribute(events_[index])).u64(header_size + 8 * index).u64(8);
-    }
-    bytes.add(records);
-    std::size_t offset = bytes.size() + 16 * std::size(features);
-    for (const auto& feature : features) {
-        bytes.u64(offset).u64(feature.size());
-        offset += feature.size();
-    }
-    for (const auto& feature : features) {
-        bytes.add(feature);
-    }
-    return bytes.bytes();
+    const simulate::PerfLayout parts = layout();
+    return parts.before_records(records.size()) + records + parts.after_records(records.size());
 }
 
 std::string PerfWriter::pipe() const {
-    PerfWriter prologue(target_, {});
-    for (std::size_t index = 0; index < events_.size(); ++index) {
-        prologue.record(64, 0, start().add(attribute(events_[index])).u64(first_id + index).bytes());
-    }
-    prologue.record(80, 0, start().u64(6).add(text("x86_64")).align(8).bytes());
-    const auto tracing = start().add(tracing_data()).align(8).bytes();
-    prologue.record(66, 0, start().u32(tracing.size()).u32(0).bytes());
-    return start().u64(magic).u64(16).add(prologue.records).add(tracing).add(records).bytes();
+    return layout().pipe_start() + records;
+}
+
+PerfWriter every_sample_field(Abi abi) {
+    const std::uint64_t fields = PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW |
+                                 PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER |
+                                 PERF_SAMPLE_WEIGHT_STRUCT | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION |
+                                 PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP |
+                                 PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_CODE_PAGE_SIZE | PERF_SAMPLE_AUX;
+    PerfWriter writer(abi, {{PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, fields, 0, 0b110000000}});
+    const std::uint64_t mispredicted_after_9_cycles = abi.is_big() ? 1ULL << 63 | 9ULL << 44 : 1 | 9 << 4;
+    ByteWriter rest =
+        writer.start().u64(77).u64(3).u64(PERF_CONTEXT_USER).u64(0x1234).u64(0x5678).counted("\1\2\3\4", 4);
+    rest.u64(1)
+        .u64(0xa0)
+        .u64(0xb0)
+        .u64(mispredicted_after_9_cycles)
+        .u64(2)
+        .u64(0x51)
+        .u64(0x52)
+        .u64(16)
+        .u64(0)
+        .u64(0)
+        .u64(8);
+    rest.u64(3ULL << 48 | 2ULL << 32 | 11)
+        .u64(0x142)
+        .u64(5)
+        .u64(2)
+        .u64(0x61)
+        .u64(0x62)
+        .u64(0xabc000)
+        .u64(6)
+        .u64(4096)
+        .u64(2 << 20);
+    return writer.sample({1000}, rest.counted("auxbytes", 8).add("appended").bytes());
 }
 
 }  // namespace braid::test

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "formats/tracepoint/kernel.hpp"
+#include "simulate/perf_layout.hpp"
 
 namespace braid::test {
 
@@ -24,10 +25,10 @@ public:
         std::size_t event = 0;
     };
 
-    PerfWriter(Target target, std::vector<Event> events) : target_(target), events_(std::move(events)) {}
+    PerfWriter(Abi abi, std::vector<Event> events) : abi_(abi), events_(std::move(events)) {}
     static Event tracepoint(Kernel::Id id);
 
-    ByteWriter start() const { return ByteWriter(target_); }
+    ByteWriter start() const { return ByteWriter(abi_); }
     PerfWriter& record(std::uint32_t type, std::uint16_t misc, std::string_view body);
     /// `rest` is what follows the CPU.
     PerfWriter& sample(const Place& place, std::string_view rest, std::uint64_t ip = 0x1234);
@@ -46,14 +47,18 @@ public:
     std::string records;
     std::uint32_t attribute_size = 128;
     std::optional<int> clock;
+    /// Beside or instead of the tracing data, the host name and the architecture.
+    std::map<unsigned, std::string> features;
 
 private:
     std::string attribute(const Event& event) const;
-    std::string tracing_data() const;
-    std::string text(std::string_view content) const;
+    simulate::PerfLayout layout() const;
 
-    Target target_;
+    Abi abi_;
     std::vector<Event> events_;
 };
+
+/// One sample with each field that is not a counter.
+PerfWriter every_sample_field(Abi abi);
 
 }  // namespace braid::test

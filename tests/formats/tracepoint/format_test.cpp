@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "formats/tracepoint/byte_writer.hpp"
+#include "formats/tracepoint/decoder.hpp"
 #include "formats/tracepoint/printk.hpp"
 
 namespace braid::tracepoint {
@@ -72,6 +73,18 @@ TEST(Printk, UnpacksNarrowArgumentsAndShowsMissingOnes) {
     EXPECT_EQ(format_printk("%c %hd %pI4 %pS %d", as_bytes(arguments), data,
                             [](std::uint64_t) { return CodePlace{"f", 16}; }),
               "x -2 1.2.3.4 f+0x10 %d");
+}
+
+TEST(TracepointDecoder, KeepsFieldsOfOneNameApart) {
+    const auto format = parse_format(
+        "syscalls", "name: submit\nID: 1\nfield:int nr;offset:8;size:4;\nfield:long nr;offset:16;size:8;\n",
+        8);
+    const TracingData data;
+    timeline::Catalog catalog;
+    Kernel kernel(data, {}, catalog);
+    const Decoder decoder(format.value(), kernel);
+    EXPECT_EQ(decoder.fields().at(0).name, "nr");
+    EXPECT_EQ(decoder.fields().at(1).name, "nr_");
 }
 
 }  // namespace

@@ -29,11 +29,11 @@ private:
 }  // namespace
 
 std::string Kernel::preamble(std::string_view version) const {
-    return ByteWriter(target_)
+    return ByteWriter(abi_)
         .add("\x17\x08\x44tracing")
         .string(version)
-        .u8(target_.is_big())
-        .u8(target_.long_size)
+        .u8(abi_.is_big())
+        .u8(abi_.long_size)
         .u32(4096)
         .bytes();
 }
@@ -48,11 +48,11 @@ std::string Kernel::format(std::string_view name, Id id, std::string_view fields
                             .text;
     const auto text = fmt::format("name: {}\nID: {}\nformat:\n{}\n{}\nprint fmt: {}\n", name, +id, common,
                                   fields, print_format);
-    return ByteWriter(target_).counted(text, 8).bytes();
+    return ByteWriter(abi_).counted(text, 8).bytes();
 }
 
 std::vector<std::string> Kernel::sections() const {
-    const unsigned word = target_.long_size;
+    const unsigned word = abi_.long_size;
     const auto ip = Layout().add("unsigned long ip", word);
     const auto page = Layout(0)
                           .add(" u64 timestamp", 8)
@@ -98,7 +98,7 @@ std::vector<std::string> Kernel::sections() const {
     const auto strings =
         fmt::format("{:#x} : \"n=%d big=%llu long=%lu s=%s at %ps\\n\"\n{:#x} : \"plain words\\n\"\n",
                     format_address, words_address);
-    const auto start = [&] { return ByteWriter(target_); };
+    const auto start = [&] { return ByteWriter(abi_); };
     return {start()
                 .string("header_page")
                 .counted(page, 8)
@@ -123,7 +123,7 @@ std::vector<std::string> Kernel::sections() const {
 }
 
 ByteWriter Kernel::entry(Id id, int tid) const {
-    return ByteWriter(target_).u16(id).u16(0).u32(tid);
+    return ByteWriter(abi_).u16(id).u16(0).u32(tid);
 }
 
 std::string Kernel::sched_switch(int from, int to) const {
@@ -139,8 +139,8 @@ std::string Kernel::sched_switch(int from, int to) const {
 }
 
 std::string Kernel::mixed(int tid, std::uint32_t number, std::string_view path) const {
-    const unsigned loads = 24 + target_.long_size;
-    const unsigned note = loads + 2 * target_.long_size;
+    const unsigned loads = 24 + abi_.long_size;
+    const unsigned note = loads + 2 * abi_.long_size;
     return entry(mixed_id, tid)
         .word(-std::uint64_t{number})
         .u32((path.size() + 1) << 16 | (note + 4))

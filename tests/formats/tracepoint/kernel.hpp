@@ -20,7 +20,7 @@ public:
         mixed_id = 11
     };
 
-    explicit Kernel(Target target) : target_(target) {}
+    explicit Kernel(Abi abi) : abi_(abi) {}
 
     std::string preamble(std::string_view version) const;
     /// From the ring headers to the thread names.
@@ -46,7 +46,7 @@ private:
     std::string format(std::string_view name, Id id, std::string_view fields,
                        std::string_view print_format) const;
 
-    Target target_;
+    Abi abi_;
 };
 
 }  // namespace braid::test

@@ -20,7 +20,7 @@ void read_descriptions(Bytes input) {
 
 const Target elf_events_target("elf-events", read_descriptions, [] {
     Seeds seeds;
-    for (const test::Target machine : {test::all_targets[0], test::all_targets[3]}) {
+    for (const test::Abi machine : {test::all_abis[0], test::all_abis[3]}) {
         const auto description = [&](const std::vector<std::int64_t>& numbers, const char* fields,
                                      const char* name) {
             return test::description_frame(test::description_magic, numbers, {fields, name}, machine);

@@ -22,7 +22,7 @@ void read_lttng0(Bytes input) {
 
 const Target lttng0_target("lttng0", read_lttng0, [] {
     Seeds seeds;
-    for (const test::Target machine : test::all_targets) {
+    for (const test::Abi machine : test::all_abis) {
         const bool aligns = seeds.size() % 3 == 0;
         test::SubBuffer markers(machine, aligns, 2);
         markers.declare(3, "mixed", "small #1d%d name %s rw(A,B) #n2u%hu size %zu 0x%p %% #1%d", "kernel")
