@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "base/error.hpp"
+#include "base/mapping_watch.hpp"
 #include "base/quantity.hpp"
 #include "record/files.hpp"
 #include "tracer/mailbox.hpp"
@@ -125,6 +126,14 @@ PoolFile::PoolFile(const std::string& folder, Access access) : path_(find(folder
     }
     const std::uint64_t size = tracer::size_of_file(file_.get());
     if (size < ledger_->geometry.file_size()) replace_with_zeros(pool_, size + getpagesize() - 1);
+    if (shared) return;
+    const auto watch = [](const std::string& path, const void* start, std::uint64_t length) {
+        watch_mapping(path, {static_cast<const std::uint8_t*>(start), static_cast<std::size_t>(length)},
+                      true);
+    };
+    watch(path_, &pool_.header(), std::min(size, ledger_->geometry.file_size()));
+    watch(ledger_path, ledger_, size_on_disk(ledger_path));
+    is_watched_ = true;
 }
 
 PoolFile::~PoolFile() {
@@ -132,6 +141,10 @@ PoolFile::~PoolFile() {
 }
 
 void PoolFile::unmap() {
+    if (std::exchange(is_watched_, false)) {
+        unwatch_mapping(&pool_.header());
+        unwatch_mapping(ledger_);
+    }
     if (guarded_pool == &pool_) guarded_pool = nullptr;
     pool_.unmap();
     if (ledger_) std::exchange(ledger_, nullptr)->unmap();

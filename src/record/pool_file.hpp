@@ -56,6 +56,7 @@ private:
     Descriptor lock_;
     tracer::Pool pool_;
     tracer::Ledger* ledger_ = nullptr;
+    bool is_watched_ = false;
 };
 
 /// For a message: `is of another version of braid (...)`.
