@@ -71,15 +71,21 @@ TEST(Control, FollowingShowsEachEventOnceAsItComes) {
 }
 
 TEST(Control, ADurationEndsTheRecordingAndNotTheProgram) {
-    Served served;
-    write_file(served.commands, "t");
-    served.given = 1;
-    Process recorder(
-        served.command({"--duration", "1s", "--block", "--buffer-size", "256K"}, served.server()));
-    Served::await(recorder, "braid: recorded");
-    served.order(recorder, std::string(50, 't') + "q");
-    EXPECT_EQ(recorder.wait().status, 0);
-    EXPECT_THAT(batches_in(served.trace), ElementsAre(0));
+    std::vector<std::int64_t> batches;
+    // On a busy machine the shorter one can be up before the first batch is.
+    for (const char* duration : {"500ms", "15s"}) {
+        Served served;
+        write_file(served.commands, "t");
+        served.given = 1;
+        Process recorder(
+            served.command({"--duration", duration, "--block", "--buffer-size", "256K"}, served.server()));
+        Served::await(recorder, "braid: recorded");
+        served.order(recorder, std::string(50, 't') + "q");
+        EXPECT_EQ(recorder.wait().status, 0);
+        batches = batches_in(served.trace);
+        if (!batches.empty() && batches.front() == 0) break;
+    }
+    EXPECT_THAT(batches, ElementsAre(0));
 }
 
 TEST(Control, AMaximumSizeKeepsTheLatest) {

@@ -13,7 +13,12 @@ static void scribble(char** arguments) {
     unsigned char* pool = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     unsigned seed = (unsigned)atoi(arguments[0]);
     emit(0, 0, 1000);
+    /* A whole round of the recorder's that starts this late has written those. */
     usleep(250000);
+    const volatile uint32_t* heartbeat = (const volatile uint32_t*)(pool + 260);
+    for (const uint32_t first = *heartbeat; *heartbeat - first < 2;) {
+        usleep(1000);
+    }
     for (unsigned round = 0; round < 60; ++round) {
         emit(1, 1000 * round, 1000);
         for (unsigned count = 0; count < 20 * round * round; ++count) {
