@@ -4,8 +4,7 @@
 
 #include <algorithm>
 
-#include "base/error.hpp"
-#include "base/mapped_file.hpp"
+#include "base/read_whole.hpp"
 
 namespace braid::opencsd {
 
@@ -34,11 +33,14 @@ ocsd_err_t MemoryMap::add_bytes(std::uint64_t address, unsigned spaces, Bytes by
 }
 
 ocsd_err_t MemoryMap::add_file(const char* path, unsigned spaces,
-                               std::span<const ocsd_file_mem_region_t> regions) try {
-    const auto file = std::make_shared<MappedFile>(path);
+                               std::span<const ocsd_file_mem_region_t> regions) {
+    // Read, not mapped: a file that shrank would end the client with a signal.
+    std::optional<std::string> content = read_if_possible(path);
+    if (!content) return OCSD_ERR_MEM_ACC_FILE_NOT_FOUND;
+    const auto file = std::make_shared<std::string>(std::move(*content));
     const std::size_t old_count = ranges_.size();
     for (const ocsd_file_mem_region_t& region : regions) {
-        Bytes bytes = file->bytes().subspan(std::min(region.file_offset, file->bytes().size()));
+        Bytes bytes = as_bytes(*file).subspan(std::min(region.file_offset, file->size()));
         const std::size_t size = region.region_size != 0 ? region.region_size : bytes.size() / 2 * 2;
         bytes = size <= bytes.size() ? bytes.first(size) : Bytes();
         if (const ocsd_err_t failure = add_bytes(region.start_address, spaces, bytes, file)) {
@@ -47,8 +49,6 @@ ocsd_err_t MemoryMap::add_file(const char* path, unsigned spaces,
         }
     }
     return OCSD_OK;
-} catch (const Error&) {
-    return OCSD_ERR_MEM_ACC_FILE_NOT_FOUND;
 }
 
 ocsd_err_t MemoryMap::remove(std::uint64_t address, unsigned spaces) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bitset>
 
+#include "base/counted.hpp"
 #include "base/escape.hpp"
 #include "base/quantity.hpp"
 #include "base/terminal.hpp"
@@ -15,10 +16,6 @@ namespace {
 using coresight::Reason;
 
 constexpr std::size_t gaps_listed = 16;
-
-std::string counted(std::uint64_t count, std::string_view noun) {
-    return fmt::format("{} {}{}", format_count(count), noun, count == 1 ? "" : "s");
-}
 
 std::string times(std::uint64_t count) {
     return count == 1 ? "once" : counted(count, "time");

@@ -1,14 +1,13 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <bit>
-#include <charconv>
 #include <cstring>
 #include <memory>
 #include <string_view>
 
 #include "base/bytes.hpp"
+#include "base/digits.hpp"
 
 namespace braid::decode {
 
@@ -26,11 +25,7 @@ public:
     }
 
     Pen& decimal(std::uint64_t value) {
-        if (value < 10) {
-            *place_++ = static_cast<char>('0' + value);
-        } else {
-            place_ = std::to_chars(place_, place_ + 20, value).ptr;
-        }
+        place_ = put_decimal(place_, value);
         return *this;
     }
 

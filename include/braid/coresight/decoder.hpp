@@ -20,9 +20,9 @@ namespace braid::coresight {
 inline constexpr std::size_t source_limit = 128;
 
 struct Source {
-    Config config;
+    Config config = {};
     /// Without one, it stands for every trace ID that no other source claims.
-    std::optional<std::uint8_t> id;
+    std::optional<std::uint8_t> id = {};
     /// May be shared, and must outlive the decoder. Without it, all code is reported missing.
     const Memory* memory = nullptr;
 };
@@ -30,7 +30,7 @@ struct Source {
 /// What a capture holds. Without framing, that is exactly one source.
 struct Layout {
     Framing framing = Framing::aligned;
-    std::vector<Source> sources;
+    std::vector<Source> sources = {};
 };
 
 struct Statistics {

@@ -37,8 +37,8 @@ struct Space {
 /// Who sees a piece of memory. By default, everyone.
 struct Scope {
     std::uint8_t spaces = Space::any;
-    std::optional<std::uint32_t> context_id;
-    std::optional<std::uint32_t> vmid;
+    std::optional<std::uint32_t> context_id = {};
+    std::optional<std::uint32_t> vmid = {};
 };
 
 /// The code that was traced. Where pieces overlap, the one added first wins.
