@@ -41,6 +41,7 @@ const Capstone& capstone() {
 
 }  // namespace
 
+// NOLINTNEXTLINE(bugprone-exception-escape): there is no handle until Capstone has loaded
 Disassembler::~Disassembler() {
     for (csh& handle : handles_) {
         if (handle != 0) capstone().close(&handle);

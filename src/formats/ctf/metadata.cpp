@@ -97,7 +97,7 @@ void Declaration::charge_copy(Budget& budget) const {
         }
     }
     for (std::size_t index = 0; reference && index < reference->path.size(); ++index) {
-        budget.add_steps(sizeof name + reference->path[index].size());
+        budget.add_steps(sizeof(std::string) + reference->path[index].size());
     }
     for (const Declaration& child : children) {
         child.charge_copy(budget);

@@ -156,7 +156,8 @@ private:
         std::vector<Record> used;
         for (const char* text = event_class.name(); (text = event_class.after(text));) {
             // Names and codes take turns.
-            if (!(text = event_class.after(text))) break;
+            text = event_class.after(text);
+            if (!text) break;
             const auto found = *text == 'e' ? enumerations_.find(text + 1) : enumerations_.end();
             if (found != enumerations_.end()) spend(growth * used.emplace_back(found->second).size());
         }

@@ -82,7 +82,8 @@ std::string Section::text(std::string_view key) const {
 IniFile::IniFile(const std::string& path, Reading& reading) {
     const MappedFile file(path);
     std::string_view rest = file.text();
-    if ((reading.bytes += rest.size()) > most_bytes) {
+    reading.bytes += rest.size();
+    if (reading.bytes > most_bytes) {
         throw Error(path + ": the snapshot's .ini files exceed the limit of " +
                     std::to_string(most_bytes >> 20) + " MiB; check that this is one of them");
     }

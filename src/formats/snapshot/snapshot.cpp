@@ -200,7 +200,8 @@ private:
             for (Buffer& buffer : snapshot_.buffers) {
                 if (routes.empty() ? !device.is_source : device.buffers.empty()) break;
                 if (!routes.empty() && !device.buffers.contains(to_lower(buffer.name))) continue;
-                if (!source && !(source = read_source(device))) break;
+                if (!source) source = read_source(device);
+                if (!source) break;
                 check_count(++count, most_sources, "sources", path);
                 buffer.sources.push_back(*source);
             }

@@ -186,7 +186,11 @@ void Component::refuse(const std::string& problem) const {
 }
 
 const Component& Board::sink_of(const Component& source) const {
-    return source.next ? sink_of(components[*source.next]) : source;
+    const Component* last = &source;
+    while (last->next) {
+        last = &components[*last->next];
+    }
+    return *last;
 }
 
 Board parse_board(std::string_view text, const std::string& path) {
