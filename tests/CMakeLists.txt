@@ -9,6 +9,9 @@ function(braid_add_test name)
     add_executable(test-${name} ${test_SOURCES})
     # Optimising test code costs more time than it saves.
     target_compile_options(test-${name} PRIVATE -O0)
+    # Each file would read and instantiate GoogleTest again. GCC takes the files of such a unit for headers.
+    set_target_properties(test-${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
+    target_compile_options(test-${name} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
     target_link_libraries(test-${name} PRIVATE ${test_LIBRARIES} braid_test_support GTest::gmock
                           GTest::gtest_main ${RAPIDCHECK})
     gtest_discover_tests(test-${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES

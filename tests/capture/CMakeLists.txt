@@ -1,3 +1,2 @@
 braid_add_test(capture SOURCES board_model.cpp board_test.cpp kernel_model.cpp options_test.cpp recording_test.cpp
                workload.cpp LIBRARIES braid_board braid_simulator)
-set_target_properties(test-capture PROPERTIES UNITY_BUILD ON)

@@ -19,5 +19,4 @@ endforeach()
 set_target_properties(trace-cpp-0.1 timeline-cpp-0.1 binding-cpp-0.1 PROPERTIES CXX_STANDARD 17)
 
 braid_add_test(compatibility SOURCES layouts.cpp release_test.cpp versions_test.cpp LIBRARIES braid_test_recording)
-set_target_properties(test-compatibility PROPERTIES UNITY_BUILD ON)
 add_dependencies(test-compatibility ${programs} later-plugin later-scenarios plugin-shared plugin-static scenarios)

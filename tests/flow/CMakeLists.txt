@@ -2,7 +2,6 @@ find_program(BRAID_AARCH64_COMPILER aarch64-linux-gnu-gcc)
 braid_add_module(test_etm_file SOURCES capture.cpp LIBRARIES braid_simulator braid_test_support)
 braid_add_test(flow SOURCES corpus_test.cpp flow_test.cpp folded_test.cpp limits_test.cpp
                LIBRARIES braid_test_etm_file braid_test_perf_data)
-set_target_properties(test-flow PROPERTIES UNITY_BUILD ON)
 add_dependencies(test-flow braid example-shop)
 
 if(BRAID_AARCH64_COMPILER)

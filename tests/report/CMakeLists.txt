@@ -1,7 +1,5 @@
 braid_add_test(report SOURCES export_test.cpp hostile_test.cpp interruption_test.cpp report_test.cpp script.cpp
                LIBRARIES braid_test_recording nlohmann_json::nlohmann_json)
-# One unit, because each would read the JSON and the test headers again.
-set_target_properties(test-report PROPERTIES UNITY_BUILD ON)
 target_compile_definitions(test-report PRIVATE BRAID_ARROW="${BRAID_ARROW}")
 add_executable(hostile programs/hostile.c)
 target_compile_options(hostile PRIVATE -finstrument-functions)
