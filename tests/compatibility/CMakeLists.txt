@@ -7,11 +7,11 @@ braid_add_program(lttng-0.1 SOURCES 0.1/lttng.c LIBRARIES braid::lttng)
 target_include_directories(lttng-0.1 PRIVATE 0.1)
 set(programs trace-c-0.1 trace-cpp-0.1 lttng-0.1)
 
-# These have the libraries' sanitizers.
+# These have the libraries' sanitizers, whose C++ part even a C program must link.
 foreach(reader timeline.c timeline.cpp binding.cpp coresight.cpp)
     string(REPLACE . - name ${reader})
     add_executable(${name}-0.1 0.1/${reader})
-    set_target_properties(${name}-0.1 PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/programs)
+    set_target_properties(${name}-0.1 PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/programs LINKER_LANGUAGE CXX)
     target_compile_options(${name}-0.1 PRIVATE -O0)
     target_link_libraries(${name}-0.1 PRIVATE $<IF:$<STREQUAL:${name},coresight-cpp>,braid::coresight,braid::timeline>)
     list(APPEND programs ${name}-0.1)
