@@ -5,6 +5,7 @@
 #include "export/formats.hpp"
 #include "export/tracks.hpp"
 #include "export/values.hpp"
+#include "export/writer.hpp"
 
 namespace braid::exports {
 namespace {
@@ -48,9 +49,8 @@ public:
             out = put_argument(out, "value", timeline::Value::real(event.value));
         }
         if (event.event) {
-            for (const timeline::Field& field : event.event->event_class->fields()) {
-                if (field.use != timeline::Field::Use::hidden)
-                    out = put_argument(out, field.name, (*event.event)[field]);
+            for (const auto& [name, field] : arguments_.get(*event.event->event_class, flat_fields)) {
+                out = put_argument(out, name, (*event.event)[*field]);
             }
         }
         for (const auto& [name, value] : event.details) {
@@ -92,6 +92,7 @@ private:
     timeline::Time start_;
     /// By track.
     std::vector<Snippet> places_;
+    PlanCache<std::vector<NamedField>> arguments_;
     bool is_first_ = true;
     bool has_arguments_ = false;
 };

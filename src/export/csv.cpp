@@ -80,17 +80,11 @@ private:
     Plan make_plan(const timeline::EventClass& event_class) {
         const char* end = put_cell(scratch_, scratch_.begin(), event_class.name);
         Plan plan{.name = Snippet("," + std::string(static_cast<const char*>(scratch_.begin()), end) + ",")};
+        std::vector<NamedField> others = flat_fields(event_class);
         for (const std::string& name : columns_) {
-            const auto index = event_class.type->find(name);
-            plan.columns.push_back(index ? &event_class.fields()[*index] : nullptr);
-        }
-        std::vector<const timeline::Field*> others;
-        for (const timeline::Field& field : event_class.fields()) {
-            const bool shadowed = &event_class.fields()[*event_class.type->find(field.name)] != &field;
-            if (field.use != timeline::Field::Use::hidden && !shadowed &&
-                std::ranges::count(plan.columns, &field) == 0) {
-                others.push_back(&field);
-            }
+            const auto found = std::ranges::find(others, name, &NamedField::name);
+            plan.columns.push_back(found == others.end() ? nullptr : found->field);
+            if (found != others.end()) others.erase(found);
         }
         plan.others = json_members(others);
         return plan;
@@ -120,13 +114,11 @@ private:
 std::unique_ptr<Writer> csv_writer(OutputBuffer::Sink sink, const timeline::Catalog& catalog,
                                    const timeline::Filter& filter) {
     std::vector<std::string> columns;
-    std::set<std::string_view> taken;
+    std::set<std::string> taken;
     for (const timeline::EventClass& event_class : catalog.classes()) {
         if (!filter.has_globs() || !filter.selects(event_class)) continue;
-        for (const timeline::Field& field : event_class.fields()) {
-            if (field.use != timeline::Field::Use::hidden && taken.insert(field.name).second) {
-                columns.push_back(field.name);
-            }
+        for (const NamedField& shown : flat_fields(event_class)) {
+            if (taken.insert(shown.name).second) columns.push_back(shown.name);
         }
     }
     return std::make_unique<CsvWriter>(std::move(sink), std::move(columns));

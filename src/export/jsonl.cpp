@@ -38,11 +38,11 @@ private:
     };
 
     static Plan make_plan(const timeline::EventClass& event_class) {
-        std::vector<const timeline::Field*> payload;
-        std::vector<const timeline::Field*> context;
+        std::vector<NamedField> payload;
+        std::vector<NamedField> context;
         for (const timeline::Field& field : event_class.fields()) {
-            if (field.use == timeline::Field::Use::payload) payload.push_back(&field);
-            if (field.use == timeline::Field::Use::context) context.push_back(&field);
+            if (field.use == timeline::Field::Use::payload) payload.push_back({field.name, &field});
+            if (field.use == timeline::Field::Use::context) context.push_back({field.name, &field});
         }
         return {Snippet("\"name\":" + json_string(event_class.name)), json_members(payload),
                 json_members(context)};

@@ -7,6 +7,7 @@
 #include "export/formats.hpp"
 #include "export/tracks.hpp"
 #include "export/values.hpp"
+#include "export/writer.hpp"
 
 namespace braid::exports {
 namespace {
@@ -93,7 +94,11 @@ public:
         } else if (event.kind != TrackEvent::Kind::end) {
             add_text(body, event_field::name, event.name);
         }
-        if (event.event) add_members(body, event_field::annotations, event.event->fields());
+        if (event.event) {
+            for (const auto& [name, field] : arguments_.get(*event.event->event_class, flat_fields)) {
+                add_member(body, event_field::annotations, name, (*event.event)[*field]);
+            }
+        }
         for (const auto& [name, value] : event.details) {
             add_member(body, event_field::annotations, name, value);
         }
@@ -129,11 +134,11 @@ private:
         add_value(annotation, value);
     }
 
-    void add_members(pbf_writer& message, unsigned field, const timeline::Value& structure) {
+    void add_members(pbf_writer& annotation, const timeline::Value& structure) {
         for (std::size_t index = 0; index < structure.size(); ++index) {
             const timeline::Field& member = structure.type().fields[index];
             if (member.use != timeline::Field::Use::hidden)
-                add_member(message, field, member.name, structure[index]);
+                add_member(annotation, annotation_field::members, member.name, structure[index]);
         }
     }
 
@@ -157,7 +162,7 @@ private:
             case Kind::text:
                 return add_text(annotation, field::text, value.as_text());
             case Kind::structure:
-                add_members(annotation, field::members, value);
+                add_members(annotation, value);
                 break;
             case Kind::array:
                 for (std::size_t index = 0; index < value.size(); ++index) {
@@ -177,6 +182,7 @@ private:
     std::string bytes_;
     std::string repaired_;
     std::vector<bool> interned_;
+    PlanCache<std::vector<NamedField>> arguments_;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <cmath>
+#include <set>
 #include <utility>
 
 #include "base/escape.hpp"
@@ -132,11 +133,26 @@ LabelledField::LabelledField(const timeline::Field* shown, Snippet text)
     mask = ~std::uint64_t{0} >> (is_signed ? 0 : shift);
 }
 
-std::vector<LabelledField> json_members(const std::vector<const timeline::Field*>& fields) {
+std::vector<NamedField> flat_fields(const timeline::EventClass& event_class) {
+    using Use = timeline::Field::Use;
+    std::set<std::string_view> payload;
+    for (const timeline::Field& field : event_class.fields()) {
+        if (field.use == Use::payload) payload.insert(field.name);
+    }
+    std::vector<NamedField> fields;
+    for (const timeline::Field& field : event_class.fields()) {
+        if (field.use == Use::hidden) continue;
+        const bool is_shadowed = field.use == Use::context && payload.contains(field.name);
+        fields.push_back({is_shadowed ? "context." + field.name : field.name, &field});
+    }
+    return fields;
+}
+
+std::vector<LabelledField> json_members(const std::vector<NamedField>& fields) {
     std::vector<LabelledField> members;
     members.reserve(fields.size());
-    for (const timeline::Field* field : fields) {
-        members.emplace_back(field, Snippet((members.empty() ? "" : ",") + json_string(field->name) + ":"));
+    for (const auto& [name, field] : fields) {
+        members.emplace_back(field, Snippet((members.empty() ? "" : ",") + json_string(name) + ":"));
     }
     return members;
 }

@@ -50,8 +50,17 @@ struct LabelledField {
     std::uint64_t mask = 0;
 };
 
+struct NamedField {
+    std::string name;
+    const timeline::Field* field;
+};
+
+/// The shown fields, for a format with one namespace: a context that shares its name with a part of the
+/// payload is called `context.NAME`.
+std::vector<NamedField> flat_fields(const timeline::EventClass& event_class);
+
 /// The members of a JSON object: `"a":`, `,"b":` and so on.
-std::vector<LabelledField> json_members(const std::vector<const timeline::Field*>& fields);
+std::vector<LabelledField> json_members(const std::vector<NamedField>& fields);
 
 /// The text notation leaves out those that are absent.
 template <Notation notation>

@@ -143,6 +143,25 @@ TEST(Export, ChromeIsJsonWithMicroseconds) {
     }
 }
 
+TEST(Export, AContextAndAFieldOfOneNameBothSurvive) {
+    const TemporaryFolder folder;
+    CtfSample sample;
+    sample.metadata +=
+        "event { id = 0; name = wake; context := struct { u8 prio; }; fields := struct { u8 prio; }; };";
+    const std::string trace =
+        sample.write(folder / "trace", {sample.packet(1, sample.event(0, 1, "\x07\x09"))});
+    const auto shown = [&](const Command& arguments) {
+        return output_of(braid_command(arguments + Command{trace}));
+    };
+    EXPECT_EQ(decode_perfetto({trace})["100/101"], R"(1 INSTANT"wake" "prio"=9 "context.prio"=7; )");
+    EXPECT_NE(shown({"export", "--to", "chrome", "-o", "-"}).find(R"("args":{"prio":9,"context.prio":7})"),
+              std::string::npos);
+    EXPECT_EQ(split_lines(shown({"print", "--format", "csv"})).at(1),
+              R"(1,wake,100,101,,"{""prio"":9,""context.prio"":7}")");
+    EXPECT_EQ(shown({"print", "--format", "csv", "-e", "*"}),
+              "time,name,pid,tid,cpu,prio,context.prio,fields\n1,wake,100,101,,9,7,\n");
+}
+
 /// The lines of `print`, without what a CTF export adds or cannot hold.
 std::multiset<std::string> comparable_lines(const Command& arguments) {
     std::multiset<std::string> lines;

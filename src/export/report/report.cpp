@@ -14,11 +14,11 @@ using timeline::Event;
 
 /// The inside of a JSON object, or `id=3 item="tea"`.
 std::string describe_payload(const Event& event, bool json) {
-    std::vector<const timeline::Field*> payload;
+    std::vector<NamedField> payload;
     std::vector<LabelledField> labelled;
     for (const timeline::Field& field : event.event_class->fields()) {
         if (field.use != timeline::Field::Use::payload) continue;
-        payload.push_back(&field);
+        payload.push_back({field.name, &field});
         labelled.emplace_back(&field, Snippet(" " + terminal_text(field.name) + "="));
     }
     OutputBuffer buffer;
