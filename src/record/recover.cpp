@@ -53,6 +53,12 @@ void repair_streams(const std::string& folder) {
     unlink((folder + "/events/.reserve").c_str());
 }
 
+/// A drain drops what it cannot write, so it is tried first on a copy of the pool and on the same disk.
+void rehearse(const std::string& folder, const std::string& destination) {
+    const Unfinished rehearsal(folder, destination);
+    if (!rehearsal.problem().empty()) throw Error(rehearsal.problem() + "; nothing was changed");
+}
+
 /// Returns how many events were still in the pool.
 std::uint64_t drain_leftovers(const std::string& folder, const std::string& destination) {
     const PoolFile pool(folder, PoolFile::Access::shared);
@@ -95,6 +101,7 @@ void recover(const std::string& folder) {
     const bool is_flight_recorder = destination != folder;
     std::uint64_t events = 0;
     if (access(pool.c_str(), F_OK) == 0) {
+        rehearse(folder, destination);
         events = drain_leftovers(folder, destination);
     } else {
         repair_streams(folder);

@@ -1,5 +1,7 @@
 #include "record/unfinished.hpp"
 
+#include <sys/stat.h>
+
 #include <filesystem>
 
 #include "base/error.hpp"
@@ -18,14 +20,13 @@ std::string data_folder(const std::string& folder) {
     return !pool.empty() && access(held_path(pool).c_str(), F_OK) == 0 ? held_path(pool) : folder;
 }
 
-Unfinished::Unfinished(const std::string& folder) {
+Unfinished::Unfinished(const std::string& folder, const std::string& scratch_parent) {
     if (PoolFile::find(folder).empty()) return;
     try {
-        read_pool(folder);
+        read_pool(folder, scratch_parent);
     } catch (const Error& error) {
         // It may have been finished just now.
-        if (!PoolFile::find(folder).empty())
-            note_ = std::string(error.what()) + "; the last events may be missing";
+        if (!PoolFile::find(folder).empty()) problem_ = error.what();
     }
 }
 
@@ -33,7 +34,7 @@ Unfinished::~Unfinished() {  // NOLINT(bugprone-exception-escape): only for want
     if (!scratch_.empty()) remove_tree(scratch_);
 }
 
-void Unfinished::read_pool(const std::string& folder) {
+void Unfinished::read_pool(const std::string& folder, const std::string& scratch_parent) {
     const bool has_recorder = PoolFile::has_recorder(folder);
     const PoolFile pool(folder, PoolFile::Access::copy);
     tracer::Ledger& ledger = pool.ledger();
@@ -50,20 +51,25 @@ void Unfinished::read_pool(const std::string& folder) {
     // A live recorder is never more than a tenth of a second behind.
     if (has_recorder) return;
 
+    const std::string parent =
+        scratch_parent.empty() ? std::filesystem::temp_directory_path().string() : scratch_parent;
+    const auto refuse = [&](int failure) {
+        throw Error("cannot write the buffer's events to " + parent + ": " + describe_errno(failure));
+    };
+    std::string scratch = parent + "/.braid-XXXXXX";
+    if (!mkdtemp(scratch.data())) refuse(errno);
+    scratch_ = scratch;
+    if (mkdir((scratch_ + "/events").c_str(), 0700) != 0) refuse(errno);
+    leftovers_ = scratch_ + "/events";
+    ledger.write_error = 0;
+    tracer::Drain drain(pool.pool(), ledger, nullptr, scratch_.c_str());
+    if (drain.split()) drain.flush();
+    if (ledger.write_error) refuse(static_cast<int>(ledger.write_error));
     if (!PoolFile::has_members(folder)) {
         note_ = folder +
                 " was not finished; braid reads all of it, and other tools will after 'braid recover " +
                 folder + "'";
     }
-    std::string scratch = std::filesystem::temp_directory_path() / "braid-XXXXXX";
-    if (!mkdtemp(scratch.data())) throw_errno("cannot create " + scratch);
-    scratch_ = scratch;
-    leftovers_ = scratch_ + "/events";
-    std::filesystem::create_directory(leftovers_);
-    ledger.write_error = 0;
-    tracer::Drain drain(pool.pool(), ledger, nullptr, scratch_.c_str());
-    if (drain.split()) drain.flush();
-    if (ledger.write_error) throw_errno("cannot write to " + scratch_, static_cast<int>(ledger.write_error));
 }
 
 std::uint64_t Unfinished::valid_size(const std::string& trace, const std::string& name) const {

@@ -13,7 +13,8 @@ std::string data_folder(const std::string& folder);
 /// Lets a reader see a recording that is still running, or whose recorder was killed, without changing it.
 class Unfinished {
 public:
-    explicit Unfinished(const std::string& folder);
+    /// `leftovers` lies in `scratch_parent`, or by default with the temporary files.
+    explicit Unfinished(const std::string& folder, const std::string& scratch_parent = "");
     Unfinished(const Unfinished&) = delete;
     Unfinished& operator=(const Unfinished&) = delete;
     ~Unfinished();
@@ -24,15 +25,18 @@ public:
     const std::string& leftovers() const { return leftovers_; }
     /// For the reader to pass on; empty if all is well.
     const std::string& note() const { return note_; }
+    /// Why the pool's events could not be had; empty if they could.
+    const std::string& problem() const { return problem_; }
 
 private:
-    void read_pool(const std::string& folder);
+    void read_pool(const std::string& folder, const std::string& scratch_parent);
 
     std::uint64_t trace_ = UINT64_MAX;
     std::map<std::string, std::uint64_t> sizes_;
     std::string scratch_;
     std::string leftovers_;
     std::string note_;
+    std::string problem_;
 };
 
 }  // namespace braid::record

@@ -5,10 +5,13 @@
 namespace braid::timeline {
 
 void Warnings::damage(const std::string& file, std::uint64_t offset, const std::string& problem) {
+    damage(file, file + ", offset " + std::to_string(offset) + ": " + problem);
+}
+
+void Warnings::damage(const std::string& file, const std::string& message) {
     constexpr unsigned most_per_file = 5;
     unsigned& reports = reports_per_file_[file];
     if (reports > most_per_file) return;
-    const std::string message = file + ", offset " + std::to_string(offset) + ": " + problem;
     // What a file has lost since it was mapped looks like damage, but is reported as an error.
     if (given_.contains(message) || has_mapping_failed(256)) return;
     note(++reports <= most_per_file ? message : file + ": there is more damage, which is not listed");

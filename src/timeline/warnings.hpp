@@ -17,6 +17,8 @@ public:
     /// Something in `file` cannot be read as written, which fails `--strict`. Say what, and what was
     /// skipped. After the first few in a file, the rest are left out.
     void damage(const std::string& file, std::uint64_t offset, const std::string& problem);
+    /// The same, for a `message` that names its own place.
+    void damage(const std::string& file, const std::string& message);
 
     /// Worth knowing, but the input is sound.
     void note(const std::string& message);

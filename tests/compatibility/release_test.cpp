@@ -7,9 +7,9 @@
 namespace braid::test {
 namespace {
 
-std::vector<std::string> printed_lines(const std::string& trace) {
+std::vector<std::string> printed_lines(const std::string& trace, bool is_whole = true) {
     const Outcome outcome = run_braid({"print", "--strict", "--format", "jsonl", trace});
-    EXPECT_EQ(outcome.status, 0) << outcome.errors;
+    EXPECT_EQ(outcome.status, is_whole ? 0 : 1) << outcome.errors;
     std::vector<std::string> lines = split_lines(outcome.output);
     std::erase_if(
         lines, [](const std::string& line) { return line.find(R"("name":"braid:)") != std::string::npos; });
@@ -53,7 +53,7 @@ TEST(Release, ItsUnfinishedRecordingOfPpc32IsLeftToThatRecorder) {
     const std::string before = fingerprint(unpacked.trace);
     std::vector<std::string> in_files = expected_lines("unfinished-ppc32");
     in_files.resize(in_files.size() / 2);
-    EXPECT_EQ(printed_lines(unpacked.trace), in_files);
+    EXPECT_EQ(printed_lines(unpacked.trace, false), in_files);
     for (const char* command : {"print", "recover"}) {
         EXPECT_THAT(run_braid({command, unpacked.trace}).errors,
                     testing::HasSubstr("has another byte order"));

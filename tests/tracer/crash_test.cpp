@@ -106,6 +106,21 @@ TEST(Crash, RecoveryGoesOnInANewTraceWhereTheDiskLostTheEndOfAFile) {
     require_babeltrace_agrees(recording.trace);
 }
 
+TEST(Crash, RecoveryOnAFullDiskWaitsForRoom) {
+    const Command unshared{"unshare", "--map-root-user", "--mount"};
+    if (run(unshared + Command{"true"}).status != 0) GTEST_SKIP() << "needs a mount namespace";
+    const Recording recording;
+    const std::string script = R"(mkdir "$0" && mount -t tmpfs -o size=256M disk "$0" || exit
+                                  BRAID_OUTPUT="$0/trace" "$1" die 9000
+                                  fallocate -l "$(df -B1 --output=avail "$0" | tail -1)" "$0/ballast"
+                                  "$2" recover "$0/trace" && exit 1
+                                  rm "$0/ballast" && "$2" recover "$0/trace" && cp -r "$0/trace" "$3")";
+    const Outcome outcome = run(unshared + Command{"sh", "-c", script, recording / "disk", program("scenarios"), build_path("bin/braid"), recording.trace});
+    ASSERT_EQ(outcome.status, 0) << outcome.errors;
+    EXPECT_THAT(outcome.errors, testing::HasSubstr("No space left on device; nothing was changed"));
+    EXPECT_EQ(count_ticks(recording.trace), 9000U);
+}
+
 TEST(Crash, ADamagedLedgerIsRefusedAndLeftAsItIs) {
     using tracer::Ledger;
     const Recording recording;
@@ -124,6 +139,7 @@ TEST(Crash, ADamagedLedgerIsRefusedAndLeftAsItIs) {
         EXPECT_THAT(run_braid_capped({"recover", recording.trace}).errors, testing::HasSubstr("sound ledger"))
             << place;
         EXPECT_THAT(run_braid_capped({"info", recording.trace}).errors, testing::HasSubstr("may be missing"));
+        EXPECT_EQ(run_braid({"print", "--strict", recording.trace}).status, 1);
         EXPECT_TRUE(read_file(path) == damaged);
     }
 }

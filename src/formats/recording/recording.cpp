@@ -39,6 +39,8 @@ std::vector<ctf::Trace> open_event_traces(const std::string& folder, const std::
     std::vector<std::pair<std::string, std::string>> failures;
     const record::Unfinished unfinished(recording);
     if (!unfinished.note().empty()) context.warnings.note(unfinished.note());
+    if (!unfinished.problem().empty())
+        context.warnings.damage(recording, unfinished.problem() + "; the last events may be missing");
     std::vector<FolderEntry> entries = list_folder(events);
     if (!unfinished.leftovers().empty())
         std::ranges::move(list_folder(unfinished.leftovers()), std::back_inserter(entries));
