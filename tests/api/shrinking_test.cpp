@@ -13,7 +13,7 @@
 #include "formats/lttng0/sub_buffer.hpp"
 #include "formats/perf/writer.hpp"
 #include "support/ctf_sample.hpp"
-#include "support/process.hpp"
+#include "support/recording.hpp"
 #include "symbols/elf_file.hpp"
 
 namespace braid::test {
@@ -136,6 +136,22 @@ TEST_F(Shrinking, EveryCommandFailsAndGivesNoResult) {
             EXPECT_NE(access((folder / "out").c_str(), F_OK), 0);
         }
     }
+}
+
+TEST_F(Shrinking, TheViewerAnswersWithAnError) {
+    const ShrinkingTrace& trace = traces.front();
+    Process viewer({build_path("bin/braid"), "view", trace.path});
+    ASSERT_TRUE(eventually([&] { return viewer.output_so_far().ends_with('\n'); }));
+    const std::string address = split_lines(viewer.output_so_far()).front();
+    const auto list_events = [&] {
+        return run({"curl", "-sS", "--noproxy", "*", "-w", " %{http_code}",
+                    address + "events?from=0&to=3000"})
+            .output;
+    };
+    ASSERT_TRUE(list_events().ends_with(" 200"));
+    ASSERT_EQ(truncate(trace.file.c_str(), 0), 0);
+    const std::string answer = list_events();
+    EXPECT_TRUE(answer.starts_with(trace.complaint()) && answer.ends_with(" 500")) << answer;
 }
 
 TEST_F(Shrinking, DecodingFails) {

@@ -182,6 +182,16 @@ TEST(Hostile, SpansPastTheLimitsCountAsUnfinished) {
     }
 }
 
+TEST(Hostile, AHugeProcessorNumberCostsNothingAndItsThreadKeepsItsStates) {
+    Script script;
+    script.add(1000, {101, INT32_MAX}, "braid:switch", {{"direction", "in"}});
+    script.add(4000, {101, INT32_MAX}, "braid:switch", {{"direction", "out"}});
+    const Outcome outcome = run_braid_capped({"export", script.write(), "--to", "chrome", "-o", "-"});
+    EXPECT_EQ(outcome.status, 0) << outcome.errors;
+    EXPECT_NE(outcome.output.find(R"("ph":"B","name":"running")"), std::string::npos) << outcome.output;
+    EXPECT_EQ(outcome.output.find("CPU 2147483647"), std::string::npos) << outcome.output;
+}
+
 TEST(Hostile, TooManyMachinesAreRefused) {
     const TemporaryFolder folder;
     for (int machine = 0; machine <= 200; ++machine) {

@@ -125,6 +125,17 @@ TEST(ViewSession, EachMachineHasItsOwnThreadsAndMarks) {
     }
 }
 
+TEST(ViewSession, ALongMarkIsCutOnlyInItsLabel) {
+    const test::TemporaryFolder folder;
+    const std::string message(300, 'm');
+    test::CtfSample sample;
+    sample.declare("mark:%s", "string arg1;", "braid:mark");
+    Viewed viewed(sample.write(folder.path(), {sample.packet(0, sample.event(0, 7, message + '\0'))}));
+    const json item = viewed.ask("item", {{"track", "0"}, {"lane", "0"}, {"number", "0"}});
+    EXPECT_EQ(viewed.state["names"][name_of(item["label"])], "mark: " + message.substr(0, 200));
+    EXPECT_EQ(item["events"][0]["fields"][0][1], message);
+}
+
 TEST(ViewSession, WrongRequestsAreExplained) {
     const test::TemporaryFolder folder;
     Viewed viewed(write_overlapping(folder.path()));
