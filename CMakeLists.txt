@@ -1,5 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
-project(braid VERSION 0.1.0 LANGUAGES C CXX)
+
+file(STRINGS include/braid/version.h version REGEX "BRAID_VERSION_[A-Z]+ [0-9]")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/braid/version.h)
+list(TRANSFORM version REPLACE "[^0-9]" "")
+list(JOIN version . version)
+project(braid VERSION ${version} LANGUAGES C CXX)
 
 include(CMakeDependentOption)
 option(BRAID_BUILD_RECORDER "Build braid-record" ${PROJECT_IS_TOP_LEVEL})

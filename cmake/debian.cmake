@@ -67,7 +67,7 @@ braid_add_package(timeline-dev NAME libbraid-timeline-dev SECTION libdevel SUMMA
     DESCRIPTION "These are the C and C++ headers of the library that reads traces."
     PARTS ${timeline} libbraid-common-dev)
 braid_add_package(common-dev NAME libbraid-common-dev SECTION libdevel SUMMARY "development files that braid's libraries share"
-    DESCRIPTION "These are the CMake package and the header of the C++ error type.")
+    DESCRIPTION "These are the CMake package, and the headers of the version and the C++\nerror type.")
 
 # `record --functions` preloads the tracer.
 braid_add_package(recorder NAME braid-record SECTION devel SUMMARY "recorder of program, kernel and instruction trace"

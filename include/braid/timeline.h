@@ -5,6 +5,8 @@
 #ifndef BRAID_TIMELINE_H
 #define BRAID_TIMELINE_H
 
+#include <braid/version.h>
+
 #include <stddef.h>
 #include <stdint.h>
 

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <braid/version.h>
 #include <braid/error.hpp>
 
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <memory>
 #include <optional>
 #include <string>
@@ -74,6 +76,10 @@ struct RawRecord {
 /// A view that lasts until its timeline next moves.
 class __attribute__((visibility("default"))) Event {
 public:
+    /// A copy would dangle.
+    Event(const Event&) = delete;
+    Event& operator=(const Event&) = delete;
+
     /// Nanoseconds on the timeline's clock; nothing in a trace without one.
     std::optional<std::int64_t> time() const noexcept;
     /// It lasts as long as the timeline. Loss is an event too: `braid:lost`, with a field `count`.
@@ -147,19 +153,29 @@ public:
     /// Also true if a file has shrunk, so ask it after stopping early.
     bool found_damage() const noexcept;
 
-    /// For `for (const Event& event : timeline)`, which goes on from the current place.
+    /// For `for (const Event& event : timeline)` and standard algorithms, which go on from the current place.
     class Iterator {
     public:
+        using iterator_category = std::input_iterator_tag;
+        using value_type = Event;
+        using difference_type = std::ptrdiff_t;
+        using pointer = const Event*;
+        using reference = const Event&;
+
+        Iterator() = default;
         const Event& operator*() const { return *event_; }
+        const Event* operator->() const { return event_; }
         Iterator& operator++() { return *this = timeline_->begin(); }
+        /// Returns nothing, since the event before is gone.
+        void operator++(int) { ++*this; }
         bool operator==(const Iterator& other) const { return event_ == other.event_; }
         bool operator!=(const Iterator& other) const { return event_ != other.event_; }
 
     private:
         friend class Timeline;
         Iterator(Timeline* timeline, const Event* event) : timeline_(timeline), event_(event) {}
-        Timeline* timeline_;
-        const Event* event_;
+        Timeline* timeline_ = nullptr;
+        const Event* event_ = nullptr;
     };
     Iterator begin() { return {this, next()}; }
     Iterator end() { return {this, nullptr}; }

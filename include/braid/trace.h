@@ -18,6 +18,7 @@
 
 #include <braid/detail/event.h>
 #include <braid/detail/place.h>
+#include <braid/version.h>
 
 /* BRAID_EVENT(provider, name, (type, field)...): declares an event with up to 32 fields, at file or
  * namespace scope. */

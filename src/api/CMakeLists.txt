@@ -1,4 +1,4 @@
-braid_add_module(api SOURCES following.cpp formats.cpp traces.cpp LIBRARIES braid_ctf braid_decode braid_ftrace braid_lttng0 braid_perf braid_recording)
+braid_add_module(api SOURCES following.cpp formats.cpp traces.cpp LIBRARIES braid_capture braid_ctf braid_ftrace braid_lttng0 braid_perf braid_recording)
 
 # Shared only, so that its users need not know what the readers link.
 add_library(braid_timeline_library SHARED binding.cpp c_interface.cpp timeline.cpp)

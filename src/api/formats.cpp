@@ -11,7 +11,7 @@
 #include "base/folder.hpp"
 #include "base/mapped_file.hpp"
 #include "base/output.hpp"
-#include "decode/open.hpp"
+#include "formats/capture/open.hpp"
 #include "formats/ctf/trace.hpp"
 #include "formats/ftrace/open.hpp"
 #include "formats/lttng0/open.hpp"
@@ -30,7 +30,7 @@ std::vector<Source> open_recording(const Input& input, Context& context) {
 }
 
 /// Tried in this order, before CTF.
-constexpr Opener openers[] = {open_recording, perf::open, ftrace::open, lttng0::open, decode::open_snapshot};
+constexpr Opener openers[] = {open_recording, perf::open, ftrace::open, lttng0::open, capture::open_snapshot};
 
 std::vector<Source> open_single_trace(const Input& input, Context& context) {
     for (const Opener opener : openers) {

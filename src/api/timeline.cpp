@@ -107,6 +107,8 @@ FieldHandle::operator bool() const noexcept {
     return bound && std::ranges::any_of(bound->fields, std::identity());
 }
 
+static_assert(std::ranges::input_range<Timeline>);
+
 std::optional<std::int64_t> Event::time() const noexcept {
     const timeline::Time time = Access::inner(*this).time;
     return time == timeline::no_time ? std::nullopt : std::optional(time);

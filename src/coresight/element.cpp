@@ -3,6 +3,8 @@
 
 #include <iterator>
 
+#include "coresight/access.hpp"
+
 namespace braid::coresight {
 
 Context Element::context() const {
@@ -15,12 +17,12 @@ Context Element::context() const {
             .has_vmid = (count & 1 << 12) != 0};
 }
 
-void Element::set_context(const Context& context) {
-    start = context.context_id;
-    end = context.vmid;
-    count = static_cast<std::uint8_t>(context.exception_level) |
-            static_cast<unsigned>(context.security) << 8 | context.is_64_bit << 10 |
-            context.has_context_id << 11 | context.has_vmid << 12;
+void set_context(Element& element, const Context& context) {
+    element.start = context.context_id;
+    element.end = context.vmid;
+    element.count = static_cast<std::uint8_t>(context.exception_level) |
+                    static_cast<unsigned>(context.security) << 8 | context.is_64_bit << 10 |
+                    context.has_context_id << 11 | context.has_vmid << 12;
 }
 
 std::string_view describe(Reason reason) {

@@ -5,6 +5,9 @@
 #include <cerrno>
 #include <filesystem>
 #include <fstream>
+#include <vector>
+
+#include "coresight/access.hpp"
 
 namespace braid::coresight {
 
@@ -22,13 +25,40 @@ std::uint8_t Space::of(const Context& context) {
     }
 }
 
+struct Memory::State {
+    struct Piece {
+        Window window;
+        Scope scope;
+        std::shared_ptr<const void> owner;
+    };
+
+    std::vector<Piece> pieces;
+    Reader reader;
+    bool has_spaces = false;
+    bool has_context_ids = false;
+    bool has_vmids = false;
+};
+
+Memory::Memory() : state_(std::make_unique<State>()) {}
+Memory::Memory(const Memory& other) : state_(std::make_unique<State>(*other.state_)) {}
+Memory::~Memory() = default;
+
+Memory& Memory::operator=(const Memory& other) {
+    if (this != &other) *state_ = *other.state_;
+    return *this;
+}
+
+void Memory::set_reader(Reader reader) {
+    state_->reader = std::move(reader);
+}
+
 void Memory::add(std::uint64_t address, std::span<const std::uint8_t> bytes, const Scope& scope) {
     // Nothing wraps around the end of the address space.
     if (bytes.size() > UINT64_MAX - address) bytes = bytes.first(UINT64_MAX - address);
-    pieces_.push_back({{address, bytes}, scope});
-    has_spaces_ |= scope.spaces != Space::any;
-    has_context_ids_ |= scope.context_id.has_value();
-    has_vmids_ |= scope.vmid.has_value();
+    state_->pieces.push_back({{address, bytes}, scope});
+    state_->has_spaces |= scope.spaces != Space::any;
+    state_->has_context_ids |= scope.context_id.has_value();
+    state_->has_vmids |= scope.vmid.has_value();
 }
 
 void Memory::add_file(std::uint64_t address, const std::string& path, const Scope& scope,
@@ -44,14 +74,14 @@ void Memory::add_file(std::uint64_t address, const std::string& path, const Scop
         throw Error("cannot read " + path + ": " + std::generic_category().message(errno));
     }
     add(address, *bytes, scope);
-    pieces_.back().owner = bytes;
+    state_->pieces.back().owner = bytes;
 }
 
 Memory::Window Memory::find(std::uint64_t address, const Context& context) const {
     const std::uint8_t spaces = Space::of(context);
     std::uint64_t low = 0;
     std::uint64_t high = UINT64_MAX;
-    for (const auto& [window, scope, owner] : pieces_) {
+    for (const auto& [window, scope, owner] : state_->pieces) {
         if (!(scope.spaces & spaces) || window.bytes.empty()) continue;
         if (scope.context_id && !(context.has_context_id && context.context_id == scope.context_id)) continue;
         if (scope.vmid && !(context.has_vmid && context.vmid == scope.vmid)) continue;
@@ -68,18 +98,22 @@ Memory::Window Memory::find(std::uint64_t address, const Context& context) const
     return {};
 }
 
-Context Memory::simplify(const Context& context) const {
-    if (reader_) return context;
+const Memory::Reader& MemoryAccess::reader(const Memory& memory) {
+    return memory.state_->reader;
+}
+
+Context MemoryAccess::simplify(const Memory& memory, const Context& context) {
+    if (memory.state_->reader) return context;
     Context simple;
-    if (has_spaces_) {
+    if (memory.state_->has_spaces) {
         simple.security = context.security;
         simple.exception_level = context.exception_level;
     }
-    if (has_context_ids_) {
+    if (memory.state_->has_context_ids) {
         simple.has_context_id = context.has_context_id;
         simple.context_id = context.context_id;
     }
-    if (has_vmids_) {
+    if (memory.state_->has_vmids) {
         simple.has_vmid = context.has_vmid;
         simple.vmid = context.vmid;
     }

@@ -21,12 +21,12 @@ public:
                 const Images& images)
         : trace_(trace),
           options_(options),
-          buffer_{sink.name, Input({trace.machine().name()}), sink.layout()},
+          buffer_{sink.name, capture::Input({trace.machine().name()}), sink.layout()},
           fields_(options.format, buffer_, images) {
         for (const flow::EtmUnit& unit : sink.units) {
             buffer_.source_names.push_back(unit.name);
         }
-        const std::vector<std::uint8_t> ids = chosen_ids(options);
+        const std::vector<std::uint8_t> ids = capture::chosen_ids(options);
         for (std::size_t id = 0; id < wanted_.size(); ++id) {
             wanted_[id] = ids.empty() || std::ranges::find(ids, id) != ids.end();
         }
@@ -69,9 +69,13 @@ public:
 private:
     /// Without the processors that never wrote, of which there may be hundreds.
     Buffer shown() const {
-        Buffer busy{
-            buffer_.name, Input({buffer_.input.name()}), {buffer_.layout.framing}, {}, !wanted_.all(), {},
-            buffer_.parts};
+        Buffer busy{buffer_.name,
+                    capture::Input({buffer_.input.name()}),
+                    {buffer_.layout.framing},
+                    {},
+                    !wanted_.all(),
+                    {},
+                    buffer_.parts};
         for (std::size_t index = 0; index < buffer_.layout.sources.size(); ++index) {
             const coresight::Source& source = buffer_.layout.sources[index];
             const std::size_t id = source.id.value_or(0);

@@ -8,9 +8,9 @@
 #include "base/output.hpp"
 #include "base/progress.hpp"
 #include "decode/flow_output.hpp"
-#include "decode/open.hpp"
 #include "decode/summary.hpp"
 #include "decode/writers.hpp"
+#include "formats/capture/open.hpp"
 
 namespace braid::decode {
 namespace {
@@ -116,7 +116,10 @@ coresight::Statistics decode_buffer(const Options& options, Buffer& buffer, cons
 
 }  // namespace
 
-int run(const Options& options) {
+int run(Options options) {
+    options.names_functions =
+        options.format == Format::text || options.format == Format::jsonl || options.calls;
+    options.lists_idle_cycles = options.format == Format::opencsd;
     if (options.packets && options.format == Format::opencsd) {
         throw UsageError("--format opencsd has no packets; use text or jsonl with --packets");
     }
@@ -131,10 +134,14 @@ int run(const Options& options) {
     timeline::Context context{
         {.sysroot = options.sysroot, .vmlinux = options.vmlinux, .images = options.images},
         timeline::Warnings(options.warn)};
-    std::shared_ptr<flow::Trace> trace = open_perf_data(options, context);
+    std::shared_ptr<flow::Trace> trace = capture::open_perf_data(options, context);
+    if (trace && !options.ids.empty() && (options.calls || options.disassemble))
+        throw UsageError(
+            "threads move between a perf.data's trace IDs, so --id does not go with --calls or "
+            "--disassemble");
     if (!trace && !options.vmlinux.empty())
         throw UsageError("--vmlinux is for a perf.data; give the kernel with --image");
-    if (!trace && follows_threads) trace = open_capture(options, context.warnings);
+    if (!trace && follows_threads) trace = capture::open_capture(options, context.warnings);
     if (trace) {
         const bool is_whole = options.calls         ? print_calls(*trace, options)
                               : options.disassemble ? print_instructions(*trace, options)
@@ -143,7 +150,7 @@ int run(const Options& options) {
         return options.strict && (!is_whole || context.warnings.found_damage()) ? 1 : 0;
     }
 
-    Capture capture(options);
+    capture::Capture capture(options);
     bool is_damaged = capture.is_incomplete();
     for (Buffer& buffer : capture.buffers()) {
         if (options.format == Format::text && capture.buffers().size() > 1) {

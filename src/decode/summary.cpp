@@ -13,6 +13,8 @@
 namespace braid::decode {
 namespace {
 
+using capture::Buffer;
+
 using coresight::Reason;
 
 constexpr std::size_t gaps_listed = 16;
@@ -149,7 +151,8 @@ std::string silent_ids(const Buffer& buffer, const coresight::Statistics& statis
 
 std::string summarise(const Buffer& buffer, const coresight::Statistics& statistics, const Totals& totals) {
     const std::string title = buffer.name.empty() ? buffer.input.name() : "buffer " + buffer.name;
-    std::string text = fmt::format("{}, framing {}\n", terminal_text(title), name_of(buffer.layout.framing));
+    std::string text =
+        fmt::format("{}, framing {}\n", terminal_text(title), capture::name_of(buffer.layout.framing));
     if (statistics.unassigned_bytes != 0) {
         text += "  " + counted(statistics.unassigned_bytes, "byte") +
                 " before a trace ID or outside whole frames\n";

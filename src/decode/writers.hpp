@@ -2,11 +2,15 @@
 
 #include <unordered_map>
 
-#include "decode/capture.hpp"
+#include "decode/options.hpp"
 #include "decode/text_buffer.hpp"
 #include "flow/machine.hpp"
+#include "formats/capture/capture.hpp"
 
 namespace braid::decode {
+
+using capture::Buffer;
+using capture::Images;
 
 inline std::string_view name_of(coresight::Isa isa) {
     constexpr std::string_view names[] = {"A32", "T32", "A64", "ThumbEE", "Jazelle", "unknown"};

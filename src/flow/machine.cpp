@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/sort_stably.hpp"
+#include "coresight/access.hpp"
 
 namespace braid::flow {
 namespace {
@@ -153,7 +154,7 @@ Owner Machine::owner(const Thread& thread, std::int32_t cpu, Time moment) {
 
 Space& Machine::with_dumps(const Thread& thread, const coresight::Memory& dumps,
                            const coresight::Context& context) {
-    const coresight::Context simple = dumps.simplify(context);
+    const coresight::Context simple = coresight::MemoryAccess::simplify(dumps, context);
     for (Space* space : dump_spaces_) {
         if (space->dumps_ == &dumps && space->context_ == simple && space->program_ == thread.space->program_)
             return *space;

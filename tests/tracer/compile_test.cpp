@@ -64,6 +64,17 @@ TEST_P(Compiler, MistakesAreReadableErrors) {
     }
 }
 
+TEST_P(Compiler, AnUnknownFieldTypeIsOneShortError) {
+    for (const std::string type : {"uint32_t", "const char*", "array(int, 4)", "native(size_t)"}) {
+        const std::string errors =
+            compile({"-fsyntax-only", "-"},
+                    "#include <braid/trace.h>\nBRAID_EVENT(shop, order, (u8, id), (" + type + ", price));")
+                .errors;
+        EXPECT_THAT(errors, testing::HasSubstr("braid: the field price has an unknown type; use u8")) << type;
+        EXPECT_EQ(errors.find("error:"), errors.rfind("error:")) << errors;
+    }
+}
+
 #ifdef __x86_64__
 TEST_P(Compiler, AnEventThatIsOffIsOneLoadAndOneBranch) {
     const std::string assembly =

@@ -38,6 +38,9 @@ struct Config {
     /// towards the next range.
     bool lists_idle_cycles = false;
 
+    /// Room for the registers and options of later versions. Leave it zero.
+    std::uint32_t reserved[16] = {};
+
     /// Typical registers for a protocol.
     static Config for_protocol(Protocol protocol);
 

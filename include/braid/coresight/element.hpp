@@ -81,6 +81,7 @@ std::string_view name_of(ElementKind kind);
 
 /// One thing that happened, whatever protocol reported it.
 struct Element {
+    /// Look at `kind` first: one that a later version adds may give these bits other meanings.
     enum Flag : std::uint16_t {
         taken = 1 << 0,        ///< The range's last instruction passed its condition
         conditional = 1 << 1,  ///< As in `Instruction`
@@ -120,7 +121,6 @@ struct Element {
     std::uint16_t channel() const { return static_cast<std::uint16_t>(count); }
     std::uint16_t master() const { return static_cast<std::uint16_t>(count >> 16); }
     Context context() const;
-    void set_context(const Context& context);
 
     bool operator==(const Element&) const = default;
 };

@@ -8,7 +8,6 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <vector>
 
 #pragma GCC visibility push(default)
 namespace braid::coresight {
@@ -41,6 +40,8 @@ struct Scope {
     std::optional<std::uint32_t> vmid = {};
 };
 
+struct [[gnu::visibility("hidden")]] MemoryAccess;
+
 /// The code that was traced. Where pieces overlap, the one added first wins.
 class Memory {
 public:
@@ -53,6 +54,11 @@ public:
         std::span<const std::uint8_t> bytes;
     };
 
+    Memory();
+    Memory(const Memory& other);
+    Memory& operator=(const Memory& other);
+    ~Memory();
+
     /// `bytes` is not copied, and must outlive every decoder that uses it.
     void add(std::uint64_t address, std::span<const std::uint8_t> bytes, const Scope& scope = {});
 
@@ -62,27 +68,15 @@ public:
 
     /// Serves what no piece holds. A decoder delivers each `context` element before it reads in that context,
     /// and remembers the answers per source and context until `Decoder::forget_code`.
-    void set_reader(Reader reader) { reader_ = std::move(reader); }
-    const Reader& reader() const { return reader_; }
+    void set_reader(Reader reader);
 
     /// The unbroken stretch of one piece around `address`; empty if no piece holds it.
     Window find(std::uint64_t address, const Context& context) const;
 
-    /// `context` without the parts that make no difference to what it sees.
-    Context simplify(const Context& context) const;
-
 private:
-    struct Piece {
-        Window window;
-        Scope scope;
-        std::shared_ptr<const void> owner;
-    };
-
-    std::vector<Piece> pieces_;
-    Reader reader_;
-    bool has_spaces_ = false;
-    bool has_context_ids_ = false;
-    bool has_vmids_ = false;
+    friend struct MemoryAccess;
+    struct [[gnu::visibility("hidden")]] State;
+    std::unique_ptr<State> state_;
 };
 
 }  // namespace braid::coresight

@@ -35,10 +35,22 @@
 #define BRAID_TYPE_ptr BRAID_NATIVE_(POINTER_KIND, uintptr_t, "ptr")
 #define BRAID_TYPE_long BRAID_NATIVE_(INTEGER_KIND, long, "long")
 #define BRAID_TYPE_ulong BRAID_NATIVE_(INTEGER_KIND, unsigned long, "ulong")
-#define BRAID_TYPE_array(type, length) BRAID_WRAP_(BRAID_ARRAY_OF_, length, BRAID_TYPE_##type)
-#define BRAID_TYPE_sequence(type) BRAID_WRAP_(BRAID_SEQUENCE_OF_, ~, BRAID_TYPE_##type)
-#define BRAID_TYPE_enum(type, ...) BRAID_WRAP_(BRAID_ENUM_OF_, (__VA_ARGS__), BRAID_TYPE_##type)
-#define BRAID_TYPE_native(type) BRAID_WRAP_(BRAID_NATIVE_OF_, ~, BRAID_TYPE_##type)
+#define BRAID_TYPE_array(type, length) BRAID_WRAP_(BRAID_ARRAY_OF_, length, BRAID_KNOWN_(BRAID_TYPE_##type))
+#define BRAID_TYPE_sequence(type) BRAID_WRAP_(BRAID_SEQUENCE_OF_, ~, BRAID_KNOWN_(BRAID_TYPE_##type))
+#define BRAID_TYPE_enum(type, ...) BRAID_WRAP_(BRAID_ENUM_OF_, (__VA_ARGS__), BRAID_KNOWN_(BRAID_TYPE_##type))
+#define BRAID_TYPE_native(type) BRAID_WRAP_(BRAID_NATIVE_OF_, ~, BRAID_KNOWN_(BRAID_TYPE_##type))
+
+/* A name that is no type stays one argument. It gets a stand-in, so that the only error is the one that says so. */
+#define BRAID_KNOWN_(...) BRAID_EIGHTH_(__VA_ARGS__, BRAID_AS_GIVEN_, ~, ~, ~, ~, ~, BRAID_STAND_IN_, ~)(__VA_ARGS__)
+#define BRAID_EIGHTH_(a, b, c, d, e, f, g, eighth, ...) eighth
+#define BRAID_AS_GIVEN_(...) __VA_ARGS__
+#define BRAID_STAND_IN_(...) INTEGER_KIND, uint8_t, 8, BRAID_UNKNOWN_, "u8", "u8", ()
+#define BRAID_UNKNOWN_(...)
+#define BRAID_PART_KNOWN_(tag, index, name, kind, element, detail, varies, ...) BRAID_REFUSE_IF_##varies(#name)
+#define BRAID_REFUSE_IF_BRAID_KEEP_(name)
+#define BRAID_REFUSE_IF_BRAID_DROP_(name)
+#define BRAID_REFUSE_IF_BRAID_UNKNOWN_(name) BRAID_ASSERT_(0, "braid: the field " name " has an unknown type; use " \
+    "u8 to u64, i8 to i64, f32, f64, bool, str, ptr, long, ulong, bytes, array, sequence or enum");
 
 #define BRAID_WRAP_(wrap, ...) wrap(__VA_ARGS__)
 #define BRAID_ARRAY_OF_(length, kind, element, detail, varies, label, text, numbers) \
@@ -47,7 +59,10 @@
     ITEMS_KIND, BRAID_ELEMENT_##kind(element), detail, varies, "sequence" label, "sequence " text, numbers
 #define BRAID_ENUM_OF_(enumerators, kind, element, detail, varies, label, text, numbers) \
     kind, element, detail, varies, "enum" label, "enum " text " " BRAID_QUOTE_ enumerators, (, BRAID_KEEP_ enumerators)
-#define BRAID_NATIVE_OF_(unused, kind, element, detail, varies, ...) kind, element, detail, BRAID_DROP_, __VA_ARGS__
+#define BRAID_NATIVE_OF_(unused, kind, element, detail, varies, ...) kind, element, detail, BRAID_ACCEPT_##varies, __VA_ARGS__
+#define BRAID_ACCEPT_BRAID_KEEP_ BRAID_DROP_
+#define BRAID_ACCEPT_BRAID_DROP_ BRAID_DROP_
+#define BRAID_ACCEPT_BRAID_UNKNOWN_ BRAID_UNKNOWN_
 #define BRAID_ELEMENT_INTEGER_KIND(element) element
 #define BRAID_ELEMENT_REAL_KIND(element) element
 #define BRAID_ELEMENT_POINTER_KIND(element) element
@@ -60,7 +75,7 @@
 #define BRAID_FIELD_(context, index, field) BRAID_FIELD_OPEN_(BRAID_KEEP_ context, index, BRAID_KEEP_ field, ~)
 #define BRAID_FIELD_OPEN_(...) BRAID_FIELD_NOW_(__VA_ARGS__)
 #define BRAID_FIELD_NOW_(part, tag, index, type, name, ...) \
-    BRAID_FIELD_CALL_(part, tag, index, name, BRAID_TYPE_##type)
+    BRAID_FIELD_CALL_(part, tag, index, name, BRAID_KNOWN_(BRAID_TYPE_##type))
 #define BRAID_FIELD_CALL_(part, ...) part(__VA_ARGS__)
 
 #define BRAID_PART_TEXT_(tag, index, name, kind, element, detail, varies, label, text, numbers) #name " " text ";"
@@ -125,6 +140,7 @@
     braid_at.place += kept * sizeof(element);
 
 #define BRAID_CHECK_FIELDS_(...) \
+    BRAID_FIELDS_(BRAID_PART_KNOWN_, ~, __VA_ARGS__) \
     BRAID_ASSERT_(sizeof(BRAID_QUOTE_(BRAID_COUNT_(__VA_ARGS__))) < sizeof("MANY"), "braid: more than 32 fields"); \
     BRAID_ASSERT_((0 BRAID_FIELDS_(BRAID_PART_SIZE_, ~, __VA_ARGS__)) + 1 <= 32768, "braid: arrays exceed 32 KiB")
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "coresight/access.hpp"
+
 namespace braid::coresight {
 namespace {
 
@@ -19,11 +21,11 @@ namespace {
 Code::Key::Key(const Memory* visible, const Context& seen_from, std::uint8_t source_id,
                BlockRules block_rules)
     : memory(visible),
-      context(visible != nullptr ? visible->simplify(seen_from) : Context()),
-      source(visible != nullptr && visible->reader() ? source_id : 0),
+      context(visible != nullptr ? MemoryAccess::simplify(*visible, seen_from) : Context()),
+      source(visible != nullptr && MemoryAccess::reader(*visible) ? source_id : 0),
       rules(block_rules) {
     Element packed;
-    packed.set_context(context);
+    set_context(packed, context);
     words = {packed.end << 32 | packed.start, packed.count << 16 | source << 8 | rules.waits_end_blocks << 2 |
                                                   rules.data_barriers_end_blocks << 1 | rules.return_stack};
 }
@@ -141,8 +143,9 @@ std::optional<std::uint32_t> Code::read_at_edge(std::uint64_t address, Isa isa) 
 void Code::move_window(std::uint64_t address) {
     if (key_.memory == nullptr) return;
     window_ = key_.memory->find(address, key_.context);
-    if (window_.bytes.empty() && key_.memory->reader()) {
-        const std::size_t size = key_.memory->reader()(address, read_buffer_, key_.context, key_.source);
+    if (window_.bytes.empty() && MemoryAccess::reader(*key_.memory)) {
+        const std::size_t size =
+            MemoryAccess::reader(*key_.memory)(address, read_buffer_, key_.context, key_.source);
         window_ = {address, Bytes(read_buffer_).first(std::min(size, read_buffer_.size()))};
     }
 }

@@ -1,5 +1,7 @@
 #include "coresight/flow/follower.hpp"
 
+#include "coresight/access.hpp"
+
 namespace braid::coresight {
 
 Follower::Follower(const Source& source, BlockRules rules)
@@ -24,12 +26,12 @@ void Follower::enter(Workspace& workspace, const Context& context, const Element
         emit(workspace, {.cycles = element.cycles, .flags = element.flags, .offset = element.offset});
     added.kind = ElementKind::context;
     added.isa = isa_;
-    added.set_context(context);
+    coresight::set_context(added, context);
     let_memory_change(workspace);
 }
 
 void Follower::let_memory_change(Workspace& workspace) const {
-    if (key_.memory != nullptr && key_.memory->reader()) workspace.elements.flush();
+    if (key_.memory != nullptr && MemoryAccess::reader(*key_.memory)) workspace.elements.flush();
     workspace.tidy();
 }
 

@@ -34,10 +34,6 @@ public:
     }
     void extend_to(Item* end) { end_ = end; }
 
-    /// These two need an item to have been added since anything was last reserved.
-    const Item& last() const { return end_[-1]; }
-    void drop(std::size_t count) { end_ -= count; }
-
     Item& add(const Item& item) {
         reserve(1);
         return *end_++ = item;

@@ -83,6 +83,11 @@ static_assert(are_bits_from_zero(Space::el1_secure, Space::el1_non_secure, Space
                                  Space::el2_secure, Space::el1_realm, Space::el2_realm, Space::root));
 static_assert((Space::secure | Space::non_secure | Space::realm | Space::root) == Space::any);
 static_assert(source_limit == 128 && sizeof(Element) == 40 && sizeof(Packet) == 72 && sizeof(Context) == 16);
+// Programs hold these themselves, so the shared library must go on agreeing with their sizes.
+static_assert(sizeof(Config) == 112 && sizeof(Scope) == 20 && sizeof(Memory) == sizeof(void*) &&
+              sizeof(Statistics) == 3080);
+static_assert(sizeof(void*) != 8 || (sizeof(Source) == 128 && sizeof(Layout) == 32 && sizeof(Run) == 24 &&
+                                     sizeof(Parallelism) == 16 && sizeof(Instruction) == 16));
 
 // loop: nop; b.ne loop; ret
 constexpr std::uint8_t code[] = {0x1F, 0x20, 0x03, 0xD5, 0xE1, 0xFF, 0xFF, 0x54, 0xC0, 0x03, 0x5F, 0xD6};
@@ -143,8 +148,8 @@ void classify_and_find(const std::string& file) {
     memory.add_file(0x2000, file, {.spaces = Space::of(kernel)}, 1, 3);
     const Memory::Window window = memory.find(0x2001, kernel);
     CHECK(window.address == 0x2000 && window.bytes.size() == 3 && window.bytes[0] == 'E');
-    CHECK(memory.find(0x1000, kernel).bytes.empty() && memory.simplify(kernel).security == kernel.security);
-    CHECK(throws([&] { memory.add_file(0, "/no/such/file"); }) && !memory.reader());
+    CHECK(memory.find(0x1000, kernel).bytes.empty());
+    CHECK(throws([&] { memory.add_file(0, "/no/such/file"); }));
 }
 
 void unpack(const Octets& frames) {
@@ -218,8 +223,7 @@ void check_elements(const Elements& elements) {
 
     Element made{.start = 9, .count = 0x00020001};
     CHECK(made.payload() == 9 && made.channel() == 1 && made.master() == 2 && made.number() == made.count);
-    made.set_context(kernel);
-    CHECK(made.context() == kernel);
+    CHECK(made.context().context_id == 9);
 }
 
 struct Collector : Consumer {

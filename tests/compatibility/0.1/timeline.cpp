@@ -26,7 +26,17 @@ const Event& find(Timeline& timeline, std::string_view name) {
     throw braid::Error("an event is missing");
 }
 
+static_assert(BRAID_VERSION_MAJOR * 10000 + BRAID_VERSION_MINOR * 100 + BRAID_VERSION_PATCH >= 100);
+
 void read_values(Timeline& timeline) {
+    timeline.rewind();
+    CHECK(std::count_if(timeline.begin(), timeline.end(),
+                        [](const Event& event) { return event.name() == "app:naturals"; }) == 1);
+    timeline.rewind();
+    Timeline::Iterator second = timeline.begin();
+    second++;
+    CHECK(second != Timeline::Iterator() && !second->name().empty());
+
     const Event& naturals = find(timeline, "app:naturals");
     CHECK(naturals["d"].as_unsigned() == UINT64_MAX && naturals["b"].bits() == 16);
     CHECK(throws([&] { naturals["d"].as_signed(); }) && throws([&] { naturals["a"].as_text(); }));

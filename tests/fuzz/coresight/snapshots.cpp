@@ -22,7 +22,7 @@ std::string confined(std::string_view text) {
     return result;
 }
 
-void write_every_format(decode::Buffer& buffer, const decode::Images& images) {
+void write_every_format(capture::Buffer& buffer, const capture::Images& images) {
     decode::TextBuffer text;
     decode::Totals totals;
     decode::FieldWriter plain(decode::Format::text, buffer, images);
@@ -57,8 +57,8 @@ void run_snapshot(Bytes input) {
     scratch_file("snapshot/etb.bin", as_bytes(rest));
     static const std::string code =
         scratch_file("snapshot/dumps/code.bin", coresight::samples::a64_program());
-    decode::Capture capture({.capture = scratch_folder() + "/snapshot", .warn = [](const std::string&) {}});
-    for (decode::Buffer& buffer : capture.buffers()) {
+    capture::Capture capture({.capture = scratch_folder() + "/snapshot", .warn = [](const std::string&) {}});
+    for (capture::Buffer& buffer : capture.buffers()) {
         write_every_format(buffer, capture.images());
     }
 }

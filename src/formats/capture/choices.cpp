@@ -1,4 +1,4 @@
-#include "decode/choices.hpp"
+#include "formats/capture/choices.hpp"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 
-namespace braid::decode {
+namespace braid::capture {
 namespace {
 
 using coresight::Config;
@@ -116,4 +116,4 @@ std::string_view name_of(Framing framing) {
     return framing_names[static_cast<int>(framing)];
 }
 
-}  // namespace braid::decode
+}  // namespace braid::capture

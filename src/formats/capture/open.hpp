@@ -1,10 +1,10 @@
 #pragma once
 
-#include "decode/options.hpp"
+#include "formats/capture/options.hpp"
 #include "timeline/source.hpp"
 
 /// Opens each kind of capture as the flow of its threads.
-namespace braid::decode {
+namespace braid::capture {
 
 /// Null unless the capture is a perf.data or a recording. Throws Error if that has no instruction trace.
 std::shared_ptr<flow::Trace> open_perf_data(const Options& options, timeline::Context& context);
@@ -15,4 +15,4 @@ std::shared_ptr<flow::Trace> open_capture(const Options& options, timeline::Warn
 /// The Opener for a snapshot's folder or its snapshot.ini.
 std::vector<timeline::Source> open_snapshot(const timeline::Input& input, timeline::Context& context);
 
-}  // namespace braid::decode
+}  // namespace braid::capture

@@ -1,4 +1,4 @@
-#include "decode/open.hpp"
+#include "formats/capture/open.hpp"
 
 #include <sys/stat.h>
 
@@ -8,14 +8,14 @@
 #include "base/error.hpp"
 #include "base/folder.hpp"
 #include "base/text.hpp"
-#include "decode/capture.hpp"
 #include "flow/call_events.hpp"
 #include "flow/etm_trace.hpp"
+#include "formats/capture/capture.hpp"
 #include "formats/perf/open.hpp"
 #include "formats/snapshot/ini.hpp"
 #include "record/unfinished.hpp"
 
-namespace braid::decode {
+namespace braid::capture {
 namespace {
 
 struct HeldCapture {
@@ -74,10 +74,6 @@ std::shared_ptr<flow::Trace> open_perf_data(const Options& options, timeline::Co
             "a perf.data describes its own trace, so --protocol, --core, --framing, --reg and --buffer do "
             "not apply");
     }
-    if (!options.ids.empty() && (options.calls || options.disassemble))
-        throw UsageError(
-            "threads move between a perf.data's trace IDs, so --id does not go with --calls or "
-            "--disassemble");
     for (const std::string& image : options.images) {
         if (kind_of_file(image) == 0 && image.find('@') != image.npos)
             throw UsageError("--image " + image + ": a perf.data says where files lay, so give no address");
@@ -128,7 +124,6 @@ std::vector<timeline::Source> open_snapshot(const timeline::Input& input, timeli
     if (!context.options.calls)
         throw UsageError(input.name + " holds nothing but what --no-calls leaves out");
     const Options options{.capture = input.path,
-                          .calls = true,
                           .sysroot = context.options.sysroot,
                           .images = context.options.images,
                           .warn = [&context](const std::string& message) { context.warnings.note(message); }};
@@ -145,4 +140,4 @@ std::vector<timeline::Source> open_snapshot(const timeline::Input& input, timeli
     return sources;
 }
 
-}  // namespace braid::decode
+}  // namespace braid::capture

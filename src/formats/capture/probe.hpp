@@ -2,9 +2,9 @@
 
 #include <braid/coresight/decoder.hpp>
 
-#include "decode/input.hpp"
+#include "formats/capture/input.hpp"
 
-namespace braid::decode {
+namespace braid::capture {
 
 /// Finds how a bare capture is framed, unless `framing` says, and which of `configs` each trace ID speaks, by
 /// parsing its start in every way and keeping the one that meets the fewest bad packets.
@@ -13,4 +13,4 @@ namespace braid::decode {
 coresight::Layout probe(Input& input, std::optional<coresight::Framing> framing,
                         const std::vector<coresight::Config>& configs, bool may_vary);
 
-}  // namespace braid::decode
+}  // namespace braid::capture

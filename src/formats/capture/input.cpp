@@ -1,4 +1,4 @@
-#include "decode/input.hpp"
+#include "formats/capture/input.hpp"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -9,7 +9,7 @@
 
 #include "base/error.hpp"
 
-namespace braid::decode {
+namespace braid::capture {
 
 Input::Input(const std::vector<std::string>& paths) : name_(paths[0] == "-" ? "standard input" : paths[0]) {
     struct stat status = {};
@@ -76,4 +76,4 @@ bool Input::read_some(std::vector<std::uint8_t>& buffer) const {
     }
 }
 
-}  // namespace braid::decode
+}  // namespace braid::capture

@@ -9,7 +9,7 @@
 #include "symbols/elf_file.hpp"
 #include "symbols/symbol_table.hpp"
 
-namespace braid::decode {
+namespace braid::capture {
 
 /// The files that hold the traced code, and their symbols.
 class Images {
@@ -48,4 +48,4 @@ private:
     std::vector<Program> programs_;
 };
 
-}  // namespace braid::decode
+}  // namespace braid::capture

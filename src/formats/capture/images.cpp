@@ -1,4 +1,4 @@
-#include "decode/images.hpp"
+#include "formats/capture/images.hpp"
 
 #include <elf.h>
 #include <unistd.h>
@@ -8,7 +8,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 
-namespace braid::decode {
+namespace braid::capture {
 
 void Images::add(const std::string& argument, const std::string& sysroot, bool with_symbols) {
     const auto rooted = [&](const std::string& path) {
@@ -73,4 +73,4 @@ Images::Place Images::find_function(std::uint64_t address) const {
     return {};
 }
 
-}  // namespace braid::decode
+}  // namespace braid::capture

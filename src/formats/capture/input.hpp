@@ -8,7 +8,7 @@
 #include "base/descriptor.hpp"
 #include "base/mapped_file.hpp"
 
-namespace braid::decode {
+namespace braid::capture {
 
 /// A capture's bytes: files that follow one another, or a live stream such as `-`, a pipe or a serial port.
 class Input {
@@ -41,4 +41,4 @@ private:
     bool ended_ = false;
 };
 
-}  // namespace braid::decode
+}  // namespace braid::capture

@@ -4,12 +4,12 @@
 
 #include <deque>
 
-#include "decode/choices.hpp"
-#include "decode/images.hpp"
-#include "decode/input.hpp"
-#include "decode/options.hpp"
+#include "formats/capture/choices.hpp"
+#include "formats/capture/images.hpp"
+#include "formats/capture/input.hpp"
+#include "formats/capture/options.hpp"
 
-namespace braid::decode {
+namespace braid::capture {
 
 /// One buffer, ready to decode.
 struct Buffer {
@@ -46,4 +46,4 @@ private:
     bool is_incomplete_ = false;
 };
 
-}  // namespace braid::decode
+}  // namespace braid::capture

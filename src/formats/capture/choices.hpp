@@ -4,10 +4,10 @@
 
 #include <set>
 
-#include "decode/options.hpp"
+#include "formats/capture/options.hpp"
 
 /// Reads the options that describe a trace. Each throws UsageError.
-namespace braid::decode {
+namespace braid::capture {
 
 std::optional<coresight::Framing> chosen_framing(const Options& options);
 std::vector<std::uint8_t> chosen_ids(const Options& options);
@@ -23,4 +23,4 @@ void check_registers_apply(const Options& options, const std::set<coresight::Pro
 /// As `--framing` spells it.
 std::string_view name_of(coresight::Framing framing);
 
-}  // namespace braid::decode
+}  // namespace braid::capture

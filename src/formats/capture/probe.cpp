@@ -1,9 +1,9 @@
-#include "decode/probe.hpp"
+#include "formats/capture/probe.hpp"
 
 #include <algorithm>
 #include <ranges>
 
-namespace braid::decode {
+namespace braid::capture {
 namespace {
 
 using namespace coresight;
@@ -188,4 +188,4 @@ Layout probe(Input& input, std::optional<Framing> framing, const std::vector<Con
     }
 }
 
-}  // namespace braid::decode
+}  // namespace braid::capture

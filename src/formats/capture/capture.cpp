@@ -1,4 +1,4 @@
-#include "decode/capture.hpp"
+#include "formats/capture/capture.hpp"
 
 #include <fmt/core.h>
 
@@ -8,11 +8,11 @@
 #include "base/error.hpp"
 #include "base/terminal.hpp"
 #include "base/text.hpp"
-#include "decode/probe.hpp"
+#include "formats/capture/probe.hpp"
 #include "formats/snapshot/ini.hpp"
 #include "formats/snapshot/snapshot.hpp"
 
-namespace braid::decode {
+namespace braid::capture {
 namespace {
 
 using coresight::Config;
@@ -80,10 +80,8 @@ const coresight::Source* Buffer::find_source(std::size_t id) const {
 }
 
 Capture::Capture(const Options& options) {
-    const bool names_functions =
-        options.format == Format::text || options.format == Format::jsonl || options.calls;
     for (const std::string& image : options.images) {
-        images_.add(image, options.sysroot, names_functions);
+        images_.add(image, options.sysroot, options.names_functions);
     }
     if (snapshot::names_snapshot(options.capture)) {
         open_snapshot(options);
@@ -92,7 +90,7 @@ Capture::Capture(const Options& options) {
     }
     for (Buffer& buffer : buffers_) {
         for (coresight::Source& source : buffer.layout.sources) {
-            source.config.lists_idle_cycles = options.format == Format::opencsd;
+            source.config.lists_idle_cycles = options.lists_idle_cycles;
         }
     }
 }
@@ -193,4 +191,4 @@ void Capture::open_snapshot(const Options& options) {
     if (buffers_.empty()) throw Error(refusals[0]);
 }
 
-}  // namespace braid::decode
+}  // namespace braid::capture
