@@ -22,6 +22,12 @@ std::string snapshot_folder(const std::string& name) {
     return folder;
 }
 
+void touch(Bytes bytes) {
+    for (std::size_t place = 0; place < bytes.size(); place += 4096) {
+        static_cast<void>(static_cast<const volatile std::uint8_t&>(bytes[place]));
+    }
+}
+
 /// A snapshot's first buffer and its dumps.
 struct LoadedSnapshot {
     explicit LoadedSnapshot(const std::string& name) {
@@ -36,6 +42,11 @@ struct LoadedSnapshot {
         layout.framing = *buffer.framing;
         for (const snapshot::Source& source : buffer.sources) {
             layout.sources.push_back({source.config, source.id, &memory});
+        }
+        // Otherwise whichever decoder runs first would take the page faults for both.
+        touch(capture.bytes());
+        for (const coresight::Memory::Window& window : windows) {
+            touch(window.bytes);
         }
     }
 
@@ -65,18 +76,28 @@ DecodeResult decode_with_braid(const LoadedSnapshot& loaded) {
     return result;
 }
 
+Measurement measure_library(const LoadedSnapshot& loaded) {
+    const DecodeResult peer = decode_with_opencsd(loaded.layout, loaded.windows, loaded.capture.bytes());
+    const DecodeResult ours = decode_with_braid(loaded);
+    if (ours.ranges != peer.ranges || ours.instructions != peer.instructions) {
+        throw Error("the two decoders disagree on the totals");
+    }
+    return {ours.seconds * 1e3, peer.seconds * 1e3, fmt::format("{} ranges", ours.ranges)};
+}
+
 Comparison library_row(const std::string& name, double target) {
     return {"coresight/" + name, "ms", "libopencsd", Goal::times_faster, target, 9, [name] {
-                const LoadedSnapshot loaded(name);
-                const DecodeResult peer =
-                    decode_with_opencsd(loaded.layout, loaded.windows, loaded.capture.bytes());
-                const DecodeResult ours = decode_with_braid(loaded);
-                if (ours.ranges != peer.ranges || ours.instructions != peer.instructions) {
-                    throw Error("the two decoders disagree on the totals");
-                }
-                return Measurement{ours.seconds * 1e3, peer.seconds * 1e3,
-                                   fmt::format("{} ranges", ours.ranges)};
+                return measure_library(LoadedSnapshot(name));
             }};
+}
+
+/// With an element for every idle packet of ETMv3, as the peer gives.
+Measurement measure_idle_cycles() {
+    LoadedSnapshot loaded("TC2");
+    for (coresight::Source& source : loaded.layout.sources) {
+        source.config.lists_idle_cycles = true;
+    }
+    return measure_library(loaded);
 }
 
 test::Command decode_command(const std::string& capture, const char* format, const char* jobs) {
@@ -161,6 +182,7 @@ const Row decode_rows[] = {
     Row(library_row(compiler_trace, 30)),
     Row(library_row("tc2-ptm-rstk-t32", 10)),
     Row(library_row("TC2", 10)),
+    Row({"coresight/TC2-idle-cycles-listed", "ms", "libopencsd", Goal::report, 0, 9, measure_idle_cycles}),
     Row({"coresight/whole-process", "ms", "libopencsd's loop", Goal::times_faster, 20, 9,
          measure_whole_process}),
     Row({"coresight/format-opencsd", "ms", "trc_pkt_lister", Goal::times_faster, 20, 3, measure_listing}),

@@ -142,9 +142,12 @@ TEST(Etm3Flow, IdleCyclesCountTowardsTheNextInstruction) {
                  {"41 88 a4 01 84",
                   "missing_memory 2040 (no image) c1, unknown_address c1, cycle_count c2, 2000-2002 E c1"}});
     accurate.lists_idle_cycles = true;
-    expect_flow(accurate, start, "trace_on, context S, ",
-                {{"e8 a4 86 04 09",
-                  "2000-2002 E c3, cycle_count c2, 2002-2004 E c1, 200a-200e N c0, cycle_count c9"}});
+    expect_flow(
+        accurate, start, "trace_on, context S, ",
+        {{"e8 a4 86 04 09", "2000-2002 E c3, cycle_count c2, 2002-2004 E c1, 200a-200e N c0, cycle_count c9"},
+         {"a4 80 84 a8 11 a4 84",
+          "cycle_count c2, cycle_count c1, 2000-2002 E c1, cycle_count c3, cycle_count c2, 2010-2014 E c1"},
+         {"a4 88 81 b0 80 80 48 3c", "cycle_count c2, 2000-2002 E c1, exception #e"}});
 }
 
 TEST(PtmFlow, Waypoints) {

@@ -23,9 +23,9 @@ public:
     /// Follows P-headers without making packets of them.
     std::uint32_t skim(Workspace& workspace, Parser& /*parser*/, const Run& run, std::uint32_t index,
                        Statistics::Counts& counts) {
-        if (lists_idle_cycles_) return index;
-        const std::uint32_t end = cycle_accurate_ ? follow_rows<true>(workspace, run, index)
-                                                  : follow_rows<false>(workspace, run, index);
+        const std::uint32_t end = lists_idle_cycles_ ? list_row(workspace, run, index)
+                                  : cycle_accurate_  ? follow_rows<true>(workspace, run, index)
+                                                     : follow_rows<false>(workspace, run, index);
         counts.packets += end - index;
         return end;
     }
@@ -152,6 +152,54 @@ private:
         return index;
     }
 
+    [[gnu::always_inline]] void walk_through(QuickWalk& walk, const Memory::Window& window,
+                                             const Steps& steps) const {
+        if (follower_.isa() == Isa::t32) {
+            walk.follow<Isa::t32>(window, steps, source_);
+        } else {
+            walk.follow<Isa::a32>(window, steps, source_);
+        }
+    }
+
+    /// Like `follow`, with an element for each idle header. It stops before a header that the quick walk has
+    /// not finished, which then comes as a packet.
+    [[gnu::noinline]] std::uint32_t list_row(Workspace& workspace, const Run& run, std::uint32_t index) {
+        constexpr auto& table = step_table<true>;
+        if (table.counts[run.bytes[index]] < 0 || !follower_.knows_address() || follower_.isa() > Isa::t32)
+            return index;
+        Steps steps;
+        const std::uint32_t end = steps.spread<true>(run, index);
+        Element* const ranges = workspace.ranges.data();
+        QuickWalk walk = {ranges, follower_.address(), 0};
+        if (steps.count != 0) walk_through(walk, follower_.code(workspace).window_at(walk.address), steps);
+
+        release(workspace);
+        Element* out = workspace.elements.reserve(Steps::capacity);
+        std::size_t done = 0;
+        for (; index != end && !(walk.lost && done == walk.index); ++index) {
+            const std::size_t header = run.bytes[index];
+            const std::size_t count = static_cast<std::uint8_t>(table.counts[header]);
+            if (done + count > walk.index) break;
+            Element* const first = out;
+            if (count == 0) {
+                *out++ = {.kind = ElementKind::cycle_count,
+                          .source = source_,
+                          .flags = Element::has_cycles,
+                          .offset = run.offset(index)};
+            }
+            for (const std::size_t last = done + count; done != last; ++done) {
+                *out++ = ranges[done];
+            }
+            first->cycles = table.steps[0][header * 4].cycles;
+            held_count_ = count != 0;
+        }
+        if (held_count_ != 0) held_[0] = *--out;
+        workspace.elements.extend_to(out);
+        follower_.go_to(done == walk.index ? walk.address : ranges[done].start, follower_.isa());
+        if (walk.lost && done == walk.index) follower_.lose_track();
+        return index;
+    }
+
     /// Returns the first step that it leaves undone.
     [[gnu::always_inline]] std::size_t follow_quickly(Workspace& workspace, Code& code, const Steps& steps,
                                                       std::size_t done) {
@@ -162,11 +210,7 @@ private:
         *first = held_[0];
         first += held_count_;
         QuickWalk walk = {first, follower_.address(), done};
-        if (follower_.isa() == Isa::t32) {
-            walk.follow<Isa::t32>(window, steps, source_);
-        } else {
-            walk.follow<Isa::a32>(window, steps, source_);
-        }
+        walk_through(walk, window, steps);
         if (walk.out == first) return done;
         first->cycles += std::exchange(idle_cycles_, 0);
         held_[0] = walk.out[-1];

@@ -59,6 +59,8 @@ public:
     Batch<Element> elements;
     Batch<Packet> packets;
     Statistics statistics;
+    /// For ranges that are rearranged on their way to `elements`.
+    std::array<Element, Batch<Element>::capacity> ranges;
 
     Code& code(std::uint8_t source, const Code::Key& key) {
         Code* const recent = recent_[source];
