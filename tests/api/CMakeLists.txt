@@ -1,5 +1,5 @@
 braid_add_test(api SOURCES library_test.cpp shrinking_test.cpp
-               LIBRARIES braid::timeline braid_symbols braid_test_perf_data braid_test_trace_dat)
+               LIBRARIES braid_test_recording braid::timeline braid_symbols braid_test_perf_data braid_test_trace_dat)
 add_dependencies(test-api braid read-timeline)
 
 braid_add_test(binding SOURCES binding_test.cpp LIBRARIES braid::timeline braid_test_trace_dat)

@@ -110,12 +110,14 @@ TEST(Crash, RecoveryOnAFullDiskWaitsForRoom) {
     const Command unshared{"unshare", "--map-root-user", "--mount"};
     if (run(unshared + Command{"true"}).status != 0) GTEST_SKIP() << "needs a mount namespace";
     const Recording recording;
-    const std::string script = R"(mkdir "$0" && mount -t tmpfs -o size=256M disk "$0" || exit
+    const std::string script = R"sh(mkdir "$0" && mount -t tmpfs -o size=256M disk "$0" || exit
                                   BRAID_OUTPUT="$0/trace" "$1" die 9000
                                   fallocate -l "$(df -B1 --output=avail "$0" | tail -1)" "$0/ballast"
                                   "$2" recover "$0/trace" && exit 1
-                                  rm "$0/ballast" && "$2" recover "$0/trace" && cp -r "$0/trace" "$3")";
-    const Outcome outcome = run(unshared + Command{"sh", "-c", script, recording / "disk", program("scenarios"), build_path("bin/braid"), recording.trace});
+                                  rm "$0/ballast" && "$2" recover "$0/trace" && cp -r "$0/trace" "$3")sh";
+    const Outcome outcome =
+        run(unshared + Command{"sh", "-c", script, recording / "disk", program("scenarios"),
+                               build_path("bin/braid"), recording.trace});
     ASSERT_EQ(outcome.status, 0) << outcome.errors;
     EXPECT_THAT(outcome.errors, testing::HasSubstr("No space left on device; nothing was changed"));
     EXPECT_EQ(count_ticks(recording.trace), 9000U);
