@@ -145,7 +145,7 @@ TEST_F(Shrinking, TheViewerAnswersWithAnError) {
     const std::string address = split_lines(viewer.output_so_far()).front();
     const auto list_events = [&] {
         return run({"curl", "-sS", "--noproxy", "*", "-w", " %{http_code}",
-                    address + "events?from=0&to=3000"})
+                    address + "events?from=0&to=3000&skip=0"})
             .output;
     };
     ASSERT_TRUE(list_events().ends_with(" 200"));

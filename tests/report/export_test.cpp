@@ -158,7 +158,7 @@ TEST(Export, AContextAndAFieldOfOneNameBothSurvive) {
               std::string::npos);
     EXPECT_EQ(split_lines(shown({"print", "--format", "csv"})).at(1),
               R"(1,wake,100,101,,"{""prio"":9,""context.prio"":7}")");
-    EXPECT_EQ(shown({"print", "--format", "csv", "-e", "*"}),
+    EXPECT_EQ(shown({"print", "--format", "csv", "-e", "wake"}),
               "time,name,pid,tid,cpu,prio,context.prio,fields\n1,wake,100,101,,9,7,\n");
 }
 
