@@ -28,6 +28,9 @@ template <typename Result, typename Work>
 Result guarded(Result failure, const Work& work) {
     try {
         return work();
+    } catch (const std::bad_alloc&) {
+        last_error = "out of memory";
+        return failure;
     } catch (const std::exception& error) {
         last_error = error.what();
         return failure;

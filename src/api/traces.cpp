@@ -34,6 +34,9 @@ Offset parse_offset(const std::string& text) {
     const bool negative = amount.starts_with('-');
     if (negative || amount.starts_with('+')) amount.remove_prefix(1);
     const Time size = amount == "0" ? 0 : parse_duration(amount);
+    // With more, times since 1970 would no longer fit.
+    constexpr Time century = Time{36'525} * 86'400 * 1'000'000'000;
+    if (size > century) throw UsageError("'" + text + "' moves a trace by over 100 years");
     return {text.substr(0, equals), negative ? -size : size};
 }
 

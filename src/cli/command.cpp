@@ -35,6 +35,9 @@ int run_program(CLI::App& parser, int count, char** arguments, const Action& act
     } catch (const UsageError& error) {
         print_error(error.what());
         return 2;
+    } catch (const std::bad_alloc&) {
+        print_error("out of memory");
+        return 1;
     } catch (const std::exception& error) {
         end_if_interrupted();
         print_error(error.what());

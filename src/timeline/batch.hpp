@@ -46,7 +46,8 @@ public:
         size_ = 0;
         arena_.clear();
     }
-    bool full() const { return size_ >= capacity_ || arena_.bytes_used() >= capacity_ * 512; }
+    bool full() const { return size_ >= capacity_ || arena_.bytes_used() >= usual_bytes(); }
+    std::size_t usual_bytes() const { return capacity_ * 512; }
 
     /// The reference lasts until the next addition. Adding to a full batch is allowed.
     Event& add(Time time, const EventClass* event_class) {

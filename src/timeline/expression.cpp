@@ -94,7 +94,7 @@ private:
 
     Expression unary() {
         Expression result = start(logical_not);
-        if (++depth_ > deepest_expression)
+        if (depth_++ > deepest_expression)
             fail("the expression is nested over " + format_count(deepest_expression) + " deep; simplify it");
         if (accept("-")) {
             result.operation = negate;

@@ -68,6 +68,8 @@ struct Context {
     OpenOptions options;
     Warnings warnings;
     Catalog catalog;
+    /// What the streams hold for unusually large events, so that one limit covers them all.
+    std::uint64_t surplus_bytes = 0;
 };
 
 /// Something that the user named as a trace.

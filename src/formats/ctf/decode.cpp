@@ -10,7 +10,7 @@ using timeline::Kind;
 using timeline::Value;
 
 static_assert(most_event_memory == 256 << 20 && most_empty_values == 65'536);
-constexpr const char* too_large = "an event's arrays need over 256 MiB";
+constexpr const char* too_large = "the arrays of the events being read need over 256 MiB";
 constexpr const char* too_empty = "an event's arrays have over 65,536 values that take no space";
 
 bool fail(Cursor& cursor, const char* problem) {
@@ -119,7 +119,7 @@ bool decode_text(const Step& step, Cursor& cursor, Value& value) {
 
 [[gnu::noinline]] bool decode_elements(const Step& step, std::uint64_t count, Cursor& cursor, Value& value) {
     timeline::Arena& arena = *cursor.arena;
-    if (arena.bytes_used() + __uint128_t{count} * sizeof(Value) > most_event_memory)
+    if (arena.bytes_used() + __uint128_t{count} * sizeof(Value) > cursor.memory_limit)
         return fail(cursor, too_large);
     // All but the empty ones take a bit at least, so the loop fails before it needs room for more.
     Value* elements = arena.values(std::min(count, cursor.end - cursor.position + most_empty_values + 2));
@@ -129,7 +129,7 @@ bool decode_text(const Step& step, Cursor& cursor, Value& value) {
         const std::uint64_t empty_before = cursor.empty_values;
         const std::size_t used_before = arena.bytes_used();
         if (!decode(step.options.front().plan, cursor, elements + index)) return false;
-        if (arena.bytes_used() > most_event_memory) return fail(cursor, too_large);
+        if (arena.bytes_used() > cursor.memory_limit) return fail(cursor, too_large);
         if (cursor.position != start) continue;
         cursor.empty_values = empty_before + 1 + (arena.bytes_used() - used_before) / sizeof(Value);
         if (cursor.empty_values > most_empty_values) return fail(cursor, too_empty);

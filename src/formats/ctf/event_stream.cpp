@@ -23,19 +23,15 @@ public:
           batch_(batch_capacity) {}
 
     std::span<Event> next() override {
-        batch_.clear();
-        while (!batch_.full()) {
-            if (cursor_.position < cursor_.end) {
-                if (const auto& header = packet_.layout->plain_header)
-                    header->extended_id != 0 ? read_plain_events<true>() : read_plain_events<false>();
-                if (cursor_.position < cursor_.end && !batch_.full()) read_event();
-                continue;
-            }
-            // Events may show values of their packet's context, which the next packet overwrites.
-            if (!batch_.events().empty() && !packet_.layout->shown_packet_values.empty()) break;
-            if (!next_packet()) break;
-            enter_packet();
-        }
+        // Whatever one stream holds beyond the usual, the others cannot have.
+        context_.surplus_bytes -= surplus_bytes_;
+        if (surplus_bytes_ != 0) batch_.arena() = {};
+        const std::uint64_t usual = 2 * batch_.usual_bytes();
+        cursor_.memory_limit =
+            usual + most_event_memory - std::min(context_.surplus_bytes, most_event_memory);
+        fill_batch();
+        surplus_bytes_ = std::max<std::uint64_t>(batch_.arena().bytes_used(), usual) - usual;
+        context_.surplus_bytes += surplus_bytes_;
         return batch_.events();
     }
 
@@ -74,6 +70,22 @@ private:
     };
 
     const NamedBytes& file() const { return *files_[progress_.file]; }
+
+    void fill_batch() {
+        batch_.clear();
+        while (!batch_.full()) {
+            if (cursor_.position < cursor_.end) {
+                if (const auto& header = packet_.layout->plain_header)
+                    header->extended_id != 0 ? read_plain_events<true>() : read_plain_events<false>();
+                if (cursor_.position < cursor_.end && !batch_.full()) read_within_budget();
+                continue;
+            }
+            // Events may show values of their packet's context, which the next packet overwrites.
+            if (!batch_.events().empty() && !packet_.layout->shown_packet_values.empty()) break;
+            if (!next_packet()) break;
+            enter_packet();
+        }
+    }
 
     Time current_time() const {
         return packet_.layout->has_time ? packet_.layout->to_time(registers_[registers::clock])
@@ -130,7 +142,8 @@ private:
                    .position = packet_.events_start,
                    .end = packet_.events_end,
                    .registers = registers_,
-                   .arena = &batch_.arena()};
+                   .arena = &batch_.arena(),
+                   .memory_limit = cursor_.memory_limit};
         for (const std::uint32_t index : {registers::pid, registers::tid}) {
             if (trace_->zero_is_unknown && registers_[index] == 0) registers_[index] = timeline::no_id;
         }
@@ -225,6 +238,16 @@ private:
         timeline::Value ignored;
         registers_[registers::event_class] = 0;
         return decode(stream.event_header, cursor_, &ignored);
+    }
+
+    void read_within_budget() {
+        ValueBudget& budget = trace_->layout.budget;
+        const std::uint64_t start = cursor_.position;
+        const std::size_t bytes = batch_.arena().bytes_used();
+        const std::size_t events = batch_.events().size();
+        budget.is_overdrawn() ? abandon_packet(start, ValueBudget::problem) : read_event();
+        budget.settle(cursor_.values_since(bytes, batch_.events().size() == events),
+                      cursor_.position - start);
     }
 
     void read_event() {
@@ -330,6 +353,8 @@ private:
     Cursor cursor_;
     Time last_time_ = timeline::no_time;
     timeline::Batch batch_;
+    /// This stream's part of `Context::surplus_bytes`.
+    std::uint64_t surplus_bytes_ = 0;
     const std::string* thread_name_ = nullptr;
     std::string message_;
 };

@@ -137,6 +137,8 @@ struct TraceLayout {
     std::int32_t pid = timeline::no_id;
     /// That of the lowest stream class that has times.
     std::optional<ClockDeclaration> clock;
+    /// Shared by the trace's streams.
+    mutable ValueBudget budget;
 };
 
 inline constexpr std::uint32_t packet_magic = 0xC1FC1FC1;

@@ -76,9 +76,16 @@ bool PacketReader::starts_a_chain(Bytes file, std::uint64_t offset, const Stream
 }
 
 const char* PacketReader::read(Bytes rest, Packet& packet) {
-    constexpr const char* cut = "the file ends inside a packet's header";
     arena_.clear();
     Cursor cursor{.data = rest.data(), .end = rest.size() * 8, .registers = registers(), .arena = &arena_};
+    const char* problem =
+        trace_.budget.is_overdrawn() ? ValueBudget::problem : decode_packet(rest, cursor, packet);
+    trace_.budget.settle(cursor.values_since(0, problem != nullptr), problem ? 0 : cursor.position);
+    return problem;
+}
+
+const char* PacketReader::decode_packet(Bytes rest, Cursor& cursor, Packet& packet) {
+    constexpr const char* cut = "the file ends inside a packet's header";
     registers_[registers::pid] = static_cast<std::uint64_t>(trace_.pid);
     registers_[registers::tid] = registers_[registers::cpu] = static_cast<std::uint64_t>(timeline::no_id);
 

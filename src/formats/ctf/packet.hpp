@@ -41,6 +41,7 @@ public:
 private:
     /// Returns what is wrong, or null.
     const char* read(Bytes rest, Packet& packet);
+    const char* decode_packet(Bytes rest, Cursor& cursor, Packet& packet);
     bool starts_a_chain(Bytes file, std::uint64_t offset, const StreamLayout* layout, std::uint64_t instance);
 
     const TraceLayout& trace_;

@@ -69,6 +69,15 @@ struct Cursor {
     const char* problem = nullptr;
     /// Counts towards `most_empty_values`; whoever starts an event clears it.
     std::uint64_t empty_values = 0;
+    /// What `arena` may grow to.
+    std::uint64_t memory_limit = most_event_memory;
+
+    /// What decoding has cost since `arena` held `bytes_before`. After a failure, room that a damaged length
+    /// asked for does not count.
+    std::uint64_t values_since(std::size_t bytes_before, bool has_failed) const {
+        const std::uint64_t values = (arena->bytes_used() - bytes_before) / sizeof(timeline::Value);
+        return has_failed ? std::min(values, empty_values + most_type_parts) : values;
+    }
 };
 
 inline std::uint64_t align_up(std::uint64_t position, std::uint64_t alignment) {

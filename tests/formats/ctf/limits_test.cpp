@@ -121,6 +121,34 @@ TEST_F(Limits, ArrayLength) {
     EXPECT_EQ(std::ranges::count(at_limit.output, '{'), 2 * (65'536 + 2));
 }
 
+TEST_F(Limits, ValuesThatTakeNoSpaceAddUp) {
+    const std::string wide = repeated("struct { } m#;", 10'000);
+    const std::string packets = "stream { packet.context := struct { u8 packet_size;";
+    for (const std::string& declarations :
+         {event("u8 n; struct { } a[65000];"), event("u8 n; struct {" + wide + "} s;"),
+          packets + "}; };" + event("u8 n; struct { } a[65000]; u8 missing;"),
+          packets + "struct { } a[65000]; }; };" + event("u8 n;")}) {
+        expect_refusal(print(start + declarations, std::string(1 << 20, 16)), folder / "stream, offset",
+                       "far more values than bits");
+    }
+}
+
+TEST_F(Limits, LargeArraysOfSeveralStreamsShareTheLimit) {
+    // Each needs 144 MB, and the merge holds an event of both.
+    const std::string stream(750'001, '\1');
+    write_file(folder / "metadata", start + event("u8 n; integer { size = 1; } a[6000000];"));
+    write_file(folder / "stream-0", stream);
+    EXPECT_EQ(run_braid_capped({"info", "--strict", folder.path()}).status, 0);
+    write_file(folder / "stream-1", stream);
+    expect_refusal(run_braid_capped({"info", "--strict", folder.path()}), folder / "stream-1, offset 0",
+                   "need over 256 MiB");
+}
+
+TEST_F(Limits, Offset) {
+    expect_refusal(run_braid({"print", folder.path(), "--offset", "t=-9000000000s"}), "t=-9000000000s",
+                   "over 100 years", 2);
+}
+
 TEST_F(Limits, StreamCount) {
     CtfSample sample;
     sample.declare("tick", "");
@@ -145,7 +173,7 @@ TEST_F(Limits, Expressions) {
     const auto where = [&](const std::string& text) {
         return run_braid_capped({"print", folder.path(), "--where", text});
     };
-    expect_refusal(where(std::string(100'000, '(')), "column 101", "nested over 100 deep", 2);
+    expect_refusal(where(std::string(100'000, '(')), "column 102", "nested over 100 deep", 2);
     expect_refusal(where(std::string(100'000, '!')), "column 101", "nested over 100 deep", 2);
     expect_refusal(where("n" + repeated("+n", 50'000)), "column", "over 4,000 terms", 2);
     EXPECT_EQ(split_lines(where(repeated("n == 1# || ", 999) + "n == 7").output).size(), 1U);
