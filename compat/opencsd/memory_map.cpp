@@ -1,12 +1,33 @@
 #include "opencsd/memory_map.hpp"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #include <braid/coresight/memory.hpp>
 
 #include <algorithm>
 
-#include "base/read_whole.hpp"
+#include "base/descriptor.hpp"
 
 namespace braid::opencsd {
+namespace {
+
+/// Read, not mapped: a file that shrank would end the client with a signal. Empty unless the file has it all.
+std::string read_region(const Descriptor& file, std::uint64_t file_size,
+                        const ocsd_file_mem_region_t& region) {
+    const std::uint64_t left = file_size - std::min<std::uint64_t>(region.file_offset, file_size);
+    if (region.region_size > left) return {};
+    std::string bytes(region.region_size != 0 ? region.region_size : left / 2 * 2, '\0');
+    for (std::size_t done = 0; done < bytes.size();) {
+        const ssize_t got = pread(file.get(), &bytes[done], bytes.size() - done,
+                                  static_cast<off_t>(region.file_offset + done));
+        if (got <= 0) return {};
+        done += static_cast<std::size_t>(got);
+    }
+    return bytes;
+}
+
+}  // namespace
 
 ocsd_err_t MemoryMap::add(Range range) {
     if (range.first >= range.last || range.first % 2 != 0 || range.last % 2 != 1)
@@ -34,16 +55,14 @@ ocsd_err_t MemoryMap::add_bytes(std::uint64_t address, unsigned spaces, Bytes by
 
 ocsd_err_t MemoryMap::add_file(const char* path, unsigned spaces,
                                std::span<const ocsd_file_mem_region_t> regions) {
-    // Read, not mapped: a file that shrank would end the client with a signal.
-    std::optional<std::string> content = read_if_possible(path);
-    if (!content) return OCSD_ERR_MEM_ACC_FILE_NOT_FOUND;
-    const auto file = std::make_shared<std::string>(std::move(*content));
+    const Descriptor file(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    struct stat status{};
+    if (!file || fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode))
+        return OCSD_ERR_MEM_ACC_FILE_NOT_FOUND;
     const std::size_t old_count = ranges_.size();
     for (const ocsd_file_mem_region_t& region : regions) {
-        Bytes bytes = as_bytes(*file).subspan(std::min(region.file_offset, file->size()));
-        const std::size_t size = region.region_size != 0 ? region.region_size : bytes.size() / 2 * 2;
-        bytes = size <= bytes.size() ? bytes.first(size) : Bytes();
-        if (const ocsd_err_t failure = add_bytes(region.start_address, spaces, bytes, file)) {
+        const auto copy = std::make_shared<std::string>(read_region(file, status.st_size, region));
+        if (const ocsd_err_t failure = add_bytes(region.start_address, spaces, as_bytes(*copy), copy)) {
             ranges_.resize(old_count);
             return failure;
         }

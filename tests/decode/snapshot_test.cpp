@@ -153,7 +153,7 @@ TEST(Snapshots, RefusesPastEachLimit) {
     const std::array<std::string, 3> additions[] = {
         {"cpu.ini", std::string(16 << 20, '\n'), "limit of 16 MiB"},
         {"cpu.ini", numbered("k", "=0\n", 200'000), "limit of 200,000 lines"},
-        {"cpu.ini", numbered("[dump", "]\nfile=etb.bin\naddress=0\n", 4096), "limit of 4,096 memory dumps"},
+        {"cpu.ini", numbered("[dump]\nfile=etb.bin\naddress=", "\n", 4096), "limit of 4,096 memory dumps"},
         {"cpu.ini", "file=" + numbered("", "/", 100'000), "is too long"},
         {"etm.ini", "TRCIDR8=1025\n", "speculation depth of 1025, above the limit of 1024"},
         {"snapshot.ini", "[device_list]\n" + numbered("d", "=etm.ini\n", 8192), "limit of 8,192 devices"},
@@ -169,6 +169,25 @@ TEST(Snapshots, RefusesPastEachLimit) {
     Files crowded = edited(tidy_snapshot(), "etm=ETB\n", "");
     crowded["snapshot.ini"] += "[device_list]\n" + numbered("d", "=etm.ini\n", 1024);
     EXPECT_THAT(decode_snapshot(crowded).errors, testing::HasSubstr("limit of 1,024 sources"));
+}
+
+TEST(Snapshots, DumpsThatEachCoreRepeatsCountOnce) {
+    Files files = tidy_snapshot();
+    files["cpu.ini"] += numbered("[dump]\nfile=etb.bin\naddress=0x100000", "00\n", 130);
+    files["snapshot.ini"] += "[device_list]\n" + numbered("d", "=cpu.ini\n", 32);
+    EXPECT_EQ(decode_snapshot(files).output, decode_snapshot(tidy_snapshot()).output);
+}
+
+TEST(Snapshots, SlipsAreNamed) {
+    const std::array<std::string, 3> slips[] = {
+        {"etm=ETB", "etm=EBT", "trace.ini:8: no buffer is named EBT"},
+        {"cpu=etm", "cpu0=etm", "trace.ini:10: no device is named cpu0"},
+        {"=0x1\n", "=0x100000001\n", "only the low 32 bits of TRCCONFIGR"},
+        {"version=1.0\n", numbered("junk", "\n", 13), "more lines are skipped"}};
+    for (const auto& [right, wrong, message] : slips) {
+        EXPECT_THAT(decode_snapshot(edited(tidy_snapshot(), right, wrong)).errors,
+                    testing::HasSubstr(message));
+    }
 }
 
 TEST(Snapshots, ManyCoresEachWithItsOwnBuffer) {

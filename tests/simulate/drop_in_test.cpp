@@ -114,6 +114,24 @@ TEST(DropIn, LetsPerfListTheSamePacketsOfRealCaptures) {
     expect_same_list(packets_in(our_dump), packets_in(dump));
 }
 
+TEST(DropIn, ReadsOnlyTheRegionsOfARegularFile) {
+    const TemporaryFolder folder;
+    write_file(folder / "huge", "");
+    ASSERT_EQ(truncate((folder / "huge").c_str(), std::int64_t{1} << 40), 0);
+    ASSERT_EQ(mkfifo((folder / "pipe").c_str(), 0600), 0);
+    const CApi& api = CApi::drop_in();
+    dcd_tree_handle_t tree =
+        CALL(api, ocsd_create_dcd_tree)(OCSD_TRC_SRC_FRAME_FORMATTED, OCSD_DFRMTR_FRAME_MEM_ALIGN);
+    const ocsd_file_mem_region_t region = {4096, 0x1000, 4096};
+    const auto add = [&](const char* name) {
+        return CALL(api, ocsd_dt_add_binfile_region_mem_acc)(tree, &region, 1, OCSD_MEM_SPACE_ANY,
+                                                             (folder / name).c_str());
+    };
+    EXPECT_EQ(add("pipe"), OCSD_ERR_MEM_ACC_FILE_NOT_FOUND);
+    EXPECT_EQ(add("huge"), OCSD_OK);
+    CALL(api, ocsd_destroy_dcd_tree)(tree);
+}
+
 /// Two processes run different code at one address, and the client waits at every element, as perf can.
 TEST(DropIn, ReadsMemoryOnlyInTheContextThatTheClientHasSeen) {
     using namespace simulate;

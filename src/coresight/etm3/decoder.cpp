@@ -230,7 +230,12 @@ private:
         block.range.flags |= step.flags;
         block.range.source = source_;
         block.range.offset = offset;
-        if (block.range.reason != Reason::none) return follower_.give_up(workspace, block.range);
+        if (block.range.reason != Reason::none) {
+            // A gap in memory keeps its cycles, but a problem has none.
+            if (block.range.reason != Reason::missing_memory && !lists_idle_cycles_)
+                idle_cycles_ = block.range.cycles;
+            return follower_.give_up(workspace, block.range);
+        }
         held_[held_count_++] = block.range;
         follower_.move_past(block.range, block.target);
     }

@@ -38,18 +38,13 @@ void warn_of_variants(const Buffer& buffer, const std::vector<Config>& configs) 
 std::vector<const snapshot::Dump*> dumps_seen_by(const std::string& core,
                                                  const std::vector<snapshot::Dump>& dumps) {
     // Equal dumps become the same one, so that cores with equal memory share it and its blocks.
-    const auto content = [](const snapshot::Dump& dump) {
-        return std::tuple(dump.address, dump.offset, dump.length, dump.spaces, std::string_view(dump.path));
-    };
-    std::map<decltype(content(dumps[0])), const snapshot::Dump*> unseen;
-    for (const snapshot::Dump& dump : dumps) {
-        unseen.try_emplace(content(dump), &dump);
-    }
+    std::vector<bool> is_seen(dumps.size());
     std::vector<const snapshot::Dump*> seen;
     for (const bool own : {true, false}) {
         for (const snapshot::Dump& dump : dumps) {
-            if ((dump.core == core) != own) continue;
-            if (const auto first = unseen.extract(content(dump))) seen.push_back(first.mapped());
+            if (is_seen[dump.first_equal] || (dump.core == core) != own) continue;
+            is_seen[dump.first_equal] = true;
+            seen.push_back(&dumps[dump.first_equal]);
         }
     }
     return seen;

@@ -111,6 +111,8 @@ IniFile::IniFile(const std::string& path, Reading& reading) {
         } else if (++reading.skips <= most_skips_reported) {
             reading.warnings.push_back(place +
                                        ": skipped a line that is neither [section] nor key=value within one");
+        } else if (reading.skips == most_skips_reported + 1) {
+            reading.warnings.push_back(place + ": more lines are skipped, which are not listed");
         }
     }
     for (const Section& section : sections_) {

@@ -156,18 +156,26 @@ private:
     }
 
     void read_dump(const Section& section, const Device& device) {
-        check_count(++dump_count_, most_dumps, "memory dumps", device.path);
         const Entry* address = section.find("address");
         if (address == nullptr || section.text("file").empty()) {
+            check_count(++skipped_dumps_, most_dumps, "memory dumps", device.path);
             return warn(device.path + ": skipped [" + section.name + "], which needs a file and an address");
         }
         Dump dump = {device.name, locate(folder_, section.text("file")), address->number()};
-        if (!is_present(dump.path)) return warn("the memory dump " + dump.path + " is missing");
+        if (!is_present(dump.path)) {
+            warn("the memory dump " + dump.path + " is missing");
+            missing_dumps_.insert(dump.path);
+            return check_count(missing_dumps_.size(), most_dumps, "memory dumps", device.path);
+        }
         if (const Entry* offset = section.find("offset")) dump.offset = offset->number();
         // Some writers give 0 for the whole file.
         if (const Entry* length = section.find("length"); length && length->number())
             dump.length = length->number();
         dump.spaces = spaces_named(section.text("space"));
+        // Each core's file may repeat them all.
+        const DumpContent content{dump.path, dump.address, dump.offset, dump.length, dump.spaces};
+        dump.first_equal = first_dumps_.try_emplace(content, snapshot_.dumps.size()).first->second;
+        check_count(first_dumps_.size(), most_dumps, "memory dumps", device.path);
         snapshot_.dumps.push_back(std::move(dump));
     }
 
@@ -183,14 +191,19 @@ private:
         }
         for (const Entry& entry : file.section("core_trace_sources").entries) {
             const Device* core = find_device(entry.key);
-            if (Device* unit = find_device(entry.text()); unit && core) unit->core = core;
+            Device* unit = find_device(entry.text());
+            if (unit && core) unit->core = core;
+            if (unit && !core) warn(entry.place + ": no device is named " + entry.key);
         }
         const std::vector<Entry>& routes = file.section("source_buffers").entries;
         for (const Entry& route : routes) {
             Device* device = find_device(bare_name(route.key));
             if (device == nullptr) warn(route.place + ": no device is named " + bare_name(route.key));
             for (const std::string& name : device ? route.list() : std::vector<std::string>()) {
-                device->buffers.insert(to_lower(name));
+                const auto is_named = [&](const Buffer& buffer) { return same_name(buffer.name, name); };
+                if (device->buffers.insert(to_lower(name)).second &&
+                    std::ranges::none_of(snapshot_.buffers, is_named))
+                    warn(route.place + ": no buffer is named " + name);
                 check_count(device->buffers.size(), most_buffer_files, "buffers", route.place);
             }
         }
@@ -252,7 +265,10 @@ private:
             if (name == "etmtraceidr" || name == "trctraceidr") source.id = entry.number() & 0x7f;
             if (name == "stmtcsr" || name == "itmtcr") source.id = entry.number() >> 16 & 0x7f;
             // Other registers may hold anything, even text.
-            if (Config().set_register(name, 0)) source.config.set_register(name, entry.number());
+            if (!Config().set_register(name, 0)) continue;
+            if (entry.number() > UINT32_MAX)
+                warn(entry.place + ": only the low 32 bits of " + entry.key + " are used");
+            source.config.set_register(name, entry.number());
         }
         const char* control = *protocol <= Protocol::ptm ? "ETMCR" : "TRCCONFIGR";
         if (*protocol <= Protocol::ete && device.registers.find(control) == nullptr) {
@@ -264,7 +280,11 @@ private:
     fs::path folder_;
     std::deque<Device> devices_;
     std::map<std::string, Device*> named_devices_;
-    std::size_t dump_count_ = 0;
+    using DumpContent =
+        std::tuple<std::string, std::uint64_t, std::uint64_t, std::optional<std::uint64_t>, std::uint8_t>;
+    std::map<DumpContent, std::size_t> first_dumps_;
+    std::set<std::string> missing_dumps_;
+    std::size_t skipped_dumps_ = 0;
     std::size_t file_count_ = 0;
     std::set<std::string> warned_;
     Snapshot snapshot_;

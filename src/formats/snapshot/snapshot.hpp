@@ -19,6 +19,8 @@ struct Dump {
     std::uint64_t offset = 0;
     std::optional<std::uint64_t> length;
     std::uint8_t spaces = coresight::Space::any;
+    /// The index of the first dump that differs from this one in no more than its core.
+    std::size_t first_equal = 0;
 };
 
 struct Source {
