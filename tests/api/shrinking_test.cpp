@@ -138,6 +138,24 @@ TEST_F(Shrinking, EveryCommandFailsAndGivesNoResult) {
     }
 }
 
+TEST_F(Shrinking, PrintEndsOnAWholeLine) {
+    CtfSample sample;
+    sample.declare("tick", "u32 n;");
+    std::string packets;
+    for (std::uint32_t n = 1; n <= 50'000; ++n) {
+        packets += sample.packet(n, sample.event(0, n, sample.number(n, 4)));
+    }
+    for (const char* format : {"text", "jsonl", "csv"}) {
+        // The full pipe holds braid up until the file is cut.
+        const Outcome outcome =
+            run({"bash", "-o", "pipefail", "-c",
+                 R"("$0" print "$1" --format "$2" | { read -r; : > "$1"/stream-0; cat; })",
+                 build_path("bin/braid"), sample.write(folder / "long", {packets}), format});
+        EXPECT_EQ(outcome.status, 1);
+        EXPECT_TRUE(outcome.output.ends_with('\n')) << format;
+    }
+}
+
 TEST_F(Shrinking, TheViewerAnswersWithAnError) {
     const ShrinkingTrace& trace = traces.front();
     Process viewer({build_path("bin/braid"), "view", trace.path});
