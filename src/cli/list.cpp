@@ -41,7 +41,7 @@ std::vector<Listed> list_binary(const std::string& path, const std::vector<std::
     std::vector<Listed> events;
     for (const elf::DeclaredEvent& declared : elf::read_declared_events(symbols::ElfFile(path))) {
         const auto matches = [&](const std::string& glob) {
-            return tracer::glob_matches(glob.data(), glob.size(), declared.name.c_str());
+            return tracer::glob_selects(glob.data(), glob.size(), declared.role, declared.name.c_str());
         };
         if (!globs.empty() && std::ranges::none_of(globs, matches)) continue;
         Listed& event = events.emplace_back(Listed{declared.name});

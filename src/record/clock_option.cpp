@@ -30,9 +30,9 @@ std::uint64_t parse_integer(const std::string& key, const std::string& text, std
 
 bool parse_either(const std::string& key, const std::string& text, const std::string& no,
                   const std::string& yes) {
-    if (text != no && text != yes)
+    if (to_lower(text) != no && to_lower(text) != yes)
         refuse_clock(key + " must be " + no + " or " + yes + ", not '" + text + "'");
-    return text == yes;
+    return to_lower(text) == yes;
 }
 
 void apply_setting(ClockChoice& choice, const std::string& key, const std::string& value) {
@@ -72,7 +72,7 @@ ClockChoice parse_board_clock(const std::string& kind, const std::string& list) 
     std::istringstream items(list);
     for (std::string item; std::getline(items, item, ',');) {
         const std::size_t equals = item.find('=');
-        apply_setting(choice, item.substr(0, equals),
+        apply_setting(choice, to_lower(item.substr(0, equals)),
                       equals == std::string::npos ? "" : item.substr(equals + 1));
     }
     if (choice.path.empty()) {
@@ -88,10 +88,11 @@ ClockChoice parse_board_clock(const std::string& kind, const std::string& list) 
 
 }  // namespace
 
-ClockChoice choose_clock(const std::string& text) {
+ClockChoice choose_clock(const std::string& typed) {
+    const std::string text = to_lower(typed);
     const std::string kind = text.substr(0, text.find_first_of(",:"));
     if (kind == "timer" || kind == "function")
-        return parse_board_clock(kind, text.substr(std::min(kind.size() + 1, text.size())));
+        return parse_board_clock(kind, typed.substr(std::min(kind.size() + 1, text.size())));
     if (text == "clock_gettime") return {{.frequency = clock::one_second}, ""};
     if (text != "auto" && text != "counter" && (text != BRAID_COUNTER_NAME || text.empty())) {
         refuse_clock("'" + text +

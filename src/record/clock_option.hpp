@@ -13,6 +13,6 @@ struct ClockChoice {
 };
 
 /// Interprets `--clock`. Throws UsageError.
-ClockChoice choose_clock(const std::string& text);
+ClockChoice choose_clock(const std::string& typed);
 
 }  // namespace braid::record

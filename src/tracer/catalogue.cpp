@@ -104,6 +104,15 @@ bool glob_matches(const char* glob, size_t size, const char* name) {
     return glob == end;
 }
 
+bool glob_selects(const char* glob, size_t size, Role role, const char* name) {
+    const auto matches_end = [&](const char* end) {
+        return glob_matches(glob, size, Path("%s:%s", name, end));
+    };
+    const bool has_both = role == Role::span || role == Role::function;
+    return glob_matches(glob, size, name) || ((has_both || role == Role::begin) && matches_end("begin")) ||
+           ((has_both || role == Role::end) && matches_end("end"));
+}
+
 bool is_wanted(const Pool& pool, const Declaration& declaration) {
     const Header& header = pool.header();
     const auto role = static_cast<Role>(declaration.fields[0]);
@@ -116,7 +125,8 @@ bool is_wanted(const Pool& pool, const Declaration& declaration) {
     Text rules{header.rules, smaller(header.rules_size.load(), rule_space)};
     while (rules.size > 0) {
         const Text rule = rules.take_until('\n');
-        if (rule.size > 0 && glob_matches(rule.data + 1, rule.size - 1, name)) wanted = rule.data[0] == '+';
+        if (rule.size > 0 && glob_selects(rule.data + 1, rule.size - 1, role, name))
+            wanted = rule.data[0] == '+';
     }
     return wanted;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tracer/description.hpp"
 #include "tracer/pool.hpp"
 
 namespace braid::tracer {
@@ -14,6 +15,8 @@ struct Declaration {
 
 /// `*`, `?` and `[a-z]`. Unlike fnmatch, it never allocates.
 bool glob_matches(const char* glob, size_t size, const char* name);
+/// The same, except that a span also goes by the names of its ends, as in a trace.
+bool glob_selects(const char* glob, size_t size, Role role, const char* name);
 
 /// Whether the pool's rules turn the event on.
 bool is_wanted(const Pool& pool, const Declaration& declaration);

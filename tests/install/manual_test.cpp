@@ -27,6 +27,14 @@ TEST_F(ManualPages, RenderWithoutWarningsAndHaveEveryOptionOfTheHelp) {
     EXPECT_THAT(render("braid-abi"), testing::HasSubstr("braid abi check [OPTION]... OLD NEW"));
 }
 
+TEST(Help, IsAlsoACommandAndAnUnknownOneIsNamed) {
+    EXPECT_EQ(run_braid({"help"}).output, run_braid({"--help"}).output);
+    EXPECT_THAT(run_braid({"help", "abi", "check"}).output, testing::HasSubstr("--all"));
+    const Outcome outcome = run_braid({"pritn", "x"});
+    EXPECT_EQ(outcome.status, 2);
+    EXPECT_THAT(outcome.errors, testing::HasSubstr("there is no command 'pritn'"));
+}
+
 TEST(Completion, OffersCommandsOptionsAndChoices) {
     // The words as bash splits them, with _ for an empty last one. An empty answer leaves bash to offer
     // files.
@@ -47,6 +55,7 @@ TEST(Completion, OffersCommandsOptionsAndChoices) {
         {"braid ctl trace s", "snapshot status"},
         {"braid record -o _", ""},
         {"braid record -- ./app --", ""},
+        {"braid-record re", "recover"},
         {"braid-record --buffer", "--buffer-size"},
         {"/usr/bin/braid-record ctl trace en", "enable"},
     };

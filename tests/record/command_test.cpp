@@ -75,6 +75,8 @@ TEST(Command, EachMistakeGetsOneMessageAndLeavesNothing) {
         {{}, {"no-such-command"}, 127, "cannot run 'no-such-command': no such command in PATH"},
         {{}, {source_path("LICENSE")}, 126, "Permission denied"},
         {{}, {}, 2, "give a command"},
+        {{"--buffer-size", "64"}, {"true"}, 2, "must be at least 256"},
+        {{"--clock", "Sundial"}, {"true"}, 2, "'sundial' is not a clock"},
         {{"--frobnicate"}, {"true"}, 2, "there is no option --frobnicate"},
         {{"-e", "one", "two"}, {"true"}, 2, "quote the glob"},
         {{"--buffer-size", "lots"}, {"true"}, 2, "--buffer-size: 'lots' is not a size"},

@@ -1,5 +1,7 @@
 // The drop-in for OpenCSD's C API, beside the library that it replaces.
 
+#include <sys/stat.h>
+
 #include "simulate/opencsd_client.hpp"
 #include "simulate/simulation.hpp"
 

@@ -21,4 +21,15 @@ RC_GTEST_PROP(Glob, MatchesAsFnmatchDoes, ()) {
               (fnmatch(glob.c_str(), name.c_str(), 0) == 0));
 }
 
+TEST(Glob, ASpanGoesByTheNamesOfItsEnds) {
+    const auto selects = [](std::string_view glob, Role role) {
+        return glob_selects(glob.data(), glob.size(), role, "span:sell");
+    };
+    EXPECT_TRUE(selects("span:sell", Role::span));
+    EXPECT_TRUE(selects("span:sell:begin", Role::span));
+    EXPECT_TRUE(selects("span:sell:*", Role::end));
+    EXPECT_FALSE(selects("span:sell:begin", Role::end));
+    EXPECT_FALSE(selects("span:sell:begin", Role::event));
+}
+
 }  // namespace braid::tracer

@@ -64,6 +64,13 @@ TEST_P(Compiler, MistakesAreReadableErrors) {
     }
 }
 
+TEST_P(Compiler, ADeclaredFieldTakesNoValue) {
+    EXPECT_THAT(
+        compile({"-fsyntax-only", "-"}, "#include <braid/trace.h>\nBRAID_EVENT(shop, order, (u32, id, 3));")
+            .errors,
+        testing::HasSubstr("braid: a declared field is (type, name)"));
+}
+
 TEST_P(Compiler, AnUnknownFieldTypeIsOneShortError) {
     for (const std::string type : {"uint32_t", "const char*", "array(int, 4)", "native(size_t)"}) {
         const std::string errors =

@@ -42,6 +42,8 @@ _braid() {
         current=${current#=}
     elif [[ $current == -* ]]; then
         _braid_look_up "$command"
+    elif [[ ${1##*/} == braid-record ]] && ((COMP_CWORD == 1)); then
+        words=(ctl recover etm doctor)
     else
         _braid_look_up "$command #$position"
     fi

@@ -98,12 +98,23 @@ std::string commands_of_command(const Outline& parent) {
 constexpr const char* about_program =
     "Data goes to standard output; warnings and progress go to standard error.\n"
     "The exit status is 0 when done, 1 after a failure and 2 for wrong usage.\n"
-    "\\fBbraid record\\fR returns its command's.\n";
+    "\\fBbraid record\\fR returns its command's, or 127 if there is no such command and 126 if it cannot "
+    "run.\n"
+    ".PP\n"
+    "A \\fIDURATION\\fR has a unit: ns, us, ms, s, min or h.\n"
+    "A \\fITIME\\fR is one after the first event, or @NANOSECONDS on the trace's clock.\n"
+    "A \\fISIZE\\fR is bytes, or has K, M or G.\n"
+    "A \\fIGLOB\\fR is a name with *, ? and [a\\-z].\n";
 
 constexpr const char* about_recorder =
     "The program \\fBbraid\\-record\\fR is this command alone, without the options that need symbols.\n"
     "With \\fBctl\\fR, \\fBrecover\\fR, \\fBetm\\fR or \\fBdoctor\\fR as its first argument, it runs that "
     "command.\n";
+
+constexpr const char* environment =
+    "Without a recorder, a program records itself to the folder in \\fBBRAID_OUTPUT\\fR.\n"
+    "\\fBBRAID_EVENTS\\fR then has globs, separated by commas, and \\fBBRAID_CLOCK\\fR may be "
+    "clock_gettime.\n";
 
 }  // namespace
 
@@ -124,9 +135,11 @@ std::string manual_page(const Outline& program, const Outline& command) {
     text += section("ARGUMENTS", entries(command.arguments));
     text += section("OPTIONS", entries(command.options));
     text += section("COMMANDS", is_program ? commands_of_program(command) : commands_of_command(command));
+    if (command.path == "braid record") text += section("ENVIRONMENT", environment);
     text += section("NOTES", verbatim(command.notes));
     return text + section("SEE ALSO", std::string(is_program ? "" : "\\fBbraid\\fR(1).\n") +
-                                          "The whole manual is installed in \\fIshare/doc/braid\\fR.\n");
+                                          "The whole manual is in \\fI/usr/share/doc/braid\\fR, or the same "
+                                          "place under another prefix.\n");
 }
 
 }  // namespace braid::manual

@@ -48,7 +48,11 @@ char (&count_of(const Integer<int64_t> (&numbers)[count]))[count];
                    "braid: wrong type for field " #index ": " #value);
 #endif
 
+#define BRAID_CHECK_PAIR_(context, index, field) \
+    BRAID_ASSERT_(BRAID_COUNT_ field == 1, "braid: a declared field is (type, name); BRAID_TRACE gives its value");
+
 #define BRAID_DECLARE_(role, warn, provider, name, ...) \
+    BRAID_EACH_(BRAID_CHECK_PAIR_, ~, __VA_ARGS__) \
     BRAID_CHECK_FIELDS_(__VA_ARGS__); \
     BRAID_FIELDS_(warn, ~, __VA_ARGS__) \
     BRAID_FIELDS_(BRAID_PART_ACCEPTS_, BRAID_TAG_(provider, name), __VA_ARGS__) \

@@ -44,12 +44,12 @@
 #define BRAID_KNOWN_(...) BRAID_EIGHTH_(__VA_ARGS__, BRAID_AS_GIVEN_, ~, ~, ~, ~, ~, BRAID_STAND_IN_, ~)(__VA_ARGS__)
 #define BRAID_EIGHTH_(a, b, c, d, e, f, g, eighth, ...) eighth
 #define BRAID_AS_GIVEN_(...) __VA_ARGS__
-#define BRAID_STAND_IN_(...) INTEGER_KIND, uint8_t, 8, BRAID_UNKNOWN_, "u8", "u8", ()
-#define BRAID_UNKNOWN_(...)
+#define BRAID_STAND_IN_(...) INTEGER_KIND, uint8_t, 8, BRAID_NO_TYPE_, "u8", "u8", ()
+#define BRAID_NO_TYPE_(...)
 #define BRAID_PART_KNOWN_(tag, index, name, kind, element, detail, varies, ...) BRAID_REFUSE_IF_##varies(#name)
 #define BRAID_REFUSE_IF_BRAID_KEEP_(name)
 #define BRAID_REFUSE_IF_BRAID_DROP_(name)
-#define BRAID_REFUSE_IF_BRAID_UNKNOWN_(name) BRAID_ASSERT_(0, "braid: the field " name " has an unknown type; use " \
+#define BRAID_REFUSE_IF_BRAID_NO_TYPE_(name) BRAID_ASSERT_(0, "braid: the field " name " has an unknown type; use " \
     "u8 to u64, i8 to i64, f32, f64, bool, str, ptr, long, ulong, bytes, array, sequence or enum");
 
 #define BRAID_WRAP_(wrap, ...) wrap(__VA_ARGS__)
@@ -62,7 +62,7 @@
 #define BRAID_NATIVE_OF_(unused, kind, element, detail, varies, ...) kind, element, detail, BRAID_ACCEPT_##varies, __VA_ARGS__
 #define BRAID_ACCEPT_BRAID_KEEP_ BRAID_DROP_
 #define BRAID_ACCEPT_BRAID_DROP_ BRAID_DROP_
-#define BRAID_ACCEPT_BRAID_UNKNOWN_ BRAID_UNKNOWN_
+#define BRAID_ACCEPT_BRAID_NO_TYPE_ BRAID_NO_TYPE_
 #define BRAID_ELEMENT_INTEGER_KIND(element) element
 #define BRAID_ELEMENT_REAL_KIND(element) element
 #define BRAID_ELEMENT_POINTER_KIND(element) element

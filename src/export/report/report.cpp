@@ -110,7 +110,8 @@ void advise(Findings& findings, bool is_filtered) {
         if (lacks) findings.advice.emplace_back(text);
     };
     add_if(findings.threads.empty(),
-           "context switches: 'braid record' takes them where the kernel allows; see 'braid doctor'");
+           "context switches: no thread left its CPU, or they were not recorded; 'braid doctor' says if they "
+           "can be");
     add_if(
         !findings.slowest_to_wake,
         "wake-ups, which divide time off CPU into blocked and runnable: sudo braid record -a -k 'sched:*'");
