@@ -62,7 +62,7 @@ public:
     std::span<timeline::Event> next() override {
         batch_.clear();
         if (!reader_) start();
-        while (!batch_.full() && !is_finished_) {
+        while (batch_.has_room() && !is_finished_) {
             if (rest_.steps.empty()) rest_ = reader_->next_unclipped();
             if (rest_.steps.empty()) {
                 calls_->finish();

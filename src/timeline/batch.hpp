@@ -36,7 +36,7 @@ private:
     std::size_t retired_size_ = 0;
 };
 
-/// Where a source builds what it returns: `clear()`, add until `full()`, return `events()`.
+/// Where a source builds what it returns: `clear()`, add while `has_room()`, return `events()`.
 class Batch {
 public:
     /// The default stays in the first-level cache. One of many streams should take less.
@@ -46,7 +46,12 @@ public:
         size_ = 0;
         arena_.clear();
     }
-    bool full() const { return size_ >= capacity_ || arena_.bytes_used() >= usual_bytes(); }
+    /// An empty batch would end its stream, so what only rejected events used is taken back.
+    bool has_room() {
+        if (arena_.bytes_used() < usual_bytes()) return size_ < capacity_;
+        if (size_ == 0) arena_.clear();
+        return size_ == 0;
+    }
     std::size_t usual_bytes() const { return capacity_ * 512; }
 
     /// The reference lasts until the next addition. Adding to a full batch is allowed.

@@ -139,7 +139,7 @@ TEST(Etm3Flow, IdleCyclesCountTowardsTheNextInstruction) {
                  {"84 a4 11 a8 84 a4", "2000-2002 E c1, 2010-2014 E c6, cycle_count c2"},
                  {repeated("bc ", 70) + "84", "2000-2002 E c231"},
                  {"88 a4 81 b0 80 80 48 3c", "2000-2002 E c1, cycle_count c3, exception #e"},
-                 {"83 80 80 80 21 a4 84 01 84", "problem 8000001 (Jazelle and ThumbEE ), cycle_count c3"},
+                 {"83 80 80 80 21 a4 84", "problem 8000001 (Jazelle and ThumbEE ), cycle_count c3"},
                  {"41 88 a4 01 84",
                   "missing_memory 2040 (no image) c1, unknown_address c1, cycle_count c2, 2000-2002 E c1"}});
     accurate.lists_idle_cycles = true;

@@ -36,7 +36,7 @@ public:
 
     std::span<Event> next() override {
         batch_.clear();
-        for (; place_ < times_.size() && !batch_.full(); ++place_) {
+        for (; place_ < times_.size() && batch_.has_room(); ++place_) {
             Value* stored = batch_.arena().values(1);
             *stored = Value::signed_integer(times_[place_]);
             Event& event = batch_.add(times_[place_], nullptr);

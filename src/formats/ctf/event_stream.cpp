@@ -38,6 +38,7 @@ public:
     /// Goes to the last packet that begins before `time`. End times are not used: a crash leaves them unset.
     /// The loss that this packet reports may span those skipped, but it too comes before `time`.
     void seek(Time time) override {
+        trace_->layout.budget = {};
         Progress chosen = progress_ = {};
         std::optional<std::size_t> bisected_file;
         for (Progress before = chosen; time != timeline::no_time && next_packet(); before = progress_) {
@@ -73,11 +74,11 @@ private:
 
     void fill_batch() {
         batch_.clear();
-        while (!batch_.full()) {
+        while (batch_.has_room()) {
             if (cursor_.position < cursor_.end) {
                 if (const auto& header = packet_.layout->plain_header)
                     header->extended_id != 0 ? read_plain_events<true>() : read_plain_events<false>();
-                if (cursor_.position < cursor_.end && !batch_.full()) read_within_budget();
+                if (cursor_.position < cursor_.end && batch_.has_room()) read_within_budget();
                 continue;
             }
             // Events may show values of their packet's context, which the next packet overwrites.

@@ -150,7 +150,7 @@ inline void Ring::read_entry() {
 
 std::span<timeline::Event> Ring::next() {
     batch_.clear();
-    while (!batch_.full()) {
+    while (batch_.has_room()) {
         if (!entries_.empty()) {
             read_entry();
         } else if (!pages_.empty()) {

@@ -125,7 +125,7 @@ void Channel::read_event() {
 
 std::span<timeline::Event> Channel::next() {
     batch_.clear();
-    while (!batch_.full() && (!events_.at_end() || next_start_ < file_.bytes().size())) {
+    while (batch_.has_room() && (!events_.at_end() || next_start_ < file_.bytes().size())) {
         const std::uint64_t offset = start_ + events_.position();
         try {
             events_.at_end() ? load_sub_buffer() : read_event();

@@ -28,7 +28,7 @@ public:
 
     std::span<timeline::Event> next() override {
         batch_.clear();
-        while (!batch_.full()) {
+        while (batch_.has_room()) {
             if (batch_.events().empty()) order_->release();
             // Records that give no event must not pile up behind one that did.
             const TimedRecord* record = order_->holds_much() ? nullptr : order_->next();

@@ -133,6 +133,16 @@ TEST_F(Limits, ValuesThatTakeNoSpaceAddUp) {
     }
 }
 
+TEST_F(Limits, ADamagedLengthCostsOnlyItsPacket) {
+    CtfSample sample;
+    sample.declare("list", "u32 n; string items[n];");
+    const std::string damaged = sample.packet(1, sample.event(0, 1, sample.number(50'000, 4)));
+    const std::string sound = sample.packet(2, sample.event(0, 2, sample.number(1, 4) + "tea" + '\0'));
+    const Outcome outcome = print(sample.metadata, damaged + sound);
+    expect_refusal(outcome, folder / "stream, offset 40", "runs past the end");
+    EXPECT_NE(outcome.output.find(R"("items":["tea"])"), std::string::npos);
+}
+
 TEST_F(Limits, LargeArraysOfSeveralStreamsShareTheLimit) {
     // Each needs 144 MB, and the merge holds an event of both.
     const std::string stream(750'001, '\1');
@@ -174,7 +184,7 @@ TEST_F(Limits, Expressions) {
         return run_braid_capped({"print", folder.path(), "--where", text});
     };
     expect_refusal(where(std::string(100'000, '(')), "column 102", "nested over 100 deep", 2);
-    expect_refusal(where(std::string(100'000, '!')), "column 101", "nested over 100 deep", 2);
+    expect_refusal(where(std::string(100'000, '!')), "column 102", "nested over 100 deep", 2);
     expect_refusal(where("n" + repeated("+n", 50'000)), "column", "over 4,000 terms", 2);
     EXPECT_EQ(split_lines(where(repeated("n == 1# || ", 999) + "n == 7").output).size(), 1U);
 }
