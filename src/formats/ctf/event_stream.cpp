@@ -246,8 +246,11 @@ private:
         const std::uint64_t start = cursor_.position;
         const std::size_t bytes = batch_.arena().bytes_used();
         const std::size_t events = batch_.events().size();
+        message_.clear();
         budget.is_overdrawn() ? abandon_packet(start, ValueBudget::problem) : read_event();
-        budget.settle(cursor_.values_since(bytes, batch_.events().size() == events),
+        // A mark's message is rightly longer than the event.
+        const std::size_t excused = std::min<std::size_t>(message_.size(), 1 << 16);
+        budget.settle(cursor_.values_since(bytes + excused, batch_.events().size() == events),
                       cursor_.position - start);
     }
 
@@ -317,7 +320,6 @@ private:
             const bool remains = argument != fields.end() && argument->use == timeline::Field::Use::payload;
             return remains ? event[*argument++] : timeline::Value();
         };
-        message_.clear();
         timeline::format_printf(message_, format, std::ref(next_argument));
         return timeline::Value::text(batch_.arena().copy(message_));
     }

@@ -133,6 +133,13 @@ TEST_F(Limits, ValuesThatTakeNoSpaceAddUp) {
     }
 }
 
+TEST_F(Limits, LongMarksAreNotTakenForEmptyValues) {
+    CtfSample sample;
+    sample.declare("mark:" + std::string(20'000, 'm'), "", "braid:mark");
+    sample.write(folder.path(), {sample.packet(1, repeated(sample.event(0, 1), 1000))});
+    EXPECT_EQ(run_braid_capped({"info", "--strict", folder.path()}).status, 0);
+}
+
 TEST_F(Limits, ADamagedLengthCostsOnlyItsPacket) {
     CtfSample sample;
     sample.declare("list", "u32 n; string items[n];");
