@@ -17,7 +17,8 @@ static_assert(offsetof(Header, closed) == 160 && sizeof(Header) == 2228736, "thi
 Geometry Geometry::for_size(uint64_t bytes, bool short_chunks) {
     bytes = larger(bytes, smallest_pool);
     const bool roomy = bytes >= 4 << 20;
-    const uint32_t small = roomy ? 2048 : 512;
+    // When the upper half of the time changes, every thread needs a second chunk before its first is drained.
+    const uint32_t small = roomy ? 1024 : 512;
     const uint32_t medium = roomy ? 16384 : 4096;
     const uint32_t large = bytes >= 32 << 20 && !short_chunks ? 4 * large_enough : large_enough;
     const auto small_count = static_cast<uint32_t>(smaller<uint64_t>(bytes / 4 / small, 16384));

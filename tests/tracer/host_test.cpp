@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "support/recording.hpp"
+#include "tracer/pool.hpp"
 
 namespace braid::test {
 
@@ -34,6 +35,10 @@ std::vector<Habit> habits() {
         {"FiveThousandLiveThreads", {"live", "5000", "6"}, true},
         {"HundredThousandShortThreads", {"short", "100000"}, true},
     };
+}
+
+TEST(Pool, HasTwoSmallChunksForEachOfFiveThousandThreads) {
+    EXPECT_GE(tracer::Geometry::for_size(64 << 20).tiers[0].count, 10'000U);
 }
 
 class Host : public testing::TestWithParam<Habit> {};
