@@ -72,7 +72,8 @@ public:
             reached = end_of(part);
             found += part.bytes.size();
         }
-        if ((claimed_ += found) > most_repeats * size_) {
+        claimed_ += found;
+        if (claimed_ > most_repeats * size_) {
             throw Error("its AUX records announce the same bytes more than the limit of " +
                         std::to_string(most_repeats) + " times");
         }

@@ -127,7 +127,8 @@ void Header::add_attribute(Bytes attribute, Bytes ids) {
         throw Error("the file describes more than the limit of " + std::to_string(most_attributes) +
                     " events; record fewer at once");
     }
-    if ((id_count_ += ids.size() / 8) > most_ids) {
+    id_count_ += ids.size() / 8;
+    if (id_count_ > most_ids) {
         throw Error("the file lists more than the limit of " + std::to_string(most_ids) +
                     " event IDs; record fewer events or threads at once");
     }
@@ -168,10 +169,13 @@ void Header::add_aux_chunk(const Record& record) {
                    .is_mapped = !record.is_transient};
     body.u32();
     chunk.file_offset = record.offset + record_header_size + body.position();
-    auto decompressed = decompress_trace(body.rest(), budget_);
-    chunk.bytes =
-        decompressed ? Bytes(copies_.emplace_back(std::move(*decompressed))) : keep(body.rest(), record);
-    chunk.is_mapped &= !decompressed;
+    if (auto decompressed = decompress_trace(body.rest(), budget_)) {
+        copies_.push_back(*std::move(decompressed));
+        chunk.bytes = copies_.back();
+        chunk.is_mapped = false;
+    } else {
+        chunk.bytes = keep(body.rest(), record);
+    }
     if (!chunk.bytes.empty()) aux_chunks_.push_back(chunk);
 }
 

@@ -56,7 +56,8 @@ void TracingData::read_ring_headers(ByteReader& reader) {
 }
 
 void TracingData::add_format(std::string_view system, std::string_view text) {
-    if ((format_bytes_ += system.size() + text.size()) > most_format_mebibytes << 20) {
+    format_bytes_ += system.size() + text.size();
+    if (format_bytes_ > most_format_mebibytes << 20) {
         throw Error("its tracepoint formats take more than the limit of " +
                     std::to_string(most_format_mebibytes) + " MiB");
     }

@@ -131,14 +131,15 @@ Seeds recorder_text_seeds() {
     const EtmFile etm(folder.path(), {{{}, {1}}}, records + "12345678");
     PerfFile(folder / "perf.data", tracing_data_record("data")).append(lost_record(1, {}));
     return {
-        "b\xEF\xBB\xBFtimeout 1 ms\r\nmemory /dev/mem # all\netm4 a 0x1000 to=f:0 id = 0x20 core=A53\netm4 b "
-        "0x2_000 to=f:1\n"
-        "funnel f 0x3000 to=m\netf m 0x4000 to=r\nreplicator r 0x5000 to=s output=1\netf s "
-        "0x6000\n!user,range=0x10-0x20,cycles=9",
-        "bptm a 0x1000 to=f\netm3 b 0x2000 to=f\nfunnel f static to=s\netb s 0x4000\ntpiu t "
-        "0x5000\n!start=0x8,stop=0x10,no-timestamps",
-        "ofunction=f<a,b>(c),range=0x1000+16,binary,cycles=16,return-stack,sink=etr,buffer=1.5M,flush=10ms,"
-        "bundle=on",
+        ("b\xEF\xBB\xBFtimeout 1 ms\r\nmemory /dev/mem # all\netm4 a 0x1000 to=f:0 id = 0x20 core=A53\netm4 "
+         "b "
+         "0x2_000 to=f:1\n"
+         "funnel f 0x3000 to=m\netf m 0x4000 to=r\nreplicator r 0x5000 to=s output=1\netf s "
+         "0x6000\n!user,range=0x10-0x20,cycles=9"),
+        ("bptm a 0x1000 to=f\netm3 b 0x2000 to=f\nfunnel f static to=s\netb s 0x4000\ntpiu t "
+         "0x5000\n!start=0x8,stop=0x10,no-timestamps"),
+        ("ofunction=f<a,b>(c),range=0x1000+16,binary,cycles=16,return-stack,sink=etr,buffer=1.5M,flush=10ms,"
+         "bundle=on"),
         "ostart=schedule@kernel,stop=0x1010,user,kernel,per-thread,no-context-ids",
         "ocs_etm/@etr,timestamp=1,cycacc,cc_threshold=5,autofdo/uk, flush=off",
         "ofunction=operator<@library,binary=library,branch-broadcast",
