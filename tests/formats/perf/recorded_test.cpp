@@ -153,7 +153,9 @@ protected:
 };
 
 TEST_F(PerfRecording, AgreesWithPerfScriptInEachForm) {
-    for (const Command& options : {Command{"-N", "-g"}, {"-N", "-z"}, {"-N", "--threads"}}) {
+    // Some kernels refuse an ordinary user the kernel's part of a call chain, even if it would be empty.
+    for (const Command& options :
+         {Command{"-N", "--user-callchains", "-g"}, {"-N", "-z"}, {"-N", "--threads"}}) {
         SCOPED_TRACE(options.back());
         ASSERT_EQ(record(options).status, 0);
         expect_agreement_with_perf(data);
