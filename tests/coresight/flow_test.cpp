@@ -166,6 +166,20 @@ TEST(PtmFlow, Waypoints) {
                 {{"8a 11 0c", "2000-2004 N c2, 2004-2008 E c3"}});
 }
 
+TEST(PtmFlow, AddressesWrapAtFourGibibytesEachTimeAlike) {
+    const Data branch = hex("0000000a");
+    Memory memory;
+    memory.add(0xfffffffc, branch);
+    memory.add(0x100000000, branch);
+    const std::string twice = repeated("08 fc ff ff ff 01 8e ", 2);
+    const Layout layout = {Framing::none, {{config(Protocol::ptm), 1, &memory}}};
+    std::vector<std::uint64_t> starts;
+    for (const Element& element : decode<Element>(layout, hex(short_sync + twice))) {
+        if (element.kind == ElementKind::range) starts.push_back(element.start);
+    }
+    EXPECT_EQ(starts, std::vector<std::uint64_t>(2, 0xfffffffc));
+}
+
 TEST(StmFlow, MastersAndChannels) {
     expect_flow(config(Protocol::stm), stm_sync + "0f 30 ", "",
                 {{"11 32 43 5c  3f 21 43 03 c1 06", "message 5 #120034, message 6 #121201"},

@@ -46,6 +46,8 @@ void Follower::leave_block(Workspace& workspace, Code& code, Block& block, Eleme
     const bool taken = range->has(Element::taken);
     move_past(*range, block.target);
     if (position_ == Position::known) {
+        // A link must lead where a look-up would.
+        address_ = masked(address_);
         const bool pushes = taken && key_.rules.return_stack && is_call(range->type);
         if (!pushes) block.next[taken] = code.block_at(address_, isa_);
     } else if (range->type == InstructionType::exception_return && reports_exception_returns_ &&
