@@ -24,7 +24,7 @@ std::string snapshot_folder(const std::string& name) {
 
 void touch(Bytes bytes) {
     for (std::size_t place = 0; place < bytes.size(); place += 4096) {
-        static_cast<void>(static_cast<const volatile std::uint8_t&>(bytes[place]));
+        [[maybe_unused]] const volatile std::uint8_t byte = bytes[place];
     }
 }
 
