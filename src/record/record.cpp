@@ -28,10 +28,9 @@ void check_options(const Options& options, const ClockChoice& clock) {
     if (options.attach_to && !clock.path.empty()) {
         throw UsageError("--pid needs a built-in clock, since a running program cannot be given another");
     }
-    constexpr std::uint64_t smallest_buffer = 256 << 10;
-    if (options.buffer_size < smallest_buffer || options.buffer_size > tracer::largest_pool) {
-        throw UsageError("--buffer-size must be at least " + format_size(smallest_buffer) + " and at most " +
-                         format_size(tracer::largest_pool));
+    if (options.buffer_size < tracer::smallest_pool || options.buffer_size > tracer::largest_pool) {
+        throw UsageError("--buffer-size must be at least " + format_size(tracer::smallest_pool) +
+                         " and at most " + format_size(tracer::largest_pool));
     }
     if (size_of_rules(options.events) > tracer::rule_space)
         throw UsageError("the -e globs exceed " + format_size(tracer::rule_space) + "; use wider ones");
