@@ -16,7 +16,7 @@ std::atomic<int> cleanups = 0;
 std::atomic<bool> is_polled = false;
 
 void end_by(int signal) {
-    clear_status_line();
+    close_status_line();
     std::signal(signal, SIG_DFL);
     std::raise(signal);
 }

@@ -1,22 +1,61 @@
 #include "base/terminal.hpp"
 
+#include <poll.h>
 #include <unistd.h>
 
 #include <atomic>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <optional>
 
 #include "base/escape.hpp"
 
 namespace braid {
 namespace {
 
+/// Set from before the line is drawn until after it is erased.
 std::atomic<int> has_status_line = 0;
+std::atomic_flag is_locked = ATOMIC_FLAG_INIT;
+std::atomic<int> is_closed = 0;
+
+/// The right to draw or erase the status line. Its holder takes no signals, so a handler may wait for it.
+class StatusLock {
+public:
+    StatusLock() {
+        sigset_t all;
+        sigfillset(&all);
+        pthread_sigmask(SIG_BLOCK, &all, &mask_);
+        while (is_locked.test_and_set()) {
+            poll(nullptr, 0, 1);
+        }
+    }
+    StatusLock(const StatusLock&) = delete;
+    StatusLock& operator=(const StatusLock&) = delete;
+    ~StatusLock() {
+        is_locked.clear();
+        pthread_sigmask(SIG_SETMASK, &mask_, nullptr);
+    }
+
+private:
+    sigset_t mask_{};
+};
+
+void write_status(std::string_view text) {
+    [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, text.data(), text.size());
+}
+
+void erase(const StatusLock& /*held*/) {
+    if (has_status_line != 0) write_status("\r\x1b[K");
+    has_status_line = 0;
+}
 
 void print_labelled(const std::string& label, const std::string& colour, std::string_view message) {
     const bool coloured = !label.empty() && wants_colour(STDERR_FILENO);
     const std::string shown = coloured ? "\x1b[" + colour + "m" + label + "\x1b[0m" : label;
-    clear_status_line();
+    // Only a terminal has the line, and a wait for a pipe must not hold up Ctrl-C.
+    std::optional<StatusLock> lock;
+    if (isatty(STDERR_FILENO)) erase(lock.emplace());
     std::fputs(("braid: " + shown + terminal_text(message) + "\n").c_str(), stderr);
 }
 
@@ -42,14 +81,20 @@ void print_error(std::string_view message) {
 }
 
 void show_status_line(std::string_view message) {
-    std::fputs(("\rbraid: " + std::string(message) + "\x1b[K").c_str(), stderr);
+    const std::string line = "\rbraid: " + std::string(message) + "\x1b[K";
+    const StatusLock lock;
+    if (is_closed != 0) return;
     has_status_line = 1;
+    write_status(line);
 }
 
 void clear_status_line() {
-    constexpr std::string_view erase = "\r\x1b[K";
-    if (has_status_line.exchange(0) == 0) return;
-    [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, erase.data(), erase.size());
+    if (has_status_line != 0) erase(StatusLock());
+}
+
+void close_status_line() {
+    is_closed = 1;
+    erase(StatusLock());
 }
 
 }  // namespace braid

@@ -14,7 +14,8 @@ void print_error(std::string_view message);
 
 /// A line on standard error, which must be a terminal, that the next one or any other output replaces.
 void show_status_line(std::string_view message);
-/// Safe in a signal handler.
 void clear_status_line();
+/// Erases the line for good, whatever other threads are doing. Safe in a signal handler.
+void close_status_line();
 
 }  // namespace braid
