@@ -1,6 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
+
+#include "base/bytes.hpp"
 
 namespace braid::coresight {
 
@@ -38,6 +41,7 @@ public:
     }
 
     std::uint64_t little_endian(unsigned size) {
+        if (size == 4 && end_ - place_ >= 4) return load<std::uint32_t>(std::exchange(place_, place_ + 4));
         std::uint64_t value = 0;
         for (unsigned index = 0; index < size; ++index) {
             value |= std::uint64_t{byte()} << index * 8;

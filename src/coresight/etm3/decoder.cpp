@@ -14,20 +14,23 @@ public:
           source_(*source.id),
           cycle_accurate_(source.config.etmcr & 1U << 12),
           lists_idle_cycles_(cycle_accurate_ && source.config.lists_idle_cycles),
-          is_microcontroller_(source.config.profile == Profile::microcontroller) {}
+          is_microcontroller_(source.config.profile == Profile::microcontroller),
+          common_tag_(Tag{.source = source_, .flags = cycle_flag()}.word()) {}
 
     void announce(Workspace& workspace, Reason reason, std::uint64_t offset) const {
         follower_.emit(workspace, {.kind = ElementKind::no_sync, .reason = reason, .offset = offset});
     }
 
-    /// Follows P-headers without making packets of them.
-    std::uint32_t skim(Workspace& workspace, Parser& /*parser*/, const Run& run, std::uint32_t index,
+    /// Follows P-headers and plain branch addresses without making packets of them.
+    std::uint32_t skim(Workspace& workspace, Parser& parser, const Run& run, std::uint32_t index,
                        Statistics::Counts& counts) {
-        const std::uint32_t end = lists_idle_cycles_ ? list_row(workspace, run, index)
-                                  : cycle_accurate_  ? follow_rows<true>(workspace, run, index)
-                                                     : follow_rows<false>(workspace, run, index);
-        counts.packets += end - index;
-        return end;
+        if (lists_idle_cycles_) {
+            const std::uint32_t end = list_row(workspace, run, index);
+            counts.packets += end - index;
+            return end;
+        }
+        return cycle_accurate_ ? follow_packets<true>(workspace, parser, run, index, counts)
+                               : follow_packets<false>(workspace, parser, run, index, counts);
     }
 
     void take(Workspace& workspace, const Packet& packet) {
@@ -125,11 +128,24 @@ private:
     }
 
     template <bool cycle_accurate>
-    [[gnu::always_inline]] std::uint32_t follow_rows(Workspace& workspace, const Run& run,
-                                                     std::uint32_t index) {
-        while (index < run.size && step_table<cycle_accurate>.counts[run.bytes[index]] >= 0) {
-            index = follow<cycle_accurate>(workspace, run, index);
-        }
+    [[gnu::always_inline]] std::uint32_t follow_packets(Workspace& workspace, Parser& parser, const Run& run,
+                                                        std::uint32_t index, Statistics::Counts& counts) {
+        do {
+            const unsigned header = run.bytes[index];
+            if (step_table<cycle_accurate>.counts[header] >= 0) {
+                const std::uint32_t end = follow<cycle_accurate>(workspace, run, index);
+                counts.packets += end - std::exchange(index, end);
+                continue;
+            }
+            if (!(header & 1) || !synchronised_ || reported_unknown_) break;
+            const Parser::PlainBranch branch = parser.peek_plain_branch(run, index);
+            if (branch.size == 0) break;
+            parser.accept(branch);
+            release(workspace);
+            follower_.go_to(branch.address, branch.isa);
+            ++counts.packets;
+            index += branch.size;
+        } while (index != run.size);
         return index;
     }
 
@@ -140,24 +156,36 @@ private:
         Code& code = follower_.code(workspace);
         Steps steps;
         index = steps.spread<cycle_accurate>(run, index);
-        for (std::size_t done = 0; done != steps.count; ++done) {
-            if (follower_.knows_address() && follower_.isa() <= Isa::t32) [[likely]]
-                done = follow_quickly(workspace, code, steps, done);
-            if (done == steps.count) [[likely]]
-                break;
-            follow_slowly(workspace, steps.steps[done], steps.base + steps.places[done]);
+        if (steps.count != 0) {
+            const Step* const rest =
+                can_hurry() ? follow_quickly(workspace, code, steps, steps.begin()) : steps.begin();
+            if (rest != steps.end()) [[unlikely]]
+                follow_rest(workspace, steps, rest);
         }
         idle_cycles_ += steps.idle_cycles;
         idle_offset_ = steps.last_offset;
         return index;
     }
 
+    bool can_hurry() const {
+        return follower_.knows_address() && follower_.isa() <= Isa::t32 && held_count_ < 2;
+    }
+
+    /// From a step that the quick walk cannot take.
+    [[gnu::noinline]] void follow_rest(Workspace& workspace, const Steps& steps, const Step* step) {
+        while (step != steps.end()) {
+            follow_slowly(workspace, *step, steps.offset(step->mark));
+            if (++step != steps.end() && can_hurry())
+                step = follow_quickly(workspace, follower_.code(workspace), steps, step);
+        }
+    }
+
     [[gnu::always_inline]] void walk_through(QuickWalk& walk, const Memory::Window& window,
                                              const Steps& steps) const {
         if (follower_.isa() == Isa::t32) {
-            walk.follow<Isa::t32>(window, steps, source_);
+            walk.follow<Isa::t32>(window, steps, common_tag_);
         } else {
-            walk.follow<Isa::a32>(window, steps, source_);
+            walk.follow<Isa::a32>(window, steps, common_tag_);
         }
     }
 
@@ -170,16 +198,17 @@ private:
         Steps steps;
         const std::uint32_t end = steps.spread<true>(run, index);
         Element* const ranges = workspace.ranges.data();
-        QuickWalk walk = {ranges, follower_.address(), 0};
+        QuickWalk walk = {ranges, follower_.address(), steps.begin()};
         if (steps.count != 0) walk_through(walk, follower_.code(workspace).window_at(walk.address), steps);
+        const auto walked = static_cast<std::size_t>(walk.out - ranges);
 
         release(workspace);
         Element* out = workspace.elements.reserve(Steps::capacity);
         std::size_t done = 0;
-        for (; index != end && !(walk.lost && done == walk.index); ++index) {
+        for (; index != end && !(walk.lost && done == walked); ++index) {
             const std::size_t header = run.bytes[index];
             const std::size_t count = static_cast<std::uint8_t>(table.counts[header]);
-            if (done + count > walk.index) break;
+            if (done + count > walked) break;
             Element* const first = out;
             if (count == 0) {
                 *out++ = {.kind = ElementKind::cycle_count,
@@ -195,30 +224,29 @@ private:
         }
         if (held_count_ != 0) held_[0] = *--out;
         workspace.elements.extend_to(out);
-        follower_.go_to(done == walk.index ? walk.address : ranges[done].start, follower_.isa());
-        if (walk.lost && done == walk.index) follower_.lose_track();
+        follower_.go_to(done == walked ? walk.address : ranges[done].start, follower_.isa());
+        if (walk.lost && done == walked) follower_.lose_track();
         return index;
     }
 
     /// Returns the first step that it leaves undone.
-    [[gnu::always_inline]] std::size_t follow_quickly(Workspace& workspace, Code& code, const Steps& steps,
-                                                      std::size_t done) {
+    [[gnu::always_inline]] const Step* follow_quickly(Workspace& workspace, Code& code, const Steps& steps,
+                                                      const Step* step) {
         const Memory::Window& window = code.window_at(follower_.address());
         // Whether one element is held cannot be predicted, so it is copied either way.
-        if (held_count_ > 1) release(workspace);
         Element* first = workspace.elements.reserve(steps.count + 1);
         *first = held_[0];
         first += held_count_;
-        QuickWalk walk = {first, follower_.address(), done};
+        QuickWalk walk = {first, follower_.address(), step};
         walk_through(walk, window, steps);
-        if (walk.out == first) return done;
+        if (walk.out == first) return step;
         first->cycles += std::exchange(idle_cycles_, 0);
         held_[0] = walk.out[-1];
         held_count_ = 1;
         workspace.elements.extend_to(walk.out - 1);
         follower_.go_to(walk.address, follower_.isa());
         if (walk.lost) follower_.lose_track();
-        return walk.index;
+        return walk.step;
     }
 
     [[gnu::noinline]] void follow_slowly(Workspace& workspace, Step step, std::uint64_t offset) {
@@ -227,7 +255,7 @@ private:
         if (!follower_.knows_address()) return pass_unknown(workspace, true, offset);
         Block block = follower_.code(workspace).walk_straight(follower_.address(), follower_.isa(), 1);
         block.range.cycles = std::exchange(idle_cycles_, 0);
-        block.range.flags |= step.flags;
+        block.range.flags |= cycle_flag() | step.taken() * Element::taken;
         block.range.source = source_;
         block.range.offset = offset;
         if (block.range.reason != Reason::none) {
@@ -255,9 +283,8 @@ private:
         unsigned index = 0;
         unsigned cycles_left = atoms.cycles;
         for (; index < atoms.count && follower_.knows_address(); ++index) {
-            const auto flags =
-                static_cast<std::uint8_t>(cycle_flag() | (atoms.outcomes >> index & 1) * Element::taken);
-            follow_slowly(workspace, {atoms.cycles_before(index), flags}, packet.offset);
+            const auto taken = static_cast<std::uint8_t>(atoms.outcomes >> index & 1);
+            follow_slowly(workspace, {atoms.cycles_before(index), taken}, packet.offset);
             cycles_left -= atoms.cycles_before(index);
         }
         if (index == atoms.count && cycles_left == 0) return;
@@ -301,6 +328,8 @@ private:
     bool cycle_accurate_;
     bool lists_idle_cycles_;
     bool is_microcontroller_;
+    /// What the tags of all its ranges share.
+    std::uint64_t common_tag_;
     bool synchronised_ = false;
     bool reported_unknown_ = false;
 };

@@ -1,15 +1,15 @@
 #pragma once
 
 #include <braid/coresight/config.hpp>
+#include <braid/coresight/frames.hpp>
 #include <braid/coresight/packet.hpp>
+
+#include <algorithm>
+#include <bit>
 
 #include "coresight/cursor.hpp"
 
 namespace braid::coresight::etm3 {
-
-constexpr bool is_atom_header(unsigned header) {
-    return (header & 0x81) == 0x80;
-}
 
 /// The fields and packets that PTM inherited from ETMv3, with the state that they are compressed against.
 class Fields {
@@ -17,6 +17,21 @@ public:
     static constexpr unsigned sync_zeros = 5;
 
     explicit Fields(const Config& config);
+
+    /// A branch address packet without an exception, as most are.
+    struct PlainBranch {
+        std::uint32_t address = 0;
+        Isa isa = Isa::unknown;
+        std::uint8_t size = 0;  ///< 0 for any other packet, and for one that is cut short
+    };
+
+    /// A shortcut to `parse_branch` that takes no branch on the packet's length. Follow it with `accept`.
+    PlainBranch peek_plain_branch(const Run& run, std::uint32_t index) const;
+
+    void accept(const PlainBranch& branch) {
+        address_ = branch.address;
+        isa_ = branch.isa;
+    }
 
     bool operator==(const Fields&) const = default;
 
@@ -65,5 +80,30 @@ private:
     bool has_hypervisor_;
     bool has_gray_timestamps_;
 };
+
+[[gnu::always_inline]] inline Fields::PlainBranch Fields::peek_plain_branch(const Run& run,
+                                                                            std::uint32_t index) const {
+    if (run.size < 8) return {};
+    // Near the run's end, the load starts early enough to stay inside it.
+    const std::uint32_t start = std::min(index, run.size - 8);
+    const std::uint64_t bytes = load<std::uint64_t>(run.bytes + start) >> (index - start) * 8;
+    const unsigned size = std::countr_zero((~bytes & 0x80808080) | std::uint64_t{1} << 39) / 8 + 1;
+    const unsigned last = bytes >> (size - 1) * 8 & 0xff;
+    const unsigned has_flag = has_short_exceptions_ & (size > 1);
+    unsigned width = 7 * size - 1 - has_flag;
+    Isa isa = isa_;
+    if (size == 5) {
+        if (last < 0x08 || last >= 0x20) return {};  // Reserved, Jazelle or an exception
+        isa = last & 0x10 ? Isa::t32 : Isa::a32;
+        width = last & 0x10 ? 31 : 30;
+    }
+    if ((last >> 6 & has_flag) | (size > run.size - index) | (isa > Isa::t32) | alternative_isa_) return {};
+    const auto bits = static_cast<std::uint32_t>((bytes >> 1 & 0x3f) | (bytes >> 2 & 0x7f << 6) |
+                                                 (bytes >> 3 & 0x7f << 13) | (bytes >> 4 & 0x7f << 20) |
+                                                 (bytes >> 5 & 0xf << 27));
+    const unsigned shift = isa == Isa::t32 ? 1 : 2;
+    const std::uint32_t mask = (1U << width) - 1;
+    return {((address_ >> shift & ~mask) | (bits & mask)) << shift, isa, static_cast<std::uint8_t>(size)};
+}
 
 }  // namespace braid::coresight::etm3

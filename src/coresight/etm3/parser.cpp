@@ -3,6 +3,10 @@
 namespace braid::coresight::etm3 {
 namespace {
 
+bool is_atom_header(unsigned header) {
+    return (header & 0x81) == 0x80;
+}
+
 /// Out-of-order data and its placeholder, a failed store, normal data, and data suppressed or not traced.
 bool is_data_header(unsigned header) {
     return (header & 0x93) == 0x00 || (header & 0xd3) == 0x50 || (header & 0xd3) == 0x02 || header == 0x62 ||

@@ -15,8 +15,11 @@
 namespace braid::coresight::etm3 {
 
 struct Step {
+    bool taken() const { return mark & 1; }
+
     std::uint8_t cycles;
-    std::uint8_t flags;  ///< Of its element
+    /// The outcome in bit 0, and above it the number of its header in the row, from 1.
+    std::uint8_t mark;
 };
 
 /// What every header adds to a row. Headers are even, so each has two places in a table of eight-byte words.
@@ -30,19 +33,20 @@ struct StepTable {
             const AtomHeader atoms = read_atom_header(header, cycle_accurate);
             if (!atoms.valid) continue;
             counts[header] = atoms.count;
-            idle[header * 4].cycles = atoms.count == 0 ? 0xff : 0;
-            for (unsigned index = 0; index < std::max<unsigned>(atoms.count, 1); ++index) {
+            kept[header * 4].cycles = atoms.count == 0 ? 0xff : 0;
+            for (unsigned index = 0; index < most_steps; ++index) {
+                kept[header * 4 + index % 8].mark = 0xfe;
                 steps[index / 8][header * 4 + index % 8] = {
                     atoms.cycles_before(index),
-                    static_cast<std::uint8_t>((atoms.outcomes >> index & 1) * Element::taken |
-                                              cycle_accurate * Element::has_cycles)};
+                    static_cast<std::uint8_t>((atoms.outcomes >> index & 1) | (index < 8) << 1)};
             }
         }
     }
 
     alignas(16) std::array<std::array<Step, 256 * 4>, most_steps / 8> steps{};
-    /// A mask for the cycles of a header that has no instruction.
-    alignas(16) std::array<Step, 256 * 4> idle{};
+    /// A mask for what goes on to the next steps: the header's number, and its cycles if it has no
+    /// instruction.
+    alignas(16) std::array<Step, 256 * 4> kept{};
     /// Negative for a byte that is no P-header, or is a reserved one.
     std::array<std::int8_t, 256> counts{};
 };
@@ -51,12 +55,14 @@ struct StepTable {
 template <bool cycle_accurate>
 [[gnu::visibility("hidden")]] inline constexpr StepTable<cycle_accurate> step_table;
 
-/// Unframed and framed: how far each byte of a run lies from the start of its first frame, for eight steps.
-inline constexpr auto byte_places = [] {
-    std::array<std::array<std::array<std::uint8_t, 8>, 48>, 2> table{};
-    for (unsigned place = 0; place < table[0].size(); ++place) {
-        table[0][place].fill(place);
-        table[1][place].fill(place + place / 15);
+/// Unframed and framed: by a step's mark, how far its header lies from the start of a frame where a row
+/// starts.
+inline constexpr auto header_places = [] {
+    std::array<std::array<std::uint8_t, 128>, 2> table{};
+    for (unsigned mark = 2; mark < table[0].size(); ++mark) {
+        const unsigned place = mark / 2 - 1;
+        table[0][mark] = place;
+        table[1][mark] = place + place / 15;
     }
     return table;
 }();
@@ -75,33 +81,36 @@ struct Steps {
         };
         const std::uint32_t frames = (index + run.phase) / 15;
         base = run.base + frames * (15 + run.framed);
-        const auto* place = &byte_places[run.framed][index + run.phase - frames * 15];
-        const std::uint8_t* next = run.bytes + index;
-        const std::uint8_t* const end =
-            next + std::min<std::size_t>(run.size - index, capacity / table.most_steps);
+        places = &header_places[run.framed][2 * (index + run.phase - frames * 15)];
+        const std::uint8_t* const headers = run.bytes + index;
+        const std::size_t most = std::min<std::size_t>(run.size - index, capacity / table.most_steps);
+        std::size_t used = 0;
         std::size_t filled = 0;
-        Eight waited{};
+        Eight sums{};
         do {
-            const std::size_t header = *next;
-            if (table.counts[header] < 0) break;
+            const std::size_t header = headers[used];
+            const std::ptrdiff_t added = table.counts[header];
+            if (added < 0) break;
             for (std::size_t part = 0; part < table.steps.size(); ++part) {
-                waited += eight_at(table.steps[part], header);
-                std::memcpy(&steps[filled + part * 8], &waited, sizeof waited);
-                std::memcpy(&places[filled + part * 8], place, sizeof *place);
-                waited &= eight_at(table.idle, header);
+                sums += eight_at(table.steps[part], header);
+                std::memcpy(&steps[filled + part * 8], &sums, sizeof sums);
+                sums &= eight_at(table.kept, header);
             }
-            filled += table.counts[header];
-            ++place;
-        } while (++next != end);
+            filled += added;
+        } while (++used != most);
         count = filled;
-        idle_cycles = waited[0];
-        last_offset = base + place[-1][0];
-        return static_cast<std::uint32_t>(next - run.bytes);
+        idle_cycles = sums[0];
+        last_offset = offset(2 * used);
+        return index + static_cast<std::uint32_t>(used);
     }
 
+    const Step* begin() const { return steps.data(); }
+    const Step* end() const { return steps.data() + count; }
+    /// Where a step's header lies in the capture.
+    std::uint64_t offset(std::size_t mark) const { return base + places[mark]; }
+
     std::array<Step, capacity> steps;
-    /// Where each step's header lies in the capture, from `base`.
-    std::array<std::uint8_t, capacity> places;
+    const std::uint8_t* places;
     std::uint64_t base;
     std::size_t count;
     /// After the last step, up to the header at `last_offset`.

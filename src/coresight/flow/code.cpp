@@ -30,13 +30,12 @@ Code::Key::Key(const Memory* visible, const Context& seen_from, std::uint8_t sou
                                                   rules.data_barriers_end_blocks << 1 | rules.return_stack};
 }
 
-Code::Code(const Key& key, std::size_t& footprint)
-    : key_(key), footprint_(&footprint), table_(1024), mask_(table_.size() - 1) {
+Code::Code(const Key& key, Arena& arena) : key_(key), arena_(&arena) {
     const auto bit = [](InstructionType type) { return 1U << static_cast<unsigned>(type); };
     ending_types_ = ~bit(InstructionType::other);
     if (!key.rules.waits_end_blocks) ending_types_ &= ~bit(InstructionType::wait);
     if (!key.rules.data_barriers_end_blocks) ending_types_ &= ~bit(InstructionType::data_barrier);
-    footprint += sizeof(Code) + table_.size() * sizeof(void*);
+    start_table(1024);
 }
 
 bool Code::ends_block(InstructionType type) const {
@@ -156,34 +155,38 @@ void Code::walk_block(Block& block, std::uint64_t address, Isa isa) {
 }
 
 Block* Code::add_block(std::uint64_t address, Isa isa, std::size_t slot) {
-    if (slabs_.empty() || slabs_.back().size() == slabs_.back().capacity()) {
-        const std::size_t size = std::clamp<std::size_t>(block_count_, 32, 1024);
-        slabs_.emplace_back().reserve(size);
-        *footprint_ += size * sizeof(Block);
-    }
-    Block* const block = &slabs_.back().emplace_back();
+    Block* const block = std::construct_at(arena_->take<Block>(1));
     const bool is_found = isa == Isa::t32 ? scan(isa::Set<Isa::t32>(), *block, address, Isa::t32)
                           : isa == Isa::a64
                               ? scan(isa::Set<Isa::a64>(), *block, address, Isa::a64)
                               : isa == Isa::a32 && scan(isa::Set<Isa::a32>(), *block, address, Isa::a32);
     if (!is_found) walk_block(*block, address, isa);
     table_[slot] = block;
-    if (++block_count_ * 3 > table_.size()) grow_table();
+    if (++block_count_ * 3 > mask_) grow_table();
     return block;
 }
 
+void Code::start_table(std::size_t size) {
+    table_ = arena_->take<Block*>(size);
+    std::uninitialized_fill_n(table_, size, nullptr);
+    mask_ = size - 1;
+}
+
 void Code::grow_table() {
-    *footprint_ += table_.size() * 3 * sizeof(void*);
-    table_.assign(table_.size() * 4, nullptr);
-    mask_ = table_.size() - 1;
-    for (std::vector<Block>& slab : slabs_) {
-        for (Block& block : slab) {
-            std::size_t slot = slot_of(block.range.start);
-            while (table_[slot] != nullptr) {
-                slot = (slot + 1) & mask_;
-            }
-            table_[slot] = &block;
+    const std::span old(table_, mask_ + 1);
+    start_table(4 * old.size());
+    // Packed first, because which slots are taken cannot be predicted.
+    std::size_t count = 0;
+    for (Block* const block : old) {
+        old[count] = block;
+        count += block != nullptr;
+    }
+    for (Block* const block : old.first(count)) {
+        std::size_t slot = slot_of(block->range.start);
+        while (table_[slot] != nullptr) {
+            slot = (slot + 1) & mask_;
         }
+        table_[slot] = block;
     }
 }
 

@@ -4,11 +4,10 @@
 
 #include <array>
 #include <cstddef>
-#include <memory>
 #include <optional>
-#include <vector>
 
 #include "base/bytes.hpp"
+#include "coresight/flow/arena.hpp"
 #include "coresight/isa/sets.hpp"
 
 namespace braid::coresight {
@@ -78,8 +77,8 @@ public:
     static constexpr std::uint32_t longest_walk = 1 << 16;
     static constexpr std::uint32_t most_zeros = 256;
 
-    /// Adds the bytes that it allocates to `footprint`.
-    Code(const Key& key, std::size_t& footprint);
+    /// `arena` must outlive it.
+    Code(const Key& key, Arena& arena);
 
     const Key& key() const { return key_; }
 
@@ -120,16 +119,16 @@ private:
     [[gnu::noinline]] std::optional<std::uint32_t> read_at_edge(std::uint64_t address, Isa isa);
     void move_window(std::uint64_t address);
     Block* add_block(std::uint64_t address, Isa isa, std::size_t slot);
+    void start_table(std::size_t size);
     [[gnu::noinline]] void grow_table();
 
     Key key_;
     unsigned ending_types_;  ///< A bit for each `InstructionType`
-    std::size_t* footprint_;
+    Arena* arena_;
     Memory::Window window_;
-    std::vector<Block*> table_;
-    std::size_t mask_;
+    Block** table_ = nullptr;
+    std::size_t mask_ = 0;
     std::size_t block_count_ = 0;
-    std::vector<std::vector<Block>> slabs_;
     std::array<std::uint8_t, 256> read_buffer_{};
 };
 

@@ -7,11 +7,6 @@ namespace braid::coresight {
 Follower::Follower(const Source& source, BlockRules rules)
     : source_(*source.id), key_(source.memory, {}, source_, rules) {}
 
-void Follower::lose_track() {
-    address_ = 0;
-    position_ = Position::unknown;
-}
-
 void Follower::clear_return_stack() {
     return_stack_.clear();
     if (position_ >= Position::after_indirect) position_ = Position::unknown;

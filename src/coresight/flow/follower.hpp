@@ -24,7 +24,10 @@ public:
     void set_isa(Isa isa) { isa_ = isa; }
 
     /// Forgets the address, as at a gap in the trace.
-    void lose_track();
+    void lose_track() {
+        address_ = 0;
+        position_ = Position::unknown;
+    }
     void clear_return_stack();
 
     /// Changes what memory is visible, and says so.

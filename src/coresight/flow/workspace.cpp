@@ -3,14 +3,14 @@
 namespace braid::coresight {
 
 Code& Workspace::find_code(std::uint8_t source, const Code::Key& key) {
-    recent_[source] = &code_.try_emplace(key, key, footprint_).first->second;
+    recent_[source] = &code_.try_emplace(key, key, arena_).first->second;
     return *recent_[source];
 }
 
 void Workspace::clear_code() {
     code_.clear();
     recent_ = {};
-    footprint_ = 0;
+    arena_ = {};
     forgetting_ = false;
 }
 

@@ -39,7 +39,7 @@ public:
         return *end_++ = item;
     }
 
-    void flush() {
+    [[gnu::noinline]] void flush() {
         const std::span<const Item> batch(items_.data(), end_);
         end_ = items_.data();
         if (!batch.empty()) sink_(batch);
@@ -71,7 +71,7 @@ public:
 
     /// Drops the blocks if asked to, or if there are too many. No pointer to one may be held.
     void tidy() {
-        if (forgetting_ || footprint_ > largest_footprint) clear_code();
+        if (forgetting_ || arena_.size() > largest_footprint) clear_code();
     }
 
 private:
@@ -87,9 +87,9 @@ private:
     Code& find_code(std::uint8_t source, const Code::Key& key);
     void clear_code();
 
+    Arena arena_;
     std::unordered_map<Code::Key, Code, KeyHash> code_;
     std::array<Code*, source_limit> recent_{};
-    std::size_t footprint_ = 0;
     bool forgetting_ = false;
 };
 

@@ -18,31 +18,12 @@ public:
         follower_.emit(workspace, {.kind = ElementKind::no_sync, .reason = reason, .offset = offset});
     }
 
-    /// Follows atom packets without making a `Packet` of each.
-    std::uint32_t skim(Workspace& workspace, Parser& /*parser*/, const Run& run, std::uint32_t index,
+    /// Follows atoms and plain branch addresses without making a `Packet` of each.
+    std::uint32_t skim(Workspace& workspace, Parser& parser, const Run& run, std::uint32_t index,
                        Statistics::Counts& counts) {
-        if (!synchronised_ || !etm3::is_atom_header(run.bytes[index])) return index;
-        Code& code = follower_.code(workspace);
-        while (index < run.size && etm3::is_atom_header(run.bytes[index])) {
-            const unsigned header = run.bytes[index];
-            const std::uint64_t offset = run.offset(index);
-            if (cycle_accurate_) {
-                Cursor cursor(run.bytes + index + 1, run.bytes + run.size);
-                const std::uint32_t cycles = read_cycles(cursor, header);
-                if (cursor.overran()) break;
-                follower_.follow_one(workspace, code, read_atoms(header, true).outcomes, offset, cycles,
-                                     Element::has_cycles);
-                index = static_cast<std::uint32_t>(cursor.place() - run.bytes);
-            } else {
-                const AtomRow row = read_atoms(header, false);
-                follower_.follow(workspace, code, row.outcomes, row.count, false,
-                                 [=](Element& range) { range.offset = offset; });
-                ++index;
-            }
-            follower_.pop_return(workspace, offset);
-            ++counts.packets;
-        }
-        return index;
+        if (!synchronised_ || !is_outcome_header(run.bytes[index])) return index;
+        return cycle_accurate_ ? follow_packets<true>(workspace, parser, run, index, counts)
+                               : follow_packets<false>(workspace, parser, run, index, counts);
     }
 
     void take(Workspace& workspace, const Packet& packet) {
@@ -90,6 +71,49 @@ public:
     bool operator==(const Flow&) const = default;
 
 private:
+    template <bool cycle_accurate>
+    [[gnu::noinline]] std::uint32_t follow_packets(Workspace& workspace, Parser& parser, const Run& run,
+                                                   std::uint32_t index, Statistics::Counts& counts) {
+        Code& code = follower_.code(workspace);
+        const Offsets start(run, 0);
+        const std::uint8_t* const bytes = run.bytes;
+        const std::uint32_t size = run.size;
+        constexpr std::uint16_t flags = cycle_accurate ? Element::has_cycles : 0;
+        for (; index < size && is_outcome_header(bytes[index]); ++counts.packets) {
+            Offsets offsets = start;
+            offsets.advance(index);
+            const std::uint64_t offset = offsets.current();
+            const unsigned header = bytes[index];
+            if (header & 1) {
+                const Parser::PlainBranch branch = parser.peek_plain_branch(run, index);
+                if (branch.size == 0) break;
+                Cursor cursor(bytes + index + branch.size, bytes + size);
+                const std::uint32_t cycles = cycle_accurate ? read_cycles(cursor, cursor.byte()) : 0;
+                if (cursor.overran()) break;
+                index = static_cast<std::uint32_t>(cursor.place() - bytes);
+                parser.accept(branch);
+                code.prefetch(branch.address);
+                follower_.follow_one(workspace, code, true, offset, cycles, flags);
+                follower_.go_to(branch.address, branch.isa);
+                continue;
+            }
+            const AtomRow row = read_atoms(header, cycle_accurate);
+            if (cycle_accurate) {
+                Cursor cursor(bytes + index + 1, bytes + size);
+                const std::uint32_t cycles = read_cycles(cursor, header);
+                if (cursor.overran()) break;
+                index = static_cast<std::uint32_t>(cursor.place() - bytes);
+                follower_.follow_one(workspace, code, row.outcomes, offset, cycles, flags);
+            } else {
+                follower_.follow(workspace, code, row.outcomes, row.count, false,
+                                 [=](Element& range) { range.offset = offset; });
+                ++index;
+            }
+            follower_.pop_return(workspace, offset);
+        }
+        return index;
+    }
+
     static void stamp(Element& element, const Packet& packet) {
         element.offset = packet.offset;
         element.cycles = packet.cycles;

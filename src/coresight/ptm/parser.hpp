@@ -7,6 +7,11 @@
 
 namespace braid::coresight::ptm {
 
+/// Of atoms or of a branch address.
+constexpr bool is_outcome_header(unsigned header) {
+    return (header & 0x81) != 0;
+}
+
 struct AtomRow {
     std::uint8_t outcomes;
     std::uint8_t count;
@@ -26,7 +31,7 @@ inline constexpr std::array<AtomRow, 64> atom_rows = [] {
 }();
 
 inline AtomRow read_atoms(unsigned header, bool cycle_accurate) {
-    return atom_rows[header >> 1 & (cycle_accurate ? 1 : 0x3f)];
+    return cycle_accurate ? AtomRow{!(header & 2), 1} : atom_rows[header >> 1 & 0x3f];
 }
 
 /// Four bits in `first`, and then seven in each further byte.

@@ -1,0 +1,128 @@
+#include <gtest/gtest.h>
+
+#include "coresight/samples.hpp"
+
+// Each quick way through a decoder against the plain way, which other tests check against the architecture.
+
+namespace braid::coresight::samples {
+namespace {
+
+/// Of a branch to `address` in ETMv3 or PTM, with all five bytes.
+void append_branch(Data& trace, std::uint32_t address, Isa isa) {
+    const std::uint32_t bits = address >> (isa == Isa::t32 ? 1 : 2);
+    for (const std::uint32_t byte : {bits << 1 | 0x81, bits >> 6 | 0x80, bits >> 13 | 0x80, bits >> 20 | 0x80,
+                                     bits >> 27 | (isa == Isa::t32 ? 0x10 : 0x08)}) {
+        trace.push_back(static_cast<std::uint8_t>(byte));
+    }
+}
+
+void append_word(Data& code, std::uint32_t word) {
+    for (unsigned shift = 0; shift < 32; shift += 8) {
+        code.push_back(static_cast<std::uint8_t>(word >> shift));
+    }
+}
+
+/// Branch addresses of every length, a tenth of them with whatever their last byte happens to say.
+Data random_branches(const Config& config, std::mt19937& random) {
+    const bool is_ptm = config.protocol == Protocol::ptm;
+    const std::string cycles = is_ptm && config.etmcr & 0x1000 ? "04 " : "";
+    const Data start = hex(short_sync + (is_ptm ? "08 01 20 00 00 21 " + cycles : "08 21 01 20 00 00"));
+    Data trace;
+    for (unsigned packet = 0; packet < 4000; ++packet) {
+        if (packet % 8 == 0) trace.insert(trace.end(), start.begin(), start.end());
+        const std::size_t first = trace.size();
+        const unsigned size = 1 + random() % 5;
+        for (unsigned index = 1; index < size; ++index) {
+            trace.push_back(static_cast<std::uint8_t>(random() | 0x80));
+        }
+        const auto plain = size == 5 ? 8 + random() % 24 : random() % 64;
+        trace.push_back(static_cast<std::uint8_t>(random() % 10 == 0 ? random() : plain));
+        trace[first] |= 1;
+        if (!cycles.empty()) trace.push_back(0x0c);
+        trace.push_back(0x84);
+    }
+    return trace;
+}
+
+TEST(Shortcuts, BranchAddressesReadAsTheyDoByteByByte) {
+    std::mt19937 random(1);
+    for (const Config& each : {config(Protocol::etm3, {{"ETMIDR", 0x410cf250}}),
+                               config(Protocol::etm3, {{"ETMIDR", 0x411cf250}, {"ETMCR", 0x1000}}),
+                               config(Protocol::ptm), config(Protocol::ptm, {{"ETMCR", 0x1000}})}) {
+        // Without code, each address shows as a gap.
+        const Layout layout = {Framing::none, {{each, 1, nullptr}}};
+        const Data trace = random_branches(each, random);
+        const std::vector<Element> elements = decode<Element>(layout, trace, {1});
+        EXPECT_GT(std::ranges::count(elements, ElementKind::missing_memory, &Element::kind), 2000);
+        EXPECT_TRUE(elements == decode<Element>(layout, trace));
+        EXPECT_TRUE(elements == decode<Element>(layout, trace, {8, 9, 13}));
+    }
+}
+
+TEST(Shortcuts, Etm3FollowsEveryFirstHalfwordAsItDoesOneInstructionAtATime) {
+    constexpr std::uint32_t base = 0x80000000;
+    std::mt19937 random(1);
+    Data code;
+    for (std::uint32_t half = 0; half < 0x10010; ++half) {
+        append_word(code, static_cast<std::uint32_t>(random()) << 16 | (half & 0xffff));
+    }
+    Memory whole;
+    whole.add(base, code);
+    // Too little at a time for the quick walk.
+    Memory piecemeal;
+    piecemeal.set_reader(
+        [&](std::uint64_t address, std::span<std::uint8_t> buffer, const Context&, std::uint8_t) {
+            if (address - base >= code.size()) return 0;
+            buffer[0] = code[address - base];
+            return 1;
+        });
+
+    for (const Isa isa : {Isa::t32, Isa::a32}) {
+        // Not executed or executed, and then one more to show where that led.
+        for (const std::uint8_t header : {0x8a, 0x82}) {
+            Data trace = hex(short_sync + "08 21 01 20 00 00");
+            for (std::uint32_t half = 0; half <= 0xffff; ++half) {
+                append_branch(trace, base + 4 * half, isa);
+                trace.push_back(header);
+            }
+            const Config accurate = config(Protocol::etm3, {{"ETMCR", 0x1000}});
+            const std::vector<Element> quick =
+                decode<Element>({Framing::none, {{accurate, 1, &whole}}}, trace);
+            const std::vector<Element> slow =
+                decode<Element>({Framing::none, {{accurate, 1, &piecemeal}}}, trace);
+            EXPECT_GT(std::ranges::count(quick, ElementKind::range, &Element::kind), 100'000);
+            const auto [left, right] = std::ranges::mismatch(quick, slow);
+            ASSERT_TRUE(left == quick.end() && right == slow.end()) << "element " << left - quick.begin();
+        }
+    }
+}
+
+TEST(Shortcuts, MoreBlocksThanAreKeptAreFollowedAlike) {
+    // Each is a branch to the next, and together they outgrow the 64 MiB that a thread keeps.
+    constexpr std::uint32_t blocks = 24 * 50'000;
+    Data code;
+    for (std::uint32_t block = 0; block <= blocks; ++block) {
+        append_word(code, 0x14000001);
+    }
+    Memory memory;
+    memory.add(0x1000, code);
+    std::uint64_t seen = 0;
+    std::uint64_t misplaced = 0;
+    Decoder decoder({Framing::none, {{config(Protocol::etm4), 1, &memory}}},
+                    [&](std::span<const Element> batch) {
+                        for (const Element& element : batch) {
+                            if (element.kind == ElementKind::range)
+                                misplaced += element.start != 0x1000 + 4 * (seen++ % blocks);
+                        }
+                    });
+    for (int round = 0; round < 2; ++round) {
+        decoder.push(hex(etm4_start));
+        decoder.push(Data(blocks / 24, 0xd4));
+    }
+    decoder.finish();
+    EXPECT_EQ(seen, 2 * blocks);
+    EXPECT_EQ(misplaced, 0U);
+}
+
+}  // namespace
+}  // namespace braid::coresight::samples
