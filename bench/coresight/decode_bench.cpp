@@ -85,8 +85,9 @@ Measurement measure_library(const LoadedSnapshot& loaded) {
     return {ours.seconds * 1e3, peer.seconds * 1e3, fmt::format("{} ranges", ours.ranges)};
 }
 
-Comparison library_row(const std::string& name, double target) {
-    return {"coresight/" + name, "ms", "libopencsd", Goal::times_faster, target, 9, [name] {
+/// A short capture takes well under a millisecond, so its median needs more repetitions to settle.
+Comparison library_row(const std::string& name, double target, int repetitions) {
+    return {"coresight/" + name, "ms", "libopencsd", Goal::times_faster, target, repetitions, [name] {
                 return measure_library(LoadedSnapshot(name));
             }};
 }
@@ -109,10 +110,15 @@ Measurement measure_whole_process() {
     const double peer = decode_with_opencsd(loaded.layout, loaded.windows, loaded.capture.bytes()).seconds;
     // Run directly: the shell that discards other rows' output takes a millisecond to start.
     const test::Command command = decode_command(snapshot_folder(compiler_trace), "summary", "1");
-    test::Outcome outcome;
-    const double ours = seconds_taken([&] { outcome = test::run(command); });
-    if (outcome.status != 0) throw Error(outcome.errors);
-    return {ours * 1e3, peer * 1e3, "one thread"};
+    // The mean over about as long as the peer takes, so that the machine's swings touch both alike.
+    constexpr int runs = 20;
+    const double ours = seconds_taken([&] {
+        for (int run = 0; run < runs; ++run) {
+            if (const test::Outcome outcome = test::run(command); outcome.status != 0)
+                throw Error(outcome.errors);
+        }
+    });
+    return {ours / runs * 1e3, peer * 1e3, "one thread"};
 }
 
 Measurement measure_listing() {
@@ -179,10 +185,10 @@ Comparison unpacking_row(const std::string& name, const char* note) {
 }
 
 const Row decode_rows[] = {
-    Row(library_row(compiler_trace, 30)),
-    Row(library_row("tc2-ptm-rstk-t32", 10)),
-    Row(library_row("TC2", 10)),
-    Row({"coresight/TC2-idle-cycles-listed", "ms", "libopencsd", Goal::report, 0, 9, measure_idle_cycles}),
+    Row(library_row(compiler_trace, 30, 9)),
+    Row(library_row("tc2-ptm-rstk-t32", 10, 101)),
+    Row(library_row("TC2", 10, 101)),
+    Row({"coresight/TC2-idle-cycles-listed", "ms", "libopencsd", Goal::report, 0, 101, measure_idle_cycles}),
     Row({"coresight/whole-process", "ms", "libopencsd's loop", Goal::times_faster, 20, 9,
          measure_whole_process}),
     Row({"coresight/format-opencsd", "ms", "trc_pkt_lister", Goal::times_faster, 20, 3, measure_listing}),
