@@ -63,8 +63,11 @@ TEST(Shortcuts, Etm3FollowsEveryFirstHalfwordAsItDoesOneInstructionAtATime) {
     constexpr std::uint32_t base = 0x80000000;
     std::mt19937 random(1);
     Data code;
-    for (std::uint32_t half = 0; half < 0x10010; ++half) {
-        append_word(code, static_cast<std::uint32_t>(random()) << 16 | (half & 0xffff));
+    for (std::uint32_t half = 0; half <= 0xffff; ++half) {
+        append_word(code, static_cast<std::uint32_t>(random()) << 16 | half);
+    }
+    for (std::uint32_t barrier = 0x8f00; barrier <= 0x8fff; ++barrier) {
+        append_word(code, barrier << 16 | 0xf3bf);
     }
     Memory whole;
     whole.add(base, code);
@@ -81,8 +84,8 @@ TEST(Shortcuts, Etm3FollowsEveryFirstHalfwordAsItDoesOneInstructionAtATime) {
         // Not executed or executed, and then one more to show where that led.
         for (const std::uint8_t header : {0x8a, 0x82}) {
             Data trace = hex(short_sync + "08 21 01 20 00 00");
-            for (std::uint32_t half = 0; half <= 0xffff; ++half) {
-                append_branch(trace, base + 4 * half, isa);
+            for (std::uint32_t place = 0; place < code.size(); place += 4) {
+                append_branch(trace, base + place, isa);
                 trace.push_back(header);
             }
             const Config accurate = config(Protocol::etm3, {{"ETMCR", 0x1000}});

@@ -130,8 +130,10 @@ private:
     template <bool cycle_accurate>
     [[gnu::always_inline]] std::uint32_t follow_packets(Workspace& workspace, Parser& parser, const Run& run,
                                                         std::uint32_t index, Statistics::Counts& counts) {
+        const std::uint8_t* const bytes = run.bytes;
+        const std::uint32_t size = run.size;
         do {
-            const unsigned header = run.bytes[index];
+            const unsigned header = bytes[index];
             if (step_table<cycle_accurate>.counts[header] >= 0) {
                 const std::uint32_t end = follow<cycle_accurate>(workspace, run, index);
                 counts.packets += end - std::exchange(index, end);
@@ -145,7 +147,7 @@ private:
             follower_.go_to(branch.address, branch.isa);
             ++counts.packets;
             index += branch.size;
-        } while (index != run.size);
+        } while (index != size);
         return index;
     }
 

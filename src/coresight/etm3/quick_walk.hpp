@@ -59,6 +59,11 @@ struct QuickWalk {
     bool lost = false;
 
 private:
+    /// Data barriers and waits mean nothing to ETMv3.
+    static InstructionType traced_type(InstructionType type) {
+        return type < InstructionType::data_barrier ? type : InstructionType::other;
+    }
+
     /// Returns true at the end of the steps, and false after an `opcode` that may be more than plain.
     template <Isa isa>
     [[gnu::always_inline]] bool pass_plain(std::uintptr_t origin, const Steps& steps, const Step* end,
@@ -104,11 +109,11 @@ private:
         const bool executed = step->taken();
         const isa::T32Form& form = isa::t32_forms.of(opcode);
         if (isa == Isa::t32 && form.covers(opcode)) [[likely]] {
-            out->type = form.type;
+            out->type = traced_type(form.type);
             out->flags |= form.conditional * Element::conditional;
             const auto jumps = static_cast<std::uint64_t>(executed & form.is_direct);
             address ^= (address ^ form.target(out->start, opcode)) & -jumps;
-            lost = executed > form.is_direct;
+            lost = executed & is_indirect(form.type);
             return true;
         }
         const Instruction instruction =
@@ -117,7 +122,7 @@ private:
             address = out->start;
             return false;
         }
-        if (instruction.type < InstructionType::data_barrier) out->type = instruction.type;
+        out->type = traced_type(instruction.type);
         out->flags |= flags_of(instruction);
         if (executed && is_direct(instruction.type)) address = instruction.target;
         lost = executed && is_indirect(instruction.type);

@@ -35,7 +35,8 @@ struct T32Filters {
 
 inline constexpr T32Filters t32_filters;
 
-/// Common T32 branches that differ only in bits of their distance, which is linear in those bits.
+/// Common T32 branches and barriers that differ only in bits of their distance, which is linear in those
+/// bits.
 struct alignas(32) T32Form {
     bool covers(std::uint32_t bytes) const { return matches(bytes, mask, value); }
 
@@ -98,6 +99,8 @@ private:
             const std::uint32_t bytes = top << 8 | bits << 27;
             if (bits & 2) {
                 add(bytes, {marker, marker, 0, 0xff, 12, 0xffe});  // B.W, BL
+            } else if (top == 0xf3 && bits == 1) {
+                add(bytes, {marker | 0x00e000f0, marker | 0x004000b0});  // DMB, DSB
             } else if (bits & 8) {
                 ++count_;
             } else {
