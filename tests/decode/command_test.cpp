@@ -261,6 +261,18 @@ TEST_F(DecodeCommand, SaysWhatIsWrongWithARequest) {
     EXPECT_THAT(test::run_braid({"decode", dump_}).errors, HasSubstr("--protocol"));
 }
 
+TEST_F(DecodeCommand, DoesNotTakeAStreamedPerfDataForABuffer) {
+    const std::string stream = "PERFILE2" + std::string(as_text(trace_));
+    for (const char* view : {"--strict", "--calls"}) {
+        const auto outcome = test::run_braid({"decode", "-", "--protocol", "etm4", view}, stream);
+        EXPECT_EQ(outcome.status, 2);
+        EXPECT_EQ(outcome.output, "");
+        EXPECT_THAT(outcome.errors, HasSubstr("standard input holds a perf.data"));
+    }
+    EXPECT_THAT(test::run_braid({"decode", "-"}, stream).errors,
+                HasSubstr("standard input is neither a perf.data file"));
+}
+
 TEST_F(DecodeCommand, TheExampleProgramPrintsRanges) {
     const auto outcome = test::run({test::build_path("examples/decode/example-decode"),
                                     save("etb.bin", frame({{0x10, trace_}})), dump_, "0x1000"});

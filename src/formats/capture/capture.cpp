@@ -9,6 +9,7 @@
 #include "base/terminal.hpp"
 #include "base/text.hpp"
 #include "formats/capture/probe.hpp"
+#include "formats/perf/header.hpp"
 #include "formats/snapshot/ini.hpp"
 #include "formats/snapshot/snapshot.hpp"
 
@@ -97,6 +98,9 @@ void Capture::open_bare(const Options& options) {
     const std::vector<Config> configs = chosen_configs(options);
     const std::vector<std::uint8_t> ids = chosen_ids(options);
     buffer.layout = probe(buffer.input, chosen_framing(options), configs, options.registers.empty());
+    if (perf::has_magic(as_text(buffer.input.peeked())))
+        throw UsageError(buffer.input.name() +
+                         " holds a perf.data, not a trace buffer; save it and give its path");
     if (!ids.empty()) {
         std::vector<coresight::Source> chosen;
         for (const std::uint8_t id : ids) {

@@ -81,8 +81,8 @@ std::vector<Config> chosen_configs(const Options& options) {
     if (protocols.empty()) {
         if (!core) {
             throw UsageError(
-                options.capture +
-                " is neither a perf.data nor a snapshot folder, so say what made it: --protocol " +
+                (options.capture == "-" ? "standard input" : options.capture) +
+                " is neither a perf.data file nor a snapshot folder, so say what made it: --protocol " +
                 "etm3|ptm|etm4|ete|stm|itm, or --core as in --core cortex-a53");
         }
         protocols.push_back(core->protocol);

@@ -28,6 +28,9 @@ public:
     /// show.
     Bytes peek(std::size_t size, bool& more);
 
+    /// What `peek` has taken from a stream so far.
+    Bytes peeked() const { return head_; }
+
     /// Passes on each piece as it arrives.
     void read(const std::function<void(Bytes)>& take);
 
