@@ -4,58 +4,32 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <csignal>
 #include <cstdio>
 #include <cstdlib>
-#include <optional>
+#include <mutex>
 
 #include "base/escape.hpp"
 
 namespace braid {
 namespace {
 
+/// Between threads. A signal handler cannot wait for it, and goes by the flags.
+std::mutex status_mutex;
 /// Set from before the line is drawn until after it is erased.
 std::atomic<int> has_status_line = 0;
-std::atomic_flag is_locked = ATOMIC_FLAG_INIT;
+std::atomic<int> is_drawing = 0;
 std::atomic<int> is_closed = 0;
 
-/// The right to draw or erase the status line. Its holder takes no signals, so a handler may wait for it.
-class StatusLock {
-public:
-    StatusLock() {
-        sigset_t all;
-        sigfillset(&all);
-        pthread_sigmask(SIG_BLOCK, &all, &mask_);
-        while (is_locked.test_and_set()) {
-            poll(nullptr, 0, 1);
-        }
-    }
-    StatusLock(const StatusLock&) = delete;
-    StatusLock& operator=(const StatusLock&) = delete;
-    ~StatusLock() {
-        is_locked.clear();
-        pthread_sigmask(SIG_SETMASK, &mask_, nullptr);
-    }
-
-private:
-    sigset_t mask_{};
-};
+constexpr std::string_view erase_line = "\r\x1b[K";
 
 void write_status(std::string_view text) {
     [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, text.data(), text.size());
 }
 
-void erase(const StatusLock& /*held*/) {
-    if (has_status_line != 0) write_status("\r\x1b[K");
-    has_status_line = 0;
-}
-
 void print_labelled(const std::string& label, const std::string& colour, std::string_view message) {
     const bool coloured = !label.empty() && wants_colour(STDERR_FILENO);
     const std::string shown = coloured ? "\x1b[" + colour + "m" + label + "\x1b[0m" : label;
-    // Only a terminal has the line, and a wait for a pipe must not hold up Ctrl-C.
-    std::optional<StatusLock> lock;
-    if (isatty(STDERR_FILENO)) erase(lock.emplace());
+    clear_status_line();
     std::fputs(("braid: " + shown + terminal_text(message) + "\n").c_str(), stderr);
 }
 
@@ -82,19 +56,31 @@ void print_error(std::string_view message) {
 
 void show_status_line(std::string_view message) {
     const std::string line = "\rbraid: " + std::string(message) + "\x1b[K";
-    const StatusLock lock;
-    if (is_closed != 0) return;
-    has_status_line = 1;
-    write_status(line);
+    const std::lock_guard lock(status_mutex);
+    is_drawing = 1;
+    if (is_closed == 0) {
+        has_status_line = 1;
+        write_status(line);
+    }
+    is_drawing = 0;
 }
 
 void clear_status_line() {
-    if (has_status_line != 0) erase(StatusLock());
+    if (has_status_line == 0) return;
+    const std::lock_guard lock(status_mutex);
+    write_status(erase_line);
+    has_status_line = 0;
 }
 
 void close_status_line() {
+    // The waits have an end, because the signal may have interrupted the drawing, or Ctrl-S the terminal.
+    constexpr int most_milliseconds = 200;
     is_closed = 1;
-    erase(StatusLock());
+    for (int waited = 0; is_drawing != 0 && waited < most_milliseconds; ++waited) {
+        poll(nullptr, 0, 1);
+    }
+    pollfd terminal = {STDERR_FILENO, POLLOUT, 0};
+    if (has_status_line != 0 && poll(&terminal, 1, most_milliseconds) > 0) write_status(erase_line);
 }
 
 }  // namespace braid

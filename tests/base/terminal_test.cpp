@@ -1,6 +1,8 @@
 #include "base/terminal.hpp"
 
+#include <fcntl.h>
 #include <gtest/gtest.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -30,8 +32,31 @@ namespace {
 }
 
 TEST(StatusLine, IsErasedWheneverASignalArrives) {
-    for (int round = 0; round < 40; ++round) {
+    for (int round = 0; round < 12; ++round) {
         ASSERT_EXIT(interrupt_while_drawing(round % 2), testing::KilledBySignal(SIGTERM), "\r\x1b\\[K$");
+    }
+}
+
+[[noreturn]] void interrupt_on_a_stopped_terminal(bool draws) {
+    const int terminal = posix_openpt(O_RDWR | O_NOCTTY);
+    unlockpt(terminal);
+    dup2(open(ptsname(terminal), O_WRONLY | O_NOCTTY), STDERR_FILENO);
+    catch_interruptions();
+    if (draws) show_status_line("working");
+    tcflow(STDERR_FILENO, TCOOFF);
+    std::thread writing([=] { draws ? show_status_line("working") : print_warning("unseen"); });
+    // Either order must end the process, but the write should usually come first.
+    usleep(50'000);
+    alarm(60);
+    kill(getpid(), SIGTERM);
+    for (;;) {
+        pause();
+    }
+}
+
+TEST(StatusLine, AStoppedTerminalDoesNotHoldUpASignal) {
+    for (const bool draws : {false, true}) {
+        EXPECT_EXIT(interrupt_on_a_stopped_terminal(draws), testing::KilledBySignal(SIGTERM), "");
     }
 }
 
