@@ -133,8 +133,10 @@ TEST(HostUnrecorded, HasNoExtraThreadDescriptorOrSystemCall) {
     EXPECT_EQ(reported(outcome.output, "threads"), 1U);
     EXPECT_EQ(reported(outcome.output, "descriptors"),
               split_lines(run({"ls", "/proc/self/fd"}).output).size() - 1);
-    EXPECT_THAT(outcome.errors,
-                testing::Not(testing::ContainsRegex("clone|sleep|futex|socket|/dev/shm|madvise")));
+    // Only the calls' names count, since the checkout's path may hold any word.
+    EXPECT_THAT(split_lines(outcome.errors),
+                testing::Each(testing::Not(
+                    testing::ContainsRegex("^[a-z_]*(clone|sleep|futex|socket|madvise)|/dev/shm/braid"))));
 }
 
 }  // namespace braid::test
