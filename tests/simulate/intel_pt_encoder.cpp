@@ -231,8 +231,10 @@ void write_intel_pt(const std::string& path, const NativeRun& run, const PtOptio
         encoder.encode(run, instructions);
         const std::vector<std::uint8_t> bytes = std::exchange(encoder.bytes, {});
         if (options.in_snapshots) {
-            file.add_snapshot(now(), Bytes(bytes).first(bytes.size() / 3 * 2));
-            file.add_snapshot(now(), Bytes(bytes).subspan(bytes.size() / 3));
+            const std::size_t sync = as_text(bytes).find(
+                "\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82", bytes.size() / 2);
+            file.add_snapshot(now(), Bytes(bytes).first(sync + options.snapshot_tail));
+            file.add_snapshot(now(), Bytes(bytes).subspan(sync - options.snapshot_overlap));
         } else {
             file.add_trace(now(), bytes);
         }

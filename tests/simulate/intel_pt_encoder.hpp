@@ -24,6 +24,9 @@ struct PtOptions {
     std::size_t overflow_at = SIZE_MAX;
     /// Saved as snapshots that overlap, with no AUX records.
     bool in_snapshots = false;
+    /// The first ends this many bytes after the start of a PSB, and the second repeats so many before it.
+    std::size_t snapshot_tail = 500;
+    std::size_t snapshot_overlap = 3000;
 };
 
 /// Writes a perf.data whose packets come from libipt's encoder, and whose branches from Capstone.

@@ -30,7 +30,12 @@ TEST(IntelPt, FollowsARealProgram) {
         return steps;
     };
     expect_same_branches_as_perf(path, decode_exactly("per thread", {.per_thread = true}));
-    decode_exactly("snapshots", {.in_snapshots = true});
+    for (const std::size_t tail : {8, 20, 40, 500}) {
+        SCOPED_TRACE(tail);
+        decode_exactly("snapshots", {.in_snapshots = true, .snapshot_tail = tail});
+    }
+    decode_exactly("snapshots that share one PSB",
+                   {.in_snapshots = true, .snapshot_tail = 40, .snapshot_overlap = 100});
     EXPECT_GT(count_steps(decode_exactly("a missing kernel", {.traces_kernel = true})[100], Kind::unreadable),
               10);
     decode_exactly("several segments", {.runs = 24});

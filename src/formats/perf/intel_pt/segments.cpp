@@ -21,17 +21,25 @@ void drop_start(AuxChunk& chunk, std::size_t size) {
 }
 
 /// A snapshot repeats the end of the one before unless the buffer has wrapped since. If so, this joins them
-/// at the earlier one's last PSB, which its timestamp makes unique.
+/// at a PSB near the earlier one's end, which its timestamp makes unique.
 bool remove_overlap(AuxChunk& earlier, AuxChunk& later) {
-    const std::size_t start = as_text(earlier.bytes).rfind(psb);
-    if (start == psb.npos || earlier.bytes.size() - start < 3 * psb.size()) return false;
-    const std::string_view end =
-        as_text(earlier.bytes.subspan(start, earlier.bytes.size() - start - most_padding));
-    const std::size_t repeated = as_text(later.bytes).find(end);
-    if (repeated == psb.npos) return false;
-    earlier.bytes = earlier.bytes.first(start);
-    drop_start(later, repeated);
-    return true;
+    const std::string_view first = as_text(earlier.bytes);
+    const std::string_view second = as_text(later.bytes);
+    // From the last PSB that has so many bytes after it.
+    const auto join = [&](std::size_t least_tail, bool only_at_start) {
+        const std::size_t least_size = psb.size() + least_tail;
+        const std::size_t start =
+            first.size() < least_size ? psb.npos : first.rfind(psb, first.size() - least_size);
+        if (start == psb.npos) return false;
+        const std::size_t repeated = second.find(first.substr(start, first.size() - start - most_padding));
+        if (repeated == psb.npos || (only_at_start && repeated != second.find(psb))) return false;
+        earlier.bytes = earlier.bytes.first(start);
+        drop_start(later, repeated);
+        return true;
+    };
+    // A timestamp alone is enough where the later one starts after the PSB before.
+    constexpr std::size_t timestamp_size = 8;
+    return join(2 * psb.size(), false) || join(timestamp_size + most_padding, true);
 }
 
 bool continues(Fragment& last, Fragment& next, bool has_snapshots) {
