@@ -26,7 +26,9 @@ void append_word(Data& code, std::uint32_t word) {
 Data random_branches(const Config& config, std::mt19937& random) {
     const bool is_ptm = config.protocol == Protocol::ptm;
     const std::string cycles = is_ptm && config.etmcr & 0x1000 ? "04 " : "";
-    const Data start = hex(short_sync + (is_ptm ? "08 01 20 00 00 21 " + cycles : "08 21 01 20 00 00"));
+    // After damage, nothing may be followed before the I-sync.
+    const Data start = hex(short_sync + "81 a0 80 80 10 " + cycles + "84 " +
+                           (is_ptm ? "08 01 20 00 00 21 " + cycles : "08 21 01 20 00 00"));
     Data trace;
     for (unsigned packet = 0; packet < 4000; ++packet) {
         if (packet % 8 == 0) trace.insert(trace.end(), start.begin(), start.end());
@@ -56,6 +58,10 @@ TEST(Shortcuts, BranchAddressesReadAsTheyDoByteByByte) {
         EXPECT_GT(std::ranges::count(elements, ElementKind::missing_memory, &Element::kind), 2000);
         EXPECT_TRUE(elements == decode<Element>(layout, trace));
         EXPECT_TRUE(elements == decode<Element>(layout, trace, {8, 9, 13}));
+
+        Decoder decoder(layout, [](std::span<const Element>) {});
+        decoder.push(trace);
+        EXPECT_EQ(decoder.statistics().sources[1].packets, decode<Packet>(layout, trace).size());
     }
 }
 
@@ -100,15 +106,17 @@ TEST(Shortcuts, Etm3FollowsEveryFirstHalfwordAsItDoesOneInstructionAtATime) {
     }
 }
 
-TEST(Shortcuts, MoreBlocksThanAreKeptAreFollowedAlike) {
-    // Each is a branch to the next, and together they outgrow the 64 MiB that a thread keeps.
-    constexpr std::uint32_t blocks = 24 * 50'000;
-    Data code;
-    for (std::uint32_t block = 0; block <= blocks; ++block) {
-        append_word(code, 0x14000001);
-    }
+/// Runs twice through so many A64 branches, each to the next, and returns how often each round read code.
+std::array<unsigned, 2> reads_of_two_rounds(std::uint32_t blocks) {
+    unsigned reads = 0;
     Memory memory;
-    memory.add(0x1000, code);
+    memory.set_reader([&](std::uint64_t, std::span<std::uint8_t> buffer, const Context&, std::uint8_t) {
+        ++reads;
+        for (std::size_t place = 0; place < buffer.size(); ++place) {
+            buffer[place] = static_cast<std::uint8_t>(0x14000001 >> place % 4 * 8);
+        }
+        return buffer.size();
+    });
     std::uint64_t seen = 0;
     std::uint64_t misplaced = 0;
     Decoder decoder({Framing::none, {{config(Protocol::etm4), 1, &memory}}},
@@ -118,13 +126,22 @@ TEST(Shortcuts, MoreBlocksThanAreKeptAreFollowedAlike) {
                                 misplaced += element.start != 0x1000 + 4 * (seen++ % blocks);
                         }
                     });
-    for (int round = 0; round < 2; ++round) {
+    std::array<unsigned, 2> rounds{};
+    for (unsigned& round : rounds) {
         decoder.push(hex(etm4_start));
         decoder.push(Data(blocks / 24, 0xd4));
+        round = std::exchange(reads, 0);
     }
-    decoder.finish();
     EXPECT_EQ(seen, 2 * blocks);
     EXPECT_EQ(misplaced, 0U);
+    return rounds;
+}
+
+TEST(Shortcuts, BlocksAreKeptUpToTheirLimit) {
+    // With their table, 480,000 blocks take a little under 64 MiB.
+    EXPECT_EQ(reads_of_two_rounds(480'000)[1], 0U);
+    const auto [first, second] = reads_of_two_rounds(1'200'000);
+    EXPECT_GT(second, first / 2);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memory>
 #include <new>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -20,10 +21,13 @@ public:
         static_assert(alignof(Item) <= alignment && std::is_trivially_destructible_v<Item>);
         const std::size_t size = round_up(count * sizeof(Item), alignment);
         if (size > left_) [[unlikely]]
-            add_piece(size);
+            move_on(size);
         left_ -= size;
         return reinterpret_cast<Item*>(std::exchange(next_, next_ + size));
     }
+
+    /// Lets later items use what `take` gave.
+    void give_back(std::span<std::byte> room) { spares_.push_back(room); }
 
     /// Of all its pieces, in bytes.
     std::size_t size() const { return size_; }
@@ -38,9 +42,11 @@ private:
         return (size + unit - 1) / unit * unit;
     }
 
-    void add_piece(std::size_t least);
+    void move_on(std::size_t least);
+    std::span<std::byte> add_piece(std::size_t least);
 
     std::vector<std::unique_ptr<void, Free>> pieces_;
+    std::vector<std::span<std::byte>> spares_;
     std::byte* next_ = nullptr;
     std::size_t left_ = 0;
     std::size_t size_ = 0;

@@ -188,6 +188,7 @@ void Code::grow_table() {
         }
         table_[slot] = block;
     }
+    arena_->give_back(std::as_writable_bytes(old));
 }
 
 }  // namespace braid::coresight
