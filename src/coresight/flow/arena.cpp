@@ -5,6 +5,7 @@
 #endif
 
 #include <algorithm>
+#include <new>
 
 namespace braid::coresight {
 namespace {
@@ -14,7 +15,19 @@ constexpr std::size_t small_piece = 64 << 10;
 constexpr std::size_t most_in_small_pieces = 512 << 10;
 constexpr std::size_t huge_page = 2 << 20;
 
+std::align_val_t boundary_of(bool is_huge) {
+    return std::align_val_t{is_huge ? huge_page : Arena::alignment};
+}
+
 }  // namespace
+
+void Arena::Free::operator()(void* piece) const {
+#ifdef __linux__
+    // The heap would keep the pages, and seldom finds them aligned for the next piece.
+    if (is_huge) madvise(piece, size, MADV_DONTNEED);
+#endif
+    operator delete(piece, boundary_of(is_huge));
+}
 
 void Arena::move_on(std::size_t least) {
     if (left_ != 0) give_back({next_, left_});
@@ -29,8 +42,7 @@ void Arena::move_on(std::size_t least) {
 std::span<std::byte> Arena::add_piece(std::size_t least) {
     const bool is_huge = size_ + least > most_in_small_pieces;
     const std::size_t size = round_up(least, is_huge ? huge_page : small_piece);
-    const std::align_val_t boundary{is_huge ? huge_page : alignment};
-    std::unique_ptr<void, Free> piece(operator new(size, boundary), {boundary});
+    std::unique_ptr<void, Free> piece(operator new(size, boundary_of(is_huge)), {size, is_huge});
 #ifdef __linux__
     if (is_huge) madvise(piece.get(), size, MADV_HUGEPAGE);
 #endif

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <memory>
-#include <new>
 #include <span>
 #include <utility>
 #include <vector>
@@ -34,8 +33,9 @@ public:
 
 private:
     struct Free {
-        std::align_val_t boundary;
-        void operator()(void* piece) const { operator delete(piece, boundary); }
+        std::size_t size;
+        bool is_huge;
+        void operator()(void* piece) const;
     };
 
     static constexpr std::size_t round_up(std::size_t size, std::size_t unit) {
