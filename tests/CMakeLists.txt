@@ -14,8 +14,9 @@ function(braid_add_test name)
     target_compile_options(test-${name} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
     target_link_libraries(test-${name} PRIVATE ${test_LIBRARIES} braid_test_support GTest::gmock
                           GTest::gtest_main ${RAPIDCHECK})
+    # Property tests have a fixed seed under CTest. Run a test program by itself for a new one.
     gtest_discover_tests(test-${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
-                         PROPERTIES LABELS ${name} TIMEOUT 300)
+                         PROPERTIES LABELS ${name} TIMEOUT 300 ENVIRONMENT RC_PARAMS=seed=1)
 endfunction()
 
 braid_add_subdirectories()

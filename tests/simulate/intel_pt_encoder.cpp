@@ -4,6 +4,7 @@
 #include <elf.h>
 #include <fcntl.h>
 #include <intel-pt.h>
+#include <sys/personality.h>
 #include <sys/ptrace.h>
 #include <sys/user.h>
 #include <sys/wait.h>
@@ -188,6 +189,8 @@ NativeRun::NativeRun(std::string program) : path(std::move(program)) {
     const pid_t child = fork();
     if (child == 0) {
         dup2(printed.get(), STDOUT_FILENO);
+        // So that every run takes the same path, where the system allows it.
+        personality(ADDR_NO_RANDOMIZE);
         char* const none[] = {nullptr};
         if (ptrace(PTRACE_TRACEME, 0, nullptr, nullptr) == 0)
             execle(path.c_str(), path.c_str(), nullptr, none);
