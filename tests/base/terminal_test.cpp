@@ -25,6 +25,7 @@ namespace {
     while (!has_drawn) {
         std::this_thread::yield();
     }
+    // NOLINTNEXTLINE(bugprone-bad-signal-to-kill-thread): ending the process is what is tested
     pthread_kill(the_drawing_thread ? drawing.native_handle() : pthread_self(), SIGTERM);
     for (;;) {
         pause();

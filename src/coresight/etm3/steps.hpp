@@ -89,6 +89,7 @@ struct Steps {
         Eight sums{};
         do {
             const std::size_t header = headers[used];
+            // NOLINTNEXTLINE(bugprone-signed-char-misuse): a count, whose sign matters
             const std::ptrdiff_t added = table.counts[header];
             if (added < 0) break;
             for (std::size_t part = 0; part < table.steps.size(); ++part) {
