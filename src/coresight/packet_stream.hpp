@@ -10,22 +10,6 @@
 
 namespace braid::coresight {
 
-/// `Run::offset` for an index that moves forward, in fixed point, to spare a division and a branch.
-/// It is exact for 4,600 framed bytes, more than any run has, and for captures up to 256 TiB.
-class Offsets {
-public:
-    Offsets(const Run& run, std::uint32_t index)
-        : stride_(run.framed ? 65536 * 16 / 15 + 1 : 65536),
-          place_((run.base << 16) + (index + run.phase) * stride_) {}
-
-    std::uint64_t current() const { return place_ >> 16; }
-    void advance(std::uint64_t distance) { place_ += distance * stride_; }
-
-private:
-    std::uint64_t stride_;
-    std::uint64_t place_;
-};
-
 /// Cuts a byte-oriented protocol into packets: finds synchronisation, joins packets that straddle runs, and
 /// drops what follows a bad one. All of them synchronise on zeros followed by 0x80.
 ///

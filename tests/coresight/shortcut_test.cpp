@@ -106,6 +106,69 @@ TEST(Shortcuts, Etm3FollowsEveryFirstHalfwordAsItDoesOneInstructionAtATime) {
     }
 }
 
+/// Atom packets of every kind, and target addresses of every form, most of which lie in the first 4 KiB.
+Data random_rows(bool is_64_bit, std::mt19937& random) {
+    Data trace = hex(long_sync + "01 00  85 00 02 00 00 00 00 00 00" + (is_64_bit ? "30" : "20"));
+    constexpr std::pair<std::uint8_t, unsigned> forms[] = {{0x90, 0}, {0x91, 0}, {0x92, 0}, {0x95, 1},
+                                                           {0x95, 2}, {0x96, 1}, {0x96, 2}, {0x9a, 4},
+                                                           {0x9b, 4}, {0x9d, 8}, {0x9e, 8}};
+    for (unsigned row = 0; row < 10'000; ++row) {
+        for (auto packets = random() % (row % 100 == 0 ? 300 : 6); packets != 0; --packets) {
+            trace.push_back(static_cast<std::uint8_t>(random() | (row % 4 == 0 ? 0xc0 : 0xf8)));
+        }
+        const auto [header, size] = forms[random() % std::size(forms)];
+        trace.push_back(header);
+        const bool is_far = random() % 50 == 0;
+        for (unsigned index = 0; index < size; ++index) {
+            const unsigned mask = index == 0 ? (size <= 2 ? 0x7f : 0xff) : is_far ? 0xff : index == 1 ? 7 : 0;
+            trace.push_back(static_cast<std::uint8_t>((random() & mask) | (index == 0 && size == 2) << 7));
+        }
+    }
+    // An exception, which confirms all before it.
+    const Data end = hex("06 1c 95 00");
+    trace.insert(trace.end(), end.begin(), end.end());
+    return trace;
+}
+
+TEST(Shortcuts, Etm4FollowsRowsAsItDoesOnePacketAtATime) {
+    std::mt19937 random(1);
+    Data code;
+    while (code.size() < 8192) {
+        // B.EQ, BL, RET and ERET in A64; BEQ in A32; and two of it in T32.
+        constexpr std::uint32_t rare[] = {0x94000002, 0xd65f03c0, 0xd69f03e0};
+        constexpr std::uint32_t common[] = {0x54000040, 0x0a000001, 0xd001d002};
+        append_word(code, (random() % 40 == 0 ? rare : common)[random() % 3]);
+    }
+    Memory memory;
+    memory.add(0, code);
+    for (const auto& [protocol, options, is_64_bit] : {std::tuple(Protocol::etm4, 1U, true),
+                                                       {Protocol::etm4, 1U, false},
+                                                       {Protocol::etm4, 0x1001U, true},
+                                                       {Protocol::ete, 1U, true}}) {
+        const Data trace = random_rows(is_64_bit, random);
+        for (const Framing framing : {Framing::none, Framing::aligned}) {
+            const Data capture = framing == Framing::none ? trace : frame({{1, trace}});
+            // A unit that may speculate takes no shortcut.
+            const auto layout = [&](std::uint32_t depth) {
+                return Layout{
+                    framing, {{config(protocol, {{"TRCCONFIGR", options}, {"TRCIDR8", depth}}), 1, &memory}}};
+            };
+            const std::vector<Element> plain = decode<Element>(layout(1), capture);
+            EXPECT_GT(std::ranges::count(plain, ElementKind::range, &Element::kind), 30'000);
+            for (const std::size_t piece : {SIZE_MAX, std::size_t{131}, std::size_t{7}}) {
+                const std::vector<Element> quick = decode<Element>(layout(0), capture, {piece});
+                const auto same = std::ranges::mismatch(plain, quick).in1 - plain.begin();
+                // Only where the exception is confirmed at once does it come before the end.
+                ASSERT_EQ(same, std::ssize(plain) - 1);
+                EXPECT_LE(quick.size(), plain.size() + 2);
+            }
+            Decoder decoder(layout(0), [](std::span<const Element>) {});
+            decoder.push(capture);
+            EXPECT_EQ(decoder.statistics().sources[1].packets, decode<Packet>(layout(0), capture).size());
+        }
+    }
+}
+
 /// Runs twice through so many A64 branches, each to the next, and returns how often each round read code.
 std::array<unsigned, 2> reads_of_two_rounds(std::uint32_t blocks) {
     unsigned reads = 0;

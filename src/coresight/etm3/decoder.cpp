@@ -176,7 +176,7 @@ private:
     /// From a step that the quick walk cannot take.
     [[gnu::noinline]] void follow_rest(Workspace& workspace, const Steps& steps, const Step* step) {
         while (step != steps.end()) {
-            follow_slowly(workspace, *step, steps.offset(step->mark));
+            follow_slowly(workspace, *step, steps.places.offset(step->mark));
             if (++step != steps.end() && can_hurry())
                 step = follow_quickly(workspace, follower_.code(workspace), steps, step);
         }

@@ -68,8 +68,7 @@ private:
     template <Isa isa>
     [[gnu::always_inline]] bool pass_plain(std::uintptr_t origin, const Steps& steps, const Step* end,
                                            std::uint64_t common, std::uint32_t& opcode) {
-        const std::uint64_t base = steps.base;
-        const std::uint8_t* const places = steps.places;
+        const MarkPlaces places = steps.places;
         const auto place = [&] {
             return reinterpret_cast<const std::uint8_t*>(origin + static_cast<std::uintptr_t>(address));
         };
@@ -83,7 +82,7 @@ private:
             out->end = address += size;
             out->count = 1;
             out->cycles = step->cycles;
-            out->offset = base + places[mark];
+            out->offset = places.offset(mark);
             if constexpr (isa == Isa::t32) {
                 const std::size_t entry = T32Shortcuts::entry_of(opcode >> 8 & 0xff, mark & 1);
                 Tag::store(*out, t32_shortcuts.tags[entry] | common);

@@ -1,13 +1,12 @@
 #pragma once
 
-#include <braid/coresight/frames.hpp>
-
 #include <algorithm>
 #include <array>
 #include <cstring>
 
 #include "base/bytes.hpp"
 #include "coresight/etm3/parser.hpp"
+#include "coresight/flow/outcomes.hpp"
 
 // A step is one instruction, with the cycles since the one before. A row of P-headers is spread into steps
 // first, so that following them takes no branch that depends on where a packet ends.
@@ -18,7 +17,6 @@ struct Step {
     bool taken() const { return mark & 1; }
 
     std::uint8_t cycles;
-    /// The outcome in bit 0, and above it the number of its header in the row, from 1.
     std::uint8_t mark;
 };
 
@@ -55,18 +53,6 @@ struct StepTable {
 template <bool cycle_accurate>
 [[gnu::visibility("hidden")]] inline constexpr StepTable<cycle_accurate> step_table;
 
-/// Unframed and framed: by a step's mark, how far its header lies from the start of a frame where a row
-/// starts.
-inline constexpr auto header_places = [] {
-    std::array<std::array<std::uint8_t, 128>, 2> table{};
-    for (unsigned mark = 2; mark < table[0].size(); ++mark) {
-        const unsigned place = mark / 2 - 1;
-        table[0][mark] = place;
-        table[1][mark] = place + place / 15;
-    }
-    return table;
-}();
-
 struct Steps {
     /// Thirty headers of eight cycles each still fit a step's byte.
     static constexpr std::size_t capacity = 240;
@@ -79,9 +65,7 @@ struct Steps {
         const auto eight_at = [](const auto& all, std::size_t header) {
             return *reinterpret_cast<const Eight*>(&all[header * 4]);
         };
-        const std::uint32_t frames = (index + run.phase) / 15;
-        base = run.base + frames * (15 + run.framed);
-        places = &header_places[run.framed][2 * (index + run.phase - frames * 15)];
+        places = MarkPlaces(run, index);
         const std::uint8_t* const headers = run.bytes + index;
         const std::size_t most = std::min<std::size_t>(run.size - index, capacity / table.most_steps);
         std::size_t used = 0;
@@ -101,18 +85,15 @@ struct Steps {
         } while (++used != most);
         count = filled;
         idle_cycles = sums[0];
-        last_offset = offset(2 * used);
+        last_offset = places.offset(2 * used);
         return index + static_cast<std::uint32_t>(used);
     }
 
     const Step* begin() const { return steps.data(); }
     const Step* end() const { return steps.data() + count; }
-    /// Where a step's header lies in the capture.
-    std::uint64_t offset(std::size_t mark) const { return base + places[mark]; }
 
     std::array<Step, capacity> steps;
-    const std::uint8_t* places;
-    std::uint64_t base;
+    MarkPlaces places;
     std::size_t count;
     /// After the last step, up to the header at `last_offset`.
     std::uint32_t idle_cycles;

@@ -1,4 +1,5 @@
 #include "coresight/etm4/parser.hpp"
+#include "coresight/etm4/rows.hpp"
 #include "coresight/etm4/speculation.hpp"
 #include "coresight/flow/follower.hpp"
 #include "coresight/packet_stream.hpp"
@@ -28,43 +29,20 @@ public:
         follower_.emit(workspace, {.kind = ElementKind::no_sync, .reason = reason, .offset = offset});
     }
 
-    /// Nearly all trace is atoms and addresses from a unit that does not speculate. Those skip `Packet`, and
-    /// a row of atom packets is followed as one, which spares the branch predictor.
+    /// Nearly all trace is atoms and addresses from a unit that does not speculate. Those skip `Packet`.
     [[gnu::noinline]] std::uint32_t skim(Workspace& workspace, Parser& parser, const Run& run,
                                          std::uint32_t index, Statistics::Counts& counts) {
-        if (!is_immediate() || !has_context_) return index;
-        const std::uint8_t* const bytes = run.bytes;
-        const std::uint32_t end = run.size;
+        if (!Rows::can_start_with(run.bytes[index]) || !is_immediate() || !has_context_) return index;
         Code& code = follower_.code(workspace);
-        const Isa wide_isa = isa_of(Isa::a32);
-        const Offsets start(run, 0);
+        Rows rows;
         for (;;) {
-            const std::uint32_t first = index;
-            Offsets offsets = start;
-            offsets.advance(first);
-            std::uint64_t outcomes = 0;
-            std::uint64_t packet_ends = 0;
-            unsigned count = 0;
-            for (; index < end && bytes[index] >= first_atom_header && count <= 40; ++index) {
-                const Atoms atoms = atom_packets[bytes[index] - first_atom_header];
-                outcomes |= std::uint64_t{atoms.outcomes} << count;
-                count += atoms.count;
-                packet_ends |= std::uint64_t{1} << (count - 1);
-            }
-            const unsigned size = end - index >= 9 ? parser.parse_common_address(bytes + index) : 0;
-            if (count == 0 && size == 0) return index;
-            counts.packets += index - first + (size != 0);
+            const bool is_last = run.size - index <= MarkPlaces::longest_stretch;
+            const std::uint32_t size = rows.read({run.bytes + index, run.size - index}, parser.history(),
+                                                 [&](std::uint64_t address) { code.prefetch_slot(address); });
+            counts.packets += rows.packets();
+            follow_rows(workspace, code, rows, MarkPlaces(run, index));
             index += size;
-            code.prefetch(parser.last_address().value);
-            follower_.follow(workspace, code, outcomes, count, size != 0,
-                             [offsets, packet_ends](Element& range) mutable {
-                                 range.offset = offsets.current();
-                                 offsets.advance(packet_ends & 1);
-                                 packet_ends >>= 1;
-                             });
-            if (size == 0) continue;
-            follower_.go_to(parser.last_address().value, parser.last_address().thumb ? Isa::t32 : wide_isa);
-            follower_.suspend_return_stack(false);
+            if (is_last || size == 0 || !Rows::can_start_with(run.bytes[index])) return index;
         }
     }
 
@@ -125,6 +103,43 @@ private:
 
     Isa isa_of(Isa traced) const {
         return follower_.context().is_64_bit && traced != Isa::t32 ? Isa::a64 : traced;
+    }
+
+    [[gnu::noinline]] void follow_rows(Workspace& workspace, Code& code, const Rows& rows,
+                                       MarkPlaces places) {
+        // Where code has no image, trying the familiar way is a waste.
+        bool has_code = true;
+        for (const Row* row = rows.begin(); row != rows.end(); ++row) {
+            if (has_code && follower_.knows_address() && !follower_.has_return_stack()) {
+                row = follow_familiar(workspace, code, rows, places, row);
+                if (row == rows.end()) break;
+            }
+            follower_.follow(workspace, code, rows.outcomes(*row, places), row->has_address);
+            has_code = follower_.knows_address();
+            if (row->has_address) go_to(row->target(), row->isa(isa_of(Isa::a32)));
+        }
+    }
+
+    /// Follows rows while their blocks are found and linked already, and returns the first that it leaves.
+    /// The follower is told only at the end.
+    [[gnu::noinline]] const Row* follow_familiar(Workspace& workspace, const Code& code, const Rows& rows,
+                                                 MarkPlaces places, const Row* const first) {
+        Block* start = code.familiar_block_at(follower_.address(), follower_.isa());
+        if (start == nullptr) return first;
+        const Isa wide_isa = isa_of(Isa::a32);
+        const Row* row = first;
+        for (; row != rows.end() && row->has_address; ++row) {
+            MarkedOutcomes outcomes = rows.outcomes(*row, places);
+            Block* const target = code.familiar_block_at(row->target(), row->isa(wide_isa));
+            if (target == nullptr || outcomes.left() == 0) break;
+            Element* last = workspace.elements.reserve(outcomes.left());
+            follower_.follow_links(start, outcomes, last);
+            if (outcomes.left() != 0 || !Follower::leaves_quietly(*start)) break;
+            workspace.elements.extend_to(last + 1);
+            start = target;
+        }
+        if (row != first) go_to(row[-1].target(), row[-1].isa(wide_isa));
+        return row;
     }
 
     void synchronise(Workspace& workspace, const Packet& packet) {
@@ -229,8 +244,8 @@ private:
         switch (packet.kind) {
             case PacketKind::atoms:
                 if (!has_context_) return;
-                return follower_.follow(workspace, follower_.code(workspace), packet.value, packet.count,
-                                        false, [&packet](Element& range) { range.offset = packet.offset; });
+                return follower_.follow(workspace, follower_.code(workspace),
+                                        PacketOutcomes{packet.value, packet.count, packet.offset}, false);
             case PacketKind::address:
                 apply_context(workspace, packet);
                 return go_to(packet);
@@ -269,8 +284,10 @@ private:
         }
     }
 
-    void go_to(const Packet& packet) {
-        follower_.go_to(packet.address, isa_of(packet.isa));
+    void go_to(const Packet& packet) { go_to(packet.address, isa_of(packet.isa)); }
+
+    void go_to(std::uint64_t address, Isa isa) {
+        follower_.go_to(address, isa);
         follower_.suspend_return_stack(false);
     }
 

@@ -5,17 +5,6 @@
 namespace braid::coresight::etm4 {
 namespace {
 
-/// An address's encoding is named by the low half of its Target Address header. Q packets use the same
-/// numbers.
-enum Form : unsigned {
-    short_is0 = 5,
-    short_is1 = 6,
-    word_is0 = 10,
-    word_is1 = 11,
-    long_is0 = 13,
-    long_is1 = 14
-};
-
 constexpr unsigned ignore_header = 0x70;
 constexpr unsigned reset_exception = 0;
 constexpr unsigned transaction_failure_exception = 0x18;
@@ -198,7 +187,7 @@ void Parser::parse_context_group(Cursor& cursor, Packet& packet) {
             return;
         case 0x81:
             packet.kind = PacketKind::context;
-            packet.isa = history_[0].thumb ? Isa::t32 : Isa::a32;
+            packet.isa = last_isa();
             return parse_context(cursor, packet);
         case 0x82:
         case 0x83:
@@ -246,28 +235,12 @@ void Parser::parse_q(Cursor& cursor, Packet& packet) {
 }
 
 bool Parser::parse_address(Cursor& cursor, unsigned form, Packet& packet) {
-    const bool is_short = form == short_is0 || form == short_is1;
-    const bool is_long = form == long_is0 || form == long_is1;
-    if (form < history_.size()) {
-        remember(history_[form]);
-    } else if (is_short || is_long || form == word_is0 || form == word_is1) {
-        const bool thumb = form == short_is1 || form == word_is1 || form == long_is1;
-        const unsigned first = cursor.byte();
-        Cursor::Update update = {(first & 0x7f) << (thumb ? 1 : 2), thumb ? 8U : 9U};
-        if (!is_short) {
-            update.value |= thumb ? cursor.byte() << 8 : (cursor.byte() & 0x7f) << 9;
-            update.value |= cursor.little_endian(is_long ? 6 : 2) << 16;
-            update.width = is_long ? 64 : 32;
-        } else if (first & 0x80) {
-            update.value |= cursor.byte() << update.width;
-            update.width += 8;
-        }
-        remember({update.applied_to(history_[0].value), thumb});
-    } else {
-        return false;
-    }
-    packet.address = history_[0].value;
-    packet.isa = history_[0].thumb ? Isa::t32 : Isa::a32;
+    const auto& layouts = address_layouts[form];
+    if (layouts[0].size == 0) return false;
+    const AddressLayout& layout = layouts[layouts[0].size > 1 && cursor.peek() >= 0x80];
+    remember(layout.read(cursor.little_endian(layout.size - 1), history_[layout.age]));
+    packet.address = history_[0] & ~std::uint64_t{1};
+    packet.isa = last_isa();
     packet.flags |= Packet::has_address;
     return true;
 }

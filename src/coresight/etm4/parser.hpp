@@ -5,8 +5,8 @@
 
 #include <array>
 
-#include "base/bytes.hpp"
 #include "coresight/cursor.hpp"
+#include "coresight/etm4/addresses.hpp"
 
 namespace braid::coresight::etm4 {
 
@@ -52,48 +52,19 @@ class Parser {
 public:
     static constexpr unsigned sync_zeros = 11;
 
-    struct Address {
-        std::uint64_t value = 0;
-        bool thumb = false;
-
-        bool operator==(const Address&) const = default;
-    };
-
     explicit Parser(const Config& config);
 
     void parse(Cursor& cursor, Packet& packet);
     static void parse_extension(unsigned byte, Packet& packet);
 
-    /// Reads a target address packet of the usual kinds from at least nine bytes, and returns its size, or 0
-    /// if it is another packet. The result is `last_address()`.
-    unsigned parse_common_address(const std::uint8_t* bytes) {
-        const unsigned header = bytes[0];
-        const std::uint64_t last = history_[0].value;
-        if (header - 0x90 < 3) {
-            remember(history_[header - 0x90]);
-            return 1;
-        }
-        const std::uint64_t low = (bytes[1] & 0x7fU) << 2;
-        if (header == 0x95) {
-            const unsigned more = bytes[1] >> 7;
-            const std::uint64_t mask = more ? 0x1ffff : 0x1ff;
-            remember({(last & ~mask) | ((low | bytes[2] << 9) & mask)});
-            return 2 + more;
-        }
-        if (header != 0x9a && header != 0x9d) return 0;
-        const std::uint64_t middle = (bytes[2] & 0x7fU) << 9 | std::uint32_t{load<std::uint16_t>(bytes + 3)}
-                                                                   << 16;
-        const std::uint64_t high = header == 0x9a ? last >> 32 : load<std::uint32_t>(bytes + 5);
-        remember({high << 32 | middle | low});
-        return header == 0x9a ? 5 : 9;
-    }
-
-    const Address& last_address() const { return history_[0]; }
+    /// For `Rows`, which reads target addresses itself.
+    AddressHistory& history() { return history_; }
 
     bool operator==(const Parser&) const = default;
 
 private:
-    void remember(Address address) { history_ = {address, history_[0], history_[1]}; }
+    void remember(std::uint64_t address) { history_ = {address, history_[0], history_[1]}; }
+    Isa last_isa() const { return history_[0] & 1 ? Isa::t32 : Isa::a32; }
 
     void parse_control(Cursor& cursor, Packet& packet);
     void parse_trace_info(Cursor& cursor, Packet& packet);
@@ -105,7 +76,7 @@ private:
     void parse_q(Cursor& cursor, Packet& packet);
     bool parse_address(Cursor& cursor, unsigned form, Packet& packet);
 
-    std::array<Address, 3> history_{};
+    AddressHistory history_{};
     std::uint64_t timestamp_ = 0;
     std::uint32_t threshold_ = 0;
     Context context_;

@@ -161,6 +161,9 @@ Block* Code::add_block(std::uint64_t address, Isa isa, std::size_t slot) {
                               ? scan(isa::Set<Isa::a64>(), *block, address, Isa::a64)
                               : isa == Isa::a32 && scan(isa::Set<Isa::a32>(), *block, address, Isa::a32);
     if (!is_found) walk_block(*block, address, isa);
+    // One of these is looked up next.
+    prefetch_slot(block->range.end);
+    prefetch_slot(block->target);
     table_[slot] = block;
     if (++block_count_ * 3 > mask_) grow_table();
     return block;

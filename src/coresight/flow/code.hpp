@@ -83,13 +83,28 @@ public:
     const Key& key() const { return key_; }
 
     Block* block_at(std::uint64_t address, Isa isa) {
-        for (std::size_t slot = slot_of(address);; slot = (slot + 1) & mask_) {
+        const std::size_t home = slot_of(address);
+        for (std::size_t slot = home;; slot = (slot + 1) & mask_) {
             Block* const block = table_[slot];
             if (block == nullptr) return add_block(address, isa, slot);
-            if (block->range.start == address && block->range.isa == isa) return block;
+            if (block->range.start != address || block->range.isa != isa) continue;
+            // Most blocks are reached by links, so one that is looked up deserves the first try.
+            if (slot != home) [[unlikely]]
+                std::swap(table_[slot], table_[home]);
+            return block;
         }
     }
 
+    /// Null unless `block_at` would find it at the first try.
+    Block* familiar_block_at(std::uint64_t address, Isa isa) const {
+        Block* const block = table_[slot_of(address)];
+        return block != nullptr && block->range.start == address && block->range.isa == isa ? block : nullptr;
+    }
+
+    /// For a `block_at` that comes much later, and for one that comes soon.
+    void prefetch_slot(std::uint64_t address) const {
+        __builtin_prefetch(static_cast<const void*>(&table_[slot_of(address)]));
+    }
     void prefetch(std::uint64_t address) const { __builtin_prefetch(table_[slot_of(address)]); }
 
     /// The bytes around `address`; empty if there are none.

@@ -5,7 +5,9 @@
 namespace braid::coresight {
 
 Follower::Follower(const Source& source, BlockRules rules)
-    : source_(*source.id), key_(source.memory, {}, source_, rules) {}
+    : source_(*source.id),
+      outcome_tags_{Tag{.source = source_}.word(), Tag{.source = source_, .flags = Element::taken}.word()},
+      key_(source.memory, {}, source_, rules) {}
 
 void Follower::clear_return_stack() {
     return_stack_.clear();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "coresight/flow/outcomes.hpp"
 #include "coresight/flow/return_stack.hpp"
 #include "coresight/flow/workspace.hpp"
 
@@ -43,14 +44,23 @@ public:
 
     Code& code(Workspace& workspace) const { return workspace.code(source_, key_); }
 
-    /// Follows `count` (at most 64) branch outcomes, oldest in bit 0. `stamp(range)` completes each range in
-    /// turn. With `redirected`, the caller promises a `go_to` next, so where the last one leads does not
-    /// matter.
-    template <class Stamp>
-    void follow(Workspace& workspace, Code& code, std::uint64_t outcomes, unsigned count, bool redirected,
-                Stamp stamp);
+    /// Follows at most a batch of branch outcomes. With `redirected`, the caller promises a `go_to` next, so
+    /// where the last one leads does not matter.
+    template <class Outcomes>
+    void follow(Workspace& workspace, Code& code, Outcomes outcomes, bool redirected);
 
-    /// The same for an outcome that comes alone, where linking blocks would only add a look-up.
+    /// The part of `follow` that changes no state: writes ranges until the outcomes or the links end. Leaves
+    /// `block` and `out` at the last range, and returns where its link leads.
+    template <class Outcomes>
+    Block* follow_links(Block*& block, Outcomes& outcomes, Element*& out) const;
+
+    /// Without a return stack, whether a `go_to` is all that need follow a block's range.
+    static bool leaves_quietly(const Block& block) {
+        return block.range.reason == Reason::none && block.range.type != InstructionType::exception_return;
+    }
+    bool has_return_stack() const { return key_.rules.return_stack; }
+
+    /// `follow` for an outcome that comes alone, where linking blocks would only add a look-up.
     void follow_one(Workspace& workspace, Code& code, bool taken, std::uint64_t offset, std::uint32_t cycles,
                     std::uint16_t flags);
 
@@ -104,6 +114,8 @@ private:
     std::uint8_t source_;
     bool reports_exception_returns_ = false;
     bool return_stack_suspended_ = false;
+    /// What a range's tag adds to its block's, by outcome.
+    std::array<std::uint64_t, 2> outcome_tags_;
     Context context_;
     Code::Key key_;
     ReturnStack return_stack_;
@@ -147,34 +159,35 @@ inline void Follower::move_past(const Element& range, std::uint64_t target) {
     position_ = (taken & is_indirect(range.type)) ? Position::unknown : Position::known;
 }
 
-template <class Stamp>
-[[gnu::always_inline]] inline void Follower::follow(Workspace& workspace, Code& code, std::uint64_t outcomes,
-                                                    unsigned count, bool redirected, Stamp stamp) {
-    const std::uint64_t source_tag = Tag{.source = source_}.word();
-    while (count != 0) {
+template <class Outcomes>
+[[gnu::always_inline]] inline Block* Follower::follow_links(Block*& block, Outcomes& outcomes,
+                                                            Element*& out) const {
+    // The loop ends on the count, which is known long before the blocks have loaded.
+    for (;; ++out) {
+        const std::size_t taken = outcomes.taken();
+        const std::uint64_t offset = outcomes.offset();
+        std::memcpy(static_cast<void*>(out), &block->range, offsetof(Element, kind));
+        Tag::store(*out, Tag::of(block->range) | outcome_tags_[taken]);
+        out->offset = offset;
+        outcomes.advance();
+        if (outcomes.left() == 0 || block->next[taken] == nullptr) return block->next[taken];
+        block = block->next[taken];
+    }
+}
+
+template <class Outcomes>
+[[gnu::always_inline]] inline void Follower::follow(Workspace& workspace, Code& code, Outcomes outcomes,
+                                                    bool redirected) {
+    while (outcomes.left() != 0) {
         if (position_ != Position::known) [[unlikely]] {
             if (position_ < Position::after_indirect) return;
-            Element next;
-            Stamp{stamp}(next);
-            pop_return_stack(workspace, next.offset);
+            pop_return_stack(workspace, outcomes.offset());
             continue;
         }
-        Element* out = workspace.elements.reserve(count);
+        Element* out = workspace.elements.reserve(outcomes.left());
         Block* block = code.block_at(masked(address_), isa_);
-        Block* next = nullptr;
-        // The loop ends on the count, which is known long before the blocks have loaded.
-        for (;; ++out, block = next) {
-            const std::uint64_t taken = outcomes & 1;
-            outcomes >>= 1;
-            std::memcpy(static_cast<void*>(out), &block->range, offsetof(Element, kind));
-            Tag::store(*out,
-                       Tag::of(block->range) | source_tag | taken * Tag{.flags = Element::taken}.word());
-            stamp(*out);
-            next = block->next[taken];
-            if (--count == 0 || next == nullptr) break;
-        }
-        if (count == 0 && redirected && !key_.rules.return_stack && block->range.reason == Reason::none &&
-            block->range.type != InstructionType::exception_return) [[likely]] {
+        Block* const next = follow_links(block, outcomes, out);
+        if (outcomes.left() == 0 && redirected && !has_return_stack() && leaves_quietly(*block)) [[likely]] {
             workspace.elements.extend_to(out + 1);
         } else if (next != nullptr) {
             workspace.elements.extend_to(out + 1);

@@ -75,14 +75,11 @@ private:
     [[gnu::noinline]] std::uint32_t follow_packets(Workspace& workspace, Parser& parser, const Run& run,
                                                    std::uint32_t index, Statistics::Counts& counts) {
         Code& code = follower_.code(workspace);
-        const Offsets start(run, 0);
         const std::uint8_t* const bytes = run.bytes;
         const std::uint32_t size = run.size;
         constexpr std::uint16_t flags = cycle_accurate ? Element::has_cycles : 0;
         for (; index < size && is_outcome_header(bytes[index]); ++counts.packets) {
-            Offsets offsets = start;
-            offsets.advance(index);
-            const std::uint64_t offset = offsets.current();
+            const std::uint64_t offset = run.offset(index);
             const unsigned header = bytes[index];
             if (header & 1) {
                 const Parser::PlainBranch branch = parser.peek_plain_branch(run, index);
@@ -105,8 +102,7 @@ private:
                 index = static_cast<std::uint32_t>(cursor.place() - bytes);
                 follower_.follow_one(workspace, code, row.outcomes, offset, cycles, flags);
             } else {
-                follower_.follow(workspace, code, row.outcomes, row.count, false,
-                                 [=](Element& range) { range.offset = offset; });
+                follower_.follow(workspace, code, PacketOutcomes{row.outcomes, row.count, offset}, false);
                 ++index;
             }
             follower_.pop_return(workspace, offset);
