@@ -74,6 +74,8 @@ bool Chunker::cut(Chunk& chunk) {
     if (rest_.empty()) return false;
     const std::size_t size = std::min(rest_.size(), chunk_size_);
     body_ = &chunk.body;
+    body_->runs.clear();
+    body_->bytes.clear();
     body_->bytes.reserve(size);
     unpacker_.push(rest_.first(size));
     rest_ = rest_.subspan(size);

@@ -45,12 +45,14 @@ public:
         first.set_value();
     }
 
-    /// `holds_place` says that the caller did not free the place of its last job.
-    std::optional<Job> next_job(bool holds_place) {
+    /// `holds_place` says that the caller did not free the place of its last job. `room` is an old chunk's
+    /// body, whose pages need not be faulted in again.
+    std::optional<Job> next_job(bool holds_place, StoredRuns room) {
         std::unique_lock lock(mutex_);
         free_places_ += holds_place;
         place_freed_.wait(lock, [&] { return free_places_ != 0 || failure_; });
         Job job;
+        job.chunk.body = std::move(room);
         if (failure_ || !chunker_.cut(job.chunk)) {
             place_freed_.notify_all();
             return std::nullopt;
@@ -121,7 +123,8 @@ public:
     void run() {
         std::optional<Job> job;
         try {
-            while ((job = schedule_.next_job(holds_place_))) {
+            while (
+                (job = schedule_.next_job(holds_place_, job ? std::move(job->chunk.body) : StoredRuns()))) {
                 job_ = &*job;
                 work();
             }

@@ -101,7 +101,7 @@ coresight::Statistics decode_buffer(const Options& options, Buffer& buffer, cons
         options.format != Format::summary
             ? 16 << 10
             : std::clamp<std::size_t>(whole.size() / (std::max<std::size_t>(wanted, 1) * 48), 256 << 10,
-                                      4 << 20);
+                                      1 << 20);
     const std::size_t jobs = std::min(wanted, (whole.size() + chunk_size - 1) / chunk_size);
     if (jobs <= 1) return decode_serially<coresight::Element>(options.format, buffer, images, totals);
 
