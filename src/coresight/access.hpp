@@ -7,6 +7,8 @@ namespace braid::coresight {
 
 struct MemoryAccess {
     static const Memory::Reader& reader(const Memory& memory);
+    /// How many bytes the reader may serve from an `address` that no piece holds.
+    static std::uint64_t gap_size(const Memory& memory, std::uint64_t address, const Context& context);
     /// `context` without the parts that make no difference to what it sees.
     static Context simplify(const Memory& memory, const Context& context);
 };

@@ -27,6 +27,13 @@ std::uint8_t Space::of(const Context& context) {
 
 struct Memory::State {
     struct Piece {
+        bool is_seen_from(const Context& context) const {
+            if (!(scope.spaces & Space::of(context)) || window.bytes.empty()) return false;
+            if (scope.context_id && !(context.has_context_id && context.context_id == scope.context_id))
+                return false;
+            return !scope.vmid || (context.has_vmid && context.vmid == scope.vmid);
+        }
+
         Window window;
         Scope scope;
         std::shared_ptr<const void> owner;
@@ -78,13 +85,11 @@ void Memory::add_file(std::uint64_t address, const std::string& path, const Scop
 }
 
 Memory::Window Memory::find(std::uint64_t address, const Context& context) const {
-    const std::uint8_t spaces = Space::of(context);
     std::uint64_t low = 0;
     std::uint64_t high = UINT64_MAX;
-    for (const auto& [window, scope, owner] : state_->pieces) {
-        if (!(scope.spaces & spaces) || window.bytes.empty()) continue;
-        if (scope.context_id && !(context.has_context_id && context.context_id == scope.context_id)) continue;
-        if (scope.vmid && !(context.has_vmid && context.vmid == scope.vmid)) continue;
+    for (const State::Piece& piece : state_->pieces) {
+        if (!piece.is_seen_from(context)) continue;
+        const Window& window = piece.window;
         const std::uint64_t end = window.address + window.bytes.size();
         if (end <= address) {
             low = std::max(low, end);
@@ -100,6 +105,15 @@ Memory::Window Memory::find(std::uint64_t address, const Context& context) const
 
 const Memory::Reader& MemoryAccess::reader(const Memory& memory) {
     return memory.state_->reader;
+}
+
+std::uint64_t MemoryAccess::gap_size(const Memory& memory, std::uint64_t address, const Context& context) {
+    std::uint64_t size = UINT64_MAX;
+    for (const Memory::State::Piece& piece : memory.state_->pieces) {
+        if (piece.window.address > address && piece.is_seen_from(context))
+            size = std::min(size, piece.window.address - address);
+    }
+    return size;
 }
 
 Context MemoryAccess::simplify(const Memory& memory, const Context& context) {

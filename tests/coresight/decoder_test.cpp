@@ -33,6 +33,16 @@ TEST(Memory, JoinsPiecesAndLetsTheFirstWin) {
     EXPECT_EQ(etm4_flow(memory, "db"), "context N EL0, 1000-1008 E");
 }
 
+TEST(Memory, APieceWinsOverWhatTheReaderGaveBeforeIt) {
+    Memory memory;
+    memory.add(0x1004, return_instruction);
+    memory.set_reader([](std::uint64_t, std::span<std::uint8_t> buffer, const Context&, std::uint8_t) {
+        std::ranges::fill(buffer, 0x11);
+        return buffer.size();
+    });
+    EXPECT_EQ(etm4_flow(memory, "f7"), "context N EL0, 1000-1008 E");
+}
+
 TEST(Memory, LoadsFiles) {
     const std::string path = testing::TempDir() + "braid-dump-" + std::to_string(std::random_device()());
     std::ofstream(path, std::ios::binary).write(reinterpret_cast<const char*>(a64_program().data()), 0x28);

@@ -145,7 +145,9 @@ void Code::move_window(std::uint64_t address) {
     if (window_.bytes.empty() && MemoryAccess::reader(*key_.memory)) {
         const std::size_t size =
             MemoryAccess::reader(*key_.memory)(address, read_buffer_, key_.context, key_.source);
-        window_ = {address, Bytes(read_buffer_).first(std::min(size, read_buffer_.size()))};
+        const std::uint64_t gap = MemoryAccess::gap_size(*key_.memory, address, key_.context);
+        window_ = {address,
+                   Bytes(read_buffer_).first(std::min<std::uint64_t>({size, read_buffer_.size(), gap}))};
     }
 }
 
