@@ -57,6 +57,31 @@ TEST(Etm4Flow, GapsAndDamage) {
          {"06 1d 9a 00 00 00 70", "problem 1000 (the image does not l), exception >70000000 #e"}});
 }
 
+TEST(Etm4Flow, NothingIsFollowedBeforeAContext) {
+    expect_flow(config(Protocol::etm4), long_sync + "01 00 ", "",
+                {{"f7 9a 00 08 00 00 f7  81 30 90 f6", "context N EL0, 1000-1008 N"}});
+}
+
+TEST(Etm4Flow, ReservedAddressFormsAreDamage) {
+    for (const std::string header : {"93", "94", "97", "98", "99", "9c", "9f"}) {
+        expect_etm4_flow(config(Protocol::etm4),
+                         {{"f6 " + header + repeated(" f7", 12), "1000-1008 N, no_sync (bad packet)"}});
+    }
+}
+
+TEST(Etm4Flow, ABranchIntoMissingMemoryChangesTheInstructionSetEachTimeAlike) {
+    const Data exchange = hex("fe0300fa");  // BLX to T32 code at 0x2000
+    Memory memory;
+    memory.add(0x1000, exchange);
+    const std::string trace = long_sync + "01 00 81 20 " + repeated("9a 00 08 00 00  db  81 20 ", 3) + "f7";
+    std::vector<Isa> sets;
+    for (const Element& element :
+         decode<Element>({Framing::none, {{config(Protocol::etm4), 1, &memory}}}, hex(trace))) {
+        if (element.kind == ElementKind::context) sets.push_back(element.isa);
+    }
+    EXPECT_EQ(sets, (std::vector{Isa::a32, Isa::t32, Isa::t32, Isa::t32}));
+}
+
 TEST(Etm4Flow, ReturnStack) {
     expect_etm4_flow(config(Protocol::etm4, {{"TRCCONFIGR", 0x1001}}),
                      {{"dc", "1000-1008 N, 1008-100c E, 1020-1028 E, 100c-1010 E"},

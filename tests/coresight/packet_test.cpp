@@ -45,6 +45,34 @@ TEST(Etm4Packets, AddressesAndContexts) {
                    {{"81 71 01 02 03 04", "context N EL1 vmid=4030201"}});
 }
 
+TEST(Etm4Packets, EachAddressFormReplacesItsOwnBits) {
+    expect_packets(config(Protocol::etm4), long_sync,
+                   {{"95 7f", "address 1fc"},
+                    {"95 ff ff", "address 1fffc"},
+                    {"96 7f", "address feT"},
+                    {"96 ff ff", "address fffeT"},
+                    {"9a ff ff ff ff", "address fffffffc"},
+                    {"9a 80 80 00 00", "address 0"},
+                    {"9b ff ff ff ff", "address fffffffeT"},
+                    {"9b 80 00 00 00", "address 0T"},
+                    {"9d ff ff ff ff ff ff ff ff", "address fffffffffffffffc"},
+                    {"9d 80 80 00 00 00 00 00 00", "address 0"},
+                    {"9e 80 00 00 00 00 00 00 00", "address 0T"}});
+    for (const auto& [bytes, address] : PacketCases{{"90", "fffffffffffffffeT"},
+                                                    {"95 00", "fffffffffffffe00"},
+                                                    {"95 80 00", "fffffffffffe0000"},
+                                                    {"96 00", "ffffffffffffff00T"},
+                                                    {"96 80 00", "ffffffffffff0000T"},
+                                                    {"9a 00 00 00 00", "ffffffff00000000"},
+                                                    {"9b 00 00 00 00", "ffffffff00000000T"},
+                                                    {"9d 00 00 00 00 00 00 00 00", "0"},
+                                                    {"9e 00 00 00 00 00 00 00 00", "0T"}}) {
+        const std::string trace = std::string("9e ff ff ff ff ff ff ff ff ") + bytes;
+        const std::string expected = std::string("address fffffffffffffffeT, address ") + address;
+        expect_packets(config(Protocol::etm4), long_sync, {{trace.c_str(), expected.c_str()}});
+    }
+}
+
 TEST(Etm4Packets, ControlAndTime) {
     expect_packets(
         config(Protocol::etm4, {{"TRCIDR1", 0x4100f460}}), long_sync,

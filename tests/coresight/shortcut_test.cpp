@@ -106,15 +106,20 @@ TEST(Shortcuts, Etm3FollowsEveryFirstHalfwordAsItDoesOneInstructionAtATime) {
     }
 }
 
-/// Atom packets of every kind, and target addresses of every form, most of which lie in the first 4 KiB.
-Data random_rows(bool is_64_bit, std::mt19937& random) {
-    Data trace = hex(long_sync + "01 00  85 00 02 00 00 00 00 00 00" + (is_64_bit ? "30" : "20"));
+/// Atom packets of every kind, and target addresses of every form, most of which lie in the first 4 KiB. Now
+/// and then comes a trace info, a Q packet or a context.
+Data random_rows(std::mt19937& random) {
+    Data trace = hex(long_sync + "01 00  85 00 02 00 00 00 00 00 00 30");
     constexpr std::pair<std::uint8_t, unsigned> forms[] = {{0x90, 0}, {0x91, 0}, {0x92, 0}, {0x95, 1},
                                                            {0x95, 2}, {0x96, 1}, {0x96, 2}, {0x9a, 4},
                                                            {0x9b, 4}, {0x9d, 8}, {0x9e, 8}};
     for (unsigned row = 0; row < 10'000; ++row) {
         for (auto packets = random() % (row % 100 == 0 ? 300 : 6); packets != 0; --packets) {
             trace.push_back(static_cast<std::uint8_t>(random() | (row % 4 == 0 ? 0xc0 : 0xf8)));
+        }
+        if (random() % 40 == 0) {
+            const Data other = hex(std::array{"01 00 f7", "a0 03", "81 20", "81 30"}[random() % 4]);
+            trace.insert(trace.end(), other.begin(), other.end());
         }
         const auto [header, size] = forms[random() % std::size(forms)];
         trace.push_back(header);
@@ -141,11 +146,9 @@ TEST(Shortcuts, Etm4FollowsRowsAsItDoesOnePacketAtATime) {
     }
     Memory memory;
     memory.add(0, code);
-    for (const auto& [protocol, options, is_64_bit] : {std::tuple(Protocol::etm4, 1U, true),
-                                                       {Protocol::etm4, 1U, false},
-                                                       {Protocol::etm4, 0x1001U, true},
-                                                       {Protocol::ete, 1U, true}}) {
-        const Data trace = random_rows(is_64_bit, random);
+    for (const auto& [protocol, options] :
+         {std::pair(Protocol::etm4, 1U), {Protocol::etm4, 0x1001U}, {Protocol::ete, 1U}}) {
+        const Data trace = random_rows(random);
         for (const Framing framing : {Framing::none, Framing::aligned}) {
             const Data capture = framing == Framing::none ? trace : frame({{1, trace}});
             // A unit that may speculate takes no shortcut.

@@ -36,6 +36,7 @@ void Follower::let_memory_change(Workspace& workspace) const {
 void Follower::leave_block(Workspace& workspace, Code& code, Block& block, Element* range) {
     if (range->reason != Reason::none) {
         workspace.elements.extend_to(range);
+        isa_ = range->isa;  // A link may have led into the other instruction set
         give_up(workspace, *range);
         return;
     }
