@@ -43,6 +43,16 @@ TEST(Crash, ADrainKilledAtAnyStepNeitherLosesNorRepeats) {
     }
 }
 
+/// Otherwise `--max-size` would keep old events, and delete those that follow them.
+TEST(Crash, ADrainThatAWriterOvertakesLeavesNoGapInTheFiles) {
+    const Recording recording;
+    const Outcome outcome = run({"env", "BRAID_OUTPUT=" + recording.trace, program("overtaken")});
+    ASSERT_EQ(outcome.status, 128 + SIGKILL) << outcome.errors;
+    EXPECT_LT(count_ticks(recording.trace + "/events"), reported(outcome.output));
+    ASSERT_EQ(run_braid({"recover", recording.trace}).status, 0);
+    EXPECT_EQ(count_ticks(recording.trace), reported(outcome.output));
+}
+
 TEST(Crash, AKilledRecorderLeavesAllThatWasCommittedAndFreesABlockedProgram) {
     const Recording recording;
     write_file(recording / "commands", "tt");

@@ -92,8 +92,11 @@ void Drain::finish() {
 }
 
 uint32_t Drain::collect(bool everything) {
+    const SharedWord& next_sequence = pool_.header().next_sequence;
+    const uint32_t first_late = next_sequence.load();
     uint32_t count = 0;
     for (uint32_t index = 0, chunks = pool_.geometry().chunk_count(); index < chunks; ++index) {
+        BRAID_STEP_(scanning);
         // Pairs with the writer's seal: the length read after it is final.
         const uint32_t state = pool_.state(index).load(__ATOMIC_ACQUIRE);
         bool finished = (state & ChunkState::sealed) != 0;
@@ -106,8 +109,10 @@ uint32_t Drain::collect(bool everything) {
         Ledger::Pending pending{
             0, 0, index, smaller(chunk.header->committed.load(__ATOMIC_ACQUIRE), chunk.size), finished};
         if (!finished && pending.committed <= first_undrained(ledger_.progress()[index])) continue;
-        pending.order = next_time(pool_, ledger_, pending);
         pending.sequence = chunk.header->sequence;
+        // One leased during this scan waits a round, or it could overtake its thread's chunk before it.
+        if (pending.sequence - first_late < next_sequence.load() - first_late) continue;
+        pending.order = next_time(pool_, ledger_, pending);
         ledger_.pending()[count++] = pending;
     }
     return count;

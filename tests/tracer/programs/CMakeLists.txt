@@ -19,6 +19,7 @@ set_target_properties(braid_trace_stepped PROPERTIES UNITY_BUILD ON UNITY_BUILD_
 target_include_directories(braid_trace_stepped PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(braid_trace_stepped PUBLIC -include ${CMAKE_CURRENT_SOURCE_DIR}/steps.h)
 braid_add_program(stepped SOURCES stepped.c LIBRARIES braid_trace_stepped)
+braid_add_program(overtaken SOURCES overtaken.c LIBRARIES braid_trace_stepped)
 
 braid_add_program(calls SOURCES calls.c)
 target_compile_options(calls PRIVATE -O0 -finstrument-functions)
