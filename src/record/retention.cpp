@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <map>
 #include <vector>
 
 #include "base/error.hpp"
@@ -48,33 +47,43 @@ void copy_pinned(const std::vector<Pinned>& files, const fs::path& pins, const f
 
 }  // namespace
 
-bool trim_recording(const std::string& folder, std::uint64_t limit, std::uint64_t headroom) {
-    std::multimap<fs::file_time_type, std::string> pieces;
-    std::error_code ignored;
+void Retention::admit(Series& series, std::uint64_t number, const std::string& path,
+                      const std::string& dated) {
+    if (number < series.next_number) return;
+    series.next_number = number + 1;
+    // Someone may set the date, so a file's is read once, while it is fresh, and never reorders a series.
+    std::error_code unknown;
+    const fs::file_time_type written = fs::last_write_time(dated, unknown);
+    const fs::file_time_type today = fs::file_time_type::clock::now();
+    const auto age = today - (unknown ? today : std::min(written, today));
+    series.latest = std::max(series.latest, Time::clock::now() - age);
+    pieces_.emplace(series.latest, path);
+}
+
+void Retention::trim(const std::string& folder, std::uint64_t limit, std::uint64_t headroom) {
     std::vector<std::uint64_t> traces = list_numbered(folder + "/events");
     if (!traces.empty()) traces.pop_back();
     for (const std::uint64_t number : traces) {
         const std::string path = folder + "/events/" + std::to_string(number);
-        pieces.emplace(fs::last_write_time(path + "/stream-clock", ignored), path);
+        admit(traces_, number, path, path + "/stream-clock");
     }
     std::uint64_t total = size_on_disk(folder + "/events") + size_on_disk(folder + "/perf.data");
     for (const std::uint64_t number : list_numbered(folder, "perf.data.")) {
         const std::string path = folder + "/perf.data." + std::to_string(number);
-        pieces.emplace(fs::last_write_time(path, ignored), path);
+        admit(perf_files_, number, path, path);
         total += size_on_disk(path);
     }
 
-    bool deleted = false;
-    for (const auto& [written, path] : pieces) {
-        if (total + headroom <= limit) break;
+    for (; !pieces_.empty() && total + headroom > limit; pieces_.erase(pieces_.begin())) {
+        const std::string& path = pieces_.begin()->second;
         total -= std::min(total, size_on_disk(path));
         // Readers that come meanwhile see all of the piece or none.
         const std::string hidden = folder + "/events/.deleting";
-        fs::rename(path, hidden, ignored);
-        remove_tree(ignored ? path : hidden);
-        deleted = true;
+        std::error_code failure;
+        fs::rename(path, hidden, failure);
+        remove_tree(failure ? path : hidden);
+        has_deleted_ = true;
     }
-    return deleted;
 }
 
 Snapshots::Snapshots(std::string held, std::string folder)

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <string>
 #include <thread>
 
@@ -11,9 +13,29 @@ namespace braid::record {
 inline constexpr std::uint64_t pieces_kept = 8;
 inline constexpr std::uint64_t smallest_max_size = 1 << 20;
 
-/// Deletes the oldest CTF traces and rotated perf files, until the folder can grow by `headroom` and stay
-/// within `limit`. The newest of each kind stays. Returns whether it deleted any.
-bool trim_recording(const std::string& folder, std::uint64_t limit, std::uint64_t headroom);
+/// Deletes a recording's oldest CTF traces and rotated perf files. The newest of each kind stays.
+class Retention {
+public:
+    /// Deletes until the folder can grow by `headroom` and stay within `limit`. Call it after each rotation.
+    void trim(const std::string& folder, std::uint64_t limit, std::uint64_t headroom);
+    bool has_deleted() const { return has_deleted_; }
+
+private:
+    using Time = std::chrono::steady_clock::time_point;
+
+    struct Series {
+        std::uint64_t next_number = 0;
+        Time latest = Time::min();
+    };
+
+    /// Notes a complete piece, if it is new, with the age of the file `dated`.
+    void admit(Series& series, std::uint64_t number, const std::string& path, const std::string& dated);
+
+    Series traces_;
+    Series perf_files_;
+    std::multimap<Time, std::string> pieces_;
+    bool has_deleted_ = false;
+};
 
 /// Copies what a flight recorder holds into `FOLDER/snapshot-N`, each a recording in itself.
 class Snapshots {

@@ -122,8 +122,7 @@ void Session::finish() {
 void Session::trim() {
     // Each source may yet fill its piece, and a last packet can take a piece past its size.
     const std::uint64_t packet = pool_.pool().geometry().tiers[tracer::tier_count - 1].size;
-    if (max_size_)
-        trimmed_ = trim_recording(folder_, max_size_, 2 * max_size_ / pieces_kept + packet) || trimmed_;
+    if (max_size_) retention_.trim(folder_, max_size_, 2 * max_size_ / pieces_kept + packet);
 }
 
 void Session::drain_everything() {

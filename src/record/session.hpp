@@ -52,6 +52,7 @@ private:
     /// Where the sources are drained to: the output, or a flight recorder's memory.
     std::string folder_;
     std::uint64_t max_size_;
+    Retention retention_;
     tracer::Drain drain_;
     ControlSocket control_;
     std::optional<KernelRecorder> kernel_;
@@ -59,7 +60,6 @@ private:
     std::uint64_t started_at_ = 0;
     std::uint32_t snapshot_requests_ = 0;
     bool time_is_up_ = false;
-    bool trimmed_ = false;
     bool warned_of_disk_ = false;
 };
 

@@ -68,7 +68,8 @@ void Session::print_summary() const {
     } else {
         const std::uint64_t size =
             size_on_disk(folder_) - size_on_disk(folder_ + "/pool") - size_on_disk(folder_ + "/pool.ledger");
-        line += (trimmed_ ? ", and kept the latest in " : " in ") + folder_ + " (" + format_size(size) + ")";
+        line += (retention_.has_deleted() ? ", and kept the latest in " : " in ") + folder_ + " (" +
+                format_size(size) + ")";
     }
     const std::uint64_t lost = ledger.lost + ledger.unreported;
     const std::uint64_t kernel_lost = kernel_ ? kernel_->lost() : 0;
