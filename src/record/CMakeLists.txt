@@ -13,6 +13,7 @@ braid_add_module(pool_file SOURCES files.cpp pool_file.cpp unfinished.cpp LIBRAR
 braid_add_module(record
     SOURCES attachment.cpp clock_option.cpp control.cpp launch.cpp output_folder.cpp processes.cpp record.cpp
             recover.cpp remote.cpp retention.cpp session.cpp signals.cpp summary.cpp target.cpp user.cpp
+            write_behind.cpp
             kernel/kernel_recorder.cpp kernel/perf_events.cpp kernel/perf_file.cpp kernel/ring.cpp
             kernel/selection.cpp kernel/tracefs.cpp doctor.cpp
             etm/binaries.cpp etm/buffers.cpp etm/elf_outline.cpp etm/etm_file.cpp etm/etm_recorder.cpp etm/filters.cpp

@@ -51,6 +51,7 @@ Session::Session(const Options& options, PoolFile& pool, const clock::Clock& clo
       max_size_(options.max_size || !options.snapshot ? options.max_size
                                                       : std::max(options.buffer_size, smallest_max_size)),
       drain_(pool.pool(), pool.ledger(), &clock, folder_.c_str()),
+      write_behind_(pool.ledger(), folder_.c_str()),
       control_(pool.path()) {
     if (options.snapshot) {
         if (mkdir(folder_.c_str(), 0700) != 0) throw_errno("cannot create " + folder_);
@@ -86,7 +87,10 @@ void Session::run() {
         // events.
         if (kernel_) kernel_->drain([this] { trim(); });
         if (etm_) etm_->drain();
+        const auto began = std::chrono::steady_clock::now();
         const bool was_busy = drain_.run() > 0;
+        // What is soon deleted need never reach the disk.
+        if (!max_size_) write_behind_.note_round(began, std::chrono::steady_clock::now());
         warn_of_write_error();
 
         const std::uint64_t now = tracer::steady_time();

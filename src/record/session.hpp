@@ -10,6 +10,7 @@
 #include "record/options.hpp"
 #include "record/pool_file.hpp"
 #include "record/retention.hpp"
+#include "record/write_behind.hpp"
 #include "tracer/drain/drain.hpp"
 
 namespace braid::record {
@@ -54,6 +55,7 @@ private:
     std::uint64_t max_size_;
     Retention retention_;
     tracer::Drain drain_;
+    WriteBehind write_behind_;
     ControlSocket control_;
     std::optional<KernelRecorder> kernel_;
     std::optional<Snapshots> snapshots_;

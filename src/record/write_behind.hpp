@@ -1,0 +1,55 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "tracer/drain/trace_files.hpp"
+
+namespace braid::record {
+
+/// Once slow writes keep the drain busy, sends the event streams to the disk and drops them from the page
+/// cache. Finding new pages is often what is slow, as in a virtual machine that gives unused ones back to its
+/// host. The drain never waits for this, so a slow disk costs it nothing.
+class WriteBehind {
+public:
+    using Time = std::chrono::steady_clock::time_point;
+
+    /// The arguments must outlive it.
+    WriteBehind(tracer::Ledger& ledger, const char* folder) : ledger_(ledger), files_(ledger, folder) {}
+
+    /// Call after each round of the drain.
+    void note_round(Time began, Time ended);
+    bool is_needed() const { return is_needed_; }
+    bool is_busy() const { return is_busy_; }
+
+private:
+    struct Stretch {
+        std::string path;
+        std::uint64_t begin;
+        std::uint64_t end;
+    };
+
+    void judge_speed(Time began, Time ended);
+    std::vector<Stretch> take_stretches();
+    static void release(const Stretch& stretch, const std::stop_token& stop);
+
+    const tracer::Ledger& ledger_;
+    tracer::TraceFiles files_;
+
+    Time sample_began_;
+    Time::duration sample_draining_{};
+    std::uint64_t bytes_before_sample_ = 0;
+    bool is_needed_ = false;
+
+    std::uint64_t trace_ = 0;
+    std::uint64_t bytes_seen_ = 0;
+    /// By stream of `trace_`.
+    std::vector<std::uint64_t> released_;
+    std::atomic<bool> is_busy_ = false;
+    std::jthread worker_;
+};
+
+}  // namespace braid::record

@@ -1,0 +1,80 @@
+#include "record/write_behind.hpp"
+
+#include <fcntl.h>
+#include <gtest/gtest.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/descriptor.hpp"
+#include "base/mapped_file.hpp"
+#include "support/recording.hpp"
+
+namespace braid::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t round_size = 9 << 20;
+
+std::size_t cached_bytes(const std::string& path) {
+    const MappedFile file(path);
+    const auto page = static_cast<std::size_t>(getpagesize());
+    std::vector<unsigned char> pages((file.bytes().size() + page - 1) / page);
+    EXPECT_EQ(mincore(const_cast<std::uint8_t*>(file.bytes().data()), file.bytes().size(), pages.data()), 0);
+    return page * std::ranges::count_if(pages, [](unsigned char state) { return state & 1; });
+}
+
+/// A drain whose rounds take as long as the test says.
+struct WriteBehindTest : testing::Test {
+    /// Starts a trace with one stream, and returns its path.
+    std::string drain(std::chrono::milliseconds pause, std::chrono::milliseconds work) {
+        const std::string trace = folder + "/events/" + std::to_string(ledger->trace++);
+        std::filesystem::create_directories(trace);
+        write_file(trace + "/stream-0", content);
+        ledger->stream_count = tracer::first_event_stream + 1;
+        ledger->streams[tracer::first_event_stream].size = round_size;
+        ledger->bytes += round_size;
+        now += pause + work;
+        behind.note_round(now - work, now);
+        EXPECT_TRUE(eventually([&] { return !behind.is_busy(); }));
+        return trace + "/stream-0";
+    }
+
+    const TemporaryFolder scratch;
+    const std::string folder = scratch.path();
+    const std::string content = std::string(round_size, 'x');
+    const std::unique_ptr<tracer::Ledger> ledger = std::make_unique<tracer::Ledger>();
+    record::WriteBehind behind{*ledger, folder.c_str()};
+    record::WriteBehind::Time now = std::chrono::steady_clock::now();
+};
+
+}  // namespace
+
+TEST_F(WriteBehindTest, StartsOnlyWhenSlowWritesKeepTheDrainBusy) {
+    drain(0ms, 5ms);
+    EXPECT_FALSE(behind.is_needed());
+    drain(1000ms, 50ms);
+    EXPECT_FALSE(behind.is_needed());
+    drain(10ms, 50ms);
+    EXPECT_TRUE(behind.is_needed());
+    drain(1000ms, 5ms);
+    EXPECT_TRUE(behind.is_needed());
+}
+
+TEST_F(WriteBehindTest, DropsEachTraceFromTheCacheAndKeepsItsBytes) {
+    const std::string control = drain(0ms, 5ms);
+    const Descriptor file(open(control.c_str(), O_RDONLY | O_CLOEXEC));
+    fdatasync(file.get());
+    posix_fadvise(file.get(), 0, 0, POSIX_FADV_DONTNEED);
+    if (cached_bytes(control) > round_size / 2) GTEST_SKIP() << "this file system stays in memory";
+
+    for (const std::string& stream : {drain(0ms, 50ms), drain(0ms, 50ms)}) {
+        EXPECT_LT(cached_bytes(stream), round_size / 2);
+        EXPECT_TRUE(read_file(stream) == content);
+    }
+}
+
+}  // namespace braid::test
