@@ -40,6 +40,19 @@ std::string bare_values(std::string_view text) {
     return bare;
 }
 
+/// Times, and bare values.
+using Events = std::vector<std::pair<std::int64_t, std::string>>;
+
+/// Two ticks of a fast counter may round to one nanosecond in only one tool, which then orders by stream.
+void undo_rounding_swaps(const Events& ours, Events& peers) {
+    for (std::size_t next = 1; next < std::min(ours.size(), peers.size()); ++next) {
+        const std::int64_t gaps =
+            ours[next].first - ours[next - 1].first + peers[next].first - peers[next - 1].first;
+        if (gaps == 1 && ours[next - 1].second != peers[next - 1].second)
+            std::swap(peers[next - 1], peers[next]);
+    }
+}
+
 }  // namespace
 
 void require_babeltrace_agrees(const std::string& trace) {
@@ -47,7 +60,7 @@ void require_babeltrace_agrees(const std::string& trace) {
     if (theirs.status != 0) throw Error("babeltrace2 failed: " + theirs.errors.substr(0, 2000));
 
     // Events of different streams may have equal times, so each thread's are compared on their own.
-    std::map<std::int64_t, std::vector<std::pair<std::int64_t, std::string>>> by_thread[2];
+    std::map<std::int64_t, Events> by_thread[2];
     std::string line;
     for (const std::string& piece : split_lines(theirs.output)) {
         line += piece;
@@ -72,7 +85,8 @@ void require_babeltrace_agrees(const std::string& trace) {
     if (by_thread[0].size() != by_thread[1].size())
         throw Error("babeltrace2 finds another number of threads");
     for (const auto& [thread, ours] : by_thread[1]) {
-        const auto& peers = by_thread[0][thread];
+        Events& peers = by_thread[0][thread];
+        undo_rounding_swaps(ours, peers);
         const auto [left, right] = std::ranges::mismatch(ours, peers, [](const auto& one, const auto& other) {
             return std::abs(one.first - other.first) <= 1000 && one.second == other.second;
         });
