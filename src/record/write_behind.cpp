@@ -10,7 +10,7 @@ namespace braid::record {
 namespace {
 
 constexpr std::uint64_t sample_size = 8 << 20;
-/// In bytes a second. Faster writes leave the recording in the cache, for whoever reads it next.
+/// In bytes a second. A faster drain leaves the recording in the cache, for whoever reads it next.
 constexpr double slow_speed = 500e6;
 /// The cache may hold pages in groups this large, and drops only whole ones.
 constexpr std::uint64_t step_size = 2 << 20;
@@ -18,8 +18,8 @@ constexpr std::uint64_t step_size = 2 << 20;
 }  // namespace
 
 void WriteBehind::note_round(Time began, Time ended) {
-    if (!is_needed_) judge_speed(began, ended);
-    if (!is_needed_ || is_busy_ || ledger_.bytes - bytes_seen_ < step_size) return;
+    if (!is_needed()) judge_speed(began, ended);
+    if (!is_needed() || is_busy_ || ledger_.bytes - bytes_seen_ < step_size) return;
     std::vector<Stretch> stretches = take_stretches();
     if (stretches.empty()) return;
     is_busy_ = true;
@@ -42,8 +42,9 @@ void WriteBehind::judge_speed(Time began, Time ended) {
     sample_draining_ += ended - began;
     if (bytes < sample_size) return;
     const double seconds = std::chrono::duration<double>(sample_draining_).count();
-    is_needed_ =
+    const bool is_slow =
         4 * sample_draining_ > ended - sample_began_ && static_cast<double>(bytes) < slow_speed * seconds;
+    slow_samples_ = is_slow ? slow_samples_ + 1 : 0;
     sample_began_ = ended;
     sample_draining_ = {};
     bytes_before_sample_ = ledger_.bytes;
@@ -72,7 +73,8 @@ void WriteBehind::release(const Stretch& stretch, const std::stop_token& stop) {
         // Only clean pages can be dropped.
         sync_file_range(file.get(), static_cast<off_t>(place), step_size,
                         SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER);
-        posix_fadvise(file.get(), static_cast<off_t>(place), step_size, POSIX_FADV_DONTNEED);
+        // From the start, because on overlayfs nothing above has waited, and only this starts the writing.
+        posix_fadvise(file.get(), 0, static_cast<off_t>(place + step_size), POSIX_FADV_DONTNEED);
     }
 }
 

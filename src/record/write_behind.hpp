@@ -10,7 +10,7 @@
 
 namespace braid::record {
 
-/// Once slow writes keep the drain busy, sends the event streams to the disk and drops them from the page
+/// Once slow rounds keep the drain busy, sends the event streams to the disk and drops them from the page
 /// cache. Finding new pages is often what is slow, as in a virtual machine that gives unused ones back to its
 /// host. The drain never waits for this, so a slow disk costs it nothing.
 class WriteBehind {
@@ -22,10 +22,12 @@ public:
 
     /// Call after each round of the drain.
     void note_round(Time began, Time ended);
-    bool is_needed() const { return is_needed_; }
-    bool is_busy() const { return is_busy_; }
+    bool is_needed() const { return slow_samples_ == slow_samples_needed; }
 
 private:
+    /// In a row, so that one stall does not count.
+    static constexpr unsigned slow_samples_needed = 4;
+
     struct Stretch {
         std::string path;
         std::uint64_t begin;
@@ -42,7 +44,7 @@ private:
     Time sample_began_;
     Time::duration sample_draining_{};
     std::uint64_t bytes_before_sample_ = 0;
-    bool is_needed_ = false;
+    unsigned slow_samples_ = 0;
 
     std::uint64_t trace_ = 0;
     std::uint64_t bytes_seen_ = 0;

@@ -29,18 +29,24 @@ std::size_t cached_bytes(const std::string& path) {
 
 /// A drain whose rounds take as long as the test says.
 struct WriteBehindTest : testing::Test {
-    /// Starts a trace with one stream, and returns its path.
-    std::string drain(std::chrono::milliseconds pause, std::chrono::milliseconds work) {
+    /// Returns the path of its one stream.
+    std::string start_trace() {
         const std::string trace = folder + "/events/" + std::to_string(ledger->trace++);
         std::filesystem::create_directories(trace);
         write_file(trace + "/stream-0", content);
         ledger->stream_count = tracer::first_event_stream + 1;
-        ledger->streams[tracer::first_event_stream].size = round_size;
-        ledger->bytes += round_size;
-        now += pause + work;
-        behind.note_round(now - work, now);
-        EXPECT_TRUE(eventually([&] { return !behind.is_busy(); }));
+        ledger->streams[tracer::first_event_stream].size = 0;
         return trace + "/stream-0";
+    }
+
+    /// Only the ledger grows.
+    void drain(int rounds, std::chrono::milliseconds pause, std::chrono::milliseconds work) {
+        for (int round = 0; round < rounds; ++round) {
+            ledger->streams[tracer::first_event_stream].size += round_size;
+            ledger->bytes += round_size;
+            now += pause + work;
+            behind.note_round(now - work, now);
+        }
     }
 
     const TemporaryFolder scratch;
@@ -53,26 +59,33 @@ struct WriteBehindTest : testing::Test {
 
 }  // namespace
 
-TEST_F(WriteBehindTest, StartsOnlyWhenSlowWritesKeepTheDrainBusy) {
-    drain(0ms, 5ms);
+TEST_F(WriteBehindTest, StartsOnlyWhenSlowRoundsKeepTheDrainBusy) {
+    start_trace();
+    drain(9, 0ms, 5ms);
+    drain(9, 1000ms, 50ms);
+    drain(3, 10ms, 50ms);
+    drain(1, 0ms, 5ms);
+    drain(3, 10ms, 50ms);
     EXPECT_FALSE(behind.is_needed());
-    drain(1000ms, 50ms);
-    EXPECT_FALSE(behind.is_needed());
-    drain(10ms, 50ms);
+    drain(1, 10ms, 50ms);
     EXPECT_TRUE(behind.is_needed());
-    drain(1000ms, 5ms);
+    drain(9, 1000ms, 5ms);
     EXPECT_TRUE(behind.is_needed());
 }
 
 TEST_F(WriteBehindTest, DropsEachTraceFromTheCacheAndKeepsItsBytes) {
-    const std::string control = drain(0ms, 5ms);
+    const std::string control = start_trace();
     const Descriptor file(open(control.c_str(), O_RDONLY | O_CLOEXEC));
     fdatasync(file.get());
     posix_fadvise(file.get(), 0, 0, POSIX_FADV_DONTNEED);
     if (cached_bytes(control) > round_size / 2) GTEST_SKIP() << "this file system stays in memory";
 
-    for (const std::string& stream : {drain(0ms, 50ms), drain(0ms, 50ms)}) {
-        EXPECT_LT(cached_bytes(stream), round_size / 2);
+    for (int trace = 0; trace < 2; ++trace) {
+        const std::string stream = start_trace();
+        EXPECT_TRUE(eventually([&] {
+            drain(1, 0ms, 50ms);
+            return cached_bytes(stream) < round_size / 2;
+        }));
         EXPECT_TRUE(read_file(stream) == content);
     }
 }
