@@ -15,7 +15,8 @@ static void await_child_stop(void) {
 }
 
 void reached_step(const char* name) {
-    if (strcmp(name, "scanning") != 0 || chunks_until_pause == 0 || --chunks_until_pause > 0) return;
+    if (strcmp(name, "scanning") != 0 || chunks_until_pause == 0) return;
+    if (--chunks_until_pause > 0) return;
     kill(child, SIGCONT);
     await_child_stop();
 }
