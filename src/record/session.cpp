@@ -87,13 +87,13 @@ void Session::run() {
         // events.
         if (kernel_) kernel_->drain([this] { trim(); });
         if (etm_) etm_->drain();
-        const auto began = std::chrono::steady_clock::now();
+        const std::uint64_t began = tracer::steady_time();
         const bool was_busy = drain_.run() > 0;
+        const std::uint64_t now = tracer::steady_time();
         // What is soon deleted need never reach the disk.
-        if (!max_size_) write_behind_.note_round(began, std::chrono::steady_clock::now());
+        if (!max_size_) write_behind_.note_round(began, now);
         warn_of_write_error();
 
-        const std::uint64_t now = tracer::steady_time();
         if (now - polled_at >= millisecond) {
             polled_at = now;
             if (auto request = control_.poll()) serve(std::move(*request));

@@ -10,14 +10,14 @@ namespace braid::record {
 namespace {
 
 constexpr std::uint64_t sample_size = 8 << 20;
-/// In bytes a second. A faster drain leaves the recording in the cache, for whoever reads it next.
-constexpr double slow_speed = 500e6;
+/// In nanoseconds: 500 MB/s. A faster drain leaves the recording in the cache, for whoever reads it next.
+constexpr std::uint64_t slow_time_per_byte = 2;
 /// The cache may hold pages in groups this large, and drops only whole ones.
 constexpr std::uint64_t step_size = 2 << 20;
 
 }  // namespace
 
-void WriteBehind::note_round(Time began, Time ended) {
+void WriteBehind::note_round(std::uint64_t began, std::uint64_t ended) {
     if (!is_needed()) judge_speed(began, ended);
     if (!is_needed() || is_busy_ || ledger_.bytes - bytes_seen_ < step_size) return;
     std::vector<Stretch> stretches = take_stretches();
@@ -36,17 +36,16 @@ void WriteBehind::note_round(Time began, Time ended) {
     }
 }
 
-void WriteBehind::judge_speed(Time began, Time ended) {
+void WriteBehind::judge_speed(std::uint64_t began, std::uint64_t ended) {
     const std::uint64_t bytes = ledger_.bytes - bytes_before_sample_;
-    if (sample_began_ == Time()) sample_began_ = began;
+    if (sample_began_ == 0) sample_began_ = began;
     sample_draining_ += ended - began;
     if (bytes < sample_size) return;
-    const double seconds = std::chrono::duration<double>(sample_draining_).count();
     const bool is_slow =
-        4 * sample_draining_ > ended - sample_began_ && static_cast<double>(bytes) < slow_speed * seconds;
+        4 * sample_draining_ > ended - sample_began_ && bytes * slow_time_per_byte < sample_draining_;
     slow_samples_ = is_slow ? slow_samples_ + 1 : 0;
     sample_began_ = ended;
-    sample_draining_ = {};
+    sample_draining_ = 0;
     bytes_before_sample_ = ledger_.bytes;
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
 #include <string>
 #include <thread>
 #include <vector>
@@ -15,13 +14,11 @@ namespace braid::record {
 /// host. The drain never waits for this, so a slow disk costs it nothing.
 class WriteBehind {
 public:
-    using Time = std::chrono::steady_clock::time_point;
-
     /// The arguments must outlive it.
     WriteBehind(tracer::Ledger& ledger, const char* folder) : ledger_(ledger), files_(ledger, folder) {}
 
-    /// Call after each round of the drain.
-    void note_round(Time began, Time ended);
+    /// Call after each round of the drain, with its times from `steady_time`.
+    void note_round(std::uint64_t began, std::uint64_t ended);
     bool is_needed() const { return slow_samples_ == slow_samples_needed; }
 
 private:
@@ -34,15 +31,15 @@ private:
         std::uint64_t end;
     };
 
-    void judge_speed(Time began, Time ended);
+    void judge_speed(std::uint64_t began, std::uint64_t ended);
     std::vector<Stretch> take_stretches();
     static void release(const Stretch& stretch, const std::stop_token& stop);
 
     const tracer::Ledger& ledger_;
     tracer::TraceFiles files_;
 
-    Time sample_began_;
-    Time::duration sample_draining_{};
+    std::uint64_t sample_began_ = 0;
+    std::uint64_t sample_draining_ = 0;
     std::uint64_t bytes_before_sample_ = 0;
     unsigned slow_samples_ = 0;
 

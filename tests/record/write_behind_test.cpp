@@ -40,12 +40,12 @@ struct WriteBehindTest : testing::Test {
     }
 
     /// Only the ledger grows.
-    void drain(int rounds, std::chrono::milliseconds pause, std::chrono::milliseconds work) {
+    void drain(int rounds, std::chrono::nanoseconds pause, std::chrono::nanoseconds work) {
         for (int round = 0; round < rounds; ++round) {
             ledger->streams[tracer::first_event_stream].size += round_size;
             ledger->bytes += round_size;
-            now += pause + work;
-            behind.note_round(now - work, now);
+            now += (pause + work).count();
+            behind.note_round(now - work.count(), now);
         }
     }
 
@@ -54,7 +54,7 @@ struct WriteBehindTest : testing::Test {
     const std::string content = std::string(round_size, 'x');
     const std::unique_ptr<tracer::Ledger> ledger = std::make_unique<tracer::Ledger>();
     record::WriteBehind behind{*ledger, folder.c_str()};
-    record::WriteBehind::Time now = std::chrono::steady_clock::now();
+    std::uint64_t now = tracer::steady_time();
 };
 
 }  // namespace
