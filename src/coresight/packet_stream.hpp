@@ -26,7 +26,7 @@ public:
     /// Calls `handler.take(packet)`. A handler may also have `skim(parser, run, index, counts)`, which deals
     /// with as many whole packets as it likes and returns the index after them.
     template <class Handler>
-    void push(const Run& run, Statistics::Counts& counts, Handler& handler) {
+    [[gnu::always_inline]] void push(const Run& run, Statistics::Counts& counts, Handler& handler) {
         std::uint32_t index = carried_ != 0 ? complete_carried(run, counts, handler) : 0;
         while (index < run.size) {
             if (zeros_ != 0 || !synchronised_) {
@@ -37,19 +37,7 @@ public:
                 index = handler.skim(parser_, run, index, counts);
                 if (index == run.size) break;
             }
-            if (run.bytes[index] == 0) {
-                index = seek(run, index, counts, handler);
-                continue;
-            }
-            const std::uint32_t left = run.size - index;
-            const std::uint32_t size = parse(run.bytes + index, left, run.offset(index), counts, handler);
-            if (size == 0) {
-                std::copy_n(run.bytes + index, left, carry_.begin());
-                carried_ = left;
-                start_ = run.offset(index);
-                break;
-            }
-            index += size;
+            index = take_packet(run, index, counts, handler);
         }
     }
 
@@ -58,10 +46,25 @@ public:
 private:
     static constexpr std::uint32_t longest_packet = 40;
 
+    /// Returns the index after it.
+    template <class Handler>
+    [[gnu::noinline]] std::uint32_t take_packet(const Run& run, std::uint32_t index,
+                                                Statistics::Counts& counts, Handler& handler) {
+        if (run.bytes[index] == 0) return seek(run, index, counts, handler);
+        const std::uint32_t left = run.size - index;
+        const std::uint32_t size = parse(run.bytes + index, left, run.offset(index), counts, handler);
+        if (size != 0) return index + size;
+        std::copy_n(run.bytes + index, left, carry_.begin());
+        carried_ = left;
+        start_ = run.offset(index);
+        return run.size;
+    }
+
     /// Returns the packet's size, or 0 if it is cut short.
     template <class Handler>
-    std::uint32_t parse(const std::uint8_t* bytes, std::uint32_t size, std::uint64_t offset,
-                        Statistics::Counts& counts, Handler& handler) {
+    [[gnu::noinline, gnu::flatten]] std::uint32_t parse(const std::uint8_t* bytes, std::uint32_t size,
+                                                        std::uint64_t offset, Statistics::Counts& counts,
+                                                        Handler& handler) {
         Cursor cursor(bytes, bytes + size);
         Packet packet = {.offset = offset, .header = bytes[0]};
         const Parser before = parser_;
@@ -75,7 +78,8 @@ private:
     }
 
     template <class Handler>
-    std::uint32_t complete_carried(const Run& run, Statistics::Counts& counts, Handler& handler) {
+    [[gnu::noinline]] std::uint32_t complete_carried(const Run& run, Statistics::Counts& counts,
+                                                     Handler& handler) {
         const std::uint32_t old = carried_;
         const std::uint32_t added = std::min(run.size, longest_packet - old);
         std::copy_n(run.bytes, added, carry_.begin() + old);

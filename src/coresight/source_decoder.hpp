@@ -70,7 +70,8 @@ private:
         template <class Parser>
             requires requires(Flow& each, Workspace& room, Parser& parser, const Run& run,
                               Statistics::Counts& counts) { each.skim(room, parser, run, 0U, counts); }
-        std::uint32_t skim(Parser& parser, const Run& run, std::uint32_t index, Statistics::Counts& counts) {
+        [[gnu::always_inline]] std::uint32_t skim(Parser& parser, const Run& run, std::uint32_t index,
+                                                  Statistics::Counts& counts) {
             return flow.skim(workspace, parser, run, index, counts);
         }
     };

@@ -176,6 +176,19 @@ TEST(Etm3Flow, IdleCyclesCountTowardsTheNextInstruction) {
          {"a4 88 81 b0 80 80 48 3c", "cycle_count c2, 2000-2002 E c1, exception #e"}});
 }
 
+TEST(Etm3Flow, AddressesWrapAtFourGibibytesWhereverARowEnds) {
+    const Data nops = hex(repeated("00 bf ", 1024));
+    Memory memory;
+    memory.add(0, nops);
+    memory.add(0x100000000 - nops.size() / 2, nops);
+    const Layout layout = {Framing::none, {{config(Protocol::etm3), 1, &memory}}};
+    for (const std::size_t piece : {1, 2, 3, 100}) {
+        const std::string shown =
+            show(decode<Element>(layout, hex(short_sync + "08 21 fd ff ff ff 84 84 84 84"), {piece}));
+        EXPECT_EQ(shown, "trace_on, context S, fffffffc-fffffffe E, fffffffe-100000000 E, 0-2 E, 2-4 E");
+    }
+}
+
 TEST(PtmFlow, Waypoints) {
     const std::string start = short_sync + "08 01 20 00 00 21 ";
     expect_flow(config(Protocol::ptm), start, "trace_on, context S, ",

@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <cstring>
+
 #include "coresight/samples.hpp"
 
 // Each quick way through a decoder against the plain way, which other tests check against the architecture.
@@ -65,6 +67,20 @@ TEST(Shortcuts, BranchAddressesReadAsTheyDoByteByByte) {
     }
 }
 
+/// Serves `code`, which lies at `base`, at most `piece` bytes at a time.
+Memory in_pieces(const Data& code, std::uint64_t base, std::size_t piece) {
+    Memory memory;
+    memory.set_reader([&code, base, piece](std::uint64_t address, std::span<std::uint8_t> buffer,
+                                           const Context&, std::uint8_t) {
+        if (address - base >= code.size()) return std::size_t{0};
+        const auto place = static_cast<std::size_t>(address - base);
+        const std::size_t size = std::min({piece, buffer.size(), code.size() - place});
+        std::memcpy(buffer.data(), &code[place], size);
+        return size;
+    });
+    return memory;
+}
+
 TEST(Shortcuts, Etm3FollowsEveryFirstHalfwordAsItDoesOneInstructionAtATime) {
     constexpr std::uint32_t base = 0x80000000;
     std::mt19937 random(1);
@@ -78,13 +94,7 @@ TEST(Shortcuts, Etm3FollowsEveryFirstHalfwordAsItDoesOneInstructionAtATime) {
     Memory whole;
     whole.add(base, code);
     // Too little at a time for the quick walk.
-    Memory piecemeal;
-    piecemeal.set_reader(
-        [&](std::uint64_t address, std::span<std::uint8_t> buffer, const Context&, std::uint8_t) {
-            if (address - base >= code.size()) return 0;
-            buffer[0] = code[address - base];
-            return 1;
-        });
+    const Memory piecemeal = in_pieces(code, base, 1);
 
     for (const Isa isa : {Isa::t32, Isa::a32}) {
         // Not executed or executed, and then one more to show where that led.
@@ -102,6 +112,58 @@ TEST(Shortcuts, Etm3FollowsEveryFirstHalfwordAsItDoesOneInstructionAtATime) {
             EXPECT_GT(std::ranges::count(quick, ElementKind::range, &Element::kind), 100'000);
             const auto [left, right] = std::ranges::mismatch(quick, slow);
             ASSERT_TRUE(left == quick.end() && right == slow.end()) << "element " << left - quick.begin();
+        }
+    }
+}
+
+/// Rows of up to 300 P-headers, each after a branch to somewhere in 8 KiB. Some rows repeat one header, which
+/// fills them with steps or with idle cycles.
+Data random_header_rows(std::uint32_t base, Isa isa, bool cycle_accurate, std::mt19937& random) {
+    const auto any_header = [&] {
+        const unsigned header = 0x80 | (random() & 0x7e);
+        const unsigned one_atom = cycle_accurate && random() % 2 == 0 ? 0x92 | (header & 4) : header & 0x8e;
+        return static_cast<std::uint8_t>(header & 2 ? one_atom : header);
+    };
+    Data trace = hex(short_sync + "08 21 01 20 00 00");
+    for (unsigned row = 0; row < 600; ++row) {
+        append_branch(trace, base + random() % 2048 * 4, isa);
+        const std::uint8_t first = any_header();
+        for (auto headers = random() % (row % 3 == 0 ? 300 : 12); headers != 0; --headers) {
+            trace.push_back(row % 2 == 0 ? first : any_header());
+        }
+    }
+    return trace;
+}
+
+TEST(Shortcuts, Etm3FollowsRowsAsItDoesOneHeaderAndInstructionAtATime) {
+    constexpr std::uint32_t base = 0x80000000;
+    std::mt19937 random(1);
+    Data code;
+    while (code.size() < 8192) {
+        // In T32: plain wide and narrow ones, BEQ and BL; rarely BX LR and BLX to A32. The last is A32's BNE.
+        constexpr std::uint32_t rare[] = {0x47702001, 0xe810f000};
+        constexpr std::uint32_t common[] = {0x1000f8d0, 0x20022001, 0xd0022001, 0xf804f000, 0x1a000002};
+        append_word(code, random() % 200 == 0 ? rare[random() % 2] : common[random() % 5]);
+    }
+    Memory whole;
+    whole.add(base, code);
+    const Memory piecemeal = in_pieces(code, base, 1);
+    const Memory buffered = in_pieces(code, base, 256);
+    for (const Isa isa : {Isa::t32, Isa::a32}) {
+        for (const auto& [options, lists_idle_cycles] :
+             {std::pair(0U, false), {0x1000U, false}, {0x1000U, true}}) {
+            Config each = config(Protocol::etm3, {{"ETMCR", options}});
+            each.lists_idle_cycles = lists_idle_cycles;
+            const Data trace = random_header_rows(base, isa, options != 0, random);
+            for (const Framing framing : {Framing::none, Framing::aligned}) {
+                const Data capture = framing == Framing::none ? trace : frame({{1, trace}});
+                const std::vector<Element> slow =
+                    decode<Element>({framing, {{each, 1, &piecemeal}}}, capture, {1});
+                EXPECT_GT(std::ranges::count(slow, ElementKind::range, &Element::kind), 10'000);
+                EXPECT_EQ(std::ranges::count(slow, Reason::bad_packet, &Element::reason), 0);
+                EXPECT_TRUE(slow == decode<Element>({framing, {{each, 1, &whole}}}, capture));
+                EXPECT_TRUE(slow == decode<Element>({framing, {{each, 1, &buffered}}}, capture));
+            }
         }
     }
 }

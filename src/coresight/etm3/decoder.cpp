@@ -22,8 +22,8 @@ public:
     }
 
     /// Follows P-headers and plain branch addresses without making packets of them.
-    std::uint32_t skim(Workspace& workspace, Parser& parser, const Run& run, std::uint32_t index,
-                       Statistics::Counts& counts) {
+    [[gnu::always_inline]] std::uint32_t skim(Workspace& workspace, Parser& parser, const Run& run,
+                                              std::uint32_t index, Statistics::Counts& counts) {
         if (lists_idle_cycles_) {
             const std::uint32_t end = list_row(workspace, run, index);
             counts.packets += end - index;
@@ -80,7 +80,10 @@ public:
 
     Reason drain(Workspace& workspace) {
         release(workspace);
-        if (idle_cycles_ != 0) report_idle(workspace, idle_offset_);
+        // Whether cycles wait cannot be predicted, so their element is written either way.
+        Element* const out = workspace.elements.reserve();
+        *out = idle_element(idle_offset_);
+        workspace.elements.extend_to(out + (std::exchange(idle_cycles_, 0) != 0));
         return Reason::none;
     }
 
@@ -130,16 +133,26 @@ private:
     template <bool cycle_accurate>
     [[gnu::always_inline]] std::uint32_t follow_packets(Workspace& workspace, Parser& parser, const Run& run,
                                                         std::uint32_t index, Statistics::Counts& counts) {
-        const std::uint8_t* const bytes = run.bytes;
-        const std::uint32_t size = run.size;
+        constexpr auto& table = step_table<cycle_accurate>;
+        Code& code = follower_.code(workspace);
+        Steps steps;
         do {
-            const unsigned header = bytes[index];
-            if (step_table<cycle_accurate>.counts[header] >= 0) {
-                const std::uint32_t end = follow<cycle_accurate>(workspace, run, index);
+            if (table.is_header(run.bytes[index])) {
+                const std::uint32_t end = steps.spread<cycle_accurate>(run, index);
                 counts.packets += end - std::exchange(index, end);
-                continue;
+                // Why the row ended is predicted now, and would not be after its walk. So each reason has its
+                // own call, and the return address remembers it.
+                if (index == run.size) {
+                    follow(workspace, code, steps);
+                    return index;
+                }
+                if (table.is_header(run.bytes[index])) {
+                    follow(workspace, code, steps);
+                    continue;
+                }
+                follow(workspace, code, steps);
             }
-            if (!(header & 1) || !synchronised_ || reported_unknown_) break;
+            if (!(run.bytes[index] & 1) || !synchronised_ || reported_unknown_) break;
             const Parser::PlainBranch branch = parser.peek_plain_branch(run, index);
             if (branch.size == 0) break;
             parser.accept(branch);
@@ -147,47 +160,43 @@ private:
             follower_.go_to(branch.address, branch.isa);
             ++counts.packets;
             index += branch.size;
-        } while (index != size);
+        } while (index != run.size);
         return index;
     }
 
-    /// Follows one row of P-headers, and returns the index after it.
-    template <bool cycle_accurate>
-    [[gnu::noinline]] std::uint32_t follow(Workspace& workspace, const Run& run, std::uint32_t index) {
-        // Found first, so that its loads are done when the end of the row has been mispredicted.
-        Code& code = follower_.code(workspace);
-        Steps steps;
-        index = steps.spread<cycle_accurate>(run, index);
+    /// Follows one row of P-headers. Only the commonest case is in line.
+    [[gnu::noinline]] void follow(Workspace& workspace, Code& code, const Steps& steps) {
         if (steps.count != 0) {
-            const Step* const rest =
-                can_hurry() ? follow_quickly(workspace, code, steps, steps.begin()) : steps.begin();
+            const Step* rest = steps.begin();
+            if (can_hurry(Isa::t32)) [[likely]]
+                rest =
+                    follow_quickly<Isa::t32>(workspace, code.last_window(), rest, steps.end(), steps.places);
             if (rest != steps.end()) [[unlikely]]
-                follow_rest(workspace, steps, rest);
+                follow_rest(workspace, code, steps, rest);
         }
         idle_cycles_ += steps.idle_cycles;
         idle_offset_ = steps.last_offset;
-        return index;
     }
 
-    bool can_hurry() const {
-        return follower_.knows_address() && follower_.isa() <= Isa::t32 && held_count_ < 2;
+    bool can_hurry(Isa isa) const {
+        return follower_.knows_address() && follower_.isa() == isa && held_count_ < 2;
     }
 
-    /// From a step that the quick walk cannot take.
-    [[gnu::noinline]] void follow_rest(Workspace& workspace, const Steps& steps, const Step* step) {
+    /// Alternates quick walks, cut to the window that they start in, with the steps that they cannot take.
+    [[gnu::noinline]] void follow_rest(Workspace& workspace, Code& code, const Steps& steps,
+                                       const Step* step) {
         while (step != steps.end()) {
+            const Step* const start = step;
+            if (can_hurry(Isa::t32) || can_hurry(Isa::a32)) {
+                const Memory::Window& window = code.window_at(follower_.address());
+                const Step* const end = QuickWalk::furthest(window, follower_.address(), step, steps.end());
+                step = follower_.isa() == Isa::t32
+                           ? follow_quickly<Isa::t32>(workspace, window, step, end, steps.places)
+                           : follow_quickly<Isa::a32>(workspace, window, step, end, steps.places);
+            }
+            if (step != start) continue;
             follow_slowly(workspace, *step, steps.places.offset(step->mark));
-            if (++step != steps.end() && can_hurry())
-                step = follow_quickly(workspace, follower_.code(workspace), steps, step);
-        }
-    }
-
-    [[gnu::always_inline]] void walk_through(QuickWalk& walk, const Memory::Window& window,
-                                             const Steps& steps) const {
-        if (follower_.isa() == Isa::t32) {
-            walk.follow<Isa::t32>(window, steps, common_tag_);
-        } else {
-            walk.follow<Isa::a32>(window, steps, common_tag_);
+            ++step;
         }
     }
 
@@ -195,21 +204,29 @@ private:
     /// not finished, which then comes as a packet.
     [[gnu::noinline]] std::uint32_t list_row(Workspace& workspace, const Run& run, std::uint32_t index) {
         constexpr auto& table = step_table<true>;
-        if (table.counts[run.bytes[index]] < 0 || !follower_.knows_address() || follower_.isa() > Isa::t32)
+        if (!table.is_header(run.bytes[index]) || !follower_.knows_address() || follower_.isa() > Isa::t32)
             return index;
         Steps steps;
         const std::uint32_t end = steps.spread<true>(run, index);
         Element* const ranges = workspace.ranges.data();
         QuickWalk walk = {ranges, follower_.address(), steps.begin()};
-        if (steps.count != 0) walk_through(walk, follower_.code(workspace).window_at(walk.address), steps);
+        if (steps.count != 0) {
+            const Memory::Window& window = follower_.code(workspace).window_at(walk.address);
+            const Step* const last = QuickWalk::furthest(window, walk.address, steps.begin(), steps.end());
+            if (follower_.isa() == Isa::t32) {
+                walk.follow<Isa::t32>(window, last, steps.places, common_tag_);
+            } else {
+                walk.follow<Isa::a32>(window, last, steps.places, common_tag_);
+            }
+        }
         const auto walked = static_cast<std::size_t>(walk.out - ranges);
 
         release(workspace);
-        Element* out = workspace.elements.reserve(Steps::capacity);
+        Element* out = workspace.elements.reserve();
         std::size_t done = 0;
         for (; index != end && !(walk.lost && done == walked); ++index) {
             const std::size_t header = run.bytes[index];
-            const std::size_t count = static_cast<std::uint8_t>(table.counts[header]);
+            const std::size_t count = table.counts[header];
             if (done + count > walked) break;
             Element* const first = out;
             if (count == 0) {
@@ -232,22 +249,21 @@ private:
     }
 
     /// Returns the first step that it leaves undone.
-    [[gnu::always_inline]] const Step* follow_quickly(Workspace& workspace, Code& code, const Steps& steps,
-                                                      const Step* step) {
-        const Memory::Window& window = code.window_at(follower_.address());
+    template <Isa isa>
+    [[gnu::always_inline]] const Step* follow_quickly(Workspace& workspace, const Memory::Window& window,
+                                                      const Step* step, const Step* end, MarkPlaces places) {
         // Whether one element is held cannot be predicted, so it is copied either way.
-        Element* first = workspace.elements.reserve(steps.count + 1);
+        Element* first = workspace.elements.reserve();
         *first = held_[0];
         first += held_count_;
         QuickWalk walk = {first, follower_.address(), step};
-        walk_through(walk, window, steps);
+        walk.follow<isa>(window, end, places, common_tag_);
         if (walk.out == first) return step;
         first->cycles += std::exchange(idle_cycles_, 0);
         held_[0] = walk.out[-1];
         held_count_ = 1;
         workspace.elements.extend_to(walk.out - 1);
-        follower_.go_to(walk.address, follower_.isa());
-        if (walk.lost) follower_.lose_track();
+        follower_.move_to(walk.address, walk.lost);
         return walk.step;
     }
 
@@ -268,6 +284,7 @@ private:
         }
         held_[held_count_++] = block.range;
         follower_.move_past(block.range, block.target);
+        if (follower_.knows_address()) follower_.go_to(follower_.address() & 0xffffffff, follower_.isa());
     }
 
     void pass_unknown(Workspace& workspace, bool has_instruction, std::uint64_t offset) {
@@ -294,20 +311,25 @@ private:
         idle_cycles_ = cycles_left;
         const bool is_news = !follower_.knows_address() && !reported_unknown_ && index != atoms.count;
         if (!follower_.knows_address()) pass_unknown(workspace, is_news, packet.offset);
-        if (!is_news) report_idle(workspace, packet.offset);
+        if (is_news) return;
+        workspace.elements.add(idle_element(packet.offset));
+        idle_cycles_ = 0;
     }
 
-    void report_idle(Workspace& workspace, std::uint64_t offset) {
-        follower_.emit(workspace, {.cycles = std::exchange(idle_cycles_, 0),
-                                   .kind = ElementKind::cycle_count,
-                                   .flags = Element::has_cycles,
-                                   .offset = offset});
+    Element idle_element(std::uint64_t offset) const {
+        return {.cycles = idle_cycles_,
+                .kind = ElementKind::cycle_count,
+                .source = source_,
+                .flags = Element::has_cycles,
+                .offset = offset};
     }
 
     void release(Workspace& workspace) {
-        for (unsigned index = 0; index < held_count_; ++index) {
-            workspace.elements.add(held_[index]);
-        }
+        Element* const out = workspace.elements.reserve();
+        out[0] = held_[0];
+        if (held_count_ == 2) [[unlikely]]
+            out[1] = held_[1];
+        workspace.elements.extend_to(out + held_count_);
         held_count_ = 0;
     }
 

@@ -60,6 +60,13 @@ private:
         bool more = false;
     };
 
+    /// The context is copied whole straight after, which would have to wait for a store to part of it.
+    template <class Member>
+    static void update(Member& member, std::type_identity_t<Member> value) {
+        if (member != value) [[unlikely]]
+            member = value;
+    }
+
     Target parse_target(Cursor& cursor, unsigned first, Packet& packet) const;
     void parse_exception(Cursor& cursor, Packet& packet);
     void arrive(const Target& target, Packet& packet);
@@ -80,6 +87,34 @@ private:
     bool has_hypervisor_;
     bool has_gray_timestamps_;
 };
+
+inline void Fields::parse_context_id(Cursor& cursor) {
+    update(context_.has_context_id, context_id_size_ != 0);
+    update(context_.context_id, static_cast<std::uint32_t>(cursor.little_endian(context_id_size_)));
+}
+
+inline void Fields::synchronise(unsigned information, std::uint32_t address, Packet& packet) {
+    static constexpr Reason reasons[] = {Reason::none, Reason::start, Reason::overflow, Reason::debug_exit};
+    packet.kind = PacketKind::instruction_sync;
+    packet.reason = reasons[information >> 5 & 3];
+    update(context_.security, information & 0x08 ? Security::non_secure : Security::secure);
+    update(context_.exception_level, has_hypervisor_ && information & 0x02 ? 2 : -1);
+    alternative_isa_ = has_alternative_isa_ && information & 0x04;
+    packet.context = context_;
+    packet.flags |= Packet::has_context;
+    if (!is_ptm_ && information & 0x10) return arrive({{address, 32}, Isa::jazelle}, packet);
+    arrive(address & 1 ? Target{{address >> 1, 31}, Isa::t32} : Target{{address >> 2, 30}, Isa::a32}, packet);
+}
+
+inline void Fields::arrive(const Target& target, Packet& packet) {
+    const bool thumb = target.isa == Isa::t32 || target.isa == Isa::thumb_ee;
+    const unsigned shift = thumb ? 1 : target.isa == Isa::jazelle ? 0 : 2;
+    const Isa isa = !thumb ? target.isa : alternative_isa_ ? Isa::thumb_ee : Isa::t32;
+    packet.address = address_ =
+        static_cast<std::uint32_t>(target.bits.applied_to(address_ >> shift) << shift);
+    packet.flags |= Packet::has_address | (isa != isa_ ? Packet::changes_isa : 0);
+    packet.isa = isa_ = isa;
+}
 
 [[gnu::always_inline]] inline Fields::PlainBranch Fields::peek_plain_branch(const Run& run,
                                                                             std::uint32_t index) const {

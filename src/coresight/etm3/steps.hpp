@@ -24,13 +24,15 @@ struct Step {
 template <bool cycle_accurate>
 struct StepTable {
     static constexpr std::size_t most_steps = cycle_accurate ? 8 : 16;
+    static constexpr std::int32_t no_header = 1 << 16;
 
     constexpr StepTable() {
-        counts.fill(-1);
+        costs.fill(no_header);
         for (unsigned header = 0x80; header < counts.size(); header += 2) {
             const AtomHeader atoms = read_atom_header(header, cycle_accurate);
             if (!atoms.valid) continue;
             counts[header] = atoms.count;
+            costs[header] = std::max({atoms.count, atoms.cycles, std::uint8_t{1}});
             kept[header * 4].cycles = atoms.count == 0 ? 0xff : 0;
             for (unsigned index = 0; index < most_steps; ++index) {
                 kept[header * 4 + index % 8].mark = 0xfe;
@@ -41,12 +43,15 @@ struct StepTable {
         }
     }
 
+    bool is_header(std::size_t byte) const { return costs[byte] != no_header; }
+
     alignas(16) std::array<std::array<Step, 256 * 4>, most_steps / 8> steps{};
     /// A mask for what goes on to the next steps: the header's number, and its cycles if it has no
     /// instruction.
     alignas(16) std::array<Step, 256 * 4> kept{};
-    /// Negative for a byte that is no P-header, or is a reserved one.
-    std::array<std::int8_t, 256> counts{};
+    std::array<std::uint32_t, 256> counts{};
+    /// What it takes of a row's capacity. A byte that is no P-header, or is a reserved one, never fits.
+    std::array<std::int32_t, 256> costs{};
 };
 
 /// GCC 12 exports a variable template whatever -fvisibility says.
@@ -54,7 +59,7 @@ template <bool cycle_accurate>
 [[gnu::visibility("hidden")]] inline constexpr StepTable<cycle_accurate> step_table;
 
 struct Steps {
-    /// Thirty headers of eight cycles each still fit a step's byte.
+    /// In steps, and also in cycles, which must fit a step's byte.
     static constexpr std::size_t capacity = 240;
 
     /// Takes the P-headers from `index` on, of which there is at least one, and returns where it stopped.
@@ -66,23 +71,25 @@ struct Steps {
             return *reinterpret_cast<const Eight*>(&all[header * 4]);
         };
         places = MarkPlaces(run, index);
-        const std::uint8_t* const headers = run.bytes + index;
-        const std::size_t most = std::min<std::size_t>(run.size - index, capacity / table.most_steps);
-        std::size_t used = 0;
-        std::size_t filled = 0;
+        const std::ptrdiff_t most = std::min<std::uint32_t>(run.size - index, MarkPlaces::longest_stretch);
+        const std::uint8_t* limit = run.bytes + index + most;
+        asm("" : "+r"(limit));  // Or GCC peels the first header, and loads the others twice
+        std::ptrdiff_t place = -most;
+        std::uint32_t filled = 0;
+        std::int32_t room = capacity;
         Eight sums{};
         do {
-            const std::size_t header = headers[used];
-            // NOLINTNEXTLINE(bugprone-signed-char-misuse): a count, whose sign matters
-            const std::ptrdiff_t added = table.counts[header];
-            if (added < 0) break;
+            const std::size_t header = limit[place];
+            room -= table.costs[header];
+            if (room < 0) break;
             for (std::size_t part = 0; part < table.steps.size(); ++part) {
                 sums += eight_at(table.steps[part], header);
-                std::memcpy(&steps[filled + part * 8], &sums, sizeof sums);
+                std::memcpy(&steps[std::size_t{filled} + part * 8], &sums, sizeof sums);
                 sums &= eight_at(table.kept, header);
             }
-            filled += added;
-        } while (++used != most);
+            filled += table.counts[header];
+        } while (++place != 0);
+        const std::size_t used = most + place;
         count = filled;
         idle_cycles = sums[0];
         last_offset = places.offset(2 * used);
@@ -92,7 +99,7 @@ struct Steps {
     const Step* begin() const { return steps.data(); }
     const Step* end() const { return steps.data() + count; }
 
-    std::array<Step, capacity> steps;
+    std::array<Step, capacity + 16> steps;
     MarkPlaces places;
     std::size_t count;
     /// After the last step, up to the header at `last_offset`.

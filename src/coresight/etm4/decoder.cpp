@@ -132,7 +132,7 @@ private:
             MarkedOutcomes outcomes = rows.outcomes(*row, places);
             Block* const target = code.familiar_block_at(row->target(), row->isa(wide_isa));
             if (target == nullptr || outcomes.left() == 0) break;
-            Element* last = workspace.elements.reserve(outcomes.left());
+            Element* last = workspace.elements.reserve();
             follower_.follow_links(start, outcomes, last);
             if (outcomes.left() != 0 || !Follower::leaves_quietly(*start)) break;
             workspace.elements.extend_to(last + 1);

@@ -11,9 +11,11 @@ namespace {
                                             const Instruction& last, Reason reason) {
     block.range.end = end;
     block.range.count = count;
-    Tag::store(block.range,
-               Tag{ElementKind::range, 0, isa, last.type, last.size, reason, flags_of(last)}.word());
-    block.target = last.target;
+    // Summed, because GCC would insert each member with a mask.
+    const auto part = [](auto value, Tag unit) { return static_cast<std::uint64_t>(value) * unit.word(); };
+    Tag::store(block.range, Tag{.isa = isa, .reason = reason}.word() +
+                                part(last.type, {.type = InstructionType{1}}) + part(last.size, {.size = 1}) +
+                                part(flags_of(last), {.flags = 1}));
 }
 
 }  // namespace
@@ -35,15 +37,17 @@ Code::Code(const Key& key, Arena& arena) : key_(key), arena_(&arena) {
     ending_types_ = ~bit(InstructionType::other);
     if (!key.rules.waits_end_blocks) ending_types_ &= ~bit(InstructionType::wait);
     if (!key.rules.data_barriers_end_blocks) ending_types_ &= ~bit(InstructionType::data_barrier);
-    start_table(1024);
+    // The first context is often the only one, while later ones may come in thousands.
+    start_table(arena.size() == 0 ? 4096 : 1024);
 }
 
 bool Code::ends_block(InstructionType type) const {
     return ending_types_ >> static_cast<unsigned>(type) & 1;
 }
 
-template <class Set>
-[[gnu::always_inline]] inline bool Code::scan(Set set, Block& block, std::uint64_t address, Isa isa) {
+template <Isa isa>
+[[gnu::always_inline]] inline bool Code::scan(Block& block, std::uint64_t address) {
+    using Set = isa::Set<isa>;
     const Memory::Window& window = window_at(address);
     if (window.bytes.size() < 8) return false;
     const std::uint8_t* const first = window.bytes.data() + (address - window.address);
@@ -51,25 +55,25 @@ template <class Set>
         window.bytes.data() +
         std::min<std::size_t>(window.bytes.size() - 7, address - window.address + longest_walk);
     if (first >= limit) return false;
-    auto opcode = load<std::uint32_t>(first);
+    std::size_t opcode = load<std::uint32_t>(first);
     std::uint32_t count = 1;
-    for (const std::uint8_t* place = first; place < limit && opcode != 0; ++count) {
-        if (set.mismatch(opcode) == 0) {
-            const Instruction last = set.classify(address + (place - first), opcode);
-            if (ends_block(last.type)) {
-                // New code is mostly followed by more.
-                __builtin_prefetch(place + 32);
-                __builtin_prefetch(
-                    reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(first) +
-                                                  static_cast<std::uintptr_t>(last.target - address)));
-                block.range.start = address;
-                complete(block, address + (place - first) + last.size, count, isa, last, Reason::none);
-                return true;
-            }
-        }
-        const std::size_t size = set.size_of(opcode);
-        opcode = set.opcode_after(place, size);
-        place += size;
+    block.range.start = address;
+    for (const std::uint8_t* place = first; place < limit; ++count, Set::advance(place, opcode)) {
+        isa::T32Family family;
+        if (!Set::may_matter(opcode, family) && (isa == Isa::t32 || opcode != 0)) [[likely]]
+            continue;
+        if (opcode == 0) break;
+        const std::uint64_t here = address + (place - first);
+        Set::inspect(here, opcode, family, [&](const Instruction& last, std::uint64_t onward) {
+            block.target = onward;
+            complete(block, here + last.size, count, isa, last, Reason::none);
+        });
+        if (!ends_block(block.range.type)) continue;
+        // New code is mostly followed by more.
+        __builtin_prefetch(place + 32);
+        __builtin_prefetch(reinterpret_cast<const void*>(
+            reinterpret_cast<std::uintptr_t>(first) + static_cast<std::uintptr_t>(block.target - address)));
+        return true;
     }
     return false;
 }
@@ -102,6 +106,7 @@ template <class Predicate>
     };
     const Reason reason = isa > Isa::a64 ? Reason::unsupported_isa : isa::with_set(isa, walk_set);
     complete(block, address, count, isa, last, reason);
+    block.target = is_direct(last.type) ? last.target : address;
 }
 
 Block Code::walk_to(std::uint64_t address, Isa isa, std::uint64_t end) {
@@ -149,6 +154,13 @@ void Code::move_window(std::uint64_t address) {
         window_ = {address,
                    Bytes(read_buffer_).first(std::min<std::uint64_t>({size, read_buffer_.size(), gap}))};
     }
+    // No window spans the place where 32-bit addresses wrap, so a walk well inside one need not look for it.
+    constexpr std::uint64_t wrap = std::uint64_t{1} << 32;
+    if (const std::uint64_t below = wrap - window_.address;
+        window_.address < wrap && below < window_.bytes.size()) {
+        window_ = address < wrap ? Memory::Window{window_.address, window_.bytes.first(below)}
+                                 : Memory::Window{wrap, window_.bytes.subspan(below)};
+    }
 }
 
 void Code::walk_block(Block& block, std::uint64_t address, Isa isa) {
@@ -156,19 +168,22 @@ void Code::walk_block(Block& block, std::uint64_t address, Isa isa) {
          [](InstructionType type, std::uint64_t, std::uint32_t) { return type != InstructionType::other; });
 }
 
-Block* Code::add_block(std::uint64_t address, Isa isa, std::size_t slot) {
+template <Isa quick_isa>
+[[gnu::noinline]] Block* Code::add_block_of(std::uint64_t address, Isa isa, std::size_t slot) {
     Block* const block = std::construct_at(arena_->take<Block>(1));
-    const bool is_found = isa == Isa::t32 ? scan(isa::Set<Isa::t32>(), *block, address, Isa::t32)
-                          : isa == Isa::a64
-                              ? scan(isa::Set<Isa::a64>(), *block, address, Isa::a64)
-                              : isa == Isa::a32 && scan(isa::Set<Isa::a32>(), *block, address, Isa::a32);
-    if (!is_found) walk_block(*block, address, isa);
+    if (isa != quick_isa || !scan<quick_isa>(*block, address)) walk_block(*block, address, isa);
     // One of these is looked up next.
     prefetch_slot(block->range.end);
     prefetch_slot(block->target);
     table_[slot] = block;
     if (++block_count_ * 3 > mask_) grow_table();
     return block;
+}
+
+Block* Code::add_block(std::uint64_t address, Isa isa, std::size_t slot) {
+    if (isa == Isa::t32) return add_block_of<Isa::t32>(address, isa, slot);
+    if (isa == Isa::a64) return add_block_of<Isa::a64>(address, isa, slot);
+    return add_block_of<Isa::a32>(address, isa, slot);
 }
 
 void Code::start_table(std::size_t size) {

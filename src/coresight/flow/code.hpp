@@ -18,7 +18,16 @@ struct alignas(64) Block {
     Element range;
     /// Where each outcome leads; null until first followed, and where following takes more than a look-up.
     std::array<Block*, 2> next{};
+    /// Of a direct branch. For anything else, it is `range.end`.
     std::uint64_t target = 0;
+
+    /// `target` if taken and `range.end` if not, by one load and no branch.
+    std::uint64_t onward(bool taken) const {
+        constexpr std::size_t end = offsetof(Block, range) + offsetof(Element, end);
+        return load<std::uint64_t>(
+            reinterpret_cast<const char*>(this) + end + taken * (offsetof(Block, target) - end),
+            std::endian::native);
+    }
 };
 
 /// The flags of a range that ends with `instruction`.
@@ -113,6 +122,9 @@ public:
         return window_;
     }
 
+    /// What `window_at` gave last, which is likely to hold the next address too.
+    const Memory::Window& last_window() const { return window_; }
+
     /// Walks through any branches as if not taken, until it reaches `end`.
     Block walk_to(std::uint64_t address, Isa isa, std::uint64_t end);
 
@@ -126,14 +138,17 @@ private:
 
     bool ends_block(InstructionType type) const;
     /// Finds a block that lies within one window and holds no zeros. The rest take `walk_block`.
-    template <class Set>
-    bool scan(Set set, Block& block, std::uint64_t address, Isa isa);
+    template <Isa isa>
+    bool scan(Block& block, std::uint64_t address);
     [[gnu::noinline]] void walk_block(Block& block, std::uint64_t address, Isa isa);
     template <class Predicate>
     void walk(Block& block, std::uint64_t address, Isa isa, std::uint32_t zero_limit, Predicate done);
     [[gnu::noinline]] std::optional<std::uint32_t> read_at_edge(std::uint64_t address, Isa isa);
     void move_window(std::uint64_t address);
     Block* add_block(std::uint64_t address, Isa isa, std::size_t slot);
+    /// One copy for each instruction set keeps its scan in registers.
+    template <Isa quick_isa>
+    Block* add_block_of(std::uint64_t address, Isa isa, std::size_t slot);
     void start_table(std::size_t size);
     [[gnu::noinline]] void grow_table();
 

@@ -22,6 +22,11 @@ public:
         isa_ = isa;
         position_ = Position::known;
     }
+    /// `go_to` in the same instruction set, or `lose_track`, without a branch.
+    void move_to(std::uint64_t address, bool lost) {
+        address_ = address & (std::uint64_t{lost} - 1);
+        position_ = lost ? Position::unknown : Position::known;
+    }
     void set_isa(Isa isa) { isa_ = isa; }
 
     /// Forgets the address, as at a gap in the trace.
@@ -60,7 +65,7 @@ public:
     }
     bool has_return_stack() const { return key_.rules.return_stack; }
 
-    /// `follow` for an outcome that comes alone, where linking blocks would only add a look-up.
+    /// `follow` for an outcome of AArch32 that comes alone, where linking blocks would only add a look-up.
     void follow_one(Workspace& workspace, Code& code, bool taken, std::uint64_t offset, std::uint32_t cycles,
                     std::uint16_t flags);
 
@@ -141,21 +146,21 @@ inline void Follower::move_past(const Element& range, std::uint64_t target) {
                                                         std::uint16_t flags) {
     pop_return(workspace, offset);
     if (position_ != Position::known) return;
-    Element* const out = workspace.elements.reserve(1);
-    const Block& block = *code.block_at(masked(address_), isa_);
+    Element* const out = workspace.elements.reserve();
+    const auto start = static_cast<std::uint32_t>(address_);
+    const Block& block = *code.block_at(start, isa_);
     const Element& range = block.range;
-    out->start = masked(address_);
+    out->start = start;
     out->end = range.end;
     out->count = range.count;
     out->cycles = cycles;
-    Tag::store(*out, Tag::of(range) | source_ * Tag{.source = 1}.word() |
-                         (flags | taken * Element::taken) * Tag{.flags = 1}.word());
+    Tag::store(*out, Tag::of(range) | outcome_tags_[taken] | Tag{.flags = flags}.word());
     out->offset = offset;
     if (range.reason != Reason::none) [[unlikely]]
         return give_up(workspace, *out);
     workspace.elements.extend_to(out + 1);
     if (key_.rules.return_stack || range.has(Element::exchanges)) return move_past(*out, block.target);
-    address_ = range.end ^ ((range.end ^ block.target) & -std::uint64_t(taken & is_direct(range.type)));
+    address_ = block.onward(taken);
     position_ = (taken & is_indirect(range.type)) ? Position::unknown : Position::known;
 }
 
@@ -184,7 +189,7 @@ template <class Outcomes>
             pop_return_stack(workspace, outcomes.offset());
             continue;
         }
-        Element* out = workspace.elements.reserve(outcomes.left());
+        Element* out = workspace.elements.reserve();
         Block* block = code.block_at(masked(address_), isa_);
         Block* const next = follow_links(block, outcomes, out);
         if (outcomes.left() == 0 && redirected && !has_return_stack() && leaves_quietly(*block)) [[likely]] {

@@ -18,17 +18,23 @@ public:
 
     /// For the stretch that starts at `index`.
     MarkPlaces(const Run& run, std::uint32_t index) {
-        const std::uint32_t frames = (index + run.phase) / 15;
-        base_ = run.base + frames * (15 + run.framed);
-        places_ = &table[run.framed][2 * (index + run.phase - frames * 15)];
+        std::size_t place = index + run.phase;
+        base_ = run.base;
+        if (place > latest_start) {
+            const std::size_t frames = place / 15;
+            base_ += frames * (15 + run.framed);
+            place -= frames * 15;
+        }
+        places_ = &table[run.framed][2 * place];
     }
 
     std::uint64_t offset(std::size_t mark) const { return base_ + places_[mark]; }
 
 private:
+    static constexpr std::size_t latest_start = 127;
     /// Unframed and framed: how far a mark's byte lies from the start of a frame where a stretch starts.
     static constexpr auto table = [] {
-        std::array<std::array<std::uint8_t, 2 * (15 + longest_stretch)>, 2> places{};
+        std::array<std::array<std::uint16_t, 512>, 2> places{};
         for (unsigned mark = 2; mark < places[0].size(); ++mark) {
             const unsigned place = mark / 2 - 1;
             places[0][mark] = place;
@@ -37,7 +43,7 @@ private:
         return places;
     }();
 
-    const std::uint8_t* places_;
+    const std::uint16_t* places_;
     std::uint64_t base_;
 };
 

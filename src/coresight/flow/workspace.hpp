@@ -12,6 +12,7 @@ namespace braid::coresight {
 template <class Item>
 class Batch {
 public:
+    /// A batch is handed over once it holds this many, so there is always room for as many again.
     static constexpr std::size_t capacity = 256;
 
     Batch() = default;
@@ -20,22 +21,21 @@ public:
 
     void connect(typename BasicDecoder<Item>::Sink sink) {
         sink_ = std::move(sink);
-        items_.resize(capacity);
+        items_.resize(2 * capacity);
         end_ = items_.data();
         limit_ = end_ + capacity;
     }
 
-    /// Room for `count` items, to be followed by `extend_to`.
-    Item* reserve(std::size_t count) {
-        if (reinterpret_cast<char*>(limit_) - reinterpret_cast<char*>(end_) <
-            std::ptrdiff_t(count * sizeof(Item)))
+    /// Room for `capacity` items, to be followed by `extend_to`.
+    Item* reserve() {
+        if (end_ >= limit_) [[unlikely]]
             flush();
         return end_;
     }
     void extend_to(Item* end) { end_ = end; }
 
     Item& add(const Item& item) {
-        reserve(1);
+        reserve();
         return *end_++ = item;
     }
 
