@@ -8,7 +8,7 @@ add_library(braid_coresight STATIC
 target_include_directories(braid_coresight PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(braid_coresight PRIVATE -fno-semantic-interposition)
 if(CMAKE_BUILD_TYPE STREQUAL Release)
-    target_compile_options(braid_coresight PRIVATE -O3)
+    target_compile_options(braid_coresight PRIVATE -O3 -falign-loops=32)
 endif()
 target_compile_features(braid_coresight PUBLIC cxx_std_20)
 target_link_libraries(braid_coresight PUBLIC -pthread)
