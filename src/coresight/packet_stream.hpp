@@ -26,7 +26,7 @@ public:
     /// Calls `handler.take(packet)`. A handler may also have `skim(parser, run, index, counts)`, which deals
     /// with as many whole packets as it likes and returns the index after them.
     template <class Handler>
-    [[gnu::always_inline]] void push(const Run& run, Statistics::Counts& counts, Handler& handler) {
+    [[gnu::always_inline]] void push(const Run& run, Statistics::Counts& counts, Handler handler) {
         std::uint32_t index = carried_ != 0 ? complete_carried(run, counts, handler) : 0;
         while (index < run.size) {
             if (zeros_ != 0 || !synchronised_) {
@@ -49,7 +49,7 @@ private:
     /// Returns the index after it.
     template <class Handler>
     [[gnu::noinline]] std::uint32_t take_packet(const Run& run, std::uint32_t index,
-                                                Statistics::Counts& counts, Handler& handler) {
+                                                Statistics::Counts& counts, Handler handler) {
         if (run.bytes[index] == 0) return seek(run, index, counts, handler);
         const std::uint32_t left = run.size - index;
         const std::uint32_t size = parse(run.bytes + index, left, run.offset(index), counts, handler);
@@ -64,7 +64,7 @@ private:
     template <class Handler>
     [[gnu::noinline, gnu::flatten]] std::uint32_t parse(const std::uint8_t* bytes, std::uint32_t size,
                                                         std::uint64_t offset, Statistics::Counts& counts,
-                                                        Handler& handler) {
+                                                        Handler handler) {
         Cursor cursor(bytes, bytes + size);
         Packet packet = {.offset = offset, .header = bytes[0]};
         const Parser before = parser_;
@@ -79,7 +79,7 @@ private:
 
     template <class Handler>
     [[gnu::noinline]] std::uint32_t complete_carried(const Run& run, Statistics::Counts& counts,
-                                                     Handler& handler) {
+                                                     Handler handler) {
         const std::uint32_t old = carried_;
         const std::uint32_t added = std::min(run.size, longest_packet - old);
         std::copy_n(run.bytes, added, carry_.begin() + old);
@@ -95,7 +95,7 @@ private:
     /// Deals with zeros and the byte after them, and with anything while unsynchronised.
     template <class Handler>
     [[gnu::noinline]] std::uint32_t seek(const Run& run, std::uint32_t index, Statistics::Counts& counts,
-                                         Handler& handler) {
+                                         Handler handler) {
         if (zeros_ == 0) {
             const auto* zero =
                 static_cast<const std::uint8_t*>(std::memchr(run.bytes + index, 0, run.size - index));
@@ -134,7 +134,7 @@ private:
     }
 
     template <class Handler>
-    void deliver(Packet& packet, Statistics::Counts& counts, Handler& handler) {
+    void deliver(Packet& packet, Statistics::Counts& counts, Handler handler) {
         if (packet.kind == PacketKind::bad) [[unlikely]] {
             if (packet.reason == Reason::none) packet.reason = Reason::bad_packet;
             synchronised_ = never_waits_;

@@ -28,9 +28,8 @@ public:
     explicit ProtocolDecoder(const Source& source) : source_(source), stream_(source.config), flow_(source) {}
 
     void push(const Run& run, Workspace& workspace) override {
-        if (run.after_barrier) reset(workspace, run.offset(0));
-        if (!started_) flow_.announce(workspace, Reason::start, run.offset(0));
-        started_ = true;
+        if (run.after_barrier | !started_) [[unlikely]]
+            start(run, workspace);
         Handler handler = {flow_, workspace};
         stream_.push(run, workspace.statistics.sources[run.source], handler);
     }
@@ -75,6 +74,12 @@ private:
             return flow.skim(workspace, parser, run, index, counts);
         }
     };
+
+    [[gnu::noinline]] void start(const Run& run, Workspace& workspace) {
+        if (run.after_barrier) reset(workspace, run.offset(0));
+        if (!started_) flow_.announce(workspace, Reason::start, run.offset(0));
+        started_ = true;
+    }
 
     Source source_;
     Stream stream_;

@@ -35,14 +35,19 @@ public:
 
     void take(Workspace& workspace, const Packet& packet) {
         if (packet.has(Packet::cancels)) cancel();
-        if (packet.kind != PacketKind::exception_return || held_count_ != 1 || is_microcontroller_)
+        if (packet.kind == PacketKind::atoms) {
             release(workspace);
-        if (packet.kind == PacketKind::atoms) return follow_packet(workspace, packet);
+            return follow_packet(workspace, packet);
+        }
         // Idle cycles wait across a branch for the instruction at its target.
         const bool only_branches = packet.kind == PacketKind::exception_return ||
                                    (packet.kind == PacketKind::address && !packet.has(Packet::has_context) &&
                                     !packet.has(Packet::has_exception));
-        if (!only_branches || reported_unknown_) drain(workspace);
+        if (!only_branches || reported_unknown_) {
+            drain(workspace);
+        } else if (packet.kind != PacketKind::exception_return || held_count_ != 1 || is_microcontroller_) {
+            release(workspace);
+        }
         const auto report = [&](ElementKind kind) -> Element& {
             return follower_.emit(workspace,
                                   {.cycles = packet.cycles, .kind = kind, .offset = packet.offset});
@@ -166,14 +171,11 @@ private:
 
     /// Follows one row of P-headers. Only the commonest case is in line.
     [[gnu::noinline]] void follow(Workspace& workspace, Code& code, const Steps& steps) {
-        if (steps.count != 0) {
-            const Step* rest = steps.begin();
-            if (can_hurry(Isa::t32)) [[likely]]
-                rest =
-                    follow_quickly<Isa::t32>(workspace, code.last_window(), rest, steps.end(), steps.places);
-            if (rest != steps.end()) [[unlikely]]
-                follow_rest(workspace, code, steps, rest);
-        }
+        const Step* rest = steps.begin();
+        if (steps.count != 0 && can_hurry(Isa::t32)) [[likely]]
+            rest = follow_quickly<Isa::t32>(workspace, code.last_window(), rest, steps.end(), steps.places);
+        if (rest != steps.end()) [[unlikely]]
+            follow_rest(workspace, code, steps, rest);
         idle_cycles_ += steps.idle_cycles;
         idle_offset_ = steps.last_offset;
     }

@@ -49,7 +49,7 @@ struct StepTable {
     /// A mask for what goes on to the next steps: the header's number, and its cycles if it has no
     /// instruction.
     alignas(16) std::array<Step, 256 * 4> kept{};
-    std::array<std::uint32_t, 256> counts{};
+    std::array<std::size_t, 256> counts{};
     /// What it takes of a row's capacity. A byte that is no P-header, or is a reserved one, never fits.
     std::array<std::int32_t, 256> costs{};
 };
@@ -66,7 +66,9 @@ struct Steps {
     template <bool cycle_accurate>
     std::uint32_t spread(const Run& run, std::uint32_t index) {
         using Eight [[gnu::vector_size(16), gnu::may_alias]] = std::uint8_t;
-        constexpr auto& table = step_table<cycle_accurate>;
+        const auto* tables = &step_table<cycle_accurate>;
+        asm("" : "+r"(tables));  // Or GCC spends a register on each of them
+        const auto& table = *tables;
         const auto eight_at = [](const auto& all, std::size_t header) {
             return *reinterpret_cast<const Eight*>(&all[header * 4]);
         };
@@ -75,7 +77,7 @@ struct Steps {
         const std::uint8_t* limit = run.bytes + index + most;
         asm("" : "+r"(limit));  // Or GCC peels the first header, and loads the others twice
         std::ptrdiff_t place = -most;
-        std::uint32_t filled = 0;
+        std::size_t filled = 0;
         std::int32_t room = capacity;
         Eight sums{};
         do {
@@ -84,7 +86,7 @@ struct Steps {
             if (room < 0) break;
             for (std::size_t part = 0; part < table.steps.size(); ++part) {
                 sums += eight_at(table.steps[part], header);
-                std::memcpy(&steps[std::size_t{filled} + part * 8], &sums, sizeof sums);
+                std::memcpy(&steps[filled + part * 8], &sums, sizeof sums);
                 sums &= eight_at(table.kept, header);
             }
             filled += table.counts[header];

@@ -64,7 +64,9 @@ public:
 
     Code& code(std::uint8_t source, const Code::Key& key) {
         Code* const recent = recent_[source];
-        return recent != nullptr && recent->key() == key ? *recent : find_code(source, key);
+        if (recent == nullptr || recent->key() != key) [[unlikely]]
+            return find_code(source, key);
+        return *recent;
     }
 
     void forget_code() { forgetting_ = true; }
