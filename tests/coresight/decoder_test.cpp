@@ -82,6 +82,24 @@ TEST(Decoder, StopsWalkingThroughZerosAndJunk) {
               "context N EL0, problem 1000 (the image holds only), problem 800000 (the image does not l)");
 }
 
+TEST(Decoder, CountsT32ZerosAlikeWhereverMemoryIsCut) {
+    for (const auto& [zeros, expected] :
+         {std::pair(255U, "2000-2200 E"), {256U, "problem 2000 (the image holds only)"}}) {
+        Data code(2 * zeros);
+        const Data returns = hex("70 47 70 47 70 47 70 47");
+        code.insert(code.end(), returns.begin(), returns.end());
+        for (const std::size_t cut : {0, 508, 510, 511, 512, 514}) {
+            Memory memory;
+            memory.add(0x2000, std::span(code).first(cut));
+            memory.add(0x2000 + cut, std::span(code).subspan(cut));
+            const Layout layout = {Framing::none, {{config(Protocol::ptm), 1, &memory}}};
+            EXPECT_EQ(show(decode<Element>(layout, hex(short_sync + "08 01 20 00 00 21 84"))),
+                      std::string("trace_on, context S, ") + expected)
+                << cut;
+        }
+    }
+}
+
 TEST(Decoder, RangesSayWhatEndedThem) {
     const auto elements =
         decode<Element>({Framing::none, {{config(Protocol::etm4), 9, &programs()}}}, hex(etm4_start + "fe"));

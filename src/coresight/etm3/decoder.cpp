@@ -6,6 +6,8 @@
 namespace braid::coresight::etm3 {
 namespace {
 
+static_assert(Steps::capacity < Batch<Element>::capacity, "a row and a held element take one reservation");
+
 /// Turns ETMv3 packets into elements. Each atom is one instruction, so there are no blocks to remember.
 class Flow {
 public:

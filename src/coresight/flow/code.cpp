@@ -99,7 +99,8 @@ template <class Predicate>
             if (!ends_block(last.type)) last.type = InstructionType::other;
             address += last.size;
             if (done(last.type, address, ++count)) return Reason::none;
-            zeros = opcode == 0 ? zeros + 1 : 0;
+            // What lies after a 16-bit instruction is not read at a window's edge, so it must not count.
+            zeros = (last.size == 2 ? opcode & 0xffff : opcode) == 0 ? zeros + 1 : 0;
             if (zeros == zero_limit) return Reason::zeros;
             if (count == longest_walk) return Reason::runaway;
         }

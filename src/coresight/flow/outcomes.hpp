@@ -31,10 +31,12 @@ public:
     std::uint64_t offset(std::size_t mark) const { return base_ + places_[mark]; }
 
 private:
+    /// Dividing is spared for a stretch that starts no further than this into its run's frames.
     static constexpr std::size_t latest_start = 127;
+    static constexpr std::size_t mark_limit = 2 * (latest_start + longest_stretch + 2);
     /// Unframed and framed: how far a mark's byte lies from the start of a frame where a stretch starts.
     static constexpr auto table = [] {
-        std::array<std::array<std::uint16_t, 512>, 2> places{};
+        std::array<std::array<std::uint16_t, mark_limit>, 2> places{};
         for (unsigned mark = 2; mark < places[0].size(); ++mark) {
             const unsigned place = mark / 2 - 1;
             places[0][mark] = place;
