@@ -22,7 +22,8 @@ public:
         : trace_(trace),
           options_(options),
           buffer_{sink.name, capture::Input({trace.machine().name()}), sink.layout()},
-          fields_(options.format, buffer_, images) {
+          fields_(options.format, buffer_, images),
+          totals_(buffer_.layout) {
         for (const flow::EtmUnit& unit : sink.units) {
             buffer_.source_names.push_back(unit.name);
         }

@@ -23,7 +23,8 @@ public:
           buffer_(buffer),
           fields_(format, buffer, images),
           totals_(totals),
-          most_held_(most_held) {}
+          most_held_(most_held),
+          held_totals_(buffer.layout) {}
 
     bool take(std::span<const coresight::Element> batch) override {
         held_totals_.count(batch);
@@ -52,7 +53,7 @@ public:
 
     void discard() override {
         text_.clear();
-        held_totals_ = {};
+        held_totals_.clear();
     }
 
 private:
@@ -156,7 +157,7 @@ int run(Options options) {
         if (options.format == Format::text && capture.buffers().size() > 1) {
             write_standard_output("# buffer " + terminal_text(buffer.name) + "\n");
         }
-        Totals totals;
+        Totals totals(buffer.layout);
         const coresight::Statistics statistics = decode_buffer(options, buffer, capture.images(), totals);
         const bool summarises = options.format == Format::summary;
         if (summarises) write_standard_output(summarise(buffer, statistics, totals));

@@ -46,9 +46,16 @@ std::string describe_trouble(Reason reason, const Totals::Trouble& trouble) {
                        has_address ? fmt::format(", address {:#x}", trouble.first_address) : "");
 }
 
-std::string describe_contradictions(std::uint64_t count) {
-    return "an unconditional branch was not taken, so the image differs from the code that ran: " +
-           times(count);
+std::vector<std::string> describe_contradictions(const Totals::Source& source) {
+    std::vector<std::string> texts;
+    const auto add = [&](const char* sign, std::uint64_t count) {
+        if (count != 0)
+            texts.push_back(
+                fmt::format("{}, so the image differs from the code that ran: {}", sign, times(count)));
+    };
+    add("an unconditional branch was not taken", source.contradictions);
+    add("the trace jumps where the image has no taken branch", source.stray_jumps.count());
+    return texts;
 }
 
 std::string summarise_source(const coresight::Statistics::Counts& counts, const Totals::Source& source,
@@ -74,7 +81,7 @@ std::string summarise_source(const coresight::Statistics::Counts& counts, const 
     for (const auto& [reason, trouble] : source.troubles) {
         if (reason != Reason::missing_memory) losses.push_back(describe_trouble(reason, trouble));
     }
-    if (source.contradictions != 0) losses.push_back(describe_contradictions(source.contradictions));
+    std::ranges::move(describe_contradictions(source), std::back_inserter(losses));
     const std::vector<Totals::Gap> gaps = joined_gaps(source.gaps);
     for (const Totals::Gap& gap : std::span(gaps).first(std::min(gaps.size(), gaps_listed))) {
         losses.push_back(fmt::format("no image for {}: {}", describe_gap(gap), times(gap.count)));
@@ -230,8 +237,8 @@ void warn_of_losses(const Buffer& buffer, const coresight::Statistics& statistic
             if (reason > Reason::missing_memory)
                 warn(fmt::format("source {:#04x}: {}", id, describe_trouble(reason, trouble)));
         }
-        if (source.contradictions != 0) {
-            warn(fmt::format("source {:#04x}: {}", id, describe_contradictions(source.contradictions)));
+        for (const std::string& text : describe_contradictions(source)) {
+            warn(fmt::format("source {:#04x}: {}", id, text));
         }
     }
     if (const std::vector<Totals::Gap> gaps = joined_gaps(regions); !gaps.empty()) {

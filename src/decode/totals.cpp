@@ -56,7 +56,20 @@ void Totals::Gap::add(const Gap& other) {
     count += other.count;
 }
 
+Totals::Totals(const coresight::Layout& layout) {
+    const auto is_etm3 = [](const coresight::Source& source) {
+        return source.config.protocol == coresight::Protocol::etm3;
+    };
+    for (const coresight::Source& source : layout.sources) {
+        if (!source.id && is_etm3(source)) is_etm3_.set();
+    }
+    for (const coresight::Source& source : layout.sources) {
+        if (source.id && *source.id < is_etm3_.size()) is_etm3_[*source.id] = is_etm3(source);
+    }
+}
+
 void Totals::count(std::span<const Element> elements) {
+    if (is_etm3_.any()) count_stray_jumps(elements);
     for (auto element = elements.begin(); element != elements.end();) {
         Source& source = sources[element->source];
         if (element->kind != ElementKind::range) {
@@ -80,6 +93,16 @@ void Totals::count(std::span<const Element> elements) {
         }
         source.ranges += element - first;
         source.instructions += instructions;
+    }
+}
+
+void Totals::count_stray_jumps(std::span<const Element> elements) {
+    for (auto element = elements.begin(); element != elements.end();) {
+        const std::uint8_t id = element->source;
+        StrayJumps& jumps = sources[id].stray_jumps;
+        for (; element != elements.end() && element->source == id; ++element) {
+            if (is_etm3_[id]) jumps.take(*element);
+        }
     }
 }
 
@@ -112,6 +135,12 @@ void Totals::note_damage(const Damage& damage) {
     if (first_damage.size() < damage_listed) first_damage.push_back(damage);
 }
 
+void Totals::clear() {
+    sources.clear();
+    first_damage.clear();
+    damage_count = 0;
+}
+
 void Totals::add(const Totals& later) {
     for (const auto& [id, more] : later.sources) {
         Source& source = sources[id];
@@ -120,6 +149,7 @@ void Totals::add(const Totals& later) {
         source.exceptions += more.exceptions;
         source.messages += more.messages;
         source.contradictions += more.contradictions;
+        source.stray_jumps.add(more.stray_jumps);
         for (const auto& [reason, trouble] : more.troubles) {
             const auto [entry, is_new] = source.troubles.try_emplace(reason, trouble);
             if (!is_new) entry->second.count += trouble.count;

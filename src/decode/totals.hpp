@@ -2,8 +2,11 @@
 
 #include <braid/coresight/decoder.hpp>
 
+#include <bitset>
 #include <map>
 #include <vector>
+
+#include "decode/stray_jumps.hpp"
 
 namespace braid::decode {
 
@@ -32,6 +35,7 @@ public:
         std::uint64_t messages = 0;
         /// Unconditional branches that the trace says were not taken.
         std::uint64_t contradictions = 0;
+        StrayJumps stray_jumps;
         std::map<coresight::Reason, Trouble> troubles;
         std::map<std::uint64_t, Gap> gaps;  ///< By region of 64 KiB
     };
@@ -44,8 +48,13 @@ public:
 
     static constexpr std::size_t damage_listed = 10;
 
+    explicit Totals(const coresight::Layout& layout);
+
     void count(std::span<const coresight::Element> elements);
     void count(std::span<const coresight::Packet> packets);
+
+    /// Forgets what it has counted.
+    void clear();
 
     /// `later` follows this in the capture.
     void add(const Totals& later);
@@ -55,8 +64,11 @@ public:
     std::uint64_t damage_count = 0;
 
 private:
+    void count_stray_jumps(std::span<const coresight::Element> elements);
     void count_other(const coresight::Element& element, Source& source);
     void note_damage(const Damage& damage);
+
+    std::bitset<coresight::source_limit> is_etm3_;
 };
 
 }  // namespace braid::decode

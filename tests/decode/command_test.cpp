@@ -218,6 +218,40 @@ TEST_F(DecodeCommand, ReportsDamageAndGoesOn) {
                 HasSubstr("the image differs from the code that ran: once"));
 }
 
+TEST_F(DecodeCommand, SaysThatAnUnconditionalBranchWasNotTaken) {
+    EXPECT_THAT(
+        decode_bare(hex(etm4_start + "d8")).errors,
+        HasSubstr(
+            "an unconditional branch was not taken, so the image differs from the code that ran: once"));
+    EXPECT_THAT(decode_bare(trace_).errors, Not(HasSubstr("differs")));
+}
+
+TEST_F(DecodeCommand, SaysThatEtm3JumpsWhereTheImageDoesNot) {
+    // Two instructions and a branch back, 99,999 times before the last. It is long enough to be cut into
+    // chunks.
+    const Data round = hex("88 01");
+    Data trace;
+    for (unsigned index = 0; index < 100'000; ++index) {
+        const Data sync = hex(index % 1000 == 0 ? short_sync : "");
+        const Data start = hex(index == 0 ? "08 21 01 20 00 00" : "");
+        for (const Data* part : {&sync, &start, &round}) {
+            trace.insert(trace.end(), part->begin(), part->end());
+        }
+    }
+    const auto warnings = [&](const Data& code, const char* jobs) {
+        return test::run_braid({"decode", save("etb.bin", trace), "--protocol", "etm3", "--framing", "none",
+                                "--reg", "ETMCR=0", "--image", save("t32.bin", code) + "@0x2000", "--format",
+                                "jsonl", "--jobs", jobs})
+            .errors;
+    };
+    for (const char* jobs : {"1", "2"}) {
+        EXPECT_THAT(warnings(Data(64), jobs),
+                    HasSubstr("the trace jumps where the image has no taken branch, so the image differs "
+                              "from the code that ran: 99,999 times"));
+        EXPECT_EQ(warnings(hex("00 bf 70 47"), jobs), "");
+    }
+}
+
 TEST_F(DecodeCommand, PrintsALiveStreamBeforeItEnds) {
     const std::string pipe = folder_ / "pipe";
     ASSERT_EQ(mkfifo(pipe.c_str(), 0600), 0);

@@ -24,7 +24,7 @@ std::string confined(std::string_view text) {
 
 void write_every_format(capture::Buffer& buffer, const capture::Images& images) {
     decode::TextBuffer text;
-    decode::Totals totals;
+    decode::Totals totals(buffer.layout);
     decode::FieldWriter plain(decode::Format::text, buffer, images);
     decode::FieldWriter json(decode::Format::jsonl, buffer, images);
     coresight::Decoder elements(buffer.layout, [&](std::span<const coresight::Element> batch) {
