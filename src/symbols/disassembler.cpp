@@ -1,37 +1,26 @@
 #include "symbols/disassembler.hpp"
 
 #include <capstone.h>
-#include <dlfcn.h>
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "symbols/late_library.hpp"
 
 namespace braid::symbols {
 namespace {
 
-struct Capstone {
-    Capstone() {
-        const std::string name = "libcapstone.so." + std::to_string(CS_API_MAJOR);
-        void* library = dlopen(name.c_str(), RTLD_NOW);
-        const auto find = [&]<class Function>(Function& function, const char* symbol) {
-            function = reinterpret_cast<Function>(library ? dlsym(library, symbol) : nullptr);
-            if (!function)
-                throw Error("disassembling needs " + name + "; install the package libcapstone" +
-                            std::to_string(CS_API_MAJOR));
-        };
-        find(open, "cs_open");
-        find(close, "cs_close");
-        find(disasm, "cs_disasm");
-        find(free, "cs_free");
-    }
+struct Capstone : LateLibrary {
+    Capstone()
+        : LateLibrary("libcapstone.so." + std::to_string(CS_API_MAJOR), "disassembling",
+                      "libcapstone" + std::to_string(CS_API_MAJOR)) {}
 
-    decltype(&cs_open) open = nullptr;
-    decltype(&cs_close) close = nullptr;
-    decltype(&cs_disasm) disasm = nullptr;
-    decltype(&cs_free) free = nullptr;
+    BRAID_LATE_FUNCTION(cs_open);
+    BRAID_LATE_FUNCTION(cs_close);
+    BRAID_LATE_FUNCTION(cs_disasm);
+    BRAID_LATE_FUNCTION(cs_free);
 };
 
 const Capstone& capstone() {
@@ -44,7 +33,7 @@ const Capstone& capstone() {
 // NOLINTNEXTLINE(bugprone-exception-escape): there is no handle until Capstone has loaded
 Disassembler::~Disassembler() {
     for (csh& handle : handles_) {
-        if (handle != 0) capstone().close(&handle);
+        if (handle != 0) capstone().cs_close(&handle);
     }
 }
 
@@ -57,20 +46,21 @@ std::vector<Disassembler::Instruction> Disassembler::disassemble(Mode mode, std:
                                                        {CS_ARCH_X86, CS_MODE_64}};
     const auto number = static_cast<std::size_t>(mode);
     csh& handle = handles_[number];
-    if (handle == 0 && capstone().open(engines[number].first, engines[number].second, &handle) != CS_ERR_OK)
+    if (handle == 0 &&
+        capstone().cs_open(engines[number].first, engines[number].second, &handle) != CS_ERR_OK)
         throw Error("this build of Capstone cannot disassemble the traced code");
 
     std::vector<Instruction> listed;
     while (!code.empty()) {
         cs_insn* found = nullptr;
-        const std::size_t count = capstone().disasm(handle, code.data(), code.size(), address, 0, &found);
+        const std::size_t count = capstone().cs_disasm(handle, code.data(), code.size(), address, 0, &found);
         std::size_t size = 0;
         for (const cs_insn& each : std::span(found, count)) {
             listed.push_back({each.address, fmt::format("{}{}{}", +each.mnemonic, each.op_str[0] ? " " : "",
                                                         +each.op_str)});
             size += each.size;
         }
-        capstone().free(found, count);
+        capstone().cs_free(found, count);
         if (count == 0) {
             const bool is_narrow = mode == Mode::t32 && code.size() >= 2 && code[1] < 0xe8;
             size = std::min<std::size_t>(mode >= Mode::x86_32 ? 1 : is_narrow ? 2 : 4, code.size());

@@ -17,9 +17,10 @@ TEST_F(Packages, DeclareWhatTheyNeedAndLetTheTracerBeInstalledAlone) {
     EXPECT_EQ(needs("libbraid-common-dev"), "\n");
     EXPECT_THAT(needs("libbraid-coresight0"), MatchesRegex("libc6, libgcc-s1, libstdc..6\n"));
     EXPECT_THAT(needs("braid-record"), MatchesRegex("libbraid0, libc6, libgcc-s1, libstdc..6\n"));
-    // One linked library, one that is loaded on demand, and one that a module links.
-    EXPECT_THAT(needs("braid"), AllOf(HasSubstr("libelf1"), ContainsRegex("libcapstone[0-9]"),
-                                      HasSubstr("libcpp-httplib"), Not(HasSubstr("opencsd"))));
+    // One linked library, two that are loaded on demand, and one that a module links.
+    EXPECT_THAT(needs("braid"),
+                AllOf(HasSubstr("libelf1"), ContainsRegex("libcapstone[0-9]"), HasSubstr("libdw1"),
+                      HasSubstr("libcpp-httplib"), Not(HasSubstr("opencsd"))));
     EXPECT_EQ(shell("dpkg-deb -I libbraid0_*.deb shlibs triggers | cut -d ' ' -f 1-3"),
               "libbraid 0 libbraid0\nlibbraid-lttng 0 libbraid0\nactivate-noawait ldconfig\n");
     EXPECT_EQ(shell("dpkg-deb --ctrl-tarfile libbraid0_*.deb | tar t | sort | xargs"),
