@@ -37,11 +37,19 @@ bool add_plain_group(const Element* group, const Element& first, std::uint64_t& 
     const Halves head = middle_of(first) & Halves{0, 0, 0, 0, -1, 0, 0, 0};
     Words sums{};
     Halves matches{};
+    // Four are added up first, or each would wait for the one before.
 #pragma GCC unroll 4
-    for (std::ptrdiff_t index = 0; index < group_size; ++index) {
-        const Halves middle = middle_of(group[index]);
-        sums += reinterpret_cast<Words>(middle);
-        matches -= (middle & mask) == head;
+    for (std::ptrdiff_t index = 0; index < group_size; index += 4) {
+        Words sum{};
+        Halves match{};
+#pragma GCC unroll 4
+        for (std::ptrdiff_t each = 0; each < 4; ++each) {
+            const Halves middle = middle_of(group[index + each]);
+            sum += reinterpret_cast<Words>(middle);
+            match += (middle & mask) == head;
+        }
+        sums += sum;
+        matches -= match;
     }
     if (matches[kind_lane] != group_size || matches[flags_lane] != 0) return false;
     instructions += sums[0];

@@ -11,8 +11,9 @@ namespace braid::coresight {
 namespace {
 
 constexpr std::size_t small_piece = 64 << 10;
-/// A small program must not cost a whole huge page.
-constexpr std::size_t most_in_small_pieces = 512 << 10;
+/// A small program must not cost a whole huge page. Faulting this much in takes about as long as clearing
+/// one.
+constexpr std::size_t most_in_small_pieces = 192 << 10;
 constexpr std::size_t huge_page = 2 << 20;
 
 std::align_val_t boundary_of(bool is_huge) {
