@@ -62,9 +62,8 @@ private:
 
     /// Returns the packet's size, or 0 if it is cut short.
     template <class Handler>
-    [[gnu::noinline, gnu::flatten]] std::uint32_t parse(const std::uint8_t* bytes, std::uint32_t size,
-                                                        std::uint64_t offset, Statistics::Counts& counts,
-                                                        Handler handler) {
+    [[gnu::noinline]] std::uint32_t parse(const std::uint8_t* bytes, std::uint32_t size, std::uint64_t offset,
+                                          Statistics::Counts& counts, Handler handler) {
         Cursor cursor(bytes, bytes + size);
         Packet packet = {.offset = offset, .header = bytes[0]};
         const Parser before = parser_;
