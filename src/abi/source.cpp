@@ -1,15 +1,15 @@
 #include "abi/source.hpp"
 
 #include "abi/dump.hpp"
-#include "api/formats.hpp"
 #include "base/error.hpp"
 #include "base/mapped_file.hpp"
+#include "formats/registry.hpp"
 #include "symbols/elf_file.hpp"
 
 namespace braid::abi {
 namespace {
 
-Interface read_unsorted(const timeline::Input& input) {
+Interface read_unsorted(const formats::Input& input) {
     if (input.is_folder) {
         std::optional<Interface> kernel = read_tracefs(input.path);
         return kernel ? std::move(*kernel) : read_trace(input);
@@ -29,7 +29,7 @@ Interface read_unsorted(const timeline::Input& input) {
 
 Interface read_interface(const std::string& path) {
     Descriptor copy;
-    Interface interface = read_unsorted(timeline::examine_input(path, copy));
+    Interface interface = read_unsorted(formats::examine_input(path, copy));
     interface.sort();
     return interface;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "abi/interface.hpp"
-#include "timeline/source.hpp"
+#include "formats/source.hpp"
 
 // Everything here throws Error rather than return part of an interface, which would look like a break.
 
@@ -11,7 +11,7 @@ namespace braid::abi {
 Interface read_interface(const std::string& path);
 
 Interface read_binary(const std::string& path);
-Interface read_trace(const timeline::Input& input);
+Interface read_trace(const formats::Input& input);
 /// Nothing unless `folder` is tracefs, its `events`, or one system's folder in that; or a copy of one.
 std::optional<Interface> read_tracefs(const std::string& folder);
 

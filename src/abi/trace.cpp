@@ -1,9 +1,9 @@
 #include <unistd.h>
 
 #include "abi/source.hpp"
-#include "api/formats.hpp"
 #include "base/error.hpp"
 #include "base/folder.hpp"
+#include "formats/registry.hpp"
 
 namespace braid::abi {
 namespace {
@@ -81,11 +81,11 @@ Interface describe_classes(const timeline::Catalog& catalog) {
     return interface;
 }
 
-Interface read_trace(const timeline::Input& input) {
+Interface read_trace(const formats::Input& input) {
     std::string last_warning;
-    timeline::Context context{
-        {.symbols = false}, timeline::Warnings([&](const std::string& message) { last_warning = message; })};
-    const std::vector<timeline::Source> sources = timeline::try_open_sources(input, context);
+    formats::Context context{{.symbols = false},
+                             timeline::Warnings([&](const std::string& message) { last_warning = message; })};
+    const std::vector<formats::Source> sources = formats::try_open_sources(input, context);
     if (sources.empty()) {
         throw Error(input.name +
                     (!input.is_folder && input.head.empty() ? " is empty" : " is not recognised") +

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "api/access.hpp"
-#include "api/traces.hpp"
 #include "base/mapping_watch.hpp"
+#include "query/traces.hpp"
 #include "timeline/merge.hpp"
 #include "timeline/reader.hpp"
 
@@ -162,7 +162,7 @@ Value Event::operator[](FieldHandle field) const {
 }
 
 struct TimelineOptions::State {
-    timeline::OpenOptions opening;
+    formats::OpenOptions opening;
     std::vector<std::string> offsets;
 };
 
@@ -193,7 +193,7 @@ TimelineOptions& TimelineOptions::add_offset(std::string_view trace, std::int64_
 struct Timeline::State {
     State(const std::vector<std::string>& paths, const TimelineOptions& options)
         : traces(watch.checked([&] {
-              return std::make_unique<timeline::Traces>(
+              return std::make_unique<query::Traces>(
                   paths, Access::inner(options).offsets, Access::inner(options).opening,
                   [this](const std::string& message) { warnings.push_back(message); });
           })),
@@ -209,7 +209,7 @@ struct Timeline::State {
 
     MappingWatch watch;
     std::vector<std::string> warnings;
-    std::unique_ptr<timeline::Traces> traces;
+    std::unique_ptr<query::Traces> traces;
     timeline::Reader reader;
     std::span<const timeline::Event> waiting;
     Event current = Access::blank_event();

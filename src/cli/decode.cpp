@@ -1,12 +1,12 @@
 #include "base/progress.hpp"
 #include "cli/commands.hpp"
-#include "decode/options.hpp"
-#include "export/range.hpp"
+#include "output/listing/options.hpp"
+#include "query/range.hpp"
 
 namespace braid::cli {
 
 Action define_decode(CLI::App& parser) {
-    const auto options = std::make_shared<decode::Options>();
+    const auto options = std::make_shared<listing::Options>();
     const auto format = std::make_shared<std::string>("text");
     const std::vector<std::string> formats = {"text", "jsonl", "opencsd", "summary"};
 
@@ -25,7 +25,7 @@ Action define_decode(CLI::App& parser) {
         ->excludes(packets, calls);
     const auto add_time = [&](const char* name, auto& target, const char* help) {
         const auto set = [&target](const std::string& text) {
-            target = [moment = exports::Moment(text)](std::int64_t start) {
+            target = [moment = query::Moment(text)](std::int64_t start) {
                 return moment.on_timeline(start);
             };
         };
@@ -63,9 +63,9 @@ Action define_decode(CLI::App& parser) {
         "  braid decode - --protocol itm < swo.bin");
 
     return [=] {
-        options->format = static_cast<decode::Format>(std::ranges::find(formats, *format) - formats.begin());
-        const Progress progress("items of trace", options->format != decode::Format::summary);
-        return decode::run(*options);
+        options->format = static_cast<listing::Format>(std::ranges::find(formats, *format) - formats.begin());
+        const Progress progress("items of trace", options->format != listing::Format::summary);
+        return listing::run(*options);
     };
 }
 

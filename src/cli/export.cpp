@@ -6,12 +6,12 @@
 #include "base/progress.hpp"
 #include "cli/commands.hpp"
 #include "cli/selection_arguments.hpp"
-#include "export/job.hpp"
+#include "output/export/job.hpp"
 
 namespace braid::cli {
 namespace {
 
-using exports::Format;
+using output::Format;
 
 struct ExportArguments {
     SelectionArguments selection;
@@ -24,7 +24,7 @@ struct ExportArguments {
 
 std::string format_names(const char* separator = ", ") {
     std::string names;
-    for (const Format& format : exports::formats()) {
+    for (const Format& format : output::formats()) {
         names.append(names.empty() ? "" : separator).append(format.name);
     }
     return names;
@@ -39,7 +39,7 @@ const Format& choose_format(ExportArguments& arguments) {
             continue;
         }
         if (chosen) throw UsageError("--to names two formats; export to one at a time");
-        for (const Format& format : exports::formats()) {
+        for (const Format& format : output::formats()) {
             if (strcasecmp(format.name, word.c_str()) == 0) chosen = &format;
         }
         if (!chosen) {
@@ -64,7 +64,7 @@ void refuse_own_input(const ExportArguments& arguments) {
 }
 
 int run_export(ExportArguments& arguments) {
-    using enum exports::FoldedStacks::Kind;
+    using enum output::FoldedStacks::Kind;
     const Format& format = choose_format(arguments);
     SelectionArguments& chosen = arguments.selection;
     const bool is_filtered = !chosen.filter.names.empty() || chosen.filter.where;
@@ -72,7 +72,7 @@ int run_export(ExportArguments& arguments) {
         throw UsageError("-e and --where choose events; this format takes --binary, --from and --until");
     if (format.content != Format::Content::profile && !arguments.binary.empty())
         throw UsageError("--binary is for autofdo and lcov");
-    std::optional<exports::FoldedStacks::Kind> stacks;
+    std::optional<output::FoldedStacks::Kind> stacks;
     if (!arguments.stacks.empty()) {
         if (format.content != Format::Content::stacks) throw UsageError("--stacks is for folded");
         stacks = arguments.stacks == "calls" ? calls : arguments.stacks == "samples" ? samples : spans;
@@ -81,13 +81,13 @@ int run_export(ExportArguments& arguments) {
     refuse_own_input(arguments);
 
     const Progress progress("events", arguments.output == "-");
-    exports::PendingOutput output(arguments.output, format.kind);
+    output::PendingOutput output(arguments.output, format.kind);
     timeline::Filter filter(chosen.filter);
-    timeline::Traces traces = chosen.traces.open();
+    query::Traces traces = chosen.traces.open();
     SelectionArguments::check(filter, traces);
-    exports::Job job{traces.context(),      traces.sources(), traces.alignments(),
-                     traces.take_streams(), filter,           is_filtered,
-                     chosen.range,          arguments.binary, stacks};
+    output::Job job{traces.context(),      traces.sources(), traces.alignments(),
+                    traces.take_streams(), filter,           is_filtered,
+                    chosen.range,          arguments.binary, stacks};
     format.write(job, output);
     if (chosen.traces.exit_status(traces) != 0)
         throw Error("a trace is damaged, so with --strict the export fails");

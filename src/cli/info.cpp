@@ -1,8 +1,8 @@
 #include "base/output.hpp"
 #include "cli/commands.hpp"
 #include "cli/trace_arguments.hpp"
-#include "export/description.hpp"
-#include "export/watched.hpp"
+#include "output/info/description.hpp"
+#include "query/watched.hpp"
 
 namespace braid::cli {
 namespace {
@@ -14,11 +14,11 @@ struct InfoArguments {
 
 int run_info(const InfoArguments& arguments) {
     const Progress progress("events", false);
-    timeline::Traces traces = arguments.traces.open();
-    const timeline::Context& context = traces.context();
-    std::vector<exports::DescribedSource> sources;
+    query::Traces traces = arguments.traces.open();
+    const formats::Context& context = traces.context();
+    std::vector<output::DescribedSource> sources;
     for (auto& source : traces.take_streams()) {
-        exports::Watched stream(std::move(source));
+        query::Watched stream(std::move(source));
         const std::size_t index = sources.size();
         sources.push_back(
             {traces.sources()[index], traces.alignments()[index], summarise(stream, context.catalog)});

@@ -1,13 +1,13 @@
-#include "export/print.hpp"
+#include "output/print/print.hpp"
 
 #include <unistd.h>
 
-#include "api/following.hpp"
 #include "base/error.hpp"
 #include "base/output.hpp"
 #include "cli/commands.hpp"
 #include "cli/selection_arguments.hpp"
-#include "export/watched.hpp"
+#include "query/following.hpp"
+#include "query/watched.hpp"
 #include "timeline/merge.hpp"
 
 namespace braid::cli {
@@ -15,14 +15,14 @@ namespace {
 
 struct PrintArguments : SelectionArguments {
     std::string format = "text";
-    exports::PrintOptions options;
+    output::PrintOptions options;
     bool follow = false;
 };
 
 void print_events(std::unique_ptr<timeline::Stream> stream, timeline::Filter& filter,
-                  const timeline::Catalog& catalog, const exports::PrintOptions& options) {
+                  const timeline::Catalog& catalog, const output::PrintOptions& options) {
     timeline::Reader reader(std::move(stream));
-    exports::print(reader, filter, catalog, options, write_standard_output);
+    output::print(reader, filter, catalog, options, write_standard_output);
 }
 
 /// The filter is not checked against the catalog, since its events may not have happened yet.
@@ -31,8 +31,8 @@ int follow(PrintArguments& arguments, timeline::Filter& filter) {
     if (traces.paths.size() != 1 || traces.paths.front() == "-" || !traces.offsets.empty()) {
         throw UsageError("--follow takes one recording, and no --offset");
     }
-    auto stream = std::make_unique<timeline::Following>(traces.paths.front(), traces.options, print_warning);
-    timeline::Following& following = *stream;
+    auto stream = std::make_unique<query::Following>(traces.paths.front(), traces.options, print_warning);
+    query::Following& following = *stream;
     bool damaged = false;
     arguments.options.wait_for_more = [&](timeline::Time until) {
         damaged = following.found_damage();
@@ -43,7 +43,7 @@ int follow(PrintArguments& arguments, timeline::Filter& filter) {
 }
 
 int run_print(PrintArguments& arguments) {
-    using enum exports::LineFormat;
+    using enum output::LineFormat;
     arguments.options.format = arguments.format == "text" ? text : arguments.format == "jsonl" ? jsonl : csv;
     arguments.options.range = arguments.range;
     arguments.options.colour = wants_colour(STDOUT_FILENO);
@@ -52,10 +52,10 @@ int run_print(PrintArguments& arguments) {
     if (arguments.follow) return follow(arguments, filter);
 
     const Progress progress("events", true);
-    timeline::Traces traces = arguments.traces.open();
+    query::Traces traces = arguments.traces.open();
     const timeline::Catalog& catalog = traces.context().catalog;
     SelectionArguments::check(filter, traces);
-    print_events(std::make_unique<exports::Watched>(timeline::merge(traces.take_streams())), filter, catalog,
+    print_events(std::make_unique<query::Watched>(timeline::merge(traces.take_streams())), filter, catalog,
                  arguments.options);
     return arguments.traces.exit_status(traces);
 }

@@ -1,4 +1,4 @@
-#include "export/report/report.hpp"
+#include "output/report/report.hpp"
 
 #include <unistd.h>
 
@@ -11,7 +11,7 @@ namespace braid::cli {
 
 Action define_report(CLI::App& parser) {
     const auto chosen = std::make_shared<SelectionArguments>();
-    const auto options = std::make_shared<exports::ReportOptions>();
+    const auto options = std::make_shared<output::ReportOptions>();
     parser.add_flag("--json", options->json, "Print one JSON object, with every row");
     add_number(parser, "--top", options->rows, 1, 1'000'000,
                "Print this many rows of each table (default: 10)");
@@ -21,13 +21,13 @@ Action define_report(CLI::App& parser) {
         options->colour = wants_colour(STDOUT_FILENO);
         timeline::Filter filter(chosen->filter);
         std::optional<Progress> progress(std::in_place, "events", false);
-        timeline::Traces traces = chosen->traces.open([options](const std::string& message) {
+        query::Traces traces = chosen->traces.open([options](const std::string& message) {
             print_warning(message);
             options->warnings.push_back(message);
         });
         SelectionArguments::check(filter, traces);
-        exports::Selection selection(traces.context(), traces.sources(), traces.take_streams(),
-                                     exports::Selection::Parts::per_machine, filter, chosen->range);
+        query::Selection selection(traces.context(), traces.sources(), traces.take_streams(),
+                                   query::Selection::Parts::per_machine, filter, chosen->range);
         const std::string report = make_report(selection, *options);
         progress.reset();
         write_standard_output(report);

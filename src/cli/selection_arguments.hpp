@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/trace_arguments.hpp"
-#include "export/range.hpp"
+#include "query/range.hpp"
 #include "timeline/filter.hpp"
 
 namespace braid::cli {
@@ -10,7 +10,7 @@ namespace braid::cli {
 struct SelectionArguments {
     TraceArguments traces;
     timeline::FilterOptions filter;
-    exports::Range range;
+    query::Range range;
 
     /// `end_option` is the name of the option that ends the range.
     void define(CLI::App& parser, const char* end_option = end_of_range) {
@@ -29,7 +29,7 @@ struct SelectionArguments {
         traces.define(parser);
     }
 
-    static void check(const timeline::Filter& chosen, timeline::Traces& opened) {
+    static void check(const timeline::Filter& chosen, query::Traces& opened) {
         for (const std::string& glob : chosen.check(opened.context().catalog)) {
             const std::string in_any_system = "*:" + glob;
             const bool lacks_system =

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "api/traces.hpp"
 #include "base/terminal.hpp"
 #include "cli/options.hpp"
+#include "query/traces.hpp"
 
 namespace braid::cli {
 
@@ -10,7 +10,7 @@ namespace braid::cli {
 struct TraceArguments {
     std::vector<std::string> paths;
     std::vector<std::string> offsets;
-    timeline::OpenOptions options;
+    formats::OpenOptions options;
     bool strict = false;
 
     void define(CLI::App& parser) {
@@ -27,11 +27,11 @@ struct TraceArguments {
         parser.add_flag("--strict", strict, "Exit with status 1 if a trace is damaged");
     }
 
-    timeline::Traces open(timeline::Warnings::Handler on_warning = print_warning) const {
+    query::Traces open(timeline::Warnings::Handler on_warning = print_warning) const {
         return {paths, offsets, options, std::move(on_warning)};
     }
 
-    int exit_status(timeline::Traces& traces) const {
+    int exit_status(query::Traces& traces) const {
         return strict && traces.context().warnings.found_damage();
     }
 };

@@ -3,11 +3,11 @@
 
 #include <csignal>
 
-#include "api/formats.hpp"
 #include "base/error.hpp"
 #include "base/output.hpp"
 #include "cli/commands.hpp"
 #include "cli/trace_arguments.hpp"
+#include "formats/registry.hpp"
 #include "timeline/merge.hpp"
 #include "view/server.hpp"
 
@@ -36,12 +36,12 @@ int run_view(const ViewArguments& arguments) {
     std::vector<std::string> paths = given.paths;
     std::vector<Descriptor> copies(paths.size());
     for (std::size_t index = 0; index < paths.size(); ++index) {
-        paths[index] = timeline::examine_input(paths[index], copies[index]).path;
+        paths[index] = formats::examine_input(paths[index], copies[index]).path;
     }
 
     view::Notices notices;
-    std::optional<timeline::Traces> indexed;
-    std::optional<timeline::Traces> browsed;
+    std::optional<query::Traces> indexed;
+    std::optional<query::Traces> browsed;
     indexed.emplace(paths, given.offsets, given.options, [&](const std::string& message) {
         print_warning(message);
         notices.add(message);

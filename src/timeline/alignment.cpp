@@ -38,7 +38,7 @@ Alignment bounded(Time bound, ClockId id, ClockMap map) {
 /// Relates a source to one that is already on the timeline.
 class ClockPair {
 public:
-    ClockPair(const SourceInfo& source, const SourceInfo& anchor)
+    ClockPair(const SourceClock& source, const SourceClock& anchor)
         : source_(source),
           anchor_(anchor),
           own_wall_(link_to(source.clock, ClockId::realtime)),
@@ -122,21 +122,21 @@ private:
         return result;
     }
 
-    const SourceInfo& source_;
-    const SourceInfo& anchor_;
+    const SourceClock& source_;
+    const SourceClock& anchor_;
     std::optional<ClockLink> own_wall_;
     std::optional<ClockLink> anchor_wall_;
     std::optional<bool> same_boot_;
     std::optional<bool> same_host_;
 };
 
-int knowledge(const SourceInfo& source) {
+int knowledge(const SourceClock& source) {
     const ClockInfo& clock = source.clock;
     const bool sampled = std::ranges::any_of(clock.links, [](auto& link) { return link.samples.size() > 1; });
     return sampled * 4 + (clock.id == ClockId::realtime) * 2 + (clock.id != ClockId::other);
 }
 
-Alignment unaligned(const SourceInfo& source, const SourceInfo& reference) {
+Alignment unaligned(const SourceClock& source, const SourceClock& reference) {
     const std::string& remedy = source.clock.remedy.empty() ? reference.clock.remedy : source.clock.remedy;
     return {.explanation = "no clock in common; its times are as recorded",
             .warning = "the alignment of " + source.path + " with " + reference.path +
@@ -152,7 +152,7 @@ std::string_view quality_name(Quality quality) {
     return names[static_cast<std::size_t>(quality)];
 }
 
-std::vector<Alignment> align_clocks(const std::vector<SourceInfo>& sources) {
+std::vector<Alignment> align_clocks(const std::vector<SourceClock>& sources) {
     std::vector<Alignment> results(sources.size());
     if (sources.empty()) return results;
     const auto reference =

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "timeline/source.hpp"
+#include "timeline/clock.hpp"
 
 namespace braid::timeline {
 
@@ -20,7 +20,13 @@ struct Alignment {
 
 std::string_view quality_name(Alignment::Quality quality);
 
+struct SourceClock {
+    /// For messages.
+    std::string path;
+    ClockInfo clock;
+};
+
 /// One for each source. The timeline takes the clock of the source that knows most about other clocks.
-std::vector<Alignment> align_clocks(const std::vector<SourceInfo>& sources);
+std::vector<Alignment> align_clocks(const std::vector<SourceClock>& sources);
 
 }  // namespace braid::timeline

@@ -3,7 +3,7 @@
 #include <array>
 #include <unordered_map>
 
-#include "timeline/source.hpp"
+#include "timeline/stream.hpp"
 
 namespace braid::timeline {
 

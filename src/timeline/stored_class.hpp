@@ -1,18 +1,18 @@
 #pragma once
 
-#include "timeline/source.hpp"
+#include "timeline/catalog.hpp"
 
 namespace braid::timeline {
 
 /// A class whose fields are all stored values, in this order.
 inline const EventClass* add_stored_class(
-    Context& context, std::string_view name, Role role,
+    Catalog& catalog, std::string_view name, Role role,
     std::initializer_list<std::pair<const char*, const Type*>> members) {
     std::vector<Field> fields;
     for (const auto& [member, type] : members) {
         fields.push_back(Field::stored(member, type, fields.size()));
     }
-    return context.catalog.add_class(std::string(name), std::move(fields), role);
+    return catalog.add_class(std::string(name), std::move(fields), role);
 }
 
 }  // namespace braid::timeline

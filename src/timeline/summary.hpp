@@ -1,6 +1,7 @@
 #pragma once
 
-#include "timeline/source.hpp"
+#include "timeline/catalog.hpp"
+#include "timeline/stream.hpp"
 
 namespace braid::timeline {
 

@@ -12,8 +12,8 @@ set_source_files_properties(page.cpp PROPERTIES OBJECT_DEPENDS "${bundle}/main.j
                             COMPILE_OPTIONS "-I${web};-I${bundle}" SKIP_UNITY_BUILD_INCLUSION ON)
 
 braid_add_module(view
-    SOURCES events.cpp indexer.cpp lane.cpp page.cpp picture.cpp search.cpp server.cpp session.cpp statistics.cpp store.cpp
-    LIBRARIES braid_analysis braid_export Threads::Threads ${CMAKE_DL_LIBS})
+    SOURCES events.cpp page.cpp picture.cpp search.cpp server.cpp session.cpp statistics.cpp
+    LIBRARIES braid_query braid_store braid_values Threads::Threads ${CMAKE_DL_LIBS})
 
 # The module lies at the same place, seen from the program, in the build tree and when installed.
 file(RELATIVE_PATH module_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/braid)

@@ -4,7 +4,7 @@
 #include <chrono>
 
 #include "base/error.hpp"
-#include "export/values.hpp"
+#include "output/values.hpp"
 #include "view/search.hpp"
 
 namespace braid::view {
@@ -42,7 +42,7 @@ void EventBrowser::consume(std::size_t count) {
 /// As `braid print` shows it, but text is left as it is.
 std::string_view EventBrowser::as_text(const timeline::Value& value) {
     if (value.kind() == timeline::Kind::text) return value.as_text();
-    const char* end = exports::put_value<exports::Notation::text>(buffer_, buffer_.begin(), value);
+    const char* end = output::put_value<output::Notation::text>(buffer_, buffer_.begin(), value);
     return {buffer_.begin(), end};
 }
 

@@ -1,14 +1,14 @@
 #pragma once
 
 #include "analysis/activity.hpp"
-#include "export/json.hpp"
-#include "export/output_buffer.hpp"
+#include "text/buffer.hpp"
+#include "text/json.hpp"
 #include "timeline/filter.hpp"
 #include "timeline/reader.hpp"
 
 namespace braid::view {
 
-using exports::Json;
+using timeline::Time;
 
 /// A stream, and the catalog that its events belong to.
 struct Timeline {
@@ -61,7 +61,7 @@ private:
 
     const timeline::Catalog& catalog_;
     timeline::Reader reader_;
-    exports::OutputBuffer buffer_;
+    TextBuffer buffer_;
     std::optional<std::pair<timeline::Time, timeline::Time>> range_;
     std::span<const timeline::Event> waiting_;
     std::uint64_t consumed_ = 0;

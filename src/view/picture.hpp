@@ -17,6 +17,7 @@ struct Window {
 /// A piece is its begin, end and count of items, then the number and the value of the item that stands for
 /// it: a match if it has one, or else its longest. A counter's piece has its last value, and then also its
 /// least and its most; its first piece is the reading that holds when the window begins.
-void draw_lane(const Lane& lane, const Window& window, const Matches& matches, std::vector<double>& out);
+void draw_lane(const store::Lane& lane, const Window& window, const Matches& matches,
+               std::vector<double>& out);
 
 }  // namespace braid::view

@@ -1,8 +1,10 @@
 #pragma once
 
-#include "view/index.hpp"
+#include "store/index.hpp"
 
 namespace braid::view {
+
+using timeline::Time;
 
 /// Whether `text` has `wanted` in it, in either case of ASCII's letters.
 bool contains(std::string_view text, std::string_view wanted);
@@ -12,11 +14,11 @@ class Matches {
 public:
     void add(std::uint32_t name);
 
-    bool has(const Item& item) const {
-        const std::uint32_t name = name_of(item.value);
-        return (bits_ & name_bit(name)) && name < names_.size() && names_[name];
+    bool has(const store::Item& item) const {
+        const std::uint32_t name = store::name_of(item.value);
+        return (bits_ & store::name_bit(name)) && name < names_.size() && names_[name];
     }
-    bool may_be_in(const Node& node) const { return (bits_ & node.labels.names) != 0; }
+    bool may_be_in(const store::Node& node) const { return (bits_ & node.labels.names) != 0; }
 
 private:
     std::vector<bool> names_;
@@ -27,10 +29,10 @@ private:
 /// text matches nothing.
 class Wanted {
 public:
-    Wanted(const Index& index, std::string_view text);
+    Wanted(const store::Index& index, std::string_view text);
 
-    const Matches& on(const Track& track) const {
-        return track.has_names() ? names_ : track.kind == TrackKind::schedule ? threads_ : none_;
+    const Matches& on(const store::Track& track) const {
+        return track.has_names() ? names_ : track.kind == store::TrackKind::schedule ? threads_ : none_;
     }
     std::uint64_t items() const { return items_; }
 
@@ -52,6 +54,7 @@ struct Place {
 };
 
 /// The nearest match after `start`, or before it. The search goes round at the end of the trace.
-std::optional<Place> find_match(const Index& index, const Wanted& wanted, const Place& start, bool backward);
+std::optional<Place> find_match(const store::Index& index, const Wanted& wanted, const Place& start,
+                                bool backward);
 
 }  // namespace braid::view

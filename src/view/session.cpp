@@ -5,8 +5,8 @@
 #include "base/error.hpp"
 #include "base/quantity.hpp"
 #include "base/terminal.hpp"
-#include "export/selection.hpp"
-#include "view/indexer.hpp"
+#include "query/selection.hpp"
+#include "store/indexer.hpp"
 #include "view/page.hpp"
 #include "view/picture.hpp"
 #include "view/statistics.hpp"
@@ -58,38 +58,38 @@ Time on_clock(Time origin, Time since) {
     return time;
 }
 
-std::optional<std::uint32_t> machine_of(const Index& index, const timeline::Event& event) {
+std::optional<std::uint32_t> machine_of(const store::Index& index, const timeline::Event& event) {
     const std::uint32_t number = event.event_class->index;
     return number < index.machines_of_classes.size() ? index.machines_of_classes[number] : std::nullopt;
 }
 
-void write_layout(Json& json, const Index& index) {
+void write_layout(Json& json, const store::Index& index) {
     json.key("hosts").list(index.hosts).key("threads").open('[');
     for (const analysis::Thread& thread : index.threads) {
         json.row(thread.pid, thread.tid, thread.name, thread.machine);
     }
     json.close(']').key("tracks").open('[');
-    for (const Track& track : index.tracks) {
+    for (const store::Track& track : index.tracks) {
         std::uint64_t items = 0;
         Time begin = index.end;
         Time end = index.begin;
-        for (const Lane& lane : track.lanes) {
-            for (const Node& node : lane.roots()) {
+        for (const store::Lane& lane : track.lanes) {
+            for (const store::Node& node : lane.roots()) {
                 items += node.count;
                 begin = std::min(begin, node.begin);
                 end = std::max(end, node.end);
             }
         }
-        json.row(track_kind_names[static_cast<std::size_t>(track.kind)], track.thread, track.cpu, track.name,
-                 track.lanes.size(), items, begin, end, track.machine);
+        json.row(store::track_kind_names[static_cast<std::size_t>(track.kind)], track.thread, track.cpu,
+                 track.name, track.lanes.size(), items, begin, end, track.machine);
     }
     json.close(']');
 }
 
-void write_subject(Json& json, const Subject& subject, const Index& index) {
+void write_subject(Json& json, const Subject& subject, const store::Index& index) {
     json.key("paths").list(subject.paths).key("sources").open('[');
     for (std::size_t number = 0; number < subject.sources.size(); ++number) {
-        const timeline::SourceInfo& source = subject.sources[number];
+        const formats::SourceInfo& source = subject.sources[number];
         const timeline::Alignment& alignment = subject.alignments[number];
         json.open('{').member("path", source.path).member("format", source.format);
         json.member("alignment", quality_name(alignment.quality)).member("bound", alignment.bound);
@@ -104,7 +104,7 @@ void write_subject(Json& json, const Subject& subject, const Index& index) {
         json.add(notice);
     }
     if (index.too_deep != 0) {
-        json.add("calls nest more than " + format_count(deepest_call) + " deep; the " +
+        json.add("calls nest more than " + format_count(store::deepest_call) + " deep; the " +
                  format_count(index.too_deep) + " below that are only in the event table");
     }
     json.close(']');
@@ -119,12 +119,12 @@ void Session::build_index(const std::stop_token& stop) {
     std::unique_lock lock(index_mutex_, std::defer_lock);
     try {
         timeline::Filter all({});
-        exports::Selection machines(*subject_.context, subject_.sources, std::move(subject_.streams),
-                                    exports::Selection::Parts::per_machine, all, {});
+        query::Selection machines(*subject_.context, subject_.sources, std::move(subject_.streams),
+                                  query::Selection::Parts::per_machine, all, {});
         lock.lock();
         index_.origin = machines.start();
-        Indexer indexer(subject_.context->catalog, index_);
-        for (exports::Selection::Part& machine : machines.parts()) {
+        store::Indexer indexer(subject_.context->catalog, index_);
+        for (query::Selection::Part& machine : machines.parts()) {
             indexer.begin_machine(machine.host);
             while (!stop.stop_requested()) {
                 lock.unlock();
@@ -192,7 +192,7 @@ std::string Session::draw(const Request& request) {
     const Wanted wanted(index_, text_of(request, "text"));
     std::vector<double> numbers;
     for (std::size_t next = 0; next + 1 < lanes.size(); next += 2) {
-        const Track& track = element(index_.tracks, lanes[next]);
+        const store::Track& track = element(index_.tracks, lanes[next]);
         draw_lane(element(track.lanes, lanes[next + 1]), window, wanted.on(track), numbers);
     }
     // The browser may be on another machine, behind a forwarded port.
@@ -214,7 +214,7 @@ std::string Session::search(const Request& request) {
         constexpr std::uint64_t last = ~std::uint64_t{0};
         Place start{number_of(request, "from") - 1, last};
         if (const auto after = parse_numbers(text_of(request, "after")); after.size() == 3) {
-            const Lane& lane = element(element(index_.tracks, after[0]).lanes, after[1]);
+            const store::Lane& lane = element(element(index_.tracks, after[0]).lanes, after[1]);
             start = {0, std::uint64_t(after[0]), std::uint64_t(after[1]), std::uint64_t(after[2])};
             if (start.number < lane.size()) start.time = lane.at(start.number).begin;
         }
@@ -228,7 +228,7 @@ std::string Session::search(const Request& request) {
 std::string Session::sum_up(const Request& request) {
     const auto [from, to] = range_of(request);
     const std::shared_lock lock(index_mutex_);
-    std::vector<const Track*> tracks;
+    std::vector<const store::Track*> tracks;
     for (const std::int64_t track : parse_numbers(request.body)) {
         tracks.push_back(&element(index_.tracks, track));
     }
@@ -251,9 +251,9 @@ Setting Session::setting() {
         if (schedule == index_.schedules.end() || __builtin_sub_overflow(event.time, index_.origin, &time))
             return std::nullopt;
         // A switch belongs to the thread that leaves.
-        const Cursor cursor(schedule->second->lanes.front(), time, time);
+        const store::Cursor cursor(schedule->second->lanes.front(), time, time);
         if (!cursor.get() || cursor.get()->begin == time) return std::nullopt;
-        return index_.threads[name_of(cursor.get()->value)];
+        return index_.threads[store::name_of(cursor.get()->value)];
     };
     const auto host = [this](const timeline::Event& event) -> std::optional<std::string> {
         const std::shared_lock lock(index_mutex_);
@@ -266,26 +266,26 @@ Setting Session::setting() {
 
 std::string Session::show_item(const Request& request) {
     std::shared_lock lock(index_mutex_);
-    const Track& track = element(index_.tracks, number_of(request, "track"));
-    const Lane& lane = element(track.lanes, number_of(request, "lane"));
+    const store::Track& track = element(index_.tracks, number_of(request, "track"));
+    const store::Lane& lane = element(track.lanes, number_of(request, "lane"));
     const std::uint64_t number = number_of(request, "number");
     if (number >= lane.size()) throw UsageError("the trace has no such item");
-    const Item item = lane.at(number);
-    const TrackKind kind = track.kind;
+    const store::Item item = lane.at(number);
+    const store::TrackKind kind = track.kind;
     const std::string host = index_.hosts[track.machine];
     lock.unlock();
     const Setting around = setting();
 
     Json json;
     json.open('{').member("begin", item.begin).member("end", item.end).member("duration", item.duration());
-    if (kind != TrackKind::counter) json.member("label", item.value);
-    if (kind == TrackKind::state && item.first != 0) json.member("cpu", item.first - 1);
-    if (kind == TrackKind::state && item.second != 0) json.member("waker", item.second - 1);
+    if (kind != store::TrackKind::counter) json.member("label", item.value);
+    if (kind == store::TrackKind::state && item.first != 0) json.member("cpu", item.first - 1);
+    if (kind == store::TrackKind::state && item.second != 0) json.member("waker", item.second - 1);
     json.key("events").open('[');
-    if (kind != TrackKind::state && kind != TrackKind::schedule) {
+    if (kind != store::TrackKind::state && kind != store::TrackKind::schedule) {
         const std::lock_guard browsing(browser_mutex_);
         browser().write_one(json, on_clock(around.origin, item.begin), item.first, host, around);
-        if (kind <= TrackKind::async && (item.value & unfinished) == 0)
+        if (kind <= store::TrackKind::async && (item.value & store::unfinished) == 0)
             browser().write_one(json, on_clock(around.origin, item.end), item.second, host, around);
     }
     return json.close(']').close('}').take();

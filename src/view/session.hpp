@@ -4,10 +4,11 @@
 #include <shared_mutex>
 #include <thread>
 
+#include "formats/source.hpp"
+#include "store/index.hpp"
 #include "timeline/alignment.hpp"
 #include "view/events.hpp"
 #include "view/http.hpp"
-#include "view/index.hpp"
 
 namespace braid::view {
 
@@ -30,10 +31,10 @@ private:
 
 struct Subject {
     std::vector<std::string> paths;
-    std::vector<timeline::SourceInfo> sources;
+    std::vector<formats::SourceInfo> sources;
     std::vector<timeline::Alignment> alignments;
     const Notices* notices = nullptr;
-    timeline::Context* context = nullptr;
+    formats::Context* context = nullptr;
     /// One for each source.
     timeline::Streams streams;
     /// Opens the same traces again, when fields are first asked for.
@@ -63,7 +64,7 @@ private:
     Subject subject_;
     /// Guards the three that follow.
     std::shared_mutex index_mutex_;
-    Index index_;
+    store::Index index_;
     bool is_indexed_ = false;
     std::string failure_;
     std::mutex browser_mutex_;

@@ -2,12 +2,10 @@
 
 #include <algorithm>
 
-#include "view/call_tree.hpp"
+#include "store/call_tree.hpp"
 
 namespace braid::view {
 namespace {
-
-using exports::Json;
 
 /// A flame graph is sent with about this many frames at most. The page shows the rest as one in each parent.
 constexpr std::size_t most_frames = 20'000;
@@ -26,7 +24,7 @@ Element& grown_to(std::vector<Element>& elements, std::size_t index) {
 }
 
 /// Rows of parent, name, weight and weight without children. The weights given include children.
-void write_flame(Json& json, const std::vector<Frame>& frames, std::vector<std::uint64_t> weights) {
+void write_flame(Json& json, const std::vector<store::Frame>& frames, std::vector<std::uint64_t> weights) {
     weights.resize(frames.size());
     std::vector<std::uint64_t> below(frames.size());
     for (std::size_t frame = 1; frame < frames.size(); ++frame) {
@@ -54,12 +52,12 @@ void write_flame(Json& json, const std::vector<Frame>& frames, std::vector<std::
 
 class Statistics {
 public:
-    Statistics(const Index& index, Time from, Time to) : index_(index), from_(from), to_(to) {}
+    Statistics(const store::Index& index, Time from, Time to) : index_(index), from_(from), to_(to) {}
 
-    void add(const Track& track) {
-        if (track.kind == TrackKind::spans) return add_stack(track, span_flame_);
-        if (track.kind == TrackKind::decoded) return add_stack(track, decoded_flame_);
-        for (const Lane& lane : track.lanes) {
+    void add(const store::Track& track) {
+        if (track.kind == store::TrackKind::spans) return add_stack(track, span_flame_);
+        if (track.kind == store::TrackKind::decoded) return add_stack(track, decoded_flame_);
+        for (const store::Lane& lane : track.lanes) {
             if (lane.is_numeric()) {
                 add_counter(track, lane);
             } else {
@@ -71,7 +69,7 @@ public:
     void write(Json& json) {
         json.open('{').key("tables").open('{');
         for (std::size_t kind = 0; kind < tables_.size(); ++kind) {
-            json.key(track_kind_names[kind]).open('[');
+            json.key(store::track_kind_names[kind]).open('[');
             for (std::size_t name = 0; name < tables_[kind].size(); ++name) {
                 const Totals& totals = tables_[kind][name];
                 if (totals.count != 0)
@@ -96,42 +94,44 @@ public:
 
 private:
     struct Flame {
-        TrackKind kind;
-        std::vector<Frame> frames{Frame()};
-        CallTree tree{frames};
+        store::TrackKind kind;
+        std::vector<store::Frame> frames{store::Frame()};
+        store::CallTree tree{frames};
         std::vector<std::uint64_t> weights;
     };
 
-    std::uint64_t time_inside(const Item& item) const {
+    std::uint64_t time_inside(const store::Item& item) const {
         return std::min(item.end, to_) - std::max(item.begin, from_);
     }
 
-    Totals& count(TrackKind kind, const Item& item) {
-        Totals& totals = grown_to(tables_[static_cast<std::size_t>(kind)], name_of(item.value));
+    Totals& count(store::TrackKind kind, const store::Item& item) {
+        Totals& totals = grown_to(tables_[static_cast<std::size_t>(kind)], store::name_of(item.value));
         ++totals.count;
-        totals.total += kind == TrackKind::loss ? item.second : time_inside(item);
+        totals.total += kind == store::TrackKind::loss ? item.second : time_inside(item);
         totals.longest = std::max(totals.longest, time_inside(item));
         return totals;
     }
 
-    void add_items(TrackKind kind, const Lane& lane) {
-        for (Cursor cursor(lane, from_, to_); const Item* item = cursor.get(); cursor.advance()) {
+    void add_items(store::TrackKind kind, const store::Lane& lane) {
+        for (store::Cursor cursor(lane, from_, to_); const store::Item* item = cursor.get();
+             cursor.advance()) {
             count(kind, *item);
-            if (kind == TrackKind::samples) ++grown_to(sample_weights_, item->second);
+            if (kind == store::TrackKind::samples) ++grown_to(sample_weights_, item->second);
         }
     }
 
-    void add_counter(const Track& track, const Lane& lane) {
-        Node node;
-        for (Cursor cursor(lane, from_, to_); const Item* item = cursor.get(); cursor.advance()) {
-            node.add(Node::of(*item, true), true);
+    void add_counter(const store::Track& track, const store::Lane& lane) {
+        store::Node node;
+        for (store::Cursor cursor(lane, from_, to_); const store::Item* item = cursor.get();
+             cursor.advance()) {
+            node.add(store::Node::of(*item, true), true);
         }
         if (node.count != 0) counters_.emplace_back(track.name, node);
     }
 
-    void add_stack(const Track& track, Flame& flame) {
+    void add_stack(const store::Track& track, Flame& flame) {
         cursors_.clear();
-        for (const Lane& lane : track.lanes) {
+        for (const store::Lane& lane : track.lanes) {
             cursors_.emplace_back(lane, from_, to_);
         }
         // While indexing goes on, deeper lanes have spans whose parents have not ended yet.
@@ -142,14 +142,15 @@ private:
 
     /// Takes the spans at `depth` that end by the end of `parent`, and returns the time of those inside it.
     std::uint64_t add_children(Flame& flame, std::size_t depth, std::uint32_t parent_frame,
-                               const Item& parent) {
+                               const store::Item& parent) {
         if (depth == cursors_.size()) return 0;
         std::uint64_t sum = 0;
-        for (Cursor& cursor = cursors_[depth]; cursor.get() && cursor.get()->end <= parent.end;
+        for (store::Cursor& cursor = cursors_[depth]; cursor.get() && cursor.get()->end <= parent.end;
              cursor.advance()) {
-            const Item& span = *cursor.get();
+            const store::Item& span = *cursor.get();
             const bool is_inside = span.begin >= parent.begin;
-            const std::uint32_t frame = flame.tree.child(is_inside ? parent_frame : 0, name_of(span.value));
+            const std::uint32_t frame =
+                flame.tree.child(is_inside ? parent_frame : 0, store::name_of(span.value));
             const std::uint64_t time = time_inside(span);
             const std::uint64_t below = add_children(flame, depth + 1, frame, span);
             count(flame.kind, span).self += time - std::min(time, below);
@@ -159,24 +160,24 @@ private:
         return sum;
     }
 
-    const Index& index_;
+    const store::Index& index_;
     Time from_;
     Time to_;
     /// For each kind of track but counters, by name.
-    std::array<std::vector<Totals>, track_kind_names.size() - 1> tables_;
-    std::vector<std::pair<std::uint32_t, Node>> counters_;
-    std::vector<Cursor> cursors_;
-    Flame span_flame_{TrackKind::spans};
-    Flame decoded_flame_{TrackKind::decoded};
+    std::array<std::vector<Totals>, store::track_kind_names.size() - 1> tables_;
+    std::vector<std::pair<std::uint32_t, store::Node>> counters_;
+    std::vector<store::Cursor> cursors_;
+    Flame span_flame_{store::TrackKind::spans};
+    Flame decoded_flame_{store::TrackKind::decoded};
     std::vector<std::uint64_t> sample_weights_;
 };
 
 }  // namespace
 
-void write_statistics(Json& json, const Index& index, std::span<const Track* const> tracks, Time from,
-                      Time to) {
+void write_statistics(Json& json, const store::Index& index, std::span<const store::Track* const> tracks,
+                      Time from, Time to) {
     Statistics statistics(index, from, to);
-    for (const Track* track : tracks) {
+    for (const store::Track* track : tracks) {
         statistics.add(*track);
     }
     statistics.write(json);

@@ -1,2 +1,2 @@
-braid_add_test(export SOURCES print_test.cpp LIBRARIES braid_export)
+braid_add_test(export SOURCES print_test.cpp LIBRARIES braid_print)
 add_dependencies(test-export braid)

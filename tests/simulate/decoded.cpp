@@ -2,32 +2,33 @@
 
 #include <sstream>
 
-#include "flow/reader.hpp"
+#include "execution/reader.hpp"
 #include "formats/perf/open.hpp"
 #include "simulate/simulation.hpp"
 
 namespace braid::test {
 
-ByThread<flow::Step> decode_steps(const std::string& path, std::vector<std::string>* warnings) {
-    timeline::Context context{{}, timeline::Warnings([&](const std::string& message) {
-                                  if (warnings) return warnings->push_back(message);
-                                  ADD_FAILURE() << message;
-                              })};
-    const timeline::Source source = perf::open_calls(path, context).value();
-    ByThread<flow::Step> steps;
+ByThread<execution::Step> decode_steps(const std::string& path, std::vector<std::string>* warnings) {
+    formats::Context context{{}, timeline::Warnings([&](const std::string& message) {
+                                 if (warnings) return warnings->push_back(message);
+                                 ADD_FAILURE() << message;
+                             })};
+    const formats::Source source = perf::open_calls(path, context).value();
+    ByThread<execution::Step> steps;
     if (!source.info.instructions) return steps;
-    flow::Reader reader(*source.info.instructions, flow::Order::by_thread);
-    for (flow::Stretch stretch; !(stretch = reader.next()).steps.empty();) {
-        std::vector<flow::Step>& list = steps[stretch.owner.thread->tid];
+    execution::Reader reader(*source.info.instructions, execution::Order::by_thread);
+    for (execution::Stretch stretch; !(stretch = reader.next()).steps.empty();) {
+        std::vector<execution::Step>& list = steps[stretch.owner.thread->tid];
         list.insert(list.end(), stretch.steps.begin(), stretch.steps.end());
     }
     return steps;
 }
 
-void expect_exact_path(const std::vector<flow::Step>& steps, const std::vector<std::uint64_t>& executed) {
+void expect_exact_path(const std::vector<execution::Step>& steps,
+                       const std::vector<std::uint64_t>& executed) {
     std::size_t done = 0;
-    for (const flow::Step& step : steps) {
-        if (step.kind != flow::Step::Kind::run) continue;
+    for (const execution::Step& step : steps) {
+        if (step.kind != execution::Step::Kind::run) continue;
         const std::size_t end = done + step.count;
         if (step.count == 0 || end > executed.size() || executed[done] != step.start ||
             executed[end - 1] != step.end - step.size ||
@@ -40,7 +41,7 @@ void expect_exact_path(const std::vector<flow::Step>& steps, const std::vector<s
     EXPECT_EQ(done, executed.size());
 }
 
-void expect_same_branches_as_perf(const std::string& path, const ByThread<flow::Step>& steps) {
+void expect_same_branches_as_perf(const std::string& path, const ByThread<execution::Step>& steps) {
     const Outcome script = run({"perf", "script", "-i", path, "--itrace=b", "-F", "tid,ip,addr"});
     ASSERT_EQ(script.status, 0) << script.errors;
     ByThread<Branch> expected;
@@ -55,12 +56,12 @@ void expect_same_branches_as_perf(const std::string& path, const ByThread<flow::
     for (const auto& [thread, list] : steps) {
         std::vector<Branch> branches;
         for (std::size_t index = 1; index < list.size(); ++index) {
-            const flow::Step& last = list[index - 1];
+            const execution::Step& last = list[index - 1];
             // For CoreSight, perf does not give the target of a branch that an interrupt follows.
             const bool has_target =
-                list[index].kind == last.kind ||
-                (last.set == flow::InstructionSet::x86_64 && list[index].kind == flow::Step::Kind::exception);
-            if (last.kind == flow::Step::Kind::run && last.branches() && has_target)
+                list[index].kind == last.kind || (last.set == execution::InstructionSet::x86_64 &&
+                                                  list[index].kind == execution::Step::Kind::exception);
+            if (last.kind == execution::Step::Kind::run && last.branches() && has_target)
                 branches.emplace_back(last.end - last.size, list[index].start);
         }
         EXPECT_GT(branches.size(), 1000U);

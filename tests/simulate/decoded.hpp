@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "flow/step.hpp"
+#include "execution/step.hpp"
 
 namespace braid::test {
 
@@ -12,13 +12,13 @@ using ByThread = std::map<std::int64_t, std::vector<Item>>;
 using Branch = std::pair<std::uint64_t, std::uint64_t>;
 
 /// What braid decodes from a perf.data. Any warning is added to `warnings`, or else fails the test.
-ByThread<flow::Step> decode_steps(const std::string& path, std::vector<std::string>* warnings = nullptr);
+ByThread<execution::Step> decode_steps(const std::string& path, std::vector<std::string>* warnings = nullptr);
 
 /// Checks that the runs among `steps` are exactly the instructions at `executed`.
-void expect_exact_path(const std::vector<flow::Step>& steps, const std::vector<std::uint64_t>& executed);
+void expect_exact_path(const std::vector<execution::Step>& steps, const std::vector<std::uint64_t>& executed);
 
 /// Checks that `perf script` finds the same taken branches, apart from those where tracing stops or starts.
-void expect_same_branches_as_perf(const std::string& path, const ByThread<flow::Step>& steps);
+void expect_same_branches_as_perf(const std::string& path, const ByThread<execution::Step>& steps);
 
 struct CallSeen {
     std::string function;  ///< Without scope or parameters

@@ -21,7 +21,7 @@ ByThread<std::uint64_t> executed_by(const simulate::Execution& execution) {
     return addresses;
 }
 
-void expect_exact_paths(ByThread<flow::Step> steps, const simulate::Execution& execution) {
+void expect_exact_paths(ByThread<execution::Step> steps, const simulate::Execution& execution) {
     EXPECT_EQ(steps.size(), execution.threads.size());
     for (const auto& [thread, addresses] : executed_by(execution)) {
         expect_exact_path(steps[thread], addresses);
@@ -29,10 +29,10 @@ void expect_exact_paths(ByThread<flow::Step> steps, const simulate::Execution& e
 }
 
 /// Takes each context ID as a thread.
-ByThread<flow::Step> steps_from(const CApi& api, const std::string& folder) {
+ByThread<execution::Step> steps_from(const CApi& api, const std::string& folder) {
     const snapshot::Snapshot snapshot = snapshot::read_snapshot(folder);
-    std::map<unsigned, std::vector<flow::Step>*> lists;
-    ByThread<flow::Step> steps;
+    std::map<unsigned, std::vector<execution::Step>*> lists;
+    ByThread<execution::Step> steps;
     for (const auto& [type, source, values] : observe(api, snapshot, snapshot.buffers.at(0), {})) {
         if (type == OCSD_GEN_TRC_ELEM_PE_CONTEXT) lists[source] = &steps[std::int64_t(values[0])];
         if (type != OCSD_GEN_TRC_ELEM_INSTR_RANGE) continue;
@@ -66,7 +66,7 @@ TEST_P(Simulated, DecodersRecoverWhatRan) {
         SCOPED_TRACE("OpenCSD");
         expect_exact_paths(steps_from(CApi::opencsd(), simulation / "snapshot"), simulation.execution);
     }
-    const ByThread<flow::Step> steps = decode_steps(simulation / "perf.data");
+    const ByThread<execution::Step> steps = decode_steps(simulation / "perf.data");
     expect_exact_paths(steps, simulation.execution);
     if (GetParam().perf_can_decode()) expect_same_branches_as_perf(simulation / "perf.data", steps);
 

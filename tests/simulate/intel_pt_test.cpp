@@ -5,13 +5,13 @@
 namespace braid::test {
 namespace {
 
-std::ptrdiff_t count_steps(const std::vector<flow::Step>& steps, flow::Step::Kind kind) {
-    return std::ranges::count(steps, kind, &flow::Step::kind);
+std::ptrdiff_t count_steps(const std::vector<execution::Step>& steps, execution::Step::Kind kind) {
+    return std::ranges::count(steps, kind, &execution::Step::kind);
 }
 
 // One test, since stepping through the program is most of its time.
 TEST(IntelPt, FollowsARealProgram) {
-    using Kind = flow::Step::Kind;
+    using Kind = execution::Step::Kind;
     const NativeRun native(build_path("tests/simulate/native-throws"));
     const TemporaryFolder folder;
     const std::string path = folder / "perf.data";
@@ -19,13 +19,13 @@ TEST(IntelPt, FollowsARealProgram) {
         SCOPED_TRACE(what);
         write_intel_pt(path, native, options);
         std::vector<std::string> warnings;
-        ByThread<flow::Step> steps = decode_steps(path, &warnings);
+        ByThread<execution::Step> steps = decode_steps(path, &warnings);
         EXPECT_EQ(warnings.size(), options.traces_kernel ? 1U : 0U);
         EXPECT_EQ(steps.size(), options.runs);
         for (const auto& [thread, list] : steps) {
             expect_exact_path(list, native.addresses);
             EXPECT_EQ(count_steps(list, Kind::lost), 0);
-            EXPECT_TRUE(std::ranges::is_sorted(list, {}, &flow::Step::time));
+            EXPECT_TRUE(std::ranges::is_sorted(list, {}, &execution::Step::time));
         }
         return steps;
     };
@@ -41,7 +41,7 @@ TEST(IntelPt, FollowsARealProgram) {
     decode_exactly("several segments", {.runs = 24});
     EXPECT_GT(read_file(path).size(), 300U << 10);
 
-    const ByThread<flow::Step> steps = decode_exactly("per CPU", {});
+    const ByThread<execution::Step> steps = decode_exactly("per CPU", {});
     expect_same_branches_as_perf(path, steps);
     // The encoder starts a little after a millisecond, and takes a nanosecond for each instruction.
     EXPECT_NEAR(steps.at(100).back().time, 1'000'000 + native.addresses.size(), 1000);
@@ -56,14 +56,14 @@ TEST(IntelPt, FollowsARealProgram) {
     damaged.replace(damaged.size() / 2, 32, 32, '\xd9');
     write_file(path, damaged);
     std::vector<std::string> warnings;
-    const std::vector<flow::Step> salvaged = decode_steps(path, &warnings)[100];
+    const std::vector<execution::Step> salvaged = decode_steps(path, &warnings)[100];
     EXPECT_THAT(warnings,
                 testing::ElementsAre(testing::HasSubstr("skipped to the next synchronisation point")));
     EXPECT_GT(count_steps(salvaged, Kind::run), count_steps(steps.at(100), Kind::run) * 3 / 4);
 
     write_intel_pt(path, native, {.overflow_at = 20'000});
-    const std::vector<flow::Step> all = decode_steps(path)[100];
-    const auto gap = std::ranges::find(all, Kind::lost, &flow::Step::kind);
+    const std::vector<execution::Step> all = decode_steps(path)[100];
+    const auto gap = std::ranges::find(all, Kind::lost, &execution::Step::kind);
     expect_exact_path({gap, all.end()}, {native.addresses.begin() + 21'000, native.addresses.end()});
 }
 

@@ -1,1 +1,1 @@
-braid_add_test(symbols SOURCES symbols_test.cpp LIBRARIES braid_listing)
+braid_add_test(symbols SOURCES symbols_test.cpp LIBRARIES braid_disassembly)

@@ -1,4 +1,4 @@
-braid_add_test(view SOURCES index_test.cpp session_test.cpp LIBRARIES braid_view braid_api braid_test_recording nlohmann_json::nlohmann_json)
+braid_add_test(view SOURCES index_test.cpp session_test.cpp LIBRARIES braid_view braid_query braid_test_recording nlohmann_json::nlohmann_json)
 add_dependencies(test-view braid)
 
 # Once is enough: under the sanitizers, session_test.cpp asks what the page asks.

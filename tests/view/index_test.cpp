@@ -9,6 +9,8 @@
 // The tree of summaries, against a plain list of the same items.
 
 namespace braid::view {
+
+using namespace store;
 namespace {
 
 constexpr std::uint32_t rare_name = 99;
@@ -27,7 +29,7 @@ protected:
             const std::uint32_t name = random_() % 1500 == 0 ? rare_name : random_() % rare_name;
             items_.push_back(
                 {begin, time, make_label(name, random_() % 16), random_() % 2, random_() % 2 * random_()});
-            lane_.append(items_.back(), index_.store);
+            lane_.append(items_.back(), index_.segments);
         }
     }
 
@@ -119,11 +121,11 @@ TEST_P(RandomLane, SearchVisitsEveryMatchInOrderAndGoesRound) {
 INSTANTIATE_TEST_SUITE_P(View, RandomLane, testing::Bool());
 
 TEST(CounterLane, KeepsSpikesAndTheReadingBeforeTheWindow) {
-    Store store;
+    Segments segments;
     Lane lane(true);
     for (Time time = 0; time < 10'000; ++time) {
         const double value = time == 7000 ? 1e9 : time == 7001 ? std::nan("") : -0.5 * time;
-        lane.append({10 * time, 10 * time, std::bit_cast<std::uint64_t>(value)}, store);
+        lane.append({10 * time, 10 * time, std::bit_cast<std::uint64_t>(value)}, segments);
     }
     std::vector<double> out;
     draw_lane(lane, {51'201, 51'209, 0}, {}, out);
@@ -135,14 +137,14 @@ TEST(CounterLane, KeepsSpikesAndTheReadingBeforeTheWindow) {
 
 TEST(IndexStore, GoesOnInAFileOrSaysWhyNot) {
     const test::TemporaryFolder folder;
-    Store store(0);
+    Segments segments(0);
     setenv("TMPDIR", (folder / "missing").c_str(), 1);
-    EXPECT_THAT([&] { store.keep("x", 1); },
+    EXPECT_THAT([&] { segments.keep("x", 1); },
                 testing::ThrowsMessage<Error>(testing::HasSubstr("missing (TMPDIR)")));
     unsetenv("TMPDIR");
     std::vector<const void*> copies;
     for (char letter = 'a'; letter < 'u'; ++letter) {
-        copies.push_back(store.keep(std::string(1 << 20, letter).data(), 1 << 20));
+        copies.push_back(segments.keep(std::string(1 << 20, letter).data(), 1 << 20));
     }
     for (char letter = 'a'; const void* copy : copies) {
         EXPECT_TRUE(std::string_view(static_cast<const char*>(copy), 1 << 20) ==

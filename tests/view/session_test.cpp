@@ -4,12 +4,14 @@
 
 #include <nlohmann/json.hpp>
 
-#include "api/traces.hpp"
+#include "query/traces.hpp"
 #include "support/ctf_sample.hpp"
 #include "support/recording.hpp"
 #include "timeline/merge.hpp"
 
 namespace braid::view {
+
+using namespace store;
 namespace {
 
 using nlohmann::json;
@@ -55,12 +57,12 @@ public:
     json state;
 
 private:
-    static Timeline take(timeline::Traces& traces) {
+    static Timeline take(query::Traces& traces) {
         return {&traces.context().catalog, timeline::merge(traces.take_streams())};
     }
 
-    timeline::Traces indexed_;
-    timeline::Traces browsed_;
+    query::Traces indexed_;
+    query::Traces browsed_;
     Notices notices_;
     Session session_;
 };

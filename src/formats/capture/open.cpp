@@ -8,8 +8,8 @@
 #include "base/error.hpp"
 #include "base/folder.hpp"
 #include "base/text.hpp"
-#include "flow/call_events.hpp"
-#include "flow/etm_trace.hpp"
+#include "execution/call_events.hpp"
+#include "execution/etm_trace.hpp"
 #include "formats/capture/capture.hpp"
 #include "formats/perf/open.hpp"
 #include "formats/snapshot/ini.hpp"
@@ -30,7 +30,7 @@ mode_t kind_of_file(const std::string& path) {
     return stat(path.c_str(), &status) == 0 ? status.st_mode & S_IFMT : 0;
 }
 
-bool is_snapshot(const timeline::Input& input) {
+bool is_snapshot(const formats::Input& input) {
     if (!input.is_folder) {
         return to_lower(input.path).ends_with(".ini") &&
                to_lower(input.head).find("snapshot") != std::string::npos;
@@ -40,7 +40,7 @@ bool is_snapshot(const timeline::Input& input) {
     });
 }
 
-void map_images(const Images& images, flow::Machine& machine) {
+void map_images(const Images& images, execution::Machine& machine) {
     // Where they overlap, the first wins.
     for (const Images::Program& program : std::views::reverse(images.programs())) {
         const std::unique_ptr<char, decltype(&std::free)> path(
@@ -58,7 +58,7 @@ void map_images(const Images& images, flow::Machine& machine) {
 
 }  // namespace
 
-std::shared_ptr<flow::Trace> open_perf_data(const Options& options, timeline::Context& context) {
+std::shared_ptr<execution::Trace> open_perf_data(const Options& options, formats::Context& context) {
     std::string path = options.capture;
     if (kind_of_file(path) == S_IFDIR) path = record::data_folder(path);
     if (kind_of_file(path + "/etm.data") == S_IFREG) path = join_path(path, "etm.data");
@@ -66,7 +66,7 @@ std::shared_ptr<flow::Trace> open_perf_data(const Options& options, timeline::Co
         if (kind_of_file(path + "/events") != S_IFDIR) return nullptr;
         throw Error(path + " has no etm.data; record with 'braid record --etm'");
     }
-    const std::optional<timeline::Source> source = perf::open_calls(path, context);
+    const std::optional<formats::Source> source = perf::open_calls(path, context);
     if (!source) return nullptr;
     if (!options.protocols.empty() || !options.core.empty() || !options.framing.empty() ||
         !options.registers.empty() || !options.buffer.empty()) {
@@ -85,17 +85,18 @@ std::shared_ptr<flow::Trace> open_perf_data(const Options& options, timeline::Co
     return source->info.instructions;
 }
 
-std::shared_ptr<flow::Trace> open_capture(const Options& options, timeline::Warnings& warnings) {
+std::shared_ptr<execution::Trace> open_capture(const Options& options, timeline::Warnings& warnings) {
     const auto held = std::make_shared<HeldCapture>(options);
-    auto machine = std::make_shared<flow::Machine>(options.capture, symbols::SearchOptions(), warnings);
+    auto machine = std::make_shared<execution::Machine>(options.capture, symbols::SearchOptions(), warnings);
     map_images(held->capture.images(), *machine);
     if (held->capture.is_incomplete()) warnings.damage(options.capture, 0, "some of its trace is left out");
 
-    flow::EtmCapture capture{.owner = held};
+    execution::EtmCapture capture{.owner = held};
     std::int32_t core_count = 0;
     for (Buffer& buffer : held->capture.buffers()) {
-        flow::EtmSlice slice{.sink = capture.sinks.size()};
-        flow::EtmSink& sink = capture.sinks.emplace_back(flow::EtmSink{buffer.name, buffer.layout.framing});
+        execution::EtmSlice slice{.sink = capture.sinks.size()};
+        execution::EtmSink& sink =
+            capture.sinks.emplace_back(execution::EtmSink{buffer.name, buffer.layout.framing});
         for (const coresight::Source& source : buffer.layout.sources) {
             const std::size_t index = sink.units.size();
             const bool is_core = source.config.protocol <= coresight::Protocol::ete;
@@ -116,10 +117,10 @@ std::shared_ptr<flow::Trace> open_capture(const Options& options, timeline::Warn
         }
         capture.slices.push_back(std::move(slice));
     }
-    return std::make_shared<flow::EtmTrace>(std::move(machine), std::move(capture));
+    return std::make_shared<execution::EtmTrace>(std::move(machine), std::move(capture));
 }
 
-std::vector<timeline::Source> open_snapshot(const timeline::Input& input, timeline::Context& context) {
+std::vector<formats::Source> open_snapshot(const formats::Input& input, formats::Context& context) {
     if (!is_snapshot(input)) return {};
     if (!context.options.calls)
         throw UsageError(input.name + " holds nothing but what --no-calls leaves out");
@@ -127,16 +128,16 @@ std::vector<timeline::Source> open_snapshot(const timeline::Input& input, timeli
                           .sysroot = context.options.sysroot,
                           .images = context.options.images,
                           .warn = [&context](const std::string& message) { context.warnings.note(message); }};
-    std::vector<timeline::Source> sources(1);
-    timeline::SourceInfo& info = sources[0].info;
+    std::vector<formats::Source> sources(1);
+    formats::SourceInfo& info = sources[0].info;
     info.path = input.name;
     info.format = "CoreSight snapshot";
     info.instructions = open_capture(options, context.warnings);
     info.clock.description = info.instructions->has_times()
                                  ? "the trace's timestamps, a nanosecond for each tick"
                                  : "a nanosecond for each instruction";
-    info.details.emplace_back("instruction_trace", flow::describe(*info.instructions));
-    sources[0].events = flow::call_events(info.instructions, context);
+    info.details.emplace_back("instruction_trace", execution::describe(*info.instructions));
+    sources[0].events = execution::call_events(info.instructions, context.catalog);
     return sources;
 }
 

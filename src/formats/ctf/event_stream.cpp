@@ -14,7 +14,7 @@ using timeline::Time;
 class EventStream final : public timeline::Stream {
 public:
     EventStream(std::shared_ptr<const TraceData> trace, std::vector<const NamedBytes*> files,
-                std::size_t batch_capacity, timeline::Context& context)
+                std::size_t batch_capacity, formats::Context& context)
         : trace_(std::move(trace)),
           files_(std::move(files)),
           context_(context),
@@ -346,7 +346,7 @@ private:
 
     std::shared_ptr<const TraceData> trace_;
     std::vector<const NamedBytes*> files_;
-    timeline::Context& context_;
+    formats::Context& context_;
     PacketReader packets_;
     std::uint64_t* registers_;
     Progress progress_;
@@ -366,7 +366,7 @@ private:
 
 std::unique_ptr<timeline::Stream> read_events(std::shared_ptr<const TraceData> trace,
                                               std::vector<const NamedBytes*> files,
-                                              std::size_t batch_capacity, timeline::Context& context) {
+                                              std::size_t batch_capacity, formats::Context& context) {
     return std::make_unique<EventStream>(std::move(trace), std::move(files), batch_capacity, context);
 }
 

@@ -16,6 +16,6 @@ struct TraceData {
 /// The events of one stream, which goes on from each of `files` to the next.
 std::unique_ptr<timeline::Stream> read_events(std::shared_ptr<const TraceData> trace,
                                               std::vector<const NamedBytes*> files,
-                                              std::size_t batch_capacity, timeline::Context& context);
+                                              std::size_t batch_capacity, formats::Context& context);
 
 }  // namespace braid::ctf

@@ -16,10 +16,10 @@ struct FoundTrace {
 };
 
 struct FolderSearch {
-    timeline::Context& context;
-    timeline::Opener open_other;
+    formats::Context& context;
+    formats::Opener open_other;
     std::vector<std::string> folders;
-    std::vector<timeline::Source> others;
+    std::vector<formats::Source> others;
     /// The file and its problem. Among several traces, one that cannot be read does not hide the others.
     std::vector<std::pair<std::string, std::string>> failures;
 
@@ -41,7 +41,7 @@ struct FolderSearch {
 
     bool take_other(const FolderEntry& entry) {
         try {
-            std::vector<timeline::Source> found =
+            std::vector<formats::Source> found =
                 open_other({.path = entry.path, .name = entry.path, .is_folder = entry.is_folder}, context);
             std::ranges::move(found, std::back_inserter(others));
             return !found.empty();
@@ -90,8 +90,8 @@ TraceFiles map_trace_folder(const std::string& folder, timeline::Warnings& warni
     return files;
 }
 
-std::vector<timeline::Source> open_traces(const timeline::Input& input, timeline::Context& context,
-                                          timeline::Opener open_other) {
+std::vector<formats::Source> open_traces(const formats::Input& input, formats::Context& context,
+                                         formats::Opener open_other) {
     FolderSearch search{context, open_other};
     if (input.is_folder) {
         search.search(input.path);
@@ -111,7 +111,7 @@ std::vector<timeline::Source> open_traces(const timeline::Input& input, timeline
             failures.emplace_back(join_path(folder, "metadata"), error.what());
         }
     }
-    std::vector<timeline::Source> sources;
+    std::vector<formats::Source> sources;
     for (FoundTrace& found : traces) {
         const std::string folder = found.files.path;
         try {

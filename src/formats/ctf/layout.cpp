@@ -136,7 +136,7 @@ std::optional<PlainHeader> plain_header(const Plan& plan) {
 
 class LayoutCompiler {
 public:
-    LayoutCompiler(Metadata& metadata, const std::string& file, timeline::Context& context)
+    LayoutCompiler(Metadata& metadata, const std::string& file, formats::Context& context)
         : metadata_(metadata),
           file_(file),
           context_(context),
@@ -357,7 +357,7 @@ private:
 
     Metadata& metadata_;
     const std::string& file_;
-    timeline::Context& context_;
+    formats::Context& context_;
     TypeTable types_;
     ReferenceResolver resolver_;
     bool is_export_;
@@ -384,7 +384,7 @@ CycleConverter::CycleConverter(const ClockDeclaration& clock) : frequency_(clock
     offset_ = static_cast<timeline::Time>(offset);
 }
 
-TraceLayout compile(Metadata& metadata, const std::string& file, timeline::Context& context) {
+TraceLayout compile(Metadata& metadata, const std::string& file, formats::Context& context) {
     try {
         return LayoutCompiler(metadata, file, context).compile();
     } catch (const Error& error) {

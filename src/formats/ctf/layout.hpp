@@ -3,7 +3,7 @@
 #include <unordered_map>
 
 #include "formats/ctf/plan.hpp"
-#include "timeline/source.hpp"
+#include "formats/source.hpp"
 
 namespace braid::ctf {
 
@@ -144,6 +144,6 @@ struct TraceLayout {
 inline constexpr std::uint32_t packet_magic = 0xC1FC1FC1;
 
 /// Declares the event classes in the catalog. One that cannot be decoded is left out, with a warning.
-TraceLayout compile(Metadata& metadata, const std::string& file, timeline::Context& context);
+TraceLayout compile(Metadata& metadata, const std::string& file, formats::Context& context);
 
 }  // namespace braid::ctf

@@ -32,7 +32,7 @@ timeline::ClockInfo describe_clock(const Metadata& metadata, const std::optional
 
 }  // namespace
 
-Trace::Trace(Metadata metadata, TraceFiles files, timeline::Context& context)
+Trace::Trace(Metadata metadata, TraceFiles files, formats::Context& context)
     : context_(context),
       data_(std::make_shared<TraceData>(TraceData{compile(metadata, files.metadata.name, context),
                                                   std::move(files.streams), std::move(files.owner),

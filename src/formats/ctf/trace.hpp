@@ -20,9 +20,9 @@ TraceFiles map_trace_folder(const std::string& folder, timeline::Warnings& warni
 class Trace {
 public:
     /// `metadata` is that of `files`, from read_metadata. Throws Error if it cannot be used.
-    Trace(Metadata metadata, TraceFiles files, timeline::Context& context);
+    Trace(Metadata metadata, TraceFiles files, formats::Context& context);
 
-    const timeline::SourceInfo& info() const { return info_; }
+    const formats::SourceInfo& info() const { return info_; }
 
     /// Starts reading the streams whose first file's name ends in `suffix`. They may outlive this object.
     timeline::Streams streams(std::string_view suffix = "") const;
@@ -30,9 +30,9 @@ public:
 private:
     void group_files();
 
-    timeline::Context& context_;
+    formats::Context& context_;
     std::shared_ptr<TraceData> data_;
-    timeline::SourceInfo info_;
+    formats::SourceInfo info_;
     /// The files of each stream, in order.
     std::vector<std::vector<const NamedBytes*>> groups_;
 };
@@ -40,7 +40,7 @@ private:
 /// Opens every trace in and below a folder, or the trace whose `metadata` file is named. What lies between
 /// the CTF traces is offered to `open_other`, as an Input without its head; a folder that it takes is not
 /// entered.
-std::vector<timeline::Source> open_traces(const timeline::Input& input, timeline::Context& context,
-                                          timeline::Opener open_other);
+std::vector<formats::Source> open_traces(const formats::Input& input, formats::Context& context,
+                                         formats::Opener open_other);
 
 }  // namespace braid::ctf

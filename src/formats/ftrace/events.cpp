@@ -12,7 +12,7 @@ constexpr std::size_t thread_offset = 4;
 
 }  // namespace
 
-Events::Events(const std::string& path, const std::string& name, timeline::Context& context)
+Events::Events(const std::string& path, const std::string& name, formats::Context& context)
     : file_(path, name, context.warnings),
       context_(context),
       kernel_(

@@ -1,20 +1,20 @@
 #pragma once
 
 #include "formats/ftrace/file.hpp"
+#include "formats/source.hpp"
 #include "formats/tracepoint/decoder.hpp"
 #include "formats/tracepoint/thread_names.hpp"
 #include "symbols/symbol_table.hpp"
-#include "timeline/source.hpp"
 
 namespace braid::ftrace {
 
 /// Gives a ring buffer's records their class, thread and fields. All CPUs of a file share one.
 class Events {
 public:
-    Events(const std::string& path, const std::string& name, timeline::Context& context);
+    Events(const std::string& path, const std::string& name, formats::Context& context);
 
     const File& file() const { return file_; }
-    timeline::Context& context() const { return context_; }
+    formats::Context& context() const { return context_; }
 
     /// Adds the event, or as much of it as can be read. `offset` is for warnings.
     void add(Bytes record, timeline::Time time, std::int32_t cpu, const Buffer& buffer, std::uint64_t offset,
@@ -37,7 +37,7 @@ private:
     void learn_names(const Plan& plan, Bytes record);
 
     File file_;
-    timeline::Context& context_;
+    formats::Context& context_;
     std::optional<symbols::SymbolTable> symbols_;
     tracepoint::Kernel kernel_;
     bool has_instances_;

@@ -53,10 +53,10 @@ timeline::ClockInfo describe_clock(const File& file, const std::string& name) {
     return clock;
 }
 
-timeline::SourceInfo describe_source(const File& file, const std::string& clock) {
+formats::SourceInfo describe_source(const File& file, const std::string& clock) {
     const auto& tracing = file.tracing();
-    timeline::SourceInfo info{file.name(), "trace.dat " + std::string(tracing.version),
-                              describe_clock(file, clock)};
+    formats::SourceInfo info{file.name(), "trace.dat " + std::string(tracing.version),
+                             describe_clock(file, clock)};
     if (file.compression() != "none") info.format += " (" + std::string(file.compression()) + ")";
     info.details = {{"byte_order", tracing.order == std::endian::big ? "big-endian" : "little-endian"},
                     {"long_size", std::to_string(tracing.long_size)}};
@@ -70,7 +70,7 @@ timeline::SourceInfo describe_source(const File& file, const std::string& clock)
 
 }  // namespace
 
-std::vector<timeline::Source> open(const timeline::Input& input, timeline::Context& context) {
+std::vector<formats::Source> open(const formats::Input& input, formats::Context& context) {
     if (!input.head.starts_with(tracepoint::tracing_magic)) return {};
     const auto events = std::make_shared<Events>(input.path, input.name, context);
     const File& file = events->file();
@@ -83,7 +83,7 @@ std::vector<timeline::Source> open(const timeline::Input& input, timeline::Conte
         }
     }
     if (rings_by_clock.empty()) rings_by_clock.try_emplace("local");
-    std::vector<timeline::Source> sources;
+    std::vector<formats::Source> sources;
     sources.reserve(rings_by_clock.size());
     for (auto& [clock, rings] : rings_by_clock) {
         sources.push_back({describe_source(file, clock), timeline::merge(std::move(rings))});

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "timeline/source.hpp"
+#include "formats/source.hpp"
 
 namespace braid::ftrace {
 
 /// The Opener for trace-cmd's trace.dat. There is one source for each clock that its instances use.
-std::vector<timeline::Source> open(const timeline::Input& input, timeline::Context& context);
+std::vector<formats::Source> open(const formats::Input& input, formats::Context& context);
 
 }  // namespace braid::ftrace

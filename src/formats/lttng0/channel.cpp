@@ -38,7 +38,7 @@ std::optional<SubBufferHeader> SubBufferHeader::read(Bytes bytes) {
 }
 
 Channel::Channel(const std::string& path, std::int32_t cpu, std::shared_ptr<const Markers> markers,
-                 const SubBufferHeader& clock, timeline::Context& context, std::size_t batch_capacity)
+                 const SubBufferHeader& clock, formats::Context& context, std::size_t batch_capacity)
     : file_(path),
       cpu_(cpu),
       markers_(std::move(markers)),

@@ -4,7 +4,7 @@
 
 #include "base/mapped_file.hpp"
 #include "formats/lttng0/marker.hpp"
-#include "timeline/source.hpp"
+#include "formats/source.hpp"
 
 namespace braid::lttng0 {
 
@@ -44,7 +44,7 @@ class Channel final : public timeline::Stream {
 public:
     /// `clock` is the header whose frequency the whole trace uses.
     Channel(const std::string& path, std::int32_t cpu, std::shared_ptr<const Markers> markers,
-            const SubBufferHeader& clock, timeline::Context& context, std::size_t batch_capacity);
+            const SubBufferHeader& clock, formats::Context& context, std::size_t batch_capacity);
 
     std::span<timeline::Event> next() override;
     /// Rewinds, since which thread is running has to be followed from the start.
@@ -59,7 +59,7 @@ private:
     std::int32_t cpu_;
     std::shared_ptr<const Markers> markers_;
     SubBufferHeader clock_;
-    timeline::Context& context_;
+    formats::Context& context_;
     timeline::Batch batch_;
 
     SubBufferHeader header_;

@@ -47,7 +47,7 @@ using Channels = std::map<std::string, std::shared_ptr<Markers>, std::less<>>;
 
 /// Reads the metadata channel, whose own two markers are fixed.
 Channels read_markers(const std::string& trace, const std::vector<ChannelFile>& files,
-                      const SubBufferHeader& first, timeline::Context& context) {
+                      const SubBufferHeader& first, formats::Context& context) {
     const Machine base{.order = first.order, .aligns = first.aligns};
     const auto core = std::make_shared<Markers>();
     core->try_emplace(
@@ -106,7 +106,7 @@ Channels read_markers(const std::string& trace, const std::vector<ChannelFile>& 
     return channels;
 }
 
-timeline::SourceInfo describe_source(const std::string& name, const SubBufferHeader& first) {
+formats::SourceInfo describe_source(const std::string& name, const SubBufferHeader& first) {
     const timeline::Time start = first.time_of(first.first_cycle);
     // The kernel reads the time of day once, and knows the counter's rate to about a ten-thousandth.
     const timeline::Time uncertainty =
@@ -122,7 +122,7 @@ timeline::SourceInfo describe_source(const std::string& name, const SubBufferHea
 
 }  // namespace
 
-std::vector<timeline::Source> open(const timeline::Input& input, timeline::Context& context) {
+std::vector<formats::Source> open(const formats::Input& input, formats::Context& context) {
     if (!input.is_folder) return {};
     const auto files = list_files(input.path);
     std::optional<SubBufferHeader> first;
@@ -155,7 +155,7 @@ std::vector<timeline::Source> open(const timeline::Input& input, timeline::Conte
             context.warnings.damage(file.path, 0, std::string("skipped the file: ") + error.what());
         }
     }
-    std::vector<timeline::Source> sources;
+    std::vector<formats::Source> sources;
     sources.push_back({describe_source(input.name, *first),
                        follow_threads(timeline::merge(std::move(streams)), context.catalog)});
     return sources;

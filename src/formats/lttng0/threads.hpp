@@ -1,6 +1,6 @@
 #pragma once
 
-#include "timeline/source.hpp"
+#include "formats/source.hpp"
 
 namespace braid::lttng0 {
 

@@ -3,7 +3,7 @@ find_path(PROTOZERO_FOLDER protozero/pbf_reader.hpp REQUIRED)
 
 braid_add_module(perf SOURCES attribute.cpp aux_slices.cpp auxtrace.cpp cs_etm.cpp header.cpp module_places.cpp
                               open.cpp order.cpp processes.cpp records.cpp sample_fields.cpp samples.cpp simpleperf.cpp
-                 LIBRARIES braid_flow braid_symbols braid_tracepoint PkgConfig::libzstd)
+                 LIBRARIES braid_execution braid_symbols braid_tracepoint PkgConfig::libzstd)
 target_include_directories(braid_perf SYSTEM PRIVATE ${PROTOZERO_FOLDER})
 
 # Debian has libipt only for x86. Without it, Intel PT is listed but not decoded.

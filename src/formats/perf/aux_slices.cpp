@@ -121,7 +121,7 @@ private:
 
 }  // namespace
 
-void cut_slices(AuxTrace& trace, const std::vector<Announcement>& announcements, flow::Piece moments) {
+void cut_slices(AuxTrace& trace, const std::vector<Announcement>& announcements, execution::Piece moments) {
     using timeline::no_id;
     std::map<std::pair<std::int32_t, std::int32_t>, SavedStream> streams;
     for (const AuxChunk& chunk : trace.header->aux_chunks()) {

@@ -13,6 +13,6 @@ struct Announcement {
 
 /// Fills `trace.slices` from the file's AUXTRACE records. `moments` are the first and the last of the file.
 /// Throws Error if the announcements repeat each other beyond reason.
-void cut_slices(AuxTrace& trace, const std::vector<Announcement>& announcements, flow::Piece moments);
+void cut_slices(AuxTrace& trace, const std::vector<Announcement>& announcements, execution::Piece moments);
 
 }  // namespace braid::perf

@@ -22,7 +22,7 @@ constexpr std::uint32_t hardware_id_record = 21;
 /// Reads the kernel's records, in order of time.
 class RecordPass {
 public:
-    RecordPass(AuxTrace& trace, timeline::Context& context)
+    RecordPass(AuxTrace& trace, formats::Context& context)
         : trace_(trace), machine_(*trace.machine), module_places_(*trace.header, context) {}
 
     /// Throws CutShort.
@@ -45,7 +45,7 @@ private:
     }
 
     AuxTrace& trace_;
-    flow::Machine& machine_;
+    execution::Machine& machine_;
     ModulePlaces module_places_;
     std::map<std::pair<std::int32_t, std::int32_t>, Writer> writers_;
     std::unordered_map<std::int32_t, Time> last_ends_;  ///< By thread
@@ -136,7 +136,7 @@ void RecordPass::follow(const TimedRecord& record, Time moment) {
             // perf makes up forks for threads that it finds running, and lists their mappings itself.
             if (record.type == PERF_RECORD_FORK && !(record.misc & PERF_RECORD_MISC_FORK_EXEC))
                 machine_.fork(moment, parent_pid, parent_tid, pid, tid);
-            flow::Thread& thread = machine_.meet(pid, tid);
+            execution::Thread& thread = machine_.meet(pid, tid);
             if (record.type == PERF_RECORD_EXIT) thread.exit = moment;
             return;
         }
@@ -160,9 +160,9 @@ void RecordPass::follow(const TimedRecord& record, Time moment) {
     }
 }
 
-std::shared_ptr<flow::Machine> make_machine(const Header& header, std::uint32_t type,
-                                            timeline::Context& context) {
-    const timeline::OpenOptions& options = context.options;
+std::shared_ptr<execution::Machine> make_machine(const Header& header, std::uint32_t type,
+                                                 formats::Context& context) {
+    const formats::OpenOptions& options = context.options;
     symbols::SearchOptions search{
         .sysroot = options.sysroot,
         .hostname = header.text_feature(hostname_feature),
@@ -179,7 +179,7 @@ std::shared_ptr<flow::Machine> make_machine(const Header& header, std::uint32_t 
             access((folder + bundle).c_str(), F_OK) == 0)
             search.sysroot = folder + bundle;
     }
-    auto machine = std::make_shared<flow::Machine>(header.name(), std::move(search), context.warnings);
+    auto machine = std::make_shared<execution::Machine>(header.name(), std::move(search), context.warnings);
     for (const auto& [path, id] : header.build_ids()) {
         machine->binaries().expect(path, id);
     }
@@ -188,16 +188,16 @@ std::shared_ptr<flow::Machine> make_machine(const Header& header, std::uint32_t 
 }
 
 AuxTrace read_aux_trace(std::shared_ptr<const Header> header, std::uint32_t type, const Survey& survey,
-                        timeline::Context& context) {
+                        formats::Context& context) {
     AuxTrace trace{.machine = make_machine(*header, type, context),
                    .has_times = survey.first_time != timeline::no_time};
     trace.header = std::move(header);
     RecordPass pass(trace, context);
-    const Time first = trace.has_times ? std::min(survey.first_time, flow::furthest_time) : 0;
+    const Time first = trace.has_times ? std::min(survey.first_time, execution::furthest_time) : 0;
     Time moment = first;
     TimeOrder order(*trace.header, survey, context.warnings);
     for (const TimedRecord* record = nullptr; (record = order.next()); order.release()) {
-        moment = trace.has_times ? std::clamp(record->time, moment, flow::furthest_time) : moment + 1;
+        moment = trace.has_times ? std::clamp(record->time, moment, execution::furthest_time) : moment + 1;
         try {
             if (record->type != PERF_RECORD_SAMPLE) pass.follow(*record, moment);
         } catch (const CutShort&) {
@@ -211,8 +211,8 @@ AuxTrace read_aux_trace(std::shared_ptr<const Header> header, std::uint32_t type
 
 }  // namespace
 
-std::shared_ptr<flow::Trace> open_instruction_trace(std::shared_ptr<const Header> header,
-                                                    const Survey& survey, timeline::Context& context) {
+std::shared_ptr<execution::Trace> open_instruction_trace(std::shared_ptr<const Header> header,
+                                                         const Survey& survey, formats::Context& context) {
     if (header->aux_info().empty() && header->aux_chunks().empty()) return nullptr;
     const std::string name = header->name();
     const std::uint64_t offset = header->aux_chunks().empty() ? 0 : header->aux_chunks().front().file_offset;

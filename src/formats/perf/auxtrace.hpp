@@ -1,8 +1,8 @@
 #pragma once
 
-#include "flow/trace.hpp"
+#include "execution/trace.hpp"
 #include "formats/perf/order.hpp"
-#include "timeline/source.hpp"
+#include "formats/source.hpp"
 
 /// What a perf.data says of its instruction trace, whatever the protocol.
 namespace braid::perf {
@@ -17,7 +17,7 @@ struct AuxSlice {
     /// Several if it straddles AUXTRACE records.
     std::vector<AuxChunk> parts;
     std::uint64_t flags = 0;  ///< PERF_AUX_FLAG_…
-    /// The moments (see flow::Machine) between which it was written.
+    /// The moments (see execution::Machine) between which it was written.
     Time begin = timeline::no_time;
     Time end = timeline::end_of_time;
     std::int32_t cpu = timeline::no_id;
@@ -39,7 +39,7 @@ struct AuxStop {
 
 struct AuxTrace {
     std::shared_ptr<const Header> header;  ///< Owns the bytes. See its `aux_info`, `aux_chunks` and so on.
-    std::shared_ptr<flow::Machine> machine;
+    std::shared_ptr<execution::Machine> machine;
     std::vector<AuxSlice> slices;  ///< In order of `end`
     std::vector<HardwareId> hardware_ids;
     std::vector<AuxStop> stops;  ///< In order
@@ -47,11 +47,11 @@ struct AuxTrace {
 };
 
 /// Null if the file has no instruction trace, or none that can be decoded, which is a warning.
-std::shared_ptr<flow::Trace> open_instruction_trace(std::shared_ptr<const Header> header,
-                                                    const Survey& survey, timeline::Context& context);
+std::shared_ptr<execution::Trace> open_instruction_trace(std::shared_ptr<const Header> header,
+                                                         const Survey& survey, formats::Context& context);
 
 /// One for each type of AUXTRACE_INFO. Each throws Error if that is malformed.
-std::shared_ptr<flow::Trace> open_cs_etm(AuxTrace trace);
-std::shared_ptr<flow::Trace> open_intel_pt(AuxTrace trace);
+std::shared_ptr<execution::Trace> open_cs_etm(AuxTrace trace);
+std::shared_ptr<execution::Trace> open_intel_pt(AuxTrace trace);
 
 }  // namespace braid::perf

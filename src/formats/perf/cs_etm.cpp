@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/sort_stably.hpp"
-#include "flow/etm_trace.hpp"
+#include "execution/etm_trace.hpp"
 #include "formats/perf/auxtrace.hpp"
 
 // The cs_etm form of AUXTRACE_INFO (tools/perf/util/cs-etm.h), and which trace ID is which processor's.
@@ -25,7 +25,7 @@ constexpr std::uint64_t raw_format = 0x100;
 constexpr std::size_t most_processors = 4096;
 
 struct Processor {
-    flow::EtmUnit unit;
+    execution::EtmUnit unit;
     /// Its timestamps come from the counter that perf's clock is made of.
     bool has_virtual_time = false;
     std::uint32_t sink = 0;
@@ -122,9 +122,9 @@ void apply_hardware_ids(const std::vector<HardwareId>& ids, std::vector<Processo
     sort_stably(processors, [](const Processor& processor) { return !processor.has_hardware_id; });
 }
 
-flow::EtmSink make_sink(const std::vector<Processor>& processors, const Processor& writer, bool is_raw) {
+execution::EtmSink make_sink(const std::vector<Processor>& processors, const Processor& writer, bool is_raw) {
     if (is_raw) return {writer.unit.name, coresight::Framing::none, {writer.unit}};
-    flow::EtmSink sink{writer.sink != 0 ? fmt::format("sink-{:x}", writer.sink) : "sink"};
+    execution::EtmSink sink{writer.sink != 0 ? fmt::format("sink-{:x}", writer.sink) : "sink"};
     for (const Processor& processor : processors) {
         const bool is_taken = std::ranges::any_of(
             sink.units, [&](auto& unit) { return unit.source.id == processor.unit.source.id; });
@@ -135,10 +135,10 @@ flow::EtmSink make_sink(const std::vector<Processor>& processors, const Processo
 
 }  // namespace
 
-std::shared_ptr<flow::Trace> open_cs_etm(AuxTrace trace) {
+std::shared_ptr<execution::Trace> open_cs_etm(AuxTrace trace) {
     std::vector<Processor> processors = read_processors(*trace.header);
     apply_hardware_ids(trace.hardware_ids, processors);
-    flow::EtmCapture capture{.has_times = trace.has_times, .owner = trace.header};
+    execution::EtmCapture capture{.has_times = trace.has_times, .owner = trace.header};
     const auto& conversion = trace.header->time_conversion();
     if (conversion && std::ranges::all_of(processors, &Processor::has_virtual_time))
         capture.convert = *conversion;
@@ -167,20 +167,20 @@ std::shared_ptr<flow::Trace> open_cs_etm(AuxTrace trace) {
         const bool is_turned_off = (slice.flags & PERF_AUX_FLAG_TRUNCATED) != 0;
         const bool is_cut =
             slice.flags & (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_PARTIAL | PERF_AUX_FLAG_COLLISION);
-        flow::EtmSlice& added = capture.slices.emplace_back(
-            flow::EtmSlice{.sink = sink->second,
-                           .begin = slice.begin,
-                           .end = slice.end,
-                           .cpu = slice.cpu,
-                           .tid = slice.tid,
-                           .lacks_start = slice.lacks_start || ((is_cut || follows_stop) && !is_raw),
-                           .lacks_end = is_turned_off || (is_cut && is_raw)});
+        execution::EtmSlice& added = capture.slices.emplace_back(
+            execution::EtmSlice{.sink = sink->second,
+                                .begin = slice.begin,
+                                .end = slice.end,
+                                .cpu = slice.cpu,
+                                .tid = slice.tid,
+                                .lacks_start = slice.lacks_start || ((is_cut || follows_stop) && !is_raw),
+                                .lacks_end = is_turned_off || (is_cut && is_raw)});
         for (const AuxChunk& part : slice.parts) {
             added.parts.push_back({part.bytes, part.file_offset, part.is_mapped});
         }
     }
     if (capture.sinks.empty()) capture.sinks.push_back(make_sink(processors, processors.front(), false));
-    return std::make_shared<flow::EtmTrace>(std::move(trace.machine), std::move(capture));
+    return std::make_shared<execution::EtmTrace>(std::move(trace.machine), std::move(capture));
 }
 
 }  // namespace braid::perf

@@ -8,7 +8,7 @@ namespace braid::perf {
 /// own first.
 class ModulePlaces {
 public:
-    ModulePlaces(const Header& header, timeline::Context& context) : header_(header), context_(context) {}
+    ModulePlaces(const Header& header, formats::Context& context) : header_(header), context_(context) {}
 
     /// Says where one of the kernel's symbols was, which tells a kallsyms of another boot apart.
     void anchor_kernel(std::string_view symbol, std::uint64_t address);
@@ -19,7 +19,7 @@ private:
     symbols::SymbolTable read_kallsyms();
 
     const Header& header_;
-    timeline::Context& context_;
+    formats::Context& context_;
     std::string kernel_symbol_;
     std::uint64_t kernel_address_ = 0;
     std::optional<SavedSymbols> saved_;

@@ -5,7 +5,7 @@
 
 #include <ctime>
 
-#include "flow/call_events.hpp"
+#include "execution/call_events.hpp"
 #include "formats/perf/auxtrace.hpp"
 #include "formats/perf/samples.hpp"
 #include "timeline/merge.hpp"
@@ -17,7 +17,7 @@ using timeline::ClockId;
 
 class PerfStream final : public timeline::Stream {
 public:
-    PerfStream(std::shared_ptr<const Header> header, Survey survey, timeline::Context& context)
+    PerfStream(std::shared_ptr<const Header> header, Survey survey, formats::Context& context)
         : header_(std::move(header)),
           warnings_(context.warnings),
           survey_(std::move(survey)),
@@ -108,9 +108,9 @@ timeline::ClockInfo describe_clock(const Header& header) {
     return clock;
 }
 
-timeline::SourceInfo describe_source(const Header& header) {
-    timeline::SourceInfo info{header.name(), header.is_pipe() ? "perf.data (pipe)" : "perf.data",
-                              describe_clock(header)};
+formats::SourceInfo describe_source(const Header& header) {
+    formats::SourceInfo info{header.name(), header.is_pipe() ? "perf.data (pipe)" : "perf.data",
+                             describe_clock(header)};
     const auto add = [&](const char* key, std::string_view value) {
         if (!value.empty()) info.details.emplace_back(key, value);
     };
@@ -132,7 +132,7 @@ timeline::SourceInfo describe_source(const Header& header) {
     return info;
 }
 
-std::unique_ptr<Header> open_folder(const timeline::Input& input, timeline::Warnings& warnings) {
+std::unique_ptr<Header> open_folder(const formats::Input& input, timeline::Warnings& warnings) {
     const auto first = input.path + "/data";
     try {
         if (!has_magic(MappedFile(first).text())) return nullptr;
@@ -146,8 +146,8 @@ std::unique_ptr<Header> open_folder(const timeline::Input& input, timeline::Warn
     return header;
 }
 
-std::vector<timeline::Source> open_parts(const timeline::Input& input, timeline::Context& context,
-                                         bool with_records) {
+std::vector<formats::Source> open_parts(const formats::Input& input, formats::Context& context,
+                                        bool with_records) {
     std::shared_ptr<Header> header;
     if (input.is_folder) header = open_folder(input, context.warnings);
     if (has_magic(input.head)) header = std::make_shared<Header>(input.path, input.name, context.warnings);
@@ -155,31 +155,32 @@ std::vector<timeline::Source> open_parts(const timeline::Input& input, timeline:
     Survey first_pass = survey(*header, context.warnings);
     if (header->attributes().empty()) throw Error(input.name + " ends before it describes any perf event");
     header->finish(context.options.sysroot);
-    std::vector<timeline::Source> sources(1);
-    timeline::SourceInfo& info = sources[0].info = describe_source(*header);
+    std::vector<formats::Source> sources(1);
+    formats::SourceInfo& info = sources[0].info = describe_source(*header);
     info.path = input.name;
     if (context.options.calls) info.instructions = open_instruction_trace(header, first_pass, context);
     if (info.instructions || !header->aux_chunks().empty()) {
-        info.details.emplace_back("instruction_trace", info.instructions ? flow::describe(*info.instructions)
-                                                                         : "present, not decoded");
+        info.details.emplace_back("instruction_trace", info.instructions
+                                                           ? execution::describe(*info.instructions)
+                                                           : "present, not decoded");
     }
     timeline::Streams streams;
     if (with_records) streams.push_back(std::make_unique<PerfStream>(header, std::move(first_pass), context));
-    if (info.instructions) streams.push_back(flow::call_events(info.instructions, context));
+    if (info.instructions) streams.push_back(execution::call_events(info.instructions, context.catalog));
     sources[0].events = timeline::merge(std::move(streams));
     return sources;
 }
 
 }  // namespace
 
-std::vector<timeline::Source> open(const timeline::Input& input, timeline::Context& context) {
+std::vector<formats::Source> open(const formats::Input& input, formats::Context& context) {
     return open_parts(input, context, true);
 }
 
-std::optional<timeline::Source> open_calls(const std::string& path, timeline::Context& context) {
-    timeline::Input input{.path = path, .name = path, .is_folder = access((path + "/").c_str(), F_OK) == 0};
+std::optional<formats::Source> open_calls(const std::string& path, formats::Context& context) {
+    formats::Input input{.path = path, .name = path, .is_folder = access((path + "/").c_str(), F_OK) == 0};
     if (!input.is_folder) input.head = MappedFile(path).text().substr(0, 8);
-    std::vector<timeline::Source> sources = open_parts(input, context, false);
+    std::vector<formats::Source> sources = open_parts(input, context, false);
     return sources.empty() ? std::nullopt : std::optional(std::move(sources[0]));
 }
 

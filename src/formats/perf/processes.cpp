@@ -52,7 +52,7 @@ symbols::Mapping MappingRecord::resolve(symbols::Binaries& binaries) const {
             &binaries.get(is_kernel_image() ? symbols::kernel_path : path, build_id)};
 }
 
-Processes::Processes(const Header& header, const Survey& survey, timeline::Context& context)
+Processes::Processes(const Header& header, const Survey& survey, formats::Context& context)
     : header_(header),
       survey_(survey),
       context_(context),
@@ -61,27 +61,30 @@ Processes::Processes(const Header& header, const Survey& survey, timeline::Conte
                  [&context](const std::string& message) { context.warnings.note(message); },
                  context.options.vmlinux}),
       saved_symbols_(header),
-      mapping_class_(add_stored_class(context, "braid:mmap", Role::bookkeeping,
+      mapping_class_(add_stored_class(context.catalog, "braid:mmap", Role::bookkeeping,
                                       {{"address", &types::address},
                                        {"size", &types::address},
                                        {"offset", &types::address},
                                        {"path", &types::text},
                                        {"build_id", &types::text}})),
-      name_class_(add_stored_class(context, "braid:thread", Role::bookkeeping, {{"name", &types::text}})),
-      exec_class_(add_stored_class(context, "braid:exec", Role::bookkeeping, {{"name", &types::text}})),
-      fork_class_(add_stored_class(context, "braid:fork", Role::bookkeeping,
+      name_class_(
+          add_stored_class(context.catalog, "braid:thread", Role::bookkeeping, {{"name", &types::text}})),
+      exec_class_(
+          add_stored_class(context.catalog, "braid:exec", Role::bookkeeping, {{"name", &types::text}})),
+      fork_class_(add_stored_class(context.catalog, "braid:fork", Role::bookkeeping,
                                    {{"parent_pid", &types::i64}, {"parent_tid", &types::i64}})),
-      exit_class_(add_stored_class(context, "braid:exit", Role::bookkeeping, {})),
-      switch_class_(add_stored_class(context, "braid:switch", Role::cpu_switch,
+      exit_class_(add_stored_class(context.catalog, "braid:exit", Role::bookkeeping, {})),
+      switch_class_(add_stored_class(context.catalog, "braid:switch", Role::cpu_switch,
                                      {{"direction", &types::text}, {"preempted", &types::boolean}})),
-      wide_switch_class_(add_stored_class(context, "braid:switch", Role::cpu_switch,
+      wide_switch_class_(add_stored_class(context.catalog, "braid:switch", Role::cpu_switch,
                                           {{"direction", &types::text},
                                            {"preempted", &types::boolean},
                                            {"other_pid", &types::i64},
                                            {"other_tid", &types::i64}})),
-      throttle_class_(add_stored_class(context, "braid:throttle", Role::event, {{"event", &types::text}})),
+      throttle_class_(
+          add_stored_class(context.catalog, "braid:throttle", Role::event, {{"event", &types::text}})),
       unthrottle_class_(
-          add_stored_class(context, "braid:unthrottle", Role::event, {{"event", &types::text}})) {
+          add_stored_class(context.catalog, "braid:unthrottle", Role::event, {{"event", &types::text}})) {
     for (const auto& [path, id] : header.build_ids()) {
         binaries_.expect(path, id);
     }

@@ -2,8 +2,8 @@
 
 #include "formats/perf/order.hpp"
 #include "formats/perf/simpleperf.hpp"
+#include "formats/source.hpp"
 #include "formats/tracepoint/thread_names.hpp"
-#include "timeline/source.hpp"
 
 namespace braid::perf {
 
@@ -43,7 +43,7 @@ struct MappingRecord {
 /// and mappings at the moment reached.
 class Processes {
 public:
-    Processes(const Header& header, const Survey& survey, timeline::Context& context);
+    Processes(const Header& header, const Survey& survey, formats::Context& context);
 
     /// Goes back to before the first record.
     void reset();
@@ -68,7 +68,7 @@ private:
 
     const Header& header_;
     const Survey& survey_;
-    timeline::Context& context_;
+    formats::Context& context_;
     symbols::Binaries binaries_;
     SavedSymbols saved_symbols_;
     const timeline::EventClass* mapping_class_;

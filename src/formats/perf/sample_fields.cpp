@@ -83,7 +83,7 @@ struct SampleFields::Reading {
 };
 
 SampleFields::SampleFields(const Header& header, const Attribute& attribute, bool is_tracepoint,
-                           std::size_t first, timeline::Context& context)
+                           std::size_t first, formats::Context& context)
     : header_(header),
       attribute_(attribute),
       use_(is_tracepoint ? Field::Use::context : Field::Use::payload),

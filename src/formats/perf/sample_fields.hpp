@@ -10,7 +10,7 @@ class SampleFields {
 public:
     /// The values start at index `first`. Beside a tracepoint's own fields, these are only context.
     SampleFields(const Header& header, const Attribute& attribute, bool is_tracepoint, std::size_t first,
-                 timeline::Context& context);
+                 formats::Context& context);
 
     const std::vector<timeline::Field>& fields() const { return fields_; }
 

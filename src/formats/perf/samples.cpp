@@ -19,7 +19,7 @@ tracepoint::KernelSymbols kernel_symbols(Processes& processes) {
 
 }  // namespace
 
-Samples::Samples(const Header& header, Processes& processes, timeline::Context& context)
+Samples::Samples(const Header& header, Processes& processes, formats::Context& context)
     : header_(header),
       processes_(processes),
       context_(context),

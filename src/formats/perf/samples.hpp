@@ -8,7 +8,7 @@ namespace braid::perf {
 /// Turns samples into events, with one class for each attribute.
 class Samples {
 public:
-    Samples(const Header& header, Processes& processes, timeline::Context& context);
+    Samples(const Header& header, Processes& processes, formats::Context& context);
 
     /// Goes back to before the first sample.
     void reset() { counts_.clear(); }
@@ -33,7 +33,7 @@ private:
 
     const Header& header_;
     Processes& processes_;
-    timeline::Context& context_;
+    formats::Context& context_;
     tracepoint::Kernel kernel_;
     std::vector<Plan> plans_;
     std::map<std::pair<const void*, const void*>, const timeline::EventClass*> variants_;

@@ -70,7 +70,7 @@ private:
 
 std::unique_ptr<timeline::Stream> name_functions(std::unique_ptr<timeline::Stream> stream,
                                                  std::size_t first_class, const std::string& hostname,
-                                                 timeline::Context& context) {
+                                                 formats::Context& context) {
     using timeline::Field;
     NamedClasses classes;
     for (std::size_t index = first_class, end = context.catalog.classes().size(); index < end; ++index) {

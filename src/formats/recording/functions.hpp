@@ -1,6 +1,6 @@
 #pragma once
 
-#include "timeline/source.hpp"
+#include "formats/source.hpp"
 
 namespace braid::recording {
 
@@ -8,6 +8,6 @@ namespace braid::recording {
 /// in `stream`. The classes of `stream` are those in the catalog from `first_class` on.
 std::unique_ptr<timeline::Stream> name_functions(std::unique_ptr<timeline::Stream> stream,
                                                  std::size_t first_class, const std::string& hostname,
-                                                 timeline::Context& context);
+                                                 formats::Context& context);
 
 }  // namespace braid::recording

@@ -8,7 +8,7 @@
 #include "base/error.hpp"
 #include "base/folder.hpp"
 #include "base/read_whole.hpp"
-#include "flow/call_events.hpp"
+#include "execution/call_events.hpp"
 #include "formats/perf/open.hpp"
 #include "timeline/merge.hpp"
 
@@ -40,11 +40,11 @@ std::optional<timeline::ClockMap> map_onto(const timeline::ClockInfo& recording,
 
 }  // namespace
 
-void add_instruction_trace(const std::string& folder, std::vector<timeline::Source>& sources,
-                           timeline::Context& context) {
+void add_instruction_trace(const std::string& folder, std::vector<formats::Source>& sources,
+                           formats::Context& context) {
     const std::string path = join_path(folder, "etm.data");
     if (!context.options.calls || access(path.c_str(), F_OK) != 0) return;
-    std::optional<timeline::Source> calls;
+    std::optional<formats::Source> calls;
     try {
         calls = perf::open_calls(path, context);
         if (!calls) throw Error("it is not a perf.data");
@@ -52,7 +52,7 @@ void add_instruction_trace(const std::string& folder, std::vector<timeline::Sour
         context.warnings.damage(path, 0, std::string("the instruction trace is skipped: ") + error.what());
     }
     if (!calls || !calls->info.instructions) return;
-    timeline::Source& recording = sources.front();
+    formats::Source& recording = sources.front();
     const auto map = map_onto(recording.info.clock, calls->info.clock.id, folder);
     if (!map || !calls->info.instructions->has_times()) {
         calls->info.clock = {.remedy = "keep the recording's etm-clock.tsv"};
@@ -60,7 +60,7 @@ void add_instruction_trace(const std::string& folder, std::vector<timeline::Sour
     }
     recording.info.instructions = calls->info.instructions;
     recording.info.instruction_clock = *map;
-    recording.info.details.emplace_back("instruction_trace", flow::describe(*calls->info.instructions));
+    recording.info.details.emplace_back("instruction_trace", execution::describe(*calls->info.instructions));
     timeline::Streams streams;
     streams.push_back(std::move(recording.events));
     streams.push_back(timeline::convert_times(std::move(calls->events), *map));

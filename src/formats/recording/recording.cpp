@@ -32,7 +32,7 @@ void cut_to_valid(ctf::TraceFiles& files, const std::string& trace, const record
 
 /// Nothing unless at least one trace under `events` is braid's.
 std::vector<ctf::Trace> open_event_traces(const std::string& folder, const std::string& recording,
-                                          timeline::Context& context) {
+                                          formats::Context& context) {
     const std::string events = join_path(folder, "events");
     if (access((events + "/").c_str(), F_OK) != 0) return {};
     std::vector<ctf::Trace> traces;
@@ -105,9 +105,9 @@ bool is_kernel_data(const FolderEntry& entry) {
 
 }  // namespace
 
-std::vector<timeline::Source> open(const timeline::Input& input, timeline::Context& context,
-                                   std::vector<timeline::Source> (*open_kernel_data)(const std::string& path,
-                                                                                     timeline::Context&)) {
+std::vector<formats::Source> open(const formats::Input& input, formats::Context& context,
+                                  std::vector<formats::Source> (*open_kernel_data)(const std::string& path,
+                                                                                   formats::Context&)) {
     if (!input.is_folder) return {};
     const std::size_t first_class = context.catalog.classes().size();
     const std::string folder = record::data_folder(input.path);
@@ -118,8 +118,8 @@ std::vector<timeline::Source> open(const timeline::Input& input, timeline::Conte
                               "; name another to read that");
     }
 
-    std::vector<timeline::Source> sources(1);
-    timeline::SourceInfo info = traces.back().info();
+    std::vector<formats::Source> sources(1);
+    formats::SourceInfo info = traces.back().info();
     info.path = input.name;
     info.format = "braid recording";
     info.clock.links = read_clock_samples(traces);
@@ -130,7 +130,7 @@ std::vector<timeline::Source> open(const timeline::Input& input, timeline::Conte
         parts.push_back(timeline::merge(trace.streams()));
     }
     const std::size_t first_kernel_class = context.catalog.classes().size();
-    std::vector<timeline::Source> kernel;
+    std::vector<formats::Source> kernel;
     for (const FolderEntry& entry : list_folder(folder)) {
         if (!is_kernel_data(entry)) continue;
         try {
@@ -145,7 +145,7 @@ std::vector<timeline::Source> open(const timeline::Input& input, timeline::Conte
         std::ranges::move(kernel, std::back_inserter(sources));
     } else if (!kernel.empty()) {
         timeline::Streams streams;
-        for (timeline::Source& source : kernel) {
+        for (formats::Source& source : kernel) {
             streams.push_back(std::move(source.events));
         }
         parts.push_back(

@@ -107,7 +107,7 @@ std::vector<Renaming> find_raw_classes(const timeline::Catalog& catalog, std::si
 
 std::unique_ptr<timeline::Stream> name_system_calls(std::unique_ptr<timeline::Stream> stream,
                                                     std::size_t first_class, const std::string& table_path,
-                                                    timeline::Context& context) {
+                                                    formats::Context& context) {
     if (access(table_path.c_str(), F_OK) != 0) return stream;
     std::vector<Renaming> renamings = find_raw_classes(context.catalog, first_class);
     const MappedFile table(table_path);

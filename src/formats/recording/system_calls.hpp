@@ -1,6 +1,6 @@
 #pragma once
 
-#include "timeline/source.hpp"
+#include "formats/source.hpp"
 
 namespace braid::recording {
 
@@ -9,6 +9,6 @@ namespace braid::recording {
 /// The classes of `stream` are those in the catalog from `first_class` on.
 std::unique_ptr<timeline::Stream> name_system_calls(std::unique_ptr<timeline::Stream> stream,
                                                     std::size_t first_class, const std::string& table_path,
-                                                    timeline::Context& context);
+                                                    formats::Context& context);
 
 }  // namespace braid::recording

@@ -4,8 +4,8 @@
 #include <charconv>
 #include <cstdio>
 
-#include "api/traces.hpp"
 #include "base/folder.hpp"
+#include "query/traces.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
 #include "timeline/merge.hpp"
@@ -88,7 +88,7 @@ std::vector<std::string> expected_parts(const timeline::Event& event) {
 
 void expect_same_as_babeltrace(const std::string& path, const Outcome& peer) {
     std::vector<std::string> lines = split_lines(peer.output);
-    timeline::Traces traces({path}, {}, {}, {});
+    query::Traces traces({path}, {}, {}, {});
     const auto stream = timeline::merge(traces.take_streams());
     auto next_line = lines.begin();
     for (std::span<timeline::Event> events; !(events = stream->next()).empty();) {

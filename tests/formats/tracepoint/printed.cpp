@@ -4,8 +4,8 @@
 
 #include <random>
 
-#include "api/formats.hpp"
 #include "base/error.hpp"
+#include "formats/registry.hpp"
 #include "support/files.hpp"
 
 namespace braid::test {
@@ -25,10 +25,10 @@ std::uint64_t touch(const timeline::Value& value) {
 
 /// False if it is refused.
 bool read_everything(const std::string& trace) {
-    timeline::Context context{{}, timeline::Warnings(nullptr), {}};
-    std::vector<timeline::Source> sources;
+    formats::Context context{{}, timeline::Warnings(nullptr), {}};
+    std::vector<formats::Source> sources;
     try {
-        sources = timeline::open_sources(trace, context);
+        sources = formats::open_sources(trace, context);
     } catch (const Error&) {
         return false;
     }

@@ -1,2 +1,2 @@
 braid_add_fuzz_targets(coresight SOURCES streams.cpp LIBRARIES braid_coresight_samples)
-braid_add_fuzz_targets(snapshot SOURCES snapshots.cpp LIBRARIES braid_coresight_samples braid_decode)
+braid_add_fuzz_targets(snapshot SOURCES snapshots.cpp LIBRARIES braid_coresight_samples braid_listing)

@@ -2,9 +2,9 @@
 #include <cctype>
 
 #include "coresight/samples.hpp"
-#include "decode/summary.hpp"
-#include "decode/writers.hpp"
 #include "fuzz/target.hpp"
+#include "output/listing/summary.hpp"
+#include "output/listing/writers.hpp"
 
 namespace braid::fuzz {
 namespace {
@@ -23,15 +23,15 @@ std::string confined(std::string_view text) {
 }
 
 void write_every_format(capture::Buffer& buffer, const capture::Images& images) {
-    decode::TextBuffer text;
-    decode::Totals totals(buffer.layout);
-    decode::FieldWriter plain(decode::Format::text, buffer, images);
-    decode::FieldWriter json(decode::Format::jsonl, buffer, images);
+    listing::TextBuffer text;
+    listing::Totals totals(buffer.layout);
+    listing::FieldWriter plain(listing::Format::text, buffer, images);
+    listing::FieldWriter json(listing::Format::jsonl, buffer, images);
     coresight::Decoder elements(buffer.layout, [&](std::span<const coresight::Element> batch) {
         totals.count(batch);
         plain.write(batch, text);
         json.write(batch, text);
-        decode::write_opencsd(batch, buffer, text);
+        listing::write_opencsd(batch, buffer, text);
         text.clear();
     });
     coresight::PacketDecoder packets(buffer.layout, [&](std::span<const coresight::Packet> batch) {
@@ -43,7 +43,7 @@ void write_every_format(capture::Buffer& buffer, const capture::Images& images) 
         packets.push(bytes);
     });
     elements.finish();
-    decode::summarise(buffer, elements.statistics(), totals);
+    listing::summarise(buffer, elements.statistics(), totals);
 }
 
 /// The input is a snapshot's files, one after another.

@@ -123,7 +123,7 @@ std::string packetised(const std::string& text) {
 const Target metadata_target(
     "ctf-metadata",
     [](Bytes input) {
-        timeline::Context context{.warnings = timeline::Warnings({})};
+        formats::Context context{.warnings = timeline::Warnings({})};
         ctf::TraceFiles files;
         for (const CtfSeed& seed : ctf_seeds()) {
             files.streams.push_back({"stream", as_bytes(seed.stream)});
@@ -142,7 +142,7 @@ const Target metadata_target(
 
 /// The first byte picks the metadata, and how the rest is laid out in files.
 void read_ctf_stream(Bytes input) {
-    static timeline::Context declared{.warnings = timeline::Warnings({})};
+    static formats::Context declared{.warnings = timeline::Warnings({})};
     static const auto traces = [] {
         std::vector<std::shared_ptr<ctf::TraceData>> compiled;
         for (const CtfSeed& seed : ctf_seeds()) {
@@ -157,7 +157,7 @@ void read_ctf_stream(Bytes input) {
     if (input.empty()) return;
     const auto& trace = traces[input[0] % traces.size()];
     const ctf::NamedBytes file{"stream", input.subspan(1)};
-    timeline::Context context{.warnings = timeline::Warnings({})};
+    formats::Context context{.warnings = timeline::Warnings({})};
     if (input[0] < 0xF8) {
         // A stream may go on in a second file.
         const std::vector files(input[0] / 0x80 + 1, &file);

@@ -13,8 +13,8 @@ void read_lttng0(Bytes input) {
     const std::size_t split = std::min(as_text(input).find(next_channel), input.size());
     const std::string path = scratch_file("lttng0/metadata_0", input.first(split));
     scratch_file("lttng0/kernel_1", input.subspan(std::min(split + next_channel.size(), input.size())));
-    timeline::Context context{.warnings = timeline::Warnings({})};
-    for (const timeline::Source& source :
+    formats::Context context{.warnings = timeline::Warnings({})};
+    for (const formats::Source& source :
          lttng0::open({.path = path.substr(0, path.rfind('/')), .is_folder = true}, context)) {
         read_thrice(*source.events);
     }

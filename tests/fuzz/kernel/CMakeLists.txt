@@ -1,5 +1,5 @@
 braid_add_fuzz_targets(kernel SOURCES perf_data.cpp reading.cpp symbols.cpp trace_dat.cpp
-                       LIBRARIES braid_ftrace braid_listing braid_perf braid_test_etm_file braid_test_perf_data
+                       LIBRARIES braid_ftrace braid_disassembly braid_perf braid_test_etm_file braid_test_perf_data
                                  braid_test_trace_dat)
 
 # Small, since every byte that no parser reads only slows a fuzzer down.

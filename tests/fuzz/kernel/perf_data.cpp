@@ -1,6 +1,6 @@
 #include <linux/perf_event.h>
 
-#include "flow/capture.hpp"
+#include "execution/capture.hpp"
 #include "formats/perf/open.hpp"
 #include "formats/perf/writer.hpp"
 #include "fuzz/kernel/reading.hpp"

@@ -1,8 +1,8 @@
 #include "fuzz/kernel/reading.hpp"
 
 #include "base/error.hpp"
-#include "flow/calls.hpp"
-#include "flow/profile.hpp"
+#include "execution/calls.hpp"
+#include "execution/profile.hpp"
 #include "fuzz/target.hpp"
 
 namespace braid::fuzz {
@@ -39,14 +39,14 @@ std::vector<timeline::Time> read_stream(timeline::Stream& stream) try {
     throw;
 }
 
-class NestingCheck final : public flow::CallListener {
+class NestingCheck final : public execution::CallListener {
 public:
-    void begin(const flow::Owner& owner, const flow::Call& call) override {
+    void begin(const execution::Owner& owner, const execution::Call& call) override {
         auto& stack = stacks_[owner.thread];
         require(call.depth == stack.size(), "a call's depth is the number that are open");
         stack.push_back(call.function);
     }
-    void end(const flow::Owner& owner, const flow::Call& call) override {
+    void end(const execution::Owner& owner, const execution::Call& call) override {
         auto& stack = stacks_[owner.thread];
         require(!stack.empty() && stack.back() == call.function, "calls nest");
         stack.pop_back();
@@ -58,26 +58,26 @@ public:
     }
 
 private:
-    std::map<const flow::Thread*, std::vector<const flow::Function*>> stacks_;
+    std::map<const execution::Thread*, std::vector<const execution::Function*>> stacks_;
 };
 
 }  // namespace
 
-void read_kernel_trace(timeline::Opener open, Bytes input, const std::string& sysroot) {
-    timeline::Context context{{.sysroot = sysroot}, timeline::Warnings({})};
+void read_kernel_trace(formats::Opener open, Bytes input, const std::string& sysroot) {
+    formats::Context context{{.sysroot = sysroot}, timeline::Warnings({})};
     const std::string path = scratch_file("trace", input);
     const auto sources = open({path, "trace", false, std::string(as_text(input).substr(0, 16))}, context);
     if (sources.empty()) throw Error("it has no magic number");
-    for (const timeline::Source& source : sources) {
+    for (const formats::Source& source : sources) {
         const std::vector<timeline::Time> times = read_stream(*source.events);
         if (times.empty() || times.size() >= most_events) continue;
         source.events->seek(times[times.size() / 2]);
         read_stream(*source.events);
         if (!source.info.instructions) continue;
         NestingCheck check;
-        flow::follow_calls(*source.info.instructions, check);
+        execution::follow_calls(*source.info.instructions, check);
         check.finish();
-        flow::Profile().add(*source.info.instructions, {});
+        execution::Profile().add(*source.info.instructions, {});
     }
 }
 

@@ -1,5 +1,5 @@
-#include "flow/capture.hpp"
-#include "flow/module.hpp"
+#include "execution/capture.hpp"
+#include "execution/module.hpp"
 #include "fuzz/target.hpp"
 #include "symbols/line_program.hpp"
 #include "symbols/line_table.hpp"
@@ -19,7 +19,7 @@ void look_up_symbols(const symbols::SymbolTable& table) {
     }
 }
 
-void look_up_functions(flow::Module& module) {
+void look_up_functions(execution::Module& module) {
     std::uint64_t address = 0;
     for (std::size_t count = 0; count < most_lookups; ++count) {
         require(module.function_called_at(address).home != nullptr, "each function has a home");
@@ -41,12 +41,12 @@ void read_elf_symbols(Bytes input) {
     symbols::Binary& binary = binaries.get("/elf");
     // A file of debugging information alone is not taken for code.
     if (!binary.debug_file()) return;
-    flow::Module program(&binary);
+    execution::Module program(&binary);
     look_up_functions(program);
 
     constexpr std::uint64_t base = 0x10000;
     binary.supply(symbols::SymbolTable({{base + 0x40, 4, "read_device"}, {base, 1, ".text"}}), base);
-    flow::Module in_kernel(&binary);
+    execution::Module in_kernel(&binary);
     const symbols::LoadedModule& loaded =
         in_kernel.load(base, [](std::string_view name) { return name.size() << 12; });
     std::uint64_t offset = 0;

@@ -177,7 +177,7 @@ private:
 
 /// The program's events in the traces under `events`, which must read without a warning.
 std::uint64_t count_events(const std::string& events, const record::Unfinished* unfinished = nullptr) {
-    timeline::Context context{
+    formats::Context context{
         .warnings = timeline::Warnings([](const std::string& warning) { require(false, warning.c_str()); })};
     std::uint64_t count = 0;
     for (const FolderEntry& entry : list_folder_if_any(events)) {

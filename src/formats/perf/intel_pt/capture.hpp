@@ -18,7 +18,7 @@ struct Fragment {
 /// Part of one buffer's stream. One that follows another without a gap starts at a PSB.
 struct Segment {
     std::vector<Fragment> fragments;
-    flow::Piece times;
+    execution::Piece times;
     bool follows_loss = false;
     bool is_continued = false;
     /// Where the next segment starts to execute; 0 if tracing is off there.
@@ -36,10 +36,10 @@ struct Capture {
     Code code_64{true};
 
     /// A TSC packet has 56 bits, and the chunk's reference the rest.
-    flow::Time time_of(std::uint64_t counter, const AuxChunk& chunk) const {
+    execution::Time time_of(std::uint64_t counter, const AuxChunk& chunk) const {
         const auto distance = static_cast<std::int64_t>((counter - chunk.reference) << 8) >> 8;
-        return std::clamp((*conversion)(chunk.reference + distance), -flow::furthest_time,
-                          flow::furthest_time);
+        return std::clamp((*conversion)(chunk.reference + distance), -execution::furthest_time,
+                          execution::furthest_time);
     }
 };
 
@@ -50,6 +50,7 @@ std::vector<Segment> cut_into_segments(const Capture& capture);
 /// Copies up to `limit` bytes from the start of the fragments, since libipt wants them in one place.
 std::vector<std::uint8_t> gather(std::span<const Fragment> fragments, std::size_t limit = SIZE_MAX);
 
-std::unique_ptr<flow::PieceDecoder> make_decoder(Capture& capture, const Segment& segment, bool wants_times);
+std::unique_ptr<execution::PieceDecoder> make_decoder(Capture& capture, const Segment& segment,
+                                                      bool wants_times);
 
 }  // namespace braid::perf::intel_pt

@@ -11,8 +11,8 @@
 namespace braid::perf::intel_pt {
 namespace {
 
-using flow::InstructionType;
-using Kind = flow::Step::Kind;
+using execution::InstructionType;
+using Kind = execution::Step::Kind;
 
 /// The processor keeps this many return addresses, and traces a return to the newest as a taken branch.
 class ReturnStack {
@@ -28,7 +28,7 @@ private:
     unsigned top_ = 0;
 };
 
-class Decoder final : public flow::PieceDecoder {
+class Decoder final : public execution::PieceDecoder {
 public:
     Decoder(Capture& capture, const Segment& segment, bool wants_times)
         : capture_(capture),
@@ -44,7 +44,7 @@ public:
         if (capture.conversion) time_ = segment.times.begin;
     }
 
-    bool advance(flow::Lanes& lanes) override {
+    bool advance(execution::Lanes& lanes) override {
         if (!std::exchange(lane_, &lanes.lane(0))) begin();
         for (int count = 0; count < 2048 && state_ != State::finished; ++count) {
             step();
@@ -215,7 +215,8 @@ private:
              .count = block.count,
              .type = type,
              .size = block.last_size,
-             .set = mode_ == ptem_64bit ? flow::InstructionSet::x86_64 : flow::InstructionSet::x86_32,
+             .set =
+                 mode_ == ptem_64bit ? execution::InstructionSet::x86_64 : execution::InstructionSet::x86_32,
              .taken = taken});
     }
 
@@ -307,7 +308,7 @@ private:
         state_ = State::finished;
     }
 
-    void add(const flow::Step& step) {
+    void add(const execution::Step& step) {
         if (missing_ && step.kind == Kind::run) missing_ = nullptr;
         lane_->add(step);
     }
@@ -344,14 +345,15 @@ private:
 
     void choose_owner() {
         const auto& [chunk, slice] = *locate().first;
-        const flow::Time moment = capture_.conversion ? time_ : slice->end;
+        const execution::Time moment = capture_.conversion ? time_ : slice->end;
         // A trace of chosen threads has an AUX record at each switch, and one of whole processors does not.
         const bool trusts_switches = capture_.conversion && chunk.cpu != timeline::no_id;
-        const flow::Thread* running = trusts_switches ? machine_.running_on(chunk.cpu, moment) : nullptr;
-        const flow::Thread* thread =
+        const execution::Thread* running = trusts_switches ? machine_.running_on(chunk.cpu, moment) : nullptr;
+        const execution::Thread* thread =
             chunk.tid != timeline::no_id || !running ? machine_.find_thread(slice->tid, slice->end) : running;
         if (!thread) thread = running ? running : machine_.find_thread(chunk.tid, slice->end);
-        const flow::Owner owner = machine_.owner(machine_.or_stand_in(thread, chunk.cpu), chunk.cpu, moment);
+        const execution::Owner owner =
+            machine_.owner(machine_.or_stand_in(thread, chunk.cpu), chunk.cpu, moment);
         if (owner.space != owner_.space) region_ = {};
         lane_->enter(owner_ = owner);
     }
@@ -364,12 +366,12 @@ private:
     }
 
     Capture& capture_;
-    flow::Machine& machine_;
+    execution::Machine& machine_;
     const Segment& segment_;
     bool wants_times_;
     std::vector<std::uint8_t> bytes_;
     std::unique_ptr<pt_query_decoder, void (*)(pt_query_decoder*)> query_;
-    flow::Lane* lane_ = nullptr;
+    execution::Lane* lane_ = nullptr;
 
     int status_ = 0;  ///< Of the last query
     std::optional<pt_event> event_;
@@ -383,11 +385,11 @@ private:
     ReturnStack returns_;
     ReturnStack interrupted_returns_;
 
-    flow::Owner owner_;
-    flow::Region region_;
-    flow::Module* missing_ = nullptr;
+    execution::Owner owner_;
+    execution::Region region_;
+    execution::Module* missing_ = nullptr;
     std::uint64_t counter_ = 0;
-    flow::Time time_ = 0;
+    execution::Time time_ = 0;
     std::uint64_t accounted_ = 0;
     std::size_t fragment_ = 0;
     std::uint64_t fragment_start_ = 0;
@@ -395,7 +397,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<flow::PieceDecoder> make_decoder(Capture& capture, const Segment& segment, bool wants_times) {
+std::unique_ptr<execution::PieceDecoder> make_decoder(Capture& capture, const Segment& segment,
+                                                      bool wants_times) {
     return std::make_unique<Decoder>(capture, segment, wants_times);
 }
 

@@ -55,7 +55,7 @@ bool continues(Fragment& last, Fragment& next, bool has_snapshots) {
 
 struct Start {
     std::uint64_t address = 0;
-    std::optional<flow::Time> time;
+    std::optional<execution::Time> time;
 };
 
 /// What the first PSB says.
@@ -104,7 +104,7 @@ void cut_stream(const Capture& capture, const Stream& stream, bool follows_loss,
         const Start start = read_start(capture, segment.fragments);
         if (index != first) segments[index - 1].next_address = start.address;
         if (!capture.conversion) continue;
-        const flow::Time earliest =
+        const execution::Time earliest =
             index != first ? segments[index - 1].times.begin : stream.front().slice->begin;
         segment.times.begin = index != first ? std::max(start.time.value_or(earliest), earliest)
                                              : start.time.value_or(earliest);

@@ -53,9 +53,9 @@ void configure(Capture& capture) {
     }
 }
 
-class Trace final : public flow::Trace {
+class Trace final : public execution::Trace {
 public:
-    explicit Trace(AuxTrace trace) : flow::Trace(trace.machine), capture_{std::move(trace)} {
+    explicit Trace(AuxTrace trace) : execution::Trace(trace.machine), capture_{std::move(trace)} {
         configure(capture_);
         segments_ = cut_into_segments(capture_);
         for (const Segment& segment : segments_) {
@@ -64,25 +64,27 @@ public:
     }
 
     std::string protocol() const override { return "Intel PT"; }
-    flow::Timing timing() override { return has_times() ? flow::Timing::exact : flow::Timing::unaligned; }
+    execution::Timing timing() override {
+        return has_times() ? execution::Timing::exact : execution::Timing::unaligned;
+    }
     bool has_times() override { return capture_.conversion.has_value(); }
-    const std::vector<flow::Piece>& pieces() override { return pieces_; }
+    const std::vector<execution::Piece>& pieces() override { return pieces_; }
 
-    std::unique_ptr<flow::PieceDecoder> open(std::size_t piece, flow::Time /*from*/,
-                                             bool wants_times) override {
+    std::unique_ptr<execution::PieceDecoder> open(std::size_t piece, execution::Time /*from*/,
+                                                  bool wants_times) override {
         return make_decoder(capture_, segments_[piece], wants_times);
     }
 
 private:
     Capture capture_;
     std::vector<Segment> segments_;
-    std::vector<flow::Piece> pieces_;
+    std::vector<execution::Piece> pieces_;
 };
 
 }  // namespace
 }  // namespace intel_pt
 
-std::shared_ptr<flow::Trace> open_intel_pt(AuxTrace trace) {
+std::shared_ptr<execution::Trace> open_intel_pt(AuxTrace trace) {
     return std::make_shared<intel_pt::Trace>(std::move(trace));
 }
 

@@ -1,0 +1,62 @@
+#include <map>
+
+#include "base/error.hpp"
+#include "support/comparison.hpp"
+#include "support/files.hpp"
+#include "support/timing.hpp"
+
+namespace braid::bench {
+namespace {
+
+/// Simulated ETMv4 trace of a C++ program that throws, run again and again as new processes. A short run
+/// makes about 160 KiB.
+std::string simulated_trace(const std::string& size, bool runs_long = false) {
+    static const test::TemporaryFolder folder;
+    static std::map<std::string, test::Outcome> made;
+    const std::string path = folder / (size + (runs_long ? "-long" : ""));
+    const auto [entry, is_new] = made.try_emplace(path);
+    if (is_new) {
+        test::Command command = {test::build_path("tools/braid-simulate"),
+                                 "--size",
+                                 size,
+                                 "-o",
+                                 path,
+                                 "--slice",
+                                 runs_long ? "10000000" : "100000",
+                                 "--",
+                                 test::build_path("tests/simulate/aarch64/throws")};
+        if (runs_long) command.emplace_back("long");
+        entry->second = test::run(command);
+    }
+    if (entry->second.status != 0) throw Error(entry->second.errors);
+    return path;
+}
+
+test::Command exporting(const std::string& size, const char* format, bool runs_long = false) {
+    return {
+        test::build_path("bin/braid"), "export", simulated_trace(size, runs_long), "--to", format, "-o", "-"};
+}
+
+/// Memory follows the number of processes and AUX records, which only the short runs have many of.
+Measurement measure_growth(bool runs_long) {
+    return {peak_private_mebibytes(exporting("160M", "autofdo", runs_long)),
+            peak_private_mebibytes(exporting("16M", "autofdo", runs_long))};
+}
+
+const Row flow_rows[] = {
+    Row({"execution/autofdo of 16 MiB, simulated", "ms", "perf script --itrace=b", Goal::times_faster, 20, 1,
+         [] {
+             return Measurement{
+                 process_seconds(exporting("16M", "autofdo")) * 1000,
+                 process_seconds({"perf", "script", "--itrace=b", "-i", simulated_trace("16M")}) * 1000};
+         }}),
+    Row({"execution/private memory, 160 MiB of long runs", "MiB", "a tenth as much", Goal::times_at_most, 1.5,
+         1, [] { return measure_growth(true); }}),
+    Row({"execution/private memory, 160 MiB of short runs", "MiB", "a tenth as much", Goal::report, 0, 1,
+         [] { return measure_growth(false); }}),
+    Row({"execution/folded calls of 16 MiB, simulated", "ms", "", Goal::report, 0, 3,
+         [] { return Measurement{process_seconds(exporting("16M", "folded")) * 1000}; }}),
+};
+
+}  // namespace
+}  // namespace braid::bench

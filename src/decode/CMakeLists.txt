@@ -1,3 +1,0 @@
-braid_add_module(decode
-    SOURCES call_tree.cpp disassembly.cpp fields.cpp opencsd.cpp perf_listing.cpp run.cpp summary.cpp totals.cpp
-    LIBRARIES braid_capture braid_listing)

@@ -1,0 +1,184 @@
+#include "execution/call_events.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "execution/calls.hpp"
+#include "timeline/batch.hpp"
+#include "timeline/stored_class.hpp"
+
+namespace braid::execution {
+namespace {
+
+using timeline::EventClass;
+using timeline::Role;
+using timeline::Value;
+namespace types = timeline::types;
+
+class CallStream final : public timeline::Stream, private CallListener {
+public:
+    CallStream(std::shared_ptr<Trace> trace, timeline::Catalog& catalog)
+        : trace_(std::move(trace)),
+          catalog_(catalog),
+          begin_class_(add_stored_class(catalog, "braid:call:begin", Role::function_begin,
+                                        {{"function", &types::text},
+                                         {"binary", &types::text},
+                                         {"depth", &types::u64},
+                                         {"timing", &types::text},
+                                         {"partial", &types::boolean}})),
+          end_class_(add_stored_class(catalog, "braid:call:end", Role::function_end,
+                                      {{"function", &types::text},
+                                       {"binary", &types::text},
+                                       {"depth", &types::u64},
+                                       {"timing", &types::text},
+                                       {"partial", &types::boolean},
+                                       {"instructions", &types::u64}})),
+          gap_class_(add_stored_class(catalog, "braid:gap", Role::event, {{"timing", &types::text}})) {
+        const std::string protocols = trace_->protocol();
+        const auto add_message = [&](std::string_view protocol, Step::Kind kind, const char* channel) {
+            message_classes_.push_back(protocols.find(protocol) == std::string::npos
+                                           ? nullptr
+                                           : add_stored_class(catalog, name_of_message(kind), Role::event,
+                                                              {{"master", &types::u64},
+                                                               {channel, &types::u64},
+                                                               {"value", &types::address},
+                                                               {"bits", &types::u64},
+                                                               {"timing", &types::text}}));
+        };
+        add_message("STM", Step::Kind::stm_message, "channel");
+        add_message("ITM", Step::Kind::itm_message, "channel");
+        add_message("ITM", Step::Kind::hardware_message, "discriminator");
+        add_message("ETE", Step::Kind::instrumentation, "channel");
+    }
+
+    ~CallStream() override {
+        // A reader of a window stops asking before the end.
+        try {
+            warn_once();
+        } catch (...) {  // NOLINT(bugprone-empty-catch): a warning that cannot be given is dropped
+        }
+    }
+
+    std::span<timeline::Event> next() override {
+        batch_.clear();
+        if (!reader_) start();
+        while (batch_.has_room() && !is_finished_) {
+            if (rest_.steps.empty()) rest_ = reader_->next_unclipped();
+            if (rest_.steps.empty()) {
+                calls_->finish();
+                is_finished_ = true;
+                warn_once();
+                break;
+            }
+            constexpr std::size_t steps_at_once = 256;
+            const auto steps = rest_.steps.first(std::min(rest_.steps.size(), steps_at_once));
+            rest_.steps = rest_.steps.subspan(steps.size());
+            if (rest_.owner.thread != last_thread_ && trace_->has_times())
+                calls_->end_exited(steps.front().time);
+            last_thread_ = rest_.owner.thread;
+            calls_->follow({rest_.owner, steps});
+        }
+        return batch_.events();
+    }
+
+    void seek(Time time) override {
+        reader_.reset();
+        from_ = time;
+    }
+
+private:
+    void start() {
+        // Enough to find most callers, and little enough to keep the first event prompt.
+        constexpr std::uint64_t steps_ahead = 1 << 20;
+        if (outlook_from_ != from_)
+            outlook_ = look_ahead(*trace_, Order::by_time, {from_}, false, steps_ahead);
+        outlook_from_ = from_;
+        trace_->machine().forget_losses();
+        reader_ = std::make_unique<Reader>(*trace_, Order::by_time, Window{from_});
+        calls_ = std::make_unique<Calls>(static_cast<CallListener&>(*this), outlook_);
+        rest_ = {};
+        last_thread_ = nullptr;
+        latest_ = timeline::no_time;
+        is_finished_ = false;
+        is_named_.clear();
+    }
+
+    void warn_once() {
+        if (!std::exchange(has_warned_, true)) trace_->machine().warn_of_losses();
+    }
+
+    void add(const EventClass* event_class, const Owner& owner, Time time,
+             std::initializer_list<Value> values) {
+        latest_ = std::max(latest_, time);
+        timeline::Event& event = batch_.add(latest_, event_class);
+        Value* stored = batch_.arena().values(values.size());
+        std::ranges::copy(values, stored);
+        const Thread& thread = *owner.thread;
+        event.stored = stored;
+        event.pid = thread.pid;
+        event.tid = thread.tid;
+        event.cpu = owner.cpu;
+        if (thread.index >= is_named_.size()) is_named_.resize(thread.index + 1);
+        if (!is_named_[thread.index] && !thread.name.empty())
+            event.thread_name = catalog_.intern(thread.name);
+        is_named_[thread.index] = true;
+    }
+
+    void add_call(const EventClass* event_class, const Owner& owner, const Call& call) {
+        const Timing timing = call.time < latest_ ? std::max(call.timing, Timing::interpolated) : call.timing;
+        add(event_class, owner, call.time,
+            {Value::text(call.function->name), Value::text(call.function->module->path()),
+             Value::integer(call.depth), Value::text(name_of(timing)),
+             call.is_partial ? Value::integer(1, &types::boolean) : Value(),
+             Value::integer(call.instructions)});
+    }
+
+    void begin(const Owner& owner, const Call& call) override { add_call(begin_class_, owner, call); }
+    void end(const Owner& owner, const Call& call) override { add_call(end_class_, owner, call); }
+
+    void note(const Owner& owner, const Step& step) override {
+        const Value timing = Value::text(name_of(step.timing));
+        if (!step.is_message()) return add(gap_class_, owner, step.time, {timing});
+        const EventClass* event_class =
+            message_classes_[static_cast<int>(step.kind) - static_cast<int>(Step::Kind::stm_message)];
+        if (!event_class) return;
+        add(event_class, owner, step.time,
+            {step.kind == Step::Kind::stm_message ? Value::integer(step.end) : Value(),
+             step.kind != Step::Kind::instrumentation ? Value::integer(step.count) : Value(),
+             Value::integer(step.start, &types::address), Value::integer(step.size), timing});
+    }
+
+    std::shared_ptr<Trace> trace_;
+    timeline::Catalog& catalog_;
+    const EventClass* begin_class_;
+    const EventClass* end_class_;
+    const EventClass* gap_class_;
+    std::vector<const EventClass*> message_classes_;  ///< In the order of Step::Kind
+
+    Time from_ = timeline::no_time;
+    std::optional<Time> outlook_from_;
+    Outlook outlook_;
+    std::unique_ptr<Reader> reader_;
+    std::unique_ptr<Calls> calls_;
+    Stretch rest_;
+    const Thread* last_thread_ = nullptr;
+    Time latest_ = timeline::no_time;
+    std::vector<bool> is_named_;
+    bool is_finished_ = false;
+    bool has_warned_ = false;
+    timeline::Batch batch_;
+};
+
+}  // namespace
+
+std::unique_ptr<timeline::Stream> call_events(std::shared_ptr<Trace> trace, timeline::Catalog& catalog) {
+    return std::make_unique<CallStream>(std::move(trace), catalog);
+}
+
+std::string describe(Trace& trace) {
+    return trace.protocol() + (trace.timing() == Timing::exact ? ", with exact and interpolated times"
+                               : trace.has_times()             ? ", with unaligned times"
+                                                               : ", with instructions counted for time");
+}
+
+}  // namespace braid::execution

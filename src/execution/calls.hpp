@@ -1,0 +1,73 @@
+#pragma once
+
+#include "execution/reader.hpp"
+#include "execution/spots.hpp"
+
+namespace braid::execution {
+
+/// The beginning or the end of a function's stay on a stack.
+struct Call {
+    enum class Entry : std::uint8_t {
+        call,
+        tail_call,  ///< It took the place of the function that jumped to it
+        exception,  ///< A handler of an interrupt, a fault, a system call or a signal
+    };
+
+    const Function* function = nullptr;
+    Time time = 0;
+    std::uint64_t instructions = 0;  ///< At an end: those of the function and of all that it called
+    std::uint32_t depth = 0;
+    Timing timing = Timing::unaligned;
+    Entry entry = Entry::call;
+    bool is_partial = false;  ///< The real beginning or end was not traced
+};
+
+/// Calls of one thread always nest, and each that begins also ends.
+class CallListener {
+public:
+    virtual ~CallListener() = default;
+    virtual void begin(const Owner& owner, const Call& call) = 0;
+    virtual void end(const Owner& owner, const Call& call) = 0;
+    /// A `lost` step or a message.
+    virtual void note(const Owner& /*owner*/, const Step& /*step*/) {}
+};
+
+/// The functions that were already running where a trace starts or starts again, which only their callees'
+/// returns reveal. By thread and start, innermost first.
+using Outlook = std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<const Function*>>;
+
+class CallStack;
+
+/// Rebuilds every thread's stack.
+class Calls {
+public:
+    /// `outlook` is that of an earlier pass over the same steps, or over the first of them. Callers that it
+    /// does not have begin when they are returned to.
+    explicit Calls(CallListener& listener, Outlook outlook = {});
+    ~Calls();
+
+    void follow(const Stretch& stretch);
+    /// Ends the calls of threads that had exited by `time`.
+    void end_exited(Time time);
+    /// Ends the rest.
+    void finish();
+
+private:
+    friend class CallStack;
+    friend Outlook look_ahead(Trace& trace, Order order, Window window, bool clips, std::uint64_t most_steps);
+
+    CallListener& listener_;
+    Outlook expected_;
+    Outlook found_;
+    std::vector<std::unique_ptr<CallStack>> stacks_;
+    std::multimap<Time, CallStack*> exits_;
+    Spots spots_;
+};
+
+/// Makes the pass that an Outlook needs, over `most_steps` at most.
+Outlook look_ahead(Trace& trace, Order order, Window window, bool clips, std::uint64_t most_steps);
+
+/// Makes both passes over a window.
+void follow_calls(Trace& trace, CallListener& listener, Window window = {});
+
+}  // namespace braid::execution

@@ -1,0 +1,393 @@
+#include "execution/etm_slice.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/sort_stably.hpp"
+
+namespace braid::execution {
+namespace {
+
+using coresight::Element;
+using coresight::ElementKind;
+using coresight::Protocol;
+using coresight::Reason;
+using Kind = Step::Kind;
+
+constexpr std::uint64_t bytes_per_push = 1024;
+
+/// TRCCONFIGR.VMID or VMIDOPT: a kernel at EL2 puts thread IDs in CONTEXTIDR_EL2, traced as the VMID.
+bool has_threads_in_vmid(const coresight::Config& config) {
+    return (config.trcconfigr & (1U << 7 | 1U << 15)) != 0;
+}
+
+/// Keeps a long trace from filling memory with pages that have been read.
+void release_pages(Bytes bytes) {
+    const auto page_size = static_cast<std::uintptr_t>(getpagesize());
+    const std::size_t skew = reinterpret_cast<std::uintptr_t>(bytes.data()) % page_size;
+    madvise(const_cast<std::uint8_t*>(bytes.data() - skew), bytes.size() + skew, MADV_DONTNEED);
+}
+
+void fill_run(Step& step, const Element& range) {
+    step.start = range.start;
+    step.end = range.end;
+    step.count = range.count;
+    step.type = range.type;
+    step.size = range.size;
+    step.set =
+        range.isa <= coresight::Isa::a64 ? static_cast<InstructionSet>(range.isa) : InstructionSet::unknown;
+    step.taken = range.has(Element::taken);
+}
+
+/// In T32, an IT block can make any branch conditional.
+bool is_contradiction(const Element& range) {
+    return !(range.flags & (Element::taken | Element::conditional)) && range.isa != coresight::Isa::t32 &&
+           (is_direct(range.type) || is_indirect(range.type));
+}
+
+}  // namespace
+
+EtmTrace::ElementEngine::ElementEngine(const EtmSink& sink)
+    : decoder(connect(sink), [this](std::span<const Element> elements) {
+          if (user) user->take(elements);
+      }) {}
+
+coresight::Layout EtmTrace::ElementEngine::connect(const EtmSink& sink) {
+    memory.set_reader([this](std::uint64_t address, std::span<std::uint8_t> buffer, const coresight::Context&,
+                             std::uint8_t id) { return user ? user->read_code(id, address, buffer) : 0; });
+    coresight::Layout layout = sink.layout();
+    for (coresight::Source& source : layout.sources) {
+        if (!source.memory) source.memory = &memory;
+    }
+    return layout;
+}
+
+void EtmTrace::ElementEngine::show(const Viewer& viewer, const Owner& owner, Time moment) {
+    // The blocks of threads that have exited would fill memory for nothing.
+    constexpr std::ptrdiff_t most_exited = 2;
+    const auto [entry, is_new] = seen.try_emplace(viewer, owner);
+    const auto has_exited = [&](const auto& each) { return each.second.thread->exit < moment; };
+    if (is_new ? std::ranges::count_if(seen, has_exited) <= most_exited : entry->second.space == owner.space)
+        return;
+    decoder.forget_code();
+    std::erase_if(seen, has_exited);
+    seen[viewer] = owner;
+}
+
+SliceDecoder::SliceDecoder(EtmTrace& trace, const EtmSlice& slice, std::uint64_t start, bool wants_times)
+    : trace_(trace),
+      machine_(trace.machine()),
+      slice_(slice),
+      clock_(wants_times ? trace.clock_ : EtmTrace::Clock::counted),
+      size_(slice.size()),
+      position_(start),
+      accounted_(start),
+      released_(start),
+      awaits_loss_(slice.lacks_start && start == 0),
+      has_remaps_(machine_.remaps_between(slice.begin, slice.end)),
+      moment_(slice.begin) {
+    auto& idle = trace.idle_[slice.sink];
+    if (idle.empty())
+        idle.push_back(std::make_shared<EtmTrace::ElementEngine>(trace.capture_.sinks[slice.sink]));
+    engine_ = std::move(idle.back());
+    idle.pop_back();
+    engine_->user = this;
+    base_ = engine_->pushed - start;
+}
+
+SliceDecoder::~SliceDecoder() {
+    engine_->user = nullptr;
+    if (is_ended_) trace_.idle_[slice_.sink].push_back(std::move(engine_));
+}
+
+bool SliceDecoder::push_more() {
+    if (position_ >= size_) return false;
+    const Bytes bytes = slice_.at(position_, bytes_per_push).bytes;
+    engine_->decoder.push(bytes);
+    engine_->pushed += bytes.size();
+    position_ += bytes.size();
+    machine_.count_trace(bytes.size());
+    constexpr std::uint64_t most_kept = 256 << 10;
+    constexpr std::uint64_t least_released = 4 << 10;
+    while (position_ - released_ >= (position_ == size_ ? least_released : most_kept)) {
+        const EtmSlice::Part read = slice_.at(released_, position_ - released_);
+        if (read.is_mapped) release_pages(read.bytes);
+        released_ += read.bytes.size();
+    }
+    return true;
+}
+
+void SliceDecoder::end() {
+    is_ended_ = true;
+    engine_->decoder.reset();
+    account(size_);
+}
+
+bool SliceDecoder::advance(Lanes& lanes) {
+    lanes_ = &lanes;
+    const bool has_more = push_more();
+    if (!has_more) end();
+    stamp_by_offset(position_);
+    if (has_more) return true;
+    for (auto& [id, source] : sources_) {
+        if (source.has_run) add(source, {.kind = slice_.lacks_end ? Kind::lost : Kind::pause});
+    }
+    return false;
+}
+
+coresight::Statistics SliceDecoder::list(const EtmTrace::ElementVisitor& visit) {
+    visit_ = &visit;
+    while (push_more()) {
+    }
+    end();
+    return engine_->decoder.statistics();
+}
+
+std::size_t SliceDecoder::read_code(std::uint8_t id, std::uint64_t address, std::span<std::uint8_t> buffer) {
+    const Source& source = source_of(id);
+    const bool is_guest =
+        has_threads_in_vmid(source.unit->source.config) && source.context.exception_level == 1;
+    const Bytes code = is_guest ? Bytes() : source.owner.space->code_at(address);
+    const std::size_t size = std::min(code.size(), buffer.size());
+    std::copy_n(code.begin(), size, buffer.begin());
+    return size;
+}
+
+/// Charges the bytes up to `offset` to the file that the last source was missing.
+void SliceDecoder::account(std::uint64_t offset) {
+    if (offset <= accounted_) return;
+    if (last_source_ && last_source_->missing) last_source_->missing->lost_bytes += offset - accounted_;
+    accounted_ = offset;
+}
+
+void SliceDecoder::take(std::span<const Element> elements) {
+    for (auto element = elements.begin(); element != elements.end(); ++element) {
+        // The reset that ends every slice says nothing of the trace.
+        if (is_ended_ && element->kind == ElementKind::no_sync && element->reason == Reason::reset) continue;
+        const std::uint64_t offset = element->offset - base_;
+        Source& source = source_of(element->source);
+        account(offset);
+        last_source_ = &source;
+        if (element->kind == ElementKind::context) source.context = element->context();
+        if (element->kind == ElementKind::missing_memory) {
+            source.missing = source.owner.space->region_at(element->start).module;
+            // Even a last packet of its own is a cost.
+            source.missing->lost_bytes += source.missing->lost_bytes == 0;
+        } else if (element->kind == ElementKind::range || element->kind == ElementKind::no_sync) {
+            source.missing = nullptr;
+        }
+        if (element->kind != ElementKind::range) stamp_by_offset(offset);
+        if (!visit_) translate(*element, source);
+        source.has_context |= element->kind == ElementKind::context;
+        if (element->kind == ElementKind::context ||
+            (element->kind == ElementKind::trace_on && source.has_context))
+            choose_owner(source, offset);
+        if (visit_) {
+            Element placed = *element;
+            placed.offset = slice_.at(offset).file_offset;
+            (*visit_)(placed, source.owner);
+        }
+        if (element->kind != ElementKind::range) continue;
+        for (Lane* const lane = visit_ ? nullptr : source.lane;; ++element) {
+            if (is_contradiction(*element)) [[unlikely]]
+                ++source.owner.space->region_at(element->start).module->contradictions;
+            if (!lane) break;
+            fill_run(lane->add_run(), *element);
+            const auto next = element + 1;
+            if (next == elements.end() || next->kind != ElementKind::range || next->source != element->source)
+                break;
+        }
+    }
+}
+
+Lane& SliceDecoder::lane_of(Source& source) {
+    // Without timestamps, the order of the capture is all that is known, so the sources share a lane.
+    if (!source.lane) source.lane = &lanes_->lane(clock_ == EtmTrace::Clock::timestamps ? source.id : 0);
+    return *source.lane;
+}
+
+void SliceDecoder::add(Source& source, const Step& step) {
+    lane_of(source).enter(source.owner);
+    source.lane->add(step);
+}
+
+void SliceDecoder::stamp(Source& source, std::uint64_t timestamp) {
+    if (clock_ == EtmTrace::Clock::timestamps && timestamp != 0)
+        lane_of(source).stamp(trace_.time_of(timestamp));
+}
+
+void SliceDecoder::stamp_by_offset(std::uint64_t offset) {
+    if (clock_ != EtmTrace::Clock::spread) return;
+    const __int128_t length = __int128_t{slice_.end} - slice_.begin;
+    lanes_->lane(0).stamp(slice_.begin + static_cast<Time>(length * std::min(offset, size_) / size_));
+}
+
+void SliceDecoder::translate(const Element& element, Source& source) {
+    const auto interrupt = [&](Kind kind, std::uint64_t address = 0) {
+        if (source.has_run) add(source, {.start = address, .kind = kind});
+    };
+    const auto message = [&](Kind kind, std::uint32_t channel) {
+        if (element.has(Element::after_overflow)) add(source, {.kind = Kind::lost});
+        if (element.has(Element::has_timestamp)) stamp(source, element.timestamp());
+        add(source, {.start = element.payload(),
+                     .end = element.master(),
+                     .count = channel,
+                     .kind = kind,
+                     .size = element.size});
+    };
+    const bool is_itm = source.unit->source.config.protocol == Protocol::itm;
+    switch (element.kind) {
+        case ElementKind::range:
+        case ElementKind::missing_memory:
+            if (!std::exchange(source.has_run, true) && awaits_loss_) add(source, {.kind = Kind::lost});
+            // `take` adds the runs.
+            if (element.kind == ElementKind::range) return lane_of(source).enter(source.owner);
+            return add(source, {.start = element.start, .kind = Kind::unreadable});
+        case ElementKind::exception:
+            return interrupt(Kind::exception, element.has(Element::has_address) ? element.end : 0);
+        case ElementKind::exception_return:
+            return interrupt(Kind::exception_return);
+        case ElementKind::trace_on:
+            return interrupt(element.reason == Reason::overflow ? Kind::lost : Kind::pause);
+        case ElementKind::unknown_path:
+        case ElementKind::unknown_address:
+            return interrupt(Kind::pause);
+        case ElementKind::no_sync:
+            if (element.reason >= Reason::bad_packet) {
+                machine_.warnings().damage(
+                    machine_.name(), slice_.at(element.offset - base_).file_offset,
+                    std::string(describe(element.reason)) + "; skipped to the next synchronisation point");
+            }
+            if (element.reason != Reason::start)
+                interrupt(element.reason == Reason::discard ? Kind::pause : Kind::lost);
+            return;
+        case ElementKind::problem:
+            if (element.reason != Reason::stale_return_stack) interrupt(Kind::lost);
+            return;
+        case ElementKind::timestamp:
+        case ElementKind::local_timestamp:
+            // ITM's global timestamps are on another counter than its local ones.
+            if (is_itm == (element.kind == ElementKind::local_timestamp)) stamp(source, element.timestamp());
+            return;
+        case ElementKind::message:
+            return message(is_itm ? Kind::itm_message : Kind::stm_message, element.channel());
+        case ElementKind::hardware_message:
+            return message(Kind::hardware_message, element.number());
+        case ElementKind::instrumentation:
+            return add(source, {.start = element.payload(), .kind = Kind::instrumentation, .size = 64});
+        default:
+            return;
+    }
+}
+
+SliceDecoder::Source& SliceDecoder::source_of(std::uint8_t id) {
+    Source& source = sources_[id];
+    if (source.unit) return source;
+    for (const EtmUnit& unit : trace_.capture_.sinks[slice_.sink].units) {
+        if (unit.source.id == id || (!unit.source.id && !source.unit)) source.unit = &unit;
+    }
+    source.id = id;
+    choose_owner(source, position_);
+    return source;
+}
+
+/// Only asked for where the moment matters, since it takes a pass over the packets. A mark goes at the
+/// context before its evidence, because what a thread sees only changes while it is in the kernel.
+void SliceDecoder::find_marks() {
+    using coresight::PacketKind;
+    std::vector<Mark>& marks = marks_.emplace();
+    std::vector<Machine::Landmark> landmarks;
+    if (has_remaps_) landmarks = machine_.landmarks_between(slice_.begin, slice_.end);
+    const EtmCapture& capture = trace_.capture_;
+    std::array<std::uint64_t, coresight::source_limit> contexts{};
+    std::array<bool, coresight::source_limit> is_dated{};
+    trace_.list_packets(slice_, [&](const coresight::Packet& packet) {
+        if (packet.has(coresight::Packet::has_context) || packet.kind == PacketKind::instruction_sync) {
+            contexts[packet.source] = packet.offset;
+            is_dated[packet.source] = false;
+        }
+        if (packet.kind == PacketKind::timestamp && capture.convert && capture.has_times &&
+            !std::exchange(is_dated[packet.source], true)) {
+            marks.push_back({contexts[packet.source], capture.convert(packet.timestamp), packet.source});
+        }
+        if (packet.kind != PacketKind::address && packet.kind != PacketKind::instruction_sync) return true;
+        const auto reached = std::ranges::find(landmarks, packet.address, &Machine::Landmark::address);
+        if (reached == landmarks.end()) return true;
+        marks.push_back({contexts[packet.source], reached->moment});
+        landmarks.erase(reached);
+        return true;
+    });
+    sort_stably(marks, &Mark::offset);
+}
+
+void SliceDecoder::pass_marks(std::uint64_t offset) {
+    if (!marks_) find_marks();
+    for (; next_mark_ < marks_->size() && (*marks_)[next_mark_].offset <= offset; ++next_mark_) {
+        const Mark& mark = (*marks_)[next_mark_];
+        Time& moment = mark.source ? sources_[*mark.source].moment : moment_;
+        moment = std::max(moment, mark.moment);
+    }
+}
+
+const Thread* SliceDecoder::thread_by_context(const Source& source, Time moment) {
+    const coresight::Context& context = source.context;
+    const bool is_vmid = has_threads_in_vmid(source.unit->source.config) && context.has_vmid;
+    if (!is_vmid && !context.has_context_id) return nullptr;
+    const auto id = static_cast<std::int32_t>(is_vmid ? context.vmid : context.context_id);
+    // A kernel that does not put thread IDs there leaves 0, which is also the idle thread's.
+    if (id == 0 && trace_.has_known_ids_ && context.exception_level != 0)
+        return &machine_.stand_in(0, "swapper/" + std::to_string(source.unit->cpu));
+    const Thread* thread = id > 0 ? machine_.find_thread(id, moment) : nullptr;
+    // A 32-bit kernel keeps the address space's number in the low byte.
+    if (!thread && !context.is_64_bit && id >> 8 > 0) thread = machine_.find_thread(id >> 8, moment);
+    trace_.has_known_ids_ |= thread != nullptr;
+    return thread;
+}
+
+/// Without context IDs, or with ones from outside the PID namespace that the records are from.
+const Thread& SliceDecoder::thread_by_records(Source& source, std::uint64_t offset) {
+    const std::int32_t cpu = source.unit->cpu;
+    const EtmCapture& capture = trace_.capture_;
+    const Thread* thread = nullptr;
+    if (capture.convert && capture.has_times && machine_.switches_between(slice_.begin, slice_.end)) {
+        pass_marks(offset);
+        if (source.moment != timeline::no_time) thread = machine_.running_on(cpu, source.moment);
+    }
+    if (!thread && slice_.cpu != timeline::no_id && slice_.cpu != cpu)
+        thread = machine_.running_on(cpu, slice_.end);
+    if (!thread) thread = machine_.find_thread(slice_.tid, slice_.end);
+    if (!thread) thread = machine_.running_on(cpu, slice_.end);
+    return machine_.or_stand_in(thread, cpu);
+}
+
+void SliceDecoder::choose_owner(Source& source, std::uint64_t offset) {
+    const std::uint8_t id = source.id;
+    const EtmUnit& unit = *source.unit;
+    const coresight::Context& context = source.context;
+    Owner owner;
+    if (unit.source.memory) {
+        const auto tid =
+            static_cast<std::int32_t>(context.has_context_id ? context.context_id & INT32_MAX : 0);
+        const Thread& thread =
+            tid != 0 ? machine_.meet(timeline::no_id, tid) : machine_.stand_in(id, unit.name);
+        owner = {&thread, &machine_.with_dumps(thread, *unit.source.memory, context),
+                 unit.source.id ? unit.cpu : id};
+    } else if (!source.has_context) {
+        // No code is followed before a context.
+        const Thread* last = machine_.find_thread(slice_.tid, slice_.end);
+        owner = machine_.owner(last ? *last : machine_.stand_in(timeline::no_id, ""), unit.cpu, slice_.end);
+    } else {
+        if (has_remaps_) pass_marks(offset);
+        const Time moment = has_remaps_ ? std::max(moment_, source.moment) : slice_.end;
+        const Thread* thread = thread_by_context(source, slice_.end);
+        owner = machine_.owner(thread ? *thread : thread_by_records(source, offset), unit.cpu, moment);
+        engine_->show({id, context.context_id, context.vmid}, owner, slice_.begin);
+    }
+    if (source.has_run && owner.thread != source.owner.thread) add(source, {.kind = Kind::pause});
+    source.owner = owner;
+}
+
+}  // namespace braid::execution

@@ -1,0 +1,286 @@
+#include "execution/etm_trace.hpp"
+
+#include <algorithm>
+#include <bitset>
+#include <numeric>
+#include <set>
+#include <utility>
+
+#include "base/byte_reader.hpp"
+#include "base/sort_stably.hpp"
+#include "execution/etm_slice.hpp"
+
+namespace braid::execution {
+namespace {
+
+using coresight::Packet;
+using coresight::PacketKind;
+
+constexpr std::uint64_t frame_size = 16;
+/// Far more than lies between a trace unit's synchronisation points, each of which has a timestamp.
+constexpr std::uint64_t probe_size = 64 << 10;
+
+std::uint64_t timestamp_in(const Packet& packet) {
+    if (packet.kind == PacketKind::local_timestamp) return packet.value;
+    return packet.kind == PacketKind::timestamp || packet.has(Packet::has_timestamp) ? packet.timestamp : 0;
+}
+
+Time saturated(long double time) {
+    constexpr auto limit = static_cast<long double>(furthest_time);
+    return static_cast<Time>(std::clamp(time, -limit, limit));
+}
+
+}  // namespace
+
+coresight::Layout EtmSink::layout() const {
+    coresight::Layout made{framing};
+    for (const EtmUnit& unit : units) {
+        made.sources.push_back(unit.source);
+    }
+    return made;
+}
+
+std::uint64_t EtmSlice::size() const {
+    std::uint64_t sum = 0;
+    for (const Part& part : parts) {
+        sum += part.bytes.size();
+    }
+    return sum;
+}
+
+EtmSlice::Part EtmSlice::at(std::uint64_t offset, std::uint64_t most) const {
+    for (const Part& part : parts) {
+        if (offset < part.bytes.size() || &part == &parts.back())
+            return {clip(part.bytes, offset, most), part.file_offset + offset, part.is_mapped};
+        offset -= part.bytes.size();
+    }
+    return {};
+}
+
+struct EtmTrace::PacketEngine {
+    explicit PacketEngine(const EtmSink& sink)
+        : decoder(sink.layout(), [this](std::span<const Packet> packets) {
+              for (Packet packet : packets) {
+                  packet.offset -= base;
+                  if (visit && !(*visit)(packet)) visit = nullptr;
+              }
+          }) {}
+
+    const PacketVisitor* visit = nullptr;
+    std::uint64_t pushed = 0;
+    std::uint64_t base = 0;
+    coresight::PacketDecoder decoder;
+};
+
+EtmTrace::EtmTrace(std::shared_ptr<Machine> machine, EtmCapture capture)
+    : Trace(std::move(machine)),
+      capture_(std::move(capture)),
+      idle_(capture_.sinks.size()),
+      packet_engines_(capture_.sinks.size()) {}
+
+EtmTrace::~EtmTrace() = default;
+
+void EtmTrace::list_idle_cycles() {
+    for (EtmSink& sink : capture_.sinks) {
+        for (EtmUnit& unit : sink.units) {
+            unit.source.config.lists_idle_cycles = true;
+        }
+    }
+}
+
+std::string EtmTrace::protocol() const {
+    std::set<coresight::Protocol> protocols;
+    for (const EtmSink& sink : capture_.sinks) {
+        for (const EtmUnit& unit : sink.units) {
+            protocols.insert(unit.source.config.protocol);
+        }
+    }
+    std::string names;
+    for (const coresight::Protocol each : protocols) {
+        names.append(names.empty() ? "" : ", ").append(name_of(each));
+    }
+    return names;
+}
+
+coresight::Statistics EtmTrace::list_elements(const EtmSlice& slice, const ElementVisitor& visit) {
+    return SliceDecoder(*this, slice, 0, false).list(visit);
+}
+
+coresight::Statistics EtmTrace::list_packets(const EtmSlice& slice, const PacketVisitor& visit,
+                                             std::uint64_t from, std::uint64_t to) {
+    std::unique_ptr<PacketEngine>& engine = packet_engines_[slice.sink];
+    if (!engine) engine = std::make_unique<PacketEngine>(capture_.sinks[slice.sink]);
+    engine->visit = &visit;
+    engine->base = engine->pushed - from;
+    to = std::min(to, slice.size());
+    for (std::uint64_t step = 64; from < to && engine->visit; step = std::min(step * 2, probe_size)) {
+        const Bytes bytes = slice.at(from, std::min(step, to - from)).bytes;
+        engine->decoder.push(bytes);
+        engine->pushed += bytes.size();
+        from += bytes.size();
+    }
+    engine->decoder.reset();
+    engine->visit = nullptr;
+    return engine->decoder.statistics();
+}
+
+std::optional<std::uint64_t> EtmTrace::first_timestamp(const EtmSlice& slice, std::uint64_t from) {
+    std::uint64_t found = 0;
+    list_packets(
+        slice, [&](const Packet& packet) { return (found = timestamp_in(packet)) == 0; }, from,
+        from + probe_size);
+    return found != 0 ? std::optional(found) : std::nullopt;
+}
+
+std::optional<std::uint64_t> EtmTrace::last_timestamp(const EtmSlice& slice) {
+    std::uint64_t found = 0;
+    const auto note = [&](const Packet& packet) {
+        found = std::max(found, timestamp_in(packet));
+        return true;
+    };
+    list_packets(slice, note, (std::max(slice.size(), probe_size) - probe_size) / frame_size * frame_size);
+    return found != 0 ? std::optional(found) : std::nullopt;
+}
+
+Time EtmTrace::time_of(std::uint64_t timestamp) const {
+    if (capture_.convert) return saturated(capture_.convert(timestamp));
+    const auto ticks = static_cast<std::int64_t>(timestamp - fitted_timestamp_);
+    return saturated(fitted_time_ + static_cast<long double>(ticks) * fitted_rate_);
+}
+
+/// Timestamps on a counter of their own still order the processors, so one line is drawn through all of them:
+/// from the first slice that has any to the last.
+void EtmTrace::fit_timestamps(const std::vector<std::optional<std::uint64_t>>& firsts) {
+    std::size_t first = 0;
+    std::size_t last = firsts.size() - 1;
+    while (!firsts[first]) {
+        ++first;
+    }
+    while (!firsts[last]) {
+        --last;
+    }
+    const EtmSlice& early = capture_.slices[first];
+    const std::uint64_t opening = firsts[first].value_or(0);
+    fitted_timestamp_ = last_timestamp(capture_.slices[last]).value_or(firsts[last].value_or(0));
+    fitted_time_ = capture_.slices[last].end;
+    const std::uint64_t timestamp = early.lacks_start ? last_timestamp(early).value_or(opening) : opening;
+    const Time time = early.lacks_start ? early.end : early.begin;
+    if (timestamp < fitted_timestamp_ && time < fitted_time_) {
+        fitted_rate_ =
+            static_cast<double>(fitted_time_ - time) / static_cast<double>(fitted_timestamp_ - timestamp);
+    }
+}
+
+void EtmTrace::prepare() {
+    if (std::exchange(is_prepared_, true)) return;
+    std::vector<std::optional<std::uint64_t>> firsts;
+    for (const EtmSlice& slice : capture_.slices) {
+        const bool may_have_any =
+            std::ranges::any_of(capture_.sinks[slice.sink].units, [](const EtmUnit& unit) {
+                const coresight::Config& config = unit.source.config;
+                return unit.source.memory || config.trcconfigr & 1U << 11 || config.etmcr & 1U << 28;
+            });
+        firsts.push_back(may_have_any ? first_timestamp(slice, 0) : std::nullopt);
+    }
+    const bool has_timestamps = std::ranges::any_of(firsts, [](auto& first) { return first.has_value(); });
+    clock_ = has_timestamps ? Clock::timestamps : capture_.has_times ? Clock::spread : Clock::counted;
+    if (has_timestamps && capture_.has_times && !capture_.convert) fit_timestamps(firsts);
+
+    // A little runs before the first timestamp, and a fitted line is only roughly right.
+    constexpr Time lead = 1000;
+    const bool is_fitted = has_timestamps && capture_.has_times && !capture_.convert;
+    const Time slack = is_fitted ? (capture_.slices.back().end - capture_.slices.front().begin) / 16 : 0;
+    std::vector<std::pair<Piece, const EtmSlice*>> placed;
+    Time previous = 0;
+    for (const EtmSlice& slice : capture_.slices) {
+        Piece piece = capture_.has_times ? Piece{slice.begin, slice.end} : Piece{previous};
+        if (const auto first = firsts[placed.size()]) {
+            const Time time = time_of(*first);
+            piece.begin = previous = time < lead ? std::min<Time>(time, 0) : time - lead;
+            const bool is_bounded = capture_.has_times && slice.end >= time - slack;
+            piece.end =
+                is_bounded ? saturated(static_cast<long double>(slice.end) + slack) : timeline::end_of_time;
+        }
+        placed.emplace_back(piece, &slice);
+    }
+    sort_stably(placed, [](const auto& each) { return each.first.begin; });
+    for (const auto& [piece, slice] : placed) {
+        pieces_.push_back(piece);
+        slices_by_piece_.push_back(slice);
+    }
+}
+
+Timing EtmTrace::timing() {
+    prepare();
+    return clock_ == Clock::timestamps && capture_.convert ? Timing::exact : Timing::unaligned;
+}
+
+bool EtmTrace::has_times() {
+    prepare();
+    return clock_ != Clock::counted;
+}
+
+const std::vector<Piece>& EtmTrace::pieces() {
+    prepare();
+    return pieces_;
+}
+
+/// A late place in `slice` from which every source synchronises before `from`.
+std::uint64_t EtmTrace::find_start(const EtmSlice& slice, Time from) {
+    const EtmSink& sink = capture_.sinks[slice.sink];
+    const std::uint64_t size = slice.size();
+    // ITM's times are sums from the start, and other framings have no known boundaries.
+    const bool can_seek = sink.framing <= coresight::Framing::aligned &&
+                          std::ranges::none_of(sink.units, [](const EtmUnit& unit) {
+                              return unit.source.config.protocol == coresight::Protocol::itm;
+                          });
+    if (!can_seek || size <= probe_size || clock_ == Clock::counted) return 0;
+    std::uint64_t target = 0;
+    if (clock_ == Clock::spread && from > slice.begin) {
+        const long double share =
+            (static_cast<long double>(from) - slice.begin) / (slice.end - slice.begin + 1);
+        target = static_cast<std::uint64_t>(std::min(share, 1.0L) * size) / probe_size * probe_size;
+    }
+    for (std::uint64_t limit = size; clock_ == Clock::timestamps && limit - target > probe_size;) {
+        const std::uint64_t middle = std::midpoint(target, limit) / frame_size * frame_size;
+        const auto timestamp = first_timestamp(slice, middle);
+        (timestamp && time_of(*timestamp) < from ? target : limit) = middle;
+    }
+    if (target == 0) return 0;
+
+    // Only a source that has something to say from there on needs to be in step.
+    std::bitset<coresight::source_limit> waiting;
+    coresight::FrameUnpacker unpacker(sink.framing, [&](std::span<const coresight::Run> runs) {
+        for (const coresight::Run& run : runs) {
+            waiting.set(run.source);
+        }
+    });
+    for (std::uint64_t next = target; sink.units.size() > 1 && next < size;) {
+        const Bytes bytes = slice.at(next).bytes;
+        unpacker.push(bytes);
+        next += bytes.size();
+    }
+    for (std::uint64_t distance = probe_size; distance < target; distance *= 2) {
+        std::bitset<coresight::source_limit> missing;
+        for (const EtmUnit& unit : sink.units) {
+            const std::size_t id = unit.source.id.value_or(0);
+            missing[id] = sink.units.size() == 1 || waiting[id];
+        }
+        const auto note = [&](const Packet& packet) {
+            if (packet.kind == PacketKind::alignment) missing.reset(packet.source);
+            return missing.any();
+        };
+        list_packets(slice, note, target - distance, target);
+        if (missing.none()) return target - distance;
+    }
+    return 0;
+}
+
+std::unique_ptr<PieceDecoder> EtmTrace::open(std::size_t piece, Time from, bool wants_times) {
+    prepare();
+    const EtmSlice& slice = *slices_by_piece_[piece];
+    const std::uint64_t start = from > pieces_[piece].begin ? find_start(slice, from) : 0;
+    return std::make_unique<SliceDecoder>(*this, slice, start, wants_times);
+}
+
+}  // namespace braid::execution

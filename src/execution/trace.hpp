@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+
+#include "execution/lane.hpp"
+#include "execution/machine.hpp"
+
+namespace braid::execution {
+
+/// Trace that can be decoded without what came before it, such as what one AUX record covers.
+struct Piece {
+    /// No step in it is much earlier or later than these.
+    Time begin = timeline::no_time;
+    Time end = timeline::end_of_time;
+};
+
+/// The lanes of one piece. Use one for each processor whose stamps are independent of the others'.
+class Lanes {
+public:
+    virtual ~Lanes() = default;
+    virtual Lane& lane(std::size_t number) = 0;
+};
+
+class PieceDecoder {
+public:
+    virtual ~PieceDecoder() = default;
+    /// Decodes a few kilobytes more, and returns false once the piece is finished. Damage becomes `lost`
+    /// steps and warnings, never an exception.
+    virtual bool advance(Lanes& lanes) = 0;
+};
+
+/// An instruction trace. A protocol cuts it into pieces and decodes each; a Reader does the rest.
+class Trace {
+public:
+    explicit Trace(std::shared_ptr<Machine> machine) : machine_(std::move(machine)) {}
+    virtual ~Trace() = default;
+
+    Machine& machine() const { return *machine_; }
+
+    /// "ETMv4", "Intel PT"
+    virtual std::string protocol() const = 0;
+    /// `exact` if stamps are on the clock of the file's other records, and otherwise `unaligned`.
+    virtual Timing timing() = 0;
+    /// If not, nothing is stamped: pieces are read one after another, and time counts instructions.
+    virtual bool has_times() = 0;
+    /// In order of `begin`.
+    virtual const std::vector<Piece>& pieces() = 0;
+    /// It may skip what happened before `from`. Without `wants_times`, it may leave out the stamps.
+    virtual std::unique_ptr<PieceDecoder> open(std::size_t piece, Time from, bool wants_times) = 0;
+
+    /// Set when its clock turns out to have no known relation to the timeline's.
+    bool is_adrift = false;
+
+private:
+    std::shared_ptr<Machine> machine_;
+};
+
+}  // namespace braid::execution

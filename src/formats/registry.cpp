@@ -1,0 +1,117 @@
+#include "formats/registry.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "base/descriptor.hpp"
+#include "base/error.hpp"
+#include "base/folder.hpp"
+#include "base/mapped_file.hpp"
+#include "base/output.hpp"
+#include "formats/capture/open.hpp"
+#include "formats/ctf/trace.hpp"
+#include "formats/ftrace/open.hpp"
+#include "formats/lttng0/open.hpp"
+#include "formats/perf/header.hpp"
+#include "formats/perf/open.hpp"
+#include "formats/recording/recording.hpp"
+#include "formats/tracepoint/tracing_data.hpp"
+
+namespace braid::formats {
+namespace {
+
+constexpr std::size_t head_size = 4096;
+
+std::vector<Source> open_recording(const Input& input, Context& context) {
+    return recording::open(input, context, open_sources);
+}
+
+/// Tried in this order, before CTF.
+constexpr Opener openers[] = {open_recording, perf::open, ftrace::open, lttng0::open, capture::open_snapshot};
+
+std::vector<Source> open_single_trace(const Input& input, Context& context) {
+    for (const Opener opener : openers) {
+        std::vector<Source> sources = opener(input, context);
+        if (!sources.empty()) return sources;
+    }
+    return {};
+}
+
+/// In a folder of several traces, files are chosen by name too, which leaves out backups like
+/// `perf.data.old`.
+std::vector<Source> open_folder_entry(const Input& entry, Context& context) {
+    if (entry.is_folder) {
+        // The search reports a folder that cannot be listed.
+        return access(entry.path.c_str(), R_OK) == 0 ? open_single_trace(entry, context)
+                                                     : std::vector<Source>();
+    }
+    if (!entry.path.ends_with(".data") && !entry.path.ends_with(".dat")) return {};
+    Input file = entry;
+    file.head = MappedFile(file.path).text().substr(0, head_size);
+    return open_single_trace(file, context);
+}
+
+/// Readers map their input and seek in it, so a pipe is first copied to a file without a name. With
+/// `is_for_trace`, only the head is copied of what cannot be one, which may have no end.
+Descriptor copy_to_file(int pipe, const std::string& name, bool is_for_trace) {
+    const char* chosen = std::getenv("TMPDIR");
+    const std::string folder = chosen && *chosen ? chosen : "/tmp";
+    std::string path = folder + "/braid-XXXXXX";
+    Descriptor copy(mkostemp(path.data(), O_CLOEXEC));
+    if (!copy) throw_errno("cannot keep a copy of " + name + " in " + folder + " (TMPDIR)");
+    unlink(path.c_str());
+    std::string buffer(1 << 16, '\0');
+    std::string head;
+    while (const ssize_t size = read(pipe, buffer.data(), buffer.size())) {
+        if (size < 0 && errno == EINTR) continue;
+        if (size < 0) throw_errno("cannot read " + name);
+        write_all(copy.get(), {buffer.data(), static_cast<std::size_t>(size)}, folder + " (TMPDIR)");
+        head.append(buffer, 0, std::min<std::size_t>(size, head_size - head.size()));
+        if (is_for_trace && head.size() == head_size && !perf::has_magic(head) &&
+            !head.starts_with(tracepoint::tracing_magic))
+            break;
+    }
+    return copy;
+}
+
+}  // namespace
+
+Input examine_input(const std::string& path, Descriptor& copy, bool is_for_trace) {
+    Input input{.path = path, .name = path == "-" ? "standard input" : path};
+    struct stat status{};
+    if (path == "-") {
+        if (isatty(STDIN_FILENO)) throw UsageError("standard input is a terminal; pipe a trace into it");
+        copy = copy_to_file(STDIN_FILENO, input.name, is_for_trace);
+    } else if (stat(path.c_str(), &status) != 0) {
+        throw_errno("cannot open " + path);
+    } else if (S_ISFIFO(status.st_mode)) {
+        const Descriptor pipe(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+        if (!pipe) throw_errno("cannot open " + path);
+        copy = copy_to_file(pipe.get(), path, is_for_trace);
+    }
+    if (copy) input.path = "/proc/self/fd/" + std::to_string(copy.get());
+    input.is_folder = S_ISDIR(status.st_mode);
+    if (!input.is_folder) input.head = MappedFile(input.path).text().substr(0, head_size);
+    return input;
+}
+
+std::vector<Source> try_open_sources(const Input& input, Context& context) {
+    std::vector<Source> sources = open_single_trace(input, context);
+    if (sources.empty()) sources = ctf::open_traces(input, context, open_folder_entry);
+    return sources;
+}
+
+std::vector<Source> open_sources(const std::string& path, Context& context) {
+    Descriptor copy;
+    const Input input = examine_input(path, copy, true);
+    if (std::vector<Source> sources = try_open_sources(input, context); !sources.empty()) return sources;
+    const bool is_empty = input.is_folder ? list_folder(input.path).empty() : input.head.empty();
+    throw Error(input.name + (is_empty ? " is empty" : " is not a trace") +
+                "; braid reads its own recordings, CTF and LTTng folders, perf.data, trace.dat and "
+                "CoreSight snapshots");
+}
+
+}  // namespace braid::formats

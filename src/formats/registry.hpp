@@ -1,0 +1,18 @@
+#pragma once
+
+#include "base/descriptor.hpp"
+#include "formats/source.hpp"
+
+namespace braid::formats {
+
+/// Opens a file, a folder or `-` for standard input, in whichever format its content has.
+/// Throws Error if it is no trace.
+std::vector<Source> open_sources(const std::string& path, Context& context);
+
+/// The two steps of open_sources, for callers that take other files too. `copy` holds what came from a pipe:
+/// all of it, unless `is_for_trace` and it does not start as a trace does.
+Input examine_input(const std::string& path, Descriptor& copy, bool is_for_trace = false);
+/// Nothing if it is no trace.
+std::vector<Source> try_open_sources(const Input& input, Context& context);
+
+}  // namespace braid::formats

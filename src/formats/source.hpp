@@ -1,0 +1,71 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "execution/trace.hpp"
+#include "timeline/catalog.hpp"
+#include "timeline/clock.hpp"
+#include "timeline/stream.hpp"
+#include "timeline/warnings.hpp"
+
+namespace braid::formats {
+
+struct SourceInfo {
+    std::string path;
+    /// "CTF 1.8", "perf.data (pipe)"
+    std::string format;
+    timeline::ClockInfo clock;
+    /// For `braid info`, in order. Keys are lower_case words: byte_order, long_size, kernel, command.
+    std::vector<std::pair<std::string, std::string>> details;
+    /// For those who need more of an instruction trace than its calls, with the way from its times to the
+    /// source's.
+    std::shared_ptr<execution::Trace> instructions;
+    timeline::ClockMap instruction_clock;
+};
+
+/// Everything that one trace holds on one clock.
+struct Source {
+    SourceInfo info;
+    std::unique_ptr<timeline::Stream> events;
+};
+
+struct OpenOptions {
+    /// Where the traced machine's files are; empty for this machine's.
+    std::string sysroot;
+    /// Cleared by callers that do not look at fields.
+    bool symbols = true;
+    /// Whether instruction trace is decoded into events.
+    bool calls = true;
+    std::string vmlinux;
+    /// More files of traced code, each `FILE` or `FILE@ADDRESS`.
+    std::vector<std::string> images;
+};
+
+/// What the sources of one timeline share. It outlives them.
+struct Context {
+    OpenOptions options;
+    timeline::Warnings warnings;
+    timeline::Catalog catalog;
+    /// What the streams hold for unusually large events, so that one limit covers them all.
+    std::uint64_t surplus_bytes = 0;
+};
+
+/// Something that the user named as a trace.
+struct Input {
+    /// A regular file or a folder. What comes from a pipe has been copied to a file.
+    std::string path;
+    /// For messages.
+    std::string name;
+    bool is_folder = false;
+    /// A file's first 4 KiB, or all of a shorter one.
+    std::string head;
+};
+
+/// Each format offers one of these, listed in registry.cpp. It returns nothing if the content is not of
+/// its format, and throws Error if it is but nothing can be read.
+using Opener = std::vector<Source> (*)(const Input& input, Context& context);
+
+}  // namespace braid::formats

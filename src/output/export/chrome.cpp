@@ -1,0 +1,108 @@
+// The Trace Event Format, in its object form.
+
+#include <utility>
+
+#include "output/export/formats.hpp"
+#include "output/export/tracks.hpp"
+#include "output/print/writer.hpp"
+#include "output/values.hpp"
+
+namespace braid::output {
+namespace {
+
+class ChromeWriter final : public TrackWriter {
+public:
+    ChromeWriter(PendingOutput& output, timeline::Time start)
+        : buffer_([&output](std::string_view text) { output.write(text); }), start_(start) {
+        out_ = put(buffer_.begin(), R"({"displayTimeUnit":"ns","otherData":{"start_ns":")");
+        out_ = put(put_signed(out_, start == timeline::no_time ? 0 : start), R"("},"traceEvents":[)");
+    }
+
+    /// The format has only processes and threads, so other tracks get IDs that no real one has.
+    void declare(const Track& track) override {
+        constexpr std::int64_t invented = 2'000'000'000;
+        const Track* root = &track;
+        while (root->parent) {
+            root = root->parent;
+        }
+        std::string place =
+            ",\"pid\":" + std::to_string(track.pid == timeline::no_id ? invented + root->id : track.pid);
+        const bool is_thread = track.kind == Track::Kind::thread || track.kind == Track::Kind::lane;
+        if (is_thread) {
+            place += ",\"tid\":" +
+                     std::to_string(track.kind == Track::Kind::thread ? track.tid : invented + track.id);
+        } else if (track.kind == Track::Kind::async) {
+            place += R"(,"tid":0,"cat":"span","id":)" + std::to_string(track.id);
+        }
+        places_.emplace_back(std::move(place));
+        if (track.name.empty() || (!is_thread && track.parent)) return;
+        char* out = start_event(track, 'M', is_thread ? "thread_name" : "process_name");
+        out_ = put(put_text(put(out, R"(,"args":{"name":)"), track.name), "}}");
+    }
+
+    void write(const Track& track, const TrackEvent& event) override {
+        const std::string_view phases = track.kind == Track::Kind::async ? "beiC" : "BEiC";
+        char* out = start_event(track, phases[static_cast<std::size_t>(event.kind)], event.name);
+        out = put_microseconds(put(out, ",\"ts\":"), event.time);
+        has_arguments_ = false;
+        if (event.kind == TrackEvent::Kind::counter) {
+            out = put_argument(out, "value", timeline::Value::real(event.value));
+        }
+        if (event.event) {
+            for (const auto& [name, field] : arguments_.get(*event.event->event_class, flat_fields)) {
+                out = put_argument(out, name, (*event.event)[*field]);
+            }
+        }
+        for (const auto& [name, value] : event.details) {
+            out = put_argument(out, name, value);
+        }
+        out_ = put(out, has_arguments_ ? "}}" : "}");
+    }
+
+    void finish() { buffer_.flush(put(buffer_.room(out_), "\n]}\n")); }
+
+private:
+    char* put_text(char* out, std::string_view text) {
+        return put_any_value<Notation::json>(buffer_, buffer_.room(out), timeline::Value::text(text));
+    }
+
+    char* start_event(const Track& track, char phase, std::string_view name) {
+        char* out =
+            put(buffer_.room(out_), std::exchange(is_first_, false) ? "\n{\"ph\":\"" : ",\n{\"ph\":\"");
+        *out++ = phase;
+        return places_[track.id - 1].write(buffer_, put_text(put(out, "\",\"name\":"), name));
+    }
+
+    /// Readers hold times in doubles, which keep nanoseconds only if they count from the start of the trace.
+    char* put_microseconds(char* out, timeline::Time time) const {
+        const std::uint64_t elapsed =
+            static_cast<std::uint64_t>(std::max(time, start_)) - static_cast<std::uint64_t>(start_);
+        out = put(put_decimal(out, elapsed / 1000), ".");
+        return put_spread(out, spread_digits(elapsed % 1000) >> 40, 3);
+    }
+
+    char* put_argument(char* out, std::string_view name, const timeline::Value& value) {
+        if (!value) return out;
+        out = put_text(put(out, std::exchange(has_arguments_, true) ? "," : ",\"args\":{"), name);
+        return put_value<Notation::json>(buffer_, put(buffer_.room(out), ":"), value);
+    }
+
+    TextBuffer buffer_;
+    char* out_;
+    timeline::Time start_;
+    /// By track.
+    std::vector<Snippet> places_;
+    PlanCache<std::vector<NamedField>> arguments_;
+    bool is_first_ = true;
+    bool has_arguments_ = false;
+};
+
+}  // namespace
+
+void write_chrome(query::Selection& selection, PendingOutput& output) {
+    ChromeWriter writer(output, selection.start());
+    write_tracks(selection, writer);
+    writer.finish();
+}
+
+}  // namespace braid::output

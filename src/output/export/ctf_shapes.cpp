@@ -1,0 +1,195 @@
+#include "output/export/ctf_shapes.hpp"
+
+#include <algorithm>
+
+#include "base/escape.hpp"
+
+namespace braid::output {
+namespace {
+
+using timeline::Kind;
+using timeline::Type;
+using timeline::Value;
+
+std::size_t stored_size(const Type& type) {
+    return type.kind == Kind::boolean ? 1 : std::bit_ceil(std::max<std::size_t>(type.bits, 8)) / 8;
+}
+
+/// Absent text inside a structure gets a stand-in, so that the frames of a call chain are all alike.
+Value member_of(const Value& structure, std::size_t index) {
+    const Value value = structure[index];
+    return !value && structure.type().fields[index].type->kind == Kind::text ? Value::text("[unknown]")
+                                                                             : value;
+}
+
+std::string declare_integer(const Type& type) {
+    const bool is_signed = type.kind == Kind::signed_integer;
+    std::string text = "integer { size = " + std::to_string(8 * stored_size(type)) + "; align = 8; " +
+                       (is_signed ? "signed = true; " : "") +
+                       (type.base == 10 ? "}" : "base = " + std::to_string(type.base) + "; }");
+    if (type.labels.empty() || type.labels_are_flags) return text;
+    const auto number = [&](std::uint64_t value) {
+        return is_signed ? std::to_string(static_cast<std::int64_t>(value)) : std::to_string(value);
+    };
+    text = "enum : " + text + " { ";
+    for (const timeline::Label& label : type.labels) {
+        text += tsdl_string(label.name) + " = " + number(label.lowest);
+        text += label.highest == label.lowest ? ", " : " ... " + number(label.highest) + ", ";
+    }
+    return text + "}";
+}
+
+/// `TYPE NAME;`
+std::string declare(const Shape* shape, const std::string& declarator, const std::string& length_name = "") {
+    if (!shape || !shape->type) return "struct { } " + declarator + ";";
+    const Type& type = *shape->type;
+    switch (type.kind) {
+        case Kind::boolean:
+            return R"(enum : u8 { "false" = 0, "true" = 1 } )" + declarator + ";";
+        case Kind::real:
+            return (type.bits == 32 ? "f32 " : "f64 ") + declarator + ";";
+        case Kind::text:
+            return "string " + declarator + ";";
+        case Kind::structure: {
+            std::vector<std::pair<std::string_view, const Shape*>> members;
+            for (std::size_t index = 0; index < shape->parts.size(); ++index) {
+                if (shape->parts[index]->type)
+                    members.emplace_back(type.fields[index].name, shape->parts[index]);
+            }
+            return declare_structure(members) + " " + declarator + ";";
+        }
+        case Kind::array:
+            break;
+        default:
+            return declare_integer(type) + " " + declarator + ";";
+    }
+    const std::string array =
+        declarator + "[" +
+        (shape->length == Shape::Length::fixed ? std::to_string(shape->fixed_length) : length_name) + "]";
+    if (shape->parts.empty()) return "u8 " + array + ";";
+    if (shape->parts.size() == 1) return declare(shape->parts[0], array);
+    std::string labels;
+    std::string options;
+    for (std::size_t index = 0; index < shape->parts.size(); ++index) {
+        const std::string name = "form" + std::to_string(index);
+        labels += name + ", ";
+        options += declare(shape->parts[index], name) + " ";
+    }
+    return "struct { enum : u32 { " + labels + "} form; variant <form> { " + options + "} value; } " + array +
+           ";";
+}
+
+}  // namespace
+
+void append_integer(std::string& bytes, std::uint64_t value, std::size_t size) {
+    if constexpr (std::endian::native == std::endian::big) value = swap_bytes(value);
+    bytes.append(reinterpret_cast<const char*>(&value), size);
+}
+
+std::string tsdl_string(std::string_view text) {
+    std::string repaired;
+    std::string quoted = "\"";
+    for (const char letter : as_utf8(text, repaired)) {
+        if (letter == '"' || letter == '\\') quoted += '\\';
+        const auto code = static_cast<unsigned char>(letter);
+        quoted += code >= ' ' ? std::string(1, letter)
+                              : "\\0" + std::to_string(code / 8) + std::to_string(code % 8);
+    }
+    return quoted + '"';
+}
+
+std::string declare_structure(const std::vector<std::pair<std::string_view, const Shape*>>& members) {
+    std::set<std::string> taken;
+    // The underscore lets a name be a keyword or start with a digit, and readers remove it (section 4.2.1).
+    const auto identifier = [&](std::string name) {
+        std::ranges::replace_if(name, [](unsigned char letter) { return !std::isalnum(letter); }, '_');
+        while (name.empty() || !taken.insert(name).second) {
+            name += '_';
+        }
+        return '_' + name;
+    };
+    std::string text = "struct { ";
+    std::string previous;
+    for (const auto& [name, shape] : members) {
+        if (shape->length == Shape::Length::added) {
+            previous = identifier("_" + std::string(name) + "_length");
+            text += "u32 " + previous + "; ";
+        }
+        const std::string own = identifier(std::string(name));
+        text += declare(shape, own, previous) + " ";
+        previous = own;
+    }
+    return text + "}";
+}
+
+const Shape* Shapes::of_member(const Member& member, const Member* previous) {
+    const Value& value = member.value;
+    if (value.kind() != Kind::array || (value.type().length != 0 && value.type().length == value.size())) {
+        return of(value);
+    }
+    const bool is_counted = previous && previous->value.kind() == Kind::unsigned_integer &&
+                            previous->value.as_unsigned() == value.size() &&
+                            previous->value.type().labels.empty() &&
+                            (previous->name.find("len") != std::string_view::npos ||
+                             previous->name.find("count") != std::string_view::npos);
+    return of(value, is_counted ? Shape::Length::previous : Shape::Length::added);
+}
+
+const Shape* Shapes::of(const Value& value, Shape::Length length) {
+    Shape shape{.type = value ? &value.type() : nullptr, .length = length};
+    shape.is_empty_text = is_empty_text(value);
+    if (value.kind() == Kind::structure) {
+        Member previous;
+        for (std::size_t index = 0; index < value.size(); ++index) {
+            const Member member{value.type().fields[index].name, member_of(value, index)};
+            shape.parts.push_back(of_member(member, &previous));
+            previous = member;
+        }
+    } else if (value.kind() == Kind::array) {
+        if (length == Shape::Length::fixed) shape.fixed_length = value.size();
+        // Packed elements are all alike.
+        const std::size_t differing =
+            value.type().stride != 0 ? std::min<std::size_t>(value.size(), 1) : value.size();
+        for (std::size_t index = 0; index < differing; ++index) {
+            const Shape* element = of(value[index]);
+            if (std::ranges::count(shape.parts, element) == 0) shape.parts.push_back(element);
+        }
+    }
+    return &*shapes_.insert(std::move(shape)).first;
+}
+
+void Shapes::write(std::string& bytes, const Shape& shape, const Value& value) {
+    switch (value.kind()) {
+        case Kind::boolean:
+            return bytes.push_back(static_cast<char>(value.as_unsigned() != 0));
+        case Kind::unsigned_integer:
+        case Kind::signed_integer:
+            return append_integer(bytes, value.as_unsigned(), stored_size(value.type()));
+        case Kind::real:
+            if (value.type().bits != 32) return append_integer(bytes, value.as_unsigned(), 8);
+            return append_integer(bytes, std::bit_cast<std::uint32_t>(static_cast<float>(value.as_real())),
+                                  4);
+        case Kind::text:
+            return bytes.append(value.as_text().substr(0, value.as_text().find('\0'))).push_back('\0');
+        case Kind::structure:
+            for (std::size_t index = 0; index < value.size(); ++index) {
+                write(bytes, *shape.parts[index], member_of(value, index));
+            }
+            return;
+        case Kind::array:
+            if (shape.length == Shape::Length::added) append_integer(bytes, value.size(), 4);
+            for (std::size_t index = 0; index < value.size(); ++index) {
+                auto form = shape.parts.begin();
+                if (shape.parts.size() > 1) {
+                    form = std::ranges::find(shape.parts, of(value[index]));
+                    append_integer(bytes, static_cast<std::uint64_t>(form - shape.parts.begin()), 4);
+                }
+                write(bytes, **form, value[index]);
+            }
+            return;
+        default:
+            return;
+    }
+}
+
+}  // namespace braid::output

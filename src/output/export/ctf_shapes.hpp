@@ -1,0 +1,65 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "timeline/value.hpp"
+
+namespace braid::output {
+
+/// The form that a value really has, which a declared type leaves open: members may be absent, variants
+/// hold one option, and arrays may be ragged. CTF must know it in advance.
+struct Shape {
+    /// Null for an absent value.
+    const timeline::Type* type = nullptr;
+    /// A structure's, one for each member. An array's, those that its elements have; with more than one,
+    /// the elements are variants.
+    std::vector<const Shape*> parts;
+    enum class Length : std::uint8_t {
+        fixed,
+        added,     ///< In a member that the export puts before the array.
+        previous,  ///< The member before the array has it already.
+    } length = Length::fixed;
+    std::uint64_t fixed_length = 0;
+    /// babeltrace2 2.0 uses an event's memory again, and shows an empty string as what was there before.
+    bool is_empty_text = false;
+
+    bool operator<(const Shape& other) const {
+        return std::tie(type, length, fixed_length, is_empty_text, parts) <
+               std::tie(other.type, other.length, other.fixed_length, other.is_empty_text, other.parts);
+    }
+};
+
+inline bool is_empty_text(const timeline::Value& value) {
+    return value.kind() == timeline::Kind::text && value.as_text().empty();
+}
+
+/// A member of a structure that is about to be written.
+struct Member {
+    std::string_view name;
+    timeline::Value value;
+};
+
+class Shapes {
+public:
+    /// Equal shapes are the same object. `previous` is the member before this one, if any.
+    const Shape* of_member(const Member& member, const Member* previous);
+
+    /// Appends the value, in little-endian bytes without padding.
+    void write(std::string& bytes, const Shape& shape, const timeline::Value& value);
+
+private:
+    const Shape* of(const timeline::Value& value, Shape::Length length = Shape::Length::fixed);
+
+    std::set<Shape> shapes_;
+};
+
+/// The TSDL of a structure.
+std::string declare_structure(const std::vector<std::pair<std::string_view, const Shape*>>& members);
+
+/// As a TSDL string, with its quotes.
+std::string tsdl_string(std::string_view text);
+
+void append_integer(std::string& bytes, std::uint64_t value, std::size_t size);
+
+}  // namespace braid::output

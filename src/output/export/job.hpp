@@ -1,0 +1,35 @@
+#pragma once
+
+#include "output/export/profiles.hpp"
+#include "timeline/alignment.hpp"
+
+namespace braid::output {
+
+/// One run of `braid export`: the traces, and what is wanted of them.
+struct Job {
+    formats::Context& context;
+    const std::vector<formats::SourceInfo>& sources;
+    const std::vector<timeline::Alignment>& alignments;
+    timeline::Streams streams;
+
+    timeline::Filter& filter;
+    bool is_filtered = false;
+    query::Range range;
+    /// A glob; empty for every file.
+    std::string binary;
+    std::optional<FoldedStacks::Kind> stacks;
+};
+
+struct Format {
+    enum class Content : std::uint8_t { events, stacks, profile };
+
+    const char* name;
+    Content content;
+    PendingOutput::Kind kind;
+    /// Does not commit the output.
+    void (*write)(Job& job, PendingOutput& output);
+};
+
+std::span<const Format> formats();
+
+}  // namespace braid::output

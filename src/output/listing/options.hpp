@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "formats/capture/options.hpp"
+
+namespace braid::listing {
+
+enum class Format { text, jsonl, opencsd, summary };
+
+/// What `braid decode` was asked, with its values as typed.
+struct Options : capture::Options {
+    Format format = Format::text;
+    bool packets = false;
+    bool calls = false;
+    bool disassemble = false;
+    bool strict = false;
+    unsigned jobs = 0;  ///< 0 for one per processor
+    std::string vmlinux;
+    /// The window's ends, if given, from the time at which the trace starts.
+    std::function<std::int64_t(std::int64_t)> from;
+    std::function<std::int64_t(std::int64_t)> to;
+};
+
+/// Decodes to standard output, and returns the exit status.
+int run(Options options);
+
+}  // namespace braid::listing

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "execution/machine.hpp"
+#include "formats/capture/capture.hpp"
+#include "output/listing/options.hpp"
+#include "output/listing/text_buffer.hpp"
+
+namespace braid::listing {
+
+using capture::Buffer;
+using capture::Images;
+
+inline std::string_view name_of(coresight::Isa isa) {
+    constexpr std::string_view names[] = {"A32", "T32", "A64", "ThumbEE", "Jazelle", "unknown"};
+    return names[static_cast<int>(isa)];
+}
+
+/// Writes the element lines of OpenCSD's `trc_pkt_lister -decode_only`.
+void write_opencsd(std::span<const coresight::Element> elements, const Buffer& buffer, TextBuffer& out);
+
+/// Writes the `text` and `jsonl` formats, which hold the same fields. Each thread needs its own.
+class FieldWriter {
+public:
+    FieldWriter(Format format, const Buffer& buffer, const Images& images);
+
+    void write(std::span<const coresight::Element> elements, TextBuffer& out);
+    void write(std::span<const coresight::Packet> packets, TextBuffer& out);
+    /// For an element whose code depends on who ran it.
+    void write(const coresight::Element& element, const execution::Owner& owner, TextBuffer& out);
+
+private:
+    struct Function {
+        std::string_view name;  ///< Escaped for the format; empty if there is none
+        std::uint64_t offset = 0;
+    };
+
+    struct Recent {
+        std::uint64_t address = UINT64_MAX;
+        Function function;
+    };
+
+    template <class Line, class Item>
+    void write_lines(std::span<const Item> items, TextBuffer& out);
+    template <class Line, class Item>
+    void write_line(const Item& item, Function function, TextBuffer& out);
+    std::string escaped(const std::string& name) const;
+    Function function_at(std::uint64_t address);
+
+    bool is_json_;
+    std::string buffer_field_;
+    const Images& images_;
+    std::unordered_map<const void*, std::string> names_;
+    std::vector<Recent> recent_;
+};
+
+}  // namespace braid::listing

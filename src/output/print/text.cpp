@@ -1,0 +1,228 @@
+#include <algorithm>
+#include <utility>
+
+#include "base/escape.hpp"
+#include "output/print/line_plan.hpp"
+#include "output/print/writer.hpp"
+#include "timeline/spans.hpp"
+
+namespace braid::output {
+namespace {
+
+using timeline::Event;
+using timeline::no_id;
+using timeline::Role;
+using timeline::Time;
+
+constexpr std::uint64_t one_second = 1'000'000'000;
+constexpr std::size_t previewed_events = 4096;
+constexpr std::size_t widest_name_column = 32;
+constexpr std::size_t deepest_indent = 32;
+constexpr std::size_t origin_count = 1024;
+
+std::string spaces_up_to(std::size_t width, std::size_t used) {
+    return std::string(width - std::min(width, used), ' ');
+}
+
+/// As format_duration, with three decimals and without its cost.
+char* put_duration(char* out, Time duration) {
+    if (duration < 1000) return put(put_signed(out, duration), " ns");
+    const int step = duration < 1'000'000 ? 0 : duration < Time{one_second} ? 1 : 2;
+    const auto thousandths = static_cast<std::uint64_t>(step == 0   ? duration
+                                                        : step == 1 ? duration / 1000
+                                                                    : duration / 1'000'000);
+    out = put(put_decimal(out, thousandths / 1000), ".");
+    out = put_spread(out, spread_digits(thousandths % 1000) >> 40, 3);
+    return put(out, step == 0 ? " us" : step == 1 ? " ms" : " s");
+}
+
+class TextWriter final : public Writer {
+public:
+    TextWriter(TextBuffer::Sink sink, const TextOptions& options)
+        : Writer(std::move(sink)), start_(options.start), paint_{options.colour} {}
+
+    void measure(const Event& event, std::size_t depth) {
+        widen(event);
+        widen_titles(2 * depth + plan_for(event).title_width);
+    }
+
+    void write(std::span<const Event> batch, std::span<const Event* const> selected) override {
+        // Spans that are filtered out still enclose what is shown.
+        const Event* unseen = batch.data();
+        const auto pass_until = [&](const Event* end) {
+            for (; unseen != end; ++unseen) {
+                if (timeline::SpanTracker::matters(*unseen)) spans_.see(*unseen);
+            }
+        };
+        for (const Event* event : selected) {
+            pass_until(event);
+            write_line(*event, spans_.see(*unseen++));
+        }
+        pass_until(batch.data() + batch.size());
+    }
+
+private:
+    /// The thread and CPU columns of a line.
+    struct Origin {
+        std::int32_t tid = no_id;
+        std::int32_t cpu = no_id;
+        const std::string* name = nullptr;
+        bool valid = false;
+        Snippet text;
+    };
+
+    const LinePlan& plan_for(const Event& event) {
+        return plans_.get(*event.event_class,
+                          [&](auto& event_class) { return LinePlan(event_class, paint_); });
+    }
+
+    /// Columns only ever widen.
+    void widen(const Event& event) {
+        const auto grow = [&](std::size_t& width, std::size_t needed) {
+            if (needed <= width) return;
+            width = needed;
+            for (Origin& origin : origins_) {
+                origin.valid = false;
+            }
+        };
+        if (event.thread_name) {
+            grow(name_width_, std::min(shown_width(terminal_text(*event.thread_name)), widest_name_column));
+        }
+        if (event.tid != no_id) grow(tid_width_, std::to_string(event.tid).size());
+        if (event.cpu != no_id) grow(cpu_width_, std::to_string(event.cpu).size() + 2);
+    }
+
+    void widen_titles(std::size_t width) {
+        if (width > title_width_ && width <= widest_name_column) title_width_ = width;
+    }
+
+    const Snippet& origin_of(const Event& event) {
+        const auto hash = static_cast<std::uint32_t>(event.tid) * 17 + static_cast<std::uint32_t>(event.cpu);
+        Origin& origin = origins_[hash % origin_count];
+        const bool is_known = origin.valid && origin.tid == event.tid && origin.cpu == event.cpu &&
+                              origin.name == event.thread_name;
+        return is_known ? origin.text : describe_origin(event, origin);
+    }
+
+    [[gnu::noinline]] const Snippet& describe_origin(const Event& event, Origin& origin) {
+        widen(event);
+        const std::string name = event.thread_name ? terminal_text(*event.thread_name) : "";
+        const std::string tid = event.tid == no_id ? "" : std::to_string(event.tid);
+        const std::string cpu = event.cpu == no_id ? "" : "[" + std::to_string(event.cpu) + "]";
+        std::string thread;
+        if (name_width_ != 0) thread += name + spaces_up_to(name_width_, shown_width(name)) + " ";
+        if (tid_width_ != 0) thread += spaces_up_to(tid_width_, tid.size()) + tid + " ";
+        constexpr std::string_view colours[] = {"\x1b[32m", "\x1b[33m", "\x1b[34m", "\x1b[35m", "\x1b[36m"};
+        std::string text =
+            " " + paint_(colours[static_cast<std::uint32_t>(event.tid) % std::size(colours)], thread);
+        if (cpu_width_ != 0) text += paint_(Paint::dim, spaces_up_to(cpu_width_, cpu.size()) + cpu) + " ";
+        origin = {event.tid, event.cpu, event.thread_name, true, Snippet(text + " ")};
+        return origin.text;
+    }
+
+    char* put_time(char* out, Time time) {
+        if (start_ == timeline::no_time) return out;
+        if (time == timeline::no_time) return put(out, "             -");
+        const bool negative = time < start_;
+        const auto difference = static_cast<std::uint64_t>(time) - static_cast<std::uint64_t>(start_);
+        const std::uint64_t size = negative ? -difference : difference;
+        // All but the last eight digits change only ten times a second.
+        if (const std::uint64_t tenths = size / ten_to_the_8; tenths != tenths_ || negative != negative_) {
+            const std::string seconds = (negative ? "-" : "") + std::to_string(tenths / 10);
+            tenths_text_ =
+                Snippet(spaces_up_to(4, seconds.size()) + seconds + "." + std::to_string(tenths % 10));
+            tenths_ = tenths;
+            negative_ = negative;
+        }
+        return put_eight_digits(tenths_text_.write(buffer_, out), size % ten_to_the_8);
+    }
+
+    static char* put_spaces(char* out, std::size_t count) {
+        static_assert(widest_name_column < 2 * deepest_indent);
+        std::memset(out, ' ', 2 * deepest_indent);
+        return out + count;
+    }
+
+    char* put_colour(char* out, std::string_view colour) const {
+        return paint_.enabled ? put(out, colour) : out;
+    }
+
+    char* put_switch(char* out, const Event& event, const LinePlan& plan, std::optional<Time> time_off) {
+        out = put_colour(out, plan.colour);
+        if (timeline::is_switch_out(event)) {
+            const bool preempted = event.fields().member("preempted").as_unsigned() != 0;
+            out = put(out, preempted ? "off CPU (preempted)" : "off CPU");
+        } else {
+            out = time_off ? put_duration(put(out, "on CPU after "), *time_off) : put(out, "on CPU");
+        }
+        return put_fields<Notation::text>(buffer_, put_colour(out, Paint::plain), event, plan.fields);
+    }
+
+    char* put_call(char* out, const Event& event, const LinePlan& plan, std::string_view function) {
+        const bool begins = event.event_class->role == Role::function_begin;
+        out = put_plain_text(buffer_, put(put_colour(out, plan.colour), begins ? "" : "} "), function);
+        return put_colour(put(out, begins ? " {" : " "), Paint::plain);
+    }
+
+    char* put_event(char* out, const Event& event, const LinePlan& plan, std::size_t indent, bool has_more) {
+        out = plan.title.write(buffer_, out);
+        if (!plan.fields.empty() || has_more) {
+            const std::size_t used = indent + plan.title_width;
+            widen_titles(used);
+            out = put_spaces(out, 1 + title_width_ - std::min(title_width_, used));
+        }
+        if (event.event_class->role != Role::mark)
+            return put_fields<Notation::text>(buffer_, out, event, plan.fields);
+        return put_plain_text(buffer_, put(out, " "), event.fields()[0].as_text());
+    }
+
+    void write_line(const Event& event, timeline::SpanTracker::Place place) {
+        const LinePlan& plan = plan_for(event);
+        const std::size_t indent = 2 * std::min(place.depth, deepest_indent);
+        char* out = origin_of(event).write(buffer_, put_time(buffer_.room(out_), event.time));
+        if (indent != 0) out = put_spaces(out, indent);
+        if (event.event_class->role == Role::cpu_switch) {
+            out = put_switch(out, event, plan, std::exchange(place.duration, std::nullopt));
+        } else if (plan.function && event[*plan.function]) {
+            out = put_call(out, event, plan, event[*plan.function].as_text());
+        } else {
+            out = put_event(out, event, plan, indent, place.duration.has_value());
+        }
+        if (place.duration) {
+            out = put_colour(put_duration(put_colour(put(out, " "), "\x1b[1;33m"), *place.duration),
+                             Paint::plain);
+        }
+        out_ = put(out, "\n");
+    }
+
+    Time start_;
+    Paint paint_;
+    PlanCache<LinePlan> plans_;
+    timeline::SpanTracker spans_;
+    std::vector<Origin> origins_{origin_count};
+    std::size_t name_width_ = 0;
+    std::size_t tid_width_ = 0;
+    std::size_t cpu_width_ = 0;
+    std::size_t title_width_ = 0;
+    std::uint64_t tenths_ = ~std::uint64_t{0};
+    bool negative_ = false;
+    Snippet tenths_text_;
+};
+
+}  // namespace
+
+std::unique_ptr<Writer> text_writer(TextBuffer::Sink sink, const TextOptions& options,
+                                    timeline::Reader& preview, timeline::Filter& filter) {
+    auto writer = std::make_unique<TextWriter>(std::move(sink), options);
+    timeline::SpanTracker spans;
+    std::span<const Event> events;
+    for (std::size_t count = 0; count < previewed_events && !(events = preview.next()).empty();
+         count += events.size()) {
+        for (const Event* event : filter.select(events)) {
+            writer->measure(*event, spans.see(*event).depth);
+        }
+    }
+    return writer;
+}
+
+}  // namespace braid::output

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "analysis/report/explainer.hpp"
+#include "output/report/report.hpp"
+
+namespace braid::output {
+
+/// What a report says, in the order in which it says it.
+struct Findings {
+    struct Profile {
+        /// The sampled event; empty for instruction trace.
+        std::string event;
+        const analysis::Profile* totals;
+        std::vector<const analysis::FunctionTotals*> functions;
+    };
+
+    const analysis::Statistics& statistics;
+    /// By machine; empty if there is only one.
+    std::vector<std::string> hosts;
+    /// What `--from` counts from.
+    timeline::Time origin = timeline::no_time;
+    timeline::Summary summary;
+    bool damaged = false;
+    std::vector<std::string> warnings;
+
+    std::vector<const analysis::SpanTotals*> spans;
+    std::vector<analysis::Explanation> slowest;
+    /// Those that have states.
+    std::vector<const analysis::ThreadTotals*> threads;
+    /// Null without wake-ups.
+    const analysis::ThreadTotals* slowest_to_wake = nullptr;
+    std::vector<const analysis::SpanTotals*> system_calls;
+    std::vector<Profile> profiles;
+    /// What the trace lacks, and how to record it.
+    std::vector<std::string> advice;
+
+    const analysis::Thread& thread(std::uint32_t index) const { return *statistics.threads.at(index).thread; }
+};
+
+std::string report_as_text(const Findings& findings, const ReportOptions& options);
+std::string report_as_json(const Findings& findings);
+
+}  // namespace braid::output

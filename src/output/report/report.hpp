@@ -1,0 +1,21 @@
+#pragma once
+
+#include "query/selection.hpp"
+
+namespace braid::output {
+
+struct ReportOptions {
+    bool json = false;
+    bool colour = false;
+    /// Rows in each table of the text.
+    std::size_t rows = 10;
+    /// Instances to explain.
+    std::size_t slowest = 3;
+    /// What the readers have warned of. The caller adds to it while the report is being made.
+    std::vector<std::string> warnings;
+};
+
+/// Where the time went. Takes the selection per machine.
+std::string make_report(query::Selection& selection, const ReportOptions& options);
+
+}  // namespace braid::output

@@ -1,0 +1,173 @@
+#include <numeric>
+
+#include "output/report/findings.hpp"
+#include "text/json.hpp"
+
+namespace braid::output {
+namespace {
+
+using analysis::Span;
+
+constexpr const char* state_keys[] = {"running", "runnable", "blocked", "off_cpu"};
+
+const char* kind_name(Span::Kind kind) {
+    return kind == Span::Kind::async ? "async" : kind == Span::Kind::scope ? "scope" : "function";
+}
+
+/// Each `add` writes the members of one thing into the object that is open.
+class JsonReport {
+public:
+    explicit JsonReport(const Findings& findings) : findings_(findings) {}
+
+    std::string write() {
+        const analysis::Statistics& statistics = findings_.statistics;
+        json_.open('{').member("events", findings_.summary.events);
+        if (findings_.summary.has_times())
+            json_.member("start", findings_.summary.first).member("end", findings_.summary.last);
+        list("spans", findings_.spans);
+        list("slowest", findings_.slowest);
+        list("threads", findings_.threads);
+        if (const analysis::ThreadTotals* slowest = findings_.slowest_to_wake) {
+            json_.key("wake_up_latency").open('{');
+            add(statistics.wake_up_latency);
+            json_.member("total", statistics.wake_up_latency.sum());
+            object("max_thread", *slowest->thread);
+            json_.member("max_begin", slowest->longest_wake_up_at).close('}');
+        }
+        list("system_calls", findings_.system_calls);
+        list("profiles", findings_.profiles);
+        json_.member("lost", statistics.lost.events).member("uncounted_gaps", statistics.lost.uncounted_gaps);
+        json_.member("instruction_trace_gaps", statistics.instruction_trace_gaps);
+        json_.member("damaged", findings_.damaged).key("warnings").list(findings_.warnings);
+        return json_.key("not_recorded").list(findings_.advice).close('}').take() + "\n";
+    }
+
+private:
+    void object(std::string_view key, const auto& thing) {
+        json_.key(key).open('{');
+        add(thing);
+        json_.close('}');
+    }
+
+    void list(std::string_view key, const auto& things) {
+        json_.key(key).open('[');
+        for (const auto& thing : things) {
+            json_.open('{');
+            add(thing);
+            json_.close('}');
+        }
+        json_.close(']');
+    }
+
+    void add(const analysis::Distribution& durations) {
+        json_.member("count", durations.count()).member("min", durations.min());
+        json_.member("p50", durations.percentile(50)).member("p99", durations.percentile(99));
+        json_.member("max", durations.max()).key("histogram").open('[');
+        const analysis::Distribution::Histogram histogram = durations.histogram();
+        for (std::size_t bits = 0; bits < histogram.size(); ++bits) {
+            if (histogram[bits] == 0) continue;
+            const std::uint64_t below = std::uint64_t{1} << bits;
+            json_.open('{').member("from", below / 2).member("below", below);
+            json_.member("count", histogram[bits]).close('}');
+        }
+        json_.close(']');
+    }
+
+    void add(const analysis::SpanTotals* totals) {
+        json_.member("name", totals->name->text).member("total", totals->total);
+        if (totals->kind == Span::Kind::system_call) {
+            json_.member("errors", totals->errors);
+        } else {
+            json_.member("kind", kind_name(totals->kind)).member("self", totals->self);
+        }
+        add(totals->durations);
+        json_.member("unfinished", totals->unfinished);
+    }
+
+    void add(const analysis::Thread& thread) {
+        if (!findings_.hosts.empty()) json_.member("host", findings_.hosts[thread.machine]);
+        if (thread.pid != timeline::no_id) json_.member("pid", thread.pid);
+        if (thread.tid != timeline::no_id) json_.member("tid", thread.tid);
+        if (!thread.name.empty()) json_.member("name", thread.name);
+    }
+
+    void add(const analysis::StateTimes& states) {
+        for (std::size_t state = 0; state < states.size(); ++state) {
+            json_.member(state_keys[state], states[state]);
+        }
+    }
+
+    void add(const analysis::ThreadTotals* totals) {
+        add(*totals->thread);
+        add(totals->states);
+        json_.member("wake_ups", totals->wake_ups).member("longest_wake_up", totals->longest_wake_up);
+    }
+
+    void add(const analysis::SeenSpan& seen) {
+        json_.member("name", seen.span.name->text).member("begin", seen.span.begin);
+        if (!seen.span.unfinished) json_.member("duration", seen.span.duration());
+        if (!seen.mark.empty()) json_.member("mark", seen.mark);
+    }
+
+    void add(const analysis::StateInterval& interval) {
+        json_.member("state", state_keys[static_cast<std::size_t>(interval.state)]);
+        if (interval.system_call) json_.member("system_call", interval.system_call->text);
+    }
+
+    void add(const analysis::Cause& cause) {
+        constexpr const char* evidence[] = {"woke_it", "had_the_cpu", "coincides"};
+        if (cause.state) add(*cause.state);
+        json_.member("evidence", evidence[static_cast<std::size_t>(cause.evidence)]);
+        object("thread", findings_.thread(cause.thread));
+        if (cause.span) object("span", *cause.span);
+    }
+
+    void add(const analysis::Explanation& explanation) {
+        const Span& span = explanation.instance.span;
+        const analysis::StateTimes& states = explanation.states;
+        json_.member("name", span.name->text).member("kind", kind_name(span.kind));
+        json_.key("fields").literal("{" + explanation.fields + "}");
+        object("thread", findings_.thread(explanation.instance.thread));
+        json_.member("begin", span.begin).member("duration", span.duration());
+        json_.member("median", explanation.instance.median);
+        add(states);
+        json_.member("unknown", std::accumulate(states.begin(), states.end(), span.duration(), std::minus()));
+        json_.key("asleep_in").members(explanation.asleep_in);
+        list("inside", explanation.inside);
+        if (const auto& repeated = explanation.repeated) {
+            json_.key("repeated").open('{').member("name", repeated->name->text);
+            json_.member("count", repeated->count).member("self", repeated->self).close('}');
+        }
+        if (const auto& wait = explanation.longest_wait) {
+            json_.key("longest_wait").open('{');
+            add(*wait);
+            json_.member("begin", wait->begin).member("duration", wait->end - wait->begin).close('}');
+        }
+        if (explanation.cause) object("cause", *explanation.cause);
+    }
+
+    void add(const Findings::Profile& profile) {
+        const bool is_decoded = profile.event.empty();
+        const char* count_key = is_decoded ? "calls" : "samples";
+        json_.member("source", is_decoded ? "instruction_trace" : "samples");
+        json_.member("unit", is_decoded ? "instructions" : profile.event);
+        json_.member("total", profile.totals->weight).member(count_key, profile.totals->count);
+        json_.key("functions").open('[');
+        for (const analysis::FunctionTotals* function : profile.functions) {
+            json_.open('{').member("name", function->name->text).member("self", function->self);
+            json_.member("total", function->total).member(count_key, function->count).close('}');
+        }
+        json_.close(']');
+    }
+
+    const Findings& findings_;
+    Json json_;
+};
+
+}  // namespace
+
+std::string report_as_json(const Findings& findings) {
+    return JsonReport(findings).write();
+}
+
+}  // namespace braid::output

@@ -1,0 +1,316 @@
+#include <algorithm>
+#include <cstdio>
+
+#include "base/counted.hpp"
+#include "base/escape.hpp"
+#include "output/print/line_plan.hpp"
+#include "output/report/findings.hpp"
+
+namespace braid::output {
+namespace {
+
+using analysis::Distribution;
+using analysis::Span;
+using analysis::SpanTotals;
+using timeline::Time;
+using Cells = std::vector<std::string>;
+
+constexpr const char* state_names[] = {"running", "waiting for a CPU", "blocked", "off CPU"};
+
+std::string percentage(std::uint64_t part, std::uint64_t whole) {
+    char text[32];
+    std::snprintf(text, sizeof text, "%.1f%%",
+                  whole == 0 ? 0 : 100.0 * static_cast<double>(part) / static_cast<double>(whole));
+    return text;
+}
+
+std::string duration_or_dash(Time time) {
+    return time == 0 ? "-" : format_duration(time);
+}
+
+/// Histograms on one logarithmic axis, a character for each doubling.
+class Axis {
+public:
+    void include(const Distribution& durations) {
+        if (durations.count() == 0) return;
+        lowest_ = std::min(lowest_, durations.min());
+        highest_ = std::max(highest_, durations.max());
+    }
+
+    std::string title() const {
+        return lowest_ > highest_ ? "" : format_duration(lowest_) + " to " + format_duration(highest_);
+    }
+
+    std::string draw(const Distribution& durations) const {
+        constexpr const char* bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+        const Distribution::Histogram counts = durations.histogram();
+        const std::uint64_t most = *std::ranges::max_element(counts);
+        std::string drawn;
+        for (std::size_t bits = width(lowest_); most != 0 && bits <= width(highest_); ++bits) {
+            drawn += counts[bits] == 0 ? "·" : bars[(counts[bits] * 8 - 1) / most];
+        }
+        return drawn;
+    }
+
+private:
+    static std::size_t width(Time time) { return std::bit_width(static_cast<std::uint64_t>(time)); }
+
+    Time lowest_ = timeline::end_of_time;
+    Time highest_ = 0;
+};
+
+class TextReport {
+public:
+    TextReport(const Findings& findings, const ReportOptions& options)
+        : findings_(findings), rows_(options.rows), paint_{options.colour} {}
+
+    std::string write() {
+        const timeline::Summary& summary = findings_.summary;
+        text_ = counted(summary.events, "event");
+        if (summary.has_times()) text_ += " in " + format_duration(elapsed(summary.first, summary.last));
+        text_ += "\n";
+        write_losses();
+        write_totals("Spans", findings_.spans);
+        if (!findings_.slowest.empty()) heading("Slowest");
+        for (const analysis::Explanation& explanation : findings_.slowest) {
+            write_explanation(explanation);
+        }
+        write_threads();
+        write_wake_ups();
+        write_totals("System calls", findings_.system_calls);
+        for (const Findings::Profile& profile : findings_.profiles) {
+            write_profile(profile);
+        }
+        if (!findings_.advice.empty()) heading("Not in the trace");
+        for (const std::string& advice : findings_.advice) {
+            text_ += "  " + advice + "\n";
+        }
+        return std::move(text_);
+    }
+
+private:
+    static Time elapsed(Time from, Time to) {
+        return static_cast<Time>(static_cast<std::uint64_t>(to) - static_cast<std::uint64_t>(from));
+    }
+
+    void heading(const std::string& title) { text_ += "\n" + paint_("\x1b[1m", title) + "\n"; }
+
+    /// The first row has the titles. The first column is text, as is the last if `ends_in_text`.
+    void table(const std::vector<Cells>& rows, std::size_t count, bool ends_in_text) {
+        constexpr std::size_t widest = 48;
+        std::vector<std::size_t> widths(rows[0].size());
+        for (const Cells& row : rows) {
+            for (std::size_t column = 0; column < row.size(); ++column) {
+                widths[column] = std::min(std::max(widths[column], shown_width(row[column])), widest);
+            }
+        }
+        for (const Cells& row : rows) {
+            std::string line;
+            for (std::size_t column = 0; column < row.size(); ++column) {
+                const std::string padding(widths[column] - std::min(widths[column], shown_width(row[column])),
+                                          ' ');
+                const bool is_text = column == 0 || (ends_in_text && column + 1 == row.size());
+                line.append("  ")
+                    .append(is_text ? row[column] : padding)
+                    .append(is_text ? padding : row[column]);
+            }
+            line.resize(line.find_last_not_of(' ') + 1);
+            text_ += (&row == rows.data() ? paint_(Paint::dim, line) : line) + "\n";
+        }
+        if (count > rows_) text_ += "  and " + format_count(count - rows_) + " more; see --top\n";
+    }
+
+    template <typename Item>
+    std::span<const Item> shown(const std::vector<Item>& items) const {
+        return std::span(items).first(std::min(items.size(), rows_));
+    }
+
+    std::string thread_title(std::uint32_t index) const {
+        const analysis::Thread& thread = findings_.thread(index);
+        if (thread.tid == timeline::no_id) return "an unknown thread";
+        return terminal_text((thread.name.empty() ? "thread" : thread.name) + " " +
+                             std::to_string(thread.tid) +
+                             (findings_.hosts.empty() ? "" : " of " + findings_.hosts[thread.machine]));
+    }
+
+    /// As `--from` takes it.
+    std::string moment(Time time) const {
+        const Time since = std::max<Time>(elapsed(findings_.origin, time), 0);
+        return std::to_string(since / 1'000'000'000) + "." +
+               std::to_string(since / 1000 % 1'000'000 + 1'000'000).substr(1) + "s";
+    }
+
+    void write_losses() {
+        const analysis::Statistics& statistics = findings_.statistics;
+        Cells problems;
+        if (statistics.lost.events != 0 || statistics.lost.uncounted_gaps != 0) {
+            problems.push_back("Events lost while recording: " + statistics.lost.text() +
+                               ". What was open at a loss is left out; a larger --buffer-size loses less.");
+        }
+        if (statistics.instruction_trace_gaps != 0) {
+            problems.push_back("Instruction trace has " + counted(statistics.instruction_trace_gaps, "gap") +
+                               ".");
+        }
+        if (findings_.damaged) problems.emplace_back("The trace is damaged, so some events are missing.");
+        for (const std::string& warning : findings_.warnings) {
+            problems.push_back("Warning: " + terminal_text(warning));
+        }
+        if (problems.empty()) text_ += "Nothing was lost.\n";
+        for (const std::string& problem : problems) {
+            text_ += paint_("\x1b[33m", problem) + "\n";
+        }
+    }
+
+    static void add_percentiles(Cells& row, const Distribution& durations, const Axis& axis) {
+        for (const Time time : {durations.percentile(50), durations.percentile(99), durations.max()}) {
+            row.push_back(durations.count() == 0 ? "-" : format_duration(time));
+        }
+        row.push_back(axis.draw(durations));
+    }
+
+    void write_totals(const std::string& title, const std::vector<const SpanTotals*>& all) {
+        if (all.empty()) return;
+        heading(title);
+        const bool are_calls = all[0]->kind == Span::Kind::system_call;
+        Axis axis;
+        for (const SpanTotals* totals : shown(all)) {
+            axis.include(totals->durations);
+        }
+        std::vector<Cells> rows = {
+            {"name", "count", "total", are_calls ? "errors" : "self", "p50", "p99", "max", axis.title()}};
+        for (const SpanTotals* totals : shown(all)) {
+            Cells& row = rows.emplace_back(
+                Cells{terminal_text(totals->name->text), format_count(totals->durations.count()),
+                      duration_or_dash(totals->total),
+                      are_calls                           ? format_count(totals->errors)
+                      : totals->kind == Span::Kind::async ? "-"
+                                                          : duration_or_dash(totals->self)});
+            add_percentiles(row, totals->durations, axis);
+            if (totals->unfinished != 0)
+                row.back() += " (and " + format_count(totals->unfinished) + " unfinished)";
+        }
+        table(rows, all.size(), true);
+    }
+
+    static std::string span_title(const analysis::SeenSpan& seen) {
+        return terminal_text(seen.span.name->text + (seen.mark.empty() ? "" : " (\"" + seen.mark + "\")"));
+    }
+
+    static std::string state_title(const analysis::StateInterval& interval) {
+        return state_names[static_cast<std::size_t>(interval.state)] +
+               (interval.system_call ? " in " + terminal_text(interval.system_call->text) : "");
+    }
+
+    std::string cause_title(const analysis::Cause& cause, const analysis::StateInterval& wait) const {
+        using enum analysis::Cause::Evidence;
+        std::string title = thread_title(cause.thread);
+        if (cause.evidence == coincides) {
+            title = "probably " + title + ", whose " + span_title(*cause.span) + " ended " +
+                    format_duration(wait.end - cause.span->span.end) + " before the wait did";
+        } else {
+            title += cause.evidence == woke_it ? " woke it" : " had the CPU";
+            if (cause.span) title += ", and spent the wait in " + span_title(*cause.span);
+        }
+        if (!cause.state || cause.evidence == had_the_cpu) return title;
+        return title + ";\n            that thread was " + state_title(*cause.state);
+    }
+
+    void write_explanation(const analysis::Explanation& explanation) {
+        const auto line = [&](const char* label, const std::string& content) {
+            if (!content.empty()) text_ += "    " + paint_(Paint::dim, label) + "  " + content + "\n";
+        };
+        const auto extend = [](std::string& list, const char* separator, const std::string& item) {
+            list.append(list.empty() ? "" : separator).append(item);
+        };
+        const Span& span = explanation.instance.span;
+        text_ += "  " + paint_("\x1b[36m", terminal_text(span.name->text)) +
+                 (span.kind == Span::Kind::function ? "" : explanation.fields) + " took " +
+                 format_duration(span.duration()) + " (median " +
+                 format_duration(explanation.instance.median) + ") from " + moment(span.begin) +
+                 (span.kind == Span::Kind::async ? ", and ended on " : ", on ") +
+                 thread_title(explanation.instance.thread) + "\n";
+
+        std::string times;
+        Time unknown = span.duration();
+        for (std::size_t state = 0; state < explanation.states.size(); ++state) {
+            const Time time = explanation.states[state];
+            unknown -= time;
+            if (time != 0) extend(times, ", ", format_duration(time) + " " + state_names[state]);
+        }
+        if (unknown != 0 && !times.empty()) extend(times, ", ", format_duration(unknown) + " unknown");
+        line("time  ", times);
+        std::string calls;
+        for (const auto& [name, time] : explanation.asleep_in) {
+            extend(calls, ", ", format_duration(time) + " in " + terminal_text(name));
+        }
+        line("asleep", calls);
+        std::string chain;
+        for (const analysis::SeenSpan& seen : explanation.inside) {
+            extend(
+                chain, " > ",
+                &seen == &explanation.inside.back() ? span_title(seen) : terminal_text(seen.span.name->text));
+        }
+        if (const auto& repeated = explanation.repeated) {
+            extend(chain, " > ",
+                   format_count(repeated->count) + " × " + terminal_text(repeated->name->text) + " (" +
+                       format_duration(repeated->self) + ")");
+        }
+        line("mostly", chain.empty() ? "" : "in " + chain);
+        if (explanation.cause) line("cause ", cause_title(*explanation.cause, *explanation.longest_wait));
+    }
+
+    void write_threads() {
+        if (findings_.threads.empty()) return;
+        heading("Threads");
+        std::vector<Cells> rows = {{"thread", "running", "runnable", "blocked", "off CPU"}};
+        for (const analysis::ThreadTotals* totals : shown(findings_.threads)) {
+            Cells& row = rows.emplace_back(1, thread_title(totals->thread->index));
+            std::ranges::transform(totals->states, std::back_inserter(row), duration_or_dash);
+        }
+        table(rows, findings_.threads.size(), false);
+    }
+
+    void write_wake_ups() {
+        const analysis::ThreadTotals* slowest = findings_.slowest_to_wake;
+        if (!slowest) return;
+        heading("Wake-up latency");
+        const Distribution& latency = findings_.statistics.wake_up_latency;
+        Axis axis;
+        axis.include(latency);
+        std::vector<Cells> rows = {
+            {"", "count", "total", "p50", "p99", "max", axis.title()},
+            {"all threads", format_count(latency.count()), format_duration(latency.sum())}};
+        add_percentiles(rows[1], latency, axis);
+        table(rows, 0, true);
+        text_ += "  The longest was that of " + thread_title(slowest->thread->index) + ", from " +
+                 moment(slowest->longest_wake_up_at) + ".\n";
+    }
+
+    void write_profile(const Findings::Profile& profile) {
+        const analysis::Profile& all = *profile.totals;
+        const bool is_decoded = profile.event.empty();
+        heading("Hottest functions, by " +
+                (is_decoded ? counted(all.weight, "traced instruction")
+                            : counted(all.count, "sample") + " of " + terminal_text(profile.event)));
+        std::vector<Cells> rows = {{"", "self", "total", is_decoded ? "calls" : "samples", "function"}};
+        for (const analysis::FunctionTotals* function : shown(profile.functions)) {
+            rows.push_back({"", percentage(function->self, all.weight),
+                            percentage(function->total, all.weight), format_count(function->count),
+                            terminal_text(function->name->text)});
+        }
+        table(rows, profile.functions.size(), true);
+    }
+
+    const Findings& findings_;
+    std::size_t rows_;
+    Paint paint_;
+    std::string text_;
+};
+
+}  // namespace
+
+std::string report_as_text(const Findings& findings, const ReportOptions& options) {
+    return TextReport(findings, options).write();
+}
+
+}  // namespace braid::output

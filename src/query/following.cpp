@@ -1,0 +1,139 @@
+#include "query/following.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+#include "base/error.hpp"
+#include "record/pool_file.hpp"
+#include "timeline/merge.hpp"
+
+namespace braid::query {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// A thread that is held up in the middle of an event commits it late. This is how far back that is looked
+/// for.
+constexpr timeline::Time patience = 2'000'000'000;
+
+bool is_growing(const std::string& folder) {
+    return record::PoolFile::has_recorder(folder) || record::PoolFile::has_members(folder);
+}
+
+std::string layout_of(const timeline::EventClass& event_class) {
+    std::string layout = event_class.name + '\0' + static_cast<char>(event_class.role);
+    for (const timeline::Field& field : event_class.fields()) {
+        const std::uint64_t numbers[] = {static_cast<std::uint64_t>(field.place), field.position,
+                                         static_cast<std::uint64_t>(field.type->kind), field.type->bits,
+                                         field.type->length};
+        layout.append(field.name).append(reinterpret_cast<const char*>(numbers), sizeof numbers);
+    }
+    return layout;
+}
+
+/// Each clock sample starts a round that drains everything, so all is written up to the one before the last.
+timeline::Time horizon_of(const Traces& traces) {
+    const std::vector<timeline::ClockLink>& links = traces.sources().front().clock.links;
+    if (links.empty() || links.front().samples.size() < 2) return timeline::no_time;
+    const std::vector<timeline::ClockSample>& samples = links.front().samples;
+    const auto earlier =
+        std::find_if(samples.rbegin(), samples.rend(),
+                     [&](const timeline::ClockSample& sample) { return sample.from < samples.back().from; });
+    return earlier == samples.rend() ? timeline::no_time : earlier->from;
+}
+
+}  // namespace
+
+Following::Following(std::string folder, formats::OpenOptions options, timeline::Warnings::Handler on_warning)
+    : folder_(std::move(folder)), options_(std::move(options)), on_warning_(std::move(on_warning)) {
+    open();
+}
+
+void Following::open() {
+    // A recorder that was started a moment ago has no files yet, and rotation may remove one while it is
+    // opened.
+    for (int attempt = 0;; ++attempt, std::this_thread::sleep_for(100ms)) {
+        const auto start = std::chrono::steady_clock::now();
+        is_last_ = !is_growing(folder_);
+        stream_.reset();
+        try {
+            // A file that is being written may look cut, so only the last opening warns.
+            traces_ = std::make_shared<Traces>(
+                std::vector{folder_}, std::vector<std::string>{}, options_,
+                is_last_ ? on_warning_ : [](const std::string&) {});
+        } catch (const Error&) {
+            if (attempt == 20) throw;
+            continue;
+        }
+        if (is_last_ && is_growing(folder_)) continue;
+        opening_took_ = static_cast<std::uint64_t>((std::chrono::steady_clock::now() - start) / 1ns);
+        break;
+    }
+    stream_ = merge(traces_->take_streams());
+    horizon_ = is_last_ ? timeline::end_of_time : std::max(horizon_, horizon_of(*traces_));
+    adopted_.clear();
+    adopt_classes();
+    seek(timeline::no_time);
+}
+
+void Following::adopt_classes() {
+    const timeline::Catalog& theirs = traces_->context().catalog;
+    while (adopted_.size() < theirs.classes().size()) {
+        const timeline::EventClass& event_class = theirs.classes()[adopted_.size()];
+        const timeline::EventClass*& ours = classes_by_layout_[layout_of(event_class)];
+        if (&event_class == theirs.lost_class()) ours = catalog_.lost_class();
+        if (!ours) {
+            ours = catalog_.add_class(event_class.name, event_class.fields(), event_class.role);
+            if (lenders_.empty() || lenders_.back() != traces_) lenders_.push_back(traces_);
+        }
+        adopted_.push_back(ours);
+    }
+}
+
+bool Following::advance(timeline::Time until) {
+    if (is_last_ || horizon_ > until) return false;
+    // Opening takes longer as the recording grows, and must leave the recorder its processor.
+    std::this_thread::sleep_for(100ms + std::chrono::nanoseconds(3 * opening_took_));
+    previous_horizon_ = horizon_;
+    shown_before_ = shown_;
+    open();
+    return true;
+}
+
+void Following::seek(timeline::Time /*time*/) {
+    stream_->seek(previous_horizon_ == timeline::no_time ? timeline::no_time : previous_horizon_ - patience);
+    passed_horizon_ = false;
+}
+
+bool Following::is_new(const timeline::Event& event) {
+    const bool is_programs =
+        event.tid != timeline::no_id && event.cpu == timeline::no_id && !event.event_class->is_derived();
+    if (event.time > horizon_ || (event.time <= previous_horizon_ && !is_programs)) return false;
+    if (!is_programs) return true;
+    if (event.time <= previous_horizon_) {
+        const auto before = shown_before_.find(event.tid);
+        if (before != shown_before_.end() && event.time <= before->second) return false;
+    }
+    timeline::Time& latest = shown_.try_emplace(event.tid, timeline::no_time).first->second;
+    latest = std::max(latest, event.time);
+    return true;
+}
+
+std::span<timeline::Event> Following::next() {
+    for (std::span<timeline::Event> events; !passed_horizon_ && !(events = stream_->next()).empty();) {
+        passed_horizon_ = events.back().time > horizon_;
+        adopt_classes();
+        std::size_t kept = 0;
+        for (timeline::Event event : events) {
+            if (!is_new(event)) continue;
+            event.event_class = adopted_[event.event_class->index];
+            if (event.thread_name) event.thread_name = catalog_.intern(*event.thread_name);
+            events[kept++] = event;
+        }
+        if (kept > 0) return events.first(kept);
+    }
+    return {};
+}
+
+}  // namespace braid::query

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "query/traces.hpp"
+
+namespace braid::query {
+
+/// A recording that is still growing, as a series of stretches. Each is read by opening the recording again,
+/// and ends at a time up to which the recorder has written everything.
+class Following final : public timeline::Stream {
+public:
+    /// Throws Error if `folder` is not a trace.
+    Following(std::string folder, formats::OpenOptions options, timeline::Warnings::Handler on_warning);
+
+    /// Holds the classes of all stretches.
+    const timeline::Catalog& catalog() const { return catalog_; }
+    bool found_damage() const { return is_last_ && traces_->context().warnings.found_damage(); }
+
+    /// Waits for the next stretch. Returns false if the recording has ended, or has passed `until`.
+    bool advance(timeline::Time until);
+
+    std::span<timeline::Event> next() override;
+    /// Rewinds to the start of the stretch.
+    void seek(timeline::Time time) override;
+
+private:
+    void open();
+    void adopt_classes();
+    bool is_new(const timeline::Event& event);
+
+    std::string folder_;
+    formats::OpenOptions options_;
+    timeline::Warnings::Handler on_warning_;
+    timeline::Catalog catalog_;
+    std::map<std::string, const timeline::EventClass*> classes_by_layout_;
+    /// Those whose types the catalog's classes use.
+    std::vector<std::shared_ptr<Traces>> lenders_;
+
+    std::shared_ptr<Traces> traces_;
+    std::unique_ptr<timeline::Stream> stream_;
+    std::vector<const timeline::EventClass*> adopted_;
+    bool is_last_ = false;
+    bool passed_horizon_ = false;
+    timeline::Time previous_horizon_ = timeline::no_time;
+    timeline::Time horizon_ = timeline::no_time;
+    std::uint64_t opening_took_ = 0;
+
+    /// Each thread's latest event, before this stretch and including it.
+    std::unordered_map<std::int32_t, timeline::Time> shown_before_;
+    std::unordered_map<std::int32_t, timeline::Time> shown_;
+};
+
+}  // namespace braid::query

@@ -1,0 +1,87 @@
+#include "query/traces.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/quantity.hpp"
+#include "execution/trace.hpp"
+#include "formats/registry.hpp"
+#include "timeline/merge.hpp"
+
+namespace braid::query {
+namespace {
+
+bool same_file(const std::string& left, const std::string& right) {
+    struct stat first{};
+    struct stat second{};
+    return left == right || (stat(left.c_str(), &first) == 0 && stat(right.c_str(), &second) == 0 &&
+                             first.st_dev == second.st_dev && first.st_ino == second.st_ino);
+}
+
+struct Offset {
+    std::string path;
+    timeline::Time shift = 0;
+};
+
+Offset parse_offset(const std::string& text) {
+    const std::size_t equals = text.rfind('=');
+    if (equals == std::string::npos) {
+        throw UsageError("'" + text + "' is not an offset; write TRACE=DURATION, such as perf.data=-1.5ms");
+    }
+    std::string_view amount = std::string_view(text).substr(equals + 1);
+    const bool negative = amount.starts_with('-');
+    if (negative || amount.starts_with('+')) amount.remove_prefix(1);
+    const timeline::Time size = amount == "0" ? 0 : parse_duration(amount);
+    // With more, times since 1970 would no longer fit.
+    constexpr timeline::Time century = timeline::Time{36'525} * 86'400 * 1'000'000'000;
+    if (size > century) throw UsageError("'" + text + "' moves a trace by over 100 years");
+    return {text.substr(0, equals), negative ? -size : size};
+}
+
+}  // namespace
+
+Traces::Traces(const std::vector<std::string>& paths, const std::vector<std::string>& offsets,
+               formats::OpenOptions options, timeline::Warnings::Handler on_warning)
+    : context_{std::move(options), timeline::Warnings(std::move(on_warning))} {
+    std::vector<Offset> shifts(offsets.size());
+    std::ranges::transform(offsets, shifts.begin(), parse_offset);
+    std::vector<std::string> named_as;
+    for (const std::string& path : paths) {
+        for (formats::Source& source : formats::open_sources(path, context_)) {
+            named_as.push_back(path);
+            sources_.push_back(std::move(source.info));
+            streams_.push_back(std::move(source.events));
+        }
+    }
+    std::vector<timeline::SourceClock> clocks;
+    clocks.reserve(sources_.size());
+    for (const formats::SourceInfo& source : sources_) {
+        clocks.push_back({source.path, source.clock});
+    }
+    alignments_ = align_clocks(clocks);
+    for (const Offset& offset : shifts) {
+        bool used = false;
+        for (std::size_t index = 0; index < sources_.size(); ++index) {
+            if (!same_file(offset.path, named_as[index]) && !same_file(offset.path, sources_[index].path))
+                continue;
+            used = true;
+            alignments_[index] = {.quality = timeline::Alignment::Quality::manual,
+                                  .explanation = "moved by " + std::to_string(offset.shift) + " ns",
+                                  .map = alignments_[index].map.then(
+                                      timeline::ClockMap({timeline::ClockSample{0, offset.shift}}))};
+        }
+        if (!used)
+            throw UsageError("an offset is given for " + offset.path + ", which is not among the traces");
+    }
+    for (std::size_t index = 0; index < sources_.size(); ++index) {
+        const timeline::Alignment& alignment = alignments_[index];
+        if (!alignment.warning.empty()) context_.warnings.note(alignment.warning);
+        if (alignment.quality == timeline::Alignment::Quality::unknown && sources_[index].instructions)
+            sources_[index].instructions->is_adrift = true;
+        streams_[index] = convert_times(std::move(streams_[index]), alignment.map);
+    }
+}
+
+}  // namespace braid::query
