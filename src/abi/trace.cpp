@@ -72,7 +72,7 @@ Interface describe_classes(const timeline::Catalog& catalog) {
     for (const timeline::EventClass& event_class : catalog.classes()) {
         using timeline::Role;
         const bool is_place = event_class.role != Role::event && !event_class.name.starts_with("lttng_ust");
-        if (event_class.is_derived() || event_class.sampled || is_place) continue;
+        if (event_class.is_derived || is_place) continue;
         Event& event = interface.events.emplace_back(Event{event_class.name, event_class.stable});
         const auto common = event_class.type->find("common_type");
         const bool is_kernel = common && event_class.fields()[*common].use == timeline::Field::Use::hidden;

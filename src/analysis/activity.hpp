@@ -2,35 +2,16 @@
 
 #include <span>
 
-#include "timeline/event.hpp"
-
 /// What the events of any tracer say that threads did. An Analyser works it out, and tells a Sink.
+#include "analysis/names.hpp"
+#include "timeline/thread.hpp"
+
 namespace braid::analysis {
 
 using timeline::Event;
 using timeline::no_id;
+using timeline::Thread;
 using timeline::Time;
-
-/// Each text has one Name. Names and threads never move, and last as long as their Analyser.
-struct Name {
-    /// As the trace has it: not escaped, and perhaps not UTF-8.
-    std::string text;
-    /// Dense, from 0.
-    std::uint32_t index = 0;
-};
-
-/// An ID that the kernel uses again makes a new Thread. Two stand for more than a thread, and have no states:
-/// `tid == no_id` has the events whose thread is unknown, and `tid == 0` those of every idle CPU.
-struct Thread {
-    /// Dense, from 0.
-    std::uint32_t index = 0;
-    /// How often Analyser::finish had been called when it appeared.
-    std::uint32_t machine = 0;
-    std::int32_t pid = no_id;
-    std::int32_t tid = no_id;
-    /// Empty if unknown. A process has the name of its thread with `tid == pid`.
-    std::string name;
-};
 
 struct Span {
     enum class Kind : std::uint8_t {
@@ -54,20 +35,23 @@ struct Span {
     Time end = 0;
     /// The time inside the spans directly below it.
     Time children = 0;
-    /// Of an async span.
+    /// What its end repeats: the ID of an async span, the address of a function, or the depth of a decoded
+    /// call.
     std::uint64_t id = 0;
     /// Of an async span that has finished.
     const Thread* ended_by = nullptr;
-    /// Of a decoded call, at its end: those executed inside it, and inside the calls that it made.
+    /// Of a decoded call, at its end: those executed inside it and the calls that it made.
     std::uint64_t instructions = 0;
-    std::uint64_t instructions_of_children = 0;
     /// The sink's own: what it stores at the beginning is there at the end.
     std::uint64_t tag = 0;
     /// How many spans of its stack enclose it; 0 for the kinds without one.
     std::uint32_t depth = 0;
+    std::uint32_t source = 0;
     Kind kind = Kind::scope;
-    /// Its true end is not in the trace, so `end` is where it was given up: at a loss, or the end of the span
-    /// around it, of its thread or of the trace.
+    /// The filter chose its beginning.
+    bool is_chosen = true;
+    /// Its true end is not known, so it counts in no figure. `end` is where it was given up: at a gap, or the
+    /// end of the span around it, of its thread or of the trace.
     bool unfinished = false;
     /// A decoded call that began or ended where there is no trace.
     bool partial = false;
@@ -75,6 +59,7 @@ struct Span {
     Timing timing = Timing::exact;
 
     Time duration() const { return end - begin; }
+    bool nests() const { return kind <= Kind::decoded_call; }
 };
 
 enum class State : std::uint8_t {
@@ -98,16 +83,30 @@ struct StateInterval {
     State state = State::running;
     /// Runnable: it began with a wake-up and ended on a CPU, so its length is a wake-up latency.
     bool woken = false;
+    /// The filter chose the event that ended it.
+    bool is_chosen = true;
+    /// The end of its thread or of its source ended it instead.
+    bool is_last = false;
+};
+
+struct Reading {
+    const Name* counter = nullptr;
+    double value = 0;
+    /// It is the machine's, such as `CPU 2 frequency`, rather than the process's.
+    bool is_machines = false;
 };
 
 struct Sample {
-    /// The sampled function, then its callers; never empty. Code without a symbol is named `[FILE]`.
+    /// Each sampled event has a profile of its own.
+    const Name* event = nullptr;
+    /// The sampled function, then its callers; never empty.
     std::span<const Name* const> stack;
     std::uint64_t period = 1;
 };
 
-/// References to events, spans, intervals and samples last for the call. Events without a time reach only
-/// `loss`. Bookkeeping and context switches reach nothing directly; any other event reaches one function.
+/// References to events, spans, intervals and samples last for the call, and those to threads until `forget`.
+/// Events without a time reach only `sample` and `loss`. Bookkeeping and context switches reach nothing
+/// directly. Spans and states come whether or not the filter chose them, and other events only if it did.
 class Sink {
 public:
     Sink() = default;
@@ -118,9 +117,12 @@ public:
     /// Before anything else about a thread, and again when its name or its process becomes known or changes.
     virtual void describe(const Thread& /*thread*/) {}
 
+    /// Nothing more comes of it, but for the ends of async spans that it began. Its slot goes to another.
+    virtual void forget(const Thread& /*thread*/) {}
+
     virtual void span_begin(const Thread& /*thread*/, Span& /*span*/, const Event& /*event*/) {}
-    /// Once for each beginning, inner spans first, with the thread that began it. `event` is null if the span
-    /// is unfinished.
+    /// Once for each beginning, inner spans first, with the thread that began it. `event` is null if no end
+    /// was found. One that was found beyond a gap leaves the span unfinished too.
     virtual void span_end(const Thread& /*thread*/, const Span& /*span*/, const Event* /*event*/) {}
 
     /// The trace has only now said what a system call that was known by its number is called.
@@ -129,10 +131,7 @@ public:
     /// When the interval is over.
     virtual void state(const Thread& /*thread*/, const StateInterval& /*interval*/) {}
 
-    /// A counter belongs to the thread's process. The machine's own, such as `CPU 2 frequency`, come with the
-    /// unknown thread.
-    virtual void counter(const Thread& /*thread*/, const Name& /*name*/, double /*value*/,
-                         const Event& /*event*/) {}
+    virtual void counter(const Thread& /*thread*/, const Reading& /*reading*/, const Event& /*event*/) {}
     virtual void sample(const Thread& /*thread*/, const Sample& /*sample*/, const Event& /*event*/) {}
     /// Every other event, including a wake-up, `braid:gap` and an end whose beginning is missing. `name` is
     /// its class's.

@@ -2,285 +2,245 @@
 
 #include <algorithm>
 
-#include "analysis/scheduler.hpp"
-#include "analysis/spans.hpp"
-
 namespace braid::analysis {
-namespace {
 
-/// From `prev_state`. The kernel marks a preemption with a bit above the states, whose place varies by
-/// version.
-Scheduler::Reason reason_of(std::uint64_t state, bool exiting) {
-    constexpr std::uint64_t states = 0xff;
-    constexpr std::uint64_t zombie_or_dead = 0x30;
-    // These were TASK_DEAD in some versions, and are parked and idle in others.
-    constexpr std::uint64_t perhaps_dead = 0xc0;
-    if ((state & states) == 0) return Scheduler::Reason::preempted;
-    if ((state & zombie_or_dead) != 0) return Scheduler::Reason::exits;
-    if ((state & perhaps_dead) == 0) return Scheduler::Reason::sleeps;
-    return exiting ? Scheduler::Reason::exits : Scheduler::Reason::sleeps_or_exits;
+using timeline::Meaning;
+namespace meaning = timeline::meaning;
+
+Analyser::Analyser(std::span<const process::Source> sources, Names& names, Sink& sink)
+    : names_(names),
+      sink_(sink),
+      threads_(sink),
+      coverage_(sources.size()),
+      spans_(names, threads_, coverage_, sink, current_),
+      scheduler_(sources, threads_, spans_, coverage_, sink, current_) {}
+
+inline const Analyser::ClassNames& Analyser::names_of(const timeline::EventClass& event_class) {
+    const std::size_t index = event_class.index;
+    return index < class_names_.size() && class_names_[index].event ? class_names_[index]
+                                                                    : add_names(event_class);
 }
 
-bool has_text(const timeline::Value& value) {
-    return value.kind() == timeline::Kind::text && value.as_text() != unknown_name;
+const Analyser::ClassNames& Analyser::add_names(const timeline::EventClass& event_class) {
+    if (event_class.index >= class_names_.size()) class_names_.resize(event_class.index + 1);
+    const auto subject_of = [&]<typename Said>(const Said& said) -> const Name* {
+        if constexpr (requires { std::string_view(said.name); }) {
+            const bool is_call =
+                std::same_as<Said, meaning::SystemCallEntry> || std::same_as<Said, meaning::SystemCallExit>;
+            if (!is_call || !said.name.empty()) return &names_.of(said.name);
+        }
+        return nullptr;
+    };
+    return class_names_[event_class.index] = {&names_.of(event_class.name),
+                                              std::visit(subject_of, event_class.meaning->variant)};
 }
 
-double as_number(const timeline::Value& value) {
-    if (value.kind() == timeline::Kind::real) return value.as_real();
-    return value.kind() == timeline::Kind::signed_integer ? static_cast<double>(value.as_signed())
-                                                          : static_cast<double>(value.as_unsigned());
+void Analyser::see_sample(const meaning::Sample& meaning, const Event& event) {
+    if (!current_.is_chosen) return;
+    frames_.assign(1, &names_.of(meaning.code, event));
+    const timeline::Value chain = meaning.callchain.value(event);
+    Event frame;
+    for (std::size_t index = 0; chain.kind() == timeline::Kind::array && index < chain.size(); ++index) {
+        const timeline::Value members = chain[index];
+        if (members.kind() != timeline::Kind::structure) break;
+        if (const timeline::Type& type = members.type(); &type != frame_fields_.type)
+            frame_fields_ = {&type, {type, "ip"}, {type, "symbol", "dso"}};
+        frame.record = members.record();
+        frame.stored = members.stored();
+        // The first usually repeats the sample's own.
+        if (index == 0 && frame_fields_.address(frame) == meaning.address(event)) continue;
+        frames_.push_back(&names_.of(frame_fields_.code, frame));
+    }
+    sink_.sample(*event.thread, {names_of(*event.event_class).event, frames_, meaning.period(event, 1)},
+                 event);
 }
 
-}  // namespace
-
-/// Reads what each event means, and hands it to the Spans, the Scheduler or the Sink.
-class Analyser::Pass {
-public:
-    Pass(const timeline::Catalog& catalog, Sink& sink)
-        : sink_(sink),
-          meanings_(catalog, names_),
-          threads_(sink),
-          scheduler_(threads_, sink),
-          spans_(names_, threads_, sink, now_) {}
-
-    void see(const Event& event) {
-        const Meaning& meaning = meanings_.of(*event.event_class);
-        if (meaning.action >= Action::loss || event.time == timeline::no_time) [[unlikely]] {
-            return see_record(meaning, event);
+/// Returns false if the event is an instant as well, or after all.
+[[gnu::always_inline]] inline bool Analyser::interpret(ThreadState& state, const Event& event) {
+    const Meaning& said = *event.event_class->meaning;
+    const auto subject = [&] { return names_of(*event.event_class).subject; };
+    switch (said.kind()) {
+        case Meaning::kind_of<meaning::ScopeBegin>: {
+            const Name& name = *subject();
+            spans_.push(state, name, Span::Kind::scope, name.index, event);
+            return true;
         }
-        advance(event);
-        ThreadRecord& thread = author(event);
-        if (meaning.action == Action::switch_record) return see_switch_record(thread, meaning, event);
-        if (meaning.action == Action::decoded_begin || meaning.action == Action::decoded_end) {
-            return spans_.see_decoded_call(thread, meaning, event);
+        case Meaning::kind_of<meaning::ScopeEnd>:
+            return spans_.pop(state, Span::Kind::scope, subject()->index, event);
+        case Meaning::kind_of<meaning::FunctionBegin>: {
+            const auto& function = said.as<meaning::FunctionBegin>();
+            const std::uint64_t address = function.address(event, Function::no_address);
+            spans_.push(state, names_.of(function.code, event, address), Span::Kind::function, address,
+                        event);
+            return true;
         }
-        scheduler_.wrote_event(thread, now_);
-        if (meaning.action == Action::instant || !interpret(thread, meaning, event)) {
-            sink_.instant(thread, *meaning.event_name, event);
+        case Meaning::kind_of<meaning::FunctionEnd>: {
+            const timeline::NumberField& address = said.as<meaning::FunctionEnd>().address;
+            return spans_.pop(state, Span::Kind::function,
+                              address ? std::optional(address(event)) : std::nullopt, event);
         }
-    }
-
-    void finish() {
-        now_ = latest_;
-        for (ThreadRecord* thread : threads_.take_active()) {
-            spans_.finish(*thread);
-            scheduler_.finish(*thread, now_);
+        case Meaning::kind_of<meaning::AsyncBegin>:
+            spans_.begin_async(*subject(), said.as<meaning::AsyncBegin>().id(event), event);
+            return true;
+        case Meaning::kind_of<meaning::AsyncEnd>:
+            return spans_.end_async(*subject(), said.as<meaning::AsyncEnd>().id(event), event);
+        case Meaning::kind_of<meaning::Counter>:
+            if (current_.is_chosen)
+                sink_.counter(*event.thread, {subject(), said.as<meaning::Counter>().value(event)}, event);
+            return true;
+        case Meaning::kind_of<meaning::CpuFrequency>: {
+            const auto& frequency = said.as<meaning::CpuFrequency>();
+            const Name& name = names_.of("CPU " + std::to_string(frequency.cpu(event)) + " frequency");
+            if (current_.is_chosen)
+                sink_.counter(*event.thread, {&name, 1000 * frequency.kilohertz(event), true}, event);
+            return true;
         }
-        spans_.finish_machine();
-        threads_.next_machine();
-        scheduler_.reset();
-        latest_ = timeline::no_time;
-        has_waking_ = false;
-    }
-
-private:
-    using Action = Meaning::Action;
-
-    void advance(const Event& event) {
-        now_ = std::clamp(event.time, -furthest_time, furthest_time);
-        latest_ = std::max(latest_, now_);
-    }
-
-    ThreadRecord& author(const Event& event) {
-        if (event.tid != no_id) return threads_.author(event);
-        ThreadRecord* current = scheduler_.current(event.cpu);
-        return current ? *current : threads_.find(no_id);
-    }
-
-    /// Returns false if the event is an instant as well, or after all.
-    bool interpret(ThreadRecord& thread, const Meaning& meaning, const Event& event) {
-        switch (meaning.action) {
-            case Action::scope_begin:
-                return spans_.push(thread, meaning.name, Span::Kind::scope, event);
-            case Action::scope_end:
-                return spans_.pop(thread, meaning.name, Span::Kind::scope, event);
-            case Action::function_begin: {
-                const Name* name = function_name(meaning, event);
-                return spans_.push(thread, name ? name : &names_.of(unknown_name), Span::Kind::function,
-                                   event);
-            }
-            case Action::function_end:
-                return spans_.pop(thread, function_name(meaning, event), Span::Kind::function, event);
-            case Action::async_begin:
-            case Action::async_end:
-                return spans_.see_async(thread, meaning, event);
-            case Action::counter:
-                sink_.counter(thread, *meaning.name, as_number(meaning.read(event, 0)), event);
-                return true;
-            case Action::cpu_frequency:
-                sink_.counter(threads_.find(no_id),
-                              names_.of("CPU " + std::to_string(meaning.id(event, 1)) + " frequency"),
-                              1000 * as_number(meaning.read(event, 0)), event);
-                return true;
-            case Action::sample:
-                see_sample(thread, meaning, event);
-                return true;
-            case Action::call_entry:
-                return thread.tid > 0 && spans_.enter_call(thread, meaning, event);
-            case Action::call_exit:
-                return spans_.leave_call(thread, meaning, event);
-            case Action::switch_tracepoint:
-                see_switch(thread, meaning, event);
-                return true;
-            default:
-                learn(thread, meaning, event);
-                return false;
+        case Meaning::kind_of<meaning::Sample>:
+            see_sample(said.as<meaning::Sample>(), event);
+            return true;
+        case Meaning::kind_of<meaning::SystemCallEntry>:
+            if (event.thread->is_stand_in()) return false;
+            state.schedule.early_wake_up.reset();
+            spans_.enter_system_call(state, subject(), said.as<meaning::SystemCallEntry>().number(event),
+                                     event);
+            return true;
+        case Meaning::kind_of<meaning::SystemCallExit>:
+            return spans_.leave_system_call(state, subject(), event);
+        case Meaning::kind_of<meaning::SystemCallName>: {
+            const auto& entry = said.as<meaning::SystemCallName>();
+            std::string_view symbol = entry.symbol(event);
+            if (symbol.starts_with("sys_")) symbol.remove_prefix(4);
+            spans_.name_system_call(event.source, entry.number(event),
+                                    names_.of(symbol.substr(0, symbol.find('+'))));
+            return false;
         }
+        case Meaning::kind_of<meaning::Switch>:
+            scheduler_.see_switch(state, said.as<meaning::Switch>(), event);
+            return true;
+        case Meaning::kind_of<meaning::WakeUp>:
+            scheduler_.see_wake_up(said.as<meaning::WakeUp>(), event);
+            return false;
+        case Meaning::kind_of<meaning::InterruptEntry>:
+        case Meaning::kind_of<meaning::InterruptExit>:
+            scheduler_.see_interrupt(event, said.is<meaning::InterruptEntry>() ? 1 : -1);
+            return false;
+        default:
+            return false;
     }
+}
 
-    void learn(const ThreadRecord& thread, const Meaning& meaning, const Event& event) {
-        switch (meaning.action) {
-            case Action::wake_up:
-                return see_wake_up(thread, meaning, event);
-            case Action::interrupt_entry:
-            case Action::interrupt_exit:
-                return scheduler_.count_interrupt(event.cpu,
-                                                  meaning.action == Action::interrupt_entry ? 1 : -1);
-            case Action::new_task:
-                threads_.release(meaning.id(event, 0), true);
-                [[fallthrough]];
-            case Action::task:
-                threads_.in_kernel(meaning.id(event, 0), meaning.id(event, 1), meaning.text(event, 2));
-                return;
-            case Action::task_exit:
-                threads_.in_kernel(meaning.id(event, 0)).exiting = true;
-                return;
-            case Action::call_table: {
-                std::string_view symbol = meaning.text(event, 1);
-                if (symbol.starts_with("sys_")) symbol.remove_prefix(4);
-                return spans_.name_call(meaning.id(event, 0), names_.of(symbol.substr(0, symbol.find('+'))));
-            }
-            default:
-                return;
+/// For the events that do not show their thread running, and those without a time.
+void Analyser::see_record(ThreadState& state, const Event& event) {
+    const Meaning& said = *event.event_class->meaning;
+    if (said.is<meaning::Loss>()) sink_.loss(*event.thread, event);
+    if (event.time == timeline::no_time) {
+        if (said.is<meaning::Sample>()) see_sample(said.as<meaning::Sample>(), event);
+        return;
+    }
+    current_.time = std::clamp(event.time, -furthest_time, furthest_time);
+    if (said.is<meaning::Exec, meaning::ExitRecord>())
+        scheduler_.see_task_record(state, event, said.is<meaning::ExitRecord>());
+    if (event.event_class->role == timeline::Role::bookkeeping) return;
+
+    latest_ = std::max(latest_, current_.time);
+    if (said.is<meaning::SwitchRecord>()) {
+        scheduler_.see_switch_record(state, said.as<meaning::SwitchRecord>(), event);
+    } else if (said.is<meaning::DecodedCall>() &&
+               !spans_.see_decoded_call(state, said.as<meaning::DecodedCall>(), event) &&
+               current_.is_chosen) {
+        sink_.instant(*event.thread, *names_of(*event.event_class).event, event);
+    }
+}
+
+[[gnu::always_inline]] inline void Analyser::analyse(const Event& event) {
+    ThreadState& state = threads_.of(*event.thread);
+    const timeline::EventClass& event_class = *event.event_class;
+    if (event_class.is_derived || event.time == timeline::no_time) [[unlikely]] {
+        if (event.time == timeline::no_time || event_class.role == timeline::Role::bookkeeping ||
+            event_class.meaning->is<meaning::Loss, meaning::SwitchRecord, meaning::DecodedCall>()) {
+            return see_record(state, event);
         }
     }
+    current_.time = std::clamp(event.time, -furthest_time, furthest_time);
+    latest_ = std::max(latest_, current_.time);
+    scheduler_.see_activity(state);
+    if (!interpret(state, event) && current_.is_chosen)
+        sink_.instant(*event.thread, *names_of(event_class).event, event);
+}
 
-    void see_record(const Meaning& meaning, const Event& event) {
-        if (meaning.action == Action::fork_record) threads_.release(event.tid, false);
-        ThreadRecord& thread = event.tid == no_id ? threads_.find(no_id) : threads_.author(event);
-        if (event.time != timeline::no_time && meaning.action != Action::bookkeeping) {
-            advance(event);
-            if (meaning.action == Action::loss) {
-                see_loss(thread, event);
-            } else if (thread.tid > 0) {
-                thread.followed = true;
-                if (meaning.action == Action::exec_record) spans_.unwind(thread, 0);
-                if (meaning.action == Action::exit_record) {
-                    spans_.give_up_spans(thread);
-                    scheduler_.exit(thread, now_);
-                }
-            }
+void Analyser::see(const Event& event, bool is_chosen) {
+    current_.is_chosen = is_chosen;
+    analyse(event);
+}
+
+void Analyser::see(const query::Batch& batch) {
+    if (batch.chosen.size() == batch.events.size()) {
+        current_.is_chosen = true;
+        for (const Event& event : batch.events) {
+            analyse(event);
         }
-        if (meaning.action == Action::loss) sink_.loss(thread, event);
+    } else {
+        batch.for_each([&](const Event& event, bool is_chosen) { see(event, is_chosen); });
     }
+    apply(batch.changes, batch.is_unfiltered);
+}
 
-    /// An end may be among what was lost. Loss with a thread and a CPU is the kernel's, which writes no
-    /// scopes; with a thread alone, it is the program's.
-    void see_loss(ThreadRecord& loser, const Event& event) {
-        if (event.tid != no_id && event.cpu == no_id) return spans_.unwind(loser, 0);
-        for (ThreadRecord* thread : threads_.take_active()) {
-            if (event.tid == no_id) spans_.unwind(*thread, 0);
-            spans_.give_up_call(*thread);
-            scheduler_.forget(*thread);
-            if (!thread->stack.empty() || !thread->decoded.empty()) threads_.activate(*thread);
-        }
+void Analyser::apply(std::span<const timeline::Change> changes, bool are_chosen) {
+    current_.is_chosen = is_unfiltered_ = are_chosen;
+    current_.is_change = true;
+    for (const timeline::Change& change : changes) {
+        std::visit([&](const auto& each) { apply(each); }, change);
     }
+    current_.is_change = false;
+}
 
-    const Name* function_name(const Meaning& meaning, const Event& event) {
-        if (const std::string_view text = meaning.text(event, 0); !text.empty()) return &names_.of(text);
-        const timeline::Value address = meaning.read(event, 1);
-        return address ? &names_.of_address(address.as_unsigned()) : nullptr;
-    }
+void Analyser::apply(const timeline::SourceBegan& began) {
+    coverage_.begin_source(began.source, began.time);
+}
 
-    void see_sample(const ThreadRecord& thread, const Meaning& meaning, const Event& event) {
-        const auto name_of = [&](const timeline::Value& symbol, const timeline::Value& file) {
-            if (has_text(symbol)) return &names_.of(symbol.as_text());
-            std::string_view path = has_text(file) ? file.as_text() : unknown_name;
-            if (!path.starts_with('[')) path.remove_prefix(path.rfind('/') + 1);
-            return &names_.of(path.starts_with('[') ? path : "[" + std::string(path) + "]");
-        };
-        frames_.assign(1, name_of(meaning.read(event, 1), meaning.read(event, 2)));
-        if (const timeline::Value chain = meaning.read(event, 4); chain.kind() == timeline::Kind::array) {
-            for (std::size_t index = 0; index < chain.size(); ++index) {
-                // Each frame is an address, a symbol and a file. The first repeats the sample's own.
-                const timeline::Value frame = chain[index];
-                if (frame.kind() != timeline::Kind::structure || frame.size() < 3) break;
-                if (index == 0 && frame[0].as_unsigned() == meaning.read(event, 0).as_unsigned()) continue;
-                frames_.push_back(name_of(frame[1], frame[2]));
-            }
-        }
-        const timeline::Value period = meaning.read(event, 3);
-        sink_.sample(thread, {frames_, period ? period.as_unsigned() : 1}, event);
-    }
+void Analyser::apply(const timeline::Gap& gap) {
+    coverage_.add(gap);
+    scheduler_.interrupt(gap);
+    spans_.interrupt(gap);
+}
 
-    void leave_cpu(ThreadRecord& thread, const Event& event, Scheduler::Reason reason,
-                   Scheduler::Witness witness) {
-        if (reason == Scheduler::Reason::exits) spans_.give_up_spans(thread);
-        scheduler_.switch_out(thread, event.cpu, now_, reason, witness);
-    }
+void Analyser::apply(const timeline::ThreadEnded& ended) {
+    ThreadState* state = threads_.find(*ended.thread);
+    if (!state) return;
+    scheduler_.end_thread(*state, ended);
+    spans_.end_thread(*state, ended.time);
+}
 
-    void see_switch_record(ThreadRecord& thread, const Meaning& meaning, const Event& event) {
-        using enum Scheduler::Reason;
-        if (meaning.fields[2]) scheduler_.follow_all();
-        // perf also calls a thread 0 if it is outside its PID namespace.
-        if (event.tid <= 0) return;
-        if (meaning.text(event, 0) != "out") {
-            return scheduler_.switch_in(thread, event.cpu, now_, Scheduler::Witness::record);
-        }
-        const bool is_preempted = meaning.read(event, 1).as_unsigned() != 0;
-        leave_cpu(thread, event, is_preempted ? preempted : sleeps, Scheduler::Witness::record);
-    }
+void Analyser::apply(const timeline::ThreadForgotten& forgotten) {
+    ThreadState* state = threads_.find(*forgotten.thread);
+    if (!state) return;
+    scheduler_.end_thread(*state, {forgotten.thread, current_.time, false});
+    spans_.finish(*state, state->schedule.last_event);
+    // Its last name is the one that stays.
+    threads_.forget(threads_.of(*forgotten.thread));
+}
 
-    void see_switch(ThreadRecord& thread, const Meaning& meaning, const Event& event) {
-        const std::int32_t previous_id = meaning.id(event, 0);
-        if (event.tid > 0 && previous_id > 0 && event.tid != previous_id) {
-            threads_.set_kernel_id(thread, previous_id);
-        }
-        // Only perf can follow single processes, only its events name one, and it never follows idling.
-        if (previous_id == 0 || event.pid == no_id) scheduler_.follow_all();
-        ThreadRecord& previous = threads_.in_kernel(previous_id, no_id, meaning.text(event, 3));
-        leave_cpu(previous, event, reason_of(meaning.read(event, 2).as_unsigned(), previous.exiting),
-                  Scheduler::Witness::tracepoint);
-        scheduler_.switch_in(threads_.in_kernel(meaning.id(event, 1), no_id, meaning.text(event, 4)),
-                             event.cpu, now_, Scheduler::Witness::tracepoint);
-    }
+void Analyser::apply(const timeline::ProgramReplaced& replaced) {
+    ThreadState& state = threads_.of(*replaced.thread);
+    ThreadState& former = threads_.of(*replaced.former);
+    scheduler_.take_over(state, former);
+    spans_.replace_program(state, former, replaced.time);
+}
 
-    void see_wake_up(const ThreadRecord& thread, const Meaning& meaning, const Event& event) {
-        // TRACE_FLAG_HARDIRQ, TRACE_FLAG_SOFTIRQ and TRACE_FLAG_NMI
-        constexpr std::uint64_t interrupt_flags = 0x08 | 0x10 | 0x40;
-        has_waking_ |= meaning.event_name->text.ends_with("waking");
-        const bool is_waker = thread.tid > 0 && (meaning.names_waker || !has_waking_) &&
-                              (meaning.read(event, 2).as_unsigned() & interrupt_flags) == 0 &&
-                              !scheduler_.in_interrupt(event.cpu);
-        scheduler_.wake(threads_.in_kernel(meaning.id(event, 0), no_id, meaning.text(event, 1)),
-                        is_waker ? &thread : nullptr, now_);
-    }
-
-    Sink& sink_;
-    Names names_;
-    Meanings meanings_;
-    Threads threads_;
-    Scheduler scheduler_;
-    Time now_ = 0;
-    Spans spans_;
-    Time latest_ = timeline::no_time;
-    bool has_waking_ = false;
-    std::vector<const Name*> frames_;
-};
-
-Analyser::Analyser(const timeline::Catalog& catalog, Sink& sink)
-    : pass_(std::make_unique<Pass>(catalog, sink)) {}
-
-Analyser::~Analyser() = default;
-
-void Analyser::see(std::span<const Event> events) {
-    for (const Event& event : events) {
-        pass_->see(event);
-    }
+void Analyser::apply(const timeline::ProcessEnded& ended) {
+    spans_.end_process(*ended.process, ended.time);
+    coverage_.end_process(*ended.process);
 }
 
 void Analyser::finish() {
-    pass_->finish();
+    current_.is_chosen = is_unfiltered_;
+    current_.is_change = true;
+    threads_.for_each_active([&](ThreadState& state) {
+        scheduler_.finish(state, latest_);
+        spans_.finish(state, latest_);
+    });
+    spans_.finish_async(latest_);
+    threads_.refresh();
 }
 
 }  // namespace braid::analysis

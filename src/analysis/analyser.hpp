@@ -1,32 +1,84 @@
 #pragma once
 
-#include <memory>
-
-#include "analysis/activity.hpp"
-#include "timeline/catalog.hpp"
+#include "analysis/scheduler.hpp"
+#include "query/selection.hpp"
 
 namespace braid::analysis {
 
-/// One streaming pass over a timeline from any tracer. Its memory grows with the threads and the names, not
-/// with the events. Events without a thread, such as LTTng's of the kernel, go to the one that is on their
-/// CPU.
+/// One streaming pass over a timeline from any tracer, which tells a Sink what the threads did. Its memory
+/// grows with the living threads and the names, not with the events.
+///
+/// It has no state outside itself and changes no event, so several can run at once. Scopes, functions,
+/// decoded calls and samples need only the events of their own thread, with the changes.
 class Analyser {
 public:
-    /// Both must outlive it.
-    Analyser(const timeline::Catalog& catalog, Sink& sink);
-    ~Analyser();
+    /// The names and the sink must outlive it.
+    Analyser(std::span<const process::Source> sources, Names& names, Sink& sink);
+    Analyser(const Analyser&) = delete;
+    Analyser& operator=(const Analyser&) = delete;
 
-    /// Give it every event in order, bookkeeping included, as timeline::Reader does.
-    void see(std::span<const Event> events);
-    void see(const Event& event) { see({&event, 1}); }
-
-    /// Ends all that is open, at the time of the latest event. Events of another machine may follow, whose
-    /// threads and CPUs are then kept apart from these.
+    /// Give it every batch of one reading, in order.
+    void see(const query::Batch& batch);
+    /// Or give it their parts. A caller that wants only spans may leave out the events that pair with
+    /// nothing.
+    void see(const Event& event, bool is_chosen);
+    void apply(std::span<const timeline::Change> changes, bool are_chosen);
+    /// Ends all that is still open, at the time of the latest event.
     void finish();
 
+    /// How many scopes, functions and decoded calls of a thread are open.
+    std::size_t depth_of(const Thread& thread) const {
+        const ThreadState* state = threads_.find(thread);
+        return state ? state->spans.nested.size() + state->spans.decoded_depth : 0;
+    }
+
+    /// For how long a thread that has just come onto a processor was away, if that is known.
+    std::optional<Time> absence_of(const Thread& thread) const {
+        const ThreadState* state = threads_.find(thread);
+        return state ? state->schedule.last_absence : std::nullopt;
+    }
+
 private:
-    class Pass;
-    std::unique_ptr<Pass> pass_;
+    struct ClassNames {
+        const Name* event = nullptr;
+        /// Of its span, counter or system call; null if it has none.
+        const Name* subject = nullptr;
+    };
+
+    /// The fields of a call chain's frames.
+    struct FrameFields {
+        const timeline::Type* type = nullptr;
+        timeline::NumberField address;
+        timeline::CodeFields code;
+    };
+
+    const ClassNames& names_of(const timeline::EventClass& event_class);
+    const ClassNames& add_names(const timeline::EventClass& event_class);
+    void analyse(const Event& event);
+    bool interpret(ThreadState& state, const Event& event);
+    void see_record(ThreadState& state, const Event& event);
+    void see_sample(const timeline::meaning::Sample& meaning, const Event& event);
+
+    void apply(const timeline::SourceBegan& began);
+    void apply(const timeline::Gap& gap);
+    void apply(const timeline::ThreadEnded& ended);
+    void apply(const timeline::ThreadForgotten& forgotten);
+    void apply(const timeline::ProgramReplaced& replaced);
+    void apply(const timeline::ProcessEnded& ended);
+
+    Names& names_;
+    Sink& sink_;
+    Current current_;
+    Time latest_ = timeline::no_time;
+    bool is_unfiltered_ = true;
+    ThreadStates threads_;
+    Coverage coverage_;
+    Spans spans_;
+    Scheduler scheduler_;
+    /// By class index.
+    std::vector<ClassNames> class_names_;
+    FrameFields frame_fields_;
+    std::vector<const Name*> frames_;
 };
 
 }  // namespace braid::analysis

@@ -1,25 +1,58 @@
 #include "analysis/names.hpp"
 
-#include <charconv>
+#include <fmt/format.h>
 
 namespace braid::analysis {
+namespace {
 
-const Name& Names::find(std::string_view text) {
-    const auto found = by_text_.find(text);
-    if (found != by_text_.end()) return *found->second;
+/// A CTF export also has this in place of an absent symbol or file.
+constexpr std::string_view unknown = "[unknown]";
+
+std::string_view without_folder(std::string_view path) {
+    return path.starts_with('[') ? path : path.substr(path.rfind('/') + 1);
+}
+
+}  // namespace
+
+std::string Name::qualified() const {
+    if (binary.empty() || text.starts_with('[')) return text;
+    if (!address) return fmt::format("{} ({})", text, without_folder(binary));
+    return fmt::format("{} ({}+{:#x})", text, without_folder(binary), *address);
+}
+
+const Name& Names::of(std::string_view text) {
+    if (const auto found = by_text_.find(text); found != by_text_.end()) return *found->second;
     const Name& name =
         names_.emplace_back(Name{std::string(text), static_cast<std::uint32_t>(names_.size())});
     by_text_.emplace(name.text, &name);
     return name;
 }
 
-const Name& Names::of_address(std::uint64_t address) {
-    const Name*& name = by_address_[address];
-    if (!name) {
-        char text[18] = "0x";
-        name = &find({text, std::to_chars(text + 2, std::end(text), address, 16).ptr});
+const Name& Names::of(const Function& function) {
+    if (function.binary_id != 0) {
+        const Name*& known = by_place_[{function.binary_id, function.address}];
+        return *(known = known ? known : &add(function));
     }
-    return *name;
+    const bool has_symbol = !function.symbol.empty() && function.symbol != unknown;
+    const std::tuple key(function.symbol, function.binary,
+                         has_symbol ? Function::no_address : function.address);
+    const auto found = by_description_.find(key);
+    if (found != by_description_.end()) return *found->second;
+    return *by_description_.emplace(key, &add({0, std::get<2>(key), function.symbol, function.binary}))
+                .first->second;
+}
+
+const Name& Names::add(const Function& function) {
+    Name name{std::string(function.symbol), static_cast<std::uint32_t>(names_.size())};
+    if (function.binary != unknown) name.binary = function.binary;
+    if (function.address != Function::no_address) name.address = function.address;
+    if (name.text.empty() || name.text == unknown) {
+        const std::string_view file = name.binary.empty() ? unknown : without_folder(name.binary);
+        name.text = !name.address ? (file.starts_with('[') ? std::string(file) : fmt::format("[{}]", file))
+                    : name.binary.empty() ? fmt::format("{:#x}", *name.address)
+                                          : fmt::format("{}+{:#x}", file, *name.address);
+    }
+    return names_.emplace_back(std::move(name));
 }
 
 }  // namespace braid::analysis

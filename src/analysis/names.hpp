@@ -1,36 +1,82 @@
 #pragma once
 
-#include <array>
+#include <tsl/robin_map.h>
+
 #include <deque>
+#include <map>
 #include <unordered_map>
 
-#include "analysis/activity.hpp"
+#include "timeline/meaning.hpp"
 
 namespace braid::analysis {
 
-/// A CTF export has this in place of an absent symbol or file.
-inline constexpr std::string_view unknown_name = "[unknown]";
+/// A span, an event, a system call or a function. Two functions are two Names even if their texts are equal.
+struct Name {
+    /// As the trace has it: not escaped, and perhaps not UTF-8. Code without a symbol is `[FILE]`.
+    std::string text;
+    /// Dense, from 0.
+    std::uint32_t index = 0;
+    /// Of a function, as far as they are known: its file, and where it starts as linked.
+    std::string binary;
+    std::optional<std::uint64_t> address;
 
+    /// For where another function has the same text: `flush (app+0x1139)`.
+    std::string qualified() const;
+};
+
+/// What tells a function from all others, and what it is called.
+struct Function {
+    static constexpr std::uint64_t no_address = ~std::uint64_t{0};
+
+    /// 0 if it is not known.
+    std::uint64_t binary_id = 0;
+    std::uint64_t address = no_address;
+    std::string_view symbol;
+    std::string_view binary;
+};
+
+/// Names never move, and last as long as this.
 class Names {
 public:
-    /// Symbols come from tables that stay where they are, so the text's address is a good first guess.
-    const Name& of(std::string_view text) {
-        const Name*& recent = recent_[slot(reinterpret_cast<std::uintptr_t>(text.data()))];
-        if (!recent || recent->text != text) recent = &find(text);
-        return *recent;
+    const Name& operator[](std::uint32_t index) const { return names_[index]; }
+    std::size_t size() const { return names_.size(); }
+
+    const Name& of(std::string_view text);
+    const Name& of(const Function& function);
+
+    /// `address` names an instrumented function of which nothing else is known.
+    [[gnu::always_inline]] const Name& of(const timeline::CodeFields& code, const timeline::Event& event,
+                                          std::uint64_t address = Function::no_address) {
+        const Key key{code.binary_id(event), code.function_address(event, Function::no_address)};
+        if (key.binary_id == 0) return of({0, address, code.symbol(event), code.binary(event)});
+        if (const auto found = by_place_.find(key); found != by_place_.end()) [[likely]] {
+            return *found->second;
+        }
+        return of({key.binary_id, key.address, code.symbol(event), code.binary(event)});
     }
-    /// `0x401a20`
-    const Name& of_address(std::uint64_t address);
 
 private:
-    static constexpr unsigned slot_bits = 12;
-    static std::size_t slot(std::uint64_t key) { return key * 0x9E3779B97F4A7C15 >> (64 - slot_bits); }
-    const Name& find(std::string_view text);
+    struct Key {
+        std::uint64_t binary_id;
+        std::uint64_t address;
+
+        bool operator==(const Key&) const = default;
+    };
+
+    struct KeyHash {
+        std::size_t operator()(const Key& key) const {
+            const __uint128_t product = __uint128_t{key.binary_id ^ key.address} * 0x9E3779B97F4A7C15;
+            return static_cast<std::size_t>(product ^ product >> 64);
+        }
+    };
+
+    const Name& add(const Function& function);
 
     std::deque<Name> names_;
     std::unordered_map<std::string_view, const Name*> by_text_;
-    std::unordered_map<std::uint64_t, const Name*> by_address_;
-    std::array<const Name*, 1 << slot_bits> recent_{};
+    tsl::robin_map<Key, const Name*, KeyHash> by_place_;
+    /// Those of traces that do not identify binaries: by symbol, file and address.
+    std::map<std::tuple<std::string, std::string, std::uint64_t>, const Name*, std::less<>> by_description_;
 };
 
 }  // namespace braid::analysis

@@ -1,65 +1,81 @@
 #pragma once
 
-#include "analysis/threads.hpp"
+#include "analysis/spans.hpp"
+#include "process/source.hpp"
 
 namespace braid::analysis {
 
 /// Turns switches and wake-ups into intervals. A trace may follow one process, have both the tracepoint and
-/// perf's record of a switch, or have lost some: an interval is reported only if both its ends were seen.
+/// perf's record of a switch, or have lost some: an interval is reported only if both its ends were seen, and
+/// no gap lies between them.
 class Scheduler {
 public:
-    enum class Reason : std::uint8_t { preempted, sleeps, sleeps_or_exits, exits };
-    enum class Witness : std::uint8_t { tracepoint, record };
+    Scheduler(std::span<const process::Source> sources, ThreadStates& threads, const Spans& spans,
+              const Coverage& coverage, Sink& sink, const Current& current);
 
-    Scheduler(Threads& threads, Sink& sink) : threads_(threads), sink_(sink) {}
-
-    /// Null if unknown.
-    ThreadRecord* current(std::int32_t cpu) const {
-        return static_cast<std::size_t>(cpu) < cpus_.size() ? cpus_[cpu].current : nullptr;
-    }
-    bool in_interrupt(std::int32_t cpu) const {
-        return static_cast<std::size_t>(cpu) < cpus_.size() && cpus_[cpu].interrupts > 0;
-    }
-    void count_interrupt(std::int32_t cpu, int change);
-
-    void wrote_event(ThreadRecord& thread, Time time) {
-        thread.last_event = time;
-        if (thread.phase == Phase::unknown && thread.tid > 0) [[unlikely]] {
-            enter(thread, Phase::presumed, time);
+    /// Call this for each event that a thread wrote itself.
+    void see_activity(ThreadState& state) {
+        state.schedule.last_event = current_.time;
+        if (state.schedule.phase == Phase::unknown && !state.thread->is_stand_in()) [[unlikely]] {
+            enter(state, Phase::presumed);
         }
     }
-    void switch_out(ThreadRecord& thread, std::int32_t cpu, Time time, Reason reason, Witness witness);
-    void switch_in(ThreadRecord& thread, std::int32_t cpu, Time time, Witness witness);
-    void wake(ThreadRecord& thread, const Thread* waker, Time time);
-    void exit(ThreadRecord& thread, Time time);
-    /// The trace has the switches of every thread.
-    void follow_all() { follows_all_ = true; }
 
-    /// After a loss.
-    void forget(ThreadRecord& thread);
-    void finish(ThreadRecord& thread, Time time);
-    void reset();
+    void see_switch(ThreadState& previous, const timeline::meaning::Switch& meaning, const Event& event);
+    void see_switch_record(ThreadState& state, const timeline::meaning::SwitchRecord& meaning,
+                           const Event& event);
+    void see_wake_up(const timeline::meaning::WakeUp& meaning, const Event& event);
+    /// `change` is 1 for an entry and -1 for an exit.
+    void see_interrupt(const Event& event, int change);
+    /// perf's record of an `exec` or an exit, which shows that it follows the thread.
+    void see_task_record(ThreadState& state, const Event& event, bool is_exit);
+
+    void interrupt(const timeline::Gap& gap);
+    void end_thread(ThreadState& state, const timeline::ThreadEnded& ended);
+    /// `state` runs on where `former` did.
+    void take_over(ThreadState& state, ThreadState& former);
+    /// Ends its last state, where the trace does.
+    void finish(ThreadState& state, Time time);
 
 private:
-    using Phase = ThreadRecord::Phase;
+    using Phase = Schedule::Phase;
+    using Reason = timeline::meaning::Switch::Reason;
+    enum class Witness : std::uint8_t { tracepoint, record };
+
     struct Cpu {
-        ThreadRecord* current = nullptr;
+        ThreadState* current = nullptr;
         Time accounted = timeline::no_time;
         int interrupts = 0;
     };
 
-    Cpu* find_cpu(std::int32_t number);
-    void enter(ThreadRecord& thread, Phase phase, Time time);
-    void report(ThreadRecord& thread, StateInterval interval);
-    void report_running(ThreadRecord& thread, std::int32_t cpu, Time time);
-    bool is_followed(const ThreadRecord& thread) const { return thread.followed || follows_all_; }
+    struct Source {
+        bool has_switches = false;
+        bool has_wake_ups = false;
+        bool has_waking = false;
+        /// It has the switches of every thread.
+        bool follows_all = false;
+    };
 
-    Threads& threads_;
+    Cpu* find_cpu(const Thread& thread, std::int32_t number);
+    void leave_cpu(ThreadState& state);
+    void enter(ThreadState& state, Phase phase);
+    void forget(ThreadState& state);
+    void report(ThreadState& state, StateInterval interval);
+    void report_running(ThreadState& state, std::uint32_t source, std::int32_t cpu, Time end);
+    void switch_out(ThreadState& state, const Event& event, Reason reason, Witness witness);
+    void switch_in(ThreadState& state, const Event& event, Witness witness);
+    bool is_followed(const Schedule& schedule) const {
+        return schedule.is_followed || (schedule.source && sources_[*schedule.source].follows_all);
+    }
+
+    ThreadStates& threads_;
+    const Spans& spans_;
+    const Coverage& coverage_;
     Sink& sink_;
-    std::vector<Cpu> cpus_;
-    bool has_switches_ = false;
-    bool has_wake_ups_ = false;
-    bool follows_all_ = false;
+    const Current& current_;
+    std::vector<Source> sources_;
+    /// By machine and number.
+    std::vector<std::vector<Cpu>> cpus_;
 };
 
 }  // namespace braid::analysis

@@ -1,168 +1,328 @@
 #include "analysis/spans.hpp"
 
 #include <algorithm>
-#include <utility>
 
 namespace braid::analysis {
 namespace {
 
-using Action = Meaning::Action;
+using timeline::Gap;
 
-constexpr std::size_t deepest_nesting = 4096;
+/// In all threads together. A stack of 64 MiB holds fewer calls, so more mean that ends are missing.
+constexpr std::size_t most_nested = 1 << 22;
 constexpr std::size_t most_open_async = 1'000'000;
+/// An end is looked for in this many spans before the rest are indexed.
+constexpr std::size_t searched_depth = 64;
+
+std::uint64_t index_key(Span::Kind kind, std::uint64_t key) {
+    return key << 1 | (kind == Span::Kind::function);
+}
+
+Time within_reach(Time time) {
+    return std::clamp(time, -furthest_time, furthest_time);
+}
 
 }  // namespace
 
-inline void Spans::open(ThreadRecord& thread, Span& span, const Event& event) {
-    span.begin = span.end = now_;
-    threads_.activate(thread);
-    sink_.span_begin(thread, span, event);
+inline void Spans::open(ThreadState& state, Span& span, const Event& event) {
+    span.begin = span.end = current_.time;
+    span.source = event.source;
+    span.is_chosen = current_.is_chosen;
+    threads_.activate(state);
+    sink_.span_begin(*state.thread, span, event);
 }
 
-inline void Spans::close(const ThreadRecord& thread, Span& span, const Event* event) {
-    span.end = std::max(now_, span.end);
+inline void Spans::close(const Thread& thread, Span& span, Time time, const Event* event) {
+    span.end = std::max(within_reach(time), span.end);
     span.children = std::min(span.children, span.duration());
-    span.unfinished = !event;
+    span.unfinished |= !event;
     sink_.span_end(thread, span, event);
 }
 
-bool Spans::push(ThreadRecord& thread, const Name* name, Span::Kind kind, const Event& event) {
-    // So deep a stack means that ends are missing.
-    if (thread.stack.size() >= deepest_nesting) unwind(thread, 0);
-    const auto depth = static_cast<std::uint32_t>(thread.stack.size());
-    open(thread, thread.stack.emplace_back(Span{.name = name, .depth = depth, .kind = kind}), event);
-    return true;
-}
-
-inline void Spans::close_innermost(const ThreadRecord& thread, std::vector<Span>& stack, const Event* event) {
+inline void Spans::close_innermost(const Thread& thread, std::vector<Span>& stack, Time time,
+                                   const Event* event) {
     Span& span = stack.back();
-    close(thread, span, event);
+    close(thread, span, time, event);
     if (span.depth > 0) {
         Span& parent = stack[span.depth - 1];
         parent.children = std::min(parent.children, furthest_time) + std::min(span.duration(), furthest_time);
-        parent.instructions_of_children += span.instructions;
         parent.end = std::max(parent.end, span.end);
     }
     stack.pop_back();
 }
 
-void Spans::unwind(ThreadRecord& thread, std::size_t depth) {
-    while (thread.stack.size() > depth) {
-        close_innermost(thread, thread.stack, nullptr);
+// Scopes and functions
+
+Time Spans::scopes_complete_since(const ThreadState& state, std::uint32_t source) const {
+    return std::max(state.spans.hidden_until, coverage_.of_scopes(source));
+}
+
+inline void Spans::close_nested(ThreadState& state, Time time, const Event* event) {
+    OpenSpans& spans = state.spans;
+    if (spans.nested.size() == spans.indexed_depth) [[unlikely]] {
+        const std::uint64_t key = index_key(spans.nested.back().kind, spans.nested.back().id);
+        if (--spans.indexed_keys[key] == 0) spans.indexed_keys.erase(key);
+        --spans.indexed_depth;
+    }
+    --nested_count_;
+    close_innermost(*state.thread, spans.nested, time, event);
+}
+
+void Spans::unwind(ThreadState& state, std::size_t depth, Time time) {
+    while (state.spans.nested.size() > depth) {
+        close_nested(state, time, nullptr);
     }
 }
 
+void Spans::push(ThreadState& state, const Name& name, Span::Kind kind, std::uint64_t key,
+                 const Event& event) {
+    std::vector<Span>& stack = state.spans.nested;
+    if (!stack.empty() && stack.back().begin < coverage_.latest_end()) [[unlikely]] {
+        // Those that began in a gap may have ended in it too.
+        const Time complete_since = scopes_complete_since(state, stack.back().source);
+        while (!stack.empty() && stack.back().begin < complete_since && complete_since <= current_.time) {
+            close_nested(state, complete_since, nullptr);
+        }
+    }
+    if (nested_count_ >= most_nested) [[unlikely]] {
+        threads_.for_each_active([&](ThreadState& each) { unwind(each, 0, current_.time); });
+    }
+    ++nested_count_;
+    const auto depth = static_cast<std::uint32_t>(stack.size());
+    Span& span = stack.emplace_back();
+    span.name = &name;
+    span.id = key;
+    span.depth = depth;
+    span.kind = kind;
+    open(state, span, event);
+}
+
+bool Spans::is_open_deep_down(OpenSpans& spans, std::size_t depth, std::uint64_t key) {
+    for (; spans.indexed_depth < depth; ++spans.indexed_depth) {
+        const Span& span = spans.nested[spans.indexed_depth];
+        ++spans.indexed_keys[index_key(span.kind, span.id)];
+    }
+    return spans.indexed_keys.contains(key);
+}
+
 /// Spans that were left by a jump end with the one around them.
-bool Spans::pop(ThreadRecord& thread, const Name* name, Span::Kind kind, const Event& event) {
-    for (std::size_t depth = thread.stack.size(); depth > 0; --depth) {
-        const Span& span = thread.stack[depth - 1];
-        if (span.kind != kind || (name && span.name != name)) continue;
-        unwind(thread, depth);
-        close_innermost(thread, thread.stack, &event);
-        return true;
+bool Spans::pop(ThreadState& state, Span::Kind kind, std::optional<std::uint64_t> key, const Event& event) {
+    std::vector<Span>& stack = state.spans.nested;
+    for (std::size_t depth = stack.size(); depth > 0; --depth) {
+        Span& span = stack[depth - 1];
+        if (span.kind == kind && span.id == key.value_or(span.id)) {
+            if (depth < stack.size()) unwind(state, depth, current_.time);
+            if (span.begin < coverage_.latest_end()) [[unlikely]] {
+                span.unfinished = span.begin < scopes_complete_since(state, span.source);
+            }
+            close_nested(state, current_.time, &event);
+            return true;
+        }
+        if (stack.size() - depth == searched_depth &&
+            (!key || !is_open_deep_down(state.spans, depth, index_key(kind, *key))))
+            break;
     }
     return false;
 }
 
-void Spans::give_up_call(ThreadRecord& thread) {
-    if (thread.call.name) close(thread, thread.call, nullptr);
-    thread.call.name = nullptr;
-}
+// Calls from instruction trace, which the decoder pairs itself, whatever is lost
 
-void Spans::give_up_spans(ThreadRecord& thread) {
-    give_up_call(thread);
-    unwind(thread, 0);
-}
-
-/// The decoder pairs these itself, whatever is lost.
-void Spans::see_decoded_call(ThreadRecord& thread, const Meaning& meaning, const Event& event) {
-    const bool begins = meaning.action == Action::decoded_begin;
-    if (!begins && thread.decoded.empty()) return sink_.instant(thread, *meaning.event_name, event);
-    if (begins) {
-        const std::string_view name = meaning.text(event, 0);
-        thread.decoded.push_back({.name = &names_.of(name.empty() ? unknown_name : name),
-                                  .depth = static_cast<std::uint32_t>(thread.decoded.size()),
-                                  .kind = Span::Kind::decoded_call});
+void Spans::abandon_decoded(ThreadState& state, std::uint64_t depth, Time time) {
+    std::vector<Span>& stack = state.spans.decoded;
+    while (!stack.empty() && stack.back().id >= depth) {
+        close_innermost(*state.thread, stack, time, nullptr);
     }
-    Span& span = thread.decoded.back();
-    const std::string_view timing = meaning.text(event, 1);
+}
+
+bool Spans::see_decoded_call(ThreadState& state, const timeline::meaning::DecodedCall& meaning,
+                             const Event& event) {
+    std::vector<Span>& stack = state.spans.decoded;
+    const std::uint64_t next_depth = stack.empty() ? 0 : stack.back().id + 1;
+    const std::uint64_t depth =
+        std::min<std::uint64_t>(meaning.depth(event, next_depth - meaning.is_end), INT32_MAX);
+    abandon_decoded(state, depth + meaning.is_end, current_.time);
+    state.spans.decoded_depth = stack.empty() && !meaning.depth ? 0 : static_cast<std::uint32_t>(depth);
+    if (!meaning.is_end) {
+        stack.push_back({.name = &names_.of(meaning.code, event),
+                         .id = depth,
+                         .depth = static_cast<std::uint32_t>(stack.size()),
+                         .kind = Span::Kind::decoded_call});
+    } else if (stack.empty() || stack.back().id != depth) {
+        return false;
+    }
+
+    Span& span = stack.back();
+    const std::string_view timing = meaning.timing(event);
     span.timing = std::max(span.timing, timing == "unaligned"      ? Span::Timing::unaligned
                                         : timing == "interpolated" ? Span::Timing::interpolated
                                                                    : Span::Timing::exact);
-    span.partial |= meaning.read(event, 2).as_unsigned() != 0;
-    if (begins) return open(thread, span, event);
-    span.instructions = meaning.read(event, 3).as_unsigned();
-    close_innermost(thread, thread.decoded, &event);
-}
-
-bool Spans::see_async(ThreadRecord& thread, const Meaning& meaning, const Event& event) {
-    const std::uint64_t id = meaning.read(event, 0).as_unsigned();
-    const std::tuple key(event.pid, meaning.name->index, id);
-    const bool is_end = meaning.action == Action::async_end;
-    auto found = async_.find(key);
-    if (found == async_.end() && is_end) return false;
-    if (found == async_.end() && async_.size() >= most_open_async) found = async_.begin();
-    if (found != async_.end()) {
-        if (is_end) found->second.span.ended_by = &thread;
-        close(*found->second.thread, found->second.span, is_end ? &event : nullptr);
-        async_.erase(found);
+    span.partial |= meaning.is_partial(event) != 0;
+    if (meaning.is_end) {
+        span.instructions = meaning.instructions(event);
+        close_innermost(*state.thread, stack, current_.time, &event);
+    } else {
+        open(state, span, event);
+        ++state.spans.decoded_depth;
     }
-    if (is_end) return true;
-    const OpenAsync begun{&thread, {.name = meaning.name, .id = id, .kind = Span::Kind::async}};
-    open(thread, async_.emplace(key, begun).first->second.span, event);
     return true;
 }
 
-bool Spans::enter_call(ThreadRecord& thread, const Meaning& meaning, const Event& event) {
-    const bool is_numbered = !meaning.name;
-    if (thread.call.name && !thread.call_is_doubled && is_numbered != thread.call_is_numbered) {
-        thread.call_is_doubled = true;
-        if (meaning.name) thread.call.name = meaning.name;
-        return true;
+// Async spans
+
+void Spans::begin_async(const Name& name, std::uint64_t id, const Event& event) {
+    const std::tuple key(event.source, event.thread->process->index, name.index, id);
+    auto replaced = async_.find(key);
+    if (replaced == async_.end() && async_.size() >= most_open_async) replaced = async_.begin();
+    if (replaced != async_.end()) {
+        close(*replaced->second.thread, replaced->second.span, current_.time, nullptr);
+        async_.erase(replaced);
     }
-    give_up_call(thread);
-    const Name* name = meaning.name;
+    OpenAsync begun{event.thread->keep(), {.name = &name, .id = id, .kind = Span::Kind::async}};
+    open(threads_.of(*event.thread), async_.emplace(key, std::move(begun)).first->second.span, event);
+}
+
+bool Spans::end_async(const Name& name, std::uint64_t id, const Event& event) {
+    const timeline::Process& process = *event.thread->process;
+    const auto found = async_.find({event.source, process.index, name.index, id});
+    if (found == async_.end()) return false;
+    Span& span = found->second.span;
+    span.ended_by = event.thread;
+    span.unfinished =
+        span.begin < coverage_.latest_end() && span.begin < coverage_.of_async_spans(event.source, process);
+    close(*found->second.thread, span, current_.time, &event);
+    async_.erase(found);
+    return true;
+}
+
+/// Without a process, those of the whole source.
+void Spans::abandon_async(std::uint32_t source, const timeline::Process* process, Time time) {
+    const auto first = async_.lower_bound({source, process ? process->index : 0, 0, 0});
+    const auto last =
+        async_.upper_bound({source, process ? process->index : UINT32_MAX, UINT32_MAX, UINT64_MAX});
+    for (auto open = first; open != last; ++open) {
+        close(*open->second.thread, open->second.span, time, nullptr);
+    }
+    async_.erase(first, last);
+}
+
+void Spans::end_process(const timeline::Process& process, Time time) {
+    for (auto next = async_.begin(); next != async_.end();) {
+        const std::uint32_t source = std::get<0>(next->first);
+        abandon_async(source, &process, time);
+        next = async_.lower_bound({source + 1, 0, 0, 0});
+    }
+}
+
+void Spans::finish_async(Time time) {
+    while (!async_.empty()) {
+        abandon_async(std::get<0>(async_.begin()->first), nullptr, time);
+    }
+}
+
+// System calls
+
+void Spans::abandon_system_call(ThreadState& state, Time time) {
+    Span& call = state.spans.system_call;
+    if (call.name) close(*state.thread, call, time, nullptr);
+    call.name = nullptr;
+}
+
+/// A processor's gap cannot hide anything of a thread that has been on another all along.
+bool Spans::crosses_kernel_gap(const ThreadState& state) const {
+    const Span& call = state.spans.system_call;
+    if (call.begin >= coverage_.latest_end()) return false;
+    const Schedule& schedule = state.schedule;
+    const bool stayed = schedule.phase == Schedule::Phase::running && schedule.since <= call.begin;
+    return call.begin < coverage_.of_cpu(call.source, stayed ? schedule.cpu : no_id);
+}
+
+const Name* Spans::system_call_of(const ThreadState& state) const {
+    return state.spans.system_call.name && !crosses_kernel_gap(state) ? state.spans.system_call.name
+                                                                      : nullptr;
+}
+
+void Spans::enter_system_call(ThreadState& state, const Name* name, std::int32_t number, const Event& event) {
+    OpenSpans& spans = state.spans;
+    const bool is_numbered = !name;
+    if (spans.system_call.name && !spans.call_is_doubled && is_numbered != spans.call_is_numbered) {
+        spans.call_is_doubled = true;
+        if (name) spans.system_call.name = name;
+        return;
+    }
+    abandon_system_call(state, current_.time);
     if (is_numbered) {
-        const std::int32_t number = meaning.id(event, 0);
-        const Name*& known = call_names_[number];
+        const Name*& known = call_names_[{event.source, number}];
         name = known ? known : known = &names_.of("syscall " + std::to_string(number));
     }
-    thread.call = {.name = name, .kind = Span::Kind::system_call};
-    thread.call_is_numbered = is_numbered;
-    thread.call_is_doubled = false;
-    open(thread, thread.call, event);
-    return true;
+    spans.system_call = {.name = name, .kind = Span::Kind::system_call};
+    spans.call_is_numbered = is_numbered;
+    spans.call_is_doubled = false;
+    open(state, spans.system_call, event);
 }
 
-bool Spans::leave_call(ThreadRecord& thread, const Meaning& meaning, const Event& event) {
-    if (!thread.call.name) return std::exchange(thread.call_is_doubled, false);
-    if (meaning.name && thread.call_is_numbered) thread.call.name = meaning.name;
-    if (meaning.name && meaning.name != thread.call.name) {
-        give_up_call(thread);
+bool Spans::leave_system_call(ThreadState& state, const Name* name, const Event& event) {
+    OpenSpans& spans = state.spans;
+    Span& call = spans.system_call;
+    if (!call.name) return std::exchange(spans.call_is_doubled, false);
+    if (name && spans.call_is_numbered) call.name = name;
+    if (name && name != call.name) {
+        abandon_system_call(state, current_.time);
         return false;
     }
-    close(thread, thread.call, &event);
-    thread.call.name = nullptr;
+    call.unfinished = crosses_kernel_gap(state);
+    close(*state.thread, call, current_.time, &event);
+    call.name = nullptr;
     return true;
 }
 
-void Spans::name_call(std::int32_t number, const Name& named) {
-    if (const Name* numbered = std::exchange(call_names_[number], &named)) sink_.name_call(*numbered, named);
+void Spans::name_system_call(std::uint32_t source, std::int32_t number, const Name& named) {
+    if (const Name* numbered = std::exchange(call_names_[{source, number}], &named))
+        sink_.name_call(*numbered, named);
 }
 
-void Spans::finish(ThreadRecord& thread) {
-    give_up_spans(thread);
-    while (!thread.decoded.empty()) {
-        close_innermost(thread, thread.decoded, nullptr);
+// What ends them all
+
+void Spans::interrupt(ThreadState& state, const Gap& gap) {
+    OpenSpans& spans = state.spans;
+    if ((gap.hides & Gap::kernel) && spans.system_call.source == gap.source)
+        abandon_system_call(state, gap.begin);
+    if (gap.hides & Gap::scopes) {
+        const auto outermost = std::ranges::find(spans.nested, gap.source, &Span::source);
+        unwind(state, outermost - spans.nested.begin(), gap.begin);
     }
+    if (gap.cause == Gap::Cause::outside && !spans.decoded.empty() &&
+        spans.decoded.front().source == gap.source)
+        abandon_decoded(state, 0, gap.begin);
 }
 
-void Spans::finish_machine() {
-    for (auto& [key, open] : async_) {
-        close(*open.thread, open.span, nullptr);
-    }
-    async_.clear();
-    call_names_.clear();
+void Spans::interrupt(const Gap& gap) {
+    if (gap.hides & Gap::async_spans)
+        abandon_async(gap.source, gap.thread ? gap.thread->process.get() : nullptr, gap.begin);
+    if (!gap.thread) return threads_.for_each_active([&](ThreadState& state) { interrupt(state, gap); });
+    ThreadState& state = threads_.of(*gap.thread);
+    interrupt(state, gap);
+    if (gap.hides & Gap::scopes) state.spans.hidden_until = std::max(state.spans.hidden_until, gap.end);
+}
+
+/// Its decoded calls go on, as the kernel still runs for it.
+void Spans::end_thread(ThreadState& state, Time time) {
+    abandon_system_call(state, time);
+    unwind(state, 0, time);
+}
+
+void Spans::replace_program(ThreadState& state, ThreadState& former, Time time) {
+    unwind(state, 0, time);
+    if (state.thread->pid() != no_id) end_process(*state.thread->process, time);
+    if (&state == &former || !former.spans.system_call.name) return;
+    // `execve` returns under the new ID.
+    state.spans.system_call = std::exchange(former.spans.system_call, {});
+    state.spans.call_is_numbered = former.spans.call_is_numbered;
+    state.spans.call_is_doubled = former.spans.call_is_doubled;
+    threads_.activate(state);
+}
+
+void Spans::finish(ThreadState& state, Time time) {
+    end_thread(state, time);
+    abandon_decoded(state, 0, time);
 }
 
 }  // namespace braid::analysis

@@ -2,57 +2,91 @@
 
 #include <map>
 
-#include "analysis/meaning.hpp"
-#include "analysis/threads.hpp"
+#include "analysis/coverage.hpp"
+#include "analysis/thread_states.hpp"
 
 namespace braid::analysis {
 
 /// Any two times in this range can be subtracted. Only a damaged trace has others.
 inline constexpr Time furthest_time = (Time{1} << 62) - 1;
 
+/// The event that is being analysed.
+struct Current {
+    /// Held within `furthest_time`.
+    Time time = 0;
+    bool is_chosen = true;
+    /// It is no event, but what follows one.
+    bool is_change = false;
+};
+
 /// Pairs the beginnings and ends of every kind of Span. A function that returns false has found no use for
 /// its event.
 class Spans {
 public:
-    /// `now` is the time of the event that is being analysed.
-    Spans(Names& names, Threads& threads, Sink& sink, const Time& now)
-        : names_(names), threads_(threads), sink_(sink), now_(now) {}
+    Spans(Names& names, ThreadStates& threads, const Coverage& coverage, Sink& sink, const Current& current)
+        : names_(names), threads_(threads), coverage_(coverage), sink_(sink), current_(current) {}
 
-    /// For scopes and functions. An end without a name ends the innermost of its kind.
-    bool push(ThreadRecord& thread, const Name* name, Span::Kind kind, const Event& event);
-    bool pop(ThreadRecord& thread, const Name* name, Span::Kind kind, const Event& event);
-    void see_decoded_call(ThreadRecord& thread, const Meaning& meaning, const Event& event);
-    bool see_async(ThreadRecord& thread, const Meaning& meaning, const Event& event);
-    bool enter_call(ThreadRecord& thread, const Meaning& meaning, const Event& event);
-    bool leave_call(ThreadRecord& thread, const Meaning& meaning, const Event& event);
-    void name_call(std::int32_t number, const Name& named);
+    /// For scopes and functions. An end closes the innermost with its kind and `key`, or without a key, with
+    /// its kind.
+    void push(ThreadState& state, const Name& name, Span::Kind kind, std::uint64_t key, const Event& event);
+    bool pop(ThreadState& state, Span::Kind kind, std::optional<std::uint64_t> key, const Event& event);
 
-    /// These end spans as unfinished: the scopes and functions from `depth` on, the system call, or both.
-    void unwind(ThreadRecord& thread, std::size_t depth);
-    void give_up_call(ThreadRecord& thread);
-    void give_up_spans(ThreadRecord& thread);
+    bool see_decoded_call(ThreadState& state, const timeline::meaning::DecodedCall& meaning,
+                          const Event& event);
 
-    /// At the end of a trace: for each active thread, and then once.
-    void finish(ThreadRecord& thread);
-    void finish_machine();
+    void begin_async(const Name& name, std::uint64_t id, const Event& event);
+    bool end_async(const Name& name, std::uint64_t id, const Event& event);
+
+    /// `name` is null where the event has only the call's number, or ends any call.
+    void enter_system_call(ThreadState& state, const Name* name, std::int32_t number, const Event& event);
+    bool leave_system_call(ThreadState& state, const Name* name, const Event& event);
+    void name_system_call(std::uint32_t source, std::int32_t number, const Name& named);
+    /// Null if it is in none, or if a gap may hide that it has left.
+    const Name* system_call_of(const ThreadState& state) const;
+
+    // These end spans as unfinished.
+    void interrupt(const timeline::Gap& gap);
+    void end_thread(ThreadState& state, Time time);
+    void replace_program(ThreadState& state, ThreadState& former, Time time);
+    void end_process(const timeline::Process& process, Time time);
+    /// For a thread that is forgotten, or at the end of the reading.
+    void finish(ThreadState& state, Time time);
+    void finish_async(Time time);
 
 private:
     struct OpenAsync {
-        const ThreadRecord* thread;
+        /// The thread that began it may end first.
+        std::shared_ptr<const Thread> thread;
         Span span;
     };
 
-    void open(ThreadRecord& thread, Span& span, const Event& event);
-    void close(const ThreadRecord& thread, Span& span, const Event* event);
-    void close_innermost(const ThreadRecord& thread, std::vector<Span>& stack, const Event* event);
+    /// By source, process, name and ID.
+    using AsyncSpans =
+        std::map<std::tuple<std::uint32_t, std::uint32_t, std::uint32_t, std::uint64_t>, OpenAsync>;
+
+    void open(ThreadState& state, Span& span, const Event& event);
+    void close(const Thread& thread, Span& span, Time time, const Event* event);
+    void close_innermost(const Thread& thread, std::vector<Span>& stack, Time time, const Event* event);
+    void close_nested(ThreadState& state, Time time, const Event* event);
+    Time scopes_complete_since(const ThreadState& state, std::uint32_t source) const;
+    bool crosses_kernel_gap(const ThreadState& state) const;
+    static bool is_open_deep_down(OpenSpans& spans, std::size_t depth, std::uint64_t key);
+
+    void unwind(ThreadState& state, std::size_t depth, Time time);
+    void interrupt(ThreadState& state, const timeline::Gap& gap);
+    void abandon_system_call(ThreadState& state, Time time);
+    void abandon_decoded(ThreadState& state, std::uint64_t depth, Time time);
+    void abandon_async(std::uint32_t source, const timeline::Process* process, Time time);
 
     Names& names_;
-    Threads& threads_;
+    ThreadStates& threads_;
+    const Coverage& coverage_;
     Sink& sink_;
-    const Time& now_;
-    /// By process, name and ID.
-    std::map<std::tuple<std::int32_t, std::uint32_t, std::uint64_t>, OpenAsync> async_;
-    std::unordered_map<std::int32_t, const Name*> call_names_;
+    const Current& current_;
+    std::size_t nested_count_ = 0;
+    AsyncSpans async_;
+    /// By source and number.
+    std::map<std::pair<std::uint32_t, std::int32_t>, const Name*> call_names_;
 };
 
 }  // namespace braid::analysis

@@ -4,9 +4,8 @@
 
 #include "api/access.hpp"
 #include "base/mapping_watch.hpp"
+#include "query/selection.hpp"
 #include "query/traces.hpp"
-#include "timeline/merge.hpp"
-#include "timeline/reader.hpp"
 
 namespace braid {
 namespace {
@@ -197,20 +196,28 @@ struct Timeline::State {
                   paths, Access::inner(options).offsets, Access::inner(options).opening,
                   [this](const std::string& message) { warnings.push_back(message); });
           })),
-          reader(timeline::merge(traces->take_streams())) {}
+          selection(traces->take_timeline(), everything) {}
 
     /// Apart from `next`, so that the common path there stays short.
     [[gnu::noinline]] bool refill() {
         waiting = {};
         watch.check(0);
-        waiting = watch.checked([&] { return reader.next(); }, 0);
+        waiting = watch.checked(
+            [&] {
+                query::Batch batch;
+                while (selection.next(batch) && batch.events.empty()) {
+                }
+                return batch.events;
+            },
+            0);
         return !waiting.empty();
     }
 
     MappingWatch watch;
     std::vector<std::string> warnings;
     std::unique_ptr<query::Traces> traces;
-    timeline::Reader reader;
+    timeline::Filter everything{{}};
+    query::Selection selection;
     std::span<const timeline::Event> waiting;
     Event current = Access::blank_event();
     std::deque<BoundField> fields;
@@ -238,7 +245,7 @@ void Timeline::seek(std::int64_t time) {
     state_->waiting = {};
     state_->watch.checked(
         [&] {
-            state_->reader.seek(time);
+            state_->selection.seek(time);
             return true;
         },
         0);
@@ -261,7 +268,7 @@ FieldHandle Timeline::field(std::string_view event_name, std::string_view field_
 std::vector<std::string> Timeline::event_names() const {
     std::set<std::string> names;
     for (const timeline::EventClass& event_class : state_->traces->context().catalog.classes()) {
-        names.insert(event_class.name);
+        if (event_class.role != timeline::Role::gap) names.insert(event_class.name);
     }
     return {names.begin(), names.end()};
 }

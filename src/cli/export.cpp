@@ -85,9 +85,7 @@ int run_export(ExportArguments& arguments) {
     timeline::Filter filter(chosen.filter);
     query::Traces traces = chosen.traces.open();
     SelectionArguments::check(filter, traces);
-    output::Job job{traces.context(),      traces.sources(), traces.alignments(),
-                    traces.take_streams(), filter,           is_filtered,
-                    chosen.range,          arguments.binary, stacks};
+    output::Job job{traces, filter, chosen.range, arguments.binary, stacks};
     format.write(job, output);
     if (chosen.traces.exit_status(traces) != 0)
         throw Error("a trace is damaged, so with --strict the export fails");

@@ -1,8 +1,8 @@
 #include "base/output.hpp"
+#include "base/progress.hpp"
 #include "cli/commands.hpp"
 #include "cli/trace_arguments.hpp"
 #include "output/info/description.hpp"
-#include "query/watched.hpp"
 
 namespace braid::cli {
 namespace {
@@ -15,18 +15,7 @@ struct InfoArguments {
 int run_info(const InfoArguments& arguments) {
     const Progress progress("events", false);
     query::Traces traces = arguments.traces.open();
-    const formats::Context& context = traces.context();
-    std::vector<output::DescribedSource> sources;
-    for (auto& source : traces.take_streams()) {
-        query::Watched stream(std::move(source));
-        const std::size_t index = sources.size();
-        sources.push_back(
-            {traces.sources()[index], traces.alignments()[index], summarise(stream, context.catalog)});
-    }
-    throw_if_interrupted();
-    write_standard_output(arguments.json
-                              ? describe_as_json(sources, context.catalog, context.warnings.found_damage())
-                              : describe_as_text(sources, context.catalog));
+    write_standard_output(output::describe(traces, arguments.json));
     return arguments.traces.exit_status(traces);
 }
 

@@ -4,11 +4,10 @@
 
 #include "base/error.hpp"
 #include "base/output.hpp"
+#include "base/progress.hpp"
 #include "cli/commands.hpp"
 #include "cli/selection_arguments.hpp"
 #include "query/following.hpp"
-#include "query/watched.hpp"
-#include "timeline/merge.hpp"
 
 namespace braid::cli {
 namespace {
@@ -19,10 +18,10 @@ struct PrintArguments : SelectionArguments {
     bool follow = false;
 };
 
-void print_events(std::unique_ptr<timeline::Stream> stream, timeline::Filter& filter,
-                  const timeline::Catalog& catalog, const output::PrintOptions& options) {
-    timeline::Reader reader(std::move(stream));
-    output::print(reader, filter, catalog, options, write_standard_output);
+void print_events(query::Timeline timeline, timeline::Filter& filter, const PrintArguments& arguments) {
+    query::Selection selection(std::move(timeline), filter);
+    selection.seek(arguments.range);
+    output::print(selection, arguments.options, write_standard_output);
 }
 
 /// The filter is not checked against the catalog, since its events may not have happened yet.
@@ -38,14 +37,14 @@ int follow(PrintArguments& arguments, timeline::Filter& filter) {
         damaged = following.found_damage();
         return following.advance(until);
     };
-    print_events(std::move(stream), filter, following.catalog(), arguments.options);
+    print_events(query::Following::as_timeline(std::move(stream)), filter, arguments);
     return traces.strict && damaged;
 }
 
 int run_print(PrintArguments& arguments) {
     using enum output::LineFormat;
     arguments.options.format = arguments.format == "text" ? text : arguments.format == "jsonl" ? jsonl : csv;
-    arguments.options.range = arguments.range;
+
     arguments.options.colour = wants_colour(STDOUT_FILENO);
     arguments.filter.hide_bookkeeping = arguments.options.format == text;
     timeline::Filter filter(arguments.filter);
@@ -53,10 +52,9 @@ int run_print(PrintArguments& arguments) {
 
     const Progress progress("events", true);
     query::Traces traces = arguments.traces.open();
-    const timeline::Catalog& catalog = traces.context().catalog;
+
     SelectionArguments::check(filter, traces);
-    print_events(std::make_unique<query::Watched>(timeline::merge(traces.take_streams())), filter, catalog,
-                 arguments.options);
+    print_events(traces.take_timeline(), filter, arguments);
     return arguments.traces.exit_status(traces);
 }
 

@@ -26,8 +26,8 @@ Action define_report(CLI::App& parser) {
             options->warnings.push_back(message);
         });
         SelectionArguments::check(filter, traces);
-        query::Selection selection(traces.context(), traces.sources(), traces.take_streams(),
-                                   query::Selection::Parts::per_machine, filter, chosen->range);
+        query::Selection selection(traces.take_timeline(), filter);
+        selection.seek(chosen->range);
         const std::string report = make_report(selection, *options);
         progress.reset();
         write_standard_output(report);

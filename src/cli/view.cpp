@@ -8,7 +8,6 @@
 #include "cli/commands.hpp"
 #include "cli/trace_arguments.hpp"
 #include "formats/registry.hpp"
-#include "timeline/merge.hpp"
 #include "view/server.hpp"
 
 namespace braid::cli {
@@ -50,10 +49,10 @@ int run_view(const ViewArguments& arguments) {
     view_status = given.exit_status(*indexed);
     const auto reopen = [&] {
         browsed.emplace(paths, given.offsets, given.options, [](const std::string&) {});
-        return view::Timeline{&browsed->context().catalog, timeline::merge(browsed->take_streams())};
+        return browsed->take_timeline();
     };
-    view::Session session({given.paths, indexed->sources(), indexed->alignments(), &notices,
-                           &indexed->context(), indexed->take_streams(), reopen});
+    view::Session session(
+        {given.paths, indexed->sources(), indexed->alignments(), &notices, indexed->take_timeline(), reopen});
 
     // Being stopped is the normal end, and leaves nothing to tidy.
     for (const int signal : {SIGINT, SIGTERM}) {

@@ -15,17 +15,24 @@ using timeline::Role;
 using timeline::Value;
 namespace types = timeline::types;
 
+constexpr timeline::StoredMember binary_id{timeline::kept_fields::binary_id, &types::address,
+                                           timeline::Field::Use::hidden};
+constexpr timeline::StoredMember function_address{timeline::kept_fields::function_address, &types::address,
+                                                  timeline::Field::Use::hidden};
+
 class CallStream final : public timeline::Stream, private CallListener {
 public:
     CallStream(std::shared_ptr<Trace> trace, timeline::Catalog& catalog)
         : trace_(std::move(trace)),
-          catalog_(catalog),
+
           begin_class_(add_stored_class(catalog, "braid:call:begin", Role::function_begin,
                                         {{"function", &types::text},
                                          {"binary", &types::text},
                                          {"depth", &types::u64},
                                          {"timing", &types::text},
-                                         {"partial", &types::boolean}})),
+                                         {"partial", &types::boolean},
+                                         binary_id,
+                                         function_address})),
           end_class_(add_stored_class(catalog, "braid:call:end", Role::function_end,
                                       {{"function", &types::text},
                                        {"binary", &types::text},
@@ -93,18 +100,17 @@ private:
         if (outlook_from_ != from_)
             outlook_ = look_ahead(*trace_, Order::by_time, {from_}, false, steps_ahead);
         outlook_from_ = from_;
-        trace_->machine().forget_losses();
+        trace_->code_map().forget_losses();
         reader_ = std::make_unique<Reader>(*trace_, Order::by_time, Window{from_});
         calls_ = std::make_unique<Calls>(static_cast<CallListener&>(*this), outlook_);
         rest_ = {};
         last_thread_ = nullptr;
         latest_ = timeline::no_time;
         is_finished_ = false;
-        is_named_.clear();
     }
 
     void warn_once() {
-        if (!std::exchange(has_warned_, true)) trace_->machine().warn_of_losses();
+        if (!std::exchange(has_warned_, true)) trace_->code_map().warn_of_losses();
     }
 
     void add(const EventClass* event_class, const Owner& owner, Time time,
@@ -115,22 +121,23 @@ private:
         std::ranges::copy(values, stored);
         const Thread& thread = *owner.thread;
         event.stored = stored;
-        event.pid = thread.pid;
+        event.pid = thread.pid();
         event.tid = thread.tid;
         event.cpu = owner.cpu;
-        if (thread.index >= is_named_.size()) is_named_.resize(thread.index + 1);
-        if (!is_named_[thread.index] && !thread.name.empty())
-            event.thread_name = catalog_.intern(thread.name);
-        is_named_[thread.index] = true;
+        event.thread_name = thread.name;
     }
 
     void add_call(const EventClass* event_class, const Owner& owner, const Call& call) {
+        const bool is_end = event_class == end_class_;
         const Timing timing = call.time < latest_ ? std::max(call.timing, Timing::interpolated) : call.timing;
         add(event_class, owner, call.time,
             {Value::text(call.function->name), Value::text(call.function->module->path()),
              Value::integer(call.depth), Value::text(name_of(timing)),
              call.is_partial ? Value::integer(1, &types::boolean) : Value(),
-             Value::integer(call.instructions)});
+             is_end ? Value::integer(call.instructions)
+                    : Value::integer(call.function->module->id(), &types::address),
+             call.function->address() ? Value::integer(*call.function->address(), &types::address)
+                                      : Value()});
     }
 
     void begin(const Owner& owner, const Call& call) override { add_call(begin_class_, owner, call); }
@@ -149,7 +156,7 @@ private:
     }
 
     std::shared_ptr<Trace> trace_;
-    timeline::Catalog& catalog_;
+
     const EventClass* begin_class_;
     const EventClass* end_class_;
     const EventClass* gap_class_;
@@ -163,7 +170,7 @@ private:
     Stretch rest_;
     const Thread* last_thread_ = nullptr;
     Time latest_ = timeline::no_time;
-    std::vector<bool> is_named_;
+
     bool is_finished_ = false;
     bool has_warned_ = false;
     timeline::Batch batch_;

@@ -26,9 +26,9 @@ void CallStack::restart() {
 }
 
 void CallStack::refuse_depth() {
-    owner_.space->machine().warnings().note(owner_.space->machine().name() +
-                                            ": calls nest more than the limit of " + std::to_string(deepest) +
-                                            " deep; the stack starts afresh there");
+    owner_.space->code_map().warnings().note(
+        owner_.space->code_map().name() + ": calls nest more than the limit of " + std::to_string(deepest) +
+        " deep; the stack starts afresh there");
     restart();
 }
 

@@ -64,7 +64,7 @@ Outlook look_ahead(Trace& trace, Order order, Window window, bool clips, std::ui
 
 void follow_calls(Trace& trace, CallListener& listener, Window window) {
     Calls calls(listener, look_ahead(trace, Order::by_thread, window, true, UINT64_MAX));
-    trace.machine().forget_losses();
+    trace.code_map().forget_losses();
     Reader reader(trace, Order::by_thread, window);
     for (Stretch stretch; !(stretch = reader.next()).steps.empty();) {
         calls.follow(stretch);

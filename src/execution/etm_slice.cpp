@@ -79,7 +79,7 @@ void EtmTrace::ElementEngine::show(const Viewer& viewer, const Owner& owner, Tim
 
 SliceDecoder::SliceDecoder(EtmTrace& trace, const EtmSlice& slice, std::uint64_t start, bool wants_times)
     : trace_(trace),
-      machine_(trace.machine()),
+      code_map_(trace.code_map()),
       slice_(slice),
       clock_(wants_times ? trace.clock_ : EtmTrace::Clock::counted),
       size_(slice.size()),
@@ -87,7 +87,7 @@ SliceDecoder::SliceDecoder(EtmTrace& trace, const EtmSlice& slice, std::uint64_t
       accounted_(start),
       released_(start),
       awaits_loss_(slice.lacks_start && start == 0),
-      has_remaps_(machine_.remaps_between(slice.begin, slice.end)),
+      has_remaps_(code_map_.history().remaps_between(slice.begin, slice.end)),
       moment_(slice.begin) {
     auto& idle = trace.idle_[slice.sink];
     if (idle.empty())
@@ -109,7 +109,7 @@ bool SliceDecoder::push_more() {
     engine_->decoder.push(bytes);
     engine_->pushed += bytes.size();
     position_ += bytes.size();
-    machine_.count_trace(bytes.size());
+    code_map_.count_trace(bytes.size());
     constexpr std::uint64_t most_kept = 256 << 10;
     constexpr std::uint64_t least_released = 4 << 10;
     while (position_ - released_ >= (position_ == size_ ? least_released : most_kept)) {
@@ -257,8 +257,8 @@ void SliceDecoder::translate(const Element& element, Source& source) {
             return interrupt(Kind::pause);
         case ElementKind::no_sync:
             if (element.reason >= Reason::bad_packet) {
-                machine_.warnings().damage(
-                    machine_.name(), slice_.at(element.offset - base_).file_offset,
+                code_map_.warnings().damage(
+                    code_map_.name(), slice_.at(element.offset - base_).file_offset,
                     std::string(describe(element.reason)) + "; skipped to the next synchronisation point");
             }
             if (element.reason != Reason::start)
@@ -299,8 +299,8 @@ SliceDecoder::Source& SliceDecoder::source_of(std::uint8_t id) {
 void SliceDecoder::find_marks() {
     using coresight::PacketKind;
     std::vector<Mark>& marks = marks_.emplace();
-    std::vector<Machine::Landmark> landmarks;
-    if (has_remaps_) landmarks = machine_.landmarks_between(slice_.begin, slice_.end);
+    std::vector<CodeMap::Landmark> landmarks;
+    if (has_remaps_) landmarks = code_map_.landmarks_between(slice_.begin, slice_.end);
     const EtmCapture& capture = trace_.capture_;
     std::array<std::uint64_t, coresight::source_limit> contexts{};
     std::array<bool, coresight::source_limit> is_dated{};
@@ -314,7 +314,7 @@ void SliceDecoder::find_marks() {
             marks.push_back({contexts[packet.source], capture.convert(packet.timestamp), packet.source});
         }
         if (packet.kind != PacketKind::address && packet.kind != PacketKind::instruction_sync) return true;
-        const auto reached = std::ranges::find(landmarks, packet.address, &Machine::Landmark::address);
+        const auto reached = std::ranges::find(landmarks, packet.address, &CodeMap::Landmark::address);
         if (reached == landmarks.end()) return true;
         marks.push_back({contexts[packet.source], reached->moment});
         landmarks.erase(reached);
@@ -339,10 +339,11 @@ const Thread* SliceDecoder::thread_by_context(const Source& source, Time moment)
     const auto id = static_cast<std::int32_t>(is_vmid ? context.vmid : context.context_id);
     // A kernel that does not put thread IDs there leaves 0, which is also the idle thread's.
     if (id == 0 && trace_.has_known_ids_ && context.exception_level != 0)
-        return &machine_.stand_in(0, "swapper/" + std::to_string(source.unit->cpu));
-    const Thread* thread = id > 0 ? machine_.find_thread(id, moment) : nullptr;
+        return &code_map_.history().stand_in(0, "swapper/" + std::to_string(source.unit->cpu));
+    const Thread* thread = id > 0 ? code_map_.history().find_thread(id, moment) : nullptr;
     // A 32-bit kernel keeps the address space's number in the low byte.
-    if (!thread && !context.is_64_bit && id >> 8 > 0) thread = machine_.find_thread(id >> 8, moment);
+    if (!thread && !context.is_64_bit && id >> 8 > 0)
+        thread = code_map_.history().find_thread(id >> 8, moment);
     trace_.has_known_ids_ |= thread != nullptr;
     return thread;
 }
@@ -352,15 +353,16 @@ const Thread& SliceDecoder::thread_by_records(Source& source, std::uint64_t offs
     const std::int32_t cpu = source.unit->cpu;
     const EtmCapture& capture = trace_.capture_;
     const Thread* thread = nullptr;
-    if (capture.convert && capture.has_times && machine_.switches_between(slice_.begin, slice_.end)) {
+    if (capture.convert && capture.has_times &&
+        code_map_.history().switches_between(slice_.begin, slice_.end)) {
         pass_marks(offset);
-        if (source.moment != timeline::no_time) thread = machine_.running_on(cpu, source.moment);
+        if (source.moment != timeline::no_time) thread = code_map_.history().running_on(cpu, source.moment);
     }
     if (!thread && slice_.cpu != timeline::no_id && slice_.cpu != cpu)
-        thread = machine_.running_on(cpu, slice_.end);
-    if (!thread) thread = machine_.find_thread(slice_.tid, slice_.end);
-    if (!thread) thread = machine_.running_on(cpu, slice_.end);
-    return machine_.or_stand_in(thread, cpu);
+        thread = code_map_.history().running_on(cpu, slice_.end);
+    if (!thread) thread = code_map_.history().find_thread(slice_.tid, slice_.end);
+    if (!thread) thread = code_map_.history().running_on(cpu, slice_.end);
+    return code_map_.history().or_stand_in(thread, cpu);
 }
 
 void SliceDecoder::choose_owner(Source& source, std::uint64_t offset) {
@@ -371,19 +373,20 @@ void SliceDecoder::choose_owner(Source& source, std::uint64_t offset) {
     if (unit.source.memory) {
         const auto tid =
             static_cast<std::int32_t>(context.has_context_id ? context.context_id & INT32_MAX : 0);
-        const Thread& thread =
-            tid != 0 ? machine_.meet(timeline::no_id, tid) : machine_.stand_in(id, unit.name);
-        owner = {&thread, &machine_.with_dumps(thread, *unit.source.memory, context),
+        const Thread& thread = tid != 0 ? code_map_.history().meet(timeline::no_time, timeline::no_id, tid)
+                                        : code_map_.history().stand_in(id, unit.name);
+        owner = {&thread, &code_map_.with_dumps(thread, *unit.source.memory, context),
                  unit.source.id ? unit.cpu : id};
     } else if (!source.has_context) {
         // No code is followed before a context.
-        const Thread* last = machine_.find_thread(slice_.tid, slice_.end);
-        owner = machine_.owner(last ? *last : machine_.stand_in(timeline::no_id, ""), unit.cpu, slice_.end);
+        const Thread* last = code_map_.history().find_thread(slice_.tid, slice_.end);
+        owner = code_map_.owner(last ? *last : code_map_.history().stand_in(timeline::no_id, ""), unit.cpu,
+                                slice_.end);
     } else {
         if (has_remaps_) pass_marks(offset);
         const Time moment = has_remaps_ ? std::max(moment_, source.moment) : slice_.end;
         const Thread* thread = thread_by_context(source, slice_.end);
-        owner = machine_.owner(thread ? *thread : thread_by_records(source, offset), unit.cpu, moment);
+        owner = code_map_.owner(thread ? *thread : thread_by_records(source, offset), unit.cpu, moment);
         engine_->show({id, context.context_id, context.vmid}, owner, slice_.begin);
     }
     if (source.has_run && owner.thread != source.owner.thread) add(source, {.kind = Kind::pause});

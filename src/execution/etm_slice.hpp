@@ -57,7 +57,7 @@ private:
     void pass_marks(std::uint64_t offset);
 
     EtmTrace& trace_;
-    Machine& machine_;
+    CodeMap& code_map_;
     const EtmSlice& slice_;
     std::shared_ptr<EtmTrace::ElementEngine> engine_;
     EtmTrace::Clock clock_;

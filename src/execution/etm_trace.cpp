@@ -72,8 +72,8 @@ struct EtmTrace::PacketEngine {
     coresight::PacketDecoder decoder;
 };
 
-EtmTrace::EtmTrace(std::shared_ptr<Machine> machine, EtmCapture capture)
-    : Trace(std::move(machine)),
+EtmTrace::EtmTrace(std::shared_ptr<CodeMap> code_map, EtmCapture capture)
+    : Trace(std::move(code_map)),
       capture_(std::move(capture)),
       idle_(capture_.sinks.size()),
       packet_engines_(capture_.sinks.size()) {}

@@ -62,7 +62,7 @@ public:
     /// Offsets are in the slice. Returns false to stop.
     using PacketVisitor = std::function<bool(const coresight::Packet&)>;
 
-    EtmTrace(std::shared_ptr<Machine> machine, EtmCapture capture);
+    EtmTrace(std::shared_ptr<CodeMap> code_map, EtmCapture capture);
     ~EtmTrace() override;
 
     std::string protocol() const override;

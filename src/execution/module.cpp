@@ -125,7 +125,10 @@ const Function& Module::function_called_at(std::uint64_t address) {
     const Function& around = function_at(address);
     if (!around.is_vague) return around;
     const auto [entry, is_new] = called_.try_emplace(address, around);
-    if (is_new) entry->second.name = name_by_address(address);
+    if (is_new) {
+        entry->second.name = name_by_address(address);
+        entry->second.entry = address;
+    }
     return entry->second;
 }
 

@@ -25,17 +25,24 @@ struct Function {
     bool saves_context = false;  ///< `setjmp` and its kin
     bool unwinds = false;        ///< `longjmp`, and what throws
     bool resumes = false;        ///< It goes on unwinding from a frame that has been cleaned up
+    /// In vague code, an address that was called.
+    std::optional<std::uint64_t> entry;
+
+    /// What tells it from the others of its file. Code that is only vague has none.
+    std::optional<std::uint64_t> address() const { return is_vague ? entry : start; }
 };
 
 /// A file of code, and its functions.
 class Module {
 public:
     /// Null for the addresses that no file is known to hold.
-    explicit Module(symbols::Binary* binary) : binary_(binary) {}
+    explicit Module(symbols::Binary* binary) : binary_(binary), id_(binary ? binary->id() : 0) {}
     Module(const Module&) = delete;
     Module& operator=(const Module&) = delete;
 
     symbols::Binary* binary() const { return binary_; }
+    /// See symbols::Binary::id.
+    std::uint64_t id() const { return id_; }
     /// Null if it is missing.
     const symbols::ElfFile* file() const { return binary_ ? binary_->file() : nullptr; }
     std::string_view path() const { return binary_ ? std::string_view(binary_->path()) : "[unknown]"; }
@@ -65,6 +72,7 @@ private:
     std::string name_by_address(std::uint64_t address) const;
 
     symbols::Binary* binary_;
+    std::uint64_t id_;
     std::optional<symbols::SymbolTable> own_symbols_;
     std::map<std::uint64_t, Function> functions_;  ///< Those asked for so far, by last address
     std::map<std::uint64_t, Function> called_;

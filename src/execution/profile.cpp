@@ -55,7 +55,7 @@ Profile::File* Profile::file_of(Module& module) {
 }
 
 void Profile::add(Trace& trace, Window window) {
-    trace.machine().forget_losses();
+    trace.code_map().forget_losses();
     std::vector<Position> positions;
     Reader reader(trace, Order::any, window);
     for (Stretch stretch; !(stretch = reader.next()).steps.empty();) {
@@ -85,7 +85,7 @@ void Profile::add(Trace& trace, Window window) {
         }
         positions[thread] = at;
     }
-    trace.machine().warn_of_losses();
+    trace.code_map().warn_of_losses();
 }
 
 std::vector<const Profile::File*> Profile::files() const {

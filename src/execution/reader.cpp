@@ -83,8 +83,8 @@ bool Reader::open_next(Time due) {
     // Pieces overlap as processors do, and each that is open has a decoder of its own.
     constexpr std::size_t most_open = 4096;
     if (open_.size() == most_open) {
-        trace_.machine().warnings().note(
-            trace_.machine().name() + ": more than the limit of " + std::to_string(most_open) +
+        trace_.code_map().warnings().note(
+            trace_.code_map().name() + ": more than the limit of " + std::to_string(most_open) +
             " pieces of instruction trace overlap in time, so some are read late");
         return false;
     }

@@ -4,7 +4,7 @@
 
 #include "base/byte_reader.hpp"
 #include "base/read_whole.hpp"
-#include "execution/machine.hpp"
+#include "execution/code_map.hpp"
 
 // Which file holds an address, and its bytes there.
 
@@ -42,9 +42,9 @@ std::optional<Region> segment_region(const symbols::ElfFile& file, std::uint64_t
 const Region& Space::region_at(std::uint64_t address) {
     const auto known = regions_.upper_bound(address);
     if (known != regions_.end() && known->second.holds(address)) return known->second;
-    if (const std::optional<Region> found = machine_.find_region(*this, address))
+    if (const std::optional<Region> found = code_map_.find_region(*this, address))
         return regions_[found->end] = *found;
-    unmapped_ = {0, UINT64_MAX, 0, &machine_.modules_.front()};
+    unmapped_ = {0, UINT64_MAX, 0, &code_map_.modules_.front()};
     if (const auto window = dumps_ ? dumps_->find(address, context_) : coresight::Memory::Window();
         !window.bytes.empty()) {
         unmapped_ = {window.address, window.address + window.bytes.size(), 0, unmapped_.module, window.bytes};
@@ -57,27 +57,26 @@ Bytes Space::code_at(std::uint64_t address) {
     return clip(region.code, address - region.start);
 }
 
-Module& Machine::module_of(symbols::Binary& binary) {
+Module& CodeMap::module_of(symbols::Binary& binary) {
     Module*& module = modules_by_binary_[&binary];
     if (!module) module = &modules_.emplace_back(&binary);
     return *module;
 }
 
-void Machine::map_kernel(const symbols::Mapping& mapping, std::string_view symbol, std::uint64_t address) {
-    if (mapping.binary->path() != symbols::kernel_path)
-        return mappings_.map(symbols::AddressSpaces::kernel, mapping);
+void CodeMap::map_kernel(const process::Mapping& mapping, std::string_view symbol, std::uint64_t address) {
+    if (mapping.binary->path() != symbols::kernel_path) return kernel_modules_.map(mapping);
     kernel_ = mapping.binary;
     kernel_symbol_ = symbol;
     kernel_address_ = address;
     // Where a recorder may not know the kernel's place, it claims every address.
     constexpr std::uint64_t upper_half = 1ULL << 63;
     constexpr std::uint64_t upper_half_of_32_bits = 1ULL << 31;
-    symbols::Mapping bounded = mapping;
+    process::Mapping bounded = mapping;
     if (bounded.start == 0) bounded.start = mapping.end > upper_half ? upper_half : upper_half_of_32_bits;
-    mappings_.map(kernel_image_space, bounded);
+    kernel_image_.map(bounded);
 }
 
-void Machine::use_kernel_copy(const std::string& folder) {
+void CodeMap::use_kernel_copy(const std::string& folder) {
     try {
         kernel_copy_.emplace(folder + "/kcore");
     } catch (const Error&) {
@@ -88,7 +87,7 @@ void Machine::use_kernel_copy(const std::string& folder) {
     kernel_copy_module_->use_symbols(symbols::SymbolTable::from_kallsyms(kernel_copy_symbols_));
 }
 
-std::uint64_t Machine::kernel_bias() {
+std::uint64_t CodeMap::kernel_bias() {
     if (!kernel_bias_) {
         const auto linked = kernel_->symbols().address_of(kernel_symbol_);
         const symbols::Section* section =
@@ -99,14 +98,14 @@ std::uint64_t Machine::kernel_bias() {
     return *kernel_bias_;
 }
 
-std::optional<Region> Machine::kernel_image_region(std::uint64_t address) {
+std::optional<Region> CodeMap::kernel_image_region(std::uint64_t address) {
     if (!kernel_ || !kernel_->file()) return std::nullopt;
     return segment_region(*kernel_->file(), kernel_bias(), address, module_of(*kernel_));
 }
 
-std::optional<Region> Machine::kernel_region(std::uint64_t address) {
-    const symbols::Mapping* loaded = mappings_.find(symbols::AddressSpaces::kernel, address);
-    const symbols::Mapping* image = mappings_.find(kernel_image_space, address);
+std::optional<Region> CodeMap::kernel_region(std::uint64_t address) {
+    const process::Mapping* loaded = kernel_modules_.find(address);
+    const process::Mapping* image = kernel_image_.find(address);
     if (auto copy =
             kernel_copy_ ? segment_region(*kernel_copy_, 0, address, *kernel_copy_module_) : std::nullopt) {
         // The copy has the code as the kernel patched it, and the image has the lines.
@@ -142,7 +141,7 @@ std::optional<Region> Machine::kernel_region(std::uint64_t address) {
     return page_around({0, UINT64_MAX, 0, &module_of(*kernel_)}, address);
 }
 
-std::optional<Region> Machine::file_region(const symbols::Mapping& mapping, std::uint64_t address) {
+std::optional<Region> CodeMap::file_region(const process::Mapping& mapping, std::uint64_t address) {
     Module& module = module_of(*mapping.binary);
     const std::uint64_t origin = mapping.start - mapping.file_offset;
     if (!module.file()) return Region{mapping.start, mapping.end, origin, &module};
@@ -155,20 +154,20 @@ std::optional<Region> Machine::file_region(const symbols::Mapping& mapping, std:
     return std::nullopt;
 }
 
-std::optional<Region> Machine::find_region(const Space& space, std::uint64_t address) {
-    const auto region_in = [&](const Space& candidate) {
-        const symbols::Mapping* mapping = mappings_.find(candidate.number_, address);
+std::optional<Region> CodeMap::find_region(const Space& space, std::uint64_t address) {
+    const auto region_in = [&](const process::AddressSpace& candidate) {
+        const process::Mapping* mapping = candidate.mappings.find(address);
         return mapping ? file_region(*mapping, address) : std::nullopt;
     };
-    if (const auto own = region_in(space)) return own;
+    if (const auto own = region_in(space.space_)) return own;
     if (const auto kernel = kernel_region(address)) return kernel;
     // Code did run here, so the moment must have been a little off.
     constexpr int most_tried = 8;
-    const Space* later = space.later_;
-    for (int count = 0; later && count < most_tried; ++count, later = later->later_) {
+    const process::AddressSpace* later = space.space_.later;
+    for (int count = 0; later && count < most_tried; ++count, later = later->later) {
         if (const auto region = region_in(*later)) return page_around(*region, address);
     }
-    const auto region = space.earlier_ ? region_in(*space.earlier_) : std::nullopt;
+    const auto region = space.space_.earlier ? region_in(*space.space_.earlier) : std::nullopt;
     return region ? std::optional(page_around(*region, address)) : std::nullopt;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "execution/machine.hpp"
+#include "execution/code_map.hpp"
 
 namespace braid::execution {
 

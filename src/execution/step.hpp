@@ -5,16 +5,17 @@
 #include <span>
 #include <string_view>
 
-#include "timeline/event.hpp"
-
 /// What threads executed, whichever processor and protocol reported it.
+#include "process/lives.hpp"
+
 namespace braid::execution {
 
 using coresight::InstructionType;
 using timeline::Time;
 
+using process::Thread;
+
 class Space;
-struct Thread;
 
 /// Times that come from a trace are kept within this of 0, so that their differences cannot overflow.
 inline constexpr Time furthest_time = timeline::end_of_time / 2;

@@ -2,8 +2,8 @@
 
 #include <memory>
 
+#include "execution/code_map.hpp"
 #include "execution/lane.hpp"
-#include "execution/machine.hpp"
 
 namespace braid::execution {
 
@@ -32,10 +32,10 @@ public:
 /// An instruction trace. A protocol cuts it into pieces and decodes each; a Reader does the rest.
 class Trace {
 public:
-    explicit Trace(std::shared_ptr<Machine> machine) : machine_(std::move(machine)) {}
+    explicit Trace(std::shared_ptr<CodeMap> code_map) : code_map_(std::move(code_map)) {}
     virtual ~Trace() = default;
 
-    Machine& machine() const { return *machine_; }
+    CodeMap& code_map() const { return *code_map_; }
 
     /// "ETMv4", "Intel PT"
     virtual std::string protocol() const = 0;
@@ -52,7 +52,7 @@ public:
     bool is_adrift = false;
 
 private:
-    std::shared_ptr<Machine> machine_;
+    std::shared_ptr<CodeMap> code_map_;
 };
 
 }  // namespace braid::execution

@@ -25,12 +25,9 @@ namespace {
 
 constexpr std::size_t head_size = 4096;
 
-std::vector<Source> open_recording(const Input& input, Context& context) {
-    return recording::open(input, context, open_sources);
-}
-
 /// Tried in this order, before CTF.
-constexpr Opener openers[] = {open_recording, perf::open, ftrace::open, lttng0::open, capture::open_snapshot};
+constexpr Opener openers[] = {recording::open, perf::open, ftrace::open, lttng0::open,
+                              capture::open_snapshot};
 
 std::vector<Source> open_single_trace(const Input& input, Context& context) {
     for (const Opener opener : openers) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "execution/trace.hpp"
+#include "process/source.hpp"
 #include "timeline/catalog.hpp"
 #include "timeline/clock.hpp"
 #include "timeline/stream.hpp"
@@ -24,6 +25,10 @@ struct SourceInfo {
     /// source's.
     std::shared_ptr<execution::Trace> instructions;
     timeline::ClockMap instruction_clock;
+    /// Its host name and boot ID are taken from `clock`.
+    process::Source processes;
+    /// It was written together with the source before it, on the same clock.
+    bool shares_previous_clock = false;
 };
 
 /// Everything that one trace holds on one clock.
@@ -42,6 +47,8 @@ struct OpenOptions {
     std::string vmlinux;
     /// More files of traced code, each `FILE` or `FILE@ADDRESS`.
     std::vector<std::string> images;
+    /// That of an earlier opening of the same recording, whose binaries are then not loaded again.
+    std::shared_ptr<process::Symbolizer> symbolizer;
 };
 
 /// What the sources of one timeline share. It outlives them.

@@ -67,6 +67,7 @@ char* put_compound(TextBuffer& buffer, char* out, const Value& value) {
     for (std::size_t index = 0, count = value.size(); index < count; ++index) {
         const Value part = value[index];
         if (notation == Notation::text && !is_array && !part) continue;
+        if (!is_array && value.type().fields[index].use == timeline::Field::Use::hidden) continue;
         out = buffer.room(out);
         if (!std::exchange(is_first, false)) out = put(out, notation == Notation::json ? "," : ", ");
         if (!is_array) {

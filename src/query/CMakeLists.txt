@@ -1,1 +1,1 @@
-braid_add_module(query SOURCES following.cpp range.cpp selection.cpp traces.cpp LIBRARIES braid_formats)
+braid_add_module(query SOURCES following.cpp range.cpp selection.cpp traces.cpp LIBRARIES braid_formats braid_process)

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "record/pool_file.hpp"
+#include "timeline/gap.hpp"
 #include "timeline/merge.hpp"
 
 namespace braid::query {
@@ -46,8 +47,39 @@ timeline::Time horizon_of(const Traces& traces) {
 }  // namespace
 
 Following::Following(std::string folder, formats::OpenOptions options, timeline::Warnings::Handler on_warning)
-    : folder_(std::move(folder)), options_(std::move(options)), on_warning_(std::move(on_warning)) {
-    open();
+    : folder_(std::move(folder)),
+      options_(std::move(options)),
+      on_warning_(std::move(on_warning)),
+      warnings_(on_warning_) {
+    for (open(); !is_last_ && !has_started(); open()) {
+        pause();
+    }
+    seek(timeline::no_time);
+}
+
+Timeline Following::as_timeline(std::unique_ptr<Following> following) {
+    Timeline timeline{
+        &following->catalog_, &following->warnings_, {following->traces_->sources().front().processes}};
+    // The names that it holds belong to this opening.
+    following->lenders_.push_back(following->traces_);
+    timeline.streams.push_back(std::move(following));
+    return timeline;
+}
+
+bool Following::has_started() {
+    for (std::span<timeline::Event> events; !(events = stream_->next()).empty();) {
+        for (const timeline::Event& event : events) {
+            const timeline::Role role = event.event_class->role;
+            if (role != timeline::Role::bookkeeping && role != timeline::Role::gap)
+                return event.time <= horizon_;
+        }
+    }
+    return false;
+}
+
+/// Opening takes longer as the recording grows, and must leave the recorder its processor.
+void Following::pause() const {
+    std::this_thread::sleep_for(100ms + std::chrono::nanoseconds(3 * opening_took_));
 }
 
 void Following::open() {
@@ -70,7 +102,11 @@ void Following::open() {
         opening_took_ = static_cast<std::uint64_t>((std::chrono::steady_clock::now() - start) / 1ns);
         break;
     }
-    stream_ = merge(traces_->take_streams());
+    stream_ = merge(traces_->take_timeline().streams);
+    if (!options_.symbolizer) options_.symbolizer = traces_->sources().front().processes.symbolizer;
+    if (options_.symbolizer)
+        options_.symbolizer->binaries().set_warner(
+            [this](const std::string& message) { warnings_.note(message); });
     horizon_ = is_last_ ? timeline::end_of_time : std::max(horizon_, horizon_of(*traces_));
     adopted_.clear();
     adopt_classes();
@@ -79,22 +115,27 @@ void Following::open() {
 
 void Following::adopt_classes() {
     const timeline::Catalog& theirs = traces_->context().catalog;
+    const std::size_t first_new = adopted_.size();
     while (adopted_.size() < theirs.classes().size()) {
         const timeline::EventClass& event_class = theirs.classes()[adopted_.size()];
         const timeline::EventClass*& ours = classes_by_layout_[layout_of(event_class)];
         if (&event_class == theirs.lost_class()) ours = catalog_.lost_class();
+        if (&event_class == theirs.gap_class()) ours = catalog_.gap_class();
         if (!ours) {
-            ours = catalog_.add_class(event_class.name, event_class.fields(), event_class.role);
+            ours = catalog_.adopt_class(event_class);
             if (lenders_.empty() || lenders_.back() != traces_) lenders_.push_back(traces_);
         }
         adopted_.push_back(ours);
+    }
+    for (std::size_t index = first_new; index < adopted_.size(); ++index) {
+        if (const timeline::EventClass* named = theirs.classes()[index].unnamed.named_class)
+            catalog_.name_functions(*adopted_[index], *adopted_[named->index]);
     }
 }
 
 bool Following::advance(timeline::Time until) {
     if (is_last_ || horizon_ > until) return false;
-    // Opening takes longer as the recording grows, and must leave the recorder its processor.
-    std::this_thread::sleep_for(100ms + std::chrono::nanoseconds(3 * opening_took_));
+    pause();
     previous_horizon_ = horizon_;
     shown_before_ = shown_;
     open();
@@ -107,8 +148,14 @@ void Following::seek(timeline::Time /*time*/) {
 }
 
 bool Following::is_new(const timeline::Event& event) {
+    if (event.event_class->role == timeline::Role::gap) {
+        // A loss is written down some time after its gap began.
+        const timeline::Gap gap = timeline::read_gap(event);
+        if (gap.end == timeline::end_of_time) return is_last_;
+        return event.time <= horizon_ && gap.end > previous_horizon_;
+    }
     const bool is_programs =
-        event.tid != timeline::no_id && event.cpu == timeline::no_id && !event.event_class->is_derived();
+        event.tid != timeline::no_id && event.cpu == timeline::no_id && !event.event_class->is_derived;
     if (event.time > horizon_ || (event.time <= previous_horizon_ && !is_programs)) return false;
     if (!is_programs) return true;
     if (event.time <= previous_horizon_) {

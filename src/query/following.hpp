@@ -10,11 +10,12 @@ namespace braid::query {
 /// and ends at a time up to which the recorder has written everything.
 class Following final : public timeline::Stream {
 public:
-    /// Throws Error if `folder` is not a trace.
+    /// Waits for the first event that is not bookkeeping. Throws Error if `folder` is not a trace.
     Following(std::string folder, formats::OpenOptions options, timeline::Warnings::Handler on_warning);
 
-    /// Holds the classes of all stretches.
-    const timeline::Catalog& catalog() const { return catalog_; }
+    /// For a Selection, which then reads a stretch at a time. Its catalog holds the classes of all stretches.
+    static Timeline as_timeline(std::unique_ptr<Following> following);
+
     bool found_damage() const { return is_last_ && traces_->context().warnings.found_damage(); }
 
     /// Waits for the next stretch. Returns false if the recording has ended, or has passed `until`.
@@ -26,12 +27,15 @@ public:
 
 private:
     void open();
+    void pause() const;
+    bool has_started();
     void adopt_classes();
     bool is_new(const timeline::Event& event);
 
     std::string folder_;
     formats::OpenOptions options_;
     timeline::Warnings::Handler on_warning_;
+    timeline::Warnings warnings_;
     timeline::Catalog catalog_;
     std::map<std::string, const timeline::EventClass*> classes_by_layout_;
     /// Those whose types the catalog's classes use.

@@ -2,64 +2,159 @@
 
 #include <algorithm>
 
+#include "base/interruption.hpp"
+#include "base/mapping_watch.hpp"
+#include "base/progress.hpp"
 #include "base/terminal.hpp"
-#include "query/watched.hpp"
 #include "timeline/merge.hpp"
 
 namespace braid::query {
 namespace {
 
-struct SourceGroup {
-    const timeline::ClockInfo* first;
-    std::string host;
-    timeline::Streams streams;
+using timeline::Event;
+using timeline::Time;
+
+/// Tells its events which source they are from.
+class NumberedSource final : public timeline::Stream {
+public:
+    NumberedSource(std::unique_ptr<timeline::Stream> stream, std::uint32_t number, bool only_rewinds)
+        : stream_(std::move(stream)), number_(number), only_rewinds_(only_rewinds) {}
+
+    std::span<Event> next() override {
+        const std::span<Event> events = stream_->next();
+        if (number_ == 0) return events;
+        for (Event& event : events) {
+            event.source = number_;
+        }
+        return events;
+    }
+
+    void seek(Time time) override { stream_->seek(only_rewinds_ ? timeline::no_time : time); }
+
+private:
+    std::unique_ptr<timeline::Stream> stream_;
+    std::uint32_t number_;
+    bool only_rewinds_;
 };
 
-/// A container has a host name of its own. A trace that names no host is taken to be from the first.
-bool same_machine(const SourceGroup& group, const timeline::ClockInfo& clock) {
-    return group.host.empty() || clock.hostname.empty() || group.host == clock.hostname ||
-           (!clock.boot_id.empty() && clock.boot_id == group.first->boot_id);
+std::unique_ptr<timeline::Stream> merge_sources(Timeline& timeline, const timeline::Filter& filter,
+                                                Selection::Seeking seeking) {
+    using enum process::Source::Dependence;
+    timeline::Streams numbered;
+    for (std::uint32_t number = 0; number < timeline.streams.size(); ++number) {
+        const process::Source::Dependence dependence = timeline.sources[number].dependence;
+        const bool needs_past = dependence == threads || (dependence == names && filter.tests_thread_name());
+        numbered.push_back(std::make_unique<NumberedSource>(
+            std::move(timeline.streams[number]), number, needs_past && seeking == Selection::Seeking::exact));
+    }
+    return timeline::merge(std::move(numbered));
+}
+
+/// A thread must be forgotten whenever that is, as its slot goes to another.
+Time time_of(const timeline::ThreadForgotten& /*change*/) {
+    return timeline::no_time;
+}
+
+Time time_of(const timeline::Gap& gap) {
+    return gap.begin;
+}
+
+Time time_of(const auto& change) {
+    return change.time;
 }
 
 }  // namespace
 
-Selection::Selection(formats::Context& context, const std::vector<formats::SourceInfo>& sources,
-                     timeline::Streams streams, Parts parts, timeline::Filter& filter, const Range& range)
-    : context_(context), filter_(filter) {
-    std::vector<SourceGroup> groups;
-    bool has_several_hosts = false;
-    for (std::size_t index = 0; index < sources.size(); ++index) {
-        const timeline::ClockInfo& clock = sources[index].clock;
-        on_wall_clock_ |= clock.id == timeline::ClockId::realtime;
-        auto group = std::ranges::find_if(groups, [&](const SourceGroup& candidate) {
-            return parts == Parts::one || (parts == Parts::per_machine && same_machine(candidate, clock));
+Selection::Selection(Timeline timeline, timeline::Filter& filter, Seeking seeking)
+    : catalog_(*timeline.catalog),
+      warnings_(*timeline.warnings),
+      filter_(filter),
+      on_wall_clock_(timeline.on_wall_clock),
+      stream_(merge_sources(timeline, filter, seeking)),
+      tracker_(std::move(timeline.sources), catalog_,
+               [&warnings = warnings_](const std::string& message) { warnings.note(message); }) {}
+
+Time Selection::start() {
+    if (start_) return *start_;
+    const std::pair range(from_, to_);
+    seek(timeline::no_time);
+    start_ = timeline::no_time;
+    for (Batch batch; start_ == timeline::no_time && next(batch);) {
+        const auto first = std::ranges::find_if(batch.events, [](const Event& event) {
+            return event.time != timeline::no_time && event.event_class->role != timeline::Role::bookkeeping;
         });
-        if (group == groups.end()) group = groups.insert(group, {&clock});
-        has_several_hosts |= !same_machine(*group, clock);
-        if (group->host.empty()) group->host = clock.hostname;
-        group->streams.push_back(std::move(streams[index]));
+        if (first != batch.events.end()) start_ = first->time;
     }
-    for (SourceGroup& group : groups) {
-        parts_.push_back(
-            {has_several_hosts ? "" : group.host,
-             timeline::Reader(std::make_unique<Watched>(timeline::merge(std::move(group.streams))))});
-        const timeline::Time start = parts_.back().reader.find_start();
-        if (start != timeline::no_time && (start_ == timeline::no_time || start < start_)) start_ = start;
-    }
-    std::tie(from_, to_) = range.on_timeline(start_);
+    seek(range.first, range.second);
+    return *start_;
 }
 
-void Selection::read(Part& part, const Visitor& visit) {
-    part.count = 0;
-    part.lost = {};
-    part.reader.seek(from_, to_);
-    for (std::span<const timeline::Event> events; !(events = part.reader.next()).empty();) {
-        const auto selected = filter_.select(events);
-        part.count += selected.size();
-        for (const timeline::Event* event : selected) {
-            if (event->event_class->role == timeline::Role::lost) part.lost.add(*event);
+void Selection::seek(const Range& range) {
+    const auto [from, to] = range.on_timeline(range.is_bounded() ? start() : timeline::no_time);
+    seek(from, to);
+}
+
+void Selection::seek(Time from, Time to) {
+    check_mappings();
+    stream_->seek(from);
+    tracker_.restart(from);
+    from_ = from;
+    to_ = to;
+    is_finished_ = false;
+    waiting_ = {};
+    chosen_count_ = 0;
+    lost_ = {};
+}
+
+std::span<Event> Selection::within_range(std::span<Event> events) const {
+    const auto outside = [&](const Event& event) { return event.time < from_ || event.time > to_; };
+    return events.first(events.size() - std::ranges::remove_if(events, outside).size());
+}
+
+std::span<const timeline::Change> Selection::within_range(std::span<const timeline::Change> changes) {
+    changes_.clear();
+    for (const timeline::Change& change : changes) {
+        if (std::visit([](const auto& each) { return time_of(each); }, change) <= to_)
+            changes_.push_back(change);
+    }
+    return changes_;
+}
+
+bool Selection::next(Batch& batch) {
+    // How many files each batch looks at for a cut: all of a small trace, at little cost in a large one.
+    constexpr std::size_t files_per_batch = 4;
+    if (waiting_.empty() && !is_finished_) {
+        waiting_ = stream_->next();
+        check_mappings(files_per_batch);
+        // In a damaged stream, one late event does not mean that all the rest are.
+        is_finished_ = std::ranges::all_of(waiting_, [&](const Event& event) { return event.time > to_; });
+    }
+    if (is_finished_) {
+        waiting_ = {};
+        batch = {};
+        check_mappings();
+        return false;
+    }
+    std::span<Event> events = tracker_.follow(waiting_);
+    batch.changes = tracker_.changes();
+    if (from_ != timeline::no_time || to_ != timeline::end_of_time) {
+        events = within_range(events);
+        batch.changes = within_range(batch.changes);
+    }
+    batch.events = events;
+    batch.chosen = filter_.select(events);
+    batch.is_unfiltered = filter_.passes_everything();
+    return true;
+}
+
+void Selection::read(const std::function<bool(const Batch&)>& visit) {
+    for (Batch batch; !is_interrupted() && next(batch);) {
+        Progress::advance(batch.events.size());
+        chosen_count_ += batch.chosen.size();
+        for (const Event* event : batch.chosen) {
+            if (event->event_class->role == timeline::Role::lost) lost_.add(*event);
         }
-        if (!visit(events, selected)) break;
+        if (!visit(batch)) break;
     }
     throw_if_interrupted();
 }

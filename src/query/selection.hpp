@@ -1,72 +1,102 @@
 #pragma once
 
-#include "formats/source.hpp"
+#include <functional>
+
+#include "process/tracker.hpp"
 #include "query/range.hpp"
+#include "query/timeline.hpp"
 #include "timeline/filter.hpp"
-#include "timeline/reader.hpp"
 #include "timeline/summary.hpp"
 
 namespace braid::query {
 
-/// The events that a user chose from some traces, in parts that are each in order of time.
+/// One step of a reading. It lasts until the next, and any of its parts may be empty.
+struct Batch {
+    /// Those of the range, in order of time, each with its thread.
+    std::span<const timeline::Event> events;
+    /// Those of `events` that pass the filter.
+    std::span<const timeline::Event* const> chosen;
+    /// What comes after the events.
+    std::span<const timeline::Change> changes;
+    /// Whether the filter leaves nothing out, here or anywhere.
+    bool is_unfiltered = true;
+
+    /// Calls `see(event, is_chosen)` for each event.
+    template <typename See>
+    [[gnu::always_inline]] void for_each(const See& see) const {
+        auto next = chosen.begin();
+        for (const timeline::Event& event : events) {
+            const bool is_chosen = next != chosen.end() && *next == &event;
+            next += is_chosen;
+            see(event, is_chosen);
+        }
+    }
+};
+
+/// The one way in which commands, the viewer and the library read: it merges the sources, gives each event
+/// its thread, and applies a range and a filter.
 class Selection {
 public:
-    enum class Parts : std::uint8_t {
-        one,
-        /// Thread IDs and CPU numbers mean something only within a machine.
-        per_machine,
-        per_source,
-    };
-    struct Part {
-        /// Empty if unknown, or if there are several.
-        std::string host;
-        timeline::Reader reader;
-        /// Of what the latest reading selected.
-        std::uint64_t count = 0;
-        timeline::LossCount lost;
-    };
-    /// A batch, and those of its events that pass the filter. Returns whether to go on.
-    using Visitor = std::function<bool(std::span<const timeline::Event> batch,
-                                       std::span<const timeline::Event* const> selected)>;
+    /// Whether reading from the middle of a source first goes through all before it, where only that says
+    /// who its threads are.
+    enum class Seeking : std::uint8_t { exact, quick };
 
-    /// There is a stream for each source. Throws if the times are wrong for these traces.
-    Selection(formats::Context& context, const std::vector<formats::SourceInfo>& sources,
-              timeline::Streams streams, Parts parts, timeline::Filter& filter, const Range& range);
+    /// `filter` must outlive it.
+    Selection(Timeline timeline, timeline::Filter& filter, Seeking seeking = Seeking::exact);
 
-    formats::Context& context() { return context_; }
+    const timeline::Catalog& catalog() const { return catalog_; }
+    timeline::Warnings& warnings() const { return warnings_; }
     const timeline::Filter& filter() const { return filter_; }
-    std::vector<Part>& parts() { return parts_; }
-    /// The time of the first event, whether or not it is chosen; `no_time` if none has one.
-    timeline::Time start() const { return start_; }
-    /// Times count from the Unix epoch.
+    std::span<const process::Source> sources() const { return tracker_.sources(); }
+    const process::Machines& machines() const { return tracker_.machines(); }
     bool on_wall_clock() const { return on_wall_clock_; }
 
-    /// Each call starts from the beginning. Throws if the process is interrupted.
-    void read(Part& part, const Visitor& visit);
+    /// What relative times count from: the first event that is not bookkeeping, whether or not it is chosen.
+    /// It is `no_time` if none has a time. The first call ends the reading that is under way.
+    timeline::Time start();
+
+    /// Each starts a reading, which includes both ends. The first throws if `range` is wrong for these
+    /// traces.
+    void seek(const Range& range);
+    void seek(timeline::Time from, timeline::Time to = timeline::end_of_time);
+    timeline::Time start_of_range() const { return from_; }
+    timeline::Time end_of_range() const { return to_; }
+    /// Starts the same reading again.
+    void rewind() { seek(from_, to_); }
+    /// Goes on after the end, for a source that has grown.
+    void resume() { is_finished_ = false; }
+
+    /// False at the end.
+    bool next(Batch& batch);
+    /// For commands: reads on while `visit` returns true, shows progress, and throws if it is interrupted.
+    void read(const std::function<bool(const Batch&)>& visit);
+
+    /// Of what `read` has chosen since the last seek.
+    std::uint64_t chosen_count() const { return chosen_count_; }
+    const timeline::LossCount& lost() const { return lost_; }
 
 private:
-    formats::Context& context_;
+    std::span<timeline::Event> within_range(std::span<timeline::Event> events) const;
+    std::span<const timeline::Change> within_range(std::span<const timeline::Change> changes);
+
+    timeline::Catalog& catalog_;
+    timeline::Warnings& warnings_;
     timeline::Filter& filter_;
-    std::vector<Part> parts_;
-    timeline::Time start_ = timeline::no_time;
+    bool on_wall_clock_;
+    std::unique_ptr<timeline::Stream> stream_;
+    process::Tracker tracker_;
+
+    std::optional<timeline::Time> start_;
     timeline::Time from_ = timeline::no_time;
     timeline::Time to_ = timeline::end_of_time;
-    bool on_wall_clock_ = false;
+    bool is_finished_ = false;
+    std::span<timeline::Event> waiting_;
+    std::vector<timeline::Change> changes_;
+    std::uint64_t chosen_count_ = 0;
+    timeline::LossCount lost_;
 };
 
 /// Says nothing if nothing was lost.
 void warn_of_loss(const timeline::LossCount& lost);
-
-/// Calls `see(event, is_selected)` for a whole batch.
-template <typename See>
-void for_each_event(std::span<const timeline::Event> batch, std::span<const timeline::Event* const> selected,
-                    const See& see) {
-    auto next = selected.begin();
-    for (const timeline::Event& event : batch) {
-        const bool is_selected = next != selected.end() && *next == &event;
-        next += is_selected;
-        see(event, is_selected);
-    }
-}
 
 }  // namespace braid::query

@@ -8,6 +8,8 @@
 #include "base/quantity.hpp"
 #include "execution/trace.hpp"
 #include "formats/registry.hpp"
+#include "process/machines.hpp"
+#include "timeline/gap.hpp"
 #include "timeline/merge.hpp"
 
 namespace braid::query {
@@ -49,18 +51,18 @@ Traces::Traces(const std::vector<std::string>& paths, const std::vector<std::str
     std::ranges::transform(offsets, shifts.begin(), parse_offset);
     std::vector<std::string> named_as;
     for (const std::string& path : paths) {
+        const std::size_t first_class = context_.catalog.classes().size();
         for (formats::Source& source : formats::open_sources(path, context_)) {
+            source.info.processes.hostname = source.info.clock.hostname;
+            source.info.processes.boot_id = source.info.clock.boot_id;
             named_as.push_back(path);
             sources_.push_back(std::move(source.info));
             streams_.push_back(std::move(source.events));
         }
+        context_.catalog.finish_trace(first_class);
     }
-    std::vector<timeline::SourceClock> clocks;
-    clocks.reserve(sources_.size());
-    for (const formats::SourceInfo& source : sources_) {
-        clocks.push_back({source.path, source.clock});
-    }
-    alignments_ = align_clocks(clocks);
+    align();
+
     for (const Offset& offset : shifts) {
         bool used = false;
         for (std::size_t index = 0; index < sources_.size(); ++index) {
@@ -80,8 +82,48 @@ Traces::Traces(const std::vector<std::string>& paths, const std::vector<std::str
         if (!alignment.warning.empty()) context_.warnings.note(alignment.warning);
         if (alignment.quality == timeline::Alignment::Quality::unknown && sources_[index].instructions)
             sources_[index].instructions->is_adrift = true;
-        streams_[index] = convert_times(std::move(streams_[index]), alignment.map);
+        streams_[index] = timeline::with_end(
+            convert_times(std::move(streams_[index]), alignment.map, context_.catalog), context_.catalog);
     }
+}
+
+void Traces::align() {
+    std::vector<timeline::SourceClock> clocks;
+    for (const formats::SourceInfo& source : sources_) {
+        if (!source.shares_previous_clock) clocks.push_back({source.path, source.clock});
+    }
+    const std::vector<timeline::Alignment> aligned = align_clocks(clocks);
+    auto next = aligned.begin();
+    for (const formats::SourceInfo& source : sources_) {
+        alignments_.push_back(source.shares_previous_clock ? next[-1] : *next++);
+    }
+}
+
+void Traces::add_to(Timeline& timeline, std::size_t source) {
+    timeline.sources.push_back(sources_[source].processes);
+    timeline.streams.push_back(std::move(streams_[source]));
+    timeline.on_wall_clock |= sources_[source].clock.id == timeline::ClockId::realtime;
+}
+
+Timeline Traces::take_timeline() {
+    Timeline timeline{&context_.catalog, &context_.warnings};
+    for (std::size_t source = 0; source < sources_.size(); ++source) {
+        add_to(timeline, source);
+    }
+    return timeline;
+}
+
+std::vector<Timeline> Traces::take_timeline_of_each_machine() {
+    std::vector<process::Source> described(sources_.size());
+    std::ranges::transform(sources_, described.begin(), &formats::SourceInfo::processes);
+    const process::Machines machines(described);
+    std::vector<Timeline> timelines;
+    for (std::size_t source = 0; source < sources_.size(); ++source) {
+        const std::size_t machine = machines.of_source(source).machine->index;
+        if (machine == timelines.size()) timelines.push_back({&context_.catalog, &context_.warnings});
+        add_to(timelines[machine], source);
+    }
+    return timelines;
 }
 
 }  // namespace braid::query

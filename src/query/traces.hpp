@@ -1,6 +1,7 @@
 #pragma once
 
 #include "formats/source.hpp"
+#include "query/timeline.hpp"
 #include "timeline/alignment.hpp"
 
 namespace braid::query {
@@ -17,10 +18,15 @@ public:
     const std::vector<formats::SourceInfo>& sources() const { return sources_; }
     const std::vector<timeline::Alignment>& alignments() const { return alignments_; }
 
-    /// One for each source. They can be taken once, and must not outlive this.
-    timeline::Streams take_streams() { return std::move(streams_); }
+    /// The events can be taken once, in either way, and must not outlive this.
+    Timeline take_timeline();
+    /// For work that relates nothing on one machine to another, and should not hold all at once.
+    std::vector<Timeline> take_timeline_of_each_machine();
 
 private:
+    void align();
+    void add_to(Timeline& timeline, std::size_t source);
+
     formats::Context context_;
     std::vector<formats::SourceInfo> sources_;
     std::vector<timeline::Alignment> alignments_;

@@ -1,1 +1,1 @@
-braid_add_module(store SOURCES indexer.cpp lane.cpp segments.cpp LIBRARIES braid_analysis)
+braid_add_module(store SOURCES indexer.cpp lane.cpp segments.cpp sums.cpp LIBRARIES braid_analysis)

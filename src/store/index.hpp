@@ -2,8 +2,9 @@
 
 #include <deque>
 #include <map>
+#include <string>
 
-#include "analysis/activity.hpp"
+#include "analysis/call_tree.hpp"
 #include "store/lane.hpp"
 #include "timeline/summary.hpp"
 
@@ -18,15 +19,15 @@ enum class TrackKind : std::uint8_t {
     async,     ///< Likewise, in as many lanes as keep them apart.
     schedule,  ///< What ran on a CPU. The label's name is the index of a thread.
     events,    ///< From here on, `first` is the rank.
-    samples,   ///< `second` is the innermost frame.
+    samples,   ///< `second` is its path in Index::stacks. One without a time is `unaligned`, at 0.
     loss,      ///< `second` is the count, or 0 if unknown.
     counter,
 };
 inline constexpr std::array<std::string_view, 10> track_kind_names{
     "state", "spans", "decoded", "system", "async", "schedule", "events", "samples", "loss", "counter"};
 
-/// Statistics recurse once for each level.
-inline constexpr std::uint32_t deepest_call = 4096;
+/// Deeper spans have no lanes of their own, and are not drawn.
+inline constexpr std::uint32_t deepest_lane = 4096;
 
 /// The flags of a span's label.
 enum SpanFlag : unsigned { unfinished = 1, interpolated = 2, unaligned = 4, partial = 8 };
@@ -39,16 +40,12 @@ struct Track {
     /// Of a counter.
     std::uint32_t name = 0;
     /// An index into Index::hosts.
-    std::uint32_t machine = 0;
+    std::uint32_t host = 0;
     std::vector<Lane> lanes;
+    /// The spans below `deepest_lane`, in the order of their ends, each with its depth.
+    Lane deep;
 
     bool has_names() const { return kind != TrackKind::schedule && kind != TrackKind::counter; }
-};
-
-/// A place in a tree of calls. The root is its own parent, and is number 0.
-struct Frame {
-    std::uint32_t parent = 0;
-    std::uint32_t name = 0;
 };
 
 /// All that the page draws. Times are nanoseconds since `origin`, as in `braid print`.
@@ -57,9 +54,18 @@ struct Index {
         std::string text;
         /// How many items have it.
         std::uint64_t uses = 0;
+        /// Of a function.
+        std::string binary;
     };
 
-    struct Thread : analysis::Thread {
+    struct Thread {
+        std::int32_t pid = timeline::no_id;
+        std::int32_t tid = timeline::no_id;
+        std::string name;
+        /// An index into `hosts`.
+        std::uint32_t host = 0;
+        /// Equal for the threads of one life of a process.
+        std::uint32_t process = 0;
         /// On any CPU.
         std::uint64_t turns = 0;
     };
@@ -68,14 +74,12 @@ struct Index {
     std::deque<Track> tracks;
     std::vector<Name> names;
     std::vector<Thread> threads;
-    /// The name of each machine. IDs and ranks mean something only within one.
+    /// The label of each PID namespace. A machine's CPUs go with its first.
     std::vector<std::string> hosts;
-    /// By class index. Unknown for loss, whose class all machines share, and for classes without events.
-    std::vector<std::optional<std::uint32_t>> machines_of_classes;
-    /// By machine and CPU.
+    /// By host and CPU.
     std::map<std::pair<std::uint32_t, std::int32_t>, const Track*> schedules;
-    /// Of samples.
-    std::vector<Frame> frames{Frame()};
+    /// Of samples. Each starts with the name of its event.
+    analysis::Paths stacks;
     /// Grows when a lane or a thread is added, when a thread is renamed, and at the end.
     std::uint64_t layout_version = 0;
 
@@ -88,7 +92,7 @@ struct Index {
     timeline::LossCount lost;
     /// In instruction trace.
     std::uint64_t breaks = 0;
-    /// Calls that are left out, as they lie under `deepest_call` others.
+    /// Spans that are not drawn, as they lie below `deepest_lane`.
     std::uint64_t too_deep = 0;
     /// How many events fall in each 2^`density_shift` nanoseconds.
     std::array<std::uint64_t, 2048> density{};

@@ -1,6 +1,7 @@
 #include "store/indexer.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace braid::store {
 namespace {
@@ -19,22 +20,18 @@ constexpr std::array<std::string_view, 4> state_words{"running", "runnable", "bl
 
 }  // namespace
 
-Indexer::Indexer(const timeline::Catalog& catalog, Index& index)
-    : index_(index), catalog_(catalog), stacks_(index.frames), analyser_(catalog, *this) {}
+Indexer::Indexer(const query::Selection& selection, Index& index)
+    : index_(index),
+      machines_(selection.machines()),
+      analyser_(selection.sources(), analysed_names_, *this) {}
 
-void Indexer::begin_machine(const std::string& host) {
-    machine_ = index_.hosts.size();
-    index_.hosts.push_back(host);
-    cpu_tracks_.clear();
-    counters_.clear();
-    async_lanes_.clear();
-    last_time_ = timeline::end_of_time;
-}
-
-void Indexer::see(std::span<const Event> events) {
-    count(events);
-    batch_ = events;
-    analyser_.see(events);
+void Indexer::see(const query::Batch& batch) {
+    while (index_.hosts.size() < machines_.namespaces().size()) {
+        index_.hosts.push_back(machines_.namespaces()[index_.hosts.size()].label);
+    }
+    count(batch.events);
+    batch_ = batch.events;
+    analyser_.see(batch);
 }
 
 void Indexer::finish() {
@@ -48,23 +45,13 @@ inline Time Indexer::relative(Time time) const {
     return std::clamp(since, -farthest, farthest);
 }
 
-inline bool Indexer::is_counted(const timeline::EventClass& event_class) {
-    while (event_class.index >= counted_classes_.size()) [[unlikely]] {
-        counted_classes_.push_back(!catalog_.classes()[counted_classes_.size()].is_derived());
-        index_.machines_of_classes.emplace_back();
-    }
-    return counted_classes_[event_class.index];
-}
-
 void Indexer::count(std::span<const Event> events) {
     ranks_.resize(std::max(ranks_.size(), events.size()));
     std::uint32_t* next_rank = ranks_.data();
     for (const Event& event : events) {
         *next_rank++ = last_rank_ = event.time == last_time_ ? last_rank_ + 1 : 0;
         last_time_ = event.time;
-        index_.events += is_counted(*event.event_class);
-        if (event.event_class != catalog_.lost_class())
-            index_.machines_of_classes[event.event_class->index] = machine_;
+        index_.events += !event.event_class->is_derived;
         if (event.event_class->role == timeline::Role::bookkeeping) continue;
         if (event.time == no_time) [[unlikely]] {
             ++index_.untimed_events;
@@ -102,10 +89,19 @@ std::uint32_t Indexer::intern(const std::string& text) {
     return found->second;
 }
 
+/// The page has the names so far, so of two equal ones only the later can be qualified.
+std::uint32_t Indexer::add_function(const Name& name) {
+    index_.names.push_back(
+        {function_texts_.insert(name.text).second ? name.text : name.qualified(), 0, name.binary});
+    return static_cast<std::uint32_t>(index_.names.size() - 1);
+}
+
 inline std::uint32_t Indexer::intern(const Name& name) {
     if (name.index >= translated_names_.size()) translated_names_.resize(name.index + 1);
     std::uint32_t& translated = translated_names_[name.index];
-    if (translated == 0) translated = intern(name.text) + 1;
+    if (translated == 0) [[unlikely]] {
+        translated = (name.binary.empty() ? intern(name.text) : add_function(name)) + 1;
+    }
     return translated - 1;
 }
 
@@ -117,33 +113,39 @@ std::uint32_t Indexer::state_name(const analysis::StateInterval& interval) {
     return found->second;
 }
 
-Track& Indexer::add_track(TrackKind kind, std::int32_t thread, std::int32_t cpu) {
-    return index_.tracks.emplace_back(Track{.kind = kind, .thread = thread, .cpu = cpu, .machine = machine_});
+Track& Indexer::add_track(TrackKind kind, const Thread& thread) {
+    return index_.tracks.emplace_back(Track{.kind = kind,
+                                            .thread = static_cast<std::int32_t>(thread.index),
+                                            .host = thread.pid_namespace().index});
 }
 
 inline Track& Indexer::thread_track(const Thread& thread, TrackKind kind) {
     Track*& track = thread_tracks_[thread.index][static_cast<std::size_t>(kind)];
-    if (!track) track = &add_track(kind, thread.index);
+    if (!track) track = &add_track(kind, thread);
     return *track;
 }
 
-Track& Indexer::cpu_track(std::int32_t cpu, TrackKind kind) {
-    Track*& track = cpu_tracks_[cpu][static_cast<std::size_t>(kind)];
+/// `near` is any thread of the machine.
+Track& Indexer::cpu_track(const Thread& near, std::int32_t cpu, TrackKind kind) {
+    const std::uint32_t host = near.machine().first_namespace;
+    Track*& track = cpu_tracks_[std::uint64_t{host} << 32 | static_cast<std::uint32_t>(cpu)]
+                               [static_cast<std::size_t>(kind)];
     if (!track) {
-        track = &add_track(kind, no_id, cpu);
-        if (kind == TrackKind::schedule) index_.schedules[{machine_, cpu}] = track;
+        track = &index_.tracks.emplace_back(Track{.kind = kind, .cpu = cpu, .host = host});
+        if (kind == TrackKind::schedule) index_.schedules[{host, cpu}] = track;
     }
     return *track;
 }
 
 inline Track& Indexer::event_track(const Thread& thread, const Event& event, TrackKind kind) {
-    return thread.tid <= 0 && event.cpu != no_id ? cpu_track(event.cpu, kind) : thread_track(thread, kind);
+    return thread.tid <= 0 && event.cpu != no_id ? cpu_track(thread, event.cpu, kind)
+                                                 : thread_track(thread, kind);
 }
 
-inline void Indexer::add(Track& track, std::size_t lane, Item item) {
-    if (lane >= track.lanes.size()) [[unlikely]] {
-        track.lanes.resize(lane + 1, Lane(track.kind == TrackKind::counter));
-        ++index_.layout_version;
+inline void Indexer::make_relative(Item& item) {
+    if (item.begin == no_time) [[unlikely]] {
+        item.begin = item.end = 0;
+        return;
     }
     if (index_.origin == no_time) [[unlikely]] {
         index_.origin = item.begin;
@@ -152,6 +154,14 @@ inline void Indexer::add(Track& track, std::size_t lane, Item item) {
     item.end = std::max(item.begin, relative(item.end));
     index_.begin = std::min(index_.begin, item.begin);
     index_.end = std::max(index_.end, item.end);
+}
+
+inline void Indexer::add(Track& track, std::size_t lane, Item item) {
+    if (lane >= track.lanes.size()) [[unlikely]] {
+        track.lanes.resize(lane + 1, Lane(track.kind == TrackKind::counter));
+        ++index_.layout_version;
+    }
+    make_relative(item);
     if (track.has_names()) ++index_.names[name_of(item.value)].uses;
     track.lanes[lane].append(item, index_.segments);
 }
@@ -161,7 +171,12 @@ void Indexer::describe(const Thread& thread) {
         index_.threads.resize(thread.index + 1);
         thread_tracks_.resize(thread.index + 1);
     }
-    index_.threads[thread.index] = {thread, index_.threads[thread.index].turns};
+    index_.threads[thread.index] = {thread.pid(),
+                                    thread.tid,
+                                    std::string(thread.name_text()),
+                                    thread.pid_namespace().index,
+                                    thread.process->index,
+                                    index_.threads[thread.index].turns};
     ++index_.layout_version;
 }
 
@@ -170,27 +185,29 @@ void Indexer::span_begin(const Thread& /*thread*/, Span& span, const Event& even
 }
 
 void Indexer::span_end(const Thread& thread, const Span& span, const Event* event) {
-    if (span.depth >= deepest_call) {
-        ++index_.too_deep;
-        return;
-    }
-    const unsigned flags = (event ? 0U : unfinished) | (span.partial ? partial : 0U) |
+    const unsigned flags = (span.unfinished ? unfinished : 0U) | (span.partial ? partial : 0U) |
                            (span.timing == Span::Timing::interpolated ? interpolated : 0U) |
                            (span.timing == Span::Timing::unaligned ? unaligned : 0U);
-    const Item item{span.begin, span.end, make_label(intern(*span.name), flags), span.tag,
-                    event ? rank(*event) : 0};
+    Item item{
+        span.begin,       span.end, make_label(intern(*span.name), flags), span.tag, event ? rank(*event) : 0,
+        span.instructions};
     if (span.kind == Span::Kind::async) return add_async(thread, item);
     const TrackKind kind = span.kind == Span::Kind::system_call    ? TrackKind::system
                            : span.kind == Span::Kind::decoded_call ? TrackKind::decoded
                                                                    : TrackKind::spans;
-    add(thread_track(thread, kind), span.depth, item);
+    Track& track = thread_track(thread, kind);
+    if (span.depth < deepest_lane) return add(track, span.depth, item);
+    ++index_.too_deep;
+    item.depth = span.depth;
+    make_relative(item);
+    track.deep.append(item, index_.segments);
 }
 
 /// These come in the order of their ends. Each takes the first lane that is free, but among thousands, only
 /// the lane that was used longest ago is worth asking.
 void Indexer::add_async(const Thread& thread, const Item& item) {
-    AsyncLanes& async = async_lanes_[thread.pid];
-    if (!async.track) async.track = &add_track(TrackKind::async, thread.index);
+    AsyncLanes& async = async_lanes_[thread.process->index];
+    if (!async.track) async.track = &add_track(TrackKind::async, thread);
     const std::vector<Lane>& lanes = async.track->lanes;
     const auto is_free = [&](std::size_t lane) {
         return lane == lanes.size() || lanes[lane].end() <= relative(item.begin);
@@ -216,36 +233,42 @@ void Indexer::state(const Thread& thread, const analysis::StateInterval& interva
          static_cast<std::uint32_t>(interval.cpu) + 1U, interval.waker ? interval.waker->index + 1 : 0});
     if (interval.state != State::running || interval.cpu == no_id) return;
     ++index_.threads[thread.index].turns;
-    add(cpu_track(interval.cpu, TrackKind::schedule), 0,
+    add(cpu_track(thread, interval.cpu, TrackKind::schedule), 0,
         {interval.begin, interval.end, make_label(thread.index)});
 }
 
-void Indexer::counter(const Thread& thread, const Name& name, double value, const Event& event) {
-    Track*& track = counters_[std::uint64_t{static_cast<std::uint32_t>(thread.pid)} << 32 | name.index];
+void Indexer::counter(const Thread& thread, const analysis::Reading& reading, const Event& event) {
+    const std::uint32_t owner = reading.is_machines ? ~thread.machine().index : thread.process->index;
+    Track*& track = counters_[std::uint64_t{owner} << 32 | reading.counter->index];
     if (!track) {
-        track = &add_track(TrackKind::counter, thread.index);
-        track->name = intern(name);
+        track = &add_track(TrackKind::counter, thread);
+        track->name = intern(*reading.counter);
+        if (reading.is_machines) {
+            track->thread = no_id;
+            track->host = thread.machine().first_namespace;
+        }
     }
-    add(*track, 0, {event.time, event.time, std::bit_cast<std::uint64_t>(value), rank(event)});
+    add(*track, 0, {event.time, event.time, std::bit_cast<std::uint64_t>(reading.value), rank(event)});
 }
 
 void Indexer::sample(const Thread& thread, const analysis::Sample& sample, const Event& event) {
-    std::uint32_t frame = 0;
-    for (std::size_t depth = sample.stack.size(); depth-- > 0;) {
-        frame = stacks_.child(frame, intern(*sample.stack[depth]));
+    std::uint32_t path = index_.stacks.child(0, intern(*sample.event));
+    for (const Name* function : std::views::reverse(sample.stack)) {
+        path = index_.stacks.child(path, intern(*function));
     }
+    const std::uint64_t label =
+        make_label(intern(*sample.stack.front()), event.time == no_time ? unaligned : 0U);
     add(event_track(thread, event, TrackKind::samples), 0,
-        {event.time, event.time, make_label(index_.frames[frame].name), rank(event), frame});
+        {event.time, event.time, label, rank(event), path, sample.period});
 }
 
 void Indexer::instant(const Thread& thread, const Name& name, const Event& event) {
     std::uint32_t ours = intern(name);
-    if (event.event_class->role == timeline::Role::mark && index_.names.size() < most_messages) {
-        const timeline::Value message = event.fields().member("message");
-        if (message.kind() == timeline::Kind::text)
-            ours = intern("mark: " + std::string(message.as_text().substr(0, longest_message)));
-    }
-    if (ours == gap_name_) {
+    const timeline::Meaning& said = *event.event_class->meaning;
+    if (said.is<timeline::meaning::Mark>() && index_.names.size() < most_messages)
+        ours = intern("mark: " + std::string(said.as<timeline::meaning::Mark>().message(event).substr(
+                                     0, longest_message)));
+    if (said.is<timeline::meaning::DecodingBreak>()) {
         ++index_.breaks;
         return add_loss(thread, event, 0);
     }

@@ -1,18 +1,18 @@
 #pragma once
 
+#include <unordered_set>
+
 #include "analysis/analyser.hpp"
-#include "store/call_tree.hpp"
+#include "store/index.hpp"
 
 namespace braid::store {
 
 /// Fills an index from a timeline. The index can be read between any two calls.
 class Indexer final : analysis::Sink {
 public:
-    Indexer(const timeline::Catalog& catalog, Index& index);
+    Indexer(const query::Selection& selection, Index& index);
 
-    /// For each machine in turn.
-    void begin_machine(const std::string& host);
-    void see(std::span<const timeline::Event> events);
+    void see(const query::Batch& batch);
     void finish();
 
 private:
@@ -32,49 +32,53 @@ private:
     void span_begin(const Thread& thread, Span& span, const Event& event) override;
     void span_end(const Thread& thread, const Span& span, const Event* event) override;
     void state(const Thread& thread, const analysis::StateInterval& interval) override;
-    void counter(const Thread& thread, const Name& name, double value, const Event& event) override;
+    void counter(const Thread& thread, const analysis::Reading& reading, const Event& event) override;
     void sample(const Thread& thread, const analysis::Sample& sample, const Event& event) override;
     void instant(const Thread& thread, const Name& name, const Event& event) override;
     void loss(const Thread& thread, const Event& event) override;
 
     void count(std::span<const Event> events);
     void widen_density(Time time);
-    bool is_counted(const timeline::EventClass& event_class);
+
     std::uint64_t rank(const Event& event) const;
 
     std::uint32_t intern(const std::string& text);
     std::uint32_t intern(const Name& name);
+    std::uint32_t add_function(const Name& name);
     std::uint32_t state_name(const analysis::StateInterval& interval);
 
-    Track& add_track(TrackKind kind, std::int32_t thread, std::int32_t cpu = timeline::no_id);
+    Track& add_track(TrackKind kind, const Thread& thread);
     Track& thread_track(const Thread& thread, TrackKind kind);
-    Track& cpu_track(std::int32_t cpu, TrackKind kind);
+    Track& cpu_track(const Thread& near, std::int32_t cpu, TrackKind kind);
     Track& event_track(const Thread& thread, const Event& event, TrackKind kind);
     void add_loss(const Thread& thread, const Event& event, std::uint64_t count);
     void add_async(const Thread& thread, const Item& item);
     /// The item's times are still those of the trace.
     void add(Track& track, std::size_t lane, Item item);
+    void make_relative(Item& item);
     Time relative(Time time) const;
 
     Index& index_;
-    const timeline::Catalog& catalog_;
-    CallTree stacks_;
-    std::uint32_t machine_ = 0;
-    std::vector<std::uint8_t> counted_classes_;
+    const process::Machines& machines_;
     std::unordered_map<std::string, std::uint32_t> names_;
+    std::unordered_set<std::string_view> function_texts_;
     /// By the analyser's index. These hold ours plus 1.
     std::vector<std::uint32_t> translated_names_;
     std::unordered_map<std::uint64_t, std::uint32_t> state_names_;
-    std::uint32_t gap_name_ = intern("braid:gap");
+
     std::vector<TracksByKind> thread_tracks_;
-    std::unordered_map<std::int32_t, TracksByKind> cpu_tracks_;
+    /// By machine and CPU.
+    std::unordered_map<std::uint64_t, TracksByKind> cpu_tracks_;
+    /// By process and name.
     std::unordered_map<std::uint64_t, Track*> counters_;
-    std::unordered_map<std::int32_t, AsyncLanes> async_lanes_;
+    /// By process.
+    std::unordered_map<std::uint32_t, AsyncLanes> async_lanes_;
 
     std::span<const Event> batch_;
     std::vector<std::uint32_t> ranks_;
     Time last_time_ = timeline::end_of_time;
     std::uint32_t last_rank_ = 0;
+    analysis::Names analysed_names_;
     analysis::Analyser analyser_;
 };
 

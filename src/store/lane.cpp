@@ -3,13 +3,14 @@
 #include <algorithm>
 
 // An item is three numbers in groups of seven bits: the time since the end of the one before it in its leaf,
-// its duration above a bit that says whether `first` and `second` follow, and its value. A leaf's first item
-// counts from 0. Differences wrap, so any times can be written.
+// its duration above a bit that says whether `first` and `second` follow, and its value. `first` in turn lies
+// above a bit that says whether `weight` and `depth` follow. A leaf's first item counts from 0. Differences
+// wrap, so any times can be written.
 
 namespace braid::store {
 namespace {
 
-constexpr std::size_t longest_item = 5 * 10;
+constexpr std::size_t longest_item = 7 * 10;
 
 std::uint8_t* put_number(std::uint8_t* out, std::uint64_t number) {
     for (; number >= 0x80; number >>= 7) {
@@ -36,12 +37,14 @@ std::uint64_t compact(std::uint64_t value, bool numeric) {
 
 void Lane::append(const Item& item, Segments& segments) {
     if (bytes_.size() < used_ + longest_item) bytes_.resize(2 * used_ + longest_item);
-    const bool has_more = (item.first | item.second) != 0;
+    const bool has_weight = (item.weight | item.depth) != 0;
+    const bool has_more = (item.first | item.second) != 0 || has_weight;
     const auto before = static_cast<std::uint64_t>(open_.count == 0 ? 0 : last_end_);
     std::uint8_t* out = put_number(bytes_.data() + used_, static_cast<std::uint64_t>(item.begin) - before);
     out = put_number(out, item.duration() << 1 | has_more);
     out = put_number(out, compact(item.value, numeric_));
-    if (has_more) out = put_number(put_number(out, item.first), item.second);
+    if (has_more) out = put_number(put_number(out, item.first << 1 | has_weight), item.second);
+    if (has_weight) out = put_number(put_number(out, item.weight), item.depth);
     used_ = out - bytes_.data();
     last_end_ = item.end;
     ++size_;
@@ -89,8 +92,11 @@ std::span<const Item> Lane::decode(const Node& leaf, Leaf& items) const {
         const std::uint64_t duration = take_number(in);
         item.end = static_cast<Time>(time += duration >> 1);
         item.value = compact(take_number(in), numeric_);
-        item.first = duration & 1 ? take_number(in) : 0;
+        const std::uint64_t first = duration & 1 ? take_number(in) : 0;
+        item.first = first >> 1;
         item.second = duration & 1 ? take_number(in) : 0;
+        item.weight = first & 1 ? take_number(in) : 0;
+        item.depth = first & 1 ? take_number(in) : 0;
     }
     return decoded;
 }

@@ -20,6 +20,9 @@ struct Item {
     /// These two take no room while both are 0.
     std::uint64_t first = 0;
     std::uint64_t second = 0;
+    /// Nor do these. The weight is a sample's period or a decoded call's instructions.
+    std::uint64_t weight = 0;
+    std::uint64_t depth = 0;
 
     std::uint64_t duration() const {
         return static_cast<std::uint64_t>(end) - static_cast<std::uint64_t>(begin);

@@ -1,6 +1,6 @@
 pkg_check_modules(libelf REQUIRED IMPORTED_TARGET GLOBAL libelf)
 
-braid_add_module(symbols SOURCES address_spaces.cpp binaries.cpp code_layout.cpp elf_file.cpp find_function.cpp
+braid_add_module(symbols SOURCES binaries.cpp code_layout.cpp elf_file.cpp find_function.cpp
                          loaded_module.cpp symbol_table.cpp
                  LIBRARIES braid_base fmt::fmt PkgConfig::libelf)
 

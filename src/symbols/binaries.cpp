@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/hash.hpp"
 #include "base/read_whole.hpp"
 
 namespace braid::symbols {
@@ -42,6 +43,13 @@ bool lacks_code(const ElfFile& file) {
 
 Binary::Binary(const SearchOptions& options, std::string path, std::string build_id)
     : options_(options), path_(std::move(path)), build_id_(std::move(build_id)) {}
+
+std::uint64_t Binary::id() const {
+    // perf pads a short build ID with zeros, and cuts a long one.
+    const std::string_view digits = std::string_view(build_id_).substr(0, 40);
+    if (digits.empty()) return stable_hash(options_.hostname + ":" + path_);
+    return stable_hash(digits.substr(0, digits.find_last_not_of('0') + 1));
+}
 
 std::optional<ElfFile> Binary::open_matching(const std::string& path, bool complain) {
     std::optional<ElfFile> file;

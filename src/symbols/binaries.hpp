@@ -40,6 +40,9 @@ public:
     const std::string& path() const { return path_; }
     const std::string& build_id() const { return build_id_; }
 
+    /// Equal for the same build under any path. Without a build ID, it stands for the host and the path.
+    std::uint64_t id() const;
+
     /// Null if the file was not found, or only with another build ID.
     const ElfFile* file();
     const SymbolTable& symbols();
@@ -83,6 +86,7 @@ public:
     Binaries& operator=(const Binaries&) = delete;
 
     const Warner& warner() const { return options_.warn; }
+    void set_warner(Warner warn) { options_.warn = std::move(warn); }
 
     /// Records a build ID that the trace lists apart from its mappings.
     void expect(std::string_view path, std::string build_id);

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <deque>
-#include <set>
+#include <unordered_set>
 
-#include "timeline/event.hpp"
+#include "timeline/meaning.hpp"
 
 namespace braid::timeline {
 
@@ -16,16 +16,32 @@ public:
     Catalog& operator=(const Catalog&) = delete;
 
     const Type* add_type(Type type);
-    EventClass* add_class(std::string name, std::vector<Field> fields, Role role = Role::event);
+    /// Binds its meaning too.
+    EventClass* add_class(std::string name, std::vector<Field> fields, Role role = Role::event,
+                          const Unnamed& unnamed = {});
+    /// Call this once a trace has declared its classes, with the index of the first. It settles the meanings
+    /// that depend on which other events the trace has.
+    void finish_trace(std::size_t first_class);
+    /// Has the tracker give the events of `bare` the class `named`; see Unnamed.
+    void name_functions(const EventClass& bare, const EventClass& named);
+    /// A class like `model`, whose own catalog must outlive this one.
+    EventClass* adopt_class(const EventClass& model);
     const std::string* intern(std::string_view text);
 
     const std::deque<EventClass>& classes() const { return classes_; }
-    const EventClass* lost_class() const { return &classes_.front(); }
+    const EventClass* lost_class() const { return &classes_[0]; }
+    const EventClass* gap_class() const { return &classes_[1]; }
 
 private:
+    struct TextHash : std::hash<std::string_view> {
+        using is_transparent = void;
+    };
+
     std::deque<Type> types_;
     std::deque<EventClass> classes_;
-    std::set<std::string, std::less<>> names_;
+    /// By class index.
+    std::deque<Meaning> meanings_;
+    std::unordered_set<std::string, TextHash, std::equal_to<>> names_;
 };
 
 }  // namespace braid::timeline

@@ -9,16 +9,16 @@ namespace {
 
 bool matches(const std::string& glob, const EventClass& event_class) {
     return glob == event_class.name || fnmatch(glob.c_str(), event_class.name.c_str(), 0) == 0 ||
-           fnmatch(glob.c_str(), std::string(name_without_end(event_class)).c_str(), 0) == 0;
+           fnmatch(glob.c_str(), std::string(event_class.name_without_end()).c_str(), 0) == 0;
+}
+
+bool has_operation(const Expression& expression, Expression::Operation operation) {
+    return expression.operation == operation ||
+           std::ranges::any_of(expression.operands,
+                               [&](const Expression& part) { return has_operation(part, operation); });
 }
 
 }  // namespace
-
-std::string_view name_without_end(const EventClass& event_class) {
-    const std::string_view name = event_class.name;
-    const bool is_end = event_class.role >= Role::span_begin && event_class.role <= Role::async_end;
-    return is_end ? name.substr(0, name.rfind(':')) : name;
-}
 
 Filter::Filter(FilterOptions options) : options_(std::move(options)) {
     if (options_.where) expression_ = parse_expression(*options_.where);
@@ -28,11 +28,16 @@ std::vector<std::string> Filter::check(const Catalog& catalog) const {
     std::vector<std::string> unmatched = options_.names;
     std::vector<const EventClass*> selected;
     for (const EventClass& event_class : catalog.classes()) {
+        if (event_class.role == Role::gap) continue;
         std::erase_if(unmatched, [&](const std::string& glob) { return matches(glob, event_class); });
         if (selects(event_class)) selected.push_back(&event_class);
     }
     if (expression_ && !selected.empty()) check_fields(*options_.where, *expression_, selected);
     return unmatched;
+}
+
+bool Filter::tests_thread_name() const {
+    return expression_ && has_operation(*expression_, Expression::Operation::thread);
 }
 
 bool Filter::selects(const EventClass& event_class) const {

@@ -28,6 +28,11 @@ public:
     std::vector<std::string> check(const Catalog& catalog) const;
 
     bool has_globs() const { return !options_.names.empty(); }
+    bool has_condition() const { return expression_.has_value(); }
+    /// Whether the expression has `$thread`.
+    bool tests_thread_name() const;
+    bool passes_everything() const { return !has_globs() && !has_condition() && !options_.hide_bookkeeping; }
+    /// By its name alone.
     bool selects(const EventClass& event_class) const;
 
     /// The events that pass. The result lasts until the next call.
@@ -47,8 +52,5 @@ private:
     std::vector<Rule> rules_;
     std::vector<const Event*> selected_;
 };
-
-/// `span:NAME` for either end of a span; any other name as it is.
-std::string_view name_without_end(const EventClass& event_class);
 
 }  // namespace braid::timeline

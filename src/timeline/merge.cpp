@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "timeline/gap.hpp"
+
 namespace braid::timeline {
 namespace {
 
@@ -98,13 +100,17 @@ private:
 
 class ConvertedStream final : public Stream {
 public:
-    ConvertedStream(std::unique_ptr<Stream> stream, const ClockMap& map)
-        : stream_(std::move(stream)), map_(map), inverse_(map.inverse()) {}
+    ConvertedStream(std::unique_ptr<Stream> stream, const ClockMap& map, const Catalog& catalog)
+        : stream_(std::move(stream)), map_(map), inverse_(map.inverse()), gap_class_(catalog.gap_class()) {}
 
     std::span<Event> next() override {
+        gaps_.clear();
         const std::span<Event> events = stream_->next();
         for (Event& event : events) {
             event.time = map_(event.time);
+            if (event.event_class->role == Role::gap) [[unlikely]] {
+                convert_gap(event);
+            }
         }
         return events;
     }
@@ -115,9 +121,19 @@ public:
     }
 
 private:
+    void convert_gap(Event& event) {
+        Gap gap = read_gap(event);
+        gap.begin = map_(gap.begin);
+        gap.end = map_(gap.end);
+        store_gap(gap, event, gaps_);
+        event.event_class = gap_class_;
+    }
+
     std::unique_ptr<Stream> stream_;
     ClockMap map_;
     ClockMap inverse_;
+    const EventClass* gap_class_;
+    Arena gaps_;
 };
 
 }  // namespace
@@ -127,9 +143,10 @@ std::unique_ptr<Stream> merge(Streams streams) {
     return std::make_unique<Merge>(std::move(streams));
 }
 
-std::unique_ptr<Stream> convert_times(std::unique_ptr<Stream> stream, const ClockMap& map) {
+std::unique_ptr<Stream> convert_times(std::unique_ptr<Stream> stream, const ClockMap& map,
+                                      const Catalog& catalog) {
     if (map.is_identity()) return stream;
-    return std::make_unique<ConvertedStream>(std::move(stream), map);
+    return std::make_unique<ConvertedStream>(std::move(stream), map, catalog);
 }
 
 std::size_t batch_capacity(std::size_t count) {

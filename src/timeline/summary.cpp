@@ -26,26 +26,24 @@ void Summary::add(const Summary& other) {
     lost.uncounted_gaps += other.lost.uncounted_gaps;
     first = std::min(first, other.first);
     last = std::max(last, other.last);
-    counts.resize(std::max(counts.size(), other.counts.size()));
-    std::ranges::transform(other.counts, counts, counts.begin(), std::plus());
 }
 
-Summary summarise(Stream& stream, const Catalog& catalog) {
-    Summary summary;
-    for (std::span<Event> events; !(events = stream.next()).empty();) {
-        summary.counts.resize(catalog.classes().size());
-        for (const Event& event : events) {
-            ++summary.counts[event.event_class->index];
-            if (event.event_class->role == Role::lost) summary.lost.add(event);
-            if (event.event_class->role == Role::bookkeeping || event.time == no_time) continue;
-            summary.first = std::min(summary.first, event.time);
-            summary.last = std::max(summary.last, event.time);
-        }
+void Summary::add(std::span<const Event> batch) {
+    // In locals, which the compiler can keep in registers.
+    Time earliest = first;
+    Time latest = last;
+    std::uint64_t counted = 0;
+    for (const Event& event : batch) {
+        const EventClass& event_class = *event.event_class;
+        counted += !event_class.is_derived;
+        if (event_class.role == Role::lost) lost.add(event);
+        if (event_class.role == Role::bookkeeping || event.time == no_time) continue;
+        earliest = std::min(earliest, event.time);
+        latest = std::max(latest, event.time);
     }
-    for (std::size_t index = 0; index < summary.counts.size(); ++index) {
-        if (!catalog.classes()[index].is_derived()) summary.events += summary.counts[index];
-    }
-    return summary;
+    first = earliest;
+    last = latest;
+    events += counted;
 }
 
 }  // namespace braid::timeline

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "timeline/catalog.hpp"
-#include "timeline/stream.hpp"
+#include <span>
+
+#include "timeline/event.hpp"
 
 namespace braid::timeline {
 
@@ -16,7 +17,7 @@ struct LossCount {
     std::string text() const;
 };
 
-/// What a whole stream holds.
+/// What some events amount to.
 struct Summary {
     /// Without those whose names start with `braid:`.
     std::uint64_t events = 0;
@@ -24,13 +25,11 @@ struct Summary {
     /// Of the events that have times and are not bookkeeping.
     Time first = end_of_time;
     Time last = no_time;
-    /// By class index.
-    std::vector<std::uint64_t> counts;
 
     bool has_times() const { return last != no_time; }
     void add(const Summary& other);
-};
 
-Summary summarise(Stream& stream, const Catalog& catalog);
+    void add(std::span<const Event> batch);
+};
 
 }  // namespace braid::timeline

@@ -96,6 +96,12 @@ public:
         if (type_->stride == 0) return static_cast<const Value*>(pointer_)[index];
         return read(type_->element, record, std::uint64_t{index} * type_->stride);
     }
+    /// Where a structure's members lie, as given to `structure`.
+    const std::uint8_t* record() const { return static_cast<const std::uint8_t*>(pointer_); }
+    const Value* stored() const { return reinterpret_cast<const Value*>(word_); }
+    /// Of an array without a stride.
+    const Value* elements() const { return static_cast<const Value*>(pointer_); }
+
     /// Absent unless this is a structure with such a member.
     Value member(std::string_view name) const;
 

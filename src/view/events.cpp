@@ -18,19 +18,31 @@ constexpr std::chrono::milliseconds longest_scan{40};
 
 }  // namespace
 
-void EventBrowser::move_to(Time from, Time to, std::uint64_t skip) {
+EventBrowser::EventBrowser(query::Timeline opened)
+    : selection_(std::move(opened), everything_, query::Selection::Seeking::quick) {}
+
+void EventBrowser::move_to(Time from, Time to, std::uint64_t skip, const Setting& setting) {
     if (range_ != std::pair(from, to) || skip < consumed_) {
-        reader_.seek(from, to);
+        selection_.seek(from, to);
         range_ = {from, to};
         waiting_ = {};
         consumed_ = 0;
     }
-    while (consumed_ < skip && fill())
+    while (consumed_ < skip && fill(setting))
         consume(std::min<std::uint64_t>(skip - consumed_, waiting_.size()));
 }
 
-bool EventBrowser::fill() {
-    if (waiting_.empty()) waiting_ = reader_.next();
+bool EventBrowser::fill(const Setting& setting) {
+    for (query::Batch batch; waiting_.empty() && selection_.next(batch);) {
+        batch_.assign(batch.events.begin(), batch.events.end());
+        for (Event& event : batch_) {
+            const bool depends_on_switches =
+                selection_.sources()[event.source].dependence == process::Source::Dependence::threads;
+            if (depends_on_switches && event.tid != 0 && event.pid == timeline::no_id)
+                setting.find_thread(event);
+        }
+        waiting_ = batch_;
+    }
     return !waiting_.empty();
 }
 
@@ -59,12 +71,11 @@ void EventBrowser::write_event(Json& json, const Event& event, const Setting& se
     if (Time since = 0;
         event.time != timeline::no_time && !__builtin_sub_overflow(event.time, setting.origin, &since))
         json.member("time", since).member("clock", std::to_string(event.time));
-    analysis::Thread thread{
-        .pid = event.pid, .tid = event.tid, .name = event.thread_name ? *event.thread_name : ""};
-    if (event.tid == timeline::no_id) thread = setting.running(event).value_or(thread);
-    if (thread.pid != timeline::no_id) json.member("pid", thread.pid);
-    if (thread.tid != timeline::no_id) json.member("tid", thread.tid).member("thread", thread.name);
-    if (const auto host = setting.host(event)) json.member("host", *host);
+    if (event.pid != timeline::no_id) json.member("pid", event.pid);
+    if (event.tid != timeline::no_id)
+        json.member("tid", event.tid).member("thread", event.thread_name ? *event.thread_name : "");
+    if (selection_.machines().namespaces().size() > 1)
+        json.member("host", event.thread->pid_namespace().label);
     if (event.cpu != timeline::no_id) json.member("cpu", event.cpu);
     for (const Field::Use use : {Field::Use::payload, Field::Use::context}) {
         json.key(use == Field::Use::payload ? "fields" : "context").open('[');
@@ -78,14 +89,14 @@ void EventBrowser::write_event(Json& json, const Event& event, const Setting& se
 
 void EventBrowser::write_page(Json& json, const EventQuery& query, const Setting& setting) {
     timeline::Filter filter(query.filter);
-    for (const std::string& glob : filter.check(catalog_)) {
+    for (const std::string& glob : filter.check(selection_.catalog())) {
         throw UsageError("no event matches '" + glob + "'");
     }
-    move_to(query.from, query.to, query.skip);
+    move_to(query.from, query.to, query.skip, setting);
     const auto deadline = std::chrono::steady_clock::now() + longest_scan;
     std::size_t written = 0;
     json.open('{').key("events").open('[');
-    while (written < page_size && fill()) {
+    while (written < page_size && fill(setting)) {
         std::size_t seen = waiting_.size();
         for (const Event* event : filter.select(waiting_)) {
             if (!mentions(*event, query.text)) continue;
@@ -98,16 +109,13 @@ void EventBrowser::write_page(Json& json, const EventQuery& query, const Setting
         if (std::chrono::steady_clock::now() > deadline) break;
     }
     json.close(']');
-    if (fill()) json.member("next", consumed_);
+    if (fill(setting)) json.member("next", consumed_);
     json.close('}');
 }
 
-void EventBrowser::write_one(Json& json, Time time, std::uint64_t rank, const std::string& host,
-                             const Setting& setting) {
-    for (move_to(time, time, 0); fill(); consume(1)) {
-        if (setting.host(waiting_.front()).value_or(host) == host && rank-- == 0) break;
-    }
-    if (fill()) {
+void EventBrowser::write_one(Json& json, Time time, std::uint64_t rank, const Setting& setting) {
+    move_to(time, time, rank, setting);
+    if (fill(setting)) {
         write_event(json, waiting_.front(), setting);
     } else {
         json.null();

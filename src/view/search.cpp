@@ -82,9 +82,10 @@ Wanted::Wanted(const store::Index& index, std::string_view text) {
         names_.add(name);
         items_ += index.names[name].uses;
     }
-    for (const store::Index::Thread& thread : index.threads) {
+    for (std::uint32_t number = 0; number < index.threads.size(); ++number) {
+        const store::Index::Thread& thread = index.threads[number];
         if (thread.turns == 0 || !contains(thread.name + " " + std::to_string(thread.tid), text)) continue;
-        threads_.add(thread.index);
+        threads_.add(number);
         items_ += thread.turns;
     }
 }

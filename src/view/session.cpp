@@ -1,6 +1,7 @@
 #include "view/session.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/error.hpp"
 #include "base/quantity.hpp"
@@ -58,15 +59,10 @@ Time on_clock(Time origin, Time since) {
     return time;
 }
 
-std::optional<std::uint32_t> machine_of(const store::Index& index, const timeline::Event& event) {
-    const std::uint32_t number = event.event_class->index;
-    return number < index.machines_of_classes.size() ? index.machines_of_classes[number] : std::nullopt;
-}
-
 void write_layout(Json& json, const store::Index& index) {
     json.key("hosts").list(index.hosts).key("threads").open('[');
-    for (const analysis::Thread& thread : index.threads) {
-        json.row(thread.pid, thread.tid, thread.name, thread.machine);
+    for (const store::Index::Thread& thread : index.threads) {
+        json.row(thread.pid, thread.tid, thread.name, thread.host, thread.process);
     }
     json.close(']').key("tracks").open('[');
     for (const store::Track& track : index.tracks) {
@@ -81,7 +77,7 @@ void write_layout(Json& json, const store::Index& index) {
             }
         }
         json.row(store::track_kind_names[static_cast<std::size_t>(track.kind)], track.thread, track.cpu,
-                 track.name, track.lanes.size(), items, begin, end, track.machine);
+                 track.name, track.lanes.size(), items, begin, end, track.host);
     }
     json.close(']');
 }
@@ -104,8 +100,8 @@ void write_subject(Json& json, const Subject& subject, const store::Index& index
         json.add(notice);
     }
     if (index.too_deep != 0) {
-        json.add("calls nest more than " + format_count(store::deepest_call) + " deep; the " +
-                 format_count(index.too_deep) + " below that are only in the event table");
+        json.add("calls nest more than " + format_count(store::deepest_lane) + " deep; the " +
+                 format_count(index.too_deep) + " below that are not drawn, but count in the statistics");
     }
     json.close(']');
 }
@@ -119,22 +115,18 @@ void Session::build_index(const std::stop_token& stop) {
     std::unique_lock lock(index_mutex_, std::defer_lock);
     try {
         timeline::Filter all({});
-        query::Selection machines(*subject_.context, subject_.sources, std::move(subject_.streams),
-                                  query::Selection::Parts::per_machine, all, {});
+        query::Selection selection(std::move(subject_.timeline), all);
+        const Time origin = selection.start();
         lock.lock();
-        index_.origin = machines.start();
-        store::Indexer indexer(subject_.context->catalog, index_);
-        for (query::Selection::Part& machine : machines.parts()) {
-            indexer.begin_machine(machine.host);
-            while (!stop.stop_requested()) {
-                lock.unlock();
-                const std::span<const timeline::Event> events = machine.reader.next();
-                lock.lock();
-                if (events.empty()) break;
-                indexer.see(events);
-            }
-            indexer.finish();
+        index_.origin = origin;
+        store::Indexer indexer(selection, index_);
+        for (query::Batch batch; !stop.stop_requested(); indexer.see(batch)) {
+            lock.unlock();
+            const bool has_more = selection.next(batch);
+            lock.lock();
+            if (!has_more) break;
         }
+        indexer.finish();
     } catch (const std::exception& error) {
         if (!lock) lock.lock();
         failure_ = error.what();
@@ -171,11 +163,12 @@ std::string Session::describe(const Request& request) {
     write_subject(json.member("breaks", index_.breaks), subject_, index_);
     if (static_cast<std::uint64_t>(number_of(request, "layout")) != index_.layout_version)
         write_layout(json, index_);
-    json.key("names").open('[');
-    for (std::size_t name = number_of(request, "names"); name < index_.names.size(); ++name) {
-        json.add(index_.names[name].text);
-    }
-    json.close(']').member("binWidth", Time{1} << index_.density_shift).key("density").open('[');
+    const std::span<const store::Index::Name> names =
+        std::span(index_.names)
+            .subspan(std::min<std::uint64_t>(number_of(request, "names"), index_.names.size()));
+    json.key("names").list(std::views::transform(names, &store::Index::Name::text));
+    json.key("binaries").list(std::views::transform(names, &store::Index::Name::binary));
+    json.member("binWidth", Time{1} << index_.density_shift).key("density").open('[');
     for (std::size_t bin = 0; bin < index_.density.size() && Time(bin) <= index_.end >> index_.density_shift;
          ++bin) {
         json.row(index_.density[bin], index_.loss_density[bin]);
@@ -233,7 +226,9 @@ std::string Session::sum_up(const Request& request) {
         tracks.push_back(&element(index_.tracks, track));
     }
     Json json;
-    write_statistics(json, index_, tracks, from, to);
+    const bool names_event = !text_of(request, "event").empty();
+    write_statistics(json, store::Sums(index_, tracks, from, to),
+                     names_event ? std::optional<std::uint32_t>(number_of(request, "event")) : std::nullopt);
     return json.take();
 }
 
@@ -243,25 +238,24 @@ EventBrowser& Session::browser() {
 }
 
 Setting Session::setting() {
-    const auto running = [this](const timeline::Event& event) -> std::optional<analysis::Thread> {
+    const auto find_thread = [this](timeline::Event& event) {
         const std::shared_lock lock(index_mutex_);
-        const auto machine = machine_of(index_, event);
-        const auto schedule = machine ? index_.schedules.find({*machine, event.cpu}) : index_.schedules.end();
+        const auto schedule = index_.schedules.find({event.thread->machine().first_namespace, event.cpu});
         Time time = 0;
         if (schedule == index_.schedules.end() || __builtin_sub_overflow(event.time, index_.origin, &time))
-            return std::nullopt;
+            return;
         // A switch belongs to the thread that leaves.
         const store::Cursor cursor(schedule->second->lanes.front(), time, time);
-        if (!cursor.get() || cursor.get()->begin == time) return std::nullopt;
-        return index_.threads[store::name_of(cursor.get()->value)];
-    };
-    const auto host = [this](const timeline::Event& event) -> std::optional<std::string> {
-        const std::shared_lock lock(index_mutex_);
-        const auto machine = machine_of(index_, event);
-        return machine && index_.hosts.size() > 1 ? std::optional(index_.hosts[*machine]) : std::nullopt;
+        if (!cursor.get() || cursor.get()->begin == time) return;
+        const store::Index::Thread& thread = index_.threads[store::name_of(cursor.get()->value)];
+        if (event.tid != timeline::no_id && event.tid != thread.tid) return;
+        event.pid = thread.pid;
+        event.tid = thread.tid;
+        if (!event.thread_name && !thread.name.empty())
+            event.thread_name = &*thread_names_.insert(thread.name).first;
     };
     const std::shared_lock lock(index_mutex_);
-    return {index_.origin == timeline::no_time ? 0 : index_.origin, running, host};
+    return {index_.origin == timeline::no_time ? 0 : index_.origin, find_thread};
 }
 
 std::string Session::show_item(const Request& request) {
@@ -272,7 +266,7 @@ std::string Session::show_item(const Request& request) {
     if (number >= lane.size()) throw UsageError("the trace has no such item");
     const store::Item item = lane.at(number);
     const store::TrackKind kind = track.kind;
-    const std::string host = index_.hosts[track.machine];
+
     lock.unlock();
     const Setting around = setting();
 
@@ -282,11 +276,12 @@ std::string Session::show_item(const Request& request) {
     if (kind == store::TrackKind::state && item.first != 0) json.member("cpu", item.first - 1);
     if (kind == store::TrackKind::state && item.second != 0) json.member("waker", item.second - 1);
     json.key("events").open('[');
-    if (kind != store::TrackKind::state && kind != store::TrackKind::schedule) {
+    const bool is_untimed = kind == store::TrackKind::samples && (item.value & store::unaligned);
+    if (kind != store::TrackKind::state && kind != store::TrackKind::schedule && !is_untimed) {
         const std::lock_guard browsing(browser_mutex_);
-        browser().write_one(json, on_clock(around.origin, item.begin), item.first, host, around);
+        browser().write_one(json, on_clock(around.origin, item.begin), item.first, around);
         if (kind <= store::TrackKind::async && (item.value & store::unfinished) == 0)
-            browser().write_one(json, on_clock(around.origin, item.end), item.second, host, around);
+            browser().write_one(json, on_clock(around.origin, item.end), item.second, around);
     }
     return json.close(']').close('}').take();
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mutex>
+#include <set>
 #include <shared_mutex>
 #include <thread>
 
@@ -34,11 +35,9 @@ struct Subject {
     std::vector<formats::SourceInfo> sources;
     std::vector<timeline::Alignment> alignments;
     const Notices* notices = nullptr;
-    formats::Context* context = nullptr;
-    /// One for each source.
-    timeline::Streams streams;
+    query::Timeline timeline;
     /// Opens the same traces again, when fields are first asked for.
-    std::function<Timeline()> reopen;
+    std::function<query::Timeline()> reopen;
 };
 
 /// Indexes traces on a thread of its own, and meanwhile answers the page. web/src/api.ts has the messages.
@@ -69,6 +68,8 @@ private:
     std::string failure_;
     std::mutex browser_mutex_;
     std::optional<EventBrowser> browser_;
+    /// The names of threads that the index gave to the browser's events.
+    std::set<std::string> thread_names_;
     std::jthread indexing_;
 };
 

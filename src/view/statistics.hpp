@@ -1,15 +1,12 @@
 #pragma once
 
-#include "store/index.hpp"
+#include "store/sums.hpp"
 #include "text/json.hpp"
 
 namespace braid::view {
 
-using timeline::Time;
-
-/// Writes what `tracks` hold from `from` to `to`: a table for each kind of track, and flame graphs of spans
-/// and of samples. Every item that touches the range counts, with the part of its time that lies inside.
-void write_statistics(Json& json, const store::Index& index, std::span<const store::Track* const> tracks,
-                      Time from, Time to);
+/// Writes a table for each kind of track, and the flame graphs. The samples are those of `event`, or of the
+/// first that there is.
+void write_statistics(Json& json, const store::Sums& sums, std::optional<std::uint32_t> event);
 
 }  // namespace braid::view

@@ -46,7 +46,8 @@ bool Explainer::is_done(Time time, bool has_states) const {
 }
 
 void Explainer::describe(const Thread& thread) {
-    if (thread.index == threads_.size()) threads_.push_back({&thread});
+    if (thread.index >= threads_.size()) threads_.resize(thread.index + 1);
+    if (!threads_[thread.index].thread) threads_[thread.index].thread = thread.keep();
 }
 
 void Explainer::span_begin(const Thread& thread, Span& span, const Event& event) {
@@ -55,8 +56,9 @@ void Explainer::span_begin(const Thread& thread, Span& span, const Event& event)
         const Instance& instance = found.explanation.instance;
         const Span& wanted = instance.span;
         if (span.begin == wanted.begin && span.kind == wanted.kind && span.depth == wanted.depth &&
-            (span.kind == Span::Kind::async ? span.id == wanted.id : thread.index == instance.thread) &&
-            span.name->text == wanted.name->text) {
+            (span.kind == Span::Kind::async ? span.id == wanted.id && span.source == wanted.source
+                                            : thread.index == instance.thread) &&
+            span.name == wanted.name) {
             found.explanation.fields = describe_fields_(event);
         }
     }
@@ -68,7 +70,8 @@ void Explainer::span_end(const Thread& thread, const Span& span, const Event* /*
         const Instance& instance = found.explanation.instance;
         const bool is_inside = thread.index == instance.thread && span.kind != Span::Kind::decoded_call &&
                                (instance.span.kind == Span::Kind::async || span.depth > instance.span.depth);
-        if (is_inside && span.begin >= instance.span.begin && span.end <= instance.span.end) {
+        if (is_inside && !span.unfinished && span.begin >= instance.span.begin &&
+            span.end <= instance.span.end) {
             if (span.name->index >= found.repetitions.size()) found.repetitions.resize(span.name->index + 1);
             Repetition& repetition = found.repetitions[span.name->index];
             repetition.name = span.name;
@@ -81,7 +84,7 @@ void Explainer::span_end(const Thread& thread, const Span& span, const Event* /*
         if (thread.index != instance.thread) {
             found.spans.push_back(std::move(seen));
         } else if (is_inside && fills_most_of(span, instance.span)) {
-            found.explanation.inside.insert(found.explanation.inside.begin(), std::move(seen));
+            found.explanation.inside.push_back(std::move(seen));
         }
     }
 }
@@ -120,18 +123,17 @@ void Explainer::state(const Thread& thread, const StateInterval& interval) {
 }
 
 void Explainer::instant(const Thread& thread, const Name& /*name*/, const Event& event) {
-    if (event.event_class->role != timeline::Role::mark || event.time > end_) return;
-    const timeline::Value message = event.fields().member("message");
-    if (message.kind() != timeline::Kind::text) return;
+    const timeline::Meaning& said = *event.event_class->meaning;
+    if (!said.is<timeline::meaning::Mark>() || event.time > end_) return;
     threads_[thread.index].mark_time = event.time;
-    threads_[thread.index].mark = message.as_text();
+    threads_[thread.index].mark = said.as<timeline::meaning::Mark>().message(event);
 }
 
 std::optional<Cause> Explainer::find_cause(const Case& found) const {
     const StateInterval& wait = *found.explanation.longest_wait;
     const Thread& victim = *threads_.at(found.explanation.instance.thread).thread;
     const auto is_near = [&](std::uint32_t thread) {
-        return threads_[thread].thread->machine == victim.machine;
+        return &threads_[thread].thread->machine() == &victim.machine();
     };
     std::optional<Cause> cause;
     if (wait.waker) {
@@ -149,7 +151,7 @@ std::optional<Cause> Explainer::find_cause(const Case& found) const {
         if (!fills_most_of(seen.span, wait)) continue;
         if (may_coincide) {
             if (seen.span.unfinished || seen.span.end > wait.end || !is_near(seen.thread) ||
-                threads_[seen.thread].thread->pid != victim.pid) {
+                threads_[seen.thread].thread->process != victim.process) {
                 continue;
             }
             // Of several threads, the one that finished last.
@@ -173,7 +175,9 @@ std::vector<Explanation> Explainer::result() const {
     for (const Case& found : cases_) {
         explanations.push_back(found.explanation);
         if (found.explanation.longest_wait) explanations.back().cause = find_cause(found);
-        const std::vector<SeenSpan>& inside = found.explanation.inside;
+        // They ended from the inside out.
+        std::vector<SeenSpan>& inside = explanations.back().inside;
+        std::ranges::reverse(inside);
         for (const Repetition& repetition : found.repetitions) {
             const bool is_named = !inside.empty() && inside.back().span.name == repetition.name;
             if (repetition.count > 1 && !is_named &&

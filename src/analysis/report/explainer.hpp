@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 
 #include "analysis/report/statistics.hpp"
 
@@ -62,7 +63,7 @@ struct Explanation {
 };
 
 /// Reads a trace again to explain the instances that Statistics chose. Threads have the same indices in both
-/// readings. The result refers to this reading's Analyser.
+/// readings. The result refers to this reading's threads.
 class Explainer final : public Sink {
 public:
     Explainer(const std::vector<Instance>& instances,
@@ -92,7 +93,7 @@ private:
         bool has_all_states = false;
     };
     struct Watched {
-        const Thread* thread = nullptr;
+        std::shared_ptr<const Thread> thread;
         Time mark_time = timeline::no_time;
         std::string mark;
     };

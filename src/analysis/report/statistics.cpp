@@ -1,6 +1,7 @@
 #include "analysis/report/statistics.hpp"
 
 #include <algorithm>
+#include <map>
 
 namespace braid::analysis {
 namespace {
@@ -8,78 +9,39 @@ namespace {
 bool is_error(const Event& exit) {
     // The kernel's MAX_ERRNO.
     constexpr std::int64_t highest_error = 4095;
-    const timeline::Value result = exit.fields().member("ret");
+    const timeline::Value result =
+        exit.event_class->meaning->as<timeline::meaning::SystemCallExit>().result.value(exit);
     return result.type().is_integer() && result.as_signed() < 0 && result.as_signed() >= -highest_error;
-}
-
-bool can_recur(const Span& span) {
-    return span.kind != Span::Kind::system_call && span.kind != Span::Kind::async;
 }
 
 }  // namespace
 
-FunctionTotals& Profile::of(const Name& name) {
-    if (name.index >= functions.size()) functions.resize(name.index + 1);
-    functions[name.index].name = &name;
-    return functions[name.index];
-}
-
 void Statistics::describe(const Thread& thread) {
-    if (thread.index == threads.size()) threads.push_back({&thread});
+    if (thread.index >= threads.size()) threads.resize(thread.index + 1);
+    if (!threads[thread.index].thread) threads[thread.index].thread = thread.keep();
 }
 
 SpanTotals& Statistics::totals_of(const Span& span) {
     if (span.name->index >= span_index_.size()) span_index_.resize(span.name->index + 1);
     SpanTotals*& totals = span_index_[span.name->index][static_cast<std::size_t>(span.kind)];
-    return *(totals = totals ? totals : &spans.emplace_back(SpanTotals{span.name, span.kind}));
+    return *(totals = totals ? totals
+                             : &spans.emplace_back(SpanTotals{span.name, span.kind,
+                                                              static_cast<std::uint32_t>(spans.size())}));
 }
 
-inline std::uint64_t& Statistics::covered(const Thread& thread, const Span& span) {
-    const std::uint32_t stack = 2 * thread.index + (span.kind == Span::Kind::decoded_call);
-    const std::uint64_t key = std::uint64_t{stack} << 32 | span.name->index;
-    auto*& recent = recently_covered_[(span.name->index + stack * 197) % recently_covered_.size()];
-    if (!recent || recent->first != key) [[unlikely]] {
-        recent = &*covered_.try_emplace(key).first;
-    }
-    return recent->second;
-}
-
-/// The part of `amount` that spans of the same name inside this one have not already counted.
-std::uint64_t Statistics::cover(const Thread& thread, const Span& span, std::uint64_t amount) {
-    if (!can_recur(span)) return amount;
-    std::uint64_t& now = covered(thread, span);
-    const std::uint64_t before = span.tag >> 1;
-    const std::uint64_t inside = std::min(now - before, amount);
-    now = before + amount;
-    return amount - inside;
-}
-
-void Statistics::span_begin(const Thread& thread, Span& span, const Event& /*event*/) {
-    if (is_selected) span.tag = (can_recur(span) ? covered(thread, span) : 0) << 1 | 1;
+void Statistics::span_begin(const Thread& thread, Span& span, const Event& event) {
+    profiles.span_begin(thread, span, event);
 }
 
 void Statistics::span_end(const Thread& thread, const Span& span, const Event* event) {
-    if (span.tag == 0) return;
-    if (span.kind == Span::Kind::decoded_call) {
-        FunctionTotals& function = decoded.of(*span.name);
-        const std::uint64_t self =
-            span.instructions - std::min(span.instructions, span.instructions_of_children);
-        function.self += self;
-        function.total += cover(thread, span, span.instructions);
-        ++function.count;
-        decoded.weight += self;
-        ++decoded.count;
-        return;
-    }
+    profiles.span_end(thread, span, event);
+    if (!span.is_chosen || span.kind == Span::Kind::decoded_call) return;
     SpanTotals& totals = totals_of(span);
-    if (!event) {
-        ++totals.unfinished;
-        return;
-    }
     const Time duration = span.duration();
+    if (!span.nests())
+        flat_spans_.add_flat(totals.index, static_cast<std::uint64_t>(duration), outcome_of(span));
+    if (span.unfinished) return;
     totals.durations.add(duration);
-    add_time(totals.total, static_cast<Time>(cover(thread, span, static_cast<std::uint64_t>(duration))));
-    add_time(totals.self, duration - span.children);
     if (span.kind == Span::Kind::system_call) {
         totals.errors += is_error(*event);
         return;
@@ -115,23 +77,21 @@ void Statistics::state(const Thread& thread, const StateInterval& interval) {
     totals.longest_wake_up_at = interval.begin;
 }
 
-void Statistics::sample(const Thread& /*thread*/, const Sample& sample, const Event& event) {
-    if (!is_selected) return;
-    Profile& profile = sampled[event.event_class->name];
-    profile.weight += sample.period;
-    ++profile.count;
-    FunctionTotals& leaf = profile.of(*sample.stack.front());
-    leaf.self += sample.period;
-    ++leaf.count;
-    for (const Name* name : sample.stack) {
-        FunctionTotals& function = profile.of(*name);
-        if (function.last_sample != profile.count) function.total += sample.period;
-        function.last_sample = profile.count;
-    }
+void Statistics::sample(const Thread& thread, const Sample& sample, const Event& event) {
+    profiles.sample(thread, sample, event);
 }
 
-void Statistics::instant(const Thread& /*thread*/, const Name& name, const Event& /*event*/) {
-    instruction_trace_gaps += name.text == std::string_view("braid:gap");
+void Statistics::instant(const Thread& /*thread*/, const Name& /*name*/, const Event& event) {
+    instruction_trace_gaps += event.event_class->meaning->is<timeline::meaning::DecodingBreak>();
+}
+
+void Statistics::finish() {
+    for (SpanTotals& totals : spans) {
+        const bool nests = totals.kind <= Span::Kind::function;
+        const std::span<const CallTree::Totals> all = (nests ? profiles.spans : flat_spans_).totals();
+        const std::size_t index = nests ? totals.name->index : totals.index;
+        if (index < all.size()) totals.sums = all[index];
+    }
 }
 
 void Statistics::loss(const Thread& /*thread*/, const Event& event) {

@@ -1,10 +1,8 @@
 #pragma once
 
 #include <deque>
-#include <map>
-#include <unordered_map>
 
-#include "analysis/activity.hpp"
+#include "analysis/profiles.hpp"
 #include "analysis/report/distribution.hpp"
 #include "timeline/summary.hpp"
 
@@ -26,12 +24,12 @@ struct Instance {
 struct SpanTotals {
     const Name* name = nullptr;
     Span::Kind kind = Span::Kind::scope;
+    /// Its place in Statistics::spans.
+    std::uint32_t index = 0;
     /// Of those that finished.
     Distribution durations;
-    /// Time inside itself, as in recursion, counts once.
-    Time total = 0;
-    Time self = 0;
-    std::uint64_t unfinished = 0;
+    /// From the call tree, once the reading is finished.
+    CallTree::Totals sums;
     /// System calls that returned an error.
     std::uint64_t errors = 0;
     /// The longest first.
@@ -39,47 +37,28 @@ struct SpanTotals {
 };
 
 struct ThreadTotals {
-    const Thread* thread = nullptr;
+    /// Null for a thread that the range has nothing of.
+    std::shared_ptr<const Thread> thread;
     StateTimes states{};
     std::uint64_t wake_ups = 0;
     Time longest_wake_up = 0;
     Time longest_wake_up_at = 0;
 };
 
-/// In instructions, or in a sampled event's periods.
-struct FunctionTotals {
-    const Name* name = nullptr;
-    std::uint64_t self = 0;
-    std::uint64_t total = 0;
-    /// Calls, or samples in the function itself.
-    std::uint64_t count = 0;
-    std::uint64_t last_sample = 0;
-};
-
-struct Profile {
-    std::uint64_t weight = 0;
-    std::uint64_t count = 0;
-    /// By the name's index; the name is null where there is none.
-    std::vector<FunctionTotals> functions;
-
-    FunctionTotals& of(const Name& name);
-};
-
-/// Adds up a trace. It refers to the Analyser's names and threads.
+/// Adds up a trace. A span counts if the filter chose its beginning, and states always do.
 class Statistics final : public Sink {
 public:
-    explicit Statistics(std::size_t slowest_count) : slowest_count_(slowest_count) {}
+    Statistics(Names& names, std::size_t slowest_count)
+        : profiles(names, CallTree::Detail::totals), slowest_count_(slowest_count) {}
 
-    /// Whether the event being analysed counts. A span counts if its beginning does, and states always do.
-    bool is_selected = true;
+    /// Call this after Analyser::finish.
+    void finish();
 
+    Profiles profiles;
     std::deque<SpanTotals> spans;
     /// By index.
     std::vector<ThreadTotals> threads;
     Distribution wake_up_latency;
-    /// By the sampled event's name.
-    std::map<std::string, Profile> sampled;
-    Profile decoded;
     timeline::LossCount lost;
     std::uint64_t instruction_trace_gaps = 0;
 
@@ -89,6 +68,7 @@ public:
     std::vector<Instance> slowest() const;
 
     void describe(const Thread& thread) override;
+    void forget(const Thread& thread) override { profiles.forget(thread); }
     void span_begin(const Thread& thread, Span& span, const Event& event) override;
     void span_end(const Thread& thread, const Span& span, const Event* event) override;
     void name_call(const Name& numbered, const Name& named) override;
@@ -99,16 +79,12 @@ public:
 
 private:
     SpanTotals& totals_of(const Span& span);
-    std::uint64_t& covered(const Thread& thread, const Span& span);
-    std::uint64_t cover(const Thread& thread, const Span& span, std::uint64_t amount);
 
     std::size_t slowest_count_;
     /// By name and kind.
     std::vector<std::array<SpanTotals*, 5>> span_index_;
-    /// By thread, stack and name: how much the outermost finished spans have covered so far. A table of every
-    /// thread and name would be quicker, but outgrows the trace.
-    std::unordered_map<std::uint64_t, std::uint64_t> covered_;
-    std::array<std::pair<const std::uint64_t, std::uint64_t>*, 4096> recently_covered_{};
+    /// Async spans and system calls, by their place in `spans`, since a numbered call may get its name late.
+    CallTree flat_spans_;
 };
 
 }  // namespace braid::analysis

@@ -40,7 +40,7 @@ bool is_snapshot(const formats::Input& input) {
     });
 }
 
-void map_images(const Images& images, execution::Machine& machine) {
+void map_images(const Images& images, execution::CodeMap& code_map) {
     // Where they overlap, the first wins.
     for (const Images::Program& program : std::views::reverse(images.programs())) {
         const std::unique_ptr<char, decltype(&std::free)> path(
@@ -49,9 +49,9 @@ void map_images(const Images& images, execution::Machine& machine) {
         for (const symbols::Segment& segment : program.file->segments()) {
             const std::uint64_t start = segment.address + program.bias;
             if (!segment.executable) continue;
-            machine.map(0, timeline::no_id,
-                        {start, start + segment.bytes.size(), segment.file_offset,
-                         &machine.binaries().get(path.get())});
+            code_map.history().map(0, timeline::no_id,
+                                   {start, start + segment.bytes.size(), segment.file_offset,
+                                    &code_map.binaries().get(path.get())});
         }
     }
 }
@@ -87,8 +87,9 @@ std::shared_ptr<execution::Trace> open_perf_data(const Options& options, formats
 
 std::shared_ptr<execution::Trace> open_capture(const Options& options, timeline::Warnings& warnings) {
     const auto held = std::make_shared<HeldCapture>(options);
-    auto machine = std::make_shared<execution::Machine>(options.capture, symbols::SearchOptions(), warnings);
-    map_images(held->capture.images(), *machine);
+    auto code_map =
+        std::make_shared<execution::CodeMap>(options.capture, false, symbols::SearchOptions(), warnings);
+    map_images(held->capture.images(), *code_map);
     if (held->capture.is_incomplete()) warnings.damage(options.capture, 0, "some of its trace is left out");
 
     execution::EtmCapture capture{.owner = held};
@@ -117,7 +118,7 @@ std::shared_ptr<execution::Trace> open_capture(const Options& options, timeline:
         }
         capture.slices.push_back(std::move(slice));
     }
-    return std::make_shared<execution::EtmTrace>(std::move(machine), std::move(capture));
+    return std::make_shared<execution::EtmTrace>(std::move(code_map), std::move(capture));
 }
 
 std::vector<formats::Source> open_snapshot(const formats::Input& input, formats::Context& context) {

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <utility>
 
+#include "timeline/gap.hpp"
 #include "timeline/printf.hpp"
 
 namespace braid::ctf {
 namespace {
 
 using timeline::Event;
+using timeline::Gap;
 using timeline::Time;
 
 class EventStream final : public timeline::Stream {
@@ -52,7 +54,9 @@ public:
         progress_ = chosen;
         cursor_ = {};
         registers_[registers::clock] = 0;
-        last_time_ = timeline::no_time;
+        last_time_ = packet_time_ = timeline::no_time;
+        gap_ = {};
+        is_first_packet_ = progress_.file == 0 && progress_.offset == 0;
     }
 
 private:
@@ -76,14 +80,20 @@ private:
         batch_.clear();
         while (batch_.has_room()) {
             if (cursor_.position < cursor_.end) {
+                const std::size_t first = batch_.events().size();
                 if (const auto& header = packet_.layout->plain_header)
                     header->extended_id != 0 ? read_plain_events<true>() : read_plain_events<false>();
                 if (cursor_.position < cursor_.end && batch_.has_room()) read_within_budget();
+                if (starts_packet_ && first < batch_.events().size())
+                    batch_.events()[first].starts_packet = std::exchange(starts_packet_, false);
                 continue;
             }
             // Events may show values of their packet's context, which the next packet overwrites.
             if (!batch_.events().empty() && !packet_.layout->shown_packet_values.empty()) break;
-            if (!next_packet()) break;
+            if (!next_packet()) {
+                close_gap(timeline::end_of_time);
+                break;
+            }
             enter_packet();
         }
     }
@@ -96,6 +106,8 @@ private:
     bool next_packet() {
         while (progress_.file < files_.size()) {
             const auto found = packets_.find(file(), progress_.offset, &context_.warnings);
+            if ((found ? found->offset : file().bytes.size()) > progress_.offset)
+                open_gap(Gap::Cause::damaged, false);
             if (!found) {
                 ++progress_.file;
                 progress_.offset = 0;
@@ -111,6 +123,32 @@ private:
             }
         }
         return false;
+    }
+
+    /// `is_within_packet` says that nothing is missing but the rest of the last packet.
+    void open_gap(Gap::Cause cause, bool is_within_packet) {
+        gap_is_within_packet_ = is_within_packet && (!gap_ || gap_is_within_packet_);
+        gap_.open(cause);
+    }
+
+    /// Call this before `packet_identity_` is that of the next packet.
+    void close_gap(Time end) {
+        if (!gap_) return;
+        Gap gap{.begin = std::max(last_time_, packet_time_),
+                .end = end,
+                .cpu = static_cast<std::int32_t>(registers_[registers::cpu])};
+        if (end == timeline::end_of_time) gap.cpu = static_cast<std::int32_t>(packet_identity_[2]);
+        if (trace_->is_braids) {
+            // A packet belongs to one thread, but a stream to many.
+            gap.hides = files_.front()->name.ends_with("/stream-clock")
+                            ? 0
+                            : Gap::scopes_between_packets | Gap::async_spans;
+            gap.pid =
+                gap_is_within_packet_ ? static_cast<std::int32_t>(packet_identity_[0]) : timeline::no_id;
+            gap.tid =
+                gap_is_within_packet_ ? static_cast<std::int32_t>(packet_identity_[1]) : timeline::no_id;
+        }
+        gap_.close(batch_, context_.catalog, gap);
     }
 
     Loss count_loss() {
@@ -146,17 +184,28 @@ private:
                    .arena = &batch_.arena(),
                    .memory_limit = cursor_.memory_limit};
         for (const std::uint32_t index : {registers::pid, registers::tid}) {
-            if (trace_->zero_is_unknown && registers_[index] == 0) registers_[index] = timeline::no_id;
+            if (trace_->is_braids && registers_[index] == 0) registers_[index] = timeline::no_id;
         }
+        const Loss loss = count_loss();
+        const Time time = std::max(current_time(), last_time_);
+        // braid keeps its losses in a stream of their own, whose packets say nothing of where they began.
+        if ((loss.uncounted || loss.events != 0) && !trace_->is_braids) open_gap(Gap::Cause::dropped, false);
+        if (std::exchange(is_first_packet_, false) && !trace_->is_braids &&
+            progress_.sequence_number.value_or(0) != 0)
+            open_gap(Gap::Cause::trimmed, false);
+        close_gap(time);
+        packet_time_ = time;
         std::copy_n(registers_ + registers::pid, packet_identity_.size(), packet_identity_.begin());
+        starts_packet_ =
+            trace_->is_braids && static_cast<std::int32_t>(registers_[registers::tid]) != timeline::no_id;
+
         if (packet_.is_cut) {
+            open_gap(Gap::Cause::damaged, false);
             context_.warnings.damage(file().name, file().bytes.size(),
                                      "the file ends inside a packet, whose whole events are read");
         }
         if (packet_.has_wrong_size)
             warn(0, "a packet's size reaches past the end of the file, and is ignored");
-        const Loss loss = count_loss();
-        const Time time = std::max(current_time(), last_time_);
         if (loss.uncounted) identify(batch_.add_lost(context_.catalog, time, std::nullopt));
         if (loss.events != 0) identify(batch_.add_lost(context_.catalog, time, loss.events));
     }
@@ -341,6 +390,7 @@ private:
     /// An event does not give its size, so the next that can be found is in the next packet.
     void abandon_packet(std::uint64_t position, const std::string& problem) {
         warn(position, problem + "; the rest of the packet is skipped");
+        open_gap(Gap::Cause::damaged, true);
         cursor_.position = cursor_.end;
     }
 
@@ -352,9 +402,14 @@ private:
     Progress progress_;
     Packet packet_;
     /// The process, thread and CPU of events that do not give their own.
-    std::array<std::uint64_t, 3> packet_identity_{};
+    std::array<std::uint64_t, 3> packet_identity_{UINT64_MAX, UINT64_MAX, UINT64_MAX};
     Cursor cursor_;
     Time last_time_ = timeline::no_time;
+    Time packet_time_ = timeline::no_time;
+    timeline::PendingGap gap_;
+    bool gap_is_within_packet_ = false;
+    bool is_first_packet_ = true;
+    bool starts_packet_ = false;
     timeline::Batch batch_;
     /// This stream's part of `Context::surplus_bytes`.
     std::uint64_t surplus_bytes_ = 0;

@@ -9,8 +9,8 @@ struct TraceData {
     TraceLayout layout;
     std::vector<NamedBytes> files;
     std::shared_ptr<const void> owner;
-    /// A process or thread of 0 means that the writer did not know it.
-    bool zero_is_unknown = false;
+    /// braid's tracer wrote it, so a process or thread of 0 means that the writer did not know it.
+    bool is_braids = false;
 };
 
 /// The events of one stream, which goes on from each of `files` to the next.

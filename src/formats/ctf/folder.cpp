@@ -5,7 +5,6 @@
 #include "base/folder.hpp"
 #include "base/mapped_file.hpp"
 #include "formats/ctf/trace.hpp"
-#include "timeline/merge.hpp"
 
 namespace braid::ctf {
 namespace {
@@ -116,7 +115,7 @@ std::vector<formats::Source> open_traces(const formats::Input& input, formats::C
         const std::string folder = found.files.path;
         try {
             const Trace trace(std::move(found.metadata), std::move(found.files), context);
-            sources.push_back({trace.info(), timeline::merge(trace.streams())});
+            std::ranges::move(trace.sources(), std::back_inserter(sources));
         } catch (const Error& error) {
             failures.emplace_back(join_path(folder, "metadata"), error.what());
         }

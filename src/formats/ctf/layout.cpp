@@ -38,6 +38,11 @@ Role role_of(const EventDeclaration& event) {
 Role exported_role(const EventDeclaration& event, const Fields& fields) {
     const timeline::Kind first = fields.empty() ? timeline::Kind::absent : fields[0].type->kind;
     if (event.uri == "braid:bookkeeping") return Role::bookkeeping;
+    if (event.uri == "braid:sample") return Role::sample;
+    if (event.uri == "braid:missing" && fields.size() == 4 &&
+        std::ranges::all_of(fields, [](const timeline::Field& field) { return field.type->is_integer(); })) {
+        return Role::gap;
+    }
     if (event.uri == "braid:lost" && first <= timeline::Kind::unsigned_integer) return Role::lost;
     if (event.uri == "braid:switch" && first == timeline::Kind::text && fields[0].name == "direction") {
         return Role::cpu_switch;
@@ -324,6 +329,9 @@ private:
                 fields[index - 1].use = Use::hidden;
         }
 
+        for (timeline::Field& field : fields) {
+            if (is_export_ && timeline::kept_fields::has(field.name)) field.use = Use::hidden;
+        }
         const Role role = is_export_ ? exported_role(event, fields) : role_of(event);
         layout.lacks_count = role == Role::lost && fields.empty();
         if (layout.lacks_count) {
@@ -339,7 +347,7 @@ private:
         timeline::EventClass* event_class = context_.catalog.add_class(
             event.name.empty() ? "event_" + std::to_string(event.id) : event.name, std::move(fields), role);
         event_class->stable = event.uri == "braid:stable";
-        event_class->sampled = is_export_ && event.uri == "braid:sample";
+
         event_class->log_level = event.log_level;
         layout.event_class = event_class;
         for (const timeline::Field& field : event_class->fields()) {
@@ -347,6 +355,13 @@ private:
                                           ? field.name == "procname"
                                           : field.name == "name" && event.name == "braid:thread";
             if (names_thread && field.type->kind == timeline::Kind::text) layout.thread_name = &field;
+            // LTTng-UST's buffers may be shared by containers. The kernel's events have no provider in their
+            // names.
+            if (field.use == Use::context && field.name == "pid_ns" && field.type->is_integer() &&
+                event.name.find(':') != std::string::npos) {
+                event_class->pid_namespace = &field;
+                event_class->concerns_tracker = true;
+            }
         }
         if (layout.value_count == 0 && layout.context.empty() && layout.payload.size() <= 1 &&
             !layout.thread_name) {

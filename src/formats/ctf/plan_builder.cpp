@@ -80,6 +80,8 @@ const Type* TypeTable::make_type(const Declaration& declaration) {
                 const std::size_t index = type.fields.size();
                 type.fields.push_back(
                     Field::stored(std::move(name), type_of(declaration.children[index]), index));
+                if (is_braids_ && timeline::kept_fields::has(type.fields.back().name))
+                    type.fields.back().use = Field::Use::hidden;
             }
             break;
     }

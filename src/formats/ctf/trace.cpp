@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "base/file_limit.hpp"
 #include "base/quantity.hpp"
+#include "base/scan.hpp"
 #include "timeline/merge.hpp"
 
 namespace braid::ctf {
@@ -30,6 +32,26 @@ timeline::ClockInfo describe_clock(const Metadata& metadata, const std::optional
     return info;
 }
 
+using Environment = std::map<std::string, std::string>;
+
+/// `prefix` starts the names of its variables.
+process::Source describe_processes(const Environment& environment, const std::string& prefix) {
+    const auto variable = [&](const char* name) {
+        const auto found = environment.find(prefix + name);
+        return found == environment.end() ? "" : found->second;
+    };
+    process::Source source{.hostname = variable("hostname"),
+                           .boot_id = variable("boot_id"),
+                           .pid_namespace = scan_number(variable("pid_namespace")),
+                           .is_system_wide = variable("system_wide") == "1"};
+    if (variable("domain") == "kernel") {
+        source.pid_namespace = process::initial_pid_namespace;
+        source.dependence = process::Source::Dependence::threads;
+        source.is_system_wide = true;
+    }
+    return source;
+}
+
 }  // namespace
 
 Trace::Trace(Metadata metadata, TraceFiles files, formats::Context& context)
@@ -44,7 +66,18 @@ Trace::Trace(Metadata metadata, TraceFiles files, formats::Context& context)
              .details = {{"byte_order", metadata.order == std::endian::big ? "big-endian" : "little-endian"},
                          {"streams", std::to_string(groups_.size())}}};
     for (const auto& variable : metadata.environment) {
-        if (!variable.second.empty()) info_.details.push_back(variable);
+        if (!variable.second.empty() && !variable.first.starts_with("source_"))
+            info_.details.push_back(variable);
+    }
+    const Environment environment(metadata.environment.begin(), metadata.environment.end());
+    info_.processes = describe_processes(environment, "");
+    if (metadata.variable("tracer_name") != "braid-export") return;
+    // Each has a variable, so the metadata's size bounds them.
+    const std::uint64_t count = std::min<std::uint64_t>(scan_number(metadata.variable("sources")).value_or(0),
+                                                        metadata.environment.size());
+    check_file_limit(count, info_.path);
+    for (std::uint64_t index = 0; index < count; ++index) {
+        exported_sources_.push_back(describe_processes(environment, "source_" + std::to_string(index) + "_"));
     }
 }
 
@@ -60,7 +93,7 @@ void Trace::group_files() {
         std::size_t group = starts.size();
         // braid starts its counters anew in each file.
         if (data_->layout.has_stream_instance && packet->layout->packet_bits[registers::clock] == 64 &&
-            !data_->zero_is_unknown) {
+            !data_->is_braids) {
             group = known.try_emplace({packet->layout, reader.registers()[registers::stream_instance]}, group)
                         .first->second;
         }
@@ -74,6 +107,29 @@ void Trace::group_files() {
             groups_.back().push_back(start.second);
         }
     }
+}
+
+std::vector<formats::Source> Trace::sources() const {
+    std::vector<timeline::Streams> streams_by_source(std::max<std::size_t>(exported_sources_.size(), 1));
+    for (const auto& files : groups_) {
+        // An export's are named `stream-NUMBER-of-SOURCE`.
+        const std::string_view name = files.front()->name;
+        const std::uint64_t source = scan_number(name.substr(name.rfind('-') + 1)).value_or(0);
+        streams_by_source[source < exported_sources_.size() ? source : 0].push_back(
+            read_events(data_, files, timeline::batch_capacity(groups_.size()), context_));
+    }
+    std::vector<formats::Source> sources;
+    for (timeline::Streams& streams : streams_by_source) {
+        formats::SourceInfo info = info_;
+        if (!exported_sources_.empty()) {
+            info.processes = exported_sources_[sources.size()];
+            info.clock.hostname = info.processes.hostname;
+            info.clock.boot_id = info.processes.boot_id;
+            info.shares_previous_clock = !sources.empty();
+        }
+        sources.push_back({std::move(info), timeline::merge(std::move(streams))});
+    }
+    return sources;
 }
 
 timeline::Streams Trace::streams(std::string_view suffix) const {

@@ -26,6 +26,8 @@ public:
 
     /// Starts reading the streams whose first file's name ends in `suffix`. They may outlive this object.
     timeline::Streams streams(std::string_view suffix = "") const;
+    /// One, or as many as went into an export.
+    std::vector<formats::Source> sources() const;
 
 private:
     void group_files();
@@ -33,6 +35,8 @@ private:
     formats::Context& context_;
     std::shared_ptr<TraceData> data_;
     formats::SourceInfo info_;
+    /// Those of an export of several.
+    std::vector<process::Source> exported_sources_;
     /// The files of each stream, in order.
     std::vector<std::vector<const NamedBytes*>> groups_;
 };

@@ -26,10 +26,6 @@ Events::Events(const std::string& path, const std::string& name, formats::Contex
     for (const auto& [id, format] : file_.tracing().formats) {
         if (id <= UINT16_MAX) declare(format);
     }
-    for (const auto& [tid, thread_name] : file_.tracing().thread_names) {
-        names_[tid] = context.catalog.intern(thread_name);
-    }
-    names_[0] = context.catalog.intern("<idle>");
 }
 
 void Events::declare(const tracepoint::EventFormat& format) {
@@ -40,16 +36,6 @@ void Events::declare(const tracepoint::EventFormat& format) {
                                        Field::Use::context));
     }
     plan->event_class = context_.catalog.add_class(format.full_name(), std::move(fields));
-    if (format.system == "sched") {
-        for (const auto& [tid, name] :
-             {std::pair{"next_pid", "next_comm"}, {"prev_pid", "prev_comm"}, {"pid", "comm"}}) {
-            const Naming naming{format.find(tid), format.find(name)};
-            const bool is_plain = naming.tid && naming.name && naming.tid->size == 4 &&
-                                  naming.tid->shape == tracepoint::FieldFormat::Shape::scalar &&
-                                  naming.name->shape == tracepoint::FieldFormat::Shape::array;
-            if (is_plain) plan->namings.push_back(naming);
-        }
-    }
     plans_.resize(std::max<std::size_t>(plans_.size(), format.id + 1));
     plans_[format.id] = std::move(plan);
 }
@@ -59,17 +45,6 @@ tracepoint::CodePlace Events::locate(std::uint64_t address) {
     const auto* symbol = symbols_->find(address);
     return symbol ? tracepoint::CodePlace{symbol->linker_name, address - symbol->address}
                   : tracepoint::CodePlace();
-}
-
-/// The kernel saves few names (128 unless told otherwise), but the scheduler's events have the rest.
-void Events::learn_names(const Plan& plan, Bytes record) {
-    for (const Naming& naming : plan.namings) {
-        const std::string*& name =
-            names_[load<std::int32_t>(&record[naming.tid->offset], file_.tracing().order)];
-        if (!name)
-            name = context_.catalog.intern(
-                Value::padded_text(&record[naming.name->offset], naming.name->size).as_text());
-    }
 }
 
 void Events::add(Bytes record, timeline::Time time, std::int32_t cpu, const Buffer& buffer,
@@ -90,7 +65,6 @@ void Events::add(Bytes record, timeline::Time time, std::int32_t cpu, const Buff
         damage("left out an array that lies outside its " + plan->event_class->name);
     if (has_instances_)
         stored[plan->decoder.stored_count()] = buffer.name.empty() ? Value() : Value::text(buffer.name);
-    learn_names(*plan, record);
 
     timeline::Event& event = batch.add(time, plan->event_class);
     event.record = record.data();
@@ -98,7 +72,6 @@ void Events::add(Bytes record, timeline::Time time, std::int32_t cpu, const Buff
     event.stored = stored;
     event.tid = load<std::int32_t>(&record[thread_offset], order);
     event.cpu = cpu;
-    event.thread_name = names_[event.tid];
 }
 
 }  // namespace braid::ftrace

@@ -3,7 +3,6 @@
 #include "formats/ftrace/file.hpp"
 #include "formats/source.hpp"
 #include "formats/tracepoint/decoder.hpp"
-#include "formats/tracepoint/thread_names.hpp"
 #include "symbols/symbol_table.hpp"
 
 namespace braid::ftrace {
@@ -21,20 +20,13 @@ public:
              timeline::Batch& batch);
 
 private:
-    /// Where a tracepoint names a thread.
-    struct Naming {
-        const tracepoint::FieldFormat* tid;
-        const tracepoint::FieldFormat* name;
-    };
     struct Plan {
         tracepoint::Decoder decoder;
         const timeline::EventClass* event_class = nullptr;
-        std::vector<Naming> namings;
     };
 
     void declare(const tracepoint::EventFormat& format);
     tracepoint::CodePlace locate(std::uint64_t address);
-    void learn_names(const Plan& plan, Bytes record);
 
     File file_;
     formats::Context& context_;
@@ -42,7 +34,6 @@ private:
     tracepoint::Kernel kernel_;
     bool has_instances_;
     std::vector<std::unique_ptr<Plan>> plans_;  ///< By ID.
-    tracepoint::ThreadNames names_;
 };
 
 }  // namespace braid::ftrace

@@ -87,6 +87,13 @@ std::vector<formats::Source> open(const formats::Input& input, formats::Context&
     sources.reserve(rings_by_clock.size());
     for (auto& [clock, rings] : rings_by_clock) {
         sources.push_back({describe_source(file, clock), timeline::merge(std::move(rings))});
+        sources.back().info.processes.is_system_wide = true;
+        // The kernel saves few names (128 unless told otherwise), but the scheduler's events have the rest.
+        auto& saved_names = sources.back().info.processes.saved_names;
+        for (const auto& [tid, name] : file.tracing().thread_names) {
+            saved_names[tid] = context.catalog.intern(name);
+        }
+        saved_names[0] = context.catalog.intern("<idle>");
     }
     return sources;
 }

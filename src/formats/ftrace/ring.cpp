@@ -41,6 +41,8 @@ void Ring::seek(timeline::Time time) {
     pages_ = entries_ = {};
     last_event_stamp_ = 0;
     has_loss_ = in_zeros_ = false;
+    gap_ = {};
+    lacks_end_ = clip(file_.bytes(), data_.offset, data_.size).size() < data_.size;
     if (buffer_.is_compressed) {
         chunks_ = ByteReader(clip(file_.bytes(), data_.offset), order_);
         chunks_left_ = chunks_.rest().size() < 4 ? 0 : chunks_.u32();
@@ -65,6 +67,17 @@ void Ring::damage(Bytes place, const std::string& problem) const {
     events_->context().warnings.damage(file_.name(), offset_of(place), problem);
 }
 
+void Ring::skip_damage(Bytes place, const std::string& problem) {
+    damage(place, problem);
+    gap_.open(timeline::Gap::Cause::damaged);
+}
+
+void Ring::close_gap(timeline::Time end) {
+    const timeline::Time begin =
+        last_event_stamp_ == 0 ? timeline::no_time : file_.correction()(last_event_stamp_, data_.cpu);
+    gap_.close(batch_, events_->context().catalog, {.begin = begin, .end = end, .cpu = data_.cpu});
+}
+
 bool Ring::load_chunk() {
     while (chunks_left_ > 0) {
         --chunks_left_;
@@ -73,10 +86,10 @@ bool Ring::load_chunk() {
             pages_ = file_.decompressor().expand(chunks_, chunk_);
             return true;
         } catch (const CutShort&) {
-            damage({}, "compressed pages are cut short; skipped the rest of that CPU");
+            skip_damage({}, "compressed pages are cut short; skipped the rest of that CPU");
             chunks_left_ = 0;
         } catch (const Error& error) {
-            damage({}, std::string("skipped some pages: ") + error.what());
+            skip_damage({}, std::string("skipped some pages: ") + error.what());
         }
     }
     return false;
@@ -91,18 +104,19 @@ void Ring::load_page() {
     const auto stamp = reader.u64();
     const auto commit = reader.number(long_size);
     if (stamp == 0 && commit == 0) {
-        if (!std::exchange(in_zeros_, true)) damage(page, "found zeros instead of pages of events");
+        if (!std::exchange(in_zeros_, true)) skip_damage(page, "found zeros instead of pages of events");
         return;
     }
     in_zeros_ = false;
     const auto length = commit & length_mask;
     if (length > buffer_.page_size - reader.position())
-        return damage(page, "skipped a page whose length is impossible");
+        return skip_damage(page, "skipped a page whose length is impossible");
     stamp_ = stamp;
     entries_ = clip(reader.rest(), 0, length);
     if (commit & events_were_lost) {
         add_pending_loss();
         has_loss_ = true;
+        gap_.open(timeline::Gap::Cause::dropped);
         lost_count_.reset();
         ByteReader count(clip(reader.rest(), length), order_);
         if ((commit & loss_is_counted) && count.rest().size() >= long_size)
@@ -112,6 +126,7 @@ void Ring::load_page() {
 
 void Ring::add_pending_loss() {
     if (!std::exchange(has_loss_, false)) return;
+    close_gap(file_.correction()(stamp_, data_.cpu));
     batch_.add_lost(events_->context().catalog, file_.correction()(stamp_, data_.cpu), lost_count_).cpu =
         data_.cpu;
 }
@@ -130,7 +145,7 @@ inline void Ring::read_entry() {
                                : type > padding ? 8
                                                 : 4 + 4 * type;
     if (size > entry.size() || size < 8)
-        return damage(entry, "skipped the rest of a page, where an event has an impossible length");
+        return skip_damage(entry, "skipped the rest of a page, where an event has an impossible length");
     entries_ = entry.subspan(size);
 
     if (type == absolute_time) {
@@ -140,6 +155,9 @@ inline void Ring::read_entry() {
     }
     stamp_ += type == time_extension ? std::uint64_t{word(1)} << time_bits | delta : delta;
     if (type >= padding) return;
+    if (gap_) [[unlikely]] {
+        close_gap(file_.correction()(stamp_, data_.cpu));
+    }
     if (stamp_ < std::exchange(last_event_stamp_, stamp_)) [[unlikely]] {
         damage(entry, "time steps back, so events near here may be out of order");
     }
@@ -159,6 +177,8 @@ std::span<timeline::Event> Ring::next() {
             break;  // They may point into the chunk that the next one replaces.
         } else if (!load_chunk()) {
             add_pending_loss();
+            if (std::exchange(lacks_end_, false)) gap_.open(timeline::Gap::Cause::damaged);
+            close_gap(timeline::end_of_time);
             break;
         }
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "formats/ftrace/events.hpp"
+#include "timeline/gap.hpp"
 
 namespace braid::ftrace {
 
@@ -20,6 +21,8 @@ private:
     void add_pending_loss();
     std::uint64_t offset_of(Bytes place) const;
     void damage(Bytes place, const std::string& problem) const;
+    void skip_damage(Bytes place, const std::string& problem);
+    void close_gap(timeline::Time end);
 
     std::shared_ptr<Events> events_;
     const File& file_;
@@ -39,6 +42,9 @@ private:
     bool has_loss_ = false;
     std::optional<std::uint64_t> lost_count_;
     bool in_zeros_ = false;
+    timeline::PendingGap gap_;
+    /// The file lacks the end of this ring, and that has not been reported yet.
+    bool lacks_end_ = false;
 };
 
 }  // namespace braid::ftrace

@@ -1,1 +1,1 @@
-braid_add_module(lttng0 SOURCES channel.cpp marker.cpp open.cpp threads.cpp LIBRARIES braid_timeline)
+braid_add_module(lttng0 SOURCES channel.cpp marker.cpp open.cpp  LIBRARIES braid_execution)

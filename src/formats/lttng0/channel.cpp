@@ -49,11 +49,17 @@ Channel::Channel(const std::string& path, std::int32_t cpu, std::shared_ptr<cons
 void Channel::seek(timeline::Time /*time*/) {
     header_ = {};
     next_start_ = cycle_ = 0;
+    gap_ = {};
     events_ = ByteReader({});
 }
 
 void Channel::damage(std::uint64_t offset, const std::string& problem) const {
     context_.warnings.damage(file_.path(), offset, problem);
+}
+
+void Channel::close_gap(timeline::Time end) {
+    const timeline::Time begin = cycle_ == 0 ? timeline::no_time : clock_.time_of(cycle_);
+    gap_.close(batch_, context_.catalog, {.begin = begin, .end = end, .cpu = cpu_});
 }
 
 void Channel::load_sub_buffer() {
@@ -66,6 +72,7 @@ void Channel::load_sub_buffer() {
     start_ = next_start_;
     const auto header = sound_header_at(start_);
     if (!header) {
+        gap_.open(timeline::Gap::Cause::damaged);
         do {
             next_start_ = std::min<std::uint64_t>(next_start_ + smallest_page, file_.bytes().size());
         } while (next_start_ < file_.bytes().size() && !sound_header_at(next_start_));
@@ -74,16 +81,19 @@ void Channel::load_sub_buffer() {
     }
     next_start_ += header->whole_size;
     events_ = ByteReader(clip(file_.bytes(), start_, header->used_size), header->order);
-    if (events_.rest().size() < header->used_size)
-        damage(file_.bytes().size(), "the last sub-buffer is cut short");
+    const bool is_cut = events_.rest().size() < header->used_size;
+    if (is_cut) damage(file_.bytes().size(), "the last sub-buffer is cut short");
     events_.take(SubBufferHeader::size);
     final_zeros_ = events_.rest().size() - (as_text(events_.rest()).find_last_not_of('\0') + 1);
     if (header->first_cycle < cycle_)
         damage(start_, "time steps back, so events near here may be out of order");
-    cycle_ = header->first_cycle;
-
-    const auto time = clock_.time_of(cycle_);
+    const auto time = clock_.time_of(header->first_cycle);
     const auto lost = static_cast<std::int32_t>(header->lost_events - header_.lost_events);
+    if (lost > 0 || header->lost_sub_buffers != header_.lost_sub_buffers)
+        gap_.open(timeline::Gap::Cause::dropped);
+    close_gap(time);
+    if (is_cut) gap_.open(timeline::Gap::Cause::damaged);
+    cycle_ = header->first_cycle;
     if (lost > 0) batch_.add_lost(context_.catalog, time, lost).cpu = cpu_;
     if (header->lost_sub_buffers != header_.lost_sub_buffers)
         batch_.add_lost(context_.catalog, time, std::nullopt).cpu = cpu_;
@@ -132,8 +142,10 @@ std::span<timeline::Event> Channel::next() {
         } catch (const Error& error) {
             damage(offset, std::string("skipped the rest of a sub-buffer: ") + error.what());
             events_ = ByteReader({});
+            gap_.open(timeline::Gap::Cause::damaged);
         }
     }
+    if (events_.at_end() && next_start_ >= file_.bytes().size()) close_gap(timeline::end_of_time);
     return batch_.events();
 }
 

@@ -5,6 +5,7 @@
 #include "base/mapped_file.hpp"
 #include "formats/lttng0/marker.hpp"
 #include "formats/source.hpp"
+#include "timeline/gap.hpp"
 
 namespace braid::lttng0 {
 
@@ -47,12 +48,13 @@ public:
             const SubBufferHeader& clock, formats::Context& context, std::size_t batch_capacity);
 
     std::span<timeline::Event> next() override;
-    /// Rewinds, since which thread is running has to be followed from the start.
+    /// Rewinds.
     void seek(timeline::Time time) override;
 
 private:
     void load_sub_buffer();
     void read_event();
+    void close_gap(timeline::Time end);
     void damage(std::uint64_t offset, const std::string& problem) const;
 
     MappedFile file_;
@@ -69,6 +71,7 @@ private:
     /// How many bytes of zeros end `events_`, as a crash leaves them.
     std::size_t final_zeros_ = 0;
     std::uint64_t cycle_ = 0;
+    timeline::PendingGap gap_;
 };
 
 }  // namespace braid::lttng0

@@ -6,7 +6,6 @@
 #include "base/folder.hpp"
 #include "base/quantity.hpp"
 #include "formats/lttng0/channel.hpp"
-#include "formats/lttng0/threads.hpp"
 #include "timeline/merge.hpp"
 
 namespace braid::lttng0 {
@@ -65,7 +64,7 @@ Channels read_markers(const std::string& trace, const std::vector<ChannelFile>& 
         Channel channel(file.path, file.cpu, core, first, context, timeline::batch_capacity(1));
         for (auto events = channel.next(); !events.empty(); events = channel.next()) {
             for (const timeline::Event& event : events) {
-                if (event.event_class->role == timeline::Role::lost) continue;
+                if (event.event_class->is_derived) continue;
                 const auto fields = event.fields();
                 const auto number = [&](std::string_view field) {
                     return static_cast<unsigned>(fields.member(field).as_unsigned());
@@ -156,8 +155,9 @@ std::vector<formats::Source> open(const formats::Input& input, formats::Context&
         }
     }
     std::vector<formats::Source> sources;
-    sources.push_back({describe_source(input.name, *first),
-                       follow_threads(timeline::merge(std::move(streams)), context.catalog)});
+    sources.push_back({describe_source(input.name, *first), timeline::merge(std::move(streams))});
+    sources.back().info.processes.dependence = process::Source::Dependence::threads;
+    sources.back().info.processes.is_system_wide = true;
     return sources;
 }
 

@@ -148,9 +148,9 @@ void cut_slices(AuxTrace& trace, const std::vector<Announcement>& announcements,
     }
     sort_stably(trace.slices, &AuxSlice::end);
     if (unsaved != 0) {
-        trace.machine->warnings().note(trace.header->name() + ": " + format_size(unsaved) +
-                                       " of instruction trace was made but not saved; record with a larger "
-                                       "buffer, or with an address filter");
+        trace.code_map->warnings().note(trace.header->name() + ": " + format_size(unsaved) +
+                                        " of instruction trace was made but not saved; record with a larger "
+                                        "buffer, or with an address filter");
     }
 }
 

@@ -9,7 +9,7 @@
 
 #include "formats/perf/aux_slices.hpp"
 #include "formats/perf/module_places.hpp"
-#include "formats/perf/processes.hpp"
+#include "formats/perf/sideband.hpp"
 
 namespace braid::perf {
 namespace {
@@ -23,7 +23,10 @@ constexpr std::uint32_t hardware_id_record = 21;
 class RecordPass {
 public:
     RecordPass(AuxTrace& trace, formats::Context& context)
-        : trace_(trace), machine_(*trace.machine), module_places_(*trace.header, context) {}
+        : trace_(trace),
+          code_map_(*trace.code_map),
+          history_(code_map_.history()),
+          module_places_(*trace.header, context) {}
 
     /// Throws CutShort.
     void follow(const TimedRecord& record, Time moment);
@@ -45,7 +48,8 @@ private:
     }
 
     AuxTrace& trace_;
-    execution::Machine& machine_;
+    execution::CodeMap& code_map_;
+    process::History& history_;
     ModulePlaces module_places_;
     std::map<std::pair<std::int32_t, std::int32_t>, Writer> writers_;
     std::unordered_map<std::int32_t, Time> last_ends_;  ///< By thread
@@ -56,18 +60,18 @@ private:
 void RecordPass::follow_mapping(const TimedRecord& record, ByteReader& body, Time moment) {
     const MappingRecord mapped(record, body);
     if (mapped.in_guest || mapped.is_data) return;
-    const symbols::Mapping mapping = mapped.resolve(machine_.binaries());
+    const process::Mapping mapping = mapped.resolve(code_map_.binaries());
     if (mapped.is_kernel_image()) {
         // simpleperf gives the symbol's address as the start instead.
         const std::uint64_t address = mapped.offset != 0 ? mapped.offset : mapped.start;
-        machine_.map_kernel(mapping, mapped.kernel_symbol(), address);
+        code_map_.map_kernel(mapping, mapped.kernel_symbol(), address);
         module_places_.anchor_kernel(mapped.kernel_symbol(), address);
     } else if (mapped.in_kernel) {
         module_places_.supply(mapping);
-        machine_.map_kernel(mapping);
+        code_map_.map_kernel(mapping);
     } else {
-        machine_.meet(mapped.pid, mapped.tid);
-        machine_.map(moment, mapped.pid, mapping);
+        history_.meet(moment, mapped.pid, mapped.tid);
+        history_.map(moment, mapped.pid, mapping);
     }
 }
 
@@ -76,7 +80,7 @@ void RecordPass::start(const timeline::Event& origin, Time moment) {
     if (!started.has_started) started.since = moment;
     started.has_started = true;
     unflushed_since_ = std::min(unflushed_since_, moment);
-    if (origin.cpu != no_id) machine_.schedule(moment, origin.cpu, origin.pid, origin.tid);
+    if (origin.cpu != no_id) history_.schedule(moment, origin.cpu, origin.pid, origin.tid);
 }
 
 void RecordPass::announce(ByteReader& body, const timeline::Event& origin, Time moment) {
@@ -88,7 +92,8 @@ void RecordPass::announce(ByteReader& body, const timeline::Event& origin, Time 
         added.position -= added.size;
     }
     added.size = std::min(added.size, ~added.position);
-    const Time birth = origin.tid != no_id ? machine_.meet(origin.pid, origin.tid).since : timeline::no_time;
+    const Time birth =
+        origin.tid != no_id ? history_.meet(moment, origin.pid, origin.tid).birth : timeline::no_time;
 
     Writer& ended = writer(origin);
     slice.begin = std::max(ended.since, first_moment_);
@@ -125,19 +130,19 @@ void RecordPass::follow(const TimedRecord& record, Time moment) {
             return follow_mapping(record, body, moment);
         case PERF_RECORD_COMM: {
             const std::array ids{take_id(), take_id()};
-            machine_.meet(ids[0], ids[1]).name = body.padded_string(body.rest().size());
-            if (record.misc & PERF_RECORD_MISC_COMM_EXEC) machine_.exec(moment, ids[0]);
-            return;
+            const std::string_view name = body.padded_string(body.rest().size());
+            if (record.misc & PERF_RECORD_MISC_COMM_EXEC) return history_.exec(moment, ids[0], name);
+            return history_.rename(moment, ids[0], ids[1], name);
         }
         case PERF_RECORD_FORK:
         case PERF_RECORD_EXIT: {
             const auto [pid, parent_pid, tid, parent_tid] =
                 std::array{take_id(), take_id(), take_id(), take_id()};
+            if (record.type == PERF_RECORD_EXIT) return history_.exit(moment, pid, tid);
             // perf makes up forks for threads that it finds running, and lists their mappings itself.
-            if (record.type == PERF_RECORD_FORK && !(record.misc & PERF_RECORD_MISC_FORK_EXEC))
-                machine_.fork(moment, parent_pid, parent_tid, pid, tid);
-            execution::Thread& thread = machine_.meet(pid, tid);
-            if (record.type == PERF_RECORD_EXIT) thread.exit = moment;
+            if (!(record.misc & PERF_RECORD_MISC_FORK_EXEC))
+                history_.fork(moment, parent_pid, parent_tid, pid, tid);
+            history_.meet(moment, pid, tid);
             return;
         }
         case PERF_RECORD_ITRACE_START:
@@ -152,7 +157,7 @@ void RecordPass::follow(const TimedRecord& record, Time moment) {
                 origin.pid = take_id();
                 origin.tid = take_id();
             }
-            return machine_.schedule(moment, origin.cpu, origin.pid, origin.tid);
+            return history_.schedule(moment, origin.cpu, origin.pid, origin.tid);
         case PERF_RECORD_AUX:
             return announce(body, origin, moment);
         case hardware_id_record:
@@ -160,8 +165,8 @@ void RecordPass::follow(const TimedRecord& record, Time moment) {
     }
 }
 
-std::shared_ptr<execution::Machine> make_machine(const Header& header, std::uint32_t type,
-                                                 formats::Context& context) {
+std::shared_ptr<execution::CodeMap> make_code_map(const Header& header, std::uint32_t type, bool has_times,
+                                                  formats::Context& context) {
     const formats::OpenOptions& options = context.options;
     symbols::SearchOptions search{
         .sysroot = options.sysroot,
@@ -179,18 +184,19 @@ std::shared_ptr<execution::Machine> make_machine(const Header& header, std::uint
             access((folder + bundle).c_str(), F_OK) == 0)
             search.sysroot = folder + bundle;
     }
-    auto machine = std::make_shared<execution::Machine>(header.name(), std::move(search), context.warnings);
+    auto code_map =
+        std::make_shared<execution::CodeMap>(header.name(), has_times, std::move(search), context.warnings);
     for (const auto& [path, id] : header.build_ids()) {
-        machine->binaries().expect(path, id);
+        code_map->binaries().expect(path, id);
     }
-    if (header.name() == folder + "data") machine->use_kernel_copy(folder + "kcore_dir");
-    return machine;
+    if (header.name() == folder + "data") code_map->use_kernel_copy(folder + "kcore_dir");
+    return code_map;
 }
 
 AuxTrace read_aux_trace(std::shared_ptr<const Header> header, std::uint32_t type, const Survey& survey,
                         formats::Context& context) {
-    AuxTrace trace{.machine = make_machine(*header, type, context),
-                   .has_times = survey.first_time != timeline::no_time};
+    const bool has_times = survey.first_time != timeline::no_time;
+    AuxTrace trace{.code_map = make_code_map(*header, type, has_times, context), .has_times = has_times};
     trace.header = std::move(header);
     RecordPass pass(trace, context);
     const Time first = trace.has_times ? std::min(survey.first_time, execution::furthest_time) : 0;

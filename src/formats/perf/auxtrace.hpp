@@ -17,7 +17,7 @@ struct AuxSlice {
     /// Several if it straddles AUXTRACE records.
     std::vector<AuxChunk> parts;
     std::uint64_t flags = 0;  ///< PERF_AUX_FLAG_…
-    /// The moments (see execution::Machine) between which it was written.
+    /// The moments (see process::History) between which it was written.
     Time begin = timeline::no_time;
     Time end = timeline::end_of_time;
     std::int32_t cpu = timeline::no_id;
@@ -39,7 +39,7 @@ struct AuxStop {
 
 struct AuxTrace {
     std::shared_ptr<const Header> header;  ///< Owns the bytes. See its `aux_info`, `aux_chunks` and so on.
-    std::shared_ptr<execution::Machine> machine;
+    std::shared_ptr<execution::CodeMap> code_map;
     std::vector<AuxSlice> slices;  ///< In order of `end`
     std::vector<HardwareId> hardware_ids;
     std::vector<AuxStop> stops;  ///< In order

@@ -180,7 +180,7 @@ std::shared_ptr<execution::Trace> open_cs_etm(AuxTrace trace) {
         }
     }
     if (capture.sinks.empty()) capture.sinks.push_back(make_sink(processors, processors.front(), false));
-    return std::make_shared<execution::EtmTrace>(std::move(trace.machine), std::move(capture));
+    return std::make_shared<execution::EtmTrace>(std::move(trace.code_map), std::move(capture));
 }
 
 }  // namespace braid::perf

@@ -27,7 +27,7 @@ symbols::SymbolTable ModulePlaces::read_kallsyms() {
     return table;
 }
 
-void ModulePlaces::supply(const symbols::Mapping& module) {
+void ModulePlaces::supply(const process::Mapping& module) {
     if (!saved_) {
         saved_.emplace(header_);
         kallsyms_ = read_kallsyms();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/perf/processes.hpp"
+#include "formats/perf/sideband.hpp"
 
 namespace braid::perf {
 
@@ -13,7 +13,7 @@ public:
     /// Says where one of the kernel's symbols was, which tells a kallsyms of another boot apart.
     void anchor_kernel(std::string_view symbol, std::uint64_t address);
     /// Supplies the module's binary with symbols whose places are known, if there are any.
-    void supply(const symbols::Mapping& module);
+    void supply(const process::Mapping& module);
 
 private:
     symbols::SymbolTable read_kallsyms();

@@ -17,12 +17,14 @@ using timeline::ClockId;
 
 class PerfStream final : public timeline::Stream {
 public:
-    PerfStream(std::shared_ptr<const Header> header, Survey survey, formats::Context& context)
+    PerfStream(std::shared_ptr<const Header> header, Survey survey,
+               std::shared_ptr<process::Symbolizer> symbolizer, formats::Context& context)
         : header_(std::move(header)),
           warnings_(context.warnings),
           survey_(std::move(survey)),
-          processes_(*header_, survey_, context),
-          samples_(*header_, processes_, context) {
+          symbolizer_(std::move(symbolizer)),
+          sideband_(*header_, survey_, *symbolizer_, context),
+          samples_(*header_, *symbolizer_, context) {
         order_.emplace(*header_, survey_, warnings_);
     }
 
@@ -41,7 +43,7 @@ public:
     /// Names and mappings need every record before the place, so only samples are passed over.
     void seek(Time time) override {
         order_.emplace(*header_, survey_, warnings_);
-        processes_.reset();
+        sideband_.reset();
         samples_.reset();
         start_ = time;
     }
@@ -52,7 +54,7 @@ private:
         const Time time = std::max(record.time, survey_.first_time);
         try {
             if (record.type != PERF_RECORD_SAMPLE) {
-                processes_.follow(record, time, batch_);
+                sideband_.add(record, time, batch_);
             } else if (time >= start_ || samples_.has_history(*record.attribute)) {
                 samples_.add(record, time, batch_);
             }
@@ -65,7 +67,8 @@ private:
     std::shared_ptr<const Header> header_;
     timeline::Warnings& warnings_;
     Survey survey_;
-    Processes processes_;
+    std::shared_ptr<process::Symbolizer> symbolizer_;
+    Sideband sideband_;
     Samples samples_;
     std::optional<TimeOrder> order_;
     Time start_ = timeline::no_time;
@@ -146,17 +149,18 @@ std::unique_ptr<Header> open_folder(const formats::Input& input, timeline::Warni
     return header;
 }
 
-std::vector<formats::Source> open_parts(const formats::Input& input, formats::Context& context,
-                                        bool with_records) {
+/// Without a `symbolizer`, the file gets its own.
+std::optional<File> open_parts(const formats::Input& input, formats::Context& context, bool with_records,
+                               std::shared_ptr<process::Symbolizer> symbolizer = {}) {
     std::shared_ptr<Header> header;
     if (input.is_folder) header = open_folder(input, context.warnings);
     if (has_magic(input.head)) header = std::make_shared<Header>(input.path, input.name, context.warnings);
-    if (!header) return {};
+    if (!header) return std::nullopt;
     Survey first_pass = survey(*header, context.warnings);
     if (header->attributes().empty()) throw Error(input.name + " ends before it describes any perf event");
     header->finish(context.options.sysroot);
-    std::vector<formats::Source> sources(1);
-    formats::SourceInfo& info = sources[0].info = describe_source(*header);
+    File file{.first_time = first_pass.first_time, .last_time = first_pass.last_time};
+    formats::SourceInfo& info = file.source.info = describe_source(*header);
     info.path = input.name;
     if (context.options.calls) info.instructions = open_instruction_trace(header, first_pass, context);
     if (info.instructions || !header->aux_chunks().empty()) {
@@ -165,23 +169,53 @@ std::vector<formats::Source> open_parts(const formats::Input& input, formats::Co
                                                            : "present, not decoded");
     }
     timeline::Streams streams;
-    if (with_records) streams.push_back(std::make_unique<PerfStream>(header, std::move(first_pass), context));
+    if (with_records) {
+        info.processes.symbolizer =
+            symbolizer
+                ? std::move(symbolizer)
+                : make_symbolizer(info.clock.hostname, header->text_feature(kernel_release_feature), context);
+        info.processes.saved_names[0] = context.catalog.intern("swapper");
+        std::vector<timeline::Gap> gaps = std::move(first_pass.gaps);
+        streams.push_back(timeline::with_gaps(
+            std::make_unique<PerfStream>(header, std::move(first_pass), info.processes.symbolizer, context),
+            std::move(gaps), context.catalog));
+    }
     if (info.instructions) streams.push_back(execution::call_events(info.instructions, context.catalog));
-    sources[0].events = timeline::merge(std::move(streams));
-    return sources;
+    file.source.events = timeline::merge(std::move(streams));
+    return file;
+}
+
+formats::Input examine(const std::string& path) {
+    formats::Input input{.path = path, .name = path, .is_folder = access((path + "/").c_str(), F_OK) == 0};
+    if (!input.is_folder) input.head = MappedFile(path).text().substr(0, 8);
+    return input;
 }
 
 }  // namespace
 
+std::shared_ptr<process::Symbolizer> make_symbolizer(const std::string& hostname,
+                                                     const std::string& kernel_release,
+                                                     formats::Context& context) {
+    return std::make_shared<process::Symbolizer>(symbols::SearchOptions{
+        context.options.sysroot, hostname, kernel_release,
+        [&context](const std::string& message) { context.warnings.note(message); }, context.options.vmlinux});
+}
+
 std::vector<formats::Source> open(const formats::Input& input, formats::Context& context) {
-    return open_parts(input, context, true);
+    std::vector<formats::Source> sources;
+    if (std::optional<File> file = open_parts(input, context, true))
+        sources.push_back(std::move(file->source));
+    return sources;
+}
+
+std::optional<File> open_part(const std::string& path, std::shared_ptr<process::Symbolizer> symbolizer,
+                              formats::Context& context) {
+    return open_parts(examine(path), context, true, std::move(symbolizer));
 }
 
 std::optional<formats::Source> open_calls(const std::string& path, formats::Context& context) {
-    formats::Input input{.path = path, .name = path, .is_folder = access((path + "/").c_str(), F_OK) == 0};
-    if (!input.is_folder) input.head = MappedFile(path).text().substr(0, 8);
-    std::vector<formats::Source> sources = open_parts(input, context, false);
-    return sources.empty() ? std::nullopt : std::optional(std::move(sources[0]));
+    std::optional<File> file = open_parts(examine(path), context, false);
+    return file ? std::optional(std::move(file->source)) : std::nullopt;
 }
 
 }  // namespace braid::perf

@@ -2,6 +2,8 @@
 
 #include <linux/perf_event.h>
 
+#include "formats/perf/gaps.hpp"
+
 namespace braid::perf {
 namespace {
 
@@ -37,13 +39,28 @@ constexpr std::size_t most_held_mebibytes = 1024;
     return std::max<Time>(load<Time>(&record.body[start + places.time], order), 0);
 }
 
+/// For a record that has a time.
+[[gnu::always_inline]] inline std::int32_t find_cpu(const Attribute& attribute, const Record& record,
+                                                    std::endian order) {
+    const bool is_sample = record.type == PERF_RECORD_SAMPLE;
+    const Places& places = is_sample ? attribute.sample : attribute.trailer;
+    if (places.cpu == Places::absent) return timeline::no_id;
+    return load<std::int32_t>(&record.body[(is_sample ? 0 : record.body.size() - places.size) + places.cpu],
+                              order);
+}
+
 void survey_part(Header& header, const Part& part, timeline::Warnings& warnings, Survey& result) {
     std::vector<Time>& floors = result.floors.emplace_back();
     Time previous = timeline::no_time;
     std::size_t count = 0;
     Record record;
-    for (RecordReader reader(part, warnings); reader.next(record);) {
+    GapFinder gaps(result.gaps);
+    RecordReader reader(part, warnings);
+    std::size_t damage_count = 0;
+    while (reader.next(record)) {
+        if (std::exchange(damage_count, reader.damage_count()) != reader.damage_count()) gaps.see_damage();
         if (record.type >= first_tool_record) {
+            if (record.type == finished_round_record) gaps.finish_round();
             try {
                 header.absorb(record);
             } catch (const Error& error) {
@@ -57,9 +74,14 @@ void survey_part(Header& header, const Part& part, timeline::Warnings& warnings,
         __builtin_prefetch(
             reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(record.body.data()) + 2048));
         const Attribute* attribute = find_attribute(header, record);
+        if (!attribute) gaps.see_damage();
         if (const Time time = attribute ? find_time(*attribute, record, part.order) : 0) {
             previous = time;
             if (result.first_time == timeline::no_time || time < result.first_time) result.first_time = time;
+            result.last_time = std::max(result.last_time, time);
+            const std::int32_t cpu = find_cpu(*attribute, record, part.order);
+            if (record.type == PERF_RECORD_LOST) gaps.see_loss(time, cpu);
+            gaps.see(time, cpu);
         }
         if (count++ % records_per_block == 0) floors.push_back(previous);
         floors.back() = std::min(floors.back(), previous);
@@ -67,6 +89,7 @@ void survey_part(Header& header, const Part& part, timeline::Warnings& warnings,
             result.lost_in_rings += load<std::uint64_t>(&record.body[8], part.order);
         }
     }
+    if (damage_count != reader.damage_count()) gaps.see_damage();
     for (std::size_t block = floors.size(); block > 1; --block) {
         floors[block - 2] = std::min(floors[block - 2], floors[block - 1]);
     }

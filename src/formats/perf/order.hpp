@@ -3,7 +3,7 @@
 #include <list>
 
 #include "formats/perf/header.hpp"
-#include "timeline/batch.hpp"
+#include "timeline/gap.hpp"
 
 /// A perf.data is CPUs' rings copied in turn, and only some writers mark how far its order can be trusted.
 /// So a first pass notes the earliest time in each block of records. A record is then due as soon as no
@@ -32,6 +32,8 @@ struct Survey {
     /// For each part and block, the earliest time from that block on.
     std::vector<std::vector<Time>> floors;
     Time first_time = timeline::no_time;
+    Time last_time = timeline::no_time;
+    std::vector<timeline::Gap> gaps;
     /// The sum of PERF_RECORD_LOST.
     std::uint64_t lost_in_rings = 0;
 };

@@ -53,15 +53,20 @@ bool RecordReader::starts_records(Bytes bytes) const {
     return true;
 }
 
+void RecordReader::report_damage(std::uint64_t offset, const std::string& problem) {
+    ++damage_count_;
+    warnings_->damage(part_->name, offset, problem);
+}
+
 void RecordReader::skip_damage(const std::string& problem) {
     const std::size_t start = position_++;
     while (!starts_records(part_->bytes.subspan(position_))) {
         ++position_;
     }
     const auto count = std::to_string(position_ - start);
-    warnings_->damage(part_->name, part_->offset + start,
-                      problem + (position_ == part_->bytes.size() ? "; skipped the last " : "; skipped ") +
-                          count + " bytes");
+    report_damage(part_->offset + start,
+                  problem + (position_ == part_->bytes.size() ? "; skipped the last " : "; skipped ") +
+                      count + " bytes");
 }
 
 /// Whether `rest` is instruction trace that the file's end cut, and not a record with a damaged size.
@@ -91,8 +96,7 @@ bool RecordReader::next_in_file(Record& record) {
             record.is_transient = false;
             record.offset = part_->offset + position_;
             if (size > rest.size())
-                warnings_->damage(part_->name, record.offset,
-                                  "instruction trace is cut short; its start is read");
+                report_damage(record.offset, "instruction trace is cut short; its start is read");
             position_ += record_header_size + record.body.size();
             return true;
         }
@@ -123,9 +127,8 @@ bool RecordReader::decompress_more() {
     compressed_ = compressed_.subspan(input.pos);
     decompressed_ = {buffer_.data(), output.pos};
     if (!ZSTD_isError(result)) return output.pos > kept || input.pos > 0;
-    warnings_->damage(
-        part_->name, container_offset_,
-        std::string("skipped records that cannot be decompressed: ") + ZSTD_getErrorName(result));
+    report_damage(container_offset_,
+                  std::string("skipped records that cannot be decompressed: ") + ZSTD_getErrorName(result));
     ZSTD_DCtx_reset(decompressor_.get(), ZSTD_reset_session_only);
     compressed_ = decompressed_ = {};
     return false;
@@ -136,7 +139,7 @@ bool RecordReader::next_decompressed(Record& record) {
         if (decompressed_.size() < record_header_size) continue;
         const std::size_t size = read_header(decompressed_, record);
         if (size < record_header_size) {
-            warnings_->damage(part_->name, container_offset_, "skipped compressed data that is not a record");
+            report_damage(container_offset_, "skipped compressed data that is not a record");
             decompressed_ = {};
         } else if (size <= decompressed_.size()) {
             record.body = decompressed_.subspan(record_header_size, size - record_header_size);
@@ -153,7 +156,7 @@ bool RecordReader::next_of_any_kind(Record& record) {
     while (!next_decompressed(record)) {
         if (!next_in_file(record)) {
             if (!decompressed_.empty()) {
-                warnings_->damage(part_->name, container_offset_, "the last compressed record is cut short");
+                report_damage(container_offset_, "the last compressed record is cut short");
             }
             return false;
         }

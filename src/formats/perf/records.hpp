@@ -19,6 +19,7 @@ enum RecordType : std::uint32_t {
     event_type_record = 65,
     tracing_data_record = 66,
     build_id_record = 67,
+    finished_round_record = 68,
     auxtrace_info_record = 70,
     auxtrace_record = 71,
     event_update_record = 78,
@@ -64,6 +65,9 @@ class RecordReader {
 public:
     RecordReader(const Part& part, timeline::Warnings& warnings) : part_(&part), warnings_(&warnings) {}
 
+    /// Grows whenever something is stepped over.
+    std::size_t damage_count() const { return damage_count_; }
+
     /// False at the end.
     bool next(Record& record) {
         const Bytes rest = part_->bytes.subspan(position_);
@@ -97,6 +101,7 @@ private:
     bool next_in_file(Record& record);
     bool starts_records(Bytes bytes) const;
     bool is_last_trace(Bytes rest, const Record& record);
+    void report_damage(std::uint64_t offset, const std::string& problem);
     void skip_damage(const std::string& problem);
     void start_container(const Record& record);
     bool next_decompressed(Record& record);
@@ -105,6 +110,7 @@ private:
     const Part* part_;
     timeline::Warnings* warnings_;
     std::size_t position_ = 0;
+    std::size_t damage_count_ = 0;
     std::size_t known_records_ = 0;  ///< A place where records start, which spares searching for one again
 
     /// All containers are pieces of one zstd stream, and a record may straddle two.

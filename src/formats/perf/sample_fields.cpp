@@ -16,12 +16,6 @@ namespace types = timeline::types;
 constexpr std::uint64_t with_branch_counters = 1 << 19;
 constexpr std::size_t branch_size = 24;
 
-const Type frame_type{
-    .kind = Kind::structure,
-    .fields = {Field::stored("ip", &types::address, 0), Field::stored("symbol", &types::text, 1),
-               Field::stored("dso", &types::text, 2)}};
-const Type callchain_type{.kind = Kind::array, .element = &frame_type};
-
 enum CounterMember {
     counter_event,
     counter_value,
@@ -40,13 +34,9 @@ const Type counter_type{.kind = Kind::structure,
                                    Field::stored("lost", &types::u64, counter_lost)}};
 const Type counters_type{.kind = Kind::array, .element = &counter_type};
 
-Value text_if_known(std::string_view text) {
-    return text.empty() ? Value() : Value::text(text);
-}
-
-/// Whose addresses a sample holds. A guest's or hypervisor's are nobody's that we know.
-std::int32_t address_owner(bool in_kernel, bool in_user, std::int32_t pid) {
-    return in_kernel ? symbols::AddressSpaces::kernel : in_user && pid != timeline::no_id ? pid : INT32_MIN;
+process::AddressOwner address_owner(bool in_kernel, bool in_user) {
+    using enum process::AddressOwner;
+    return in_kernel ? kernel : in_user ? process : nobody;
 }
 
 /// From asm/perf_regs.h of each architecture.
@@ -72,10 +62,7 @@ std::string register_name(std::string_view architecture, unsigned number) {
 struct SampleFields::Reading {
     const TimedRecord& record;
     ByteReader tail;
-    std::int32_t pid;
-    Processes& processes;
     timeline::Arena& arena;
-    symbols::Location location;
     Bytes raw;
     /// What one step leaves for the next.
     std::uint64_t last = 0;
@@ -93,7 +80,7 @@ SampleFields::SampleFields(const Header& header, const Attribute& attribute, boo
     const auto architecture = header.text_feature(architecture_feature);
     add_fixed_fields(is_tracepoint, context.options.symbols);
     if (has(PERF_SAMPLE_READ)) add("counters", &counters_type, Action::counters);
-    if (has(PERF_SAMPLE_CALLCHAIN)) add("callchain", &callchain_type, Action::callchain);
+    if (has(PERF_SAMPLE_CALLCHAIN)) add_callchain(context);
     if (has(PERF_SAMPLE_RAW)) add("raw", &types::bytes, Action::raw, 0, is_tracepoint ? hidden : use_);
     if (has(PERF_SAMPLE_BRANCH_STACK)) add_branches(context.catalog);
     if (has(PERF_SAMPLE_REGS_USER))
@@ -122,6 +109,8 @@ SampleFields::SampleFields(const Header& header, const Attribute& attribute, boo
         add("aux", &types::bytes, Action::bytes, 0, hidden);
         add("aux_size", &types::u64, Action::last);
     }
+    if (unnamed_.sample)
+        std::ranges::copy(process::identity_fields(*unnamed_.sample), std::back_inserter(fields_));
 }
 
 void SampleFields::add(std::string name, const Type* type, Action action, std::uint64_t argument,
@@ -136,13 +125,10 @@ void SampleFields::add_fixed_fields(bool is_tracepoint, bool wants_symbols) {
     // A tracepoint's address is always the same, and its period nearly always 1.
     const bool is_counted = attribute_.sample_type & PERF_SAMPLE_READ;
     const auto period_use = is_tracepoint && !is_counted ? hidden : use_;
-    if (places.ip != Places::absent) {
-        add("ip", &types::address, Action::fixed, places.ip, is_tracepoint ? hidden : use_);
-    }
     if (places.ip != Places::absent && !is_tracepoint && wants_symbols) {
-        add("symbol", &types::text, Action::symbol, places.ip);
-        add("symbol_offset", &types::address, Action::symbol_offset);
-        add("dso", &types::text, Action::binary);
+        add_code();
+    } else if (places.ip != Places::absent) {
+        add("ip", &types::address, Action::fixed, places.ip, is_tracepoint ? hidden : use_);
     }
     if (places.period != Places::absent) {
         add("period", &types::u64, Action::fixed, places.period, period_use);
@@ -153,6 +139,26 @@ void SampleFields::add_fixed_fields(bool is_tracepoint, bool wants_symbols) {
     if (places.id != Places::absent) add("sample_id", &types::u64, Action::fixed, places.id, hidden);
     if (places.stream_id != Places::absent)
         add("stream_id", &types::u64, Action::fixed, places.stream_id, hidden);
+}
+
+void SampleFields::add_code() {
+    const auto first = static_cast<std::uint32_t>(first_ + steps_.size());
+    unnamed_.sample = first;
+    steps_.insert(steps_.end(), process::address_value, {Action::unnamed});
+    add("ip", &types::address, Action::fixed, attribute_.sample.ip);
+    steps_.push_back({Action::owner});
+    fields_.push_back(Field::stored("symbol", &types::text, first + process::symbol_value));
+    fields_.push_back(Field::stored("symbol_offset", &types::address, first + process::symbol_offset_value));
+    fields_.push_back(Field::stored("dso", &types::text, first + process::binary_value));
+}
+
+void SampleFields::add_callchain(formats::Context& context) {
+    timeline::Catalog& catalog = context.catalog;
+    const Type* address = catalog.add_type(Type::integer(64, false, header_.order(), 16));
+    if (context.options.symbols) unnamed_.callchain = first_ + steps_.size();
+    add("callchain",
+        catalog.add_type({.kind = Kind::array, .element = catalog.add_type(process::frame_type(address))}),
+        Action::callchain);
 }
 
 void SampleFields::add_branches(timeline::Catalog& catalog) {
@@ -232,27 +238,23 @@ Value SampleFields::read_counters(Reading& reading) const {
     return Value::array(&counters_type, counters, count);
 }
 
-Value SampleFields::read_callchain(Reading& reading) {
+Value SampleFields::read_callchain(const Type* type, Reading& reading) {
     constexpr auto deferred_context = static_cast<std::uint64_t>(-640);
     ByteReader addresses(reading.tail.take_array(reading.tail.u64(), 8), reading.tail.order());
     Value* frames = reading.arena.values(addresses.rest().size() / 8);
     std::size_t count = 0;
     for (std::uint64_t context = PERF_CONTEXT_USER; !addresses.at_end() && context != deferred_context;) {
+        const std::uint8_t* place = addresses.rest().data();
         const auto address = addresses.u64();
         if (address >= PERF_CONTEXT_MAX) {
             context = address;
             continue;
         }
-        const auto owner =
-            address_owner(context == PERF_CONTEXT_KERNEL, context == PERF_CONTEXT_USER, reading.pid);
-        const auto location = reading.processes.locate(owner, address);
-        Value* members = reading.arena.values(3);
-        members[0] = Value::integer(address, &types::address);
-        members[1] = text_if_known(location.symbol);
-        members[2] = text_if_known(location.path);
-        frames[count++] = Value::structure(&frame_type, nullptr, members);
+        frames[count++] = process::unnamed_frame(
+            type->element, place,
+            address_owner(context == PERF_CONTEXT_KERNEL, context == PERF_CONTEXT_USER));
     }
-    return Value::array(&callchain_type, frames, count);
+    return Value::array(type, frames, count);
 }
 
 [[gnu::always_inline]] inline Value SampleFields::run(const Step& step, Reading& reading) const {
@@ -268,22 +270,17 @@ Value SampleFields::read_callchain(Reading& reading) {
             return Value::integer(step.argument);
         case Action::number:
             return Value::integer(reading.last = tail.u64(), step.type);
-        case Action::symbol: {
+        case Action::unnamed:
+            return {};
+        case Action::owner: {
             const auto mode = reading.record.misc & PERF_RECORD_MISC_CPUMODE_MASK;
-            const auto owner =
-                address_owner(mode == PERF_RECORD_MISC_KERNEL, mode == PERF_RECORD_MISC_USER, reading.pid);
-            reading.location = reading.processes.locate(owner, fixed());
-            return text_if_known(reading.location.symbol);
+            return Value::integer(static_cast<std::uint64_t>(
+                address_owner(mode == PERF_RECORD_MISC_KERNEL, mode == PERF_RECORD_MISC_USER)));
         }
-        case Action::symbol_offset:
-            return reading.location.symbol.empty() ? Value()
-                                                   : Value::integer(reading.location.offset, step.type);
-        case Action::binary:
-            return text_if_known(reading.location.path);
         case Action::counters:
             return read_counters(reading);
         case Action::callchain:
-            return read_callchain(reading);
+            return read_callchain(step.type, reading);
         case Action::raw:
             reading.raw = tail.take(tail.u32());
             return Value::packed_array(step.type, reading.raw.data(), reading.raw.size());
@@ -313,12 +310,9 @@ Value SampleFields::read_callchain(Reading& reading) {
     return {};
 }
 
-Bytes SampleFields::read(const TimedRecord& record, Processes& processes, Value* values,
-                         timeline::Arena& arena) const {
-    Reading reading{record, ByteReader(record.body(), header_.order()), timeline::no_id, processes, arena};
-    const Bytes start = reading.tail.take(attribute_.sample.size);
-    if (attribute_.sample.thread != Places::absent)
-        reading.pid = load<std::int32_t>(&start[attribute_.sample.thread], header_.order());
+Bytes SampleFields::read(const TimedRecord& record, Value* values, timeline::Arena& arena) const {
+    Reading reading{record, ByteReader(record.body(), header_.order()), arena};
+    reading.tail.take(attribute_.sample.size);
     for (const Step& step : steps_) {
         *values++ = run(step, reading);
     }

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "formats/perf/processes.hpp"
+#include "formats/perf/sideband.hpp"
+#include "process/code_names.hpp"
 
 namespace braid::perf {
 
@@ -13,20 +14,20 @@ public:
                  formats::Context& context);
 
     const std::vector<timeline::Field>& fields() const { return fields_; }
+    std::size_t value_count() const { return steps_.size(); }
+    const timeline::Unnamed& unnamed() const { return unnamed_; }
 
     /// Fills `values` and returns the raw data. Throws CutShort; whatever follows the known fields is
     /// ignored.
-    Bytes read(const TimedRecord& record, Processes& processes, timeline::Value* values,
-               timeline::Arena& arena) const;
+    Bytes read(const TimedRecord& record, timeline::Value* values, timeline::Arena& arena) const;
 
 private:
     enum class Action : std::uint8_t {
         fixed,     ///< The number at offset `argument`.
         constant,  ///< `argument` itself.
         number,    ///< The next number.
-        symbol,
-        symbol_offset,
-        binary,
+        unnamed,   ///< Left for process::CodeNames.
+        owner,
         counters,
         callchain,
         raw,
@@ -48,12 +49,14 @@ private:
     void add(std::string name, const timeline::Type* type, Action action, std::uint64_t argument = 0,
              std::optional<timeline::Field::Use> use = {});
     void add_fixed_fields(bool is_tracepoint, bool wants_symbols);
+    void add_code();
+    void add_callchain(formats::Context& context);
     void add_branches(timeline::Catalog& catalog);
     void add_registers(const std::string& name, std::uint64_t mask, std::string_view architecture,
                        timeline::Catalog& catalog);
     timeline::Value run(const Step& step, Reading& reading) const;
     timeline::Value read_counters(Reading& reading) const;
-    static timeline::Value read_callchain(Reading& reading);
+    static timeline::Value read_callchain(const timeline::Type* type, Reading& reading);
 
     const Header& header_;
     const Attribute& attribute_;
@@ -61,6 +64,7 @@ private:
     std::size_t first_;
     std::vector<timeline::Field> fields_;
     std::vector<Step> steps_;
+    timeline::Unnamed unnamed_;
 };
 
 }  // namespace braid::perf

@@ -8,22 +8,23 @@ namespace braid::perf {
 namespace {
 
 using timeline::Event;
+using timeline::Role;
 using timeline::Value;
 
-tracepoint::KernelSymbols kernel_symbols(Processes& processes) {
-    return [&processes](std::uint64_t address) {
-        const auto location = processes.locate(symbols::AddressSpaces::kernel, address);
+tracepoint::KernelSymbols kernel_symbols(process::Symbolizer& symbolizer) {
+    return [&symbolizer](std::uint64_t address) {
+        const auto location = symbolizer.locate_in_kernel(address);
         return tracepoint::CodePlace{location.symbol, location.offset};
     };
 }
 
 }  // namespace
 
-Samples::Samples(const Header& header, Processes& processes, formats::Context& context)
+Samples::Samples(const Header& header, process::Symbolizer& symbolizer, formats::Context& context)
     : header_(header),
-      processes_(processes),
+
       context_(context),
-      kernel_(header.tracing(), kernel_symbols(processes), context.catalog) {
+      kernel_(header.tracing(), kernel_symbols(symbolizer), context.catalog) {
     const bool is_simpleperf = !simpleperf_setting(header, "simpleperf_version").empty();
     for (const Attribute& attribute : header.attributes()) {
         std::optional<tracepoint::Decoder> decoder;
@@ -32,20 +33,21 @@ Samples::Samples(const Header& header, Processes& processes, formats::Context& c
         auto fields = decoder ? decoder->fields() : std::vector<timeline::Field>();
         SampleFields sample(header, attribute, decoder.has_value(), first, context);
         fields.insert(fields.end(), sample.fields().begin(), sample.fields().end());
-        const std::size_t stored_count = first + sample.fields().size();
+        const std::size_t stored_count = first + sample.value_count();
         const bool splits = (attribute.sample_type & PERF_SAMPLE_READ) &&
                             (attribute.read_format & PERF_FORMAT_ID) && !is_simpleperf;
-        timeline::EventClass* event_class = context.catalog.add_class(attribute.name, std::move(fields));
-        event_class->sampled = !decoder;
+        const timeline::EventClass* event_class = context.catalog.add_class(
+            attribute.name, std::move(fields), decoder ? Role::event : Role::sample, sample.unnamed());
         plans_.push_back({std::move(decoder), std::move(sample), stored_count, splits, event_class});
     }
 }
 
 /// A class for a pairing that few files have. Both arguments must last as long as this object.
-const timeline::EventClass* Samples::variant(const std::string& name,
-                                             const std::vector<timeline::Field>& fields) {
-    auto& found = variants_[{&name, &fields}];
-    if (!found) found = context_.catalog.add_class(name, fields);
+const timeline::EventClass* Samples::variant(const std::string& name, const Plan& plan) {
+    auto& found = variants_[{&name, &plan}];
+    if (!found)
+        found = context_.catalog.add_class(name, plan.sample.fields(), plan.event_class->role,
+                                           plan.sample.unnamed());
     return found;
 }
 
@@ -57,7 +59,8 @@ void Samples::decode_tracepoint(const Plan& plan, const TimedRecord& record, Byt
     if (!is_short && plan.tracepoint->decode(raw, stored, arena)) [[likely]] {
         return;
     }
-    if (is_short) event.event_class = variant(record.attribute->name, plan.sample.fields());
+    if (is_short) event.event_class = variant(record.attribute->name, plan);
+
     context_.warnings.damage(
         header_.parts()[record.part].name, record.offset,
         "a sample of " + record.attribute->name + " is too short for its format; fields are left out");
@@ -84,7 +87,7 @@ void Samples::split_counters(const Plan& plan, Event event, timeline::Batch& bat
         std::copy_n(stored, plan.stored_count, own);
         own[position("period")] = Value::integer(distance);
         event.stored = own;
-        event.event_class = counted->name == leader->name ? leader : variant(counted->name, fields);
+        event.event_class = counted->name == leader->name ? leader : variant(counted->name, plan);
         batch.add(event.time, event.event_class) = event;
     }
 }
@@ -94,13 +97,13 @@ void Samples::add(const TimedRecord& record, Time time, timeline::Batch& batch) 
     const Plan& plan = plans_[attribute.index];
     Value* stored = batch.arena().values(plan.stored_count);
     const std::size_t first = plan.tracepoint ? plan.tracepoint->stored_count() : 0;
-    const Bytes raw = plan.sample.read(record, processes_, stored + first, batch.arena());
+    const Bytes raw = plan.sample.read(record, stored + first, batch.arena());
     Event& event = batch.add(time, plan.event_class);
     event.record = record.data;
     event.record_size = record.size;
     event.stored = stored;
     identify(event, record.data, attribute.sample, header_.order());
-    event.thread_name = processes_.thread_name(event.tid);
+
     if (plan.tracepoint) decode_tracepoint(plan, record, raw, stored, event, batch.arena());
     if (plan.splits_counters) split_counters(plan, event, batch);
 }

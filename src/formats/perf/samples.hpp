@@ -8,7 +8,7 @@ namespace braid::perf {
 /// Turns samples into events, with one class for each attribute.
 class Samples {
 public:
-    Samples(const Header& header, Processes& processes, formats::Context& context);
+    Samples(const Header& header, process::Symbolizer& symbolizer, formats::Context& context);
 
     /// Goes back to before the first sample.
     void reset() { counts_.clear(); }
@@ -29,10 +29,10 @@ private:
     void decode_tracepoint(const Plan& plan, const TimedRecord& record, Bytes raw, timeline::Value* stored,
                            timeline::Event& event, timeline::Arena& arena);
     void split_counters(const Plan& plan, timeline::Event event, timeline::Batch& batch);
-    const timeline::EventClass* variant(const std::string& name, const std::vector<timeline::Field>& fields);
+    const timeline::EventClass* variant(const std::string& name, const Plan& plan);
 
     const Header& header_;
-    Processes& processes_;
+
     formats::Context& context_;
     tracepoint::Kernel kernel_;
     std::vector<Plan> plans_;

@@ -138,7 +138,7 @@ std::optional<std::uint64_t> SavedSymbols::text_offset(std::string_view path) co
     return offset - found->second.lowest_address;
 }
 
-void SavedSymbols::supply(const symbols::Mapping& mapping) {
+void SavedSymbols::supply(const process::Mapping& mapping) {
     symbols::Binary& binary = *mapping.binary;
     if (binary.path() == symbols::kernel_path && !kallsyms_.empty()) {
         files_.erase(binary.path());

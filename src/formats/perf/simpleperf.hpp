@@ -1,7 +1,7 @@
 #pragma once
 
 #include "formats/perf/header.hpp"
-#include "symbols/address_spaces.hpp"
+#include "process/mappings.hpp"
 
 /// What Android's simpleperf adds to perf.data (its record_file_format.h).
 namespace braid::perf {
@@ -18,7 +18,7 @@ public:
     explicit SavedSymbols(const Header& header);
 
     /// Gives the mapping's binary its symbols, the first time that it is mapped.
-    void supply(const symbols::Mapping& mapping);
+    void supply(const process::Mapping& mapping);
     /// How far into a kernel module's memory its .text was, if simpleperf found that out.
     std::optional<std::uint64_t> text_offset(std::string_view path) const;
 

@@ -63,7 +63,7 @@ void add_instruction_trace(const std::string& folder, std::vector<formats::Sourc
     recording.info.details.emplace_back("instruction_trace", execution::describe(*calls->info.instructions));
     timeline::Streams streams;
     streams.push_back(std::move(recording.events));
-    streams.push_back(timeline::convert_times(std::move(calls->events), *map));
+    streams.push_back(timeline::convert_times(std::move(calls->events), *map, context.catalog));
     recording.events = timeline::merge(std::move(streams));
 }
 

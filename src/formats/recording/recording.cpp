@@ -7,10 +7,14 @@
 #include "base/error.hpp"
 #include "base/folder.hpp"
 #include "base/quantity.hpp"
+#include "base/scan.hpp"
 #include "formats/ctf/trace.hpp"
-#include "formats/recording/functions.hpp"
+#include "formats/perf/open.hpp"
+#include "formats/recording/gaps.hpp"
 #include "formats/recording/instruction_trace.hpp"
+#include "formats/recording/kernel_data.hpp"
 #include "formats/recording/system_calls.hpp"
+#include "process/code_names.hpp"
 #include "record/unfinished.hpp"
 #include "timeline/merge.hpp"
 
@@ -30,12 +34,18 @@ void cut_to_valid(ctf::TraceFiles& files, const std::string& trace, const record
     std::ranges::for_each(files.streams, cut);
 }
 
+bool have_one_origin(const ctf::ClockDeclaration& left, const ctf::ClockDeclaration& right) {
+    return left.frequency == right.frequency && left.offset_seconds == right.offset_seconds &&
+           left.offset_cycles == right.offset_cycles;
+}
+
 /// Nothing unless at least one trace under `events` is braid's.
-std::vector<ctf::Trace> open_event_traces(const std::string& folder, const std::string& recording,
-                                          formats::Context& context) {
+std::vector<Piece> open_pieces(const std::string& folder, const std::string& recording,
+                               formats::Context& context) {
     const std::string events = join_path(folder, "events");
     if (access((events + "/").c_str(), F_OK) != 0) return {};
-    std::vector<ctf::Trace> traces;
+    std::vector<Piece> pieces;
+    std::optional<ctf::ClockDeclaration> previous_clock;
     std::vector<std::pair<std::string, std::string>> failures;
     const record::Unfinished unfinished(recording);
     if (!unfinished.note().empty()) context.warnings.note(unfinished.note());
@@ -44,6 +54,7 @@ std::vector<ctf::Trace> open_event_traces(const std::string& folder, const std::
     std::vector<FolderEntry> entries = list_folder(events);
     if (!unfinished.leftovers().empty())
         std::ranges::move(list_folder(unfinished.leftovers()), std::back_inserter(entries));
+    std::ranges::stable_sort(entries, {}, [](const FolderEntry& entry) { return scan_number(entry.name); });
     for (const FolderEntry& entry : entries) {
         if (!entry.is_folder || entry.name.starts_with('.')) continue;
         long format = 0;
@@ -54,7 +65,14 @@ std::vector<ctf::Trace> open_event_traces(const std::string& folder, const std::
                 ctf::read_metadata(files.metadata.name, files.metadata.bytes, context.warnings);
             if (metadata.variable("tracer_name") != "braid") throw Error("braid did not write it");
             format = std::strtol(metadata.variable("braid_format").c_str(), nullptr, 10);
-            if (format <= newest_format) traces.emplace_back(std::move(metadata), std::move(files), context);
+            if (format <= newest_format) {
+                const auto clock =
+                    metadata.clocks.empty() ? ctf::ClockDeclaration() : metadata.clocks.front();
+                pieces.push_back({.number = scan_number(entry.name).value_or(pieces.size()),
+                                  .trace = ctf::Trace(std::move(metadata), std::move(files), context),
+                                  .starts_run = previous_clock && !have_one_origin(*previous_clock, clock)});
+                previous_clock = clock;
+            }
         } catch (const Error& error) {
             failures.emplace_back(entry.path, error.what());
         }
@@ -64,23 +82,26 @@ std::vector<ctf::Trace> open_event_traces(const std::string& folder, const std::
                         "; use a newer one");
         }
     }
-    if (traces.empty()) return {};
+    if (pieces.empty()) return {};
     for (const auto& [path, problem] : failures) {
         context.warnings.damage(join_path(path, "metadata"), 0, "this part is skipped: " + problem);
     }
-    return traces;
+    return pieces;
 }
 
-/// From the `braid:clock` events, in the order of their fields here.
-std::vector<timeline::ClockLink> read_clock_samples(const std::vector<ctf::Trace>& traces) {
+/// From the `braid:clock` events, in the order of their fields here. It completes `pieces` too.
+std::vector<timeline::ClockLink> read_clock_samples(std::vector<Piece>& pieces) {
     constexpr std::string_view fields[] = {"monotonic_raw", "monotonic", "boottime", "realtime"};
     std::vector<timeline::ClockLink> links = {
         {ClockId::monotonic_raw}, {ClockId::monotonic}, {ClockId::boottime}, {ClockId::realtime}};
-    for (const ctf::Trace& trace : traces) {
-        const auto stream = timeline::merge(trace.streams("/stream-clock"));
+    for (Piece& piece : pieces) {
+        const auto stream = timeline::merge(piece.trace.streams("/stream-clock"));
         for (std::span<timeline::Event> events; !(events = stream->next()).empty();) {
             for (const timeline::Event& event : events) {
+                if (event.event_class->name == "braid:clock_break" && piece.clock_samples.size() == 1)
+                    piece.starts_run = false;
                 if (event.event_class->name != "braid:clock") continue;
+                piece.clock_samples.push_back(event.time);
                 const auto uncertainty =
                     static_cast<std::uint32_t>(event.fields().member("uncertainty").as_unsigned());
                 for (std::size_t index = 0; index < links.size(); ++index) {
@@ -96,54 +117,77 @@ std::vector<timeline::ClockLink> read_clock_samples(const std::vector<ctf::Trace
     return links;
 }
 
-bool is_kernel_data(const FolderEntry& entry) {
-    constexpr std::string_view rotated = "perf.data.";
-    return entry.name == "perf.data" ||
-           (entry.name.starts_with(rotated) &&
-            entry.name.find_first_not_of("0123456789", rotated.size()) == std::string::npos);
+/// Gives `function:begin` and `function:end` a first field, `function`, which the tracker fills in.
+void declare_function_names(std::size_t first_class, timeline::Catalog& catalog) {
+    using timeline::Field;
+    using timeline::Role;
+    for (std::size_t index = first_class, end = catalog.classes().size(); index < end; ++index) {
+        const timeline::EventClass& bare = catalog.classes()[index];
+        if (bare.fields().size() != 1 || bare.fields()[0].place != Field::Place::record ||
+            !bare.fields()[0].type->is_integer() ||
+            (bare.role != Role::function_begin && bare.role != Role::function_end)) {
+            continue;
+        }
+        const auto [binary_id, function_address] = process::identity_fields(0);
+        const Field binary = Field::stored(std::string(timeline::kept_fields::binary), &timeline::types::text,
+                                           process::binary_value, Field::Use::hidden);
+        catalog.name_functions(
+            bare,
+            *catalog.add_class(bare.name,
+                               {Field::stored("function", &timeline::types::text, process::symbol_value),
+                                bare.fields()[0], binary, binary_id, function_address},
+                               bare.role));
+    }
+}
+
+/// The program's events. Each run ends before the next begins, even if their threads have the same IDs.
+timeline::Streams open_runs(const std::vector<Piece>& pieces, const timeline::Catalog& catalog) {
+    timeline::Streams runs;
+    timeline::Streams run;
+    for (const Piece& piece : pieces) {
+        if (piece.starts_run && !piece.clock_samples.empty())
+            runs.push_back(timeline::with_end(timeline::merge(std::exchange(run, {})), catalog,
+                                              piece.clock_samples.front()));
+        run.push_back(timeline::merge(piece.trace.streams()));
+    }
+    runs.push_back(timeline::merge(std::move(run)));
+    return runs;
 }
 
 }  // namespace
 
-std::vector<formats::Source> open(const formats::Input& input, formats::Context& context,
-                                  std::vector<formats::Source> (*open_kernel_data)(const std::string& path,
-                                                                                   formats::Context&)) {
+std::vector<formats::Source> open(const formats::Input& input, formats::Context& context) {
     if (!input.is_folder) return {};
     const std::size_t first_class = context.catalog.classes().size();
     const std::string folder = record::data_folder(input.path);
-    const std::vector<ctf::Trace> traces = open_event_traces(folder, input.path, context);
-    if (traces.empty()) return {};
+    std::vector<Piece> pieces = open_pieces(folder, input.path, context);
+    if (pieces.empty()) return {};
     if (folder.starts_with(input.path + "/snapshot-") && !folder.ends_with("/snapshot-1")) {
         context.warnings.note("snapshots overlap, so only the latest is read, " + folder +
                               "; name another to read that");
     }
 
     std::vector<formats::Source> sources(1);
-    formats::SourceInfo info = traces.back().info();
+    formats::SourceInfo info = pieces.back().trace.info();
     info.path = input.name;
     info.format = "braid recording";
-    info.clock.links = read_clock_samples(traces);
+    info.clock.links = read_clock_samples(pieces);
     const timeline::ClockLink& kernel_clock = info.clock.links.front();
+    const timeline::ClockMap from_kernel_clock = timeline::ClockMap(kernel_clock.samples).inverse();
+    timeline::Streams parts = open_runs(pieces, context.catalog);
 
-    timeline::Streams parts;
-    for (const ctf::Trace& trace : traces) {
-        parts.push_back(timeline::merge(trace.streams()));
-    }
     const std::size_t first_kernel_class = context.catalog.classes().size();
-    std::vector<formats::Source> kernel;
-    for (const FolderEntry& entry : list_folder(folder)) {
-        if (!is_kernel_data(entry)) continue;
-        try {
-            std::ranges::move(open_kernel_data(entry.path, context), std::back_inserter(kernel));
-        } catch (const Error& error) {
-            context.warnings.damage(entry.path, 0,
-                                    std::string("the kernel's events are skipped: ") + error.what());
-        }
-    }
+    info.processes.symbolizer = context.options.symbolizer
+                                    ? context.options.symbolizer
+                                    : perf::make_symbolizer(info.clock.hostname, "", context);
+    std::vector<formats::Source> kernel =
+        open_kernel_data(folder, kernel_clock, info.processes.symbolizer, context);
+    if (kernel.empty()) info.processes.dependence = process::Source::Dependence::names;
     if (!kernel.empty() && kernel_clock.samples.empty()) {
         // As sources of their own, they get the usual warning and can be given an offset.
         std::ranges::move(kernel, std::back_inserter(sources));
     } else if (!kernel.empty()) {
+        info.processes.saved_names = kernel.front().info.processes.saved_names;
         timeline::Streams streams;
         for (formats::Source& source : kernel) {
             streams.push_back(std::move(source.events));
@@ -151,13 +195,17 @@ std::vector<formats::Source> open(const formats::Input& input, formats::Context&
         parts.push_back(
             timeline::convert_times(name_system_calls(timeline::merge(std::move(streams)), first_kernel_class,
                                                       join_path(folder, "syscalls.tsv"), context),
-                                    timeline::ClockMap(kernel_clock.samples).inverse()));
+                                    from_kernel_clock, context.catalog));
         info.details.emplace_back("kernel_events",
                                   "aligned within " + format_duration(kernel_clock.uncertainty));
     }
-    auto events =
-        name_functions(timeline::merge(std::move(parts)), first_class, info.clock.hostname, context);
-    sources.front() = {std::move(info), std::move(events)};
+    declare_function_names(first_class, context.catalog);
+
+    std::vector<timeline::Gap> gaps = find_program_gaps(pieces);
+    std::ranges::copy(read_rule_changes(folder, from_kernel_clock, first_class, context),
+                      std::back_inserter(gaps));
+    sources.front() = {std::move(info), timeline::with_gaps(timeline::merge(std::move(parts)),
+                                                            std::move(gaps), context.catalog)};
     add_instruction_trace(folder, sources, context);
     return sources;
 }

@@ -4,7 +4,7 @@
 
 #include "output/export/formats.hpp"
 #include "output/export/tracks.hpp"
-#include "output/print/writer.hpp"
+#include "output/plan_cache.hpp"
 #include "output/values.hpp"
 
 namespace braid::output {

@@ -4,12 +4,13 @@
 
 #include <algorithm>
 
+#include "analysis/chosen_events.hpp"
 #include "base/error.hpp"
 #include "base/folder.hpp"
 #include "base/output.hpp"
 #include "output/export/ctf_shapes.hpp"
 #include "output/export/formats.hpp"
-#include "output/print/writer.hpp"
+#include "output/plan_cache.hpp"
 
 namespace braid::output {
 namespace {
@@ -21,6 +22,7 @@ using timeline::Time;
 
 constexpr std::size_t packet_size = 1 << 18;
 constexpr std::size_t most_streams = 64;
+constexpr std::size_t most_bytes_held = 32 << 20;
 constexpr Time second = 1'000'000'000;
 const timeline::Type id_type{.kind = timeline::Kind::signed_integer, .bits = 32};
 
@@ -28,6 +30,8 @@ const timeline::Type id_type{.kind = timeline::Kind::signed_integer, .bits = 32}
 std::string_view model_of(const timeline::EventClass& event_class) {
     constexpr std::pair<Role, std::string_view> models[] = {{Role::bookkeeping, "braid:bookkeeping"},
                                                             {Role::lost, "braid:lost"},
+                                                            {Role::gap, "braid:missing"},
+                                                            {Role::sample, "braid:sample"},
                                                             {Role::span_begin, "braid:span_begin"},
                                                             {Role::span_end, "braid:span_end"},
                                                             {Role::function_begin, "braid:function_begin"},
@@ -40,7 +44,7 @@ std::string_view model_of(const timeline::EventClass& event_class) {
     for (const auto& [role, model] : models) {
         if (role == event_class.role) return model;
     }
-    return event_class.stable ? "braid:stable" : event_class.sampled ? "braid:sample" : "";
+    return event_class.stable ? "braid:stable" : "";
 }
 
 class CtfWriter {
@@ -52,7 +56,22 @@ public:
           // The clock's values are unsigned.
           origin_seconds_(has_times_ && selection.start() < 0
                               ? std::max<Time>(selection.start() / second - 1, -9'000'000'000)
-                              : 0) {}
+                              : 0),
+          streams_(selection.sources().size()) {}
+
+    /// A gap is no event, but the reader of the export must know of it.
+    void write(const timeline::Gap& gap) {
+        if (gap.is_implied || gap.hides == 0 || gap.end < selection_.start_of_range()) return;
+        const Time earliest = latest_ != timeline::no_time
+                                  ? latest_
+                                  : std::max(selection_.start_of_range(), selection_.start());
+        Event event{.time = std::max(gap.begin, earliest),
+                    .event_class = selection_.catalog().gap_class(),
+                    .source = gap.source};
+        timeline::Arena arena;
+        store_gap(gap, event, arena);
+        write(event);
+    }
 
     void write(const Event& event) {
         Plan& plan = plans_.get(*event.event_class, make_plan);
@@ -72,7 +91,9 @@ public:
         if (!has_same_form(plan)) find_form(plan, *event.event_class);
 
         const std::uint64_t time = clock_value(event.time);
-        Stream& stream = stream_for(time);
+        latest_ = std::max(latest_, event.time);
+        Stream& stream = stream_for(event.source, time);
+        held_ -= stream.events.size();
         if (stream.events.empty()) stream.first = std::max(time, stream.last);
         stream.last = std::max(time, stream.last);
         append_integer(stream.events, plan.id, 4);
@@ -80,19 +101,18 @@ public:
         for (std::size_t index = 0; index < members_.size(); ++index) {
             shapes_.write(stream.events, *plan.shapes[index], members_[index].value);
         }
+        held_ += stream.events.size();
         if (stream.events.size() >= packet_size) flush(stream);
+        if (held_ > most_bytes_held) flush_all();
     }
 
     void finish() {
-        for (Stream& stream : streams_) {
-            if (!stream.events.empty()) flush(stream);
-        }
-        write_all(create("metadata").get(), preamble() + classes_, output_.name());
+        flush_all();
+        write_all(open_to_append("metadata").get(), preamble() + classes_, output_.name());
         if (moved_ != 0) {
-            selection_.context().warnings.note(
-                std::to_string(moved_) +
-                " events have no time, or one too far out of order for CTF; in the "
-                "export, each has that of an event near it");
+            selection_.warnings().note(std::to_string(moved_) +
+                                       " events have no time, or one too far out of order for CTF; in the "
+                                       "export, each has that of an event near it");
         }
     }
 
@@ -111,7 +131,7 @@ private:
     };
 
     struct Stream {
-        Descriptor file;
+        std::string name;
         std::string events;
         std::uint64_t first = 0;
         std::uint64_t last = 0;
@@ -125,7 +145,9 @@ private:
                 // A reader makes a mark's message from its name and arguments.
                 const bool is_message =
                     event_class.role == Role::mark && &field == event_class.fields().data();
-                if (field.use != use || is_message) continue;
+                const bool is_kept =
+                    field.use == Field::Use::hidden && timeline::kept_fields::has(field.name);
+                if ((is_kept ? Field::Use::payload : field.use) != use || is_message) continue;
                 plan.fields.push_back(&field);
                 plan.names_thread |= use == Field::Use::context && field.name == "procname";
             }
@@ -180,20 +202,23 @@ private:
     }
 
     /// Time must not step back within a stream, so an event that does goes to another.
-    Stream& stream_for(std::uint64_t time) {
-        for (Stream& stream : streams_) {
+    Stream& stream_for(std::uint32_t source, std::uint64_t time) {
+        std::vector<Stream>& streams = streams_[source];
+        for (Stream& stream : streams) {
             if (stream.last <= time) return stream;
         }
-        if (streams_.size() < most_streams) {
-            return streams_.emplace_back(Stream{create("stream-" + std::to_string(streams_.size()))});
+        if (streams.size() < most_streams) {
+            const std::string owner = streams_.size() == 1 ? "" : "-of-" + std::to_string(source);
+            return streams.emplace_back(Stream{"stream-" + std::to_string(streams.size()) + owner});
         }
         ++moved_;
-        return streams_.back();
+        return streams.back();
     }
 
-    Descriptor create(const std::string& name) const {
+    /// There may be more streams than descriptors, so none is kept open.
+    Descriptor open_to_append(const std::string& name) const {
         Descriptor file(
-            open(join_path(output_.folder(), name).c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+            open(join_path(output_.folder(), name).c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
         if (!file) throw_errno("cannot create " + join_path(output_.name(), name));
         return file;
     }
@@ -208,9 +233,43 @@ private:
         const std::uint64_t bits = 8 * (header.size() + 16 + stream.events.size());
         append_integer(header, bits, 8);
         append_integer(header, bits, 8);
-        write_all(stream.file.get(), header, output_.name());
-        write_all(stream.file.get(), stream.events, output_.name());
+        const Descriptor file = open_to_append(stream.name);
+        write_all(file.get(), header, output_.name());
+        write_all(file.get(), stream.events, output_.name());
+        held_ -= stream.events.size();
         stream.events.clear();
+    }
+
+    void flush_all() {
+        for (std::vector<Stream>& streams : streams_) {
+            for (Stream& stream : streams) {
+                if (!stream.events.empty()) flush(stream);
+                stream.events.shrink_to_fit();
+            }
+        }
+    }
+
+    /// What tells the machines and PID namespaces of the sources apart.
+    std::string environment() const {
+        const auto describe = [](const process::Source& source, const std::string& prefix) {
+            std::string text = prefix + "system_wide = " + (source.is_system_wide ? "1; " : "0; ");
+            if (!source.hostname.empty())
+                text += prefix + "hostname = " + tsdl_string(source.hostname) + "; ";
+            if (!source.boot_id.empty()) text += prefix + "boot_id = " + tsdl_string(source.boot_id) + "; ";
+            if (source.pid_namespace)
+                text += prefix + "pid_namespace = " + std::to_string(*source.pid_namespace) + "; ";
+            return text;
+        };
+        const std::span<const process::Source> sources = selection_.sources();
+        if (sources.size() == 1) return describe(sources.front(), "");
+        std::string text = "sources = " + std::to_string(sources.size()) + ";\n";
+        const auto& namespaces = selection_.machines().namespaces();
+        if (namespaces.size() == 1 && !namespaces.front().label.empty())
+            text += "    hostname = " + tsdl_string(namespaces.front().label) + ";\n";
+        for (std::size_t index = 0; index < sources.size(); ++index) {
+            text += "    " + describe(sources[index], "source_" + std::to_string(index) + "_") + "\n";
+        }
+        return text;
     }
 
     std::string preamble() const {
@@ -225,8 +284,7 @@ typealias floating_point { exp_dig = 11; mant_dig = 53; align = 8; } := f64;
 trace { major = 1; minor = 8; byte_order = le; packet.header := struct { u32 magic; }; };
 
 env { tracer_name = "braid-export"; )";
-        const std::string& host = selection_.parts().front().host;
-        text += host.empty() ? "};\n" : "hostname = " + tsdl_string(host) + "; };\n";
+        text += environment() + "};\n";
         if (has_times_) {
             text +=
                 "\nclock { name = timeline; freq = 1000000000; offset_s = " +
@@ -243,10 +301,14 @@ env { tracer_name = "braid-export"; )";
     PendingOutput& output_;
     bool has_times_;
     Time origin_seconds_;
+    /// By source.
+    std::vector<std::vector<Stream>> streams_;
+    std::size_t held_ = 0;
+    Time latest_ = timeline::no_time;
     Shapes shapes_;
     PlanCache<Plan> plans_;
     std::vector<Member> members_;
-    std::vector<Stream> streams_;
+
     std::string classes_;
     /// From 1, since readers take a run of zeros for damage.
     std::uint32_t next_id_ = 1;
@@ -257,9 +319,13 @@ env { tracer_name = "braid-export"; )";
 
 void write_ctf(query::Selection& selection, PendingOutput& output) {
     CtfWriter writer(selection, output);
-    selection.read(selection.parts().front(), [&](auto, std::span<const Event* const> selected) {
-        for (const Event* event : selected) {
+    analysis::ChosenEvents chosen(selection, false);
+    selection.read([&](const query::Batch& batch) {
+        for (const Event* event : chosen.choose(batch)) {
             writer.write(*event);
+        }
+        for (const timeline::Change& change : batch.changes) {
+            if (const auto* gap = std::get_if<timeline::Gap>(&change)) writer.write(*gap);
         }
         return true;
     });

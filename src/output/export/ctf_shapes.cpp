@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/escape.hpp"
+#include "timeline/meaning.hpp"
 
 namespace braid::output {
 namespace {
@@ -15,11 +16,15 @@ std::size_t stored_size(const Type& type) {
     return type.kind == Kind::boolean ? 1 : std::bit_ceil(std::max<std::size_t>(type.bits, 8)) / 8;
 }
 
-/// Absent text inside a structure gets a stand-in, so that the frames of a call chain are all alike.
+/// What is absent inside a structure gets a stand-in, so that the frames of a call chain are all alike.
 Value member_of(const Value& structure, std::size_t index) {
     const Value value = structure[index];
-    return !value && structure.type().fields[index].type->kind == Kind::text ? Value::text("[unknown]")
-                                                                             : value;
+    if (value) return value;
+    const timeline::Field& member = structure.type().fields[index];
+    if (member.name == timeline::kept_fields::binary_id) return Value::integer(0, member.type);
+    if (member.name == timeline::kept_fields::function_address)
+        return Value::integer(~std::uint64_t{0}, member.type);
+    return member.type->kind == Kind::text ? Value::text("[unknown]") : value;
 }
 
 std::string declare_integer(const Type& type) {

@@ -1,19 +1,21 @@
 #pragma once
 
+#include <deque>
+
 #include "output/export/pending_output.hpp"
 #include "query/selection.hpp"
 
 /// The writers of `braid export`. None commits its output.
 namespace braid::output {
 
-/// These take the selection per machine, and write a file.
+/// These write a file.
 void write_perfetto(query::Selection& selection, PendingOutput& output);
 void write_chrome(query::Selection& selection, PendingOutput& output);
 
-/// Takes the selection as one part, and writes a folder.
+/// These write a folder.
 void write_ctf(query::Selection& selection, PendingOutput& output);
 
-/// Takes the selection per source, and writes a folder.
-void write_parquet(query::Selection& selection, PendingOutput& output);
+/// Each file is open until its source ends, so it takes one machine after another.
+void write_parquet(std::deque<query::Selection>& machines, PendingOutput& output);
 
 }  // namespace braid::output

@@ -11,37 +11,53 @@
 namespace braid::output {
 namespace {
 
-query::Selection select(Job& job, query::Selection::Parts parts) {
-    return {job.context, job.sources, std::move(job.streams), parts, job.filter, job.range};
+void warn_of_omissions(std::uint64_t chosen_count, const timeline::LossCount& lost) {
+    if (chosen_count == 0) print_warning("no event is chosen, so the export is empty");
+    query::warn_of_loss(lost);
 }
 
-template <void (*write)(query::Selection&, PendingOutput&), query::Selection::Parts parts>
+template <void (*write)(query::Selection&, PendingOutput&)>
 void export_events(Job& job, PendingOutput& output) {
-    query::Selection selection = select(job, parts);
+    query::Selection selection(job.traces.take_timeline(), job.filter);
+    selection.seek(job.range);
     write(selection, output);
-    timeline::Summary total;
-    for (const query::Selection::Part& part : selection.parts()) {
-        total.add({.events = part.count, .lost = part.lost});
+    warn_of_omissions(selection.chosen_count(), selection.lost());
+}
+
+void export_parquet(Job& job, PendingOutput& output) {
+    std::deque<query::Selection> machines;
+    timeline::Time start = timeline::no_time;
+    for (query::Timeline& machine : job.traces.take_timeline_of_each_machine()) {
+        query::Selection& selection = machines.emplace_back(std::move(machine), job.filter);
+        const timeline::Time own = job.range.is_bounded() ? selection.start() : timeline::no_time;
+        if (own != timeline::no_time && (start == timeline::no_time || own < start)) start = own;
     }
-    if (total.events == 0) print_warning("no event is chosen, so the export is empty");
-    query::warn_of_loss(total.lost);
+    const auto [from, to] = job.range.on_timeline(start);
+    for (query::Selection& selection : machines) {
+        selection.seek(from, to);
+    }
+    write_parquet(machines, output);
+    timeline::Summary total;
+    for (const query::Selection& selection : machines) {
+        total.add({.events = selection.chosen_count(), .lost = selection.lost()});
+    }
+    warn_of_omissions(total.events, total.lost);
 }
 
 /// Gives `use` each instruction trace, with the chosen range on its own clock. False if there is none.
-bool for_each_flow(Job& job, const std::function<void(execution::Trace&, execution::Window)>& use) {
-    const auto has_flow = [](const formats::SourceInfo& source) {
+bool for_each_instruction_trace(Job& job,
+                                const std::function<void(execution::Trace&, execution::Window)>& use) {
+    const auto has_instructions = [](const formats::SourceInfo& source) {
         return source.instructions && !source.instructions->pieces().empty();
     };
-    if (std::ranges::none_of(job.sources, has_flow)) return false;
+    if (std::ranges::none_of(job.traces.sources(), has_instructions)) return false;
     std::optional<query::Selection> timed;
-    if (job.range.is_bounded()) {
-        timed.emplace(job.context, job.sources, std::move(job.streams), query::Selection::Parts::one,
-                      job.filter, job.range);
-    }
-    for (std::size_t index = 0; index < job.sources.size(); ++index) {
-        const formats::SourceInfo& source = job.sources[index];
+    if (job.range.is_bounded()) timed.emplace(job.traces.take_timeline(), job.filter);
+    for (std::size_t index = 0; index < job.traces.sources().size(); ++index) {
+        const formats::SourceInfo& source = job.traces.sources()[index];
         if (!source.instructions) continue;
-        const timeline::ClockMap map = source.instruction_clock.then(job.alignments[index].map).inverse();
+        const timeline::ClockMap map =
+            source.instruction_clock.then(job.traces.alignments()[index].map).inverse();
         execution::Window window;
         if (job.range.from) window.from = map(job.range.from->on_timeline(timed->start()));
         if (job.range.to) window.to = map(job.range.to->on_timeline(timed->start()));
@@ -65,7 +81,7 @@ void keep_matching(std::vector<const execution::Profile::File*>& files, const st
 template <void (*write)(ProfiledFiles, PendingOutput&)>
 void export_profile(Job& job, PendingOutput& output) {
     execution::Profile profile;
-    if (!for_each_flow(
+    if (!for_each_instruction_trace(
             job, [&](execution::Trace& trace, execution::Window window) { profile.add(trace, window); })) {
         throw Error(
             "this format needs instruction trace; "
@@ -82,14 +98,15 @@ void export_folded(Job& job, PendingOutput& output) {
     constexpr auto calls = FoldedStacks::Kind::calls;
     FoldedStacks stacks;
     // Bypassing the events is quicker, and finds the callers of whatever a window starts in.
-    if (job.is_filtered || job.stacks.value_or(calls) != calls ||
-        !for_each_flow(job, [&](execution::Trace& trace, execution::Window window) {
+    if (!job.filter.passes_everything() || job.stacks.value_or(calls) != calls ||
+        !for_each_instruction_trace(job, [&](execution::Trace& trace, execution::Window window) {
             stacks.add_calls(trace, window);
         })) {
-        query::Selection selection = select(job, query::Selection::Parts::per_machine);
-        stacks.add_events(selection, job.stacks);
+        query::Selection selection(job.traces.take_timeline(), job.filter);
+        selection.seek(job.range);
+        stacks.add_events(selection);
     }
-    stacks.write(output);
+    stacks.write(job.stacks, output);
 }
 
 }  // namespace
@@ -97,12 +114,12 @@ void export_folded(Job& job, PendingOutput& output) {
 std::span<const Format> formats() {
     using enum Format::Content;
     using enum PendingOutput::Kind;
-    using enum query::Selection::Parts;
+
     static constexpr Format all[] = {
-        {"perfetto", events, binary_file, export_events<write_perfetto, per_machine>},
-        {"chrome", events, text_file, export_events<write_chrome, per_machine>},
-        {"ctf", events, folder, export_events<write_ctf, one>},
-        {"parquet", events, folder, export_events<write_parquet, per_source>},
+        {"perfetto", events, binary_file, export_events<write_perfetto>},
+        {"chrome", events, text_file, export_events<write_chrome>},
+        {"ctf", events, folder, export_events<write_ctf>},
+        {"parquet", events, folder, export_parquet},
         {"folded", stacks, text_file, export_folded},
         {"autofdo", profile, text_file, export_profile<write_autofdo>},
         {"lcov", profile, text_file, export_profile<write_lcov>},

@@ -1,19 +1,15 @@
 #pragma once
 
+#include "output/export/folded.hpp"
 #include "output/export/profiles.hpp"
-#include "timeline/alignment.hpp"
+#include "query/traces.hpp"
 
 namespace braid::output {
 
 /// One run of `braid export`: the traces, and what is wanted of them.
 struct Job {
-    formats::Context& context;
-    const std::vector<formats::SourceInfo>& sources;
-    const std::vector<timeline::Alignment>& alignments;
-    timeline::Streams streams;
-
+    query::Traces& traces;
     timeline::Filter& filter;
-    bool is_filtered = false;
     query::Range range;
     /// A glob; empty for every file.
     std::string binary;

@@ -1,6 +1,7 @@
 #include "output/export/tracks.hpp"
 
 #include <deque>
+#include <set>
 
 #include "analysis/analyser.hpp"
 #include "base/error.hpp"
@@ -20,33 +21,40 @@ using timeline::Value;
 constexpr std::int32_t ids_per_machine = 10'000'000;
 constexpr std::size_t most_machines = 200;
 
-class ThreadList final : public analysis::Sink {
+/// By index. A thread's name and process are final once a reading has ended.
+using ThreadList = std::vector<std::shared_ptr<const Thread>>;
+
+/// Gives out each ID once, since viewers take equal IDs for one thread or process.
+class UniqueIds {
 public:
-    void describe(const Thread& thread) override {
-        if (thread.index >= threads.size()) threads.resize(thread.index + 1);
-        threads[thread.index] = thread;
+    std::int32_t take(std::int32_t wanted) {
+        while (!taken_.insert(wanted).second) {
+            wanted = next_invented_++;
+        }
+        return wanted;
     }
 
-    std::vector<Thread> threads;
+private:
+    std::set<std::int32_t> taken_;
+    std::int32_t next_invented_ = ids_per_machine / 2;
 };
 
 class TrackSink final : public analysis::Sink {
 public:
-    TrackSink(TrackWriter& writer, std::vector<query::Selection::Part>& parts, std::vector<Thread> threads)
-        : writer_(writer), parts_(parts), threads_(std::move(threads)), lanes_(threads_.size()) {
-        for (const Thread& thread : threads_) {
-            if (thread.pid == no_id || thread.pid == thread.tid) {
-                process_names_[{thread.machine, thread.tid}] = thread.name;
-            }
-        }
-    }
+    TrackSink(TrackWriter& writer, const process::Machines& machines, ThreadList threads)
+        : writer_(writer), machines_(machines), threads_(std::move(threads)), lanes_(threads_.size()) {}
 
-    /// Of the event being analysed. What the end of the trace closes is chosen if its track is in use.
-    enum class Choice : std::uint8_t { no, yes, if_in_use } choice = Choice::no;
+    void describe(const Thread& thread) override {
+        if (thread.index >= threads_.size()) {
+            threads_.resize(thread.index + 1);
+            lanes_.resize(thread.index + 1);
+        }
+        if (!threads_[thread.index]) threads_[thread.index] = thread.keep();
+    }
 
     /// The tag is the span's track, or 0 if it was not chosen.
     void span_begin(const Thread& thread, Span& span, const Event& event) override {
-        if (choice != Choice::yes) return;
+        if (!span.is_chosen) return;
         const Track& track = span.kind == Span::Kind::async          ? take_async_lane(thread, *span.name)
                              : span.kind == Span::Kind::system_call  ? lane(thread, system_calls)
                              : span.kind == Span::Kind::decoded_call ? lane(thread, calls)
@@ -69,7 +77,8 @@ public:
     }
 
     void state(const Thread& thread, const analysis::StateInterval& interval) override {
-        if (choice == Choice::no || (choice == Choice::if_in_use && !lanes_.at(thread.index)[states])) return;
+        // No event ends the last state, so it goes with those before it.
+        if (!interval.is_chosen && !(interval.is_last && lanes_.at(thread.index)[states])) return;
         constexpr std::string_view names[] = {"running", "runnable", "blocked", "off CPU"};
         std::array<TrackEvent::Detail, 2> details;
         std::size_t count = 0;
@@ -91,15 +100,18 @@ public:
         }
     }
 
-    void counter(const Thread& thread, const Name& name, double value, const Event& event) override {
-        if (choice != Choice::yes) return;
+    void counter(const Thread& thread, const analysis::Reading& reading, const Event& event) override {
+        const Name& name = *reading.counter;
         writer_.write(
-            child(process(thread), Track::Kind::counter, name.text),
-            {.kind = TrackEvent::Kind::counter, .time = event.time, .name = name.text, .value = value});
+            child(reading.is_machines ? machine(thread) : process(thread), Track::Kind::counter, name.text),
+            {.kind = TrackEvent::Kind::counter,
+             .time = event.time,
+             .name = name.text,
+             .value = reading.value});
     }
 
     void sample(const Thread& thread, const analysis::Sample& sample, const Event& event) override {
-        if (choice != Choice::yes) return;
+        if (event.time == timeline::no_time) return;
         const Name* function = sample.stack.front();
         const TrackEvent::Detail detail{"sampled_event", Value::text(event.event_class->name)};
         writer_.write(
@@ -108,11 +120,9 @@ public:
     }
 
     void instant(const Thread& thread, const Name& name, const Event& event) override {
-        if (choice != Choice::yes) return;
         TrackEvent shown{TrackEvent::Kind::instant, event.time, name.text, &name, &event};
-        if (event.event_class->role == timeline::Role::mark &&
-            event.fields()[0].kind() == timeline::Kind::text) {
-            shown.name = event.fields()[0].as_text();
+        if (const timeline::Meaning& said = *event.event_class->meaning; said.is<timeline::meaning::Mark>()) {
+            shown.name = said.as<timeline::meaning::Mark>().message(event);
             shown.known_name = nullptr;
         }
         writer_.write(place_of(thread, event), shown);
@@ -134,35 +144,42 @@ private:
         return tracks_.back();
     }
 
+    const Thread& finally(const Thread& thread) const { return *threads_[thread.index]; }
+
     std::string title(const Thread& thread) const {
-        const Thread& named = threads_.at(thread.index);
-        if (named.tid <= 0) return named.tid == 0 ? "idle" : "unknown thread";
-        return (named.name.empty() ? "thread" : named.name) + " " + std::to_string(named.tid);
+        const std::string name(finally(thread).name_text());
+        if (!thread.is_stand_in()) return (name.empty() ? "thread" : name) + " " + std::to_string(thread.tid);
+        const std::string place = thread.cpu == no_id ? "" : " on CPU " + std::to_string(thread.cpu);
+        return (thread.tid == 0 ? "idle" : name.empty() ? "unknown thread" : name) + place;
     }
 
-    std::string with_host(const std::string& name, const Thread& thread) const {
-        return parts_.size() == 1 ? name : name + " (" + parts_[thread.machine].host + ")";
+    std::string with_host(std::string_view name, const timeline::PidNamespace& place) const {
+        return std::string(name) + (machines_.namespaces().size() == 1 ? "" : " (" + place.label + ")");
     }
 
-    static std::int32_t unique_id(std::int32_t id, const Thread& thread) {
-        return static_cast<std::int32_t>(static_cast<std::uint32_t>(id) + thread.machine * ids_per_machine);
+    static std::int32_t on_machine(std::int32_t id, const Thread& thread) {
+        return static_cast<std::int32_t>(static_cast<std::uint32_t>(id) +
+                                         thread.machine().index * ids_per_machine);
     }
 
     const Track& machine(const Thread& thread) {
-        const Track*& track = processes_[{thread.machine, no_id}];
-        return *(track =
-                     track ? track : &add({.kind = Track::Kind::machine, .name = with_host("CPUs", thread)}));
+        const Track*& track = machine_tracks_[thread.machine().index];
+        if (track) return *track;
+        const timeline::PidNamespace& first = machines_.namespaces()[thread.machine().first_namespace];
+        return *(track = &add({.kind = Track::Kind::machine, .name = with_host("CPUs", first)}));
     }
 
     /// A thread whose process is unknown is shown as one of its own.
-    const Track& process(const Thread& thread) {
-        if (thread.tid <= 0) return machine(thread);
-        const std::int32_t pid = threads_.at(thread.index).pid > 0 ? threads_[thread.index].pid : thread.tid;
-        const Track*& track = processes_[{thread.machine, pid}];
+    const Track& process(const Thread& current) {
+        if (current.is_stand_in()) return machine(current);
+        const Thread& thread = finally(current);
+        const bool is_alone = thread.pid() <= 0;
+        const Track*& track = process_tracks_[{is_alone, is_alone ? thread.index : thread.process->index}];
         if (track) return *track;
+        const std::string* name = is_alone ? thread.name : thread.process->name;
         return *(track = &add({.kind = Track::Kind::process,
-                               .name = with_host(process_names_[{thread.machine, pid}], thread),
-                               .pid = unique_id(pid, thread)}));
+                               .name = with_host(name ? *name : "", thread.pid_namespace()),
+                               .pid = pids_.take(on_machine(is_alone ? thread.tid : thread.pid(), thread))}));
     }
 
     const Track& child(const Track& parent, Track::Kind kind, const std::string& name) {
@@ -177,10 +194,12 @@ private:
         const Track*& track = lanes_.at(thread.index)[which];
         if (track) return *track;
         if (which == own && thread.tid > 0) {
+            const Track& owner = process(thread);
+            const bool is_main = finally(thread).pid() <= 0 || finally(thread).pid() == thread.tid;
             return *(track = &add({.kind = Track::Kind::thread,
-                                   .parent = &process(thread),
-                                   .name = threads_[thread.index].name,
-                                   .tid = unique_id(thread.tid, thread)}));
+                                   .parent = &owner,
+                                   .name = std::string(finally(thread).name_text()),
+                                   .tid = tids_.take(is_main ? owner.pid : on_machine(thread.tid, thread))}));
         }
         const Track& parent = thread.tid > 0 ? lane(thread, own) : machine(thread);
         return *(track = &add({.parent = &parent, .name = title(thread) + suffixes[which]}));
@@ -200,53 +219,54 @@ private:
         return track;
     }
 
-    using ProcessKey = std::pair<std::uint32_t, std::int32_t>;
-
     TrackWriter& writer_;
-    std::vector<query::Selection::Part>& parts_;
-    /// As they are at the end of the trace.
-    std::vector<Thread> threads_;
+    const process::Machines& machines_;
+    ThreadList threads_;
     std::vector<std::array<const Track*, lane_count>> lanes_;
     std::deque<Track> tracks_;
-    std::map<ProcessKey, std::string> process_names_;
-    std::map<ProcessKey, const Track*> processes_;
+    UniqueIds pids_;
+    UniqueIds tids_;
+    std::map<std::uint32_t, const Track*> machine_tracks_;
+    /// By whether the index is a thread's, or else a process's.
+    std::map<std::pair<bool, std::uint32_t>, const Track*> process_tracks_;
     std::map<std::pair<const Track*, Track::Kind>, std::map<std::string, const Track*>> children_;
     std::map<std::pair<const Track*, const Name*>, std::vector<const Track*>> free_lanes_;
 };
 
+ThreadList list_threads(query::Selection& selection) {
+    ThreadList threads;
+    const auto note = [&](const Thread& thread) {
+        if (thread.index >= threads.size()) threads.resize(thread.index + 1);
+        if (!threads[thread.index]) threads[thread.index] = thread.keep();
+    };
+    selection.read([&](const query::Batch& batch) {
+        for (const Event& event : batch.events) {
+            note(*event.thread);
+            if (event.other_thread) note(*event.other_thread);
+        }
+        return true;
+    });
+    return threads;
+}
+
 }  // namespace
 
 void write_tracks(query::Selection& selection, TrackWriter& writer) {
-    if (selection.parts().size() > most_machines) {
+    if (selection.machines().size() > most_machines)
         throw Error("this format takes up to " + std::to_string(most_machines) + " machines; use parquet");
-    }
-    const timeline::Catalog& catalog = selection.context().catalog;
-    ThreadList list;
-    analysis::Analyser survey(catalog, list);
-    for (query::Selection::Part& part : selection.parts()) {
-        selection.read(part, [&](std::span<const Event> batch, auto) {
-            survey.see(batch);
-            return true;
-        });
-        survey.finish();
-        if (part.count != 0 && selection.start() == timeline::no_time) {
-            throw Error("no event has a time, so there is no timeline to show; ctf and parquet need none");
-        }
-    }
+    const bool has_times = selection.start() != timeline::no_time;
+    TrackSink sink(writer, selection.machines(), list_threads(selection));
+    if (selection.chosen_count() != 0 && !has_times)
+        throw Error("no event has a time, so there is no timeline to show; ctf and parquet need none");
 
-    TrackSink sink(writer, selection.parts(), std::move(list.threads));
-    analysis::Analyser analyser(catalog, sink);
-    for (query::Selection::Part& part : selection.parts()) {
-        selection.read(part, [&](std::span<const Event> batch, std::span<const Event* const> selected) {
-            query::for_each_event(batch, selected, [&](const Event& event, bool is_selected) {
-                sink.choice = is_selected ? TrackSink::Choice::yes : TrackSink::Choice::no;
-                analyser.see(event);
-            });
-            return true;
-        });
-        sink.choice = TrackSink::Choice::if_in_use;
-        analyser.finish();
-    }
+    analysis::Names names;
+    analysis::Analyser analyser(selection.sources(), names, sink);
+    selection.rewind();
+    selection.read([&](const query::Batch& batch) {
+        analyser.see(batch);
+        return true;
+    });
+    analyser.finish();
 }
 
 }  // namespace braid::output

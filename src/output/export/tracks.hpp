@@ -21,7 +21,7 @@ struct Track {
     std::uint32_t id = 0;
     const Track* parent = nullptr;
     std::string name;
-    /// Unique among all machines, and inherited from the parent.
+    /// Unique among all machines and lives, and inherited from the parent.
     std::int32_t pid = timeline::no_id;
     std::int32_t tid = timeline::no_id;
 };

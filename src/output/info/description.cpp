@@ -5,12 +5,22 @@
 
 #include "base/escape.hpp"
 #include "base/quantity.hpp"
+#include "query/selection.hpp"
 #include "text/json.hpp"
 
 namespace braid::output {
 namespace {
 
 using timeline::Summary;
+
+struct DescribedSource {
+    const formats::SourceInfo& info;
+    const timeline::Alignment& alignment;
+    Summary summary;
+};
+
+/// By class index.
+using Counts = std::vector<std::uint64_t>;
 
 struct NameTotal {
     std::uint64_t count = 0;
@@ -25,13 +35,13 @@ Summary total_of(const std::vector<DescribedSource>& sources) {
     return total;
 }
 
-std::map<std::string, NameTotal> totals_by_name(const Summary& summary, const timeline::Catalog& catalog) {
+std::map<std::string, NameTotal> totals_by_name(const Counts& counts, const timeline::Catalog& catalog) {
     std::map<std::string, NameTotal> totals;
-    for (std::size_t index = 0; index < summary.counts.size(); ++index) {
-        if (summary.counts[index] == 0) continue;
+    for (std::size_t index = 0; index < counts.size(); ++index) {
+        if (counts[index] == 0) continue;
         const timeline::EventClass& event_class = catalog.classes()[index];
         NameTotal& total = totals[event_class.name];
-        total.count += summary.counts[index];
+        total.count += counts[index];
         for (const timeline::Field& field : event_class.fields()) {
             if (field.use != timeline::Field::Use::hidden &&
                 std::ranges::count(total.fields, field.name) == 0) {
@@ -80,9 +90,8 @@ void add_summary(Json& json, const Summary& summary) {
             .member("duration", duration_of(summary));
 }
 
-}  // namespace
-
-std::string describe_as_text(const std::vector<DescribedSource>& sources, const timeline::Catalog& catalog) {
+std::string describe_as_text(const std::vector<DescribedSource>& sources, const Counts& counts,
+                             const timeline::Catalog& catalog) {
     std::string text;
     for (const auto& [info, alignment, summary] : sources) {
         const bool estimated = alignment.quality == timeline::Alignment::Quality::estimated;
@@ -100,7 +109,7 @@ std::string describe_as_text(const std::vector<DescribedSource>& sources, const 
     const Summary total = total_of(sources);
     if (sources.size() > 1) text += "together\n" + summary_rows(total, false) + "\n";
 
-    const auto totals = totals_by_name(total, catalog);
+    const auto totals = totals_by_name(counts, catalog);
     std::size_t name_width = 5;
     for (const auto& [name, counted] : totals) {
         name_width = std::clamp<std::size_t>(name.size(), name_width, 40);
@@ -120,8 +129,8 @@ std::string describe_as_text(const std::vector<DescribedSource>& sources, const 
     return text;
 }
 
-std::string describe_as_json(const std::vector<DescribedSource>& sources, const timeline::Catalog& catalog,
-                             bool damaged) {
+std::string describe_as_json(const std::vector<DescribedSource>& sources, const Counts& counts,
+                             const timeline::Catalog& catalog, bool damaged) {
     const Summary total = total_of(sources);
     Json json;
     add_summary(json.open('{'), total);
@@ -137,10 +146,36 @@ std::string describe_as_json(const std::vector<DescribedSource>& sources, const 
             .close('}');
     }
     json.close(']').key("counts").open('{');
-    for (const auto& [name, named] : totals_by_name(total, catalog)) {
+    for (const auto& [name, named] : totals_by_name(counts, catalog)) {
         json.member(name, named.count);
     }
     return json.close('}').close('}').take() + "\n";
+}
+
+}  // namespace
+
+std::string describe(query::Traces& traces, bool as_json) {
+    std::vector<DescribedSource> sources;
+    for (const formats::SourceInfo& info : traces.sources()) {
+        sources.push_back({info, traces.alignments()[sources.size()]});
+    }
+    const timeline::Catalog& catalog = traces.context().catalog;
+    Counts counts;
+    timeline::Filter everything({});
+    query::Selection(traces.take_timeline(), everything).read([&](const query::Batch& batch) {
+        counts.resize(catalog.classes().size());
+        for (std::span<const timeline::Event> rest = batch.events; !rest.empty();) {
+            std::size_t length = 0;
+            for (; length < rest.size() && rest[length].source == rest.front().source; ++length) {
+                ++counts[rest[length].event_class->index];
+            }
+            sources[rest.front().source].summary.add(rest.first(length));
+            rest = rest.subspan(length);
+        }
+        return true;
+    });
+    return as_json ? describe_as_json(sources, counts, catalog, traces.context().warnings.found_damage())
+                   : describe_as_text(sources, counts, catalog);
 }
 
 }  // namespace braid::output

@@ -1,20 +1,10 @@
 #pragma once
 
-#include "formats/source.hpp"
-#include "timeline/alignment.hpp"
-#include "timeline/summary.hpp"
+#include "query/traces.hpp"
 
 namespace braid::output {
 
-struct DescribedSource {
-    formats::SourceInfo info;
-    timeline::Alignment alignment;
-    timeline::Summary summary;
-};
-
-/// The two forms of `braid info`.
-std::string describe_as_text(const std::vector<DescribedSource>& sources, const timeline::Catalog& catalog);
-std::string describe_as_json(const std::vector<DescribedSource>& sources, const timeline::Catalog& catalog,
-                             bool damaged);
+/// Reads the traces, and gives the text or the JSON of `braid info`.
+std::string describe(query::Traces& traces, bool as_json);
 
 }  // namespace braid::output

@@ -208,7 +208,7 @@ std::optional<execution::Time> find_start(execution::Trace& trace) {
     execution::Reader reader(trace, execution::Order::by_time);
     const execution::Stretch first = reader.next();
     if (!first.steps.empty()) return first.steps.front().time;
-    trace.machine().warnings().note(trace.machine().name() + ": no execution was found in the trace");
+    trace.code_map().warnings().note(trace.code_map().name() + ": no execution was found in the trace");
     return std::nullopt;
 }
 
@@ -220,14 +220,14 @@ execution::Window chosen_window(const Options& options, execution::Time start) {
 }
 
 std::string describe_thread(const execution::Thread& thread) {
-    return terminal_text(thread.name.empty() ? "thread" : thread.name) +
+    return terminal_text(thread.name_text().empty() ? "thread" : thread.name_text()) +
            (thread.tid == timeline::no_id ? "" : " " + std::to_string(thread.tid));
 }
 
 std::string json_origin(const Owner& owner) {
     std::string text;
     for (const auto& [key, id] :
-         {std::pair("pid", owner.thread->pid), {"tid", owner.thread->tid}, {"cpu", owner.cpu}}) {
+         {std::pair("pid", owner.thread->pid()), {"tid", owner.thread->tid}, {"cpu", owner.cpu}}) {
         if (id != timeline::no_id) text += fmt::format(R"("{}":{},)", key, id);
     }
     return text;

@@ -164,7 +164,7 @@ private:
 bool print_instructions(execution::Trace& trace, const Options& options) {
     const std::optional<execution::Time> start = find_start(trace);
     if (!start) return false;
-    trace.machine().forget_losses();
+    trace.code_map().forget_losses();
     InstructionWriter writer(options);
     execution::Reader reader(trace, execution::Order::by_thread, chosen_window(options, *start));
     for (execution::Stretch stretch; !(stretch = reader.next()).steps.empty();) {

@@ -21,7 +21,7 @@ public:
                 const Images& images)
         : trace_(trace),
           options_(options),
-          buffer_{sink.name, capture::Input({trace.machine().name()}), sink.layout()},
+          buffer_{sink.name, capture::Input({trace.code_map().name()}), sink.layout()},
           fields_(options.format, buffer_, images),
           totals_(buffer_.layout) {
         for (const execution::EtmUnit& unit : sink.units) {
@@ -114,7 +114,7 @@ private:
                 ? fmt::format(R"({{"name":"thread","source":{},"offset":{},"fields":{{{}"name":{}}}}})"
                               "\n",
                               element.source, element.offset, json_origin(owner),
-                              json_string(owner.thread->name))
+                              json_string(owner.thread->name_text()))
                 : fmt::format("{:08x} {:02x} thread {} cpu={}\n", element.offset, element.source,
                               describe_thread(*owner.thread), owner.cpu);
         text_.keep(text_.reserve(line.size()).text(line));
@@ -148,10 +148,10 @@ bool list_perf_data(execution::Trace& trace, const Options& options) {
     if (options.format == Format::opencsd) etm->list_idle_cycles();
     const execution::EtmCapture& capture = etm->capture();
     if (capture.slices.empty()) {
-        execution::Machine& machine = trace.machine();
-        machine.warnings().note(machine.name() + " holds no trace to decode");
-        for (const std::string& line : machine.describe_missing_files()) {
-            machine.warnings().note(machine.name() + ": " + line);
+        execution::CodeMap& code_map = trace.code_map();
+        code_map.warnings().note(code_map.name() + " holds no trace to decode");
+        for (const std::string& line : code_map.describe_missing_files()) {
+            code_map.warnings().note(code_map.name() + ": " + line);
         }
     }
     const Images no_images;
@@ -166,8 +166,8 @@ bool list_perf_data(execution::Trace& trace, const Options& options) {
     for (SinkListing& listing : listings) {
         is_whole &= listing.finish();
     }
-    for (const std::string& loss :
-         options.format == Format::summary ? trace.machine().describe_losses() : std::vector<std::string>()) {
+    for (const std::string& loss : options.format == Format::summary ? trace.code_map().describe_losses()
+                                                                     : std::vector<std::string>()) {
         write_standard_output(terminal_text(loss) + "\n");
     }
     return is_whole;

@@ -147,7 +147,7 @@ int run(Options options) {
         const bool is_whole = options.calls         ? print_calls(*trace, options)
                               : options.disassemble ? print_instructions(*trace, options)
                                                     : list_perf_data(*trace, options);
-        trace->machine().warn_of_losses();
+        trace->code_map().warn_of_losses();
         return options.strict && (!is_whole || context.warnings.found_damage()) ? 1 : 0;
     }
 

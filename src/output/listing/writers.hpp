@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "execution/machine.hpp"
+#include "execution/code_map.hpp"
 #include "formats/capture/capture.hpp"
 #include "output/listing/options.hpp"
 #include "output/listing/text_buffer.hpp"

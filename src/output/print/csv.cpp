@@ -43,10 +43,9 @@ public:
         out_ = put(out_, "fields\n");
     }
 
-    void write(std::span<const timeline::Event> /*batch*/,
-               std::span<const timeline::Event* const> selected) override {
+    void write(std::span<const timeline::Event* const> events, std::span<const Place> /*places*/) override {
         char* out = out_;
-        for (const timeline::Event* event : selected) {
+        for (const timeline::Event* event : events) {
             const Plan& plan =
                 plans_.get(*event->event_class, [&](auto& wanted) { return make_plan(wanted); });
             out = buffer_.room(out);
@@ -116,7 +115,8 @@ std::unique_ptr<Writer> csv_writer(TextBuffer::Sink sink, const timeline::Catalo
     std::vector<std::string> columns;
     std::set<std::string> taken;
     for (const timeline::EventClass& event_class : catalog.classes()) {
-        if (!filter.has_globs() || !filter.selects(event_class)) continue;
+        if (!filter.has_globs() || event_class.role == timeline::Role::gap || !filter.selects(event_class))
+            continue;
         for (const NamedField& shown : flat_fields(event_class)) {
             if (taken.insert(shown.name).second) columns.push_back(shown.name);
         }

@@ -9,10 +9,9 @@ class JsonlWriter final : public Writer {
 public:
     using Writer::Writer;
 
-    void write(std::span<const timeline::Event> /*batch*/,
-               std::span<const timeline::Event* const> selected) override {
+    void write(std::span<const timeline::Event* const> events, std::span<const Place> /*places*/) override {
         char* out = out_;
-        for (const timeline::Event* event : selected) {
+        for (const timeline::Event* event : events) {
             const Plan& plan = plans_.get(*event->event_class, make_plan);
             out = put(buffer_.room(out), "{");
             if (event->time != timeline::no_time)

@@ -3,15 +3,14 @@
 #include <algorithm>
 
 #include "base/escape.hpp"
-#include "timeline/filter.hpp"
-#include "timeline/spans.hpp"
+#include "timeline/meaning.hpp"
 
 namespace braid::output {
 namespace {
 
 std::string title_of(const timeline::EventClass& event_class) {
     using enum timeline::Role;
-    const std::string_view name = timeline::name_without_end(event_class);
+    const std::string_view name = event_class.name_without_end();
     std::string own_name = terminal_text(name.substr(name.find(':') + 1));
     switch (event_class.role) {
         case span_begin:
@@ -40,8 +39,8 @@ std::string title_of(const timeline::EventClass& event_class) {
 std::string_view colour_of(const timeline::EventClass& event_class) {
     using enum timeline::Role;
     if (event_class.role == lost) return "\x1b[1;31m";
-    if (event_class.is_derived()) return Paint::dim;
-    if (event_class.role == event) return "\x1b[1m";
+    if (event_class.is_derived) return Paint::dim;
+    if (event_class.role <= sample) return "\x1b[1m";
     return event_class.role >= counter ? "\x1b[1;35m" : "\x1b[1;36m";
 }
 
@@ -50,7 +49,7 @@ bool is_redundant(const timeline::EventClass& event_class, const timeline::Field
     const std::string_view name = field.name;
     if (field.use == timeline::Field::Use::context && name == "procname") return true;
     if (event_class.role == timeline::Role::cpu_switch) return name == "direction" || name == "preempted";
-    if (timeline::is_decoded_call(event_class)) return name == "binary" || name == "depth";
+    if (event_class.meaning->is<timeline::meaning::DecodedCall>()) return name == "binary" || name == "depth";
     return name.size() > 8 && name.starts_with('_') && name.ends_with("_length") &&
            event_class.type->find(name.substr(1, name.size() - 8));
 }

@@ -4,7 +4,6 @@
 #include "base/escape.hpp"
 #include "output/print/line_plan.hpp"
 #include "output/print/writer.hpp"
-#include "timeline/spans.hpp"
 
 namespace braid::output {
 namespace {
@@ -46,19 +45,10 @@ public:
         widen_titles(2 * depth + plan_for(event).title_width);
     }
 
-    void write(std::span<const Event> batch, std::span<const Event* const> selected) override {
-        // Spans that are filtered out still enclose what is shown.
-        const Event* unseen = batch.data();
-        const auto pass_until = [&](const Event* end) {
-            for (; unseen != end; ++unseen) {
-                if (timeline::SpanTracker::matters(*unseen)) spans_.see(*unseen);
-            }
-        };
-        for (const Event* event : selected) {
-            pass_until(event);
-            write_line(*event, spans_.see(*unseen++));
+    void write(std::span<const Event* const> events, std::span<const Place> places) override {
+        for (std::size_t index = 0; index < events.size(); ++index) {
+            write_line(*events[index], places[index]);
         }
-        pass_until(batch.data() + batch.size());
     }
 
 private:
@@ -149,8 +139,9 @@ private:
 
     char* put_switch(char* out, const Event& event, const LinePlan& plan, std::optional<Time> time_off) {
         out = put_colour(out, plan.colour);
-        if (timeline::is_switch_out(event)) {
-            const bool preempted = event.fields().member("preempted").as_unsigned() != 0;
+        const auto& record = event.event_class->meaning->as<timeline::meaning::SwitchRecord>();
+        if (record.is_out(event)) {
+            const bool preempted = record.was_preempted(event) != 0;
             out = put(out, preempted ? "off CPU (preempted)" : "off CPU");
         } else {
             out = time_off ? put_duration(put(out, "on CPU after "), *time_off) : put(out, "on CPU");
@@ -176,12 +167,12 @@ private:
         return put_plain_text(buffer_, put(out, " "), event.fields()[0].as_text());
     }
 
-    void write_line(const Event& event, timeline::SpanTracker::Place place) {
+    void write_line(const Event& event, Place place) {
         const LinePlan& plan = plan_for(event);
         const std::size_t indent = 2 * std::min(place.depth, deepest_indent);
         char* out = origin_of(event).write(buffer_, put_time(buffer_.room(out_), event.time));
         if (indent != 0) out = put_spaces(out, indent);
-        if (event.event_class->role == Role::cpu_switch) {
+        if (event.event_class->meaning->is<timeline::meaning::SwitchRecord>()) {
             out = put_switch(out, event, plan, std::exchange(place.duration, std::nullopt));
         } else if (plan.function && event[*plan.function]) {
             out = put_call(out, event, plan, event[*plan.function].as_text());
@@ -198,7 +189,7 @@ private:
     Time start_;
     Paint paint_;
     PlanCache<LinePlan> plans_;
-    timeline::SpanTracker spans_;
+
     std::vector<Origin> origins_{origin_count};
     std::size_t name_width_ = 0;
     std::size_t tid_width_ = 0;
@@ -212,16 +203,18 @@ private:
 }  // namespace
 
 std::unique_ptr<Writer> text_writer(TextBuffer::Sink sink, const TextOptions& options,
-                                    timeline::Reader& preview, timeline::Filter& filter) {
+                                    query::Selection& preview) {
     auto writer = std::make_unique<TextWriter>(std::move(sink), options);
-    timeline::SpanTracker spans;
-    std::span<const Event> events;
-    for (std::size_t count = 0; count < previewed_events && !(events = preview.next()).empty();
-         count += events.size()) {
-        for (const Event* event : filter.select(events)) {
-            writer->measure(*event, spans.see(*event).depth);
+    analysis::ChosenEvents chosen(preview, true);
+    query::Batch batch;
+    for (std::size_t count = 0; count < previewed_events && preview.next(batch);
+         count += batch.events.size()) {
+        const std::span<const Event* const> events = chosen.choose(batch);
+        for (std::size_t index = 0; index < events.size(); ++index) {
+            writer->measure(*events[index], chosen.places()[index].depth);
         }
     }
+    preview.rewind();
     return writer;
 }
 

@@ -10,13 +10,18 @@ struct Findings {
     struct Profile {
         /// The sampled event; empty for instruction trace.
         std::string event;
-        const analysis::Profile* totals;
-        std::vector<const analysis::FunctionTotals*> functions;
+        const analysis::CallTree* tree;
+        /// The hottest first.
+        std::vector<const analysis::Name*> functions;
+
+        const analysis::CallTree::Totals& of(const analysis::Name& function) const {
+            return tree->totals()[function.index];
+        }
     };
 
     const analysis::Statistics& statistics;
-    /// By machine; empty if there is only one.
-    std::vector<std::string> hosts;
+    /// Whether threads are of several machines or PID namespaces.
+    bool names_hosts = false;
     /// What `--from` counts from.
     timeline::Time origin = timeline::no_time;
     timeline::Summary summary;

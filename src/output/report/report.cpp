@@ -28,38 +28,39 @@ std::string describe_payload(const Event& event, bool json) {
 }
 
 /// Returns whether the filter left anything out.
-bool add_up(query::Selection& selection, analysis::Analyser& analyser, analysis::Statistics& statistics,
+bool add_up(query::Selection& selection, analysis::Names& names, analysis::Statistics& statistics,
             timeline::Summary& summary) {
+    analysis::Analyser analyser(selection.sources(), names, statistics);
     bool is_filtered = false;
-    for (query::Selection::Part& part : selection.parts()) {
-        selection.read(part, [&](std::span<const Event> batch, std::span<const Event* const> selected) {
-            for (const Event& event : batch) {
-                summary.events += !event.event_class->is_derived();
-                if (event.time == timeline::no_time || event.event_class->role == timeline::Role::bookkeeping)
-                    continue;
-                summary.first = std::min(summary.first, event.time);
-                summary.last = std::max(summary.last, event.time);
-            }
-            if (selected.size() == batch.size()) {
-                statistics.is_selected = true;
-                analyser.see(batch);
-                return true;
-            }
-            is_filtered = true;
-            query::for_each_event(batch, selected, [&](const Event& event, bool is_selected) {
-                statistics.is_selected = is_selected;
-                analyser.see(event);
-            });
-            return true;
-        });
-        analyser.finish();
-    }
+    selection.read([&](const query::Batch& batch) {
+        summary.add(batch.events);
+        is_filtered |= batch.chosen.size() != batch.events.size();
+        analyser.see(batch);
+        return true;
+    });
+    analyser.finish();
+    statistics.finish();
     return is_filtered;
+}
+
+/// Every event counts here, as a mark that the filter leaves out still explains.
+void explain(query::Selection& selection, analysis::Names& names, analysis::Explainer& explainer,
+             bool has_states) {
+    analysis::Analyser analyser(selection.sources(), names, explainer);
+    selection.rewind();
+    selection.read([&](const query::Batch& batch) {
+        for (const Event& event : batch.events) {
+            analyser.see(event, true);
+        }
+        analyser.apply(batch.changes, true);
+        return batch.events.empty() || !explainer.is_done(batch.events.front().time, has_states);
+    });
+    analyser.finish();
 }
 
 /// The largest first, and equal ones in the order found.
 template <typename Item>
-void rank(std::vector<const Item*>& items, std::uint64_t (*size)(const Item&)) {
+void rank(std::vector<const Item*>& items, const std::function<std::uint64_t(const Item&)>& size) {
     std::multimap<std::uint64_t, const Item*, std::greater<>> ranked;
     for (const Item* item : items) {
         ranked.emplace(size(*item), item);
@@ -67,25 +68,27 @@ void rank(std::vector<const Item*>& items, std::uint64_t (*size)(const Item&)) {
     std::ranges::transform(ranked, items.begin(), [](const auto& entry) { return entry.second; });
 }
 
-void add_profile(Findings& findings, const std::string& event, const analysis::Profile& profile) {
-    if (profile.count == 0) return;
-    auto& functions = findings.profiles.emplace_back(Findings::Profile{event, &profile}).functions;
-    for (const analysis::FunctionTotals& function : profile.functions) {
-        if (function.name) functions.push_back(&function);
+void add_profile(Findings& findings, const analysis::Names& names, const std::string& event,
+                 const analysis::CallTree& tree) {
+    if (tree.count() == 0) return;
+    Findings::Profile& profile = findings.profiles.emplace_back(Findings::Profile{event, &tree});
+    for (std::uint32_t name = 0; name < tree.totals().size(); ++name) {
+        if (const analysis::CallTree::Totals& totals = tree.totals()[name];
+            totals.count != 0 || totals.last_sample != 0)
+            profile.functions.push_back(&names[name]);
     }
-    rank<analysis::FunctionTotals>(functions, [](auto& function) { return function.self; });
+    rank<analysis::Name>(profile.functions, [&](auto& function) { return profile.of(function).self; });
 }
 
-void arrange(Findings& findings) {
+void arrange(Findings& findings, const analysis::Names& names) {
     const analysis::Statistics& statistics = findings.statistics;
     for (const analysis::SpanTotals& totals : statistics.spans) {
-        if (totals.durations.count() + totals.unfinished == 0) continue;
+        if (!totals.sums) continue;
         (totals.kind == analysis::Span::Kind::system_call ? findings.system_calls : findings.spans)
             .push_back(&totals);
     }
     for (auto* list : {&findings.spans, &findings.system_calls}) {
-        rank<analysis::SpanTotals>(*list,
-                                   [](auto& totals) { return static_cast<std::uint64_t>(totals.total); });
+        rank<analysis::SpanTotals>(*list, [](auto& totals) { return totals.sums.total; });
     }
     for (const analysis::ThreadTotals& thread : statistics.threads) {
         if (thread.states != analysis::StateTimes{}) findings.threads.push_back(&thread);
@@ -95,10 +98,11 @@ void arrange(Findings& findings) {
     }
     rank<analysis::ThreadTotals>(findings.threads,
                                  [](auto& thread) { return static_cast<std::uint64_t>(thread.states[0]); });
-    add_profile(findings, "", statistics.decoded);
-    for (const auto& [event, profile] : statistics.sampled) {
-        add_profile(findings, event, profile);
+    add_profile(findings, names, "", statistics.profiles.calls);
+    for (const auto& [event, tree] : statistics.profiles.sampled) {
+        add_profile(findings, names, event->text, tree);
     }
+    std::ranges::sort(findings.profiles, {}, &Findings::Profile::event);
 }
 
 void advise(Findings& findings, bool is_filtered) {
@@ -125,31 +129,20 @@ void advise(Findings& findings, bool is_filtered) {
 }  // namespace
 
 std::string make_report(query::Selection& selection, const ReportOptions& options) {
-    const timeline::Catalog& catalog = selection.context().catalog;
-    std::vector<query::Selection::Part>& parts = selection.parts();
-    analysis::Statistics statistics(options.slowest);
-    analysis::Analyser first_reading(catalog, statistics);
+    analysis::Names names;
+    analysis::Statistics statistics(names, options.slowest);
     Findings findings{.statistics = statistics, .origin = selection.start()};
-    const bool is_filtered = add_up(selection, first_reading, statistics, findings.summary);
-    arrange(findings);
+    const bool is_filtered = add_up(selection, names, statistics, findings.summary);
+    findings.names_hosts = selection.machines().namespaces().size() > 1;
+    arrange(findings, names);
     advise(findings, is_filtered);
 
     const std::vector<analysis::Instance> instances = statistics.slowest();
     analysis::Explainer explainer(instances,
                                   [&](const Event& event) { return describe_payload(event, options.json); });
-    analysis::Analyser second_reading(catalog, explainer);
-    for (query::Selection::Part& part : parts) {
-        if (parts.size() > 1) findings.hosts.push_back(part.host);
-        if (instances.empty()) continue;
-        selection.read(part, [&](std::span<const Event> batch, auto) {
-            second_reading.see(batch);
-            // Threads of later machines keep their indices only if all before them are seen.
-            return parts.size() > 1 || !explainer.is_done(batch.front().time, !findings.threads.empty());
-        });
-        second_reading.finish();
-    }
+    if (!instances.empty()) explain(selection, names, explainer, !findings.threads.empty());
     findings.slowest = explainer.result();
-    findings.damaged = selection.context().warnings.found_damage();
+    findings.damaged = selection.warnings().found_damage();
     findings.warnings = options.warnings;
     return options.json ? report_as_json(findings) : report_as_text(findings, options);
 }

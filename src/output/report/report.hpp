@@ -15,7 +15,7 @@ struct ReportOptions {
     std::vector<std::string> warnings;
 };
 
-/// Where the time went. Takes the selection per machine.
+/// Where the time went, in the reading that `selection` has begun.
 std::string make_report(query::Selection& selection, const ReportOptions& options);
 
 }  // namespace braid::output

@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <numeric>
 
 #include "output/report/findings.hpp"
@@ -59,6 +60,13 @@ private:
         json_.close(']');
     }
 
+    void add(const analysis::Name& name) {
+        json_.member("name", name.text);
+        if (!name.binary.empty()) json_.member("binary", name.binary);
+        // As text, since readers of JSON round a kernel's addresses.
+        if (name.address) json_.member("address", fmt::format("{:#x}", *name.address));
+    }
+
     void add(const analysis::Distribution& durations) {
         json_.member("count", durations.count()).member("min", durations.min());
         json_.member("p50", durations.percentile(50)).member("p99", durations.percentile(99));
@@ -74,21 +82,22 @@ private:
     }
 
     void add(const analysis::SpanTotals* totals) {
-        json_.member("name", totals->name->text).member("total", totals->total);
+        add(*totals->name);
+        json_.member("total", totals->sums.total);
         if (totals->kind == Span::Kind::system_call) {
             json_.member("errors", totals->errors);
         } else {
-            json_.member("kind", kind_name(totals->kind)).member("self", totals->self);
+            json_.member("kind", kind_name(totals->kind)).member("self", totals->sums.self);
         }
         add(totals->durations);
-        json_.member("unfinished", totals->unfinished);
+        json_.member("unfinished", totals->sums.unfinished);
     }
 
     void add(const analysis::Thread& thread) {
-        if (!findings_.hosts.empty()) json_.member("host", findings_.hosts[thread.machine]);
-        if (thread.pid != timeline::no_id) json_.member("pid", thread.pid);
+        if (findings_.names_hosts) json_.member("host", thread.pid_namespace().label);
+        if (thread.pid() != timeline::no_id) json_.member("pid", thread.pid());
         if (thread.tid != timeline::no_id) json_.member("tid", thread.tid);
-        if (!thread.name.empty()) json_.member("name", thread.name);
+        if (!thread.name_text().empty()) json_.member("name", thread.name_text());
     }
 
     void add(const analysis::StateTimes& states) {
@@ -125,7 +134,8 @@ private:
     void add(const analysis::Explanation& explanation) {
         const Span& span = explanation.instance.span;
         const analysis::StateTimes& states = explanation.states;
-        json_.member("name", span.name->text).member("kind", kind_name(span.kind));
+        add(*span.name);
+        json_.member("kind", kind_name(span.kind));
         json_.key("fields").literal("{" + explanation.fields + "}");
         object("thread", findings_.thread(explanation.instance.thread));
         json_.member("begin", span.begin).member("duration", span.duration());
@@ -151,11 +161,16 @@ private:
         const char* count_key = is_decoded ? "calls" : "samples";
         json_.member("source", is_decoded ? "instruction_trace" : "samples");
         json_.member("unit", is_decoded ? "instructions" : profile.event);
-        json_.member("total", profile.totals->weight).member(count_key, profile.totals->count);
+        json_.member("total", profile.tree->weight()).member(count_key, profile.tree->count());
         json_.key("functions").open('[');
-        for (const analysis::FunctionTotals* function : profile.functions) {
-            json_.open('{').member("name", function->name->text).member("self", function->self);
-            json_.member("total", function->total).member(count_key, function->count).close('}');
+        for (const analysis::Name* function : profile.functions) {
+            const analysis::CallTree::Totals& totals = profile.of(*function);
+            json_.open('{');
+            add(*function);
+            json_.member("self", totals.self)
+                .member("total", totals.total)
+                .member(count_key, totals.count)
+                .close('}');
         }
         json_.close(']');
     }

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstdio>
+#include <map>
 
 #include "base/counted.hpp"
 #include "base/escape.hpp"
@@ -27,6 +28,18 @@ std::string percentage(std::uint64_t part, std::uint64_t whole) {
 std::string duration_or_dash(Time time) {
     return time == 0 ? "-" : format_duration(time);
 }
+
+/// Tells the functions of one table apart where their names do not.
+class Labels {
+public:
+    void include(const analysis::Name& name) { ++counts_[name.text]; }
+    std::string of(const analysis::Name& name) const {
+        return terminal_text(counts_.at(name.text) > 1 ? name.qualified() : name.text);
+    }
+
+private:
+    std::map<std::string_view, unsigned> counts_;
+};
 
 /// Histograms on one logarithmic axis, a character for each doubling.
 class Axis {
@@ -128,9 +141,9 @@ private:
     std::string thread_title(std::uint32_t index) const {
         const analysis::Thread& thread = findings_.thread(index);
         if (thread.tid == timeline::no_id) return "an unknown thread";
-        return terminal_text((thread.name.empty() ? "thread" : thread.name) + " " +
+        return terminal_text(std::string(thread.name_text().empty() ? "thread" : thread.name_text()) + " " +
                              std::to_string(thread.tid) +
-                             (findings_.hosts.empty() ? "" : " of " + findings_.hosts[thread.machine]));
+                             (findings_.names_hosts ? " of " + thread.pid_namespace().label : ""));
     }
 
     /// As `--from` takes it.
@@ -172,6 +185,10 @@ private:
         if (all.empty()) return;
         heading(title);
         const bool are_calls = all[0]->kind == Span::Kind::system_call;
+        Labels labels;
+        for (const SpanTotals* totals : all) {
+            labels.include(*totals->name);
+        }
         Axis axis;
         for (const SpanTotals* totals : shown(all)) {
             axis.include(totals->durations);
@@ -179,21 +196,48 @@ private:
         std::vector<Cells> rows = {
             {"name", "count", "total", are_calls ? "errors" : "self", "p50", "p99", "max", axis.title()}};
         for (const SpanTotals* totals : shown(all)) {
-            Cells& row = rows.emplace_back(
-                Cells{terminal_text(totals->name->text), format_count(totals->durations.count()),
-                      duration_or_dash(totals->total),
-                      are_calls                           ? format_count(totals->errors)
-                      : totals->kind == Span::Kind::async ? "-"
-                                                          : duration_or_dash(totals->self)});
+            Cells& row =
+                rows.emplace_back(Cells{labels.of(*totals->name), format_count(totals->durations.count()),
+                                        duration_or_dash(static_cast<Time>(totals->sums.total)),
+                                        are_calls ? format_count(totals->errors)
+                                        : totals->kind == Span::Kind::async
+                                            ? "-"
+                                            : duration_or_dash(static_cast<Time>(totals->sums.self))});
             add_percentiles(row, totals->durations, axis);
-            if (totals->unfinished != 0)
-                row.back() += " (and " + format_count(totals->unfinished) + " unfinished)";
+            if (totals->sums.unfinished != 0)
+                row.back() += " (and " + format_count(totals->sums.unfinished) + " unfinished)";
         }
         table(rows, all.size(), true);
     }
 
     static std::string span_title(const analysis::SeenSpan& seen) {
         return terminal_text(seen.span.name->text + (seen.mark.empty() ? "" : " (\"" + seen.mark + "\")"));
+    }
+
+    /// `parse > value (998 deep) > number`: each name once, and only the two ends of a long chain.
+    static std::string chain_title(const std::vector<analysis::SeenSpan>& inside) {
+        constexpr std::size_t shown_at_each_end = 3;
+        if (inside.empty()) return "";
+        std::vector<const analysis::Name*> order;
+        std::map<const analysis::Name*, std::uint64_t> counts;
+        for (const analysis::SeenSpan& seen : inside) {
+            if (++counts[seen.span.name] == 1 && seen.span.name != inside.back().span.name)
+                order.push_back(seen.span.name);
+        }
+        order.push_back(inside.back().span.name);
+        std::string chain;
+        for (std::size_t index = 0; index < order.size(); ++index) {
+            const bool is_last = index + 1 == order.size();
+            if (index >= shown_at_each_end && index + shown_at_each_end < order.size()) {
+                if (index == shown_at_each_end) chain += "… > ";
+                continue;
+            }
+            chain += is_last ? span_title(inside.back()) : terminal_text(order[index]->text);
+            if (const std::uint64_t count = counts[order[index]]; count > 1)
+                chain += " (" + format_count(count) + " deep)";
+            if (!is_last) chain += " > ";
+        }
+        return chain;
     }
 
     static std::string state_title(const analysis::StateInterval& interval) {
@@ -244,12 +288,7 @@ private:
             extend(calls, ", ", format_duration(time) + " in " + terminal_text(name));
         }
         line("asleep", calls);
-        std::string chain;
-        for (const analysis::SeenSpan& seen : explanation.inside) {
-            extend(
-                chain, " > ",
-                &seen == &explanation.inside.back() ? span_title(seen) : terminal_text(seen.span.name->text));
-        }
+        std::string chain = chain_title(explanation.inside);
         if (const auto& repeated = explanation.repeated) {
             extend(chain, " > ",
                    format_count(repeated->count) + " × " + terminal_text(repeated->name->text) + " (" +
@@ -287,16 +326,21 @@ private:
     }
 
     void write_profile(const Findings::Profile& profile) {
-        const analysis::Profile& all = *profile.totals;
+        const analysis::CallTree& all = *profile.tree;
+        Labels labels;
+        for (const analysis::Name* function : profile.functions) {
+            labels.include(*function);
+        }
+
         const bool is_decoded = profile.event.empty();
         heading("Hottest functions, by " +
-                (is_decoded ? counted(all.weight, "traced instruction")
-                            : counted(all.count, "sample") + " of " + terminal_text(profile.event)));
+                (is_decoded ? counted(all.weight(), "traced instruction")
+                            : counted(all.count(), "sample") + " of " + terminal_text(profile.event)));
         std::vector<Cells> rows = {{"", "self", "total", is_decoded ? "calls" : "samples", "function"}};
-        for (const analysis::FunctionTotals* function : shown(profile.functions)) {
-            rows.push_back({"", percentage(function->self, all.weight),
-                            percentage(function->total, all.weight), format_count(function->count),
-                            terminal_text(function->name->text)});
+        for (const analysis::Name* function : shown(profile.functions)) {
+            const analysis::CallTree::Totals& totals = profile.of(*function);
+            rows.push_back({"", percentage(totals.self, all.weight()), percentage(totals.total, all.weight()),
+                            format_count(totals.count), labels.of(*function)});
         }
         table(rows, profile.functions.size(), true);
     }

@@ -93,7 +93,7 @@ void expect_same_as_babeltrace(const std::string& path, const Outcome& peer) {
     auto next_line = lines.begin();
     for (std::span<timeline::Event> events; !(events = stream->next()).empty();) {
         for (const timeline::Event& event : events) {
-            if (event.event_class->is_derived()) continue;
+            if (event.event_class->is_derived) continue;
             const std::vector<std::string> parts = expected_parts(event);
             const auto agrees = [&](const std::string& line) {
                 return line.starts_with(parts[0]) && line.ends_with(parts[1]) &&

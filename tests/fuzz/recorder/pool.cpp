@@ -194,7 +194,7 @@ std::uint64_t count_events(const std::string& events, const record::Unfinished* 
             for (const auto& stream : ctf::Trace(std::move(metadata), std::move(files), context).streams()) {
                 for (std::span<timeline::Event> batch; !(batch = stream->next()).empty();) {
                     for (const timeline::Event& event : batch) {
-                        count += !event.event_class->is_derived();
+                        count += !event.event_class->is_derived;
                     }
                 }
             }

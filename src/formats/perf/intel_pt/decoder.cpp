@@ -32,7 +32,7 @@ class Decoder final : public execution::PieceDecoder {
 public:
     Decoder(Capture& capture, const Segment& segment, bool wants_times)
         : capture_(capture),
-          machine_(*capture.trace.machine),
+          code_map_(*capture.trace.code_map),
           segment_(segment),
           wants_times_(wants_times),
           bytes_(gather(segment.fragments)),
@@ -294,8 +294,8 @@ private:
 
     void recover() {
         const auto [fragment, offset] = locate();
-        machine_.warnings().damage(
-            machine_.name(), fragment->chunk.file_offset + offset,
+        code_map_.warnings().damage(
+            code_map_.name(), fragment->chunk.file_offset + offset,
             std::string(pt_errstr(pt_errcode(status_))) + "; skipped to the next synchronisation point");
         if (state_ != State::adrift) add({.kind = Kind::lost});
         synchronise();
@@ -348,25 +348,27 @@ private:
         const execution::Time moment = capture_.conversion ? time_ : slice->end;
         // A trace of chosen threads has an AUX record at each switch, and one of whole processors does not.
         const bool trusts_switches = capture_.conversion && chunk.cpu != timeline::no_id;
-        const execution::Thread* running = trusts_switches ? machine_.running_on(chunk.cpu, moment) : nullptr;
-        const execution::Thread* thread =
-            chunk.tid != timeline::no_id || !running ? machine_.find_thread(slice->tid, slice->end) : running;
-        if (!thread) thread = running ? running : machine_.find_thread(chunk.tid, slice->end);
+        const execution::Thread* running =
+            trusts_switches ? code_map_.history().running_on(chunk.cpu, moment) : nullptr;
+        const execution::Thread* thread = chunk.tid != timeline::no_id || !running
+                                              ? code_map_.history().find_thread(slice->tid, slice->end)
+                                              : running;
+        if (!thread) thread = running ? running : code_map_.history().find_thread(chunk.tid, slice->end);
         const execution::Owner owner =
-            machine_.owner(machine_.or_stand_in(thread, chunk.cpu), chunk.cpu, moment);
+            code_map_.owner(code_map_.history().or_stand_in(thread, chunk.cpu), chunk.cpu, moment);
         if (owner.space != owner_.space) region_ = {};
         lane_->enter(owner_ = owner);
     }
 
     void account() {
         const std::uint64_t size = std::max(position(), accounted_) - accounted_;
-        machine_.count_trace(size);
+        code_map_.count_trace(size);
         if (missing_) missing_->lost_bytes += size;
         accounted_ += size;
     }
 
     Capture& capture_;
-    execution::Machine& machine_;
+    execution::CodeMap& code_map_;
     const Segment& segment_;
     bool wants_times_;
     std::vector<std::uint8_t> bytes_;

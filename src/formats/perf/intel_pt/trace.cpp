@@ -55,7 +55,7 @@ void configure(Capture& capture) {
 
 class Trace final : public execution::Trace {
 public:
-    explicit Trace(AuxTrace trace) : execution::Trace(trace.machine), capture_{std::move(trace)} {
+    explicit Trace(AuxTrace trace) : execution::Trace(trace.code_map), capture_{std::move(trace)} {
         configure(capture_);
         segments_ = cut_into_segments(capture_);
         for (const Segment& segment : segments_) {

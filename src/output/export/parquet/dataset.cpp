@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "analysis/chosen_events.hpp"
 #include "base/error.hpp"
 #include "base/escape.hpp"
+#include "base/hash.hpp"
 #include "output/export/formats.hpp"
 #include "output/export/parquet/helper.hpp"
 #include "output/export/parquet/table.hpp"
@@ -23,11 +25,12 @@ std::string partition_value(std::string_view text) {
     constexpr std::string_view digits = "0123456789ABCDEF";
     std::string repaired;
     std::string encoded;
-    std::uint64_t hash = 0xCBF29CE484222325;
+
     bool is_cut = false;
-    for (const char letter : as_utf8(text, repaired)) {
+    const std::string_view valid = as_utf8(text, repaired);
+    for (const char letter : valid) {
         const auto code = static_cast<unsigned char>(letter);
-        hash = (hash ^ code) * 0x100000001B3;
+
         const bool starts_character = (code & 0xC0) != 0x80;
         is_cut |= encoded.size() >= longest && starts_character;
         if (is_cut) continue;
@@ -37,7 +40,7 @@ std::string partition_value(std::string_view text) {
             encoded += {'%', digits[code >> 4], digits[code & 15]};
         }
     }
-    return is_cut ? encoded + "-" + std::to_string(hash >> 32) : encoded;
+    return is_cut ? encoded + "-" + std::to_string(stable_hash(valid) >> 32) : encoded;
 }
 
 class Dataset {
@@ -45,26 +48,30 @@ public:
     Dataset(PendingOutput& output, const timeline::Catalog& catalog)
         : output_(output), helper_(output.name()), scalar_names_(find_scalar_names(catalog)) {}
 
-    void write(query::Selection& selection, query::Selection::Part& part) {
-        selection.read(part, [&](auto, std::span<const timeline::Event* const> selected) {
-            for (const timeline::Event* event : selected) {
+    void write(query::Selection& selection) {
+        analysis::ChosenEvents chosen(selection, false);
+        selection.read([&](const query::Batch& batch) {
+            for (const timeline::Event* event : chosen.choose(batch)) {
                 const timeline::EventClass& event_class = *event->event_class;
-                if (event_class.index >= tables_.size()) tables_.resize(event_class.index + 1);
-                std::unique_ptr<Table>& table = tables_[event_class.index];
-                if (!table)
-                    table = std::make_unique<Table>(event_class, new_file(part.host, event_class.name),
-                                                    scalar_names_);
+                std::unique_ptr<Table>& table =
+                    tables_[std::uint64_t{event->source} << 32 | event_class.index];
+                if (!table) {
+                    const std::string& host = selection.sources()[event->source].hostname;
+                    table =
+                        std::make_unique<Table>(event_class, new_file(host, event_class.name), scalar_names_);
+                }
                 held_ += table->add(*event);
                 if (table->group().rows == rows_per_group) send(*table, true);
                 if (held_ > most_bytes_held) send_largest();
             }
+            for (const timeline::Change& change : batch.changes) {
+                const auto* gap = std::get_if<timeline::Gap>(&change);
+                if (gap && gap->cause == timeline::Gap::Cause::outside && gap->end == timeline::end_of_time)
+                    close(gap->source);
+            }
             return true;
         });
-        for (const std::unique_ptr<Table>& table : std::exchange(tables_, {})) {
-            if (!table) continue;
-            table->group().is_last = true;
-            send(*table, false);
-        }
+        close(std::nullopt);
     }
 
     void finish() { helper_.finish(); }
@@ -82,6 +89,19 @@ private:
         return path + "/part-" + std::to_string(files_[path]++) + ".parquet";
     }
 
+    /// Without a source, those of all.
+    void close(std::optional<std::uint32_t> source) {
+        for (auto next = tables_.begin(); next != tables_.end();) {
+            if (source && next->first >> 32 != *source) {
+                ++next;
+                continue;
+            }
+            next->second->group().is_last = true;
+            send(*next->second, false);
+            next = tables_.erase(next);
+        }
+    }
+
     void send(Table& table, bool keep_memory) {
         helper_.send(table.group());
         held_ -= table.size_in_bytes();
@@ -89,27 +109,25 @@ private:
     }
 
     void send_largest() {
-        const auto size_of = [](const std::unique_ptr<Table>& table) {
-            return table ? table->size_in_bytes() : 0;
-        };
-        send(**std::ranges::max_element(tables_, {}, size_of), false);
+        const auto size_of = [](const auto& entry) { return entry.second->size_in_bytes(); };
+        send(*std::ranges::max_element(tables_, {}, size_of)->second, false);
     }
 
     PendingOutput& output_;
     ParquetHelper helper_;
     std::set<std::string> scalar_names_;
-    /// By class.
-    std::vector<std::unique_ptr<Table>> tables_;
+    /// By source and class.
+    std::unordered_map<std::uint64_t, std::unique_ptr<Table>> tables_;
     std::map<std::string, unsigned> files_;
     std::size_t held_ = 0;
 };
 
 }  // namespace
 
-void write_parquet(query::Selection& selection, PendingOutput& output) {
-    Dataset dataset(output, selection.context().catalog);
-    for (query::Selection::Part& part : selection.parts()) {
-        dataset.write(selection, part);
+void write_parquet(std::deque<query::Selection>& machines, PendingOutput& output) {
+    Dataset dataset(output, machines.front().catalog());
+    for (query::Selection& selection : machines) {
+        dataset.write(selection);
     }
     dataset.finish();
 }

@@ -1,0 +1,45 @@
+#include "analysis/profiles.hpp"
+
+#include <algorithm>
+
+namespace braid::analysis {
+
+std::uint32_t Profiles::root_of(CallTree& tree, const Thread& thread, const std::string* name) {
+    if (detail_ == CallTree::Detail::totals) return 0;
+    if (name && !name->empty()) return tree.add_root(names_.of(*name).index);
+    return tree.add_root(names_.of(thread.tid == no_id ? "[unknown]" : std::to_string(thread.tid)).index);
+}
+
+void Profiles::forget(const Thread& thread) {
+    if (thread.slot < stacks_.size()) stacks_[thread.slot] = {};
+}
+
+void Profiles::span_begin(const Thread& thread, Span& span, const Event& event) {
+    if (!span.nests()) return;
+    if (thread.slot >= stacks_.size()) stacks_.resize(thread.slot + 1);
+    const bool is_call = span.kind == Span::Kind::decoded_call;
+    CallTree& tree = is_call ? calls : spans;
+    CallTree::Stack& stack = is_call ? stacks_[thread.slot].calls : stacks_[thread.slot].spans;
+    if (stack.is_empty()) stack.root = root_of(tree, thread, event.thread_name);
+    tree.enter(stack, span.name->index);
+}
+
+void Profiles::span_end(const Thread& thread, const Span& span, const Event* /*event*/) {
+    if (span.kind == Span::Kind::decoded_call) {
+        calls.leave(stacks_[thread.slot].calls, span.instructions, outcome_of(span));
+    } else if (span.nests()) {
+        spans.leave(stacks_[thread.slot].spans, static_cast<std::uint64_t>(span.duration()),
+                    outcome_of(span));
+    }
+}
+
+void Profiles::sample(const Thread& thread, const Sample& sample, const Event& event) {
+    if (sample.event->index >= trees_.size()) trees_.resize(sample.event->index + 1);
+    CallTree*& tree = trees_[sample.event->index];
+    if (!tree) tree = &sampled.emplace_back(Sampled{sample.event, CallTree(detail_)}).tree;
+    frames_.resize(sample.stack.size());
+    std::ranges::transform(sample.stack, frames_.begin(), &Name::index);
+    tree->add_samples(root_of(*tree, thread, event.thread_name), frames_, sample.period);
+}
+
+}  // namespace braid::analysis

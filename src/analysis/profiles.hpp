@@ -1,0 +1,56 @@
+#pragma once
+
+#include <deque>
+
+#include "analysis/activity.hpp"
+#include "analysis/call_tree.hpp"
+
+namespace braid::analysis {
+
+inline CallTree::Outcome outcome_of(const Span& span) {
+    using enum CallTree::Outcome;
+    return !span.is_chosen ? not_chosen : span.unfinished ? unfinished : finished;
+}
+
+/// Sums the spans, decoded calls and samples of a reading into call trees, whose names are those of `names`.
+/// Where paths are kept, each starts with the name of its thread.
+class Profiles : public Sink {
+public:
+    struct Sampled {
+        const Name* event;
+        CallTree tree;
+    };
+
+    Profiles(Names& names, CallTree::Detail detail)
+        : spans(detail), calls(detail), names_(names), detail_(detail) {}
+
+    /// Scopes and instrumented functions.
+    CallTree spans;
+    CallTree calls;
+    /// In the order of their first samples.
+    std::deque<Sampled> sampled;
+
+    /// The path in `tree` for a thread that has `name` at the moment.
+    std::uint32_t root_of(CallTree& tree, const Thread& thread, const std::string* name);
+
+    void forget(const Thread& thread) override;
+    void span_begin(const Thread& thread, Span& span, const Event& event) override;
+    void span_end(const Thread& thread, const Span& span, const Event* event) override;
+    void sample(const Thread& thread, const Sample& sample, const Event& event) override;
+
+private:
+    struct Stacks {
+        CallTree::Stack spans;
+        CallTree::Stack calls;
+    };
+
+    Names& names_;
+    CallTree::Detail detail_;
+    /// By slot.
+    std::vector<Stacks> stacks_;
+    /// By the index of the event's name.
+    std::vector<CallTree*> trees_;
+    std::vector<std::uint32_t> frames_;
+};
+
+}  // namespace braid::analysis

@@ -1,0 +1,142 @@
+#pragma once
+
+#include <tsl/robin_map.h>
+
+#include <memory>
+#include <vector>
+
+#include "analysis/activity.hpp"
+
+namespace braid::analysis {
+
+/// What is open in one thread. Nothing in it depends on another thread.
+struct OpenSpans {
+    /// Scopes and instrumented functions.
+    std::vector<Span> nested;
+    /// How many of the first `indexed_depth` have each key. Without it, every end that matches nothing would
+    /// search a deep stack to the bottom.
+    tsl::robin_pg_map<std::uint64_t, std::uint32_t> indexed_keys;
+    std::size_t indexed_depth = 0;
+    /// The thread's own scopes may be missing until then.
+    Time hidden_until = timeline::no_time;
+
+    std::vector<Span> decoded;
+    /// Counts the decoded calls that began before the range too.
+    std::uint32_t decoded_depth = 0;
+
+    /// Its name is null outside a system call.
+    Span system_call;
+    bool call_is_numbered = false;
+    /// Two tracepoints report the call, one by name and one by number.
+    bool call_is_doubled = false;
+
+    bool any() const { return !nested.empty() || !decoded.empty() || system_call.name; }
+};
+
+struct Schedule {
+    enum class Phase : std::uint8_t {
+        unknown,
+        /// It wrote an event, so it ran; whether it went on doing so shows only if its switches are traced.
+        presumed,
+        running,
+        runnable,
+        asleep,
+        ended,
+    };
+
+    Phase phase = Phase::unknown;
+    Time since = 0;
+    Time last_event = timeline::no_time;
+    /// Where its last interval ended.
+    Time accounted = timeline::no_time;
+    /// The source that last reported its state.
+    std::optional<std::uint32_t> source;
+    std::int32_t cpu = no_id;
+    const Name* sleeps_in = nullptr;
+    /// When it left a processor, and for how long it was away the last time, if no gap came between.
+    std::optional<Time> left_at;
+    std::optional<Time> last_absence;
+    /// A waker started on it while it was still on its processor.
+    std::optional<Time> early_wake_up;
+    bool is_woken = false;
+    /// The trace has its switches, rather than only naming it in those of others.
+    bool is_followed = false;
+    /// A tracepoint has switched it out, and perf's own record of that may follow.
+    bool awaits_record = false;
+    /// Only a wake-up would show that its sleep is not its end.
+    bool may_be_dead = false;
+};
+
+struct ThreadState {
+    const Thread* thread = nullptr;
+    std::uint32_t described_revision = 0;
+    /// It is on the list of those that may have something open.
+    bool is_active = false;
+    Schedule schedule;
+    OpenSpans spans;
+};
+
+/// The state of each thread that is not forgotten.
+class ThreadStates {
+public:
+    explicit ThreadStates(Sink& sink) : sink_(sink) {}
+
+    [[gnu::always_inline]] ThreadState& of(const Thread& thread) {
+        ThreadState* state = find(thread);
+        return state && state->described_revision == thread.revision ? *state : describe(thread);
+    }
+
+    /// Null if nothing has been seen of it.
+    [[gnu::always_inline]] ThreadState* find(const Thread& thread) const {
+        ThreadState* state = thread.slot < states_.size() ? states_[thread.slot].get() : nullptr;
+        return state && state->thread == &thread ? state : nullptr;
+    }
+
+    void activate(ThreadState& state) {
+        if (!state.is_active) active_.push_back(&state);
+        state.is_active = true;
+    }
+
+    /// Calls `visit` for each thread that may have something open.
+    template <typename Visit>
+    void for_each_active(const Visit& visit) {
+        for (ThreadState* state : std::exchange(active_, {})) {
+            state->is_active = false;
+            if (!state->thread) continue;
+            visit(*state);
+            const Schedule::Phase phase = state->schedule.phase;
+            if (state->spans.any() || (phase != Schedule::Phase::unknown && phase != Schedule::Phase::ended))
+                activate(*state);
+        }
+    }
+
+    /// Describes those whose names or processes became known after their last events.
+    void refresh() {
+        for (const std::unique_ptr<ThreadState>& state : states_) {
+            if (state && state->thread) of(*state->thread);
+        }
+    }
+
+    void forget(ThreadState& state) {
+        sink_.forget(*state.thread);
+        state = {.is_active = state.is_active};
+    }
+
+private:
+    [[gnu::noinline]] ThreadState& describe(const Thread& thread) {
+        if (thread.slot >= states_.size()) states_.resize(thread.slot + 1);
+        std::unique_ptr<ThreadState>& state = states_[thread.slot];
+        if (!state) state = std::make_unique<ThreadState>();
+        state->thread = &thread;
+        state->described_revision = thread.revision;
+        sink_.describe(thread);
+        return *state;
+    }
+
+    Sink& sink_;
+    /// By slot.
+    std::vector<std::unique_ptr<ThreadState>> states_;
+    std::vector<ThreadState*> active_;
+};
+
+}  // namespace braid::analysis

@@ -1,0 +1,64 @@
+#include "formats/recording/kernel_data.hpp"
+
+#include <map>
+
+#include "base/error.hpp"
+#include "base/folder.hpp"
+#include "base/scan.hpp"
+#include "formats/perf/open.hpp"
+#include "timeline/gap.hpp"
+
+namespace braid::recording {
+namespace {
+
+/// The file that is being written has no number.
+constexpr std::uint64_t newest_file = UINT64_MAX;
+
+std::map<std::uint64_t, std::string> list_kernel_data(const std::string& folder) {
+    std::map<std::uint64_t, std::string> paths;
+    for (const FolderEntry& entry : list_folder(folder)) {
+        std::string_view name = entry.name;
+        if (name == "perf.data") paths[newest_file] = entry.path;
+        if (!take_prefix(name, "perf.data.") || name.find_first_not_of("0123456789") != name.npos) continue;
+        if (const auto number = scan_number(name)) paths[*number] = entry.path;
+    }
+    return paths;
+}
+
+}  // namespace
+
+std::vector<formats::Source> open_kernel_data(const std::string& folder, const timeline::ClockLink& clock,
+                                              const std::shared_ptr<process::Symbolizer>& symbolizer,
+                                              formats::Context& context) {
+    using timeline::Gap;
+    std::vector<formats::Source> sources;
+    timeline::Time previous_end = timeline::no_time;
+    std::uint64_t expected_number = 0;
+    bool lacks_previous = false;
+    for (const auto& [number, path] : list_kernel_data(folder)) {
+        std::optional<perf::File> file;
+        try {
+            file = perf::open_part(path, symbolizer, context);
+            if (!file) throw Error("it is not a perf.data");
+        } catch (const Error& error) {
+            context.warnings.damage(path, 0, std::string("the kernel's events are skipped: ") + error.what());
+            lacks_previous = true;
+            continue;
+        }
+        // If every numbered file was trimmed, only a late start shows it.
+        const bool starts_late =
+            sources.empty() && clock.samples.size() > 1 && file->first_time > clock.samples[1].to;
+        lacks_previous |= number == newest_file ? starts_late : number != expected_number;
+        if (std::exchange(lacks_previous, false)) {
+            const Gap gap{previous_end, file->first_time,
+                          sources.empty() ? Gap::Cause::trimmed : Gap::Cause::damaged, Gap::kernel};
+            file->source.events = timeline::with_gaps(std::move(file->source.events), {gap}, context.catalog);
+        }
+        previous_end = file->last_time;
+        expected_number = number + 1;
+        sources.push_back(std::move(file->source));
+    }
+    return sources;
+}
+
+}  // namespace braid::recording

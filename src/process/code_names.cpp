@@ -1,0 +1,104 @@
+#include "process/code_names.hpp"
+
+#include <algorithm>
+
+namespace braid::process {
+namespace {
+
+using timeline::Field;
+using timeline::Value;
+
+/// No name, once for each AddressOwner. Which of them a frame points to says whose address it has.
+const Value no_names[3][code_values];
+
+}  // namespace
+
+std::array<Field, 2> identity_fields(std::uint32_t first) {
+    namespace kept = timeline::kept_fields;
+    return {Field::stored(std::string(kept::binary_id), &timeline::types::address, first + binary_id_value,
+                          Field::Use::hidden),
+            Field::stored(std::string(kept::function_address), &timeline::types::address,
+                          first + function_address_value, Field::Use::hidden)};
+}
+
+timeline::Type frame_type(const timeline::Type* address) {
+    const auto [binary_id, function_address] = identity_fields(0);
+    return {
+        .kind = timeline::Kind::structure,
+        .fields = {Field::at_byte("ip", address, 0),
+                   Field::stored("symbol", &timeline::types::text, symbol_value),
+                   Field::stored("dso", &timeline::types::text, binary_value), binary_id, function_address}};
+}
+
+Value unnamed_frame(const timeline::Type* frame, const std::uint8_t* address, AddressOwner owner) {
+    return Value::structure(frame, address, no_names[static_cast<std::size_t>(owner)]);
+}
+
+const Value* CodeNames::values_of(const Location& location, Kind kind) {
+    if (!location.binary) return no_names[0];
+    const bool is_function = !location.symbol.empty() || kind == Kind::function_start;
+    const auto start = is_function ? std::optional(location.address - location.offset) : std::nullopt;
+    const auto [found, is_new] = values_.try_emplace({location.binary, start});
+    Values& values = found->second;
+    if (is_new) {
+        if (!location.symbol.empty()) values[symbol_value] = Value::text(location.symbol);
+        if (!location.binary->path().empty()) values[binary_value] = Value::text(location.binary->path());
+        values[binary_id_value] = Value::integer(location.binary->id(), &timeline::types::address);
+        if (start) values[function_address_value] = Value::integer(*start, &timeline::types::address);
+    }
+    return values.data();
+}
+
+inline const CodeNames::Cached& CodeNames::find(const Spaces& spaces, AddressOwner owner,
+                                                std::uint64_t address, Kind kind) {
+    static const Cached nothing{.values = no_names[0]};
+    const bool in_kernel = owner == AddressOwner::kernel;
+    const bool in_process = owner == AddressOwner::process && spaces.process;
+    if (!in_kernel && !in_process) return nothing;
+
+    const void* space = in_kernel ? &spaces.symbolizer : spaces.process->identity();
+    const std::uint64_t generation = generation_ << 1 | static_cast<unsigned>(kind);
+    const std::uint64_t hash = (address ^ reinterpret_cast<std::uintptr_t>(space) << 16) * 0x9E3779B97F4A7C15;
+    Cached& cached = cache_[hash >> (64 - cache_bits)];
+    if (cached.address != address || cached.space != space || cached.generation != generation) [[unlikely]] {
+        const Location location = in_kernel ? spaces.symbolizer.locate_in_kernel(address)
+                                            : Symbolizer::locate(*spaces.process, address);
+        cached = {space, address, generation, values_of(location, kind), location.offset};
+    }
+    return cached;
+}
+
+void CodeNames::name(timeline::Event& event, Symbolizer& symbolizer, const Mappings* mappings) {
+    if (cache_.empty()) cache_.resize(std::size_t{1} << cache_bits);
+    const Spaces spaces{symbolizer, mappings};
+    const timeline::Unnamed& unnamed = event.event_class->unnamed;
+    if (unnamed.named_class) {
+        const std::uint64_t address = event[event.event_class->fields()[0]].as_unsigned();
+        event.stored = find(spaces, AddressOwner::process, address, Kind::function_start).values;
+        event.event_class = unnamed.named_class;
+        return;
+    }
+
+    // These lie in the memory of the event's batch, which its reader may change.
+    auto* const stored = const_cast<Value*>(event.stored);
+    if (unnamed.sample) {
+        Value* const values = stored + *unnamed.sample;
+        const Cached& found = find(spaces, static_cast<AddressOwner>(values[owner_value].as_unsigned()),
+                                   values[address_value].as_unsigned(), Kind::sampled);
+        std::copy_n(found.values, code_values, values);
+        if (values[symbol_value])
+            values[symbol_offset_value] = Value::integer(found.offset, &timeline::types::address);
+    }
+    if (!unnamed.callchain) return;
+    const Value& chain = stored[*unnamed.callchain];
+    for (Value& frame : std::span(const_cast<Value*>(chain.elements()), chain.size())) {
+        const AddressOwner owner = frame.stored() == no_names[1]   ? AddressOwner::process
+                                   : frame.stored() == no_names[2] ? AddressOwner::kernel
+                                                                   : AddressOwner::nobody;
+        if (owner == AddressOwner::nobody) continue;
+        frame = Value::structure(&frame.type(), frame.record(),
+                                 find(spaces, owner, frame[0].as_unsigned(), Kind::sampled).values);
+    }
+}
+
+}  // namespace braid::process

@@ -1,0 +1,358 @@
+#include "process/tracker.hpp"
+
+#include <algorithm>
+
+namespace braid::process {
+namespace {
+
+using timeline::Gap;
+using timeline::Meaning;
+namespace meaning = timeline::meaning;
+
+/// Readers get the handle as a constant, but the object is the tracker's own.
+Thread& thread_of(const timeline::Event& event) {
+    return const_cast<Thread&>(static_cast<const Thread&>(*event.thread));
+}
+
+Witness witness_of(const timeline::Event& event, Witness::Kind kind) {
+    return {event.source, kind, event.time, event.time != timeline::no_time};
+}
+
+/// Whether the event cannot be the ended thread's, which is still sampled and switched while it exits.
+bool shows_new_life(const Thread& ended, const timeline::Event& event) {
+    // This allows for the error in aligning two sources.
+    constexpr Time tolerance = 10'000'000;
+    const Meaning& said = *event.event_class->meaning;
+    const bool is_programs =
+        event.starts_packet || said.is<meaning::ScopeBegin, meaning::AsyncBegin, meaning::FunctionBegin,
+                                       meaning::Counter, meaning::Mark, meaning::SystemCallEntry>();
+    Time elapsed = 0;
+    if (!is_programs || __builtin_sub_overflow(event.time, ended.exit, &elapsed)) return false;
+    return elapsed > (ended.sources.size() > 1 ? tolerance : 0);
+}
+
+/// As the kernel makes it of the file.
+std::string_view name_of_program(std::string_view path) {
+    constexpr std::size_t longest = 15;
+    return path.substr(path.rfind('/') + 1).substr(0, longest);
+}
+
+}  // namespace
+
+Tracker::Tracker(std::vector<Source> sources, timeline::Catalog& catalog, symbols::Warner warn)
+    : sources_(std::move(sources)), catalog_(catalog), warn_(std::move(warn)), machines_(sources_) {
+    restart(timeline::no_time);
+}
+
+void Tracker::restart(Time from) {
+    if (directory_) directory_->save_names(earlier_names_);
+    directory_.emplace(sources_, machines_, earlier_names_, from, warn_);
+    code_names_.invalidate();
+    recent_.fill({});
+    has_begun_.assign(sources_.size(), false);
+    packets_missing_until_.assign(sources_.size(), std::nullopt);
+}
+
+[[gnu::always_inline]] inline bool Tracker::find_recent(Event& event) {
+    const Recent& known = recent(event.tid);
+    if (known.tid != event.tid || known.pid != event.pid || known.source != event.source) return false;
+    const Thread& thread = *known.thread;
+    if (event.thread_name && event.thread_name != thread.reported_name) return false;
+    event.thread = &thread;
+    event.thread_name = thread.name;
+    if (event.pid == no_id) event.pid = thread.pid();
+    return true;
+}
+
+void Tracker::assign(Event& event, Thread& thread) {
+    event.thread = &thread;
+    event.thread_name = thread.name;
+    if (event.tid == no_id) event.tid = thread.tid;
+    if (event.pid == no_id) event.pid = thread.pid();
+}
+
+void Tracker::find_author(Event& event) {
+    const Meaning& said = *event.event_class->meaning;
+    // The decoder has worked out whose these are. It knows only a thread's last name.
+    const bool is_decoded = said.is<meaning::DecodedCall, meaning::DecodingBreak>();
+    const bool is_threads_own = !is_decoded && event.event_class->role != timeline::Role::bookkeeping &&
+                                !said.is<meaning::Loss, meaning::SwitchRecord>();
+    Thread* thread = &directory_->author(event, is_threads_own);
+    if (thread->has_ended && event.tid > 0 && shows_new_life(*thread, event)) {
+        thread->table->reuse(*thread, witness_of(event, Witness::Kind::event));
+        thread = &directory_->by_id(event, event.pid, event.tid);
+    }
+    if (event.thread_name && event.thread_name != thread->reported_name) {
+        thread->reported_name = event.thread_name;
+        if (!is_decoded || !thread->name || thread->is_stand_in()) {
+            ThreadTable::rename(*thread, event.thread_name);
+            thread->named_at = event.time;
+        }
+    }
+    if (event.tid > 0 && !thread->has_ended && !event.event_class->pid_namespace)
+        recent(event.tid) = {event.pid, event.tid, event.source, thread};
+    assign(event, *thread);
+}
+
+void Tracker::rename(Thread& thread, std::string_view name, Time time) {
+    // Each tracer has its own name for the idle threads.
+    if (name.empty() || (thread.name && (*thread.name == name || thread.tid == 0)) || thread.tid == no_id)
+        return;
+    ThreadTable::rename(thread, catalog_.intern(name));
+    thread.named_at = time;
+}
+
+Thread& Tracker::mention(const Event& event, std::int32_t pid, std::int32_t tid, std::string_view name) {
+    Thread* thread = &directory_->by_kernel_id(event, pid, tid);
+    if (thread->is_dead && thread->tid == tid && event.time > thread->exit) [[unlikely]] {
+        thread->table->reuse(*thread, witness_of(event, Witness::Kind::event));
+        thread = &directory_->by_kernel_id(event, pid, tid);
+    }
+    rename(*thread, name, event.time);
+    thread->is_watched = true;
+    return *thread;
+}
+
+void Tracker::follow_switch(Event& event, const meaning::Switch& meaning) {
+    using enum meaning::Switch::Reason;
+    const std::int32_t previous_id = meaning.previous(event);
+    Thread* previous = &thread_of(event);
+    if (previous_id > 0 && event.tid > 0 && (event.tid != previous_id || previous->kernel_id != no_id))
+        directory_->set_kernel_id(event, *previous, previous_id);
+    if (event.tid <= 0 || previous_id <= 0) previous = &directory_->by_kernel_id(event, no_id, previous_id);
+    rename(*previous, meaning.previous_name(event), event.time);
+    previous->is_watched = true;
+    if (directory_->has_kernel_ids(event) || previous->kernel_id != no_id) assign(event, *previous);
+    event.thread = previous;
+
+    Thread& next = mention(event, no_id, meaning.next(event), meaning.next_name(event));
+    event.other_thread = &next;
+    directory_->set_current(event, &next);
+
+    const meaning::Switch::Reason reason = meaning.reason(event);
+    const bool is_leaving = previous->is_exiting || previous->has_ended;
+    if (!previous->is_stand_in() && (reason == exits || (reason == sleeps_or_exits && is_leaving))) {
+        previous->table->end(*previous, event.time);
+        previous->exit = event.time;
+        previous->is_dead = true;
+    }
+}
+
+void Tracker::follow_fork(Event& event, const meaning::ForkRecord& meaning) {
+    if (event.tid <= 0) return find_author(event);
+    const std::int32_t parent_tid = meaning.parent_tid(event);
+    const Thread* parent = parent_tid > 0 && parent_tid != event.tid
+                               ? &directory_->by_id(event, meaning.parent_pid(event), parent_tid)
+                               : nullptr;
+    ThreadTable& table = directory_->table_of(event);
+    // perf also makes these up for the threads that it finds running, and then lists their mappings itself.
+    Thread& child = meaning.was_running(event) != 0
+                        ? table.meet(event.pid, event.tid, witness_of(event, Witness::Kind::event))
+                        : table.fork(parent, event.pid, event.tid, witness_of(event, Witness::Kind::record));
+    if (!child.name && parent) ThreadTable::rename(child, parent->name);
+    child.is_watched = true;
+    recent(event.tid) = {};
+    find_author(event);
+}
+
+void Tracker::follow_exec(Event& event, const meaning::Exec& meaning) {
+    Thread& leader = thread_of(event);
+    if (leader.is_stand_in()) return;
+    const std::int32_t former_tid = directory_->has_kernel_ids(event) ? meaning.former_tid(event) : no_id;
+    Thread* former = leader.table->find(former_tid);
+    if (former && former->has_ended) former = nullptr;
+    // Without its own ID, the event was taken for that of the thread on its CPU.
+    Thread* main = former == &leader && former->pid() > 0 && former->pid() != former->tid
+                       ? &directory_->by_id(event, former->pid(), former->pid())
+                       : &leader;
+    const auto kind = meaning.is_record ? Witness::Kind::record : Witness::Kind::tracepoint;
+    Thread& thread =
+        directory_->adopt(main->table->exec(*main, former, witness_of(event, kind)), event.source);
+    rename(thread, meaning.is_record ? meaning.name(event) : name_of_program(meaning.path(event)),
+           event.time);
+    thread.is_watched = true;
+    if (&thread != &leader) directory_->set_current(event, &thread);
+    event.tid = thread.tid;
+    assign(event, thread);
+    code_names_.invalidate();
+}
+
+void Tracker::follow_mapping(const Event& event, const meaning::Mapping& meaning) {
+    code_names_.invalidate();
+    Symbolizer* symbolizer = sources_[event.source].symbolizer.get();
+    if (!symbolizer || event.pid == no_id || meaning.is_guest(event) != 0) return;
+    const std::uint64_t start = meaning.address(event);
+    symbols::Binary& binary =
+        symbolizer->binaries().get(meaning.path(event), std::string(meaning.build_id(event)));
+    ThreadTable& table = directory_->table_of(event);
+    table.map(table.meet_process(event.pid),
+              {start, start + std::min(meaning.size(event), ~start), meaning.file_offset(event), &binary},
+              witness_of(event, Witness::Kind::record));
+}
+
+/// Loss with a thread and a CPU is the kernel's, and with a thread alone it is the program's.
+void Tracker::follow_loss(const Event& event) {
+    Gap gap{event.time, event.time, Gap::Cause::dropped, Gap::everything, event.cpu};
+    if (event.tid != no_id) gap.hides = event.cpu == no_id ? Gap::program : Gap::kernel;
+    if (gap.hides == Gap::program) gap.thread = event.thread;
+    gap.source = event.source;
+    gap.is_implied = true;
+    report(gap);
+}
+
+void Tracker::follow_gap(const Event& event) {
+    Gap gap = timeline::read_gap(event);
+    Thread* thread = event.tid > 0 ? &directory_->by_id(event, event.pid, event.tid) : nullptr;
+    gap.thread = thread;
+    if (gap.hides & Gap::scopes_between_packets) {
+        std::optional<Time>& until =
+            thread ? thread->packets_missing_until : packets_missing_until_[gap.source];
+        until = std::max(until.value_or(gap.end), gap.end);
+        gap.hides &= ~Gap::scopes_between_packets;
+    }
+    gap.is_implied = gap.cause == Gap::Cause::outside && gap.end == timeline::end_of_time;
+    report(gap);
+    if (gap.cause == Gap::Cause::outside) directory_->end_source(gap.source, gap.begin);
+}
+
+void Tracker::report(const Gap& gap) {
+    if (gap.hides & Gap::kernel) directory_->forget_current(gap);
+    directory_->lives().changes.emplace_back(gap);
+}
+
+/// If so, it reports the gap, which comes before the event.
+bool Tracker::follows_missing_packets(Event& event) {
+    Thread& thread = thread_of(event);
+    event.starts_packet = false;
+    const Time previous = std::exchange(thread.last_packet, event.time);
+    const std::optional<Time> until =
+        std::max(thread.packets_missing_until, packets_missing_until_[event.source]);
+    if (!until || *until < previous || previous == timeline::no_time) return false;
+    report({event.time, event.time, Gap::Cause::dropped, Gap::scopes, no_id, event.pid, event.tid, &thread,
+            event.source});
+    return true;
+}
+
+void Tracker::interpret(Event& event) {
+    const Meaning& said = *event.event_class->meaning;
+    Thread& thread = thread_of(event);
+    if (event.event_class->unnamed) {
+        const AddressSpace* space = thread.owner().find_space(event.source);
+        // A sample that is taken as a thread exits may have lost its own ID, and kept its process's.
+        if (thread.is_stand_in() && event.pid > 0)
+            space = directory_->table_of(event).meet_process(event.pid).find_space(event.source);
+        code_names_.name(event, *sources_[event.source].symbolizer, space ? &space->mappings : nullptr);
+    }
+    switch (said.kind()) {
+        case Meaning::kind_of<meaning::Switch>:
+            return follow_switch(event, said.as<meaning::Switch>());
+        case Meaning::kind_of<meaning::SwitchRecord>:
+            thread.is_watched = true;
+            if (said.as<meaning::SwitchRecord>().is_out(event)) return directory_->leave_cpu(event, thread);
+            return directory_->set_current(event, thread.tid == no_id ? nullptr : &thread);
+        case Meaning::kind_of<meaning::WakeUp>: {
+            const auto& wake_up = said.as<meaning::WakeUp>();
+            event.other_thread = &mention(event, no_id, wake_up.tid(event), wake_up.name(event));
+            return;
+        }
+        case Meaning::kind_of<meaning::ThreadDescription>: {
+            const auto& described = said.as<meaning::ThreadDescription>();
+            if (described.tid(event) > 0)
+                mention(event, described.pid(event), described.tid(event), described.name(event));
+            return;
+        }
+        case Meaning::kind_of<meaning::Fork>: {
+            const auto& fork = said.as<meaning::Fork>();
+            const std::int32_t tid = fork.child_tid(event);
+            if (tid <= 0 || tid == thread.tid) return;
+            const std::int32_t pid = directory_->has_kernel_ids(event) && fork.child_pid(event) > 0
+                                         ? fork.child_pid(event)
+                                         : no_id;
+            Thread& child = directory_->table_for_birth(event, tid)
+                                .fork(thread.is_stand_in() ? nullptr : &thread, pid, tid,
+                                      witness_of(event, Witness::Kind::tracepoint));
+            rename(directory_->adopt(child, event.source), fork.child_name(event), event.time);
+            child.is_watched = true;
+            return;
+        }
+        case Meaning::kind_of<meaning::Exec>:
+            return follow_exec(event, said.as<meaning::Exec>());
+        case Meaning::kind_of<meaning::Exiting>: {
+            const std::int32_t tid = said.as<meaning::Exiting>().tid(event);
+            Thread& exiting = event.tid > 0 && !directory_->has_kernel_ids(event)
+                                  ? thread
+                                  : directory_->by_kernel_id(event, no_id, tid);
+            exiting.is_exiting = true;
+            return;
+        }
+        case Meaning::kind_of<meaning::ExitRecord>:
+            if (!thread.is_stand_in()) thread.table->end(thread, event.time);
+            return;
+        case Meaning::kind_of<meaning::ThreadName>:
+            rename(thread, said.as<meaning::ThreadName>().name(event), event.time);
+            return assign(event, thread);
+        case Meaning::kind_of<meaning::Mapping>:
+            thread.is_watched = true;
+            return follow_mapping(event, said.as<meaning::Mapping>());
+        case Meaning::kind_of<meaning::Loss>:
+            return follow_loss(event);
+    }
+}
+
+void Tracker::settle_changes(Time time) {
+    constexpr std::size_t most_ended = 1024;
+    Lives& lives = directory_->lives();
+    for (; lives.ended.size() > most_ended; lives.ended.pop_front()) {
+        if (const std::shared_ptr<Thread> thread = lives.ended.front().lock())
+            thread->table->forget(*thread, time);
+    }
+    for (const timeline::Change& change : lives.changes) {
+        if (const auto* ended = std::get_if<timeline::ThreadEnded>(&change)) recent(ended->thread->tid) = {};
+    }
+    for (const std::shared_ptr<Thread>& thread : lives.forgotten) {
+        recent(thread->tid) = {};
+        directory_->drop(*thread);
+    }
+    // The memory of a freed process's mappings may come to hold another's.
+    if (!lives.forgotten.empty()) code_names_.invalidate();
+}
+
+std::span<timeline::Event> Tracker::follow(std::span<Event>& events) {
+    Lives& lives = directory_->lives();
+    lives.clear_changes();
+    const std::span<Event> all = events;
+    // The events before `end` are done, and those from `rest` on are for the next call.
+    const auto stop = [&](Event* end, Event* rest, Time time) {
+        settle_changes(time);
+        events = {rest, all.data() + all.size()};
+        return std::span(all.data(), end);
+    };
+    for (Event& event : all) {
+        const timeline::EventClass& event_class = *event.event_class;
+        if (!event_class.concerns_tracker && !event.starts_packet && find_recent(event)) [[likely]] {
+            continue;
+        }
+        if (event_class.role == timeline::Role::gap) {
+            follow_gap(event);
+            return stop(&event, &event + 1, event.time);
+        }
+        if (!has_begun_[event.source]) {
+            has_begun_[event.source] = true;
+            lives.changes.emplace_back(timeline::SourceBegan{event.source, event.time});
+        }
+        if (event_class.meaning->is<meaning::ForkRecord>()) {
+            follow_fork(event, event_class.meaning->as<meaning::ForkRecord>());
+        } else if (event_class.meaning->is<meaning::Switch>() && event.tid == no_id) {
+            event.thread = &directory_->by_id(event, no_id, no_id);
+        } else if (event_class.pid_namespace || !find_recent(event)) {
+            find_author(event);
+        }
+        if (event.starts_packet && follows_missing_packets(event)) return stop(&event, &event, event.time);
+        if (event_class.concerns_tracker) interpret(event);
+        if (!lives.changes.empty()) return stop(&event + 1, &event + 1, event.time);
+    }
+    events = {};
+    return all;
+}
+
+}  // namespace braid::process

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "process/code_names.hpp"
+#include "process/directory.hpp"
+
+namespace braid::process {
+
+/// Follows the threads, processes and mappings of every source through a timeline. It gives each event its
+/// thread and the names of its addresses, and reports the gaps and the ends of lives between the events.
+class Tracker {
+public:
+    /// `warn` is told if a limit is reached.
+    Tracker(std::vector<Source> sources, timeline::Catalog& catalog, symbols::Warner warn);
+
+    std::span<const Source> sources() const { return sources_; }
+    const Machines& machines() const { return machines_; }
+
+    /// Starts another reading, whose events begin at `from` or earlier. Every handle ends.
+    void restart(Time from);
+
+    /// Takes events from the front of `events`, up to the first that brings `changes`, and returns them. That
+    /// may be none, as the event that stands for a gap is left out.
+    std::span<timeline::Event> follow(std::span<timeline::Event>& events);
+    /// What comes after the events that `follow` returned. It lasts until the next call.
+    std::span<const timeline::Change> changes() { return directory_->lives().changes; }
+
+private:
+    using Event = timeline::Event;
+
+    /// Most events come from a thread that was seen a moment ago, and need nothing else.
+    struct Recent {
+        std::int32_t pid = no_id;
+        std::int32_t tid = no_id;
+        std::uint32_t source = UINT32_MAX;
+        Thread* thread = nullptr;
+    };
+
+    Recent& recent(std::int32_t tid) { return recent_[static_cast<std::uint32_t>(tid) % recent_.size()]; }
+
+    bool find_recent(Event& event);
+    void find_author(Event& event);
+    void assign(Event& event, Thread& thread);
+    void rename(Thread& thread, std::string_view name, Time time);
+    Thread& mention(const Event& event, std::int32_t pid, std::int32_t tid, std::string_view name);
+    void interpret(Event& event);
+    void follow_switch(Event& event, const timeline::meaning::Switch& meaning);
+    void follow_fork(Event& event, const timeline::meaning::ForkRecord& meaning);
+    void follow_exec(Event& event, const timeline::meaning::Exec& meaning);
+    void follow_mapping(const Event& event, const timeline::meaning::Mapping& meaning);
+    void follow_loss(const Event& event);
+    void follow_gap(const Event& event);
+    bool follows_missing_packets(Event& event);
+    void report(const timeline::Gap& gap);
+    void settle_changes(Time time);
+
+    std::vector<Source> sources_;
+    timeline::Catalog& catalog_;
+    symbols::Warner warn_;
+    Machines machines_;
+    Directory::EarlierNames earlier_names_;
+    std::optional<Directory> directory_;
+    CodeNames code_names_;
+    std::array<Recent, 256> recent_;
+    /// By source.
+    std::vector<bool> has_begun_;
+    /// By source: the packets of any of its threads may be missing up to here.
+    std::vector<std::optional<Time>> packets_missing_until_;
+};
+
+}  // namespace braid::process

@@ -1,0 +1,338 @@
+#pragma once
+
+#include <variant>
+
+#include "timeline/event.hpp"
+
+/// What the events of a class say, in the same terms whichever tracer wrote them. The tables in `producers/`
+/// bind a class to one of these structs when it is declared, and nothing changes it while events are read.
+namespace braid::timeline {
+
+/// Reads one field of an event. Each kind has a neutral answer if the class lacks the field.
+class AnyField {
+public:
+    AnyField() = default;
+    AnyField(const Type& structure, std::string_view name) {
+        if (const auto index = structure.find(name)) field_ = &structure.fields[*index];
+    }
+
+    explicit operator bool() const { return field_ != nullptr; }
+    [[gnu::always_inline]] Value value(const Event& event) const { return field_ ? event[*field_] : Value(); }
+
+private:
+    const Field* field_ = nullptr;
+};
+
+struct TextField : AnyField {
+    using AnyField::AnyField;
+
+    std::string_view operator()(const Event& event) const {
+        const Value text = value(event);
+        return text.kind() == Kind::text ? text.as_text() : std::string_view();
+    }
+};
+
+struct NumberField : AnyField {
+    using AnyField::AnyField;
+
+    [[gnu::always_inline]] std::uint64_t operator()(const Event& event, std::uint64_t absent = 0) const {
+        const Value number = value(event);
+        return number && number.kind() <= Kind::signed_integer ? number.as_unsigned() : absent;
+    }
+};
+
+/// The ID of a process, a thread or a processor.
+struct IdField : AnyField {
+    using AnyField::AnyField;
+
+    [[gnu::always_inline]] std::int32_t operator()(const Event& event) const {
+        const Value id = value(event);
+        return id.type().is_integer() ? static_cast<std::int32_t>(id.as_unsigned()) : no_id;
+    }
+};
+
+struct RealField : AnyField {
+    using AnyField::AnyField;
+
+    double operator()(const Event& event) const {
+        const Value number = value(event);
+        if (number.kind() == Kind::real) return number.as_real();
+        if (number.kind() == Kind::signed_integer) return static_cast<double>(number.as_signed());
+        return number.kind() < Kind::real ? static_cast<double>(number.as_unsigned()) : 0;
+    }
+};
+
+/// These hidden fields say what no shown one does, so a CTF export keeps them.
+namespace kept_fields {
+/// Stands for a binary's build ID or, without one, its path.
+inline constexpr std::string_view binary_id = "braid_binary_id";
+/// Where a function starts, as linked.
+inline constexpr std::string_view function_address = "braid_function_address";
+/// The path of an instrumented function's binary.
+inline constexpr std::string_view binary = "braid_binary";
+/// Set in the fork that perf makes up for a thread that it finds running.
+inline constexpr std::string_view was_running = "braid_was_running";
+
+inline bool has(std::string_view name) {
+    return name == binary_id || name == function_address || name == binary || name == was_running;
+}
+}  // namespace kept_fields
+
+/// The fields that say which function an event, or a frame of a call chain, is in.
+struct CodeFields {
+    CodeFields() = default;
+    CodeFields(const Type& structure, std::string_view symbol_field, std::string_view binary_field)
+        : symbol(structure, symbol_field),
+          binary(structure, binary_field),
+          binary_id(structure, kept_fields::binary_id),
+          function_address(structure, kept_fields::function_address) {}
+
+    TextField symbol;
+    TextField binary;
+    NumberField binary_id;
+    NumberField function_address;
+};
+
+namespace meaning {
+
+/// An event that is only itself.
+struct Instant {};
+
+/// It says nothing of what a thread did.
+struct Bookkeeping {};
+
+struct Loss {};
+
+struct Mark {
+    TextField message;
+};
+
+struct ScopeBegin {
+    std::string_view name;
+};
+
+struct ScopeEnd {
+    std::string_view name;
+};
+
+struct AsyncBegin {
+    std::string_view name;
+    NumberField id;
+};
+
+struct AsyncEnd {
+    std::string_view name;
+    NumberField id;
+};
+
+struct FunctionBegin {
+    NumberField address;
+    CodeFields code;
+};
+
+/// Without an address, it ends the innermost function.
+struct FunctionEnd {
+    NumberField address;
+};
+
+/// Either end of a call from instruction trace.
+struct DecodedCall {
+    bool is_end = false;
+    CodeFields code;
+    NumberField depth;
+    TextField timing;
+    NumberField is_partial;
+    NumberField instructions;
+};
+
+/// Instruction trace is missing here.
+struct DecodingBreak {};
+
+struct Counter {
+    std::string_view name;
+    RealField value;
+};
+
+struct CpuFrequency {
+    RealField kilohertz;
+    IdField cpu;
+};
+
+struct Sample {
+    NumberField address;
+    CodeFields code;
+    NumberField period;
+    /// An array of structures, each with `ip`, `symbol` and `dso`.
+    AnyField callchain;
+};
+
+/// It has the call's name or its number.
+struct SystemCallEntry {
+    std::string_view name;
+    IdField number;
+    /// An entry whose exit is not recorded is only an instant, or the call would seem to last until the next.
+    std::string exit_event;
+};
+
+struct SystemCallExit {
+    /// Empty if the event ends any call.
+    std::string_view name;
+    AnyField result;
+};
+
+/// An entry of the kernel's table of system calls.
+struct SystemCallName {
+    IdField number;
+    TextField symbol;
+};
+
+/// perf's record that its own thread goes on or off a processor.
+struct SwitchRecord {
+    TextField direction;
+    NumberField was_preempted;
+    /// The trace has those of every thread.
+    bool is_system_wide = false;
+
+    bool is_out(const Event& event) const { return direction(event) == "out"; }
+};
+
+/// The scheduler's tracepoint. Event::thread leaves the processor, and Event::other_thread takes it.
+struct Switch {
+    enum class Reason : std::uint8_t { preempted, sleeps, sleeps_or_exits, exits };
+
+    IdField previous;
+    IdField next;
+    NumberField previous_state;
+    TextField previous_name;
+    TextField next_name;
+
+    /// The kernel marks a preemption with a bit above the states, whose place varies by version.
+    Reason reason(const Event& event) const {
+        constexpr std::uint64_t states = 0xff;
+        constexpr std::uint64_t zombie_or_dead = 0x30;
+        // These were TASK_DEAD in some versions, and are parked and idle in others.
+        constexpr std::uint64_t perhaps_dead = 0xc0;
+        const std::uint64_t state = previous_state(event);
+        if ((state & states) == 0) return Reason::preempted;
+        if ((state & zombie_or_dead) != 0) return Reason::exits;
+        return (state & perhaps_dead) != 0 ? Reason::sleeps_or_exits : Reason::sleeps;
+    }
+};
+
+/// Event::other_thread is woken.
+struct WakeUp {
+    enum class Stage : std::uint8_t {
+        /// Written by the waker, perhaps just before the other thread has left its processor.
+        waking,
+        /// Written wherever the kernel finishes the job.
+        woken,
+        /// The only event of its wake-up, as for a new thread.
+        whole,
+    };
+
+    Stage stage = Stage::whole;
+    IdField tid;
+    TextField name;
+    /// The `common_flags` of ftrace.
+    NumberField flags;
+};
+
+struct InterruptEntry {};
+
+struct InterruptExit {};
+
+/// A thread exists, with this process or name.
+struct ThreadDescription {
+    IdField tid;
+    IdField pid;
+    TextField name;
+};
+
+/// The tracepoint of the parent, Event::thread.
+struct Fork {
+    IdField child_tid;
+    IdField child_pid;
+    TextField child_name;
+};
+
+/// perf's record of the child, Event::thread.
+struct ForkRecord {
+    IdField parent_pid;
+    IdField parent_tid;
+    NumberField was_running;
+};
+
+struct Exec {
+    /// The record has the new name, and the tracepoint has the file.
+    bool is_record = false;
+    TextField name;
+    TextField path;
+    /// The ID that the thread had before.
+    IdField former_tid;
+};
+
+/// The thread has begun to exit, and runs on until its last switch.
+struct Exiting {
+    IdField tid;
+};
+
+/// perf's record of the end, after which it reports no switch.
+struct ExitRecord {};
+
+struct ThreadName {
+    TextField name;
+};
+
+/// Code is mapped into the event's process.
+struct Mapping {
+    NumberField address;
+    NumberField size;
+    NumberField file_offset;
+    TextField path;
+    TextField build_id;
+    /// It is a virtual machine's, whose process IDs are its own.
+    NumberField is_guest;
+};
+
+/// See timeline::Gap.
+struct Gap {};
+
+}  // namespace meaning
+
+struct Meaning {
+    using Variant =
+        std::variant<meaning::Instant, meaning::Bookkeeping, meaning::Loss, meaning::Mark,
+                     meaning::ScopeBegin, meaning::ScopeEnd, meaning::AsyncBegin, meaning::AsyncEnd,
+                     meaning::FunctionBegin, meaning::FunctionEnd, meaning::DecodedCall,
+                     meaning::DecodingBreak, meaning::Counter, meaning::CpuFrequency, meaning::Sample,
+                     meaning::SystemCallEntry, meaning::SystemCallExit, meaning::SystemCallName,
+                     meaning::SwitchRecord, meaning::Switch, meaning::WakeUp, meaning::InterruptEntry,
+                     meaning::InterruptExit, meaning::ThreadDescription, meaning::Fork, meaning::ForkRecord,
+                     meaning::Exec, meaning::Exiting, meaning::ExitRecord, meaning::ThreadName,
+                     meaning::Mapping, meaning::Gap>;
+
+    /// For `switch (meaning.kind())`, which GCC compiles far better than std::visit of so many.
+    template <typename Alternative>
+    static constexpr std::size_t kind_of = []<typename... All>(const std::variant<All...>*) {
+        std::size_t index = 0;
+        static_cast<void>(((++index, std::is_same_v<All, Alternative>) || ...));
+        return index - 1;
+    }(static_cast<const Variant*>(nullptr));
+
+    std::size_t kind() const { return variant.index(); }
+
+    template <typename... Alternatives>
+    bool is() const {
+        return (std::holds_alternative<Alternatives>(variant) || ...);
+    }
+
+    /// Only if it `is` that.
+    template <typename Alternative>
+    const Alternative& as() const {
+        return std::get<Alternative>(variant);
+    }
+
+    Variant variant;
+};
+
+}  // namespace braid::timeline
