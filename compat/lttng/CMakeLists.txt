@@ -4,7 +4,7 @@ install(DIRECTORY include/ DESTINATION ${headers} COMPONENT tracer-dev)
 
 # Like the tracer, this needs libc alone.
 function(braid_add_lttng_layer target type tracer)
-    add_library(${target} ${type} messages.c registry.cpp ${PROJECT_SOURCE_DIR}/src/tracer/lttng_records.cpp)
+    add_library(${target} ${type} messages.c registry.cpp ${PROJECT_SOURCE_DIR}/src/recording/lttng_records.cpp)
     target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src
                                PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${headers}>)
     target_compile_options(${target} PRIVATE -fno-sanitize=all $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions -fno-rtti>)
@@ -18,7 +18,8 @@ braid_publish_library(braid_lttng_static AS lttng_static FILE braid-lttng COMPON
 
 braid_add_lttng_layer(braid_lttng SHARED braid_trace)
 # The shared tracer hides these.
-target_sources(braid_lttng PRIVATE ${PROJECT_SOURCE_DIR}/src/tracer/description.cpp ${PROJECT_SOURCE_DIR}/src/tracer/format.cpp)
+target_sources(braid_lttng PRIVATE ${PROJECT_SOURCE_DIR}/src/recording/description.cpp
+               ${PROJECT_SOURCE_DIR}/src/recording/printf_format.cpp)
 target_link_options(braid_lttng PRIVATE -fno-sanitize=all LINKER:--as-needed,-z,defs,-z,nodelete,-z,now)
 set_target_properties(braid_lttng PROPERTIES INSTALL_RPATH $ORIGIN)
 braid_publish_library(braid_lttng AS lttng FILE braid-lttng COMPONENT tracer PKG_CONFIG braid-lttng

@@ -5,10 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tracer/lttng_records.hpp"
+#include "recording/lttng_records.hpp"
 
 namespace braid::lttng {
 namespace {
+
+using recording::ComposedDescription;
+using recording::LttngRecord;
 
 /// A provider's event. Sites look through these without a lock, even in a signal handler, so one is never
 /// freed and refers to nothing in its provider but `write`.
@@ -46,8 +49,8 @@ void announce_change() {
     if (__atomic_exchange_n(&settled, 0, __ATOMIC_SEQ_CST)) braid_1_reset_sites();
 }
 
-Record trusted_record(const void* place) {
-    Record record;
+LttngRecord trusted_record(const void* place) {
+    LttngRecord record;
     if (place) record.open(static_cast<const unsigned char*>(place), SIZE_MAX);
     return record;
 }
@@ -122,7 +125,7 @@ unsigned braid_lttng_1_resolve(braid_lttng_site* site) {
 // The loader's lock keeps these two from running at once.
 
 void* braid_lttng_1_provide(const void* event, const braid_lttng_class* of, const void* level) {
-    Record enumerations[most_fields];
+    LttngRecord enumerations[braid::recording::most_fields];
     size_t count = 0;
     for (; of->enumerations[count]; ++count) {
         enumerations[count] = trusted_record(*of->enumerations[count]);

@@ -6,8 +6,8 @@ namespace braid::abi {
 namespace {
 
 std::string declared_type(const elf::DeclaredField& field) {
-    using Kind = tracer::Field::Kind;
-    using Shape = tracer::Field::Shape;
+    using Kind = recording::Field::Kind;
+    using Shape = recording::Field::Shape;
     const std::uint32_t length = field.shape == Shape::array ? field.length : 0;
     if (field.shape == Shape::text || field.kind == Kind::character) return text_type(length);
     std::string element = integer_type(8 * field.size, field.is_signed);
@@ -22,13 +22,13 @@ Interface read_binary(const std::string& path) {
     const symbols::ElfFile file(path);
     Interface interface{.word_size = file.word_size()};
     for (const elf::DeclaredEvent& declared : elf::read_declared_events(file)) {
-        if (declared.role != tracer::Role::event && declared.role != tracer::Role::stable) continue;
+        if (declared.role != recording::Role::event && declared.role != recording::Role::stable) continue;
         if (declared.fields_elsewhere) {
             throw Error(path + ": the fields of " + declared.name +
                         " are described in another library; give a recording instead");
         }
         Event& event =
-            interface.events.emplace_back(Event{declared.name, declared.role == tracer::Role::stable});
+            interface.events.emplace_back(Event{declared.name, declared.role == recording::Role::stable});
         for (const elf::DeclaredField& field : declared.fields) {
             event.fields.push_back({field.name, declared_type(field)});
             for (const elf::Enumerator& enumerator : field.enumerators) {

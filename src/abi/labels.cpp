@@ -6,7 +6,7 @@
 #include <string>
 
 #include "base/scan.hpp"
-#include "formats/tracepoint/format.hpp"
+#include "kernel_abi/tracepoint_format.hpp"
 
 namespace braid::abi {
 namespace {
@@ -111,14 +111,14 @@ std::vector<Label> read_labels(std::string_view print_format) {
             std::string_view rest = print_format.substr(place += call.size());
             take_prefix(rest, "_u64");
             if (!take_prefix(rest, "(")) continue;
-            const std::vector<std::string_view> arguments = tracepoint::split_arguments(rest);
+            const std::vector<std::string_view> arguments = kernel_abi::split_arguments(rest);
             // Calls do not nest, and reading on from here would take quadratic time for unclosed ones.
             place = static_cast<std::size_t>(arguments.back().end() - print_format.begin());
             const std::string_view field = field_in(arguments.front());
             for (std::string_view pair : arguments) {
                 pair = trimmed(pair);
                 if (field.empty() || !take_prefix(pair, "{")) continue;
-                const std::vector<std::string_view> parts = tracepoint::split_arguments(pair);
+                const std::vector<std::string_view> parts = kernel_abi::split_arguments(pair);
                 const std::string_view quoted = trimmed(parts.back());
                 const auto value = Constant(parts.front()).value();
                 if (value && quoted.size() > 2 && quoted.starts_with('"') && quoted.ends_with('"'))

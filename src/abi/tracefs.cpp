@@ -50,32 +50,10 @@ bool is_system(const FolderEntry& system) {
                                [](const FolderEntry& event) { return has_file(event.path, "format"); });
 }
 
-/// The reader of traces makes the best of a format. Here a line that it would skip must not hide a field.
-bool is_whole_format(std::string_view text) {
-    const std::size_t end = text.find("\nprint fmt:");
-    const std::size_t start = text.find("\nformat:");
-    if (end == std::string_view::npos || start >= end) return false;
-    text = text.substr(start + 8, end - start - 8);
-    while (!text.empty()) {
-        std::string_view line = trimmed(take_until(text, '\n'));
-        if (line.empty()) continue;
-        if (!take_until(line, ';').starts_with("field")) return false;
-        for (const std::string_view key : {"offset", "size"}) {
-            std::string_view value = take_until(line, ';');
-            if (trimmed(take_until(value, ':')) != key || !scan_number(value)) return false;
-        }
-    }
-    return true;
-}
-
-/// The ring buffer's `commit` is a `long`. A copy without it is taken to be from a machine like this one.
+/// A copy without `header_page` is taken to be from a machine like this one.
 unsigned kernel_word_size(const std::string& events) {
     if (!has_file(events, "header_page")) return sizeof(long);
-    const std::string text = read_pseudo_file(join_path(events, "header_page"));
-    for (const tracepoint::FieldFormat& field : tracepoint::parse_fields(text, sizeof(long))) {
-        if (field.name == "commit") return field.size == 4 ? 4 : 8;
-    }
-    return sizeof(long);
+    return kernel_abi::kernel_long_size(read_pseudo_file(join_path(events, "header_page")), sizeof(long));
 }
 
 std::string real_name(const std::string& folder) {
@@ -89,16 +67,16 @@ std::string real_name(const std::string& folder) {
 /// the slot itself; and it shows numbers, whose labels are in `print fmt`.
 class Details {
 public:
-    void note(const tracepoint::EventFormat& format, std::string_view text) {
-        using Shape = tracepoint::FieldFormat::Shape;
-        for (const tracepoint::FieldFormat& field : format.fields) {
+    void note(const kernel_abi::EventFormat& format, std::string_view text) {
+        using Shape = kernel_abi::FieldFormat::Shape;
+        for (const kernel_abi::FieldFormat& field : format.fields) {
             if (field.shape != Shape::dynamic && field.shape != Shape::relative) continue;
             Field& details = fields_[{format.full_name(), std::string(field.name)}];
             details.offset = field.offset;
             details.slot = field.shape == Shape::dynamic ? "__data_loc" : "__rel_loc";
         }
         for (const Label& label : read_labels(text.substr(text.find("\nprint fmt:")))) {
-            const tracepoint::FieldFormat* field = format.find(label.field);
+            const kernel_abi::FieldFormat* field = format.find(label.field);
             if (field == nullptr || field->shape != Shape::scalar) continue;
             const Number value = stored_number(label.value, 8 * field->size, field->is_signed);
             const Enumerator enumerator = {std::string(label.text), value, value};
@@ -133,7 +111,7 @@ std::optional<Interface> read_tracefs(const std::string& folder) {
     }
 
     // Going through the readers' decoder gives the same fields as a perf.data or a trace.dat of this kernel.
-    tracepoint::TracingData data;
+    kernel_abi::TracingData data;
     data.long_size = kernel_word_size(events);
     timeline::Catalog catalog;
     tracepoint::Kernel kernel(data, nullptr, catalog);
@@ -142,8 +120,8 @@ std::optional<Interface> read_tracefs(const std::string& folder) {
         for (const FolderEntry& event : subfolders(system.path)) {
             const std::string path = join_path(event.path, "format");
             const std::string text = read_pseudo_file(path);
-            const auto format = tracepoint::parse_format(system.name, text, data.long_size);
-            if (!format || !is_whole_format(text)) {
+            const auto format = kernel_abi::parse_format(system.name, text, data.long_size);
+            if (!format || !kernel_abi::is_whole_format(text)) {
                 throw Error(path + " is " + (text.empty() ? "empty" : "not a whole tracepoint format") +
                             "; copy tracefs with 'cp -r', since tar and rsync trust its sizes of 0");
             }

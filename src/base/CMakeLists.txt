@@ -1,2 +1,2 @@
-braid_add_module(base SOURCES error.cpp escape.cpp folder.cpp interruption.cpp mapped_file.cpp mapping_watch.cpp
-                              output.cpp progress.cpp quantity.cpp read_whole.cpp terminal.cpp text.cpp)
+braid_add_module(base SOURCES error.cpp escape.cpp files.cpp folder.cpp interruption.cpp mapped_file.cpp
+                              mapping_watch.cpp output.cpp progress.cpp quantity.cpp read_whole.cpp terminal.cpp text.cpp)

@@ -2,13 +2,13 @@
 
 #include "base/error.hpp"
 #include "base/quantity.hpp"
+#include "board/command.hpp"
 #include "cli/commands.hpp"
-#include "record/board/command.hpp"
 
 namespace braid::cli {
 
 Action define_etm(CLI::App& parser) {
-    const auto command = std::make_shared<record::board::Command>();
+    const auto command = std::make_shared<board::Command>();
     add_choice(parser, "ACTION", command->verb, {"start", "stop", "dump", "status"},
                "start, stop, dump or status")
         ->required();
@@ -43,7 +43,7 @@ Action define_etm(CLI::App& parser) {
             if (*option && command->verb != "dump")
                 throw UsageError(option->get_name() + " is only for 'dump'");
         }
-        record::board::run_command(*command);
+        board::run_command(*command);
         return 0;
     };
 }

@@ -9,7 +9,7 @@
 #include "cli/commands.hpp"
 #include "formats/elf/declared_events.hpp"
 #include "record/kernel/selection.hpp"
-#include "tracer/catalogue.hpp"
+#include "recording/catalogue.hpp"
 
 namespace braid::cli {
 namespace {
@@ -41,7 +41,7 @@ std::vector<Listed> list_binary(const std::string& path, const std::vector<std::
     std::vector<Listed> events;
     for (const elf::DeclaredEvent& declared : elf::read_declared_events(symbols::ElfFile(path))) {
         const auto matches = [&](const std::string& glob) {
-            return tracer::glob_selects(glob.data(), glob.size(), declared.role, declared.name.c_str());
+            return recording::glob_selects(glob.data(), glob.size(), declared.role, declared.name.c_str());
         };
         if (!globs.empty() && std::ranges::none_of(globs, matches)) continue;
         Listed& event = events.emplace_back(Listed{declared.name});
@@ -49,7 +49,7 @@ std::vector<Listed> list_binary(const std::string& path, const std::vector<std::
             add_field(event, field.name, field.spelling());
         }
         if (declared.fields_elsewhere) event.fields = "[described in another library]";
-        if (declared.role == tracer::Role::stable)
+        if (declared.role == recording::Role::stable)
             event.fields += event.fields.empty() ? "[stable]" : "  [stable]";
     }
     return events;

@@ -18,7 +18,7 @@
 #include "formats/perf/header.hpp"
 #include "formats/perf/open.hpp"
 #include "formats/recording/recording.hpp"
-#include "formats/tracepoint/tracing_data.hpp"
+#include "kernel_abi/tracing_data.hpp"
 
 namespace braid::formats {
 namespace {
@@ -71,7 +71,7 @@ Descriptor copy_to_file(int pipe, const std::string& name, bool is_for_trace) {
         write_all(copy.get(), {buffer.data(), static_cast<std::size_t>(size)}, folder + " (TMPDIR)");
         head.append(buffer, 0, std::min<std::size_t>(size, head_size - head.size()));
         if (is_for_trace && head.size() == head_size && !perf::has_magic(head) &&
-            !head.starts_with(tracepoint::tracing_magic))
+            !head.starts_with(kernel_abi::tracing_magic))
             break;
     }
     return copy;

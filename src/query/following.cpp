@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "base/error.hpp"
-#include "record/pool_file.hpp"
+#include "recording/pool_file.hpp"
 #include "timeline/merge.hpp"
 
 namespace braid::query {
@@ -18,7 +18,7 @@ using namespace std::chrono_literals;
 constexpr timeline::Time patience = 2'000'000'000;
 
 bool is_growing(const std::string& folder) {
-    return record::PoolFile::has_recorder(folder) || record::PoolFile::has_members(folder);
+    return recording::PoolFile::has_recorder(folder) || recording::PoolFile::has_members(folder);
 }
 
 std::string layout_of(const timeline::EventClass& event_class) {

@@ -8,10 +8,10 @@
 #include "base/descriptor.hpp"
 #include "base/error.hpp"
 #include "base/terminal.hpp"
-#include "record/pool_file.hpp"
 #include "record/processes.hpp"
 #include "record/remote.hpp"
 #include "record/user.hpp"
+#include "recording/pool_file.hpp"
 
 namespace braid::record {
 namespace {
@@ -26,7 +26,8 @@ std::vector<pid_t> family_of(pid_t process) {
 bool is_being_recorded(const RemoteTracer& tracer) {
     const RootFiles root;
     const Descriptor pool(open(tracer.pool_path().c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-    return tracer.records_itself() || (pool && tracer::byte_is_locked(pool.get(), tracer::recorder_lock));
+    return tracer.records_itself() ||
+           (pool && recording::byte_is_locked(pool.get(), recording::recorder_lock));
 }
 
 /// A descendant that is out of reach is passed over.
@@ -53,9 +54,9 @@ void Attachment::check(pid_t process, bool needs_tracer) {
     bool found = false;
     std::vector<std::string> strangers;
     for_each_tracer(process, [&](pid_t each, const RemoteTracer& tracer) {
-        if (tracer.version() != tracer::layout_version) {
+        if (tracer.version() != recording::layout_version) {
             return strangers.push_back("a tracer in process " + std::to_string(each) + " " +
-                                       describe_layout(tracer.version()) +
+                                       recording::describe_layout(tracer.version()) +
                                        "; use that version to record its events");
         }
         if (is_being_recorded(tracer))

@@ -9,7 +9,7 @@
 #include <sstream>
 
 #include "base/error.hpp"
-#include "record/pool_file.hpp"
+#include "recording/pool_file.hpp"
 
 namespace braid::record {
 namespace {
@@ -46,7 +46,7 @@ void Request::answer(bool success, const std::string& text) const {
 ControlSocket::ControlSocket(const std::string& pool_path)
     : socket_(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) {
     const mode_t mask = umask(0177);
-    if (!reach(socket_.get(), control_path(pool_path), bind) || listen(socket_.get(), 16) != 0)
+    if (!reach(socket_.get(), recording::control_path(pool_path), bind) || listen(socket_.get(), 16) != 0)
         socket_.close();
     umask(mask);
 }
@@ -67,17 +67,18 @@ std::optional<Request> ControlSocket::poll() const {
 
 std::string ask_recorder(const std::string& folder, const std::vector<std::string>& words) {
     if (access(folder.c_str(), X_OK) != 0) throw_errno("cannot open " + folder);
-    const std::string pool = PoolFile::find(folder);
+    const std::string pool = recording::PoolFile::find(folder);
     if (pool.empty()) throw Error("nothing is recording to " + folder);
-    if (PoolFile::has_members(folder))
+    if (recording::PoolFile::has_members(folder))
         throw Error(folder + " is recorded through BRAID_OUTPUT, which has no recorder to control");
-    if (!PoolFile::has_recorder(folder)) {
-        PoolFile::refuse_foreign(folder);
+    if (!recording::PoolFile::has_recorder(folder)) {
+        recording::PoolFile::refuse_foreign(folder);
         throw Error("the recorder of " + folder + " is gone; finish the recording with 'braid recover " +
                     folder + "'");
     }
     // A recorder that is starting has its pool before its socket.
-    for (int attempt = 0; attempt < 200 && access(control_path(pool).c_str(), F_OK) != 0; ++attempt) {
+    for (int attempt = 0; attempt < 200 && access(recording::control_path(pool).c_str(), F_OK) != 0;
+         ++attempt) {
         usleep(10'000);
     }
     std::string message;
@@ -86,7 +87,7 @@ std::string ask_recorder(const std::string& folder, const std::vector<std::strin
     }
     if (message.size() > longest_message) throw UsageError("these globs are too long; use wider ones");
     const Descriptor recorder(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
-    if (!reach(recorder.get(), control_path(pool), connect) ||
+    if (!reach(recorder.get(), recording::control_path(pool), connect) ||
         send(recorder.get(), message.data(), message.size(), MSG_NOSIGNAL) < 0) {
         throw_errno("cannot reach the recorder of " + folder);
     }

@@ -7,13 +7,13 @@
 #include <algorithm>
 #include <ctime>
 
+#include "base/bits.hpp"
 #include "base/error.hpp"
 #include "base/escape.hpp"
 #include "base/quantity.hpp"
 #include "base/read_whole.hpp"
 #include "base/text.hpp"
 #include "clock/clock.hpp"
-#include "record/etm/bits.hpp"
 #include "record/etm/pmu.hpp"
 #include "record/kernel/perf_events.hpp"
 #include "record/kernel/tracefs.hpp"

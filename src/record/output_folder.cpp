@@ -7,10 +7,10 @@
 #include <filesystem>
 
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/folder.hpp"
 #include "record/etm/binaries.hpp"
-#include "record/files.hpp"
-#include "record/pool_file.hpp"
+#include "recording/pool_file.hpp"
 
 namespace braid::record {
 namespace {
@@ -48,7 +48,7 @@ bool belongs_to_recording(const std::string& folder, const std::string& name) {
             return part.starts_with(".snapshot-") || belongs_to_recording(path, part);
         });
     }
-    if (name == "pool") return !PoolFile::find(folder).empty();
+    if (name == "pool") return !recording::PoolFile::find(folder).empty();
     if (name == "binaries") return holds_only_bundle(folder);
     if (name == "etm.data" || name == "etm-clock.tsv" || name == "etm-modules.txt" || name == "binaries.tsv")
         return true;
@@ -61,8 +61,8 @@ bool belongs_to_recording(const std::string& folder, const std::string& name) {
 OutputFolder::OutputFolder(std::string path, bool replace) : path_(std::move(path)) {
     if (path_.empty()) throw UsageError("-o needs the name of a folder");
     const std::string remedy = "; choose another folder with -o";
-    if (std::filesystem::absolute(path_).native().size() > tracer::longest_folder) {
-        throw Error("the path of " + path_ + " is longer than " + std::to_string(tracer::longest_folder) +
+    if (std::filesystem::absolute(path_).native().size() > recording::longest_folder) {
+        throw Error("the path of " + path_ + " is longer than " + std::to_string(recording::longest_folder) +
                     " bytes" + remedy);
     }
     std::error_code ignored;
@@ -89,7 +89,7 @@ OutputFolder::OutputFolder(std::string path, bool replace) : path_(std::move(pat
             return name.starts_with("perf.data") || name.starts_with("etm") || name.starts_with("binaries");
         });
     if (!is_recording) throw Error(path_ + " holds files that are not a recording's" + remedy);
-    if (PoolFile::has_recorder(path_) || PoolFile::has_members(path_))
+    if (recording::PoolFile::has_recorder(path_) || recording::PoolFile::has_members(path_))
         throw Error(path_ + " is being recorded to now" + remedy);
     if (!replace)
         throw Error(path_ + " holds an earlier recording" + remedy + ", or replace it with --force");
@@ -103,7 +103,7 @@ OutputFolder::~OutputFolder() {  // NOLINT(bugprone-exception-escape): only for 
 }
 
 void OutputFolder::clear() const {
-    PoolFile::remove(path_);
+    recording::PoolFile::remove(path_);
     for (const FolderEntry& entry : list_folder_if_any(path_)) {
         if (belongs_to_recording(path_, entry.name)) remove_tree(entry.path);
     }

@@ -6,8 +6,8 @@
 #include <map>
 #include <sstream>
 
+#include "base/files.hpp"
 #include "base/read_whole.hpp"
-#include "record/files.hpp"
 #include "record/user.hpp"
 
 namespace braid::record {

@@ -28,12 +28,12 @@ void check_options(const Options& options, const ClockChoice& clock) {
     if (options.attach_to && !clock.path.empty()) {
         throw UsageError("--pid needs a built-in clock, since a running program cannot be given another");
     }
-    if (options.buffer_size < tracer::smallest_pool || options.buffer_size > tracer::largest_pool) {
-        throw UsageError("--buffer-size must be at least " + format_size(tracer::smallest_pool) +
-                         " and at most " + format_size(tracer::largest_pool));
+    if (options.buffer_size < recording::smallest_pool || options.buffer_size > recording::largest_pool) {
+        throw UsageError("--buffer-size must be at least " + format_size(recording::smallest_pool) +
+                         " and at most " + format_size(recording::largest_pool));
     }
-    if (size_of_rules(options.events) > tracer::rule_space)
-        throw UsageError("the -e globs exceed " + format_size(tracer::rule_space) + "; use wider ones");
+    if (size_of_rules(options.events) > recording::rule_space)
+        throw UsageError("the -e globs exceed " + format_size(recording::rule_space) + "; use wider ones");
     if (options.max_size && options.max_size < smallest_max_size) {
         throw UsageError("--max-size must be at least " + format_size(smallest_max_size));
     }
@@ -69,9 +69,9 @@ std::string preload_for_functions(const std::string& program) {
     return others ? others : "";
 }
 
-std::unique_ptr<Target> launch(const Options& options, const std::string& program, const PoolFile& pool,
-                               const ClockChoice& clock, const std::optional<Invoker>& invoker,
-                               const Signals& signals) {
+std::unique_ptr<Target> launch(const Options& options, const std::string& program,
+                               const recording::PoolFile& pool, const ClockChoice& clock,
+                               const std::optional<Invoker>& invoker, const Signals& signals) {
     std::map<std::string, std::string> environment{
         {"BRAID_POOL", pool.path()}, {"BRAID_CLOCK_FILE", clock.path}, {"BRAID_POOL_DESCRIPTOR", ""}};
     if (options.functions) environment["LD_PRELOAD"] = preload_for_functions(program);
@@ -121,15 +121,15 @@ int record_or_throw(const Options& options) {
     clock.close();
 
     OutputFolder folder(options.output, options.replace);
-    const tracer::Options pool_options{.block = options.block,
-                                       .functions = options.functions,
-                                       .highest_level = options.highest_level.value_or(UINT32_MAX)};
+    const recording::Options pool_options{.block = options.block,
+                                          .functions = options.functions,
+                                          .highest_level = options.highest_level.value_or(UINT32_MAX)};
     const auto geometry =
-        tracer::Geometry::for_size(options.buffer_size, options.max_size && options.max_size < 8 << 20);
-    std::optional<PoolFile> pool_file;
-    PoolFile& pool =
+        recording::Geometry::for_size(options.buffer_size, options.max_size && options.max_size < 8 << 20);
+    std::optional<recording::PoolFile> pool_file;
+    recording::PoolFile& pool =
         pool_file.emplace(options.output, geometry, pool_options, choice.settings, describe_target(options));
-    tracer::Header& header = pool.pool().header();
+    recording::Header& header = pool.pool().header();
     clock.open(choice.settings, choice.path.c_str(), &header.extension);
     for (const std::string& glob : options.events.empty() ? std::vector<std::string>{"*"} : options.events) {
         pool.pool().add_rule(true, glob.data(), glob.size());

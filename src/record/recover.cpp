@@ -4,18 +4,18 @@
 #include <cstring>
 
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/folder.hpp"
 #include "base/mapped_file.hpp"
 #include "base/quantity.hpp"
 #include "base/read_whole.hpp"
 #include "base/terminal.hpp"
 #include "record/etm/etm_file.hpp"
-#include "record/files.hpp"
 #include "record/kernel/perf_file.hpp"
-#include "record/pool_file.hpp"
 #include "record/retention.hpp"
-#include "record/unfinished.hpp"
-#include "tracer/drain/drain.hpp"
+#include "recording/drain.hpp"
+#include "recording/pool_file.hpp"
+#include "recording/unfinished.hpp"
 
 namespace braid::record {
 namespace {
@@ -25,9 +25,9 @@ void repair_stream(const std::string& path) {
     MappedFile file(path);
     const Bytes bytes = file.bytes();
     std::size_t end = 0;
-    for (tracer::PacketHeader header; end + sizeof header <= bytes.size(); end += header.packet_bits / 8) {
+    for (recording::PacketHeader header; end + sizeof header <= bytes.size(); end += header.packet_bits / 8) {
         std::memcpy(&header, &bytes[end], sizeof header);
-        if (header.magic == swap_bytes(tracer::PacketHeader().magic))
+        if (header.magic == swap_bytes(recording::PacketHeader().magic))
             header.packet_bits = swap_bytes(header.packet_bits);
         if (header.packet_bits / 8 < sizeof header || header.packet_bits / 8 > bytes.size() - end) break;
     }
@@ -43,7 +43,7 @@ void repair_streams(const std::string& folder) {
         constexpr std::string_view key = "\n    braid_format = ";
         const std::size_t place = metadata.find(key);
         if (place == std::string::npos) continue;
-        if (std::strtoul(&metadata[place + key.size()], nullptr, 10) != tracer::recording_format)
+        if (std::strtoul(&metadata[place + key.size()], nullptr, 10) != recording::recording_format)
             throw Error(folder + " is of another version of braid; use the version that recorded it");
         for (const FolderEntry& entry : list_folder_if_any(trace)) {
             if (entry.name.starts_with("stream-") && !entry.is_link) streams.push_back(entry.path);
@@ -55,20 +55,20 @@ void repair_streams(const std::string& folder) {
 
 /// A drain drops what it cannot write, so it is tried first on a copy of the pool and on the same disk.
 void rehearse(const std::string& folder, const std::string& destination) {
-    const Unfinished rehearsal(folder, destination);
+    const recording::Unfinished rehearsal(folder, destination);
     if (!rehearsal.problem().empty()) throw Error(rehearsal.problem() + "; nothing was changed");
 }
 
 /// Returns how many events were still in the pool.
 std::uint64_t drain_leftovers(const std::string& folder, const std::string& destination) {
-    const PoolFile pool(folder, PoolFile::Access::shared);
-    tracer::Ledger& ledger = pool.ledger();
-    tracer::Drain drain(pool.pool(), ledger, nullptr, destination.c_str());
+    const recording::PoolFile pool(folder, recording::PoolFile::Access::shared);
+    recording::Ledger& ledger = pool.ledger();
+    recording::Drain drain(pool.pool(), ledger, nullptr, destination.c_str());
     ledger.write_error = 0;
-    const tracer::Drain::Files files = drain.take_over();
-    if (files == tracer::Drain::Files::unwritable)
+    const recording::Drain::Files files = drain.take_over();
+    if (files == recording::Drain::Files::unwritable)
         throw_errno("cannot write to " + destination, static_cast<int>(ledger.write_error));
-    if (files == tracer::Drain::Files::cut_short) {
+    if (files == recording::Drain::Files::cut_short) {
         print_warning("some events of " + destination + " never reached the disk, as after a restart");
         repair_streams(destination);
     }
@@ -85,7 +85,7 @@ std::uint64_t drain_leftovers(const std::string& folder, const std::string& dest
 }  // namespace
 
 void recover(const std::string& folder) {
-    const std::string pool = PoolFile::find(folder);
+    const std::string pool = recording::PoolFile::find(folder);
     if (pool.empty()) {
         if (access(folder.c_str(), R_OK) != 0) throw_errno("cannot open " + folder);
         if (list_numbered(folder + "/events").empty() && list_numbered(folder, "snapshot-").empty()) {
@@ -93,11 +93,11 @@ void recover(const std::string& folder) {
         }
         return print_note(folder + " is complete already");
     }
-    if (PoolFile::has_recorder(folder) || PoolFile::has_members(folder)) {
+    if (recording::PoolFile::has_recorder(folder) || recording::PoolFile::has_members(folder)) {
         throw Error(folder + " is still being recorded; it needs no recovery");
     }
 
-    const std::string destination = data_folder(folder);
+    const std::string destination = recording::data_folder(folder);
     const bool is_flight_recorder = destination != folder;
     std::uint64_t events = 0;
     if (access(pool.c_str(), F_OK) == 0) {
@@ -118,7 +118,7 @@ void recover(const std::string& folder) {
         });
         if (!problem.empty()) throw Error(problem);
     }
-    PoolFile::remove(folder);
+    recording::PoolFile::remove(folder);
     print_note("finished " + folder + ", with " + format_count(events) + " more events from its buffer");
 }
 

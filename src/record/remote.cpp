@@ -7,12 +7,12 @@
 
 #include "base/error.hpp"
 #include "record/processes.hpp"
-#include "tracer/mailbox.hpp"
+#include "recording/mailbox.hpp"
 
 namespace braid::record {
 namespace {
 
-using tracer::Mailbox;
+using recording::Mailbox;
 
 /// The lists belong to a running program, and may change or be damaged while they are read.
 constexpr int most_nodes = 1 << 20;
@@ -67,9 +67,9 @@ std::vector<RemoteTracer> RemoteTracer::find(pid_t process) {
                 // Another version's may be shorter, and end with its mapping.
                 mailbox.version = 0;
                 candidate.transfer(false, candidate.address_, &mailbox, offsetof(Mailbox, word_size));
-                if (tracer::is_other_version(mailbox.version))
+                if (recording::is_other_version(mailbox.version))
                     found.emplace_back().version_ = mailbox.version;
-                if (mailbox.version != tracer::layout_version) continue;
+                if (mailbox.version != recording::layout_version) continue;
                 if (!candidate.transfer(false, candidate.address_, &mailbox, offsetof(Mailbox, self)))
                     continue;
                 candidate.version_ = mailbox.version;
@@ -88,7 +88,7 @@ std::vector<RemoteTracer> RemoteTracer::find(pid_t process) {
 }
 
 void RemoteTracer::direct_to(const std::string& pool_path) const {
-    if (version_ != tracer::layout_version) return;
+    if (version_ != recording::layout_version) return;
     Mailbox mailbox;
     pool_path.copy(mailbox.pool_path, sizeof mailbox.pool_path - 1);
     std::uint32_t generation = 0;

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/mapped_file.hpp"
-#include "record/files.hpp"
 
 namespace braid::record {
 namespace {

@@ -5,17 +5,17 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/quantity.hpp"
 #include "base/terminal.hpp"
 #include "record/etm/etm_recorder.hpp"
-#include "record/files.hpp"
 
 namespace braid::record {
 namespace {
 
-using tracer::millisecond;
+using recording::millisecond;
 
-static_assert(smallest_max_size / pieces_kept >= tracer::smallest_trace_size_limit);
+static_assert(smallest_max_size / pieces_kept >= recording::smallest_trace_size_limit);
 
 /// Reads a narrow counter often enough to count its wraps, however long a round of draining takes.
 std::jthread start_heartbeat(const clock::Clock& clock) {
@@ -34,12 +34,12 @@ std::jthread start_heartbeat(const clock::Clock& clock) {
 std::uint64_t size_of_rules(std::span<const std::string> globs) {
     std::uint64_t size = 0;
     for (const std::string& glob : globs) {
-        size += tracer::rule_size(glob.size());
+        size += recording::rule_size(glob.size());
     }
     return size;
 }
 
-Session::Session(const Options& options, PoolFile& pool, const clock::Clock& clock, Target& target,
+Session::Session(const Options& options, recording::PoolFile& pool, const clock::Clock& clock, Target& target,
                  PerfEvents* events, const Selection& selection, EtmRecorder* etm)
     : options_(options),
       pool_(pool),
@@ -47,7 +47,7 @@ Session::Session(const Options& options, PoolFile& pool, const clock::Clock& clo
       target_(target),
       events_(events),
       etm_(etm),
-      folder_(options.snapshot ? held_path(pool.path()) : options.output),
+      folder_(options.snapshot ? recording::held_path(pool.path()) : options.output),
       max_size_(options.max_size || !options.snapshot ? options.max_size
                                                       : std::max(options.buffer_size, smallest_max_size)),
       drain_(pool.pool(), pool.ledger(), &clock, folder_.c_str()),
@@ -72,12 +72,12 @@ Session::Session(const Options& options, PoolFile& pool, const clock::Clock& clo
 
 void Session::start() {
     target_.start();
-    started_at_ = tracer::steady_time();
+    started_at_ = recording::steady_time();
 }
 
 void Session::run() {
     const std::jthread heartbeat = start_heartbeat(clock_);
-    tracer::Header& header = pool_.pool().header();
+    recording::Header& header = pool_.pool().header();
     // Writers ring when the pool runs low. The kernel's rings have no such bell, and are looked at more
     // often.
     const std::uint64_t pause = (etm_ || (events_ && events_->has_samples()) ? 2 : 10) * millisecond;
@@ -87,9 +87,9 @@ void Session::run() {
         // events.
         if (kernel_) kernel_->drain([this] { trim(); });
         if (etm_) etm_->drain();
-        const std::uint64_t began = tracer::steady_time();
+        const std::uint64_t began = recording::steady_time();
         const bool was_busy = drain_.run() > 0;
-        const std::uint64_t now = tracer::steady_time();
+        const std::uint64_t now = recording::steady_time();
         // What is soon deleted need never reach the disk.
         if (!max_size_) write_behind_.note_round(began, now);
         warn_of_write_error();
@@ -103,7 +103,7 @@ void Session::run() {
                 options_.duration && now - started_at_ >= static_cast<std::uint64_t>(options_.duration);
             if (!target_.poll() || time_is_up_) return;
         }
-        tracer::wait_for_change(header.doorbell, 1, was_busy ? millisecond : pause);
+        recording::wait_for_change(header.doorbell, 1, was_busy ? millisecond : pause);
     }
 }
 
@@ -120,12 +120,12 @@ void Session::finish() {
     }
     print_summary();
     pool_.release_memory();
-    PoolFile::remove(options_.output, pool_.path());
+    recording::PoolFile::remove(options_.output, pool_.path());
 }
 
 void Session::trim() {
     // Each source may yet fill its piece, and a last packet can take a piece past its size.
-    const std::uint64_t packet = pool_.pool().geometry().tiers[tracer::tier_count - 1].size;
+    const std::uint64_t packet = pool_.pool().geometry().tiers[recording::tier_count - 1].size;
     if (max_size_) retention_.trim(folder_, max_size_, 2 * max_size_ / pieces_kept + packet);
 }
 
@@ -168,8 +168,8 @@ void Session::serve(Request request) {
 std::string Session::change_rules(const std::vector<std::string>& words) {
     const bool enable = words.front() == "enable";
     const std::span globs = std::span(words).subspan(1);
-    if (pool_.pool().header().rules_size.load() + size_of_rules(globs) > tracer::rule_space) {
-        throw Error("a recording holds " + format_size(tracer::rule_space) +
+    if (pool_.pool().header().rules_size.load() + size_of_rules(globs) > recording::rule_space) {
+        throw Error("a recording holds " + format_size(recording::rule_space) +
                     " of globs in all, and these do not fit; nothing was changed, so use wider ones");
     }
     for (const std::string& glob : globs) {

@@ -8,10 +8,10 @@
 #include "record/control.hpp"
 #include "record/kernel/kernel_recorder.hpp"
 #include "record/options.hpp"
-#include "record/pool_file.hpp"
 #include "record/retention.hpp"
 #include "record/write_behind.hpp"
-#include "tracer/drain/drain.hpp"
+#include "recording/drain.hpp"
+#include "recording/pool_file.hpp"
 
 namespace braid::record {
 
@@ -24,7 +24,7 @@ std::uint64_t size_of_rules(std::span<const std::string> globs);
 class Session {
 public:
     /// `events` and `etm` may be null.
-    Session(const Options& options, PoolFile& pool, const clock::Clock& clock, Target& target,
+    Session(const Options& options, recording::PoolFile& pool, const clock::Clock& clock, Target& target,
             PerfEvents* events, const Selection& selection, EtmRecorder* etm);
 
     void start();
@@ -45,7 +45,7 @@ private:
     void print_summary() const;
 
     const Options& options_;
-    PoolFile& pool_;
+    recording::PoolFile& pool_;
     const clock::Clock& clock_;
     Target& target_;
     PerfEvents* events_;
@@ -54,7 +54,7 @@ private:
     std::string folder_;
     std::uint64_t max_size_;
     Retention retention_;
-    tracer::Drain drain_;
+    recording::Drain drain_;
     WriteBehind write_behind_;
     ControlSocket control_;
     std::optional<KernelRecorder> kernel_;

@@ -5,10 +5,10 @@
 
 #include "base/counted.hpp"
 #include "base/escape.hpp"
+#include "base/files.hpp"
 #include "base/quantity.hpp"
 #include "base/terminal.hpp"
 #include "record/etm/etm_recorder.hpp"
-#include "record/files.hpp"
 #include "record/session.hpp"
 
 namespace braid::record {
@@ -21,14 +21,14 @@ std::string Session::totals() const {
 }
 
 std::string Session::status() const {
-    const tracer::Ledger& ledger = pool_.ledger();
-    const tracer::Header& header = pool_.pool().header();
-    std::string rules(header.rules, std::min(header.rules_size.load(), tracer::rule_space));
+    const recording::Ledger& ledger = pool_.ledger();
+    const recording::Header& header = pool_.pool().header();
+    std::string rules(header.rules, std::min(header.rules_size.load(), recording::rule_space));
     std::ranges::replace(rules, '\n', ' ');
     std::ostringstream text;
     text << "recorder   " << getpid() << "\n"
-         << "running    " << format_duration(static_cast<std::int64_t>(tracer::steady_time() - started_at_))
-         << "\n"
+         << "running    "
+         << format_duration(static_cast<std::int64_t>(recording::steady_time() - started_at_)) << "\n"
          << "processes  " << target_.processes().size() << "\n"
          << "clock      " << clock::source_name(clock_.settings()) << "\n"
          << "rules      " << terminal_text(rules.substr(0, rules.size() - 1)) << "\n"
@@ -40,14 +40,14 @@ std::string Session::status() const {
 }
 
 void Session::print_summary() const {
-    const tracer::Ledger& ledger = pool_.ledger();
+    const recording::Ledger& ledger = pool_.ledger();
     if (ledger.damaged_chunks) {
         print_warning(
             "the program overwrote parts of braid's buffer, so more events may be missing than were counted");
     }
     if (pool_.pool().header().refused_descriptions.load() && !ledger.damaged_chunks) {
-        print_warning("the program has more than " + format_count(tracer::most_descriptions) +
-                      " kinds of event, or " + format_size(tracer::description_space) +
+        print_warning("the program has more than " + format_count(recording::most_descriptions) +
+                      " kinds of event, or " + format_size(recording::description_space) +
                       " of their descriptions, and some were left off; choose fewer with -e");
     }
     if (!options_.events.empty() && ledger.events + ledger.lost == 0) {

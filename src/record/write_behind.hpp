@@ -5,7 +5,7 @@
 #include <thread>
 #include <vector>
 
-#include "tracer/drain/trace_files.hpp"
+#include "recording/trace_files.hpp"
 
 namespace braid::record {
 
@@ -15,7 +15,7 @@ namespace braid::record {
 class WriteBehind {
 public:
     /// The arguments must outlive it.
-    WriteBehind(tracer::Ledger& ledger, const char* folder) : ledger_(ledger), files_(ledger, folder) {}
+    WriteBehind(recording::Ledger& ledger, const char* folder) : ledger_(ledger), files_(ledger, folder) {}
 
     /// Call after each round of the drain, with its times from `steady_time`.
     void note_round(std::uint64_t began, std::uint64_t ended);
@@ -35,8 +35,8 @@ private:
     std::vector<Stretch> take_stretches();
     static void release(const Stretch& stretch, const std::stop_token& stop);
 
-    const tracer::Ledger& ledger_;
-    tracer::TraceFiles files_;
+    const recording::Ledger& ledger_;
+    recording::TraceFiles files_;
 
     std::uint64_t sample_began_ = 0;
     std::uint64_t sample_draining_ = 0;

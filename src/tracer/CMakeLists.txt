@@ -1,8 +1,7 @@
-set(BRAID_TRACER_SHARED_SOURCES
-    catalogue.cpp description.cpp format.cpp layout.cpp pool.cpp system.cpp
-    drain/bookkeeping.cpp drain/drain.cpp drain/ledger.cpp drain/metadata.cpp drain/trace_files.cpp drain/walk.cpp)
-set(BRAID_TRACER_PROGRAM_SOURCES
-    connection.cpp entry.cpp functions.cpp leasing.cpp mailbox.cpp mark.cpp standalone.cpp threads.cpp values.cpp)
+set(sources connection.cpp entry.cpp functions.cpp leasing.cpp mark.cpp sites.cpp standalone.cpp threads.cpp values.cpp)
+list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+get_target_property(drain_sources braid_drain SOURCES)
+set_target_properties(braid_drain PROPERTIES TRACER_SOURCES "${drain_sources};${sources}")
 
 # braid_add_tracer(TARGET STATIC|SHARED): the tracer needs libc alone, and must not trace or sanitize itself.
 function(braid_add_tracer target type)
@@ -17,14 +16,6 @@ function(braid_add_tracer target type)
         set_source_files_properties(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/functions.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
     endif()
 endfunction()
-
-# The part that the recorder and the readers use too.
-braid_add_module(drain SOURCES ${BRAID_TRACER_SHARED_SOURCES})
-get_target_property(clock_sources braid_clock INTERFACE_SOURCES)
-target_sources(braid_drain PRIVATE ${clock_sources})
-set(sources ${BRAID_TRACER_SHARED_SOURCES} ${BRAID_TRACER_PROGRAM_SOURCES})
-list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
-set_target_properties(braid_drain PROPERTIES TRACER_SOURCES "${sources};${clock_sources}")
 
 braid_add_tracer(braid_trace_static STATIC)
 braid_publish_library(braid_trace_static AS trace_static FILE braid COMPONENT tracer)

@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <time.h>
 
-#include "tracer/mailbox.hpp"
+#include "tracer/sites.hpp"
 #include "tracer/standalone.hpp"
 
 uint32_t braid_1_recording = 0;
@@ -20,6 +20,9 @@ uint32_t braid_1_recording = 0;
 extern "C" __attribute__((weak, visibility("hidden"))) const ElfW(Ehdr) __ehdr_start;
 
 namespace braid::tracer {
+
+using namespace recording;
+
 namespace {
 
 Connection* connection_now;

@@ -1,19 +1,19 @@
 #pragma once
 
-#include "tracer/pool.hpp"
+#include "recording/pool.hpp"
 #include "tracer/threads.hpp"
 
 namespace braid::tracer {
 
 /// This process's part in one recording. It never changes, and stays mapped while any lease is busy.
 struct Connection {
-    Pool pool;
+    recording::Pool pool;
     clock::Clock clock;
-    Options options;
+    recording::Options options;
     uint32_t pid_namespace;
     /// The value of braid_1_recording.
     uint32_t recording;
-    char pool_path[longest_path];
+    char pool_path[recording::longest_path];
 };
 
 /// Connects or disconnects as the environment and the mailbox say. Returns whether there is a recording.

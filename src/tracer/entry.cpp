@@ -3,13 +3,16 @@
 #include <string.h>
 #include <sys/prctl.h>
 
-#include "tracer/catalogue.hpp"
+#include "recording/catalogue.hpp"
 #include "tracer/leasing.hpp"
-#include "tracer/mailbox.hpp"
 #include "tracer/mark.hpp"
 #include "tracer/own_event.hpp"
+#include "tracer/sites.hpp"
 
 namespace braid::tracer {
+
+using namespace recording;
+
 namespace {
 
 constinit OwnEvent thread_event{"braid:thread", "e;name str;"};

@@ -6,6 +6,9 @@
 #include "tracer/standalone.hpp"
 
 namespace braid::tracer {
+
+using namespace recording;
+
 namespace {
 
 /// How long a blocked writer waits for a recorder that it cannot check on, or for chunks that nobody gives

@@ -2,10 +2,13 @@
 
 #include <string.h>
 
-#include "tracer/format.hpp"
-#include "tracer/system.hpp"
+#include "recording/printf_format.hpp"
+#include "recording/system.hpp"
 
 namespace braid::tracer {
+
+using namespace recording;
+
 namespace {
 
 /// A step of a plan is an Argument, below a precision.

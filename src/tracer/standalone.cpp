@@ -7,10 +7,13 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#include "tracer/description.hpp"
-#include "tracer/drain/drain.hpp"
+#include "recording/description.hpp"
+#include "recording/drain.hpp"
 
 namespace braid::tracer {
+
+using namespace recording;
+
 namespace {
 
 constexpr uint64_t standalone_pool_size = 16 << 20;

@@ -9,6 +9,9 @@
 #include "tracer/connection.hpp"
 
 namespace braid::tracer {
+
+using namespace recording;
+
 namespace {
 
 constexpr size_t block_size = 65536;  // a whole number of pages everywhere

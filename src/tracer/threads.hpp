@@ -2,7 +2,7 @@
 
 #include <signal.h>
 
-#include "tracer/pool.hpp"
+#include "recording/pool.hpp"
 
 // What the tracer keeps for each thread. It lives in pages that a fork wipes, so a child drops its parent's
 // leases even if it never passes through libc. No destructor runs when a thread ends: its entry is swept
@@ -52,7 +52,7 @@ struct Process {
     SharedWord revoking;
     uint32_t id;
     uint32_t pid_namespace;
-    uint32_t next_chunk[tier_count];
+    uint32_t next_chunk[recording::tier_count];
     SharedWord has_swept;
     uint64_t revoked_at;
 };

@@ -6,6 +6,9 @@
 #include "tracer/own_event.hpp"
 
 namespace braid::tracer {
+
+using namespace recording;
+
 namespace {
 
 constinit OwnEvent truncated_event{"braid:truncated", "e;length u64;kept u64;"};

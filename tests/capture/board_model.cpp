@@ -7,7 +7,7 @@
 namespace braid::test {
 namespace {
 
-using record::board::Kind;
+using board::Kind;
 
 std::map<std::uint32_t, std::uint32_t> reset_values(Kind kind) {
     switch (kind) {
@@ -48,8 +48,7 @@ std::map<std::uint32_t, std::uint32_t> reset_values(Kind kind) {
 }  // namespace
 
 BoardModel::BoardModel(std::string_view board_file) {
-    for (const record::board::Component& component :
-         record::board::parse_board(board_file, "model").components) {
+    for (const board::Component& component : board::parse_board(board_file, "model").components) {
         Part& part = parts_.emplace_back(Part{component, reset_values(component.kind)});
         part.registers.insert({{0xFF0, 0x0D}, {0xFF4, 0x90}, {0xFF8, 0x05}, {0xFFC, 0xB1}, {0xFA0, 0xF}});
         part.active = component.kind == Kind::tpiu;
@@ -60,7 +59,7 @@ BoardModel::Part& BoardModel::operator[](const std::string& name) {
     return *std::ranges::find_if(parts_, [&](const Part& part) { return part.wiring.name == name; });
 }
 
-BoardModel::Part* BoardModel::at(const record::board::Component& component) {
+BoardModel::Part* BoardModel::at(const board::Component& component) {
     time += 100;
     const auto found = std::ranges::find_if(
         parts_, [&](const Part& part) { return part.wiring.address == component.address; });
@@ -88,8 +87,7 @@ bool BoardModel::is_at_rest() const {
     });
 }
 
-std::uint32_t BoardModel::read(const record::board::Component& component,
-                               const record::board::Register& which) {
+std::uint32_t BoardModel::read(const board::Component& component, const board::Register& which) {
     ++reads;
     Part* part = at(component);
     if (!part) return 0;
@@ -124,8 +122,7 @@ std::uint32_t BoardModel::read_formatter(Part& part, std::uint32_t offset) {
     return part.memory[part.read_position++ % buffer_words];
 }
 
-void BoardModel::write(const record::board::Component& component, const record::board::Register& which,
-                       std::uint32_t value) {
+void BoardModel::write(const board::Component& component, const board::Register& which, std::uint32_t value) {
     ++writes;
     Part* part = at(component);
     if (!part) return violations.push_back("write to the empty address of " + component.name);

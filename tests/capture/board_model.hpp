@@ -3,19 +3,19 @@
 #include <map>
 
 #include "base/bytes.hpp"
-#include "record/board/bus.hpp"
+#include "board/bus.hpp"
 
 namespace braid::test {
 
 /// CoreSight components that note every access which their manuals forbid. Time is simulated. It knows
 /// registers by their offsets alone, so that it does not share a mistake with the product's table.
-class BoardModel : public record::board::Bus {
+class BoardModel : public board::Bus {
 public:
     static constexpr std::int64_t stuck = INT64_MAX / 2;
     static constexpr std::uint32_t buffer_words = 512;
 
     struct Part {
-        record::board::Component wiring;
+        board::Component wiring;
         std::map<std::uint32_t, std::uint32_t> registers;
         /// How long its status takes to follow a request.
         std::int64_t delay = 2000;
@@ -38,10 +38,8 @@ public:
     /// Builds the hardware that a board file describes.
     explicit BoardModel(std::string_view board_file);
 
-    std::uint32_t read(const record::board::Component& component,
-                       const record::board::Register& which) override;
-    void write(const record::board::Component& component, const record::board::Register& which,
-               std::uint32_t value) override;
+    std::uint32_t read(const board::Component& component, const board::Register& which) override;
+    void write(const board::Component& component, const board::Register& which, std::uint32_t value) override;
     std::int64_t now() override { return time; }
     void sleep(std::int64_t nanoseconds) override { time += nanoseconds; }
 
@@ -57,7 +55,7 @@ public:
     std::size_t writes = 0;
 
 private:
-    Part* at(const record::board::Component& component);
+    Part* at(const board::Component& component);
     bool is_idle(const Part& part) const;
     void request(Part& part, bool active) const;
     void forbid(bool happened, const Part& part, const std::string& what);

@@ -4,17 +4,17 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "board/capture.hpp"
+#include "board/command.hpp"
 #include "capture/board_model.hpp"
 #include "capture/workload.hpp"
-#include "record/board/capture.hpp"
-#include "record/board/command.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
 
 namespace braid::test {
 namespace {
 
-using namespace record::board;
+using namespace board;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;

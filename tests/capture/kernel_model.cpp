@@ -9,8 +9,8 @@
 #include <bit>
 #include <utility>
 
+#include "base/append_bytes.hpp"
 #include "base/text.hpp"
-#include "record/kernel/bytes.hpp"
 
 namespace braid::test {
 namespace {
@@ -144,11 +144,11 @@ KernelModel::Event* KernelModel::find(bool traces, unsigned processor) {
 
 void KernelModel::emit(Event& event, std::uint32_t type, std::string body, unsigned processor) {
     if (losing_) return void(++event.output->lost);
-    record::pad_to_words(body);
+    pad_to_words(body);
     body += words({Workload::process, Workload::process}) +
             words<std::uint64_t>({++time_, processor, event.identifier});
     std::string bytes;
-    record::append_raw(bytes, perf_event_header{type, PERF_RECORD_MISC_USER, std::uint16_t(8 + body.size())});
+    append_raw(bytes, perf_event_header{type, PERF_RECORD_MISC_USER, std::uint16_t(8 + body.size())});
     perf_event_mmap_page& page = *event.output->page;
     const std::size_t ring_size = page.aux_offset - getpagesize();
     for (const char byte : bytes + body) {

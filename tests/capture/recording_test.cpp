@@ -7,10 +7,10 @@
 #include <csignal>
 #include <thread>
 
+#include "base/append_bytes.hpp"
 #include "base/error.hpp"
 #include "capture/kernel_model.hpp"
 #include "record/etm/etm_recorder.hpp"
-#include "record/kernel/bytes.hpp"
 #include "support/process.hpp"
 
 namespace braid::test {
@@ -374,15 +374,14 @@ TEST(EtmRecording, FlightRecorderForgetsOnlyWhatNoTraceNeeds) {
     std::uint64_t time = 0;
     const auto task = [&](std::uint32_t type, std::uint32_t child, std::uint32_t parent) {
         std::string body;
-        record::append_raw(body, std::array<std::uint32_t, 6>{child, parent, child, parent});
-        record::append_raw(body, record::RecordOrigin{.time = ++time});
+        append_raw(body, std::array<std::uint32_t, 6>{child, parent, child, parent});
+        append_raw(body, record::RecordOrigin{.time = ++time});
         return record::make_record(type, 0, body);
     };
     const auto aux = [](std::uint32_t thread, std::uint64_t end, std::uint64_t size) {
         std::string bytes;
-        record::append_raw(
-            bytes,
-            record::AuxRecord{.offset = end, .size = size, .origin = {.thread = thread, .identifier = 1}});
+        append_raw(bytes, record::AuxRecord{
+                              .offset = end, .size = size, .origin = {.thread = thread, .identifier = 1}});
         return bytes;
     };
     const auto life = [&](std::uint32_t child, std::uint32_t parent) {

@@ -9,7 +9,7 @@
 #include <random>
 #include <utility>
 
-#include "record/kernel/bytes.hpp"
+#include "base/append_bytes.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
 
@@ -27,12 +27,11 @@ std::string make_code(simulate::Execution& execution) {
     std::string code;
     std::uint64_t at = Workload::code_address;
     for (unsigned index = 0; index < diamonds; ++index, at += 16) {
-        record::append_raw(code,
-                           std::array<std::uint32_t, 4>{nop, nop, is_64_bit ? 0xB4000040 : 0x0A000000, nop});
+        append_raw(code, std::array<std::uint32_t, 4>{nop, nop, is_64_bit ? 0xB4000040 : 0x0A000000, nop});
         execution.blocks.push_back({{at, at + 4, at + 8}, at + 12, at + 16, set, branch, true});
         execution.blocks.push_back({{at + 12}, at + 16, 0, set});
     }
-    record::append_raw(code, is_64_bit ? 0x18000000 - 4 * diamonds : 0xEB000000 - 4 * diamonds - 2);
+    append_raw(code, is_64_bit ? 0x18000000 - 4 * diamonds : 0xEB000000 - 4 * diamonds - 2);
     execution.blocks.push_back({{at}, at + 4, Workload::code_address, set, branch});
     return code;
 }
@@ -41,22 +40,22 @@ template <typename Header, typename Segment>
 std::string make_elf(const std::string& code, unsigned char word_class, std::uint16_t machine) {
     using Word = decltype(Segment::p_filesz);
     std::string file;
-    record::append_raw(file, Header{.e_ident = {0x7F, 'E', 'L', 'F', word_class, ELFDATA2LSB, EV_CURRENT},
-                                    .e_type = ET_EXEC,
-                                    .e_machine = machine,
-                                    .e_version = EV_CURRENT,
-                                    .e_phoff = sizeof(Header),
-                                    .e_ehsize = sizeof(Header),
-                                    .e_phentsize = sizeof(Segment),
-                                    .e_phnum = 2});
+    append_raw(file, Header{.e_ident = {0x7F, 'E', 'L', 'F', word_class, ELFDATA2LSB, EV_CURRENT},
+                            .e_type = ET_EXEC,
+                            .e_machine = machine,
+                            .e_version = EV_CURRENT,
+                            .e_phoff = sizeof(Header),
+                            .e_ehsize = sizeof(Header),
+                            .e_phentsize = sizeof(Segment),
+                            .e_phnum = 2});
     Segment text{.p_type = PT_LOAD, .p_offset = Workload::code_offset, .p_vaddr = Workload::code_address};
     text.p_flags = PF_R | PF_X;
     text.p_filesz = text.p_memsz = static_cast<Word>(code.size());
-    record::append_raw(file, text);
-    record::append_raw(file, Segment{.p_type = PT_NOTE, .p_offset = 0x200, .p_filesz = 36, .p_align = 4});
+    append_raw(file, text);
+    append_raw(file, Segment{.p_type = PT_NOTE, .p_offset = 0x200, .p_filesz = 36, .p_align = 4});
     file.resize(0x200);
-    record::append_raw(file, std::array<std::uint32_t, 3>{4, 20, NT_GNU_BUILD_ID});
-    record::append_terminated(file, "GNU");
+    append_raw(file, std::array<std::uint32_t, 3>{4, 20, NT_GNU_BUILD_ID});
+    append_terminated(file, "GNU");
     for (char byte = 0; byte < 20; ++byte) {
         file += byte;
     }

@@ -1,11 +1,11 @@
 // Layout 1, which programs and unfinished recordings carry. It is compiled for every target. If one of these
 // fails, leave it: keep serving this layout, and give the new one the next `layout_version`.
 
-#include "tracer/description.hpp"
-#include "tracer/drain/ledger.hpp"
-#include "tracer/mailbox.hpp"
+#include "recording/description.hpp"
+#include "recording/ledger.hpp"
+#include "recording/mailbox.hpp"
 
-namespace braid::tracer {
+namespace braid::recording {
 
 #define AT(type, member, offset) static_assert(offsetof(type, member) == (offset))
 
@@ -122,4 +122,4 @@ static_assert(sizeof(Ledger) == 4732704);
 
 #undef AT
 
-}  // namespace braid::tracer
+}  // namespace braid::recording

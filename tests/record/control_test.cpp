@@ -2,8 +2,8 @@
 #include <filesystem>
 #include <set>
 
+#include "base/files.hpp"
 #include "base/folder.hpp"
-#include "record/files.hpp"
 #include "record/served.hpp"
 
 namespace braid::test {
@@ -96,7 +96,7 @@ TEST(Control, AMaximumSizeKeepsTheLatest) {
     const std::string script = R"(for round in $(seq 12); do "$0" alternate; done; "$0" ticks 7 300000)";
     recording.record(kernel + Command{"--block", "--max-size", "1M"},
                      {"sh", "-c", script, program("scenarios")});
-    EXPECT_LE(record::size_on_disk(recording.trace), 1U << 20);
+    EXPECT_LE(size_on_disk(recording.trace), 1U << 20);
     const std::vector<Printed> ticks = print_events(recording.trace, "test:tick");
     ASSERT_GT(ticks.size(), 10000U);
     EXPECT_EQ(ticks.front().number("sequence") + static_cast<std::int64_t>(ticks.size()), 300000);
@@ -115,14 +115,14 @@ TEST(Control, AFlightRecorderSavesOnRequestOnACallAndOnDeath) {
     kill(static_cast<pid_t>(reported(recorder.output_so_far(), "ready")), SIGKILL);
     EXPECT_EQ(recorder.wait().status, 128 + SIGKILL);
 
-    EXPECT_THAT(record::list_numbered(served.trace, "snapshot-"), ElementsAre(1, 2, 3));
+    EXPECT_THAT(list_numbered(served.trace, "snapshot-"), ElementsAre(1, 2, 3));
     EXPECT_EQ(list_folder(served.trace).size(), 3U);
     const std::string moved = served / "moved";
     std::filesystem::rename(served.trace + "/snapshot-3", moved);
     EXPECT_THAT(batches_in(served.trace + "/snapshot-1"), ElementsAre(0, 1));
     EXPECT_THAT(batches_in(served.trace + "/snapshot-2"), ElementsAre(0, 1, 2));
     EXPECT_EQ(batches_in(moved).back(), 202);
-    EXPECT_LE(record::size_on_disk(moved), 1U << 20);
+    EXPECT_LE(size_on_disk(moved), 1U << 20);
     EXPECT_THAT(run_braid({"print", "--where", "sequence == 202000", moved}).output, HasSubstr("scenarios"));
     require_babeltrace_agrees(moved);
 }

@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "record/files.hpp"
+#include "base/files.hpp"
 #include "support/files.hpp"
 
 namespace braid::test {
@@ -40,15 +40,15 @@ TEST(Retention, DeletesTheOldestOfEitherSource) {
     EXPECT_FALSE(retention.has_deleted());
     retention.trim(folder.path(), 4 * piece_size, piece_size / 2);
     EXPECT_TRUE(retention.has_deleted());
-    EXPECT_THAT(record::list_numbered(folder / "events"), ElementsAre(2, 3));
-    EXPECT_THAT(record::list_numbered(folder.path(), "perf.data."), ElementsAre(1));
+    EXPECT_THAT(list_numbered(folder / "events"), ElementsAre(2, 3));
+    EXPECT_THAT(list_numbered(folder.path(), "perf.data."), ElementsAre(1));
 }
 
 TEST(Retention, KeepsTheLatestAfterTheDateWasSetBack) {
     const TemporaryFolder folder;
     write_traces(folder, {-3600s, -3601s, 2s, 1s, 0s});
     record::Retention().trim(folder.path(), 4 * piece_size, piece_size / 2);
-    EXPECT_THAT(record::list_numbered(folder / "events"), ElementsAre(2, 3, 4));
+    EXPECT_THAT(list_numbered(folder / "events"), ElementsAre(2, 3, 4));
 }
 
 }  // namespace braid::test

@@ -34,15 +34,15 @@ struct WriteBehindTest : testing::Test {
         const std::string trace = folder + "/events/" + std::to_string(ledger->trace++);
         std::filesystem::create_directories(trace);
         write_file(trace + "/stream-0", content);
-        ledger->stream_count = tracer::first_event_stream + 1;
-        ledger->streams[tracer::first_event_stream].size = 0;
+        ledger->stream_count = recording::first_event_stream + 1;
+        ledger->streams[recording::first_event_stream].size = 0;
         return trace + "/stream-0";
     }
 
     /// Only the ledger grows.
     void drain(int rounds, std::chrono::nanoseconds pause, std::chrono::nanoseconds work) {
         for (int round = 0; round < rounds; ++round) {
-            ledger->streams[tracer::first_event_stream].size += round_size;
+            ledger->streams[recording::first_event_stream].size += round_size;
             ledger->bytes += round_size;
             now += (pause + work).count();
             behind.note_round(now - work.count(), now);
@@ -52,9 +52,9 @@ struct WriteBehindTest : testing::Test {
     const TemporaryFolder scratch;
     const std::string folder = scratch.path();
     const std::string content = std::string(round_size, 'x');
-    const std::unique_ptr<tracer::Ledger> ledger = std::make_unique<tracer::Ledger>();
+    const std::unique_ptr<recording::Ledger> ledger = std::make_unique<recording::Ledger>();
     record::WriteBehind behind{*ledger, folder.c_str()};
-    std::uint64_t now = tracer::steady_time();
+    std::uint64_t now = recording::steady_time();
 };
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "base/error.hpp"
-#include "record/pool_file.hpp"
+#include "recording/pool_file.hpp"
 
 namespace braid::test {
 namespace {
@@ -97,7 +97,7 @@ std::uint64_t count_ticks(const std::string& trace, bool gapless) {
 }
 
 Recording::~Recording() {  // NOLINT(bugprone-exception-escape): only for want of memory
-    record::PoolFile::remove(trace);
+    recording::PoolFile::remove(trace);
 }
 
 Command Recording::command(const Command& options, const Command& recorded) const {

@@ -1,10 +1,10 @@
-#include "tracer/catalogue.hpp"
+#include "recording/catalogue.hpp"
 
 #include <fnmatch.h>
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
-namespace braid::tracer {
+namespace braid::recording {
 
 RC_GTEST_PROP(Glob, MatchesAsFnmatchDoes, ()) {
     const auto join = [](const std::vector<std::string>& pieces) {
@@ -32,4 +32,4 @@ TEST(Glob, ASpanGoesByTheNamesOfItsEnds) {
     EXPECT_FALSE(selects("span:sell:begin", Role::event));
 }
 
-}  // namespace braid::tracer
+}  // namespace braid::recording

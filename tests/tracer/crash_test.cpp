@@ -3,8 +3,8 @@
 #include <csignal>
 #include <filesystem>
 
+#include "recording/ledger.hpp"
 #include "support/recording.hpp"
-#include "tracer/drain/ledger.hpp"
 
 namespace braid::test {
 
@@ -134,7 +134,7 @@ TEST(Crash, RecoveryOnAFullDiskWaitsForRoom) {
 }
 
 TEST(Crash, ADamagedLedgerIsRefusedAndLeftAsItIs) {
-    using tracer::Ledger;
+    using recording::Ledger;
     const Recording recording;
     leave_unfinished(recording);
     const std::string path = recording.trace + "/pool.ledger";

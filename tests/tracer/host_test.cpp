@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
+#include "recording/pool.hpp"
 #include "support/recording.hpp"
-#include "tracer/pool.hpp"
 
 namespace braid::test {
 
@@ -38,7 +38,7 @@ std::vector<Habit> habits() {
 }
 
 TEST(Pool, HasTwoSmallChunksForEachOfFiveThousandThreads) {
-    EXPECT_GE(tracer::Geometry::for_size(64 << 20).tiers[0].count, 10'000U);
+    EXPECT_GE(recording::Geometry::for_size(64 << 20).tiers[0].count, 10'000U);
 }
 
 class Host : public testing::TestWithParam<Habit> {};

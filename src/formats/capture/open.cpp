@@ -13,7 +13,7 @@
 #include "formats/capture/capture.hpp"
 #include "formats/perf/open.hpp"
 #include "formats/snapshot/ini.hpp"
-#include "record/unfinished.hpp"
+#include "recording/unfinished.hpp"
 
 namespace braid::capture {
 namespace {
@@ -60,7 +60,7 @@ void map_images(const Images& images, execution::Machine& machine) {
 
 std::shared_ptr<execution::Trace> open_perf_data(const Options& options, formats::Context& context) {
     std::string path = options.capture;
-    if (kind_of_file(path) == S_IFDIR) path = record::data_folder(path);
+    if (kind_of_file(path) == S_IFDIR) path = recording::data_folder(path);
     if (kind_of_file(path + "/etm.data") == S_IFREG) path = join_path(path, "etm.data");
     if (kind_of_file(path) != S_IFREG && kind_of_file(path + "/data") != S_IFREG) {
         if (kind_of_file(path + "/events") != S_IFDIR) return nullptr;

@@ -1,2 +1,1 @@
-braid_add_module(elf_events SOURCES declared_events.cpp ${PROJECT_SOURCE_DIR}/src/tracer/lttng_records.cpp
-                 LIBRARIES braid_drain braid_symbols)
+braid_add_module(elf_events SOURCES declared_events.cpp LIBRARIES braid_recording braid_symbols)

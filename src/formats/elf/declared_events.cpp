@@ -8,17 +8,17 @@
 
 #include "base/error.hpp"
 #include "base/quantity.hpp"
-#include "tracer/lttng_records.hpp"
+#include "recording/lttng_records.hpp"
 
 namespace braid::elf {
 namespace {
 
-using lttng::Record;
-using tracer::Field;
+using recording::Field;
+using recording::LttngRecord;
 
 constexpr std::uint64_t most_description_memory = std::uint64_t{256} << 20;
 
-std::string to_string(tracer::Text text) {
+std::string to_string(recording::Text text) {
     return {text.data, text.size};
 }
 
@@ -44,7 +44,7 @@ std::string unquote(std::string_view spelling) {
     return name;
 }
 
-std::string percent_decoded(tracer::Text label) {
+std::string percent_decoded(recording::Text label) {
     std::string text;
     for (std::size_t index = 0; index < label.size; ++index) {
         auto letter = static_cast<unsigned char>(label.data[index]);
@@ -71,7 +71,7 @@ public:
     }
 
     std::vector<DeclaredEvent> finish() {
-        for (const Record& event : lttng_events_) {
+        for (const LttngRecord& event : lttng_events_) {
             add_lttng_event(event);
         }
         return {events_.begin(), events_.end()};
@@ -106,14 +106,14 @@ private:
         }
     }
 
-    DeclaredField copy_field(const tracer::Description& description, const Field& field) {
+    DeclaredField copy_field(const recording::Description& description, const Field& field) {
         DeclaredField copy{to_string(field.name), to_string(field.word), field.shape, field.kind, field.size,
                            field.length,          field.is_signed};
         std::uint32_t number = field.first_number;
-        for (tracer::Text labels = field.labels; labels.size > 0; ++number) {
+        for (recording::Text labels = field.labels; labels.size > 0; ++number) {
             spend(sizeof(Enumerator));
             const std::int64_t lowest = description.number(field.ranges ? number++ : number);
-            const tracer::Text label = take_label(labels, field.ranges);
+            const recording::Text label = take_label(labels, field.ranges);
             copy.enumerators.push_back({field.ranges ? percent_decoded(label) : to_string(label), lowest,
                                         description.number(number)});
         }
@@ -123,37 +123,37 @@ private:
     /// Adds the event whose description starts `bytes`. Returns the description's size, or 0 if it is
     /// damaged.
     std::size_t add_event(Bytes bytes, bool as_spelled) {
-        tracer::Description description;
+        recording::Description description;
         if (!description.open(bytes.data(), bytes.size())) return 0;
         DeclaredEvent event{
             name_prefix(description.role()) + (as_spelled ? unquote(description.name()) : description.name()),
             description.role()};
-        if (description.role() == tracer::Role::mark) description.use_format(event.name.c_str());
+        if (description.role() == recording::Role::mark) description.use_format(event.name.c_str());
         for (Field field; description.next(field);) {
             event.fields.push_back(copy_field(description, field));
         }
         if (description.damaged()) return 0;
-        if (!event.name.starts_with("braid:") && event.role != tracer::Role::end)
+        if (!event.name.starts_with("braid:") && event.role != recording::Role::end)
             events_.insert(std::move(event));
         return description.size();
     }
 
     std::size_t add_record(Bytes bytes) {
-        Record record;
+        LttngRecord record;
         if (!record.open(bytes.data(), bytes.size())) return 0;
-        if (record.is(Record::Kind::event)) lttng_events_.push_back(record);
-        if (record.is(Record::Kind::event_class)) classes_[record.name()] = record;
-        if (record.is(Record::Kind::enumeration)) enumerations_.try_emplace(record.name(), record);
+        if (record.is(LttngRecord::Kind::event)) lttng_events_.push_back(record);
+        if (record.is(LttngRecord::Kind::event_class)) classes_[record.name()] = record;
+        if (record.is(LttngRecord::Kind::enumeration)) enumerations_.try_emplace(record.name(), record);
         return record.size();
     }
 
     /// Pays for one use of a class, which is expanded with its enumerations for each event, and returns
     /// those.
-    std::vector<Record> use_class(const Record& event_class) {
+    std::vector<LttngRecord> use_class(const LttngRecord& event_class) {
         // A byte may be a whole label, which becomes two numbers.
         constexpr std::uint64_t growth = 2 * sizeof(std::int64_t);
         spend(growth * event_class.size());
-        std::vector<Record> used;
+        std::vector<LttngRecord> used;
         for (const char* text = event_class.name(); (text = event_class.after(text));) {
             // Names and codes take turns.
             text = event_class.after(text);
@@ -164,17 +164,17 @@ private:
         return used;
     }
 
-    void add_lttng_event(const Record& event) {
+    void add_lttng_event(const LttngRecord& event) {
         const char* class_name = event.after(event.name());
         const auto found = class_name ? classes_.find(class_name) : classes_.end();
-        lttng::ComposedDescription composed{};
+        recording::ComposedDescription composed{};
         if (found != classes_.end()) {
-            const std::vector<Record> used = use_class(found->second);
+            const std::vector<LttngRecord> used = use_class(found->second);
             composed = compose_description(event, found->second, {}, used.data(), used.size());
         }
         const std::unique_ptr<unsigned char, void (*)(void*)> owner(composed.bytes, std::free);
         if (!owner) {
-            events_.insert({.name = event.name(), .role = tracer::Role::event, .fields_elsewhere = true});
+            events_.insert({.name = event.name(), .role = recording::Role::event, .fields_elsewhere = true});
         } else if (add_event({composed.bytes, composed.size}, false) == 0) {
             throw Error(file_.path() + ": the description of " + event.name() +
                         " is damaged, or from a newer braid");
@@ -183,9 +183,9 @@ private:
 
     const symbols::ElfFile& file_;
     std::set<DeclaredEvent> events_;
-    std::vector<Record> lttng_events_;
-    std::map<std::string_view, Record> classes_;
-    std::map<std::string_view, Record> enumerations_;
+    std::vector<LttngRecord> lttng_events_;
+    std::map<std::string_view, LttngRecord> classes_;
+    std::map<std::string_view, LttngRecord> enumerations_;
     std::uint64_t spent_ = 0;
 };
 

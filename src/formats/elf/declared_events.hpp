@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "recording/description.hpp"
 #include "symbols/elf_file.hpp"
-#include "tracer/description.hpp"
 
 namespace braid::elf {
 
@@ -21,8 +21,8 @@ struct DeclaredField {
     std::string name;
     /// The element's type as it was declared: `u32`, `ptr`, `str`.
     std::string word;
-    tracer::Field::Shape shape{};
-    tracer::Field::Kind kind{};
+    recording::Field::Shape shape{};
+    recording::Field::Kind kind{};
     std::uint32_t size = 0;
     std::uint32_t length = 0;
     bool is_signed = false;
@@ -36,7 +36,7 @@ struct DeclaredField {
 struct DeclaredEvent {
     /// As `-e` matches it: `shop:order`, `span:sell`.
     std::string name;
-    tracer::Role role{};
+    recording::Role role{};
     std::vector<DeclaredField> fields;
     /// An LTTng-UST event whose class or enumeration is in another file.
     bool fields_elsewhere = false;

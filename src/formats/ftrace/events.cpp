@@ -32,7 +32,7 @@ Events::Events(const std::string& path, const std::string& name, formats::Contex
     names_[0] = context.catalog.intern("<idle>");
 }
 
-void Events::declare(const tracepoint::EventFormat& format) {
+void Events::declare(const kernel_abi::EventFormat& format) {
     auto plan = std::make_unique<Plan>(Plan{tracepoint::Decoder(format, kernel_)});
     auto fields = plan->decoder.fields();
     if (has_instances_) {
@@ -45,8 +45,8 @@ void Events::declare(const tracepoint::EventFormat& format) {
              {std::pair{"next_pid", "next_comm"}, {"prev_pid", "prev_comm"}, {"pid", "comm"}}) {
             const Naming naming{format.find(tid), format.find(name)};
             const bool is_plain = naming.tid && naming.name && naming.tid->size == 4 &&
-                                  naming.tid->shape == tracepoint::FieldFormat::Shape::scalar &&
-                                  naming.name->shape == tracepoint::FieldFormat::Shape::array;
+                                  naming.tid->shape == kernel_abi::FieldFormat::Shape::scalar &&
+                                  naming.name->shape == kernel_abi::FieldFormat::Shape::array;
             if (is_plain) plan->namings.push_back(naming);
         }
     }

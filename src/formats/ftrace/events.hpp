@@ -23,8 +23,8 @@ public:
 private:
     /// Where a tracepoint names a thread.
     struct Naming {
-        const tracepoint::FieldFormat* tid;
-        const tracepoint::FieldFormat* name;
+        const kernel_abi::FieldFormat* tid;
+        const kernel_abi::FieldFormat* name;
     };
     struct Plan {
         tracepoint::Decoder decoder;
@@ -32,7 +32,7 @@ private:
         std::vector<Naming> namings;
     };
 
-    void declare(const tracepoint::EventFormat& format);
+    void declare(const kernel_abi::EventFormat& format);
     tracepoint::CodePlace locate(std::uint64_t address);
     void learn_names(const Plan& plan, Bytes record);
 

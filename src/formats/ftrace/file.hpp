@@ -6,7 +6,7 @@
 #include "base/mapped_file.hpp"
 #include "formats/ftrace/compression.hpp"
 #include "formats/ftrace/times.hpp"
-#include "formats/tracepoint/tracing_data.hpp"
+#include "kernel_abi/tracing_data.hpp"
 #include "timeline/warnings.hpp"
 
 namespace braid::ftrace {
@@ -35,7 +35,7 @@ public:
 
     const std::string& name() const { return name_; }
     Bytes bytes() const { return file_.bytes(); }
-    const tracepoint::TracingData& tracing() const { return tracing_; }
+    const kernel_abi::TracingData& tracing() const { return tracing_; }
     const std::vector<Buffer>& buffers() const { return buffers_; }
     /// Of all buffers.
     std::size_t cpu_count() const { return cpu_count_; }
@@ -77,7 +77,7 @@ private:
     MappedFile file_;
     std::string name_;
     timeline::Warnings& warnings_;
-    tracepoint::TracingData tracing_;
+    kernel_abi::TracingData tracing_;
     std::vector<Buffer> buffers_;
     std::size_t cpu_count_ = 0;
     TimeCorrection correction_;

@@ -71,7 +71,7 @@ formats::SourceInfo describe_source(const File& file, const std::string& clock) 
 }  // namespace
 
 std::vector<formats::Source> open(const formats::Input& input, formats::Context& context) {
-    if (!input.head.starts_with(tracepoint::tracing_magic)) return {};
+    if (!input.head.starts_with(kernel_abi::tracing_magic)) return {};
     const auto events = std::make_shared<Events>(input.path, input.name, context);
     const File& file = events->file();
     std::map<std::string, timeline::Streams> rings_by_clock;

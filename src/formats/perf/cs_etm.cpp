@@ -8,6 +8,7 @@
 #include "base/sort_stably.hpp"
 #include "execution/etm_trace.hpp"
 #include "formats/perf/auxtrace.hpp"
+#include "kernel_abi/perf_records.hpp"
 
 // The cs_etm form of AUXTRACE_INFO (tools/perf/util/cs-etm.h), and which trace ID is which processor's.
 
@@ -15,10 +16,10 @@ namespace braid::perf {
 namespace {
 
 using coresight::Protocol;
+using kernel_abi::ete_magic;
+using kernel_abi::etm3_magic;
+using kernel_abi::etm4_magic;
 
-constexpr std::uint64_t etm3_magic = 0x3030303030303030;
-constexpr std::uint64_t etm4_magic = 0x4040404040404040;
-constexpr std::uint64_t ete_magic = 0x5050505050505050;
 constexpr std::uint64_t newest_version = 2;
 constexpr std::uint64_t raw_format = 0x100;
 /// The most that Linux can be built for on Arm.

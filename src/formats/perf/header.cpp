@@ -341,7 +341,7 @@ void Header::finish(const std::string& sysroot) {
     }
 }
 
-const tracepoint::EventFormat* Header::format_of(const Attribute& attribute) const {
+const kernel_abi::EventFormat* Header::format_of(const Attribute& attribute) const {
     if (!attribute.has_tracepoint_record()) return nullptr;
     const auto found = tracing_.formats.find(attribute.config);
     return found == tracing_.formats.end() ? nullptr : &found->second;

@@ -8,7 +8,7 @@
 #include "base/mapped_file.hpp"
 #include "formats/perf/attribute.hpp"
 #include "formats/perf/records.hpp"
-#include "formats/tracepoint/tracing_data.hpp"
+#include "kernel_abi/tracing_data.hpp"
 
 namespace braid::perf {
 
@@ -85,12 +85,12 @@ public:
     const std::optional<TimeConversion>& time_conversion() const { return time_conversion_; }
     const std::deque<Part>& parts() const { return parts_; }
     const std::deque<Attribute>& attributes() const { return attributes_; }
-    const tracepoint::TracingData& tracing() const { return tracing_; }
+    const kernel_abi::TracingData& tracing() const { return tracing_; }
     std::string_view kallsyms() const { return kallsyms_; }
     /// By path.
     const std::map<std::string, std::string>& build_ids() const { return build_ids_; }
 
-    const tracepoint::EventFormat* format_of(const Attribute& attribute) const;
+    const kernel_abi::EventFormat* format_of(const Attribute& attribute) const;
     /// Null for an unknown ID.
     const Attribute* attribute_of(std::uint64_t id) const {
         const auto& recent = recent_ids_[id % std::size(recent_ids_)];
@@ -136,7 +136,7 @@ private:
     std::map<std::uint64_t, Section> features_;
     std::map<std::uint64_t, std::string> names_by_config_;
     std::map<std::string, std::string> build_ids_;
-    tracepoint::TracingData tracing_;
+    kernel_abi::TracingData tracing_;
     std::string_view kallsyms_;
     std::vector<std::uint8_t> pieces_;
     std::deque<std::vector<std::uint8_t>> copies_;

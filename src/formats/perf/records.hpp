@@ -6,33 +6,14 @@
 
 #include "base/byte_reader.hpp"
 #include "base/expansion_budget.hpp"
+#include "kernel_abi/perf_records.hpp"
 #include "timeline/warnings.hpp"
 
 struct ZSTD_DCtx_s;
 
 namespace braid::perf {
 
-/// The kernel's types are in linux/perf_event.h. These are the ones that the tools add.
-enum RecordType : std::uint32_t {
-    first_tool_record = 64,
-    attribute_record = 64,
-    event_type_record = 65,
-    tracing_data_record = 66,
-    build_id_record = 67,
-    auxtrace_info_record = 70,
-    auxtrace_record = 71,
-    event_update_record = 78,
-    time_conversion_record = 79,
-    feature_record = 80,
-    compressed_record = 81,
-    aligned_compressed_record = 83,
-    first_simpleperf_record = 32768,
-    simpleperf_kallsyms_record = 32769,
-    simpleperf_piece_record = 32772,
-    simpleperf_last_piece_record = 32773,
-    simpleperf_event_id_record = 32774,
-    simpleperf_tracing_data_record = 32777,
-};
+using enum kernel_abi::RecordType;
 
 inline constexpr std::size_t record_header_size = 8;
 

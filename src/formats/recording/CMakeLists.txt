@@ -1,2 +1,2 @@
 braid_add_module(recording_reader SOURCES functions.cpp instruction_trace.cpp recording.cpp system_calls.cpp
-                 LIBRARIES braid_perf braid_ctf braid_pool_file braid_symbols)
+                 LIBRARIES braid_perf braid_ctf braid_recording braid_symbols)

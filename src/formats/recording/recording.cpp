@@ -11,7 +11,7 @@
 #include "formats/recording/functions.hpp"
 #include "formats/recording/instruction_trace.hpp"
 #include "formats/recording/system_calls.hpp"
-#include "record/unfinished.hpp"
+#include "recording/unfinished.hpp"
 #include "timeline/merge.hpp"
 
 namespace braid::recording {
@@ -21,7 +21,7 @@ using timeline::ClockId;
 
 constexpr long newest_format = 1;
 
-void cut_to_valid(ctf::TraceFiles& files, const std::string& trace, const record::Unfinished& unfinished) {
+void cut_to_valid(ctf::TraceFiles& files, const std::string& trace, const recording::Unfinished& unfinished) {
     const auto cut = [&](ctf::NamedBytes& file) {
         const std::uint64_t valid = unfinished.valid_size(trace, file.name.substr(file.name.rfind('/') + 1));
         if (valid < file.bytes.size()) file.bytes = file.bytes.first(valid);
@@ -37,7 +37,7 @@ std::vector<ctf::Trace> open_event_traces(const std::string& folder, const std::
     if (access((events + "/").c_str(), F_OK) != 0) return {};
     std::vector<ctf::Trace> traces;
     std::vector<std::pair<std::string, std::string>> failures;
-    const record::Unfinished unfinished(recording);
+    const recording::Unfinished unfinished(recording);
     if (!unfinished.note().empty()) context.warnings.note(unfinished.note());
     if (!unfinished.problem().empty())
         context.warnings.damage(recording, unfinished.problem() + "; the last events may be missing");
@@ -110,7 +110,7 @@ std::vector<formats::Source> open(const formats::Input& input, formats::Context&
                                                                                    formats::Context&)) {
     if (!input.is_folder) return {};
     const std::size_t first_class = context.catalog.classes().size();
-    const std::string folder = record::data_folder(input.path);
+    const std::string folder = recording::data_folder(input.path);
     const std::vector<ctf::Trace> traces = open_event_traces(folder, input.path, context);
     if (traces.empty()) return {};
     if (folder.starts_with(input.path + "/snapshot-") && !folder.ends_with("/snapshot-1")) {

@@ -1,2 +1,1 @@
-braid_add_module(tracepoint SOURCES decoder.cpp format.cpp printk.cpp tracing_data.cpp
-                 LIBRARIES braid_timeline fmt::fmt)
+braid_add_module(tracepoint SOURCES decoder.cpp printk.cpp LIBRARIES braid_kernel_abi braid_timeline fmt::fmt)

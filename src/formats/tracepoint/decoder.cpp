@@ -11,8 +11,8 @@ using timeline::Field;
 using timeline::Kind;
 using timeline::Type;
 using timeline::Value;
-using Meaning = FieldFormat::Meaning;
-using Shape = FieldFormat::Shape;
+using Meaning = kernel_abi::FieldFormat::Meaning;
+using Shape = kernel_abi::FieldFormat::Shape;
 namespace types = timeline::types;
 
 const Type list_of_symbols{.kind = Kind::array, .element = &types::text};
@@ -23,7 +23,7 @@ std::string_view without_line_end(std::string_view text) {
 
 }  // namespace
 
-const Type* Kernel::element_type(const FieldFormat& field) {
+const Type* Kernel::element_type(const kernel_abi::FieldFormat& field) {
     const bool is_bytes = field.shape != Shape::scalar && field.element_size == 1 && !field.is_signed;
     const bool is_hexadecimal = field.meaning != Meaning::number || is_bytes;
     const bool is_signed = field.is_signed && !is_hexadecimal;
@@ -35,7 +35,7 @@ const Type* Kernel::element_type(const FieldFormat& field) {
     return type;
 }
 
-const Type* Kernel::type_of(const FieldFormat& field) {
+const Type* Kernel::type_of(const kernel_abi::FieldFormat& field) {
     if (field.shape == Shape::scalar) return element_type(field);
     const std::uint64_t length = field.shape == Shape::array ? field.size / field.element_size : 0;
     if (field.meaning != Meaning::text)
@@ -43,7 +43,7 @@ const Type* Kernel::type_of(const FieldFormat& field) {
     return length == 0 ? &types::text : catalog_.add_type({.kind = Kind::text, .length = length});
 }
 
-Decoder::Decoder(const EventFormat& format, Kernel& kernel) : kernel_(&kernel) {
+Decoder::Decoder(const kernel_abi::EventFormat& format, Kernel& kernel) : kernel_(&kernel) {
     for (const auto& field : format.fields) {
         const std::size_t end = field.offset + (field.shape == Shape::trailing ? 0 : field.size);
         minimum_size_ = std::max(minimum_size_, end);
@@ -56,12 +56,13 @@ Decoder::Decoder(const EventFormat& format, Kernel& kernel) : kernel_(&kernel) {
     }
 }
 
-void Decoder::add_step(std::string name, Action action, const FieldFormat& field, const Type* type) {
+void Decoder::add_step(std::string name, Action action, const kernel_abi::FieldFormat& field,
+                       const Type* type) {
     fields_.push_back(Field::stored(std::move(name), type, steps_.size()));
     steps_.push_back({action, field, type});
 }
 
-void Decoder::add_field(const FieldFormat& field) {
+void Decoder::add_field(const kernel_abi::FieldFormat& field) {
     const std::string name(field.name);
     if (field.meaning == Meaning::string_address) {
         add_step(name, Action::string, field, &types::text);
@@ -81,7 +82,7 @@ void Decoder::add_field(const FieldFormat& field) {
 }
 
 /// `trace_printk` becomes one of three events, by whether its format is constant and has arguments.
-bool Decoder::add_message(const EventFormat& format, const FieldFormat& field) {
+bool Decoder::add_message(const kernel_abi::EventFormat& format, const kernel_abi::FieldFormat& field) {
     if (format.system != "ftrace") return false;
     if (format.name == "print" && field.name == "buf") {
         add_step("buf", Action::line, field, &types::text);
@@ -100,7 +101,7 @@ bool Decoder::add_message(const EventFormat& format, const FieldFormat& field) {
     return true;
 }
 
-std::optional<Bytes> Decoder::bytes_of(const FieldFormat& field, Bytes record) const {
+std::optional<Bytes> Decoder::bytes_of(const kernel_abi::FieldFormat& field, Bytes record) const {
     if (field.shape == Shape::trailing) return record.subspan(field.offset);
     if (field.shape == Shape::scalar || field.shape == Shape::array)
         return record.subspan(field.offset, field.size);

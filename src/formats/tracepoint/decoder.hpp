@@ -11,18 +11,18 @@ namespace braid::tracepoint {
 class Kernel {
 public:
     /// `symbols` is null if none can be known.
-    Kernel(const TracingData& data, KernelSymbols symbols, timeline::Catalog& catalog)
+    Kernel(const kernel_abi::TracingData& data, KernelSymbols symbols, timeline::Catalog& catalog)
         : data_(data), symbols_(std::move(symbols)), catalog_(catalog) {}
 
-    const TracingData& data() const { return data_; }
+    const kernel_abi::TracingData& data() const { return data_; }
     bool has_symbols() const { return symbols_ != nullptr; }
     CodePlace locate(std::uint64_t address) const { return symbols_ ? symbols_(address) : CodePlace(); }
 
-    const timeline::Type* element_type(const FieldFormat& field);
-    const timeline::Type* type_of(const FieldFormat& field);
+    const timeline::Type* element_type(const kernel_abi::FieldFormat& field);
+    const timeline::Type* type_of(const kernel_abi::FieldFormat& field);
 
 private:
-    const TracingData& data_;
+    const kernel_abi::TracingData& data_;
     KernelSymbols symbols_;
     timeline::Catalog& catalog_;
     std::map<unsigned, const timeline::Type*> integers_;
@@ -32,7 +32,7 @@ private:
 /// the first `stored_count` stored values.
 class Decoder {
 public:
-    Decoder(const EventFormat& format, Kernel& kernel);
+    Decoder(const kernel_abi::EventFormat& format, Kernel& kernel);
 
     const std::vector<timeline::Field>& fields() const { return fields_; }
     std::size_t stored_count() const { return steps_.size(); }
@@ -48,15 +48,16 @@ private:
     enum class Action : std::uint8_t { array, text, line, symbol, symbols, string, message };
     struct Step {
         Action action;
-        FieldFormat field;
+        kernel_abi::FieldFormat field;
         const timeline::Type* type;
     };
 
-    void add_step(std::string name, Action action, const FieldFormat& field, const timeline::Type* type);
-    void add_field(const FieldFormat& field);
-    bool add_message(const EventFormat& format, const FieldFormat& field);
+    void add_step(std::string name, Action action, const kernel_abi::FieldFormat& field,
+                  const timeline::Type* type);
+    void add_field(const kernel_abi::FieldFormat& field);
+    bool add_message(const kernel_abi::EventFormat& format, const kernel_abi::FieldFormat& field);
     bool run_steps(Bytes record, timeline::Value* stored, timeline::Arena& arena) const;
-    std::optional<Bytes> bytes_of(const FieldFormat& field, Bytes record) const;
+    std::optional<Bytes> bytes_of(const kernel_abi::FieldFormat& field, Bytes record) const;
     timeline::Value compute(const Step& step, Bytes bytes, Bytes record, timeline::Arena& arena) const;
     std::string_view string_at(std::uint64_t address, timeline::Arena& arena) const;
 

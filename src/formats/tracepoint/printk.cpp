@@ -26,7 +26,7 @@ bool is_recorded_as_text(const Conversion& wanted) {
 
 }  // namespace
 
-std::string format_printk(std::string_view format, Bytes arguments, const TracingData& data,
+std::string format_printk(std::string_view format, Bytes arguments, const kernel_abi::TracingData& data,
                           const KernelSymbols& symbols) {
     static const timeline::Type narrow = timeline::Type::integer(32, false);
     ByteReader reader(arguments, data.order);

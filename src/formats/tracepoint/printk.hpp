@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "formats/tracepoint/tracing_data.hpp"
+#include "kernel_abi/tracing_data.hpp"
 
 namespace braid::tracepoint {
 
@@ -14,7 +14,7 @@ struct CodePlace {
 using KernelSymbols = std::function<CodePlace(std::uint64_t address)>;
 
 /// Formats the arguments of a `trace_printk`, as the kernel's `vbin_printf` packed them.
-std::string format_printk(std::string_view format, Bytes arguments, const TracingData& data,
+std::string format_printk(std::string_view format, Bytes arguments, const kernel_abi::TracingData& data,
                           const KernelSymbols& symbols);
 
 }  // namespace braid::tracepoint

@@ -8,13 +8,14 @@
 #include <sstream>
 
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/folder.hpp"
 #include "base/mapped_file.hpp"
 #include "base/read_whole.hpp"
 #include "base/terminal.hpp"
 #include "base/text.hpp"
+#include "record/append_file.hpp"
 #include "record/etm/elf_outline.hpp"
-#include "record/files.hpp"
 #include "record/processes.hpp"
 
 namespace braid::record {

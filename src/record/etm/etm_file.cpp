@@ -7,12 +7,12 @@
 #include <cstddef>
 #include <fstream>
 
+#include "base/append_bytes.hpp"
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "record/etm/binaries.hpp"
 #include "record/etm/records.hpp"
-#include "record/files.hpp"
-#include "record/kernel/bytes.hpp"
-#include "tracer/system.hpp"
+#include "recording/system.hpp"
 
 namespace braid::record {
 namespace {
@@ -24,7 +24,7 @@ struct FileSection {
 };
 
 struct FileHeader {
-    std::uint64_t magic = perf_magic;
+    std::uint64_t magic = kernel_abi::perf_magic;
     std::uint64_t size = sizeof(FileHeader);
     // Without `config3`, which no decoder needs and perf 6.1 refuses.
     std::uint64_t attribute_size = PERF_ATTR_SIZE_VER5 + sizeof(FileSection);
@@ -92,16 +92,17 @@ Survey survey_records(std::ifstream& file, std::uint64_t begin, std::uint64_t li
                        static_cast<std::streamsize>(header.size - sizeof header)))
             break;
         const RecordView record{bytes};
-        const std::uint64_t payload = header.type == trace_data_type ? record.at<TraceDataRecord>(0).size : 0;
+        const std::uint64_t payload =
+            header.type == kernel_abi::auxtrace_record ? record.at<TraceDataRecord>(0).size : 0;
         if (payload > limit || survey.end + header.size + payload > limit) break;
-        if (header.type == trace_data_type) {
+        if (header.type == kernel_abi::auxtrace_record) {
             survey.index.push_back({survey.end, header.size});
             file.seekg(static_cast<std::streamoff>(payload), std::ios::cur);
-        } else if (header.type == hardware_id_type) {
+        } else if (header.type == kernel_abi::hardware_id_record) {
             const auto processor = record.at<std::uint32_t>(bytes.size() - sizeof(RecordOrigin) +
                                                             offsetof(RecordOrigin, processor));
             survey.trace_ids[processor] = record.at<std::uint64_t>(8) & 0xFF;
-        } else if (header.type == trace_info_type) {
+        } else if (header.type == kernel_abi::auxtrace_info_record) {
             survey.info_offset = survey.end;
             survey.info = bytes;
         }
@@ -145,7 +146,7 @@ EtmFile::EtmFile(const std::string& folder, const std::vector<Event>& events,
     const std::string tables = identifiers + attributes;
     file_ = Descriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
     if (!file_ ||
-        !tracer::write_whole(file_.get(), 0, &header, sizeof header, tables.data(), tables.size()) ||
+        !recording::write_whole(file_.get(), 0, &header, sizeof header, tables.data(), tables.size()) ||
         !append(first_records)) {
         throw_errno("cannot write " + path);
     }
@@ -153,7 +154,7 @@ EtmFile::EtmFile(const std::string& folder, const std::vector<Event>& events,
 
 bool EtmFile::append(std::string_view records) {
     const std::uint64_t size = data_size_ + records.size();
-    if (!tracer::write_whole(file_.get(), data_offset_ + data_size_, records.data(), records.size()) ||
+    if (!recording::write_whole(file_.get(), data_offset_ + data_size_, records.data(), records.size()) ||
         !overwrite(file_.get(), offsetof(FileHeader, data.size), &size, sizeof size)) {
         return false;
     }
@@ -189,8 +190,8 @@ void finish_etm_file(const std::string& folder) {
     const Descriptor file(open(path.c_str(), O_WRONLY | O_NOFOLLOW | O_CLOEXEC));
     if (!file || ftruncate(file.get(), static_cast<off_t>(survey.end)) != 0 ||
         !overwrite(file.get(), survey.info_offset, survey.info.data(), survey.info.size()) ||
-        !tracer::write_whole(file.get(), survey.end, table.data(), table.size(), sections.data(),
-                             sections.size()) ||
+        !recording::write_whole(file.get(), survey.end, table.data(), table.size(), sections.data(),
+                                sections.size()) ||
         !overwrite(file.get(), 0, &header, sizeof header)) {
         throw_errno("cannot finish " + path);
     }

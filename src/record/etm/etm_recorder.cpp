@@ -2,15 +2,16 @@
 
 #include <algorithm>
 
+#include "base/append_bytes.hpp"
 #include "base/counted.hpp"
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/quantity.hpp"
 #include "base/read_whole.hpp"
 #include "base/terminal.hpp"
-#include "record/files.hpp"
-#include "record/kernel/bytes.hpp"
+#include "record/append_file.hpp"
 #include "record/processes.hpp"
-#include "tracer/system.hpp"
+#include "recording/system.hpp"
 
 namespace braid::record {
 
@@ -68,7 +69,7 @@ void EtmRecorder::set_tracing(bool enabled) {
 }
 
 void EtmRecorder::sample_clock() {
-    sampled_at_ = tracer::steady_time();
+    sampled_at_ = recording::steady_time();
     const std::optional<PerfClock::Sample> sample = clock_.sample();
     if (!sample) return;
     append_private_file(folder_ + "/etm-clock.tsv", std::to_string(sample->time) + "\t" +
@@ -211,14 +212,14 @@ OldestPositions EtmRecorder::oldest_positions() {
 }
 
 void EtmRecorder::drain() {
-    const std::uint64_t now = tracer::steady_time();
+    const std::uint64_t now = recording::steady_time();
     drain_buffers();
     if (is_tracing_ && plan_.flush_period &&
         now - flushed_at_ >= static_cast<std::uint64_t>(plan_.flush_period)) {
         flushed_at_ = now;
         flush();
     }
-    if (now - std::min(now, sampled_at_) >= 1000 * tracer::millisecond) sample_clock();
+    if (now - std::min(now, sampled_at_) >= 1000 * recording::millisecond) sample_clock();
     if (overwrites_ && records_.size() > std::max<std::size_t>(2 * pruned_size_, 1 << 20)) {
         records_ = forget_overwritten(records_, oldest_positions());
         pruned_size_ = records_.size();

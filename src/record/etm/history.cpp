@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "base/append_bytes.hpp"
 #include "record/etm/records.hpp"
-#include "record/kernel/bytes.hpp"
 
 namespace braid::record {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "base/bits.hpp"
 #include "base/error.hpp"
 #include "base/read_whole.hpp"
 #include "base/text.hpp"
-#include "record/etm/bits.hpp"
 
 namespace braid::record {
 namespace {

@@ -4,12 +4,12 @@
 
 #include <filesystem>
 
+#include "base/bits.hpp"
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/folder.hpp"
 #include "base/read_whole.hpp"
 #include "base/text.hpp"
-#include "record/etm/bits.hpp"
-#include "record/files.hpp"
 
 namespace braid::record {
 namespace {

@@ -4,13 +4,11 @@
 #include <atomic>
 #include <sstream>
 
+#include "base/append_bytes.hpp"
 #include "base/error.hpp"
-#include "record/kernel/bytes.hpp"
 
 namespace braid::record {
 namespace {
-
-constexpr std::uint32_t time_conversion_type = 79;
 
 std::string kernel_mapping(const std::string& name, AddressRange range, std::uint64_t offset,
                            const RecordOrigin& origin) {
@@ -60,13 +58,15 @@ std::string trace_info_record(const EtmPlan& plan, bool overwrites) {
         const bool is_ete = unit.architecture == Architecture::ete;
         if (is_ete) words.push_back(unit.value("trcdevarch"));
         if (!unit.is_version_3()) words.push_back(static_cast<std::int64_t>(unit.timestamp_source));
-        const std::uint64_t magic = 0x1010101010101010ULL * (unit.is_version_3() ? 3 : is_ete ? 5 : 4);
+        const std::uint64_t magic = unit.is_version_3() ? kernel_abi::etm3_magic
+                                    : is_ete            ? kernel_abi::ete_magic
+                                                        : kernel_abi::etm4_magic;
         words.insert(words.begin(), {magic, std::uint64_t(unit.processor), words.size()});
         body.append(reinterpret_cast<const char*>(words.data()), 8 * words.size());
     }
     if (body.size() > UINT16_MAX - sizeof(perf_event_header))
         throw Error("cannot record instruction trace: perf's format has no room for this many processors");
-    return make_record(trace_info_type, 0, body);
+    return make_record(kernel_abi::auxtrace_info_record, 0, body);
 }
 
 void set_trace_ids(std::string& record, const std::map<std::uint64_t, std::uint64_t>& trace_ids) {
@@ -99,7 +99,7 @@ std::string time_conversion_record(const perf_event_mmap_page& control) {
         append_raw(body, (const bool[8]){true, control.cap_user_time_short != 0});
         std::atomic_thread_fence(std::memory_order_acquire);
         if (sequence % 2 == 0 && __atomic_load_n(&control.lock, __ATOMIC_RELAXED) == sequence)
-            return make_record(time_conversion_type, 0, body);
+            return make_record(kernel_abi::time_conversion_record, 0, body);
     }
 }
 

@@ -11,10 +11,6 @@
 
 namespace braid::record {
 
-inline constexpr std::uint32_t hardware_id_type = 21;
-inline constexpr std::uint32_t trace_info_type = 70;
-inline constexpr std::uint32_t trace_data_type = 71;
-
 /// PERF_RECORD_AUX: the kernel's word that a stretch of the AUX area was written in one go.
 struct AuxRecord {
     perf_event_header header{PERF_RECORD_AUX, 0, sizeof(AuxRecord)};
@@ -26,7 +22,7 @@ struct AuxRecord {
 
 /// PERF_RECORD_AUXTRACE. The trace follows it.
 struct TraceDataRecord {
-    perf_event_header header{trace_data_type, 0, sizeof(TraceDataRecord)};
+    perf_event_header header{kernel_abi::auxtrace_record, 0, sizeof(TraceDataRecord)};
     std::uint64_t size = 0;
     std::uint64_t offset = 0;
     std::uint64_t reference = 0;

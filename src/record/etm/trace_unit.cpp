@@ -1,7 +1,7 @@
 #include "record/etm/trace_unit.hpp"
 
+#include "base/bits.hpp"
 #include "base/error.hpp"
-#include "record/etm/bits.hpp"
 
 // The fields are those of IHI 0014 (ETMv3), IHI 0035 (PTM) and IHI 0064 (ETMv4).
 

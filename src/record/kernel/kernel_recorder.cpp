@@ -4,8 +4,8 @@
 #include <ctime>
 
 #include "base/bytes.hpp"
+#include "base/files.hpp"
 #include "clock/clock.hpp"
-#include "record/files.hpp"
 #include "record/processes.hpp"
 
 namespace braid::record {

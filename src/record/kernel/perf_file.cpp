@@ -7,21 +7,17 @@
 #include <cstring>
 #include <filesystem>
 
+#include "base/append_bytes.hpp"
 #include "base/error.hpp"
 #include "base/mapped_file.hpp"
 #include "base/read_whole.hpp"
-#include "record/kernel/bytes.hpp"
 #include "record/processes.hpp"
-#include "tracer/system.hpp"
+#include "recording/system.hpp"
 
 namespace braid::record {
 namespace {
 
-// perf's own record types, from tools/lib/perf/include/perf/event.h.
-constexpr std::uint32_t attribute_type = 64;
-constexpr std::uint32_t tracing_data_type = 66;
-constexpr std::uint32_t finished_round_type = 68;
-constexpr std::uint64_t file_header[] = {perf_magic, 16};
+constexpr std::uint64_t file_header[] = {kernel_abi::perf_magic, 16};
 
 std::string side_record(std::uint32_t type, std::string body, const RecordOrigin& origin) {
     pad_to_words(body);
@@ -53,7 +49,7 @@ std::string attribute_records(const perf_event_attr& attributes,
         std::string body(reinterpret_cast<const char*>(&attributes), attributes.size);
         body.append(reinterpret_cast<const char*>(&identifiers[first]),
                     8 * std::min(most_per_record, identifiers.size() - first));
-        records += make_record(attribute_type, 0, body);
+        records += make_record(kernel_abi::attribute_record, 0, body);
     }
     return records;
 }
@@ -63,7 +59,7 @@ std::string tracing_data_record(std::string data) {
     std::string body;
     append_raw(body, static_cast<std::uint32_t>(data.size()));
     pad_to_words(body);
-    return make_record(tracing_data_type, 0, body) + data;
+    return make_record(kernel_abi::tracing_data_record, 0, body) + data;
 }
 
 std::string lost_record(std::uint64_t count, const RecordOrigin& origin) {
@@ -108,7 +104,7 @@ PerfFile::PerfFile(std::string path, const std::string& preamble) : path_(std::m
 bool PerfFile::create() {
     file_ = Descriptor(open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
     size_ = preamble_.size();
-    if (file_ && tracer::write_whole(file_.get(), 0, preamble_.data(), preamble_.size())) return true;
+    if (file_ && recording::write_whole(file_.get(), 0, preamble_.data(), preamble_.size())) return true;
     if (!error_) error_ = errno;
     if (file_) unlink(path_.c_str());
     file_.close();
@@ -116,9 +112,9 @@ bool PerfFile::create() {
 }
 
 bool PerfFile::append(std::string_view records) {
-    constexpr perf_event_header round{finished_round_type, 0, sizeof(perf_event_header)};
+    constexpr perf_event_header round{kernel_abi::finished_round_record, 0, sizeof(perf_event_header)};
     if (!file_ && !create()) return false;
-    if (!tracer::write_whole(file_.get(), size_, records.data(), records.size(), &round, sizeof round)) {
+    if (!recording::write_whole(file_.get(), size_, records.data(), records.size(), &round, sizeof round)) {
         if (!error_) error_ = errno;
         return false;
     }
@@ -143,7 +139,7 @@ void repair_perf_file(const std::string& path) {
     for (perf_event_header header{}; end + sizeof header <= bytes.size();) {
         std::memcpy(&header, &bytes[end], sizeof header);
         std::uint64_t size = header.size;
-        if (header.type == tracing_data_type && size >= 12 && end + size <= bytes.size()) {
+        if (header.type == kernel_abi::tracing_data_record && size >= 12 && end + size <= bytes.size()) {
             size += load<std::uint32_t>(&bytes[end + sizeof header], std::endian::native);
         }
         if (size < sizeof header || size > bytes.size() - end) break;

@@ -7,13 +7,11 @@
 #include <vector>
 
 #include "base/descriptor.hpp"
+#include "kernel_abi/perf_records.hpp"
 
 // perf.data in its pipe form: a 16-byte header and then only records, so that it survives being cut.
 
 namespace braid::record {
-
-/// `PERFILE2`, which starts the file form too.
-inline constexpr std::uint64_t perf_magic = 0x32454C4946524550;
 
 /// What ends every record but a sample, for the sample type that the recorder uses.
 struct RecordOrigin {

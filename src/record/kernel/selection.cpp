@@ -1,7 +1,6 @@
 #include "record/kernel/selection.hpp"
 
 #include <fnmatch.h>
-#include <sys/syscall.h>
 
 #include <algorithm>
 #include <map>
@@ -9,33 +8,13 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "kernel_abi/system_calls.hpp"
 
 namespace braid::record {
 namespace {
 
 /// Each tracepoint costs a descriptor per processor, and tens of milliseconds to close.
 constexpr std::size_t most_separate_system_calls = 16;
-
-struct SystemCall {
-    std::string_view name;
-    long number;
-};
-
-constexpr SystemCall system_call_numbers[] = {
-#include "system_calls.inc"
-};
-
-/// A tracepoint is named after the kernel's function, which for a few calls is not the call's name.
-std::optional<long> number_of(std::string_view function) {
-    static const std::map<std::string_view, std::string_view> renamed = {
-        {"newstat", "stat"},        {"newlstat", "lstat"},        {"newfstat", "fstat"},
-        {"newuname", "uname"},      {"umount", "umount2"},        {"sysctl", "_sysctl"},
-        {"sendfile64", "sendfile"}, {"fadvise64_64", "fadvise64"}};
-    const auto other = renamed.find(function);
-    const std::string_view name = other == renamed.end() ? function : other->second;
-    const auto* call = std::ranges::find(system_call_numbers, name, &SystemCall::name);
-    return call == std::end(system_call_numbers) ? std::nullopt : std::optional(call->number);
-}
 
 /// `(id >= 3 && id <= 7) || ...`
 std::string filter_for(const std::set<long>& numbers) {
@@ -60,7 +39,9 @@ void serve_from_raw(const Tracefs& tracefs, const std::string& direction, std::s
     const std::string raw = "raw_syscalls:sys_" + direction;
     std::map<long, std::string> served;
     for (const std::string& name : chosen) {
-        const auto number = name.starts_with(prefix) ? number_of(name.substr(prefix.size())) : std::nullopt;
+        const auto number = name.starts_with(prefix)
+                                ? kernel_abi::system_call_number(name.substr(prefix.size()))
+                                : std::nullopt;
         if (number) served.emplace(*number, name);
     }
     if (served.size() <= most_separate_system_calls) return;

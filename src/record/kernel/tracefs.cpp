@@ -2,14 +2,10 @@
 
 #include <sys/syscall.h>
 
-#include <bit>
-#include <map>
-#include <sstream>
-
 #include "base/error.hpp"
 #include "base/folder.hpp"
 #include "base/read_whole.hpp"
-#include "record/kernel/bytes.hpp"
+#include "kernel_abi/tracing_data.hpp"
 
 namespace braid::record {
 namespace {
@@ -23,25 +19,20 @@ Descriptor mount_privately() {
     return Descriptor(static_cast<int>(syscall(SYS_fsmount, context.get(), close_on_exec, 0)));
 }
 
-void append_sized(std::string& data, const std::string& text) {
-    append_raw(data, static_cast<std::uint64_t>(text.size()));
-    data += text;
+kernel_abi::EventFormat parse(const Tracepoint& tracepoint) {
+    const std::string_view system = std::string_view(tracepoint.name).substr(0, tracepoint.name.find(':'));
+    if (auto format = kernel_abi::parse_format(system, tracepoint.format, sizeof(long)))
+        return std::move(*format);
+    throw Error("the format of " + tracepoint.name + " in tracefs has no name or ID");
 }
 
 }  // namespace
 
 std::vector<Tracepoint::Field> Tracepoint::fields() const {
     std::vector<Field> found;
-    std::istringstream lines(format);
-    for (std::string line; std::getline(lines, line);) {
-        constexpr std::string_view lead = "\tfield:";
-        if (!line.starts_with(lead)) continue;
-        const std::string declaration = line.substr(lead.size(), line.find(';') - lead.size());
-        const std::size_t end = declaration.ends_with(']') ? declaration.rfind('[') : declaration.size();
-        const std::size_t start = declaration.rfind(' ', end) + 1;
-        Field field{declaration.substr(start, end - start),
-                    declaration.substr(0, start - 1) + declaration.substr(end)};
-        if (!field.name.starts_with("common_")) found.push_back(std::move(field));
+    for (const kernel_abi::FieldFormat& field : parse(*this).fields) {
+        if (!field.name.starts_with("common_"))
+            found.push_back({std::string(field.name), field.declared_type()});
     }
     return found;
 }
@@ -84,39 +75,17 @@ std::vector<std::string> Tracefs::names() const {
 
 Tracepoint Tracefs::load(const std::string& name) const {
     Tracepoint tracepoint{name, read(std::string(name).replace(name.find(':'), 1, "/") + "/format")};
-    tracepoint.id = std::stoull(tracepoint.format.substr(tracepoint.format.find("\nID:") + 4));
+    tracepoint.id = parse(tracepoint).id;
     return tracepoint;
 }
 
-/// The layout is that of a trace.dat file's start, as in trace-cmd.dat.v6(5).
 std::string Tracefs::tracing_data(const std::vector<Tracepoint>& tracepoints) const {
-    std::string data = "\x17\x08\x44tracing";
-    append_terminated(data, "0.6");
-    data += static_cast<char>(std::endian::native == std::endian::big);
-    data += static_cast<char>(sizeof(long));
-    append_raw(data, static_cast<std::uint32_t>(getpagesize()));
-    for (const char* name : {"header_page", "header_event"}) {
-        append_terminated(data, name);
-        append_sized(data, read(name));
-    }
-    append_raw(data, std::uint32_t{0});  // the function tracer's formats
-
-    std::map<std::string, std::vector<const Tracepoint*>> systems;
+    kernel_abi::FormatsBySystem systems;
     for (const Tracepoint& tracepoint : tracepoints) {
-        systems[tracepoint.name.substr(0, tracepoint.name.find(':'))].push_back(&tracepoint);
+        systems[tracepoint.name.substr(0, tracepoint.name.find(':'))].push_back(tracepoint.format);
     }
-    append_raw(data, static_cast<std::uint32_t>(systems.size()));
-    for (const auto& [system, members] : systems) {
-        append_terminated(data, system);
-        append_raw(data, static_cast<std::uint32_t>(members.size()));
-        for (const Tracepoint* tracepoint : members) {
-            append_sized(data, tracepoint->format);
-        }
-    }
-    append_raw(data, std::uint32_t{0});  // kernel symbols
-    append_raw(data, std::uint32_t{0});  // printk formats
-    append_raw(data, std::uint64_t{0});  // process names
-    return data;
+    const std::string header_page = read("header_page");
+    return kernel_abi::make_tracing_data(header_page, read("header_event"), systems);
 }
 
 }  // namespace braid::record

@@ -1,7 +1,7 @@
 set(copy ${CMAKE_CURRENT_BINARY_DIR}/copy)
 get_target_property(sources braid_drain TRACER_SOURCES)
 file(GLOB_RECURSE headers ${PROJECT_SOURCE_DIR}/include/braid/*.h ${PROJECT_SOURCE_DIR}/src/clock/*.hpp
-     ${PROJECT_SOURCE_DIR}/src/tracer/*.hpp)
+     ${PROJECT_SOURCE_DIR}/src/recording/*.hpp ${PROJECT_SOURCE_DIR}/src/tracer/*.hpp)
 add_custom_command(OUTPUT ${copy}/tracer.cpp ${copy}/src/tracer/exports.map
                    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/raise_versions ${PROJECT_SOURCE_DIR} ${copy} ${sources}
                    DEPENDS raise_versions ${sources} ${headers})

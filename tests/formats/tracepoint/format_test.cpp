@@ -1,4 +1,4 @@
-#include "formats/tracepoint/format.hpp"
+#include "kernel_abi/tracepoint_format.hpp"
 
 #include <gtest/gtest.h>
 
@@ -9,8 +9,8 @@
 namespace braid::tracepoint {
 namespace {
 
-using Meaning = FieldFormat::Meaning;
-using Shape = FieldFormat::Shape;
+using Meaning = kernel_abi::FieldFormat::Meaning;
+using Shape = kernel_abi::FieldFormat::Shape;
 
 TEST(TracepointFormat, ReadsEveryKindOfDeclaration) {
     const struct {
@@ -47,8 +47,8 @@ TEST(TracepointFormat, ReadsEveryKindOfDeclaration) {
                           ";\toffset:8;\tsize:" + std::to_string(wanted.size) +
                           ";\tsigned:0;\n\nprint fmt: " + wanted.print_format + "\n";
         SCOPED_TRACE(text);
-        const auto format = parse_format("s", text, 4);
-        const FieldFormat* field = format ? format->find("x") : nullptr;
+        const auto format = kernel_abi::parse_format("s", text, 4);
+        const kernel_abi::FieldFormat* field = format ? format->find("x") : nullptr;
         ASSERT_TRUE(field);
         EXPECT_EQ(field->offset, 8U);
         EXPECT_EQ(field->shape, wanted.shape);
@@ -58,15 +58,15 @@ TEST(TracepointFormat, ReadsEveryKindOfDeclaration) {
 }
 
 TEST(TracepointFormat, TakesTheSignFromTheTypeInOldKernels) {
-    const auto fields =
-        parse_fields("field:int a;\toffset:0;\tsize:4;\r\nfield:u32 b;\toffset:4;\tsize:4;\r\n", 8);
+    const auto fields = kernel_abi::parse_fields(
+        "field:int a;\toffset:0;\tsize:4;\r\nfield:u32 b;\toffset:4;\tsize:4;\r\n", 8);
     ASSERT_EQ(fields.size(), 2U);
     EXPECT_TRUE(fields[0].is_signed);
     EXPECT_FALSE(fields[1].is_signed);
 }
 
 TEST(Printk, UnpacksNarrowArgumentsAndShowsMissingOnes) {
-    TracingData data;
+    kernel_abi::TracingData data;
     data.order = std::endian::big;
     const auto arguments =
         test::ByteWriter({data.order}).u8('x').align(2).u16(-2).string("1.2.3.4").u64(0x1234).bytes();
@@ -76,10 +76,10 @@ TEST(Printk, UnpacksNarrowArgumentsAndShowsMissingOnes) {
 }
 
 TEST(TracepointDecoder, KeepsFieldsOfOneNameApart) {
-    const auto format = parse_format(
+    const auto format = kernel_abi::parse_format(
         "syscalls", "name: submit\nID: 1\nfield:int nr;offset:8;size:4;\nfield:long nr;offset:16;size:8;\n",
         8);
-    const TracingData data;
+    const kernel_abi::TracingData data;
     timeline::Catalog catalog;
     Kernel kernel(data, {}, catalog);
     const Decoder decoder(format.value(), kernel);

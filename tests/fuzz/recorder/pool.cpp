@@ -10,26 +10,26 @@
 #include <cstdio>
 #include <utility>
 
+#include "base/append_bytes.hpp"
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/folder.hpp"
 #include "formats/ctf/trace.hpp"
 #include "fuzz/target.hpp"
-#include "record/files.hpp"
-#include "record/kernel/bytes.hpp"
 #include "record/recover.hpp"
-#include "record/unfinished.hpp"
-#include "tracer/catalogue.hpp"
-#include "tracer/drain/drain.hpp"
+#include "recording/catalogue.hpp"
+#include "recording/drain.hpp"
+#include "recording/unfinished.hpp"
 
 namespace braid::fuzz {
 namespace {
 
 using namespace std::string_literals;
-using tracer::Ledger;
+using recording::Ledger;
 
 constexpr std::string_view separator = "\xfe\xfd";
 constexpr std::size_t most_steps = 40;
-constexpr tracer::Geometry small_geometry{{{512, 6}, {4096, 1}, {65536, 1}}};
+constexpr recording::Geometry small_geometry{{{512, 6}, {4096, 1}, {65536, 1}}};
 constexpr clock::Settings timer_settings{.kind = clock::Kind::timer, .frequency = clock::one_second};
 constexpr std::uint64_t first_time = std::uint64_t{1} << 32;
 
@@ -49,15 +49,15 @@ void scribble(void* start, std::size_t size, const PoolStep& step) {
 class LiveRecording {
 public:
     explicit LiveRecording(const std::string& folder) : folder_(folder), timer_(folder + "/timer") {
-        record::remove_tree(folder);
+        remove_tree(folder);
         mkdir(folder.c_str(), 0700);
-        const tracer::File file((folder + "/pool").c_str(), O_RDWR | O_CREAT);
+        const recording::File file((folder + "/pool").c_str(), O_RDWR | O_CREAT);
         // Left sparse, since allocating it would take most of the time.
         require(ftruncate(file.get(), small_geometry.file_size()) == 0 &&
                     pool_.map(file.get(), small_geometry, MAP_SHARED) == 0,
                 "the pool can be made");
-        pool_.header().magic = tracer::pool_magic;
-        pool_.header().version = tracer::layout_version;
+        pool_.header().magic = recording::pool_magic;
+        pool_.header().version = recording::layout_version;
         pool_.header().geometry = small_geometry;
         pool_.header().options = {};
         create_ledger(folder + "/pool.ledger");
@@ -72,18 +72,18 @@ public:
         munmap(ledger_, ledger_size_);
     }
 
-    tracer::Drain drain() { return {pool_, *ledger_, &clock_, folder_.c_str()}; }
+    recording::Drain drain() { return {pool_, *ledger_, &clock_, folder_.c_str()}; }
     Ledger& ledger() { return *ledger_; }
 
     void act_as_program(const PoolStep& step) {
-        tracer::Header& header = pool_.header();
+        recording::Header& header = pool_.header();
         const std::uint32_t index = step.place % small_geometry.chunk_count();
         if (step.letter == 'd') declare(step);
         if (step.letter == 'e' || step.letter == 'o') write_events(index, step);
-        if (step.letter == 'h') scribble(&header, offsetof(tracer::Header, losses), step);
+        if (step.letter == 'h') scribble(&header, offsetof(recording::Header, losses), step);
         if (step.letter == 'l')
             scribble(&header.losses_used,
-                     offsetof(tracer::Header, rules) - offsetof(tracer::Header, losses_used), step);
+                     offsetof(recording::Header, rules) - offsetof(recording::Header, losses_used), step);
         if (step.letter == 'r') pool_.add_rule(step.place % 2 == 0, step.bytes.data(), step.bytes.size());
         if (step.letter == 't') scribble(&header.refused_descriptions, sizeof header.description_table, step);
         if (step.letter == 'x') scribble(header.descriptions, sizeof header.descriptions, step);
@@ -117,13 +117,13 @@ private:
             require(Ledger::create(path.c_str(), small_geometry, timer_settings, "app", &made) == 0,
                     "it has room");
             std::pair blank{std::string(reinterpret_cast<char*>(made), offsetof(Ledger, journal)),
-                            record::size_on_disk(path)};
+                            size_on_disk(path)};
             made->unmap();
             unlink(path.c_str());
             return blank;
         }();
         ledger_size_ = size;
-        const tracer::File file(path.c_str(), O_RDWR | O_CREAT);
+        const recording::File file(path.c_str(), O_RDWR | O_CREAT);
         require(ftruncate(file.get(), static_cast<off_t>(size)) == 0, "the ledger can be made");
         ledger_ =
             static_cast<Ledger*>(mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0));
@@ -133,30 +133,31 @@ private:
     }
 
     void set_time(std::uint64_t time) const {
-        tracer::write_whole(tracer::File(timer_.c_str(), O_WRONLY | O_CREAT).get(), 0, &time, sizeof time);
+        recording::write_whole(recording::File(timer_.c_str(), O_WRONLY | O_CREAT).get(), 0, &time,
+                               sizeof time);
     }
 
     /// The bytes are the fields, the name and the numbers. The description gets the ID `2 + 2 * place`.
     void declare(const PoolStep& step) {
-        tracer::Text rest{step.bytes.data(), step.bytes.size()};
-        const tracer::Text fields = rest.take_until('\0');
-        const tracer::Text name = rest.take_until('\0');
+        recording::Text rest{step.bytes.data(), step.bytes.size()};
+        const recording::Text fields = rest.take_until('\0');
+        const recording::Text name = rest.take_until('\0');
         const std::string texts[] = {{fields.data, fields.size}, {name.data, name.size}};
         std::vector<std::int64_t> numbers{0};
         for (const char number : std::string_view(rest.data, rest.size)) {
             numbers.push_back(static_cast<std::int8_t>(number));
         }
-        const tracer::Declaration declaration{texts[0].c_str(), texts[1].c_str(), numbers.data(),
-                                              numbers.size()};
+        const recording::Declaration declaration{texts[0].c_str(), texts[1].c_str(), numbers.data(),
+                                                 numbers.size()};
         if (fields.size == 0 || !is_wanted(pool_, declaration)) return;
         const unsigned id = enter_description(pool_, declaration);
         SharedWord* table = pool_.header().description_table;
-        if (id != BRAID_OFF_) table[step.place % 16].store(table[(id - tracer::first_id) / 2].exchange(0));
+        if (id != BRAID_OFF_) table[step.place % 16].store(table[(id - recording::first_id) / 2].exchange(0));
     }
 
     /// An `o` leaves the chunk open.
     void write_events(std::uint32_t index, const PoolStep& step) {
-        const tracer::Pool::Chunk chunk = pool_.chunk(index);
+        const recording::Pool::Chunk chunk = pool_.chunk(index);
         const std::size_t used =
             std::clamp<std::size_t>(chunk.header->committed.load(), sizeof *chunk.header, chunk.size);
         chunk.header->thread = chunk.header->process = 100 + step.place / 256;
@@ -164,19 +165,19 @@ private:
         chunk.header->time_high = first_time >> 32;
         chunk.header->committed.store(
             used + step.bytes.copy(reinterpret_cast<char*>(chunk.bytes()) + used, chunk.size - used));
-        pool_.state(index).store(100 << tracer::ChunkState::thread_shift | (step.letter == 'e'));
+        pool_.state(index).store(100 << recording::ChunkState::thread_shift | (step.letter == 'e'));
     }
 
     std::string folder_;
     std::string timer_;
-    tracer::Pool pool_;
+    recording::Pool pool_;
     Ledger* ledger_ = nullptr;
     std::size_t ledger_size_ = 0;
     clock::Clock clock_;
 };
 
 /// The program's events in the traces under `events`, which must read without a warning.
-std::uint64_t count_events(const std::string& events, const record::Unfinished* unfinished = nullptr) {
+std::uint64_t count_events(const std::string& events, const recording::Unfinished* unfinished = nullptr) {
     formats::Context context{
         .warnings = timeline::Warnings([](const std::string& warning) { require(false, warning.c_str()); })};
     std::uint64_t count = 0;
@@ -234,7 +235,7 @@ void drain_pool(Bytes input) {
     for (const PoolStep& step : steps) {
         is_damaged = recording.damage_ledger(step) || is_damaged;
     }
-    const record::Unfinished unfinished(folder);
+    const recording::Unfinished unfinished(folder);
     if (is_damaged) return recover_silently(folder);
     const std::uint64_t seen =
         count_events(folder + "/events", &unfinished) + count_events(unfinished.leftovers());
@@ -250,8 +251,8 @@ Seeds pool_seeds() {
     };
     const auto event = [](std::uint16_t id, std::uint32_t time, const std::string& fields = "") {
         std::string bytes;
-        record::append_raw(bytes, id);
-        record::append_raw(bytes, time);
+        append_raw(bytes, id);
+        append_raw(bytes, time);
         return bytes + fields;
     };
     const std::string all = step('r', 0, "*") + step('r', 1, "[!a-r]?x*");

@@ -2,14 +2,14 @@
 
 #include <elf.h>
 
+#include "base/append_bytes.hpp"
+#include "base/files.hpp"
+#include "board/capture.hpp"
 #include "fuzz/target.hpp"
-#include "record/board/capture.hpp"
 #include "record/clock_option.hpp"
 #include "record/etm/elf_outline.hpp"
 #include "record/etm/etm_file.hpp"
 #include "record/etm/records.hpp"
-#include "record/files.hpp"
-#include "record/kernel/bytes.hpp"
 #include "support/files.hpp"
 
 namespace braid::fuzz {
@@ -125,8 +125,8 @@ void parse_recorder_text(Bytes input) {
 
 Seeds recorder_text_seeds() {
     const test::TemporaryFolder folder;
-    std::string records = make_record(trace_info_type, 0, std::string(32 + 48, '\0')) +
-                          make_record(hardware_id_type, 0, std::string(40, '\0'));
+    std::string records = make_record(kernel_abi::auxtrace_info_record, 0, std::string(32 + 48, '\0')) +
+                          make_record(kernel_abi::hardware_id_record, 0, std::string(40, '\0'));
     append_raw(records, TraceDataRecord{.size = 8});
     const EtmFile etm(folder.path(), {{{}, {1}}}, records + "12345678");
     PerfFile(folder / "perf.data", tracing_data_record("data")).append(lost_record(1, {}));

@@ -1,5 +1,5 @@
 /* The field macros. Each gives (kind, identifier, name as text, element type, length, code, value, ...),
- * which provider.h walks. The codes are those of src/tracer/lttng_records.hpp. */
+ * which provider.h walks. The codes are those of src/recording/lttng_records.hpp. */
 #ifndef BRAID_LTTNG_FIELDS_H
 #define BRAID_LTTNG_FIELDS_H
 

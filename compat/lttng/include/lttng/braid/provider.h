@@ -1,5 +1,5 @@
 /* What a provider's header becomes in the file that creates the probes: a function that writes each class,
- * and records that describe it. src/tracer/lttng_records.hpp gives the records' layout. */
+ * and records that describe it. src/recording/lttng_records.hpp gives the records' layout. */
 #ifndef BRAID_LTTNG_PROVIDER_H
 #define BRAID_LTTNG_PROVIDER_H
 

@@ -1,0 +1,70 @@
+// The packets that a drain writes of its own: clock samples, breaks and losses.
+
+#include <string.h>
+
+#include "recording/drain.hpp"
+
+namespace braid::recording {
+
+void Drain::record_clock_event(uint16_t id, uint64_t time, const void* fields, size_t size) {
+    // Only a trace that the disk would not let begin has a later sample.
+    if (time < ledger_.streams[clock_stream].end_time) return;
+    auto* event = reinterpret_cast<unsigned char*>(ledger_.text);
+    braid_put_header_(event, id, time);
+    memcpy(event + BRAID_HEADER_SIZE_, fields, size);
+    Change change(ledger_);
+    files_.append({.stream = clock_stream, .begin_time = time, .end_time = time}, event,
+                  static_cast<uint32_t>(BRAID_HEADER_SIZE_ + size), change);
+}
+
+void Drain::record_sample(const clock::Sample& sample) {
+    record_clock_event(clock_event, sample.counter, &sample.monotonic_raw,
+                       sizeof sample - sizeof sample.counter);
+    ledger_.recorded = sample;
+}
+
+void Drain::record_disturbance(const clock::Sample& now, const clock::Disturbance& disturbance) {
+    // A clock whose stated frequency is wrong drifts all the time, and is marked once.
+    const bool continues = disturbance.drifts && ledger_.drifted_at &&
+                           now.monotonic_raw - ledger_.drifted_at < clock::one_second;
+    if (disturbance.drifts) ledger_.drifted_at = now.monotonic_raw;
+    if (continues) return;
+    ++ledger_.disturbances;
+    record_clock_event(clock_break_event, now.counter, disturbance.reason, strlen(disturbance.reason) + 1);
+}
+
+bool Drain::record_loss(PacketHeader header, uint64_t count, Aligned64& tally, uint64_t new_tally) {
+    Ledger::Stream& stream = ledger_.streams[loss_stream];
+    header.stream = loss_stream;
+    header.begin_time = header.end_time =
+        larger<uint64_t>(header.begin_time, larger<uint64_t>(stream.end_time, ledger_.earliest_time));
+    Change change(ledger_);
+    // Readers count the difference between packets, so the first must say zero.
+    if (stream.size == 0 && !files_.append(header, nullptr, 0, change)) return false;
+    header.discarded = stream.discarded + count;
+    change.set(stream.discarded, header.discarded);
+    change.add(ledger_.lost, count);
+    change.set(tally, new_tally);
+    return files_.append(header, nullptr, 0, change);
+}
+
+void Drain::record_losses(uint64_t now) {
+    const Header& header = pool_.header();
+    const uint32_t used = smaller(header.losses_used.load(), loss_slots - 1);
+    for (uint32_t place = 0; place <= used; ++place) {
+        const uint32_t slot = place == used ? loss_slots - 1 : place;
+        const Loss& loss = header.losses[slot];
+        const uint32_t count = loss.count.load();
+        const uint32_t fresh = count - static_cast<uint32_t>(ledger_.losses_seen[slot]);
+        if (fresh == 0) continue;
+        uint64_t time = uint64_t{loss.time_high.load()} << 32 | loss.time_low.load();
+        if (time == 0 || time > smaller<uint64_t>(now, INT64_MAX))
+            time = smaller<uint64_t>(now, ledger_.latest_time);
+        record_loss({.begin_time = time, .process = loss.process, .thread = loss.thread}, fresh,
+                    ledger_.losses_seen[slot], count);
+    }
+    if (ledger_.unreported)
+        record_loss({.begin_time = ledger_.latest_time}, ledger_.unreported, ledger_.unreported, 0);
+}
+
+}  // namespace braid::recording

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <braid/detail/writer.h>
+
+// The pool, the ledger, the mailbox and event descriptions share one version, and a change to any of them
+// raises it. So that any two versions can tell each other apart, these never change: the magic number and the
+// version that start the two files, the mailbox's signature and version, the files' names, and their locks.
+
+namespace braid::recording {
+
+inline constexpr uint32_t layout_version = 1;
+static_assert((BRAID_DESCRIPTION_MAGIC_ & 0xFF) == layout_version);
+
+inline constexpr uint32_t pool_magic = 0x62726470;
+inline constexpr uint32_t ledger_magic = 0x6272646C;
+
+/// Any other number is damage.
+constexpr bool is_other_version(uint32_t version) {
+    return version != layout_version && version >= 1 && version <= 0xFF;
+}
+
+/// Says of a pool or a ledger that it is sound for all we know, but not for this build to touch.
+struct Foreign {
+    /// Zero unless it is another.
+    uint32_t version = 0;
+    bool byte_order = false;
+
+    static Foreign of_file(int file, uint32_t magic);
+    /// Looks at a pool, and at the ledger beside `path`.
+    static Foreign of_pool(int file, const char* path);
+    explicit operator bool() const { return version != 0 || byte_order; }
+};
+
+}  // namespace braid::recording

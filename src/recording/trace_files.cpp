@@ -1,0 +1,166 @@
+#include "recording/trace_files.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+namespace braid::recording {
+namespace {
+
+using Number = unsigned long long;
+
+/// The number after the highest trace in a folder that was recorded into before.
+uint64_t first_unused_trace(const char* events) {
+    uint64_t next = 0;
+    DIR* folder = opendir(events);
+    while (const dirent* entry = folder ? readdir(folder) : nullptr) {
+        if (entry->d_name[0] != '.') next = larger<uint64_t>(next, strtoull(entry->d_name, nullptr, 10) + 1);
+    }
+    if (folder) closedir(folder);
+    return next;
+}
+
+/// Zero for anything but a file, so that a link in a recording never leads a write out of it.
+uint64_t size_of_path(const char* path) {
+    struct stat status{};
+    return lstat(path, &status) == 0 && S_ISREG(status.st_mode) ? static_cast<uint64_t>(status.st_size) : 0;
+}
+
+void cut_back(const char* path, uint64_t size) {
+    if (size_of_path(path) <= size) return;
+    [[maybe_unused]] const int result = size == 0 ? unlink(path) : truncate(path, static_cast<off_t>(size));
+}
+
+}  // namespace
+
+Path TraceFiles::trace_path(const char* name) const {
+    return Path("%s/events/%llu/%s", folder_, Number{ledger_.trace - 1}, name);
+}
+
+Path TraceFiles::stream_path(uint32_t stream) const {
+    char name[24];
+    snprintf(name, sizeof name, "stream-%u", stream - first_event_stream);
+    return trace_path(stream == clock_stream ? "stream-clock" : stream == loss_stream ? "stream-lost" : name);
+}
+
+bool TraceFiles::fail() {
+    if (!ledger_.write_error) ledger_.write_error = static_cast<uint64_t>(errno);
+    return false;
+}
+
+bool TraceFiles::begin_trace(uint64_t frequency, int64_t origin, uint64_t earliest_time) {
+    uint64_t number = ledger_.trace;
+    Path trace("%s/events", folder_);
+    mkdir(trace, 0700);
+    if (number == 0) number = first_unused_trace(trace);
+    snprintf(trace.text, sizeof trace.text, "%s/events/%llu", folder_, Number{number});
+    if (mkdir(trace, 0700) != 0 && errno != EEXIST) return fail();
+    // Readers pass over hidden files, and must never see half of the preamble.
+    const File folder(trace, O_RDONLY | O_DIRECTORY);
+    const File file(Path("%s/.metadata", trace.text), O_WRONLY | O_NOFOLLOW | O_CREAT | O_TRUNC);
+    if (!folder || !file) return fail();
+    MetadataText text(ledger_, file.get(), 0);
+    text.preamble(frequency, origin);
+    const uint64_t size = text.finish();
+    if (size == 0 || renameat(folder.get(), ".metadata", folder.get(), "metadata") != 0) return fail();
+
+    Change change(ledger_);
+    change.set(ledger_.trace, number + 1);
+    change.set(ledger_.frequency, frequency);
+    change.set(ledger_.origin, static_cast<uint64_t>(origin));
+    change.set(ledger_.earliest_time, earliest_time);
+    change.set(ledger_.latest_time, earliest_time);
+    change.set(ledger_.metadata_size, size);
+    change.set(ledger_.trace_size, size);
+    change.add(ledger_.bytes, size);
+    change.set(ledger_.stream_count, first_event_stream);
+    for (uint32_t stream = 0; stream < first_event_stream; ++stream) {
+        change.set(ledger_.streams[stream].size, 0);
+        change.set(ledger_.streams[stream].end_time, 0);
+    }
+    change.set(ledger_.streams[loss_stream].discarded, 0);
+    change.commit();
+    return true;
+}
+
+bool TraceFiles::describe(uint32_t id, const Description& description) {
+    const File file(trace_path("metadata"), O_WRONLY | O_NOFOLLOW);
+    if (!file) return fail();
+    MetadataText text(ledger_, file.get(), ledger_.metadata_size);
+    text.event(id, description);
+    const uint64_t size = text.finish();
+    if (size == 0) {
+        fail();
+        cut_back(trace_path("metadata"), ledger_.metadata_size);
+        return false;
+    }
+    BRAID_STEP_(declared);
+    Change change(ledger_);
+    change.add(ledger_.bytes, size - ledger_.metadata_size);
+    change.set(ledger_.metadata_size, size);
+    change.set(ledger_.classes[id].described_in, ledger_.trace);
+    change.commit();
+    return true;
+}
+
+uint32_t TraceFiles::choose_stream(uint64_t time, uint32_t thread) const {
+    // The thread's own last stream keeps its equal times in order. Otherwise the tightest fit leaves the
+    // other streams for earlier packets.
+    const auto count = static_cast<uint32_t>(ledger_.stream_count);
+    uint32_t best = count;
+    for (uint32_t index = first_event_stream; index < count; ++index) {
+        const Ledger::Stream& stream = ledger_.streams[index];
+        if (stream.end_time > time) continue;
+        if (stream.end_time == time && stream.thread == thread) return index;
+        if (best == count || stream.end_time > ledger_.streams[best].end_time) best = index;
+    }
+    return best;
+}
+
+bool TraceFiles::append(PacketHeader header, const void* events, uint32_t size, Change& change) {
+    Ledger::Stream& stream = ledger_.streams[header.stream];
+    const bool is_new = header.stream == ledger_.stream_count;
+    if (is_new) stream = {};
+    const uint32_t packet_size = sizeof header + size;
+    header.content_bits = header.packet_bits = 8 * packet_size;
+
+    const File file(stream_path(header.stream), O_WRONLY | O_NOFOLLOW | O_CREAT);
+    if (!file || !write_whole(file.get(), stream.size, &header, sizeof header, events, size)) return fail();
+    BRAID_STEP_(appended);
+    change.add(stream.size, packet_size);
+    change.set(stream.end_time, header.end_time);
+    change.set(stream.thread, header.thread);
+    change.add(ledger_.stream_count, is_new);
+    change.add(ledger_.trace_size, packet_size);
+    change.add(ledger_.bytes, packet_size);
+    change.commit();
+    return true;
+}
+
+void TraceFiles::repair() {
+    cut_back(trace_path("metadata"), ledger_.metadata_size);
+    for (uint32_t stream = 0; stream <= ledger_.stream_count; ++stream) {
+        cut_back(stream_path(stream), stream < ledger_.stream_count ? ledger_.streams[stream].size : 0);
+    }
+}
+
+bool TraceFiles::are_whole() const {
+    for (uint32_t stream = 0; stream < ledger_.stream_count; ++stream) {
+        if (size_of_path(stream_path(stream)) < ledger_.streams[stream].size) return false;
+    }
+    return size_of_path(trace_path("metadata")) >= ledger_.metadata_size;
+}
+
+void TraceFiles::reserve_space() {
+    constexpr off_t size = 96 << 10;
+    const File file(Path("%s/events/.reserve", folder_), O_WRONLY | O_NOFOLLOW | O_CREAT);
+    if (file && fits_file_limit(size)) fallocate(file.get(), 0, 0, size);
+}
+
+void TraceFiles::release_space() {
+    unlink(Path("%s/events/.reserve", folder_));
+}
+
+}  // namespace braid::recording

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "recording/metadata.hpp"
+
+namespace braid::recording {
+
+/// Writes the CTF traces under a recording's `events/`. Bytes count only once the ledger has them: each call
+/// writes first and commits after, and `repair` cuts off what a kill left in between. No file stays open, so
+/// thousands of streams need one descriptor.
+class TraceFiles {
+public:
+    TraceFiles(Ledger& ledger, const char* folder) : ledger_(ledger), folder_(folder) {}
+
+    /// Starts the next trace, with a clock of its own. These return false, and note why in the ledger, if the
+    /// disk refuses.
+    bool begin_trace(uint64_t frequency, int64_t origin, uint64_t earliest_time);
+    bool describe(uint32_t id, const Description& description);
+    /// Commits `change` along with the packet.
+    bool append(PacketHeader header, const void* events, uint32_t size, Change& change);
+
+    /// A stream that has room for a packet that begins at `time`; `most_streams` if there can be none.
+    uint32_t choose_stream(uint64_t time, uint32_t thread) const;
+
+    void repair();
+    /// Whether the files hold all that the ledger counts. After a restart they may not.
+    bool are_whole() const;
+    /// Sets some disk space aside, so that a full disk still takes the count of what it cost.
+    void reserve_space();
+    void release_space();
+
+    Path trace_path(const char* name) const;
+    Path stream_path(uint32_t stream) const;
+
+private:
+    bool fail();
+
+    Ledger& ledger_;
+    const char* folder_;
+};
+
+}  // namespace braid::recording
