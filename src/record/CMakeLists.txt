@@ -1,12 +1,12 @@
 braid_add_module(record
-    SOURCES append_file.cpp attachment.cpp clock_option.cpp control.cpp launch.cpp output_folder.cpp processes.cpp
-            record.cpp recover.cpp remote.cpp retention.cpp session.cpp signals.cpp summary.cpp target.cpp user.cpp
-            write_behind.cpp
-            kernel/kernel_recorder.cpp kernel/perf_events.cpp kernel/perf_file.cpp kernel/ring.cpp
+    SOURCES append_file.cpp attachment.cpp clock_option.cpp control.cpp control_server.cpp launch.cpp
+            output_folder.cpp processes.cpp program_source.cpp record.cpp recover.cpp remote.cpp retention.cpp
+            session.cpp signals.cpp summary.cpp target.cpp user.cpp write_behind.cpp
+            kernel/kernel_source.cpp kernel/perf_events.cpp kernel/perf_file.cpp kernel/ring.cpp
             kernel/selection.cpp kernel/tracefs.cpp doctor.cpp
-            etm/binaries.cpp etm/buffers.cpp etm/elf_outline.cpp etm/etm_file.cpp etm/etm_recorder.cpp etm/filters.cpp
-            etm/history.cpp etm/perf_clock.cpp etm/plan.cpp etm/pmu.cpp etm/records.cpp etm/request.cpp
-            etm/system.cpp etm/trace_unit.cpp
+            etm/binaries.cpp etm/buffers.cpp etm/elf_outline.cpp etm/etm_file.cpp etm/etm_recorder.cpp
+            etm/etm_source.cpp etm/filters.cpp etm/history.cpp etm/perf_clock.cpp etm/plan.cpp etm/pmu.cpp
+            etm/records.cpp etm/request.cpp etm/system.cpp etm/trace_unit.cpp
     LIBRARIES braid_kernel_abi braid_recording Threads::Threads)
 # These files are small, and most of the time to compile one goes on the standard headers.
 set_target_properties(braid_record PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)

@@ -10,6 +10,8 @@
 #include "base/terminal.hpp"
 #include "base/text.hpp"
 #include "record/attachment.hpp"
+#include "record/clock_option.hpp"
+#include "record/control_server.hpp"
 #include "record/etm/etm_recorder.hpp"
 #include "record/launch.hpp"
 #include "record/output_folder.hpp"
@@ -144,13 +146,14 @@ int record_or_throw(const Options& options) {
     std::unique_ptr<PerfEvents> events = open_kernel_events(options, selection, *target);
     header.options.thread_names = !events;
     {
+        ControlServer control(pool, *target);
         Session session(options, pool, clock, *target, events.get(), selection, etm ? &*etm : nullptr);
         // The command can write to the files that the recorder maps, so root's powers end before it starts.
         if (invoker && !options.attach_to && !invoker->become())
             throw_errno("cannot become " + invoker->name);
         session.start();
         folder.keep();
-        session.run();
+        session.run([&] { control.poll(session); });
         session.finish();
     }
     pool_file.reset();

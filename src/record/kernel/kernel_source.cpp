@@ -1,33 +1,37 @@
-#include "record/kernel/kernel_recorder.hpp"
+#include "record/kernel/kernel_source.hpp"
 
 #include <cstring>
 #include <ctime>
 
 #include "base/bytes.hpp"
+#include "base/counted.hpp"
 #include "base/files.hpp"
 #include "clock/clock.hpp"
 #include "record/processes.hpp"
 
 namespace braid::record {
 
-KernelRecorder::KernelRecorder(PerfEvents& events, const Selection& selection, const Target& target,
-                               const Options& options, const std::string& folder, std::uint64_t piece_size)
+KernelSource::KernelSource(PerfEvents& events, const Selection& selection, const Target& target,
+                           const Options& options, const std::string& folder, std::uint64_t piece_size,
+                           std::function<void()> rotated)
     : events_(events),
       target_(target),
       whole_system_(options.whole_system),
-      running_already_(options.whole_system || options.attach_to),
       piece_size_(piece_size),
+      rotated_(std::move(rotated)),
       file_(folder + "/perf.data",
             events.attribute_records() +
                 (selection.entries.empty() ? "" : tracing_data_record(selection.tracing_data))) {
     if (!selection.system_calls.empty()) write_private_file(folder + "/syscalls.tsv", selection.system_calls);
+    if (options.whole_system || options.attach_to) describe_processes(now().time);
+    events_.start();
 }
 
-RecordOrigin KernelRecorder::now() const {
+RecordOrigin KernelSource::now() const {
     return {.time = clock::system_time(CLOCK_MONOTONIC_RAW), .identifier = events_.side_identifier()};
 }
 
-void KernelRecorder::describe_processes(std::uint64_t time) {
+void KernelSource::describe_processes(std::uint64_t time) {
     std::string records;
     for (const pid_t process : whole_system_ ? all_processes() : target_.processes()) {
         records += process_records(process, {.time = time, .identifier = events_.side_identifier()});
@@ -36,12 +40,7 @@ void KernelRecorder::describe_processes(std::uint64_t time) {
     described_size_ = file_.size_of_records();
 }
 
-void KernelRecorder::start() {
-    if (running_already_) describe_processes(now().time);
-    events_.start();
-}
-
-void KernelRecorder::write(std::string_view records, std::uint64_t samples) {
+void KernelSource::write(std::string_view records, std::uint64_t samples) {
     if (unreported_ && file_.append(lost_record(unreported_, now()))) unreported_ = 0;
     if (records.empty() || file_.append(records)) {
         samples_ += samples;
@@ -51,7 +50,7 @@ void KernelRecorder::write(std::string_view records, std::uint64_t samples) {
     }
 }
 
-void KernelRecorder::drain(const std::function<void()>& rotated) {
+void KernelSource::drain() {
     const std::uint64_t round_start = std::exchange(taken_at_, now().time);
     records_.clear();
     events_.take(records_);
@@ -72,19 +71,23 @@ void KernelRecorder::drain(const std::function<void()>& rotated) {
             file_.rotate(now().time - (round_start ? round_start : taken_at_));
             // Each file stands alone, so it names the threads again, before any record that can follow.
             describe_processes(round_start ? round_start : taken_at_);
-            rotated();
+            rotated_();
         }
     }
     write(records.substr(begin), samples);
 }
 
-void KernelRecorder::finish(const std::function<void()>& rotated) {
+void KernelSource::finish() {
     events_.stop();
-    drain(rotated);
+    drain();
     // The kernel reports a loss with the next record that fits, and at the end there may be none.
     const std::uint64_t dropped = std::max(events_.dropped(), lost_by_kernel_);
     unreported_ += dropped - std::exchange(lost_by_kernel_, dropped);
     write({}, 0);
+}
+
+std::string KernelSource::summary() const {
+    return events_.has_samples() ? counted(samples_, "kernel event") : "";
 }
 
 }  // namespace braid::record
