@@ -33,7 +33,7 @@ void on_interruption(int signal) {
 
 void catch_interruptions() {
     for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-        // As under nohup.
+        // A signal that is ignored, as SIGHUP is under nohup, stays ignored.
         if (std::signal(signal, on_interruption) == SIG_IGN) std::signal(signal, SIG_IGN);
     }
 }

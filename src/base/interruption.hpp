@@ -2,8 +2,8 @@
 
 namespace braid {
 
-/// From now on Ctrl-C, SIGTERM and SIGHUP erase the status line before they end the process, which they still
-/// do at once, unless work has shown that it polls or a Cleanup exists. A second signal never waits.
+/// Makes Ctrl-C, SIGTERM and SIGHUP erase the status line before they end the process. They still end it at
+/// once, unless the work polls for interruptions or a Cleanup exists. A second signal always ends it at once.
 void catch_interruptions();
 
 /// Whether to stop. A process that has asked once gets a second to end by itself.
@@ -15,7 +15,7 @@ void throw_if_interrupted();
 /// Ends the process by the signal that it caught, so that a shell's loop stops too.
 void end_if_interrupted();
 
-/// While one exists, the first signal waits as long as it takes.
+/// While a Cleanup exists, the first signal does not end the process, however long the cleaning up takes.
 class Cleanup {
 public:
     Cleanup();

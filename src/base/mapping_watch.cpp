@@ -57,7 +57,7 @@ struct WatchedMapping {
 
 namespace {
 
-/// Signals belong to the process, so this does too.
+/// This state is global because a signal handler is shared by the whole process.
 struct Watches {
     /// The handler takes it too, which is safe because a fault comes from the thread's own read.
     std::recursive_mutex mutex;

@@ -20,7 +20,7 @@ void write_all(int descriptor, std::string_view data, const std::string& name) {
 }
 
 void write_standard_output(std::string_view data) {
-    // Looking at this many files costs less than the write.
+    // Checking this many mapped files for truncation costs less than the write itself.
     check_mappings(256);
     clear_status_line();
     write_all(STDOUT_FILENO, data, "standard output");

@@ -13,7 +13,7 @@
 namespace braid {
 namespace {
 
-/// Between threads. A signal handler cannot wait for it, and goes by the flags.
+/// This lock orders threads. A signal handler cannot wait for it, and reads the flags instead.
 std::mutex status_mutex;
 /// Set from before the line is drawn until after it is erased.
 std::atomic<int> has_status_line = 0;

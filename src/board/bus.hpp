@@ -25,9 +25,9 @@ public:
 /// Maps each component from the board's memory device. Throws Error.
 std::unique_ptr<Bus> map_registers(const Board& board);
 
-/// Touches nothing, and answers as a prompt and fully featured board would. `running` says whether that board
-/// has been started.
-std::unique_ptr<Bus> imagine_registers(const Board& board, bool running);
+/// A bus for `--dry-run`. It touches no hardware, and answers like a board that has every feature and never
+/// needs a wait. `running` says whether that board has been started.
+std::unique_ptr<Bus> simulate_registers(const Board& board, bool running);
 
 /// Passes accesses on, and describes each in a line.
 std::unique_ptr<Bus> log_accesses(std::unique_ptr<Bus> bus, std::function<void(const std::string&)> print);

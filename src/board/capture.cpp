@@ -42,7 +42,8 @@ public:
         }
     }
 
-    /// Whoever finds the other's tag after setting their own gives way.
+    /// In the claim protocol, an agent that sets its own tag and then finds the other's set must clear its
+    /// own again.
     void take(const Devices& devices) {
         for (Device* device : devices) {
             held_.emplace_back(device)->write(CLAIMSET, software_claim);

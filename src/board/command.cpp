@@ -19,7 +19,8 @@
 namespace braid::board {
 namespace {
 
-/// Dying halfway would leave components unlocked and half programmed. Every wait has its deadline.
+/// Blocks signals for a scope, because ending halfway would leave components unlocked and half programmed.
+/// Every wait has a timeout, so this cannot hang.
 class HeldSignals {
 public:
     HeldSignals() {
@@ -139,7 +140,7 @@ void run_command(const Command& command, Bus* bus) {
     std::unique_ptr<Bus> own;
     if (!bus) {
         if (!command.dry_run && command.verb != "status") refuse_kernel_driver(board);
-        own = command.dry_run ? imagine_registers(board, command.verb != "start") : map_registers(board);
+        own = command.dry_run ? simulate_registers(board, command.verb != "start") : map_registers(board);
         // A failure to print must not interrupt a sequence.
         const auto print = [](const std::string& line) {
             std::fputs(line.c_str(), stdout), std::fflush(stdout);

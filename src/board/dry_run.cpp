@@ -8,11 +8,11 @@
 namespace braid::board {
 namespace {
 
-class ImaginedBus : public Bus {
+class SimulatedBus : public Bus {
 public:
-    ImaginedBus(const Board& board, bool running) {
+    SimulatedBus(const Board& board, bool running) {
         for (const Component& component : board.components) {
-            if (component.address) imagine(component, running);
+            if (component.address) add_component(component, running);
         }
     }
 
@@ -40,7 +40,7 @@ private:
         return words_[*component.address + which.offset];
     }
 
-    void imagine(const Component& component, bool running) {
+    void add_component(const Component& component, bool running) {
         const auto set = [&](std::initializer_list<std::pair<Register, std::uint32_t>> values) {
             for (const auto& [which, value] : values) {
                 word(component, which) = value;
@@ -87,8 +87,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Bus> imagine_registers(const Board& board, bool running) {
-    return std::make_unique<ImaginedBus>(board, running);
+std::unique_ptr<Bus> simulate_registers(const Board& board, bool running) {
+    return std::make_unique<SimulatedBus>(board, running);
 }
 
 }  // namespace braid::board

@@ -1,4 +1,5 @@
-// Funnels, replicators and trace ports: what trace passes, or must be kept from.
+// Funnels and replicators, which trace passes through, and trace ports, which are stopped so that they cannot
+// stall it.
 
 #include <bit>
 

@@ -62,7 +62,8 @@ void run_together(std::vector<Task>& tasks, Bus& bus, std::int64_t timeout,
             latest = std::max(latest, progress[index].since);
         }
         if (earliest == INT64_MAX) return;
-        // Sleeping for a quarter of the time so far keeps each report within a quarter of the truth.
+        // Each sleep is a quarter of the time waited so far, so a reported time is at most a quarter too
+        // long.
         const std::int64_t now = bus.now();
         const std::int64_t pause = std::min({(now - latest) / 4, longest_sleep, timeout - (now - earliest)});
         if (now - latest >= polling_time && pause > 0) bus.sleep(pause);

@@ -19,7 +19,8 @@ public:
         uint32_t laps = 0;
         uint32_t steps = 0;
         uint64_t counter = 0;
-        // A reader held up for a whole wrap sees that the words have changed. The bound is for a scribbler.
+        // A reader held up for a whole wrap sees that the words have changed. The number of tries is bounded
+        // in case a program keeps overwriting them.
         for (int attempt = 0; attempt < 1000; ++attempt) {
             laps = laps_.load();
             steps = steps_.load();

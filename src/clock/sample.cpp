@@ -86,8 +86,8 @@ Disturbance compare_samples(const Clock& clock, uint64_t frequency, const Sample
     const uint64_t tolerance = one_millisecond / 5 + elapsed / 1000 + now.uncertainty +
                                reference.uncertainty + to_nanoseconds(2, frequency);
     if (distance(to_nanoseconds(now.counter - reference.counter, frequency), elapsed) > tolerance) {
-        const bool believed = is_board_clock(clock.settings()) && clock.stated_frequency();
-        return {"the counter jumped or changed rate", !believed, believed};
+        const bool is_trusted = is_board_clock(clock.settings()) && clock.stated_frequency();
+        return {"the counter jumped or changed rate", !is_trusted, is_trusted};
     }
 
     if (distance(now.realtime - latest.realtime, now.boottime - latest.boottime) > 10 * one_millisecond) {

@@ -16,8 +16,8 @@ struct Sample {
 
 Sample take_sample(const Clock& clock);
 
-/// The clock's frequency. A board clock's stated one is believed. The processor's is checked over 10 ms,
-/// since firmware and emulators get it wrong.
+/// The clock's frequency. A board clock's stated frequency is used as it is. The processor's is measured over
+/// 10 ms, because firmware and emulators sometimes state a wrong one.
 uint64_t find_frequency(const Clock& clock);
 
 /// Both are exact, and overflow only if the result does.

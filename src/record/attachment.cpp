@@ -52,23 +52,23 @@ void Attachment::check(pid_t process, bool needs_tracer) {
     const std::string name = "process " + std::to_string(process);
     if (!is_running(process)) throw Error("there is no " + name);
     bool found = false;
-    std::vector<std::string> strangers;
+    std::vector<std::string> version_mismatches;
     for_each_tracer(process, [&](pid_t each, const RemoteTracer& tracer) {
         if (tracer.version() != recording::layout_version) {
-            return strangers.push_back("a tracer in process " + std::to_string(each) + " " +
-                                       recording::describe_layout(tracer.version()) +
-                                       "; use that version to record its events");
+            return version_mismatches.push_back("a tracer in process " + std::to_string(each) + " " +
+                                                recording::describe_layout(tracer.version()) +
+                                                "; use that version to record its events");
         }
         if (is_being_recorded(tracer))
             throw Error("process " + std::to_string(each) + " is being recorded already");
         found = true;
     });
     if (!found && needs_tracer) {
-        if (!strangers.empty()) throw Error(strangers.front());
+        if (!version_mismatches.empty()) throw Error(version_mismatches.front());
         throw Error(
             name + " is not linked with braid; add -k or --sample to record only what the kernel sees of it");
     }
-    std::ranges::for_each(strangers, print_warning);
+    std::ranges::for_each(version_mismatches, print_warning);
 }
 
 Attachment::Attachment(pid_t process, std::string pool_path, int pool_file, const Signals& signals)

@@ -72,11 +72,12 @@ std::string ask_recorder(const std::string& folder, const std::vector<std::strin
     if (recording::PoolFile::has_members(folder))
         throw Error(folder + " is recorded through BRAID_OUTPUT, which has no recorder to control");
     if (!recording::PoolFile::has_recorder(folder)) {
-        recording::PoolFile::refuse_foreign(folder);
+        recording::PoolFile::refuse_incompatible(folder);
         throw Error("the recorder of " + folder + " is gone; finish the recording with 'braid recover " +
                     folder + "'");
     }
-    // A recorder that is starting has its pool before its socket.
+    // A recorder that is starting creates its pool before its socket, so the socket may need a moment to
+    // appear.
     for (int attempt = 0; attempt < 200 && access(recording::control_path(pool).c_str(), F_OK) != 0;
          ++attempt) {
         usleep(10'000);

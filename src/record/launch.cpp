@@ -45,7 +45,7 @@ std::string find_command(const std::string& name) {
 }
 
 Launch::Launch(const std::vector<std::string>& command, const std::map<std::string, std::string>& environment,
-               int inherited, const std::optional<Invoker>& invoker, const Signals& signals)
+               int inherited, const std::optional<SudoUser>& sudo_user, const Signals& signals)
     : name_(command.front()), signals_(signals) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
@@ -69,7 +69,7 @@ Launch::Launch(const std::vector<std::string>& command, const std::map<std::stri
     }
     if (char go = 0; TEMP_FAILURE_RETRY(read(childs_end.get(), &go, 1)) != 1) _exit(1);
     signals.restore();
-    if (!invoker || invoker->become()) execvp(arguments[0], arguments.data());
+    if (!sudo_user || sudo_user->become()) execvp(arguments[0], arguments.data());
     const int failure = errno;
     _exit(write(childs_end.get(), &failure, sizeof failure) < 0 ? 1 : 127);
 }
@@ -95,7 +95,8 @@ void Launch::start() {
 
 bool Launch::reap(int flags) {
     for (;;) {
-        // A child is looked at before it is reaped, so that no signal goes to a stranger with its number.
+        // Signal forwarding stops before the child is reaped, so that no signal goes to another process that
+        // reuses its ID.
         siginfo_t ended{};
         if (waitid(P_ALL, 0, &ended, WEXITED | WNOWAIT | __WALL | flags) != 0) return errno == EINTR;
         if (ended.si_pid == 0) return true;
@@ -119,7 +120,8 @@ bool Launch::poll() {
         stop_requested_ = true;
     }
     if (mention_at_ && std::chrono::steady_clock::now() > *mention_at_) {
-        // After Ctrl-C, what the command left behind had a second to follow it.
+        // After Ctrl-C, the processes that outlive the command get one second to end before the recording
+        // does.
         if (stop_requested_) return false;
         print_note("'" + name_ +
                    "' has ended; recording what it left running, until that ends or you press Ctrl-C");

@@ -27,7 +27,7 @@ class Launch : public Target {
 public:
     /// Forks a child that waits for `start`. It keeps `inherited` open, if that is not -1.
     Launch(const std::vector<std::string>& command, const std::map<std::string, std::string>& environment,
-           int inherited, const std::optional<Invoker>& invoker, const Signals& signals);
+           int inherited, const std::optional<SudoUser>& sudo_user, const Signals& signals);
     ~Launch() override;
 
     std::vector<pid_t> processes() const override;

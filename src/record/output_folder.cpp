@@ -34,7 +34,7 @@ bool is_ctf_trace(const std::string& folder) {
     });
 }
 
-/// Everything is looked at, down to the last file, since what passes may be deleted.
+/// Checks every file below `name`, because whatever is accepted here may be deleted.
 bool belongs_to_recording(const std::string& folder, const std::string& name) {
     const std::string path = folder + "/" + name;
     if (name == "events") {

@@ -73,18 +73,19 @@ std::string preload_for_functions(const std::string& program) {
 
 std::unique_ptr<Target> launch(const Options& options, const std::string& program,
                                const recording::PoolFile& pool, const ClockChoice& clock,
-                               const std::optional<Invoker>& invoker, const Signals& signals) {
+                               const std::optional<SudoUser>& sudo_user, const Signals& signals) {
     std::map<std::string, std::string> environment{
         {"BRAID_POOL", pool.path()}, {"BRAID_CLOCK_FILE", clock.path}, {"BRAID_POOL_DESCRIPTOR", ""}};
     if (options.functions) environment["LD_PRELOAD"] = preload_for_functions(program);
-    // Only root can become someone who may not open the pool. The number is out of a script's way.
-    const Descriptor inherited(geteuid() == 0 && !invoker ? fcntl(pool.descriptor(), F_DUPFD_CLOEXEC, 200)
-                                                          : -1);
+    // A command run by root may switch to a user who cannot open the pool, so it also inherits a descriptor.
+    // Its number is high, to stay clear of those that shell scripts use.
+    const Descriptor inherited(geteuid() == 0 && !sudo_user ? fcntl(pool.descriptor(), F_DUPFD_CLOEXEC, 200)
+                                                            : -1);
     if (struct stat status{}; inherited && fstat(inherited.get(), &status) == 0) {
         environment["BRAID_POOL_DESCRIPTOR"] =
             std::to_string(inherited.get()) + ":" + std::to_string(status.st_ino);
     }
-    return std::make_unique<Launch>(options.command, environment, inherited.get(), invoker, signals);
+    return std::make_unique<Launch>(options.command, environment, inherited.get(), sudo_user, signals);
 }
 
 std::unique_ptr<PerfEvents> open_kernel_events(const Options& options, const Selection& selection,
@@ -112,8 +113,8 @@ int record_or_throw(const Options& options) {
     const Selection selection = select_if_possible(options);
 
     const Signals signals;
-    const std::optional<Invoker> invoker = Invoker::find();
-    if (invoker) invoker->own_files();
+    const std::optional<SudoUser> sudo_user = SudoUser::find();
+    if (sudo_user) sudo_user->own_files();
     // The command must be able to open the clock too, so this is tried with the user's rights.
     clock::Clock clock;
     clock::Extension trial{};
@@ -140,7 +141,7 @@ int record_or_throw(const Options& options) {
     const std::unique_ptr<Target> target =
         program.empty()
             ? std::make_unique<Attachment>(options.attach_to, pool.path(), pool.descriptor(), signals)
-            : launch(options, program, pool, choice, invoker, signals);
+            : launch(options, program, pool, choice, sudo_user, signals);
     std::optional<EtmRecorder> etm;
     if (etm_plan) etm.emplace(std::move(*etm_plan), options, target->processes());
     std::unique_ptr<PerfEvents> events = open_kernel_events(options, selection, *target);
@@ -149,8 +150,8 @@ int record_or_throw(const Options& options) {
         ControlServer control(pool, *target);
         Session session(options, pool, clock, *target, events.get(), selection, etm ? &*etm : nullptr);
         // The command can write to the files that the recorder maps, so root's powers end before it starts.
-        if (invoker && !options.attach_to && !invoker->become())
-            throw_errno("cannot become " + invoker->name);
+        if (sudo_user && !options.attach_to && !sudo_user->become())
+            throw_errno("cannot become " + sudo_user->name);
         session.start();
         folder.keep();
         session.run([&] { control.poll(session); });

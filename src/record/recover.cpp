@@ -54,9 +54,9 @@ void repair_streams(const std::string& folder) {
 }
 
 /// A drain drops what it cannot write, so it is tried first on a copy of the pool and on the same disk.
-void rehearse(const std::string& folder, const std::string& destination) {
-    const recording::Unfinished rehearsal(folder, destination);
-    if (!rehearsal.problem().empty()) throw Error(rehearsal.problem() + "; nothing was changed");
+void try_drain_on_copy(const std::string& folder, const std::string& destination) {
+    const recording::Unfinished trial(folder, destination);
+    if (!trial.problem().empty()) throw Error(trial.problem() + "; nothing was changed");
 }
 
 /// Returns how many events were still in the pool.
@@ -101,7 +101,7 @@ void recover(const std::string& folder) {
     const bool is_flight_recorder = destination != folder;
     std::uint64_t events = 0;
     if (access(pool.c_str(), F_OK) == 0) {
-        rehearse(folder, destination);
+        try_drain_on_copy(folder, destination);
         events = drain_leftovers(folder, destination);
     } else {
         repair_streams(folder);

@@ -64,7 +64,8 @@ std::vector<RemoteTracer> RemoteTracer::find(pid_t process) {
                 if (std::memcmp(&piece[offset], blank.signature, sizeof blank.signature) != 0) continue;
                 Mailbox mailbox;
                 candidate.address_ = start + offset;
-                // Another version's may be shorter, and end with its mapping.
+                // The mailbox of another version may be shorter than this one's, and may end where its
+                // mapping does.
                 mailbox.version = 0;
                 candidate.transfer(false, candidate.address_, &mailbox, offsetof(Mailbox, word_size));
                 if (recording::is_other_version(mailbox.version))

@@ -51,7 +51,8 @@ void Retention::admit(Series& series, std::uint64_t number, const std::string& p
                       const std::string& dated) {
     if (number < series.next_number) return;
     series.next_number = number + 1;
-    // Someone may set the date, so a file's is read once, while it is fresh, and never reorders a series.
+    // The system's date can be changed, so a file's time is read only once, soon after it was written, and is
+    // never allowed to reorder a series.
     std::error_code unknown;
     const fs::file_time_type written = fs::last_write_time(dated, unknown);
     const fs::file_time_type today = fs::file_time_type::clock::now();

@@ -36,7 +36,7 @@ Session::Session(const Options& options, recording::PoolFile& pool, const clock:
       pool_(pool),
       clock_(clock),
       target_(target),
-      folder_(options.snapshot ? recording::held_path(pool.path()) : options.output),
+      folder_(options.snapshot ? recording::flight_data_path(pool.path()) : options.output),
       max_size_(options.max_size || !options.snapshot ? options.max_size
                                                       : std::max(options.buffer_size, smallest_max_size)) {
     if (options.snapshot) {
@@ -100,7 +100,8 @@ void Session::finish() {
 }
 
 void Session::trim() {
-    // Each source may yet fill its piece, and a last packet can take a piece past its size.
+    // Room is left for the current pieces of the program and the kernel to fill, and for a last packet that
+    // takes a piece past its size.
     const std::uint64_t packet = pool_.pool().geometry().tiers[recording::tier_count - 1].size;
     if (max_size_) retention_.trim(folder_, max_size_, 2 * max_size_ / pieces_kept + packet);
 }

@@ -17,7 +17,7 @@ std::atomic<int> interrupted;
 void note_signal(int number, siginfo_t* details, void* /*context*/) {
     const int saved = errno;
     const pid_t receiver = signal_receiver;
-    // A hang-up goes to the session's leader alone.
+    // The terminal sends a hang-up only to the session's leader, so in that case it must be forwarded.
     const bool from_terminal = details->si_code == SI_KERNEL && !(number == SIGHUP && getsid(0) == getpid());
     if (receiver && !from_terminal && details->si_pid != receiver) kill(receiver, number);
     if (number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT) stop_requests = 1;
@@ -39,7 +39,7 @@ Signals::Signals() {
     action.sa_handler = SIG_IGN;
     sigaction(SIGPIPE, &action, &on_pipe_);
     sigaction(SIGXFSZ, &action, &on_file_size_);
-    // It only has to cut the recorder's sleep short.
+    // The handler does nothing. It exists so that SIGCHLD interrupts the recorder's sleep.
     action.sa_handler = [](int) {};
     action.sa_flags = SA_RESTART | SA_NOCLDSTOP;
     sigaction(SIGCHLD, &action, &on_child_);

@@ -1,4 +1,4 @@
-// What a session says of itself.
+// The text of `braid ctl status`, and the summary at the end of a recording.
 
 #include <algorithm>
 #include <sstream>

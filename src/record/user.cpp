@@ -16,54 +16,54 @@ namespace {
 
 #ifdef BRAID_STATIC
 /// A static program cannot load the name service, so it reads the local files.
-void look_up(Invoker& invoker) {
+void look_up(SudoUser& sudo_user) {
     using Table = std::unique_ptr<FILE, int (*)(FILE*)>;
     const Table users(std::fopen("/etc/passwd", "re"), std::fclose);
     while (const passwd* entry = users ? fgetpwent(users.get()) : nullptr) {
-        if (entry->pw_uid == invoker.user) invoker.home = entry->pw_dir;
+        if (entry->pw_uid == sudo_user.user) sudo_user.home = entry->pw_dir;
     }
     const Table groups(std::fopen("/etc/group", "re"), std::fclose);
     while (const group* entry = groups ? fgetgrent(groups.get()) : nullptr) {
         for (char** member = entry->gr_mem; *member; ++member) {
-            if (invoker.name == *member) invoker.groups.push_back(entry->gr_gid);
+            if (sudo_user.name == *member) sudo_user.groups.push_back(entry->gr_gid);
         }
     }
 }
 #else
-void look_up(Invoker& invoker) {
-    const passwd* entry = getpwuid(invoker.user);
+void look_up(SudoUser& sudo_user) {
+    const passwd* entry = getpwuid(sudo_user.user);
     if (!entry) return;
-    invoker.home = entry->pw_dir;
+    sudo_user.home = entry->pw_dir;
     int count = static_cast<int>(sysconf(_SC_NGROUPS_MAX));
-    invoker.groups.resize(count);
-    getgrouplist(entry->pw_name, invoker.group, invoker.groups.data(), &count);
-    invoker.groups.resize(count);
+    sudo_user.groups.resize(count);
+    getgrouplist(entry->pw_name, sudo_user.group, sudo_user.groups.data(), &count);
+    sudo_user.groups.resize(count);
 }
 #endif
 
 }  // namespace
 
-std::optional<Invoker> Invoker::find() {
+std::optional<SudoUser> SudoUser::find() {
     const char* user = std::getenv("SUDO_UID");
     const char* group = std::getenv("SUDO_GID");
     const char* name = std::getenv("SUDO_USER");
     if (geteuid() != 0 || !user || !group) return std::nullopt;
-    Invoker invoker{static_cast<uid_t>(std::strtoul(user, nullptr, 10)),
-                    static_cast<gid_t>(std::strtoul(group, nullptr, 10))};
-    if (invoker.user == 0) return std::nullopt;
-    invoker.groups = {invoker.group};
-    invoker.name = name ? name : "";
-    look_up(invoker);
-    return invoker;
+    SudoUser sudo_user{static_cast<uid_t>(std::strtoul(user, nullptr, 10)),
+                       static_cast<gid_t>(std::strtoul(group, nullptr, 10))};
+    if (sudo_user.user == 0) return std::nullopt;
+    sudo_user.groups = {sudo_user.group};
+    sudo_user.name = name ? name : "";
+    look_up(sudo_user);
+    return sudo_user;
 }
 
-void Invoker::own_files() const {
+void SudoUser::own_files() const {
     if (setgroups(groups.size(), groups.data()) != 0) throw_errno("cannot take on the groups of " + name);
     setfsgid(group);
     setfsuid(user);
 }
 
-bool Invoker::become() const {
+bool SudoUser::become() const {
     if (!name.empty()) {
         setenv("USER", name.c_str(), 1);
         setenv("LOGNAME", name.c_str(), 1);

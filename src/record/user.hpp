@@ -9,7 +9,7 @@
 namespace braid::record {
 
 /// The user who ran `sudo braid`.
-struct Invoker {
+struct SudoUser {
     uid_t user = 0;
     gid_t group = 0;
     std::vector<gid_t> groups;
@@ -17,7 +17,7 @@ struct Invoker {
     std::string home;
 
     /// Nothing unless this process is root by way of sudo.
-    static std::optional<Invoker> find();
+    static std::optional<SudoUser> find();
 
     /// From here on, files are opened and created with the user's rights alone. Root's other powers remain.
     void own_files() const;
@@ -25,7 +25,7 @@ struct Invoker {
     bool become() const;
 };
 
-/// Lends root's file access back for a scope. It does nothing for anyone else.
+/// Restores root's file access for a scope, after `own_files`. It does nothing in a process that is not root.
 class RootFiles {
 public:
     RootFiles();

@@ -7,14 +7,14 @@
 namespace braid::recording {
 
 void Drain::record_clock_event(uint16_t id, uint64_t time, const void* fields, size_t size) {
-    // Only a trace that the disk would not let begin has a later sample.
+    // The last sample can be later than this one only if the disk refused to start a new trace after a break.
     if (time < ledger_.streams[clock_stream].end_time) return;
     auto* event = reinterpret_cast<unsigned char*>(ledger_.text);
     braid_put_header_(event, id, time);
     memcpy(event + BRAID_HEADER_SIZE_, fields, size);
-    Change change(ledger_);
+    Transaction transaction(ledger_);
     files_.append({.stream = clock_stream, .begin_time = time, .end_time = time}, event,
-                  static_cast<uint32_t>(BRAID_HEADER_SIZE_ + size), change);
+                  static_cast<uint32_t>(BRAID_HEADER_SIZE_ + size), transaction);
 }
 
 void Drain::record_sample(const clock::Sample& sample) {
@@ -38,14 +38,15 @@ bool Drain::record_loss(PacketHeader header, uint64_t count, Aligned64& tally, u
     header.stream = loss_stream;
     header.begin_time = header.end_time =
         larger<uint64_t>(header.begin_time, larger<uint64_t>(stream.end_time, ledger_.earliest_time));
-    Change change(ledger_);
-    // Readers count the difference between packets, so the first must say zero.
-    if (stream.size == 0 && !files_.append(header, nullptr, 0, change)) return false;
+    Transaction transaction(ledger_);
+    // CTF readers take the loss as the difference between two packets' counts, so the stream must start with
+    // a packet that says zero.
+    if (stream.size == 0 && !files_.append(header, nullptr, 0, transaction)) return false;
     header.discarded = stream.discarded + count;
-    change.set(stream.discarded, header.discarded);
-    change.add(ledger_.lost, count);
-    change.set(tally, new_tally);
-    return files_.append(header, nullptr, 0, change);
+    transaction.set(stream.discarded, header.discarded);
+    transaction.add(ledger_.lost, count);
+    transaction.set(tally, new_tally);
+    return files_.append(header, nullptr, 0, transaction);
 }
 
 void Drain::record_losses(uint64_t now) {

@@ -83,7 +83,7 @@ uint64_t Drain::latest_possible_time() const {
 
 void Drain::finish() {
     pool_.header().closed.store(1);
-    pool_.announce();
+    pool_.wake_writers();
     flush();
     files_.release_space();
     ledger_.draining = 1;
@@ -101,7 +101,8 @@ uint32_t Drain::collect(bool everything) {
         const uint32_t state = pool_.state(index).load(__ATOMIC_ACQUIRE);
         bool finished = (state & ChunkState::sealed) != 0;
         if (!finished && (!everything || state == ChunkState::free)) continue;
-        // Threads end without a word, and processes are killed.
+        // No code runs when a thread ends or its process is killed, so the recorder checks whether the thread
+        // still exists.
         if (!finished && !(state & ChunkState::foreign) && pid_namespace_matches_) {
             finished = !thread_exists(state >> ChunkState::thread_shift);
         }
@@ -110,7 +111,8 @@ uint32_t Drain::collect(bool everything) {
             0, 0, index, smaller(chunk.header->committed.load(__ATOMIC_ACQUIRE), chunk.size), finished};
         if (!finished && pending.committed <= first_undrained(ledger_.progress()[index])) continue;
         pending.sequence = chunk.header->sequence;
-        // One leased during this scan waits a round, or it could overtake its thread's chunk before it.
+        // A chunk that was leased during this scan waits for the next round. Otherwise it could be written
+        // before the same thread's previous chunk.
         if (pending.sequence - first_late < next_sequence.load() - first_late) continue;
         pending.order = next_time(pool_, ledger_, pending);
         ledger_.pending()[count++] = pending;
@@ -151,7 +153,7 @@ uint32_t Drain::round(bool everything) {
         const Ledger::Pending& pending = ledger_.pending()[place];
         drain_chunk(pending, window, false);
         if (pending.finished) free_chunk(pending.index);
-        if (place % 16 == 15 || place + 1 == count) pool_.announce();
+        if (place % 16 == 15 || place + 1 == count) pool_.wake_writers();
     }
     record_losses(latest_possible_time());
     ledger_.draining = 0;
@@ -169,37 +171,38 @@ bool Drain::drain_chunk(const Ledger::Pending& pending, Window window, bool only
 
         if (run.end > begin) {
             const auto advance = [&](Aligned64& tally) {
-                Change change(ledger_);
-                change.set(progress.drained, run.end);
-                change.set(progress.last_time, run.last_time);
-                change.set(ledger_.latest_time, larger<uint64_t>(ledger_.latest_time, run.last_time));
-                change.add(tally, run.events);
-                return change;
+                Transaction transaction(ledger_);
+                transaction.set(progress.drained, run.end);
+                transaction.set(progress.last_time, run.last_time);
+                transaction.set(ledger_.latest_time, larger<uint64_t>(ledger_.latest_time, run.last_time));
+                transaction.add(tally, run.events);
+                return transaction;
             };
             PacketHeader header{.begin_time = run.first_time,
                                 .end_time = run.last_time,
                                 .process = chunk.header->process,
                                 .thread = chunk.header->thread};
             header.stream = files_.choose_stream(run.first_time, header.thread);
-            Change recorded = advance(ledger_.events);
+            Transaction recorded = advance(ledger_.events);
             if (run.undeclared || header.stream == most_streams ||
                 !files_.append(header, chunk.bytes() + begin, run.end - begin, recorded)) {
                 advance(ledger_.unreported).commit();
             }
         }
         if (only_old && run.stop != Run::Stop::end) return false;
-        if (run.stop == Run::Stop::untimely || run.stop == Run::Stop::damage) {
-            Change change(ledger_);
-            change.set(progress.drained, run.after);
-            change.add(ledger_.unreported, 1);
-            change.add(ledger_.damaged_chunks, run.stop == Run::Stop::damage);
-            change.commit();
+        if (run.stop == Run::Stop::outside_window || run.stop == Run::Stop::damage) {
+            Transaction transaction(ledger_);
+            transaction.set(progress.drained, run.after);
+            transaction.add(ledger_.unreported, 1);
+            transaction.add(ledger_.damaged_chunks, run.stop == Run::Stop::damage);
+            transaction.commit();
         }
     }
     return true;
 }
 
-/// In this order, a kill at any point leaves a chunk with nothing to drain.
+/// The stores are ordered so that a kill between any two of them cannot make the chunk's events be drained
+/// again.
 void Drain::free_chunk(uint32_t index) {
     pool_.chunk(index).header->committed.store(0);
     pool_.chunk(index).header->pid_namespace.store(0);
@@ -228,7 +231,8 @@ void Drain::cross_break(uint32_t count, const clock::Sample& now) {
     const uint64_t old_frequency = ledger_.frequency;
     const uint64_t awake = now.monotonic_raw - before.monotonic_raw;
     Window old{ledger_.earliest_time, before.counter + clock::to_ticks(awake, old_frequency)};
-    // A counter that went back past the last flush leaves no doubt about which events are new.
+    // If the counter went back to before the last flush, an event's time shows which side of the break it is
+    // on.
     if (now.counter < ledger_.recorded.counter)
         old.earliest = larger<uint64_t>(old.earliest, now.counter + 1);
 

@@ -5,8 +5,8 @@
 namespace braid::recording {
 
 /// Moves committed events from the pool into CTF files. The recorder, a program that records itself, and
-/// recovery all use it; its whole state is the ledger. It believes nothing that it reads in the pool, and the
-/// work of a round is bounded by the pool's size.
+/// recovery all use it, and its whole state is the ledger. It checks everything that it reads in the pool,
+/// since the program may have overwritten it, and the work of a round is bounded by the pool's size.
 class Drain {
 public:
     /// Without a clock, as after a restart, it takes no samples and accepts any time that readers can.

@@ -14,20 +14,21 @@ static_assert((BRAID_DESCRIPTION_MAGIC_ & 0xFF) == layout_version);
 inline constexpr uint32_t pool_magic = 0x62726470;
 inline constexpr uint32_t ledger_magic = 0x6272646C;
 
-/// Any other number is damage.
+/// Whether this could be the version of another release. A number outside that range means a damaged file.
 constexpr bool is_other_version(uint32_t version) {
     return version != layout_version && version >= 1 && version <= 0xFF;
 }
 
-/// Says of a pool or a ledger that it is sound for all we know, but not for this build to touch.
-struct Foreign {
-    /// Zero unless it is another.
+/// How a pool or a ledger differs from what this build writes. Such a file may well be intact, but this build
+/// must not change it.
+struct Incompatibility {
+    /// The file's layout version if it is not this build's, and otherwise zero.
     uint32_t version = 0;
     bool byte_order = false;
 
-    static Foreign of_file(int file, uint32_t magic);
+    static Incompatibility of_file(int file, uint32_t magic);
     /// Looks at a pool, and at the ledger beside `path`.
-    static Foreign of_pool(int file, const char* path);
+    static Incompatibility of_pool(int file, const char* path);
     explicit operator bool() const { return version != 0 || byte_order; }
 };
 

@@ -124,12 +124,12 @@ void Ledger::replay() {
     BRAID_SIGNAL_FENCE_();
 }
 
-void Change::set(Aligned64& field, uint64_t value) {
+void Transaction::set(Aligned64& field, uint64_t value) {
     ledger_.journal.offsets[count_] = reinterpret_cast<char*>(&field) - reinterpret_cast<char*>(&ledger_);
     ledger_.journal.values[count_++] = value;
 }
 
-void Change::commit() {
+void Transaction::commit() {
     BRAID_SIGNAL_FENCE_();
     ledger_.journal.count = count_;
     BRAID_SIGNAL_FENCE_();

@@ -14,7 +14,7 @@ inline constexpr uint32_t clock_stream = 0;
 inline constexpr uint32_t loss_stream = 1;
 inline constexpr uint32_t first_event_stream = 2;
 inline constexpr uint64_t smallest_trace_size_limit = 64 << 10;
-/// Of one Change.
+/// The most fields that one Transaction can set.
 inline constexpr uint32_t most_changes = 15;
 
 struct Ledger {
@@ -69,7 +69,7 @@ struct Ledger {
     bool fits_pool(int file) const;
     Progress* progress() { return reinterpret_cast<Progress*>(this + 1); }
     Pending* pending() { return reinterpret_cast<Pending*>(progress() + geometry.chunk_count()); }
-    /// Completes a Change that a kill interrupted.
+    /// Completes a Transaction that a kill interrupted.
     void replay();
 
     uint32_t magic;
@@ -102,7 +102,7 @@ struct Ledger {
 
     Aligned64 events;
     Aligned64 lost;
-    /// Lost on this side of the pool, and not yet noted in the trace.
+    /// Events that the drain itself had to drop, and has not yet noted in the trace.
     Aligned64 unreported;
     Aligned64 damaged_chunks;
     Aligned64 disturbances;
@@ -126,9 +126,9 @@ struct Ledger {
 };
 
 /// Changes several fields of a ledger, so that a kill leaves either all of them changed or none.
-class Change {
+class Transaction {
 public:
-    explicit Change(Ledger& ledger) : ledger_(ledger) {}
+    explicit Transaction(Ledger& ledger) : ledger_(ledger) {}
 
     void set(Aligned64& field, uint64_t value);
     void add(Aligned64& field, uint64_t amount) { set(field, field + amount); }

@@ -40,7 +40,7 @@ event {
 };
 )";
 
-/// A letter as an identifier has it.
+/// One character as it is spelled in a TSDL identifier: itself, or `x` and two hexadecimal digits.
 struct Spelled {
     explicit Spelled(unsigned char letter) {
         const bool plain = ((letter | 32) >= 'a' && (letter | 32) <= 'z') || (letter >= '0' && letter <= '9');
@@ -49,7 +49,8 @@ struct Spelled {
     char text[4];
 };
 
-/// A repeated member would make readers refuse the whole trace. It keeps hashes, since it cannot allocate.
+/// Makes the names in a structure unique, because a repeated one would make readers refuse the whole trace.
+/// It keeps hashes of the names, since it cannot allocate memory.
 class MemberNames {
 public:
     /// Returns what to append to the field's name: nothing, or `_2` and so on.

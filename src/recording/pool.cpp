@@ -16,10 +16,10 @@ static_assert(offsetof(Header, closed) == 160 && sizeof(Header) == 2228736, "thi
 
 Geometry Geometry::for_size(uint64_t bytes, bool short_chunks) {
     bytes = larger(bytes, smallest_pool);
-    const bool roomy = bytes >= 4 << 20;
+    const bool is_large = bytes >= 4 << 20;
     // When the upper half of the time changes, every thread needs a second chunk before its first is drained.
-    const uint32_t small = roomy ? 1024 : 512;
-    const uint32_t medium = roomy ? 16384 : 4096;
+    const uint32_t small = is_large ? 1024 : 512;
+    const uint32_t medium = is_large ? 16384 : 4096;
     const uint32_t large = bytes >= 32 << 20 && !short_chunks ? 4 * large_enough : large_enough;
     const auto small_count = static_cast<uint32_t>(smaller<uint64_t>(bytes / 4 / small, 16384));
     const auto medium_count = static_cast<uint32_t>(smaller<uint64_t>(bytes / 4 / medium, 4096));
@@ -72,7 +72,8 @@ int Pool::create(int file, const Geometry& geometry, const Options& options, con
     while (failure == EINTR) {
         failure = posix_fallocate(file, 0, static_cast<off_t>(geometry.file_size()));
     }
-    // Once the pages exist, a writer's fault maps many at a time and clears none.
+    // Creating the pages now makes the writers' faults cheap: each then maps many pages at a time, and has
+    // none to clear.
     if (!failure) failure = map(file, geometry, MAP_SHARED | (options.self_draining ? 0 : MAP_POPULATE));
     if (failure) return failure;
     header_->version = layout_version;
@@ -92,10 +93,10 @@ const char* Pool::join(int file) {
     } start{};
     struct stat status{};
     if (pread(file, &start, sizeof start, 0) < 0 || fstat(file, &status) != 0) return strerror(errno);
-    const Foreign foreign = Foreign::of_file(file, pool_magic);
-    if (foreign.byte_order)
+    const Incompatibility mismatch = Incompatibility::of_file(file, pool_magic);
+    if (mismatch.byte_order)
         return "the recorder has another byte order; use the braid-record that is built for this processor";
-    if (foreign) return "the recorder is another version of braid; use the one that this tracer came with";
+    if (mismatch) return "the recorder is another version of braid; use the one that this tracer came with";
     if (start.magic != pool_magic || start.version != layout_version || !start.geometry.valid() ||
         start.geometry.file_size() != static_cast<uint64_t>(status.st_size)) {
         return "it is not a braid pool, or is damaged";
@@ -137,11 +138,11 @@ Pool::Chunk Pool::chunk(uint32_t index) const {
     return {reinterpret_cast<ChunkHeader*>(place + size_t{tier->size} * index), tier->size};
 }
 
-void Pool::ring() const {
+void Pool::wake_recorder() const {
     if (header_->doorbell.load() && header_->doorbell.exchange(0)) wake_all(header_->doorbell);
 }
 
-void Pool::announce() const {
+void Pool::wake_writers() const {
     header_->freed.add(1);
     if (header_->waiting.exchange(0)) wake_all(header_->freed);
 }

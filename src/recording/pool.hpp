@@ -66,7 +66,7 @@ struct ChunkHeader {
     uint32_t sequence;
     /// The upper half of every event's time. A thread takes a new chunk when that changes.
     uint32_t time_high;
-    /// Tells a process from what it was before an exec.
+    /// Differs before and after an exec, which the process ID does not.
     uint32_t image;
     /// Stored last, and cleared when the chunk is freed, so that other processes can rely on the rest.
     SharedWord pid_namespace;
@@ -84,7 +84,7 @@ struct alignas(32) Loss {
 struct Options {
     uint32_t block = 0;
     uint32_t functions = 0;
-    /// There are no kernel events to name the threads.
+    /// Threads record their own names, because there are no kernel events to name them.
     uint32_t thread_names = 0;
     /// There is no recorder; the programs drain the pool themselves.
     uint32_t self_draining = 0;
@@ -101,7 +101,8 @@ struct Header {
     SharedWord closed;
 
     alignas(64) clock::Extension extension;
-    /// 1 while the recorder sleeps.
+    /// The futex on which the recorder sleeps. It is 1 while the recorder may be asleep, and a writer clears
+    /// it to wake the recorder.
     alignas(64) SharedWord doorbell;
     SharedWord heartbeat;
     SharedWord snapshot_requests;
@@ -132,7 +133,8 @@ constexpr size_t rule_size(size_t glob_length) {
 /// Whether a file is a pool, or one whose making was cut short.
 bool is_pool_file(int file);
 
-/// A mapping of the pool. It keeps its own copy of the geometry, so no scribbling makes it reach outside.
+/// A mapping of the pool. It keeps its own copy of the geometry, so a program that overwrites the header
+/// cannot make it reach outside the mapping.
 class Pool {
 public:
     /// Sizes and maps an empty file. Its space is allocated now, so that no later store can fault.
@@ -158,9 +160,9 @@ public:
     Chunk chunk(uint32_t index) const;
 
     /// Wakes the recorder if it sleeps.
-    void ring() const;
+    void wake_recorder() const;
     /// Tells the writers that chunks are free, or that the pool has closed.
-    void announce() const;
+    void wake_writers() const;
     /// Returns false when there is no room left.
     bool add_rule(bool enable, const char* glob, size_t length) const;
 

@@ -18,7 +18,7 @@ namespace {
 
 constexpr std::string_view shared_prefix = "/dev/shm/braid-pool-";
 
-/// What a truncated pool has lost from `offset` on then reads as zeros. Safe in a signal handler.
+/// Maps zeros over the part of a truncated pool from `offset` on. Safe in a signal handler.
 bool replace_with_zeros(const Pool& pool, std::size_t offset) {
     const std::size_t size = pool.geometry().file_size();
     offset -= offset % static_cast<std::size_t>(getpagesize());
@@ -93,7 +93,7 @@ int PoolFile::create(const Geometry& geometry, const Options& options, const clo
                      const std::string& command) {
     // The lock has a descriptor of its own, because the command may inherit the other.
     lock_ = Descriptor(open(path_.c_str(), O_RDWR | O_CLOEXEC));
-    if (!lock_byte(lock_.get(), recorder_lock, Hold::exclusive, false)) return errno;
+    if (!lock_byte(lock_.get(), recorder_lock, LockMode::exclusive, false)) return errno;
     if (const int failure = pool_.create(file_.get(), geometry, options, clock)) return failure;
     return Ledger::create((path_ + ".ledger").c_str(), geometry, clock, command.c_str(), &ledger_);
 }
@@ -106,8 +106,8 @@ PoolFile::PoolFile(const std::string& folder, Access access) : path_(find(folder
             "the buffer of " + folder + ", " + path_ + ", cannot be opened: " + describe_errno() +
             (errno == ENOENT ? " (it does not survive a restart, or a move to another machine)" : ""));
     }
-    lock_byte(file_.get(), drain_lock, shared ? Hold::exclusive : Hold::shared, true);
-    refuse_foreign(folder);
+    lock_byte(file_.get(), drain_lock, shared ? LockMode::exclusive : LockMode::shared, true);
+    refuse_incompatible(folder);
     // A live recorder's ledger changes while it is looked at, and is only read for its sizes.
     const std::string ledger_path = path_ + ".ledger";
     if (byte_is_locked(file_.get(), recorder_lock) || Ledger::is_sound(ledger_path.c_str()))
@@ -151,7 +151,8 @@ std::string PoolFile::find(const std::string& folder) {
     const std::string link = folder + "/pool";
     std::error_code failure;
     const std::string target = std::filesystem::read_symlink(link, failure);
-    // A link to anywhere else is not ours, and must not lead `remove` astray.
+    // A link to any other place was not made by braid. It is ignored, so that `remove` never deletes its
+    // target.
     if (!failure)
         return target.starts_with(shared_prefix) && target.rfind('/') < shared_prefix.size() ? target : "";
     const Descriptor file(open(link.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
@@ -159,15 +160,15 @@ std::string PoolFile::find(const std::string& folder) {
     return file && (is_pool_file(file.get()) || access((link + ".ledger").c_str(), F_OK) == 0) ? link : "";
 }
 
-void PoolFile::refuse_foreign(const std::string& folder) {
+void PoolFile::refuse_incompatible(const std::string& folder) {
     const std::string path = find(folder);
     const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-    const auto foreign = Foreign::of_pool(file.get(), path.c_str());
-    if (!file || !foreign) return;
+    const auto mismatch = Incompatibility::of_pool(file.get(), path.c_str());
+    if (!file || !mismatch) return;
     throw Error("the buffer of " + folder + ", " + path + ", " +
-                (foreign.byte_order
+                (mismatch.byte_order
                      ? "has another byte order; use the 'braid-record' of the machine that recorded it"
-                     : describe_layout(foreign.version) + "; use the version that recorded it"));
+                     : describe_layout(mismatch.version) + "; use the version that recorded it"));
 }
 
 bool PoolFile::has_recorder(const std::string& folder) {
@@ -182,7 +183,7 @@ void PoolFile::remove(const std::string& folder, const std::string& path) {
     if (path.empty()) return;
     const bool is_linked = find(folder) == path;
     unlink(control_path(path).c_str());
-    remove_tree(held_path(path));
+    remove_tree(flight_data_path(path));
     remove_pool(path.c_str());
     if (is_linked) unlink((folder + "/pool").c_str());
 }

@@ -29,7 +29,7 @@ public:
     /// Where `FOLDER/pool` leads; empty if the recording is finished.
     static std::string find(const std::string& folder);
     /// Throws Error if the pool is of another version or byte order.
-    static void refuse_foreign(const std::string& folder);
+    static void refuse_incompatible(const std::string& folder);
     /// Whether a recorder, or a program that records itself, is using the folder's pool.
     static bool has_recorder(const std::string& folder);
     static bool has_members(const std::string& folder);
@@ -66,7 +66,7 @@ std::string describe_layout(std::uint32_t version);
 inline std::string control_path(const std::string& pool_path) {
     return pool_path + ".control";
 }
-inline std::string held_path(const std::string& pool_path) {
+inline std::string flight_data_path(const std::string& pool_path) {
     return pool_path + ".held";
 }
 

@@ -44,7 +44,7 @@ File::~File() {
 StandardDescriptors::StandardDescriptors() {
     int number = open("/", O_PATH | O_CLOEXEC);
     for (; number >= 0 && number <= STDERR_FILENO; number = open("/", O_PATH | O_CLOEXEC)) {
-        plugged_[number] = true;
+        occupied_[number] = true;
     }
     if (number >= 0) close(number);
 }
@@ -53,7 +53,7 @@ StandardDescriptors::~StandardDescriptors() {
     const int saved = errno;
     for (int number = 0; number <= STDERR_FILENO; ++number) {
         // The program may have put its own file there meanwhile.
-        if (plugged_[number] && (fcntl(number, F_GETFL) & O_PATH)) close(number);
+        if (occupied_[number] && (fcntl(number, F_GETFL) & O_PATH)) close(number);
     }
     errno = saved;
 }
@@ -99,10 +99,10 @@ bool write_whole(int file, uint64_t offset, const void* first, size_t first_size
     return false;
 }
 
-bool lock_byte(int file, int byte, Hold hold, bool wait) {
-    struct flock range = one_byte(byte, hold == Hold::shared      ? F_RDLCK
-                                        : hold == Hold::exclusive ? F_WRLCK
-                                                                  : F_UNLCK);
+bool lock_byte(int file, int byte, LockMode mode, bool wait) {
+    struct flock range = one_byte(byte, mode == LockMode::shared      ? F_RDLCK
+                                        : mode == LockMode::exclusive ? F_WRLCK
+                                                                      : F_UNLCK);
     while (fcntl(file, wait ? F_OFD_SETLKW : F_OFD_SETLK, &range) != 0) {
         if (errno != EINTR) return false;
     }
@@ -152,7 +152,7 @@ void* allocate_pages(size_t size) {
     return pages == MAP_FAILED ? nullptr : pages;
 }
 
-void complain(const char* subject, const char* problem) {
+void report_problem(const char* subject, const char* problem) {
     Path line("braid: warning: process %d cannot record to %.400s: %s\n", getpid(), subject, problem);
     // Only ASCII passes, since telling characters from terminal commands beyond it needs the tools' decoder.
     for (char* letter = line.text; letter[1]; ++letter) {

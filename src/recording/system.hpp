@@ -6,7 +6,7 @@
 
 #include "clock/shared_word.hpp"
 
-// What the tracer needs of Linux. All of it is safe in a signal handler.
+// What the tracer and the drain need of Linux. All of it is safe in a signal handler.
 
 namespace braid::recording {
 
@@ -50,7 +50,7 @@ public:
     ~StandardDescriptors();
 
 private:
-    bool plugged_[3] = {};
+    bool occupied_[3] = {};
 };
 
 struct Path {
@@ -72,8 +72,8 @@ bool write_whole(int file, uint64_t offset, const void* first, size_t first_size
 
 /// Locks on one byte of a file. They belong to the open file, which a mapping keeps open, and end with the
 /// process however it ends.
-enum class Hold { shared, exclusive, none };
-bool lock_byte(int file, int byte, Hold hold, bool wait);
+enum class LockMode { shared, exclusive, none };
+bool lock_byte(int file, int byte, LockMode mode, bool wait);
 bool byte_is_locked(int file, int byte);
 
 /// Sleeps while `word` holds `value`, for at most `nanoseconds`.
@@ -92,7 +92,7 @@ uint32_t pid_namespace();
 /// Zeroed private memory, or null.
 void* allocate_pages(size_t size);
 
-/// One line on standard error. For when events are wanted and cannot be recorded.
-void complain(const char* subject, const char* problem);
+/// Writes one line to standard error. It is used only when events are wanted and cannot be recorded.
+void report_problem(const char* subject, const char* problem);
 
 }  // namespace braid::recording

@@ -66,22 +66,22 @@ bool TraceFiles::begin_trace(uint64_t frequency, int64_t origin, uint64_t earlie
     const uint64_t size = text.finish();
     if (size == 0 || renameat(folder.get(), ".metadata", folder.get(), "metadata") != 0) return fail();
 
-    Change change(ledger_);
-    change.set(ledger_.trace, number + 1);
-    change.set(ledger_.frequency, frequency);
-    change.set(ledger_.origin, static_cast<uint64_t>(origin));
-    change.set(ledger_.earliest_time, earliest_time);
-    change.set(ledger_.latest_time, earliest_time);
-    change.set(ledger_.metadata_size, size);
-    change.set(ledger_.trace_size, size);
-    change.add(ledger_.bytes, size);
-    change.set(ledger_.stream_count, first_event_stream);
+    Transaction transaction(ledger_);
+    transaction.set(ledger_.trace, number + 1);
+    transaction.set(ledger_.frequency, frequency);
+    transaction.set(ledger_.origin, static_cast<uint64_t>(origin));
+    transaction.set(ledger_.earliest_time, earliest_time);
+    transaction.set(ledger_.latest_time, earliest_time);
+    transaction.set(ledger_.metadata_size, size);
+    transaction.set(ledger_.trace_size, size);
+    transaction.add(ledger_.bytes, size);
+    transaction.set(ledger_.stream_count, first_event_stream);
     for (uint32_t stream = 0; stream < first_event_stream; ++stream) {
-        change.set(ledger_.streams[stream].size, 0);
-        change.set(ledger_.streams[stream].end_time, 0);
+        transaction.set(ledger_.streams[stream].size, 0);
+        transaction.set(ledger_.streams[stream].end_time, 0);
     }
-    change.set(ledger_.streams[loss_stream].discarded, 0);
-    change.commit();
+    transaction.set(ledger_.streams[loss_stream].discarded, 0);
+    transaction.commit();
     return true;
 }
 
@@ -97,11 +97,11 @@ bool TraceFiles::describe(uint32_t id, const Description& description) {
         return false;
     }
     BRAID_STEP_(declared);
-    Change change(ledger_);
-    change.add(ledger_.bytes, size - ledger_.metadata_size);
-    change.set(ledger_.metadata_size, size);
-    change.set(ledger_.classes[id].described_in, ledger_.trace);
-    change.commit();
+    Transaction transaction(ledger_);
+    transaction.add(ledger_.bytes, size - ledger_.metadata_size);
+    transaction.set(ledger_.metadata_size, size);
+    transaction.set(ledger_.classes[id].described_in, ledger_.trace);
+    transaction.commit();
     return true;
 }
 
@@ -119,7 +119,7 @@ uint32_t TraceFiles::choose_stream(uint64_t time, uint32_t thread) const {
     return best;
 }
 
-bool TraceFiles::append(PacketHeader header, const void* events, uint32_t size, Change& change) {
+bool TraceFiles::append(PacketHeader header, const void* events, uint32_t size, Transaction& transaction) {
     Ledger::Stream& stream = ledger_.streams[header.stream];
     const bool is_new = header.stream == ledger_.stream_count;
     if (is_new) stream = {};
@@ -129,13 +129,13 @@ bool TraceFiles::append(PacketHeader header, const void* events, uint32_t size, 
     const File file(stream_path(header.stream), O_WRONLY | O_NOFOLLOW | O_CREAT);
     if (!file || !write_whole(file.get(), stream.size, &header, sizeof header, events, size)) return fail();
     BRAID_STEP_(appended);
-    change.add(stream.size, packet_size);
-    change.set(stream.end_time, header.end_time);
-    change.set(stream.thread, header.thread);
-    change.add(ledger_.stream_count, is_new);
-    change.add(ledger_.trace_size, packet_size);
-    change.add(ledger_.bytes, packet_size);
-    change.commit();
+    transaction.add(stream.size, packet_size);
+    transaction.set(stream.end_time, header.end_time);
+    transaction.set(stream.thread, header.thread);
+    transaction.add(ledger_.stream_count, is_new);
+    transaction.add(ledger_.trace_size, packet_size);
+    transaction.add(ledger_.bytes, packet_size);
+    transaction.commit();
     return true;
 }
 

@@ -15,8 +15,8 @@ public:
     /// disk refuses.
     bool begin_trace(uint64_t frequency, int64_t origin, uint64_t earliest_time);
     bool describe(uint32_t id, const Description& description);
-    /// Commits `change` along with the packet.
-    bool append(PacketHeader header, const void* events, uint32_t size, Change& change);
+    /// Commits `transaction` along with the packet.
+    bool append(PacketHeader header, const void* events, uint32_t size, Transaction& transaction);
 
     /// A stream that has room for a packet that begins at `time`; `most_streams` if there can be none.
     uint32_t choose_stream(uint64_t time, uint32_t thread) const;
@@ -24,7 +24,8 @@ public:
     void repair();
     /// Whether the files hold all that the ledger counts. After a restart they may not.
     bool are_whole() const;
-    /// Sets some disk space aside, so that a full disk still takes the count of what it cost.
+    /// Sets some disk space aside, so that the count of lost events can still be written when the disk is
+    /// full.
     void reserve_space();
     void release_space();
 

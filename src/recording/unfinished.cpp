@@ -17,7 +17,8 @@ std::string data_folder(const std::string& folder) {
     if (pool.empty() && !snapshots.empty() && list_numbered(folder + "/events").empty()) {
         return folder + "/snapshot-" + std::to_string(snapshots.back());
     }
-    return !pool.empty() && access(held_path(pool).c_str(), F_OK) == 0 ? held_path(pool) : folder;
+    return !pool.empty() && access(flight_data_path(pool).c_str(), F_OK) == 0 ? flight_data_path(pool)
+                                                                              : folder;
 }
 
 Unfinished::Unfinished(const std::string& folder, const std::string& scratch_parent) {
@@ -25,7 +26,7 @@ Unfinished::Unfinished(const std::string& folder, const std::string& scratch_par
     try {
         read_pool(folder, scratch_parent);
     } catch (const Error& error) {
-        // It may have been finished just now.
+        // The error does not matter if the recording was finished meanwhile, which removes the pool.
         if (!PoolFile::find(folder).empty()) problem_ = error.what();
     }
 }
@@ -48,7 +49,7 @@ void Unfinished::read_pool(const std::string& folder, const std::string& scratch
     // Read last, so that it covers the packets above even while a recorder goes on.
     sizes_["metadata"] = ledger.metadata_size;
     if (ledger.trace == trace) trace_ = trace - 1;
-    // A live recorder is never more than a tenth of a second behind.
+    // A live recorder's files are at most a tenth of a second behind, so its pool is not read.
     if (has_recorder) return;
 
     const std::string parent =

@@ -121,7 +121,7 @@ Run walk_events(const Pool& pool, Ledger& ledger, TraceFiles& files, const unsig
         const unsigned char* next = known ? step_over(ledger, ledger.classes[id], place, limit) : nullptr;
         const uint64_t time = next ? time_at(place) : 0;
         run.stop = !next                                            ? Run::Stop::damage
-                   : time < window.earliest || time > window.latest ? Run::Stop::untimely
+                   : time < window.earliest || time > window.latest ? Run::Stop::outside_window
                    : time < previous                                ? Run::Stop::backwards
                                                                     : Run::Stop::end;
         if (run.stop != Run::Stop::end) {
@@ -137,7 +137,8 @@ Run walk_events(const Pool& pool, Ledger& ledger, TraceFiles& files, const unsig
         if (event.bookkeeping) continue;
         ++events;
 
-        // More events of the same fixed size are stepped over without waiting for a table at each.
+        // Further events of the same fixed size are stepped over in a tight loop, so that the next address
+        // does not wait for a table look-up.
         for (const ptrdiff_t size = event.step_count ? PTRDIFF_MAX : event.size;
              limit - place >= size && load_from<uint16_t>(place) == id; place += size, ++events) {
             const uint64_t later = time_at(place);

@@ -17,7 +17,7 @@ struct Run {
         /// The next event is earlier than the last.
         backwards,
         /// The next event, which ends at `after`, is outside the window.
-        untimely,
+        outside_window,
         /// What follows is not an event.
         damage,
     };
@@ -33,8 +33,8 @@ struct Run {
 };
 
 /// Steps over the events of a chunk, from `begin` towards `end`. That is how the recorder counts them, learns
-/// a packet's times, and keeps what a program scribbled out of the files. It declares each class on meeting
-/// it.
+/// a packet's times, and keeps corrupted bytes out of the files. It adds each event class to the metadata
+/// when it first meets it.
 Run walk_events(const Pool& pool, Ledger& ledger, TraceFiles& files, const unsigned char* chunk,
                 uint32_t begin, uint32_t end, Window window);
 

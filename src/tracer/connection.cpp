@@ -26,8 +26,9 @@ using namespace recording;
 namespace {
 
 Connection* connection_now;
-/// One more than the mailbox generation that was acted on; zero asks for another look.
-SharedWord settled;
+/// One more than the mailbox generation that was last acted on. Zero makes the next event read the mailbox
+/// again.
+SharedWord handled_generation;
 bool environment_read;
 char last_pool_path[sizeof mailbox.pool_path];
 
@@ -35,8 +36,8 @@ Connection* load_connection() {
     return __atomic_load_n(&connection_now, __ATOMIC_SEQ_CST);
 }
 
-/// A recorder that runs as root also passes the pool as `DESCRIPTOR:INODE`, for programs that are started
-/// after privileges were dropped.
+/// A recorder that runs as root also passes the pool as `DESCRIPTOR:INODE`, for programs that are
+/// started after privileges were dropped.
 int inherited_pool() {
     const char* text = secure_getenv("BRAID_POOL_DESCRIPTOR");
     char* rest = nullptr;
@@ -49,11 +50,11 @@ int inherited_pool() {
 }
 
 const char* join_recorder(Connection& connection) {
-    const StandardDescriptors plugged;
+    const StandardDescriptors placeholders;
     const File file(connection.pool_path, O_RDWR);
     const int failure = errno;
     const int descriptor = file ? file.get() : inherited_pool();
-    // A recording that has ended is no reason to complain.
+    // A missing pool means that the recording has ended, which needs no warning.
     if (descriptor < 0) return failure == ENOENT ? "" : strerror(failure);
     return connection.pool.join(descriptor);
 }
@@ -81,7 +82,7 @@ void connect(const char* pool_path) {
                 : connection->clock.open(header.clock, secure_getenv("BRAID_CLOCK_FILE"), &header.extension);
     }
     if (problem) {
-        if (*problem) complain(connection->pool_path, problem);
+        if (*problem) report_problem(connection->pool_path, problem);
         return discard(connection);
     }
     const bool same_as_before = *pool_path && strcmp(last_pool_path, pool_path) == 0;
@@ -118,7 +119,7 @@ void follow_mailbox() {
     const ProcessLock lock;
     if (!environment_read) read_environment();
     const uint32_t generation = mailbox.generation.load();
-    if (settled.load() == generation + 1) return;
+    if (handled_generation.load() == generation + 1) return;
 
     char path[sizeof mailbox.pool_path] = "";
     memcpy(path, mailbox.pool_path, sizeof path - 1);
@@ -127,7 +128,7 @@ void follow_mailbox() {
         if (now && strcmp(now->pool_path, path) != 0) disconnect();
         if (*path && !load_connection()) connect(path);
     }
-    settled.store(generation + 1);
+    handled_generation.store(generation + 1);
 }
 
 /// Whether this copy of the tracer is linked into a library that dlclose may remove.
@@ -142,8 +143,8 @@ bool can_be_unloaded() {
 
 BRAID_THREAD_LOCAL_ bool forking_inside_event;
 
-/// A child that a signal handler forks goes on to finish the interrupted event, in what is its parent's
-/// chunk.
+/// A child that was forked by a signal handler goes on to finish the interrupted event. The chunk is its
+/// parent's, so the child's mapping of it is replaced with private memory.
 void after_fork_in_child() {
     forget_threads_after_fork();
     Connection* connection = load_connection();
@@ -152,16 +153,17 @@ void after_fork_in_child() {
     connection->clock.move_extension(&connection->pool.header().extension);
 }
 
-/// Connecting now, not at the first event, comes before the program can drop privileges or its environment.
+/// Connects at start-up rather than at the first event, because by then the program may have dropped its
+/// privileges or cleared its environment.
 __attribute__((constructor(101))) void start_tracer() {
-    const Unnoticed unnoticed;
+    const HostStateGuard host_state;
     pthread_atfork([] { forking_inside_event = is_inside_event(); }, nullptr, after_fork_in_child);
     if (update_connection()) this_thread();
 }
 
 __attribute__((destructor(101))) void stop_tracer() {
     if (!load_connection()) return;
-    const Unnoticed unnoticed;
+    const HostStateGuard host_state;
     const ProcessLock lock;
     const Connection* connection = load_connection();
     if (!connection) return;
@@ -170,7 +172,7 @@ __attribute__((destructor(101))) void stop_tracer() {
         leave_standalone();
     } else if (can_be_unloaded()) {
         // If the process is exiting rather than unloading, a later event simply connects again.
-        settled.store(0);
+        handled_generation.store(0);
         disconnect();
     } else {
         seal_own_leases();
@@ -180,9 +182,10 @@ __attribute__((destructor(101))) void stop_tracer() {
 }  // namespace
 
 bool update_connection() {
-    // In this order, a connection that is missing only for the moment is seen as unsettled.
+    // The connection is read before the generation. If another thread is just replacing the connection, the
+    // generation then shows as not handled, and this thread waits for the lock.
     const bool connected = load_connection() != nullptr;
-    if (settled.load() == mailbox.generation.load() + 1) return connected || load_connection();
+    if (handled_generation.load() == mailbox.generation.load() + 1) return connected || load_connection();
     follow_mailbox();
     return load_connection() != nullptr;
 }
@@ -193,14 +196,14 @@ void leave_closed_recording(uint32_t recording) {
     if (connection && connection->recording == recording) disconnect();
 }
 
-Visit::Visit() {
+LeaseGuard::LeaseGuard() {
     while (update_connection()) {
         thread = this_thread();
-        lease = thread ? occupy_lease(*thread) : nullptr;
+        lease = thread ? acquire_lease(*thread) : nullptr;
         const bool revoking = this_process().revoking.load() != 0;
         connection = load_connection();
         if (connection && !revoking) return;
-        if (lease) vacate(*lease);
+        if (lease) release_lease(*lease);
         lease = nullptr;
         connection = nullptr;
         const ProcessLock wait_for_revocation;

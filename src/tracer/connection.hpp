@@ -23,14 +23,15 @@ bool update_connection();
 /// Leaves a recording whose pool has closed. The caller holds no lease.
 void leave_closed_recording(uint32_t recording);
 
-/// A busy lease, and the connection that it keeps mapped.
-class Visit {
+/// Marks one of the thread's leases busy for a scope. The connection stays mapped meanwhile, because the pool
+/// is only unmapped when no lease is busy.
+class LeaseGuard {
 public:
-    Visit();
-    Visit(const Visit&) = delete;
-    Visit& operator=(const Visit&) = delete;
-    ~Visit() {
-        if (lease) vacate(*lease);
+    LeaseGuard();
+    LeaseGuard(const LeaseGuard&) = delete;
+    LeaseGuard& operator=(const LeaseGuard&) = delete;
+    ~LeaseGuard() {
+        if (lease) release_lease(*lease);
     }
 
     /// Null when nothing records.
@@ -40,14 +41,15 @@ public:
     Lease* lease = nullptr;
 };
 
-/// Hides a call into the library from the program: errno is kept, and ThreadSanitizer, which cannot see the
-/// recorder pass memory between threads, looks away.
-class Unnoticed {
+/// Keeps a call into the library from disturbing the program. It restores errno, and tells ThreadSanitizer to
+/// ignore the call's writes, since that cannot see how the recorder passes a chunk from one thread to
+/// another.
+class HostStateGuard {
 public:
-    Unnoticed();
-    Unnoticed(const Unnoticed&) = delete;
-    Unnoticed& operator=(const Unnoticed&) = delete;
-    ~Unnoticed();
+    HostStateGuard();
+    HostStateGuard(const HostStateGuard&) = delete;
+    HostStateGuard& operator=(const HostStateGuard&) = delete;
+    ~HostStateGuard();
 
 private:
     int errno_;
@@ -60,11 +62,11 @@ __attribute__((weak, visibility("default"))) void AnnotateIgnoreWritesBegin(cons
 __attribute__((weak, visibility("default"))) void AnnotateIgnoreWritesEnd(const char* file, int line);
 }
 
-inline braid::tracer::Unnoticed::Unnoticed() : errno_(errno) {
+inline braid::tracer::HostStateGuard::HostStateGuard() : errno_(errno) {
     if (&AnnotateIgnoreWritesBegin) AnnotateIgnoreWritesBegin("braid", 0);
 }
 
-inline braid::tracer::Unnoticed::~Unnoticed() {
+inline braid::tracer::HostStateGuard::~HostStateGuard() {
     if (&AnnotateIgnoreWritesEnd) AnnotateIgnoreWritesEnd("braid", 0);
     errno = errno_;
 }

@@ -35,30 +35,30 @@ void record_thread_name() {
 unsigned decide(const Declaration& declaration) {
     uint32_t recording = 0;
     {
-        const Visit visit;
-        if (!visit.connection) return BRAID_OFF_;
-        const Pool& pool = visit.connection->pool;
+        const LeaseGuard guard;
+        if (!guard.connection) return BRAID_OFF_;
+        const Pool& pool = guard.connection->pool;
         if (!pool.header().closed.load()) {
             return is_wanted(pool, declaration) ? enter_description(pool, declaration) : unsigned{BRAID_OFF_};
         }
-        recording = visit.connection->recording;
+        recording = guard.connection->recording;
     }
     leave_closed_recording(recording);
     return BRAID_OFF_;
 }
 
 /// Null if the lease's chunk cannot take the event.
-braid_writer* start_event(Visit& visit, unsigned id, uint32_t size) {
-    Lease* lease = visit.lease;
-    if (lease->connection != visit.connection || lease->used + size > lease->room) return nullptr;
-    const uint64_t time = visit.connection->clock.read();
+braid_writer* start_event(LeaseGuard& guard, unsigned id, uint32_t size) {
+    Lease* lease = guard.lease;
+    if (lease->connection != guard.connection || lease->used + size > lease->room) return nullptr;
+    const uint64_t time = guard.connection->clock.read();
     const auto high = static_cast<uint32_t>(time >> 32);
     if (lease->used == sizeof(ChunkHeader))
         lease->time_high = reinterpret_cast<ChunkHeader*>(lease->chunk)->time_high = high;
     if (lease->time_high != high) return nullptr;
     braid_put_header_(lease->chunk + lease->used, id, time);
     BRAID_STEP_(stamped);
-    visit.lease = nullptr;
+    guard.lease = nullptr;
     return lease;
 }
 
@@ -69,7 +69,7 @@ using namespace braid::tracer;
 
 unsigned braid_1_resolve(braid_site* site, braid_module* module, const char* fields, const char* name,
                          const void* numbers, size_t number_count) {
-    const Unnoticed unnoticed;
+    const HostStateGuard host_state;
     if (module) list_site(*site, *module);
     for (;;) {
         const uint32_t generation = mailbox.generation.load();
@@ -77,7 +77,8 @@ unsigned braid_1_resolve(braid_site* site, braid_module* module, const char* fie
         if (state != BRAID_OFF_ && fields[0] == 'm')
             plan_mark(*reinterpret_cast<braid_mark_site*>(site), name);
         __atomic_store_n(&site->flag.half.state, static_cast<uint16_t>(state), __ATOMIC_SEQ_CST);
-        // The recorder raises the generation before it resets sites, so a reset that this store hid is seen.
+        // The store above may have overwritten a reset by the recorder. The recorder raises the generation
+        // before it resets sites, so in that case the generation differs and the site is resolved again.
         if (generation == mailbox.generation.load()) return state;
     }
 }
@@ -92,25 +93,25 @@ void braid_1_reset_sites() {
 }
 
 braid_writer* braid_1_reserve(braid_site* site, unsigned id, size_t size) {
-    const Unnoticed unnoticed;
+    const HostStateGuard host_state;
     const auto needed = static_cast<uint32_t>(size + BRAID_HEADER_SIZE_);
     for (;;) {
         Renewal renewal = Renewal::full;
         uint32_t recording = 0;
         {
-            Visit visit;
-            if (!visit.connection) break;
-            recording = visit.connection->recording;
-            const bool is_new = visit.thread && join_recording(*visit.thread, *visit.connection);
-            if (is_new && visit.connection->options.thread_names) {
+            LeaseGuard guard;
+            if (!guard.connection) break;
+            recording = guard.connection->recording;
+            const bool is_new = guard.thread && join_recording(*guard.thread, *guard.connection);
+            if (is_new && guard.connection->options.thread_names) {
                 renewal = Renewal::leased;
-            } else if (visit.lease && size <= BRAID_LARGEST_EVENT_) {
-                if (braid_writer* writer = start_event(visit, id, needed)) return writer;
-                renewal = renew_lease(visit, needed);
-                if (renewal == Renewal::leased) return start_event(visit, id, needed);
+            } else if (guard.lease && size <= BRAID_LARGEST_EVENT_) {
+                if (braid_writer* writer = start_event(guard, id, needed)) return writer;
+                renewal = renew_lease(guard, needed);
+                if (renewal == Renewal::leased) return start_event(guard, id, needed);
             }
             if (renewal == Renewal::full) {
-                count_loss(visit);
+                count_loss(guard);
                 return nullptr;
             }
         }
@@ -120,7 +121,8 @@ braid_writer* braid_1_reserve(braid_site* site, unsigned id, size_t size) {
             record_thread_name();
         }
     }
-    // The recording is over, and the recorder may have had no way to tell this process.
+    // The recording is over, but the recorder may not have been able to reset this process's sites. Resetting
+    // this one lets its next use switch it off.
     if (site) __atomic_store_n(&site->flag.half.state, BRAID_UNKNOWN_, __ATOMIC_RELAXED);
     return nullptr;
 }
@@ -132,9 +134,9 @@ void braid_1_end_span(uint32_t token) {
 }
 
 void braid_1_snapshot() {
-    const Unnoticed unnoticed;
-    const Visit visit;
-    if (!visit.connection) return;
-    visit.connection->pool.header().snapshot_requests.add(1);
-    visit.connection->pool.ring();
+    const HostStateGuard host_state;
+    const LeaseGuard guard;
+    if (!guard.connection) return;
+    guard.connection->pool.header().snapshot_requests.add(1);
+    guard.connection->pool.wake_recorder();
 }

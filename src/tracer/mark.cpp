@@ -11,7 +11,7 @@ using namespace recording;
 
 namespace {
 
-/// A step of a plan is an Argument, below a precision.
+/// Each step of a plan holds an Argument in its low bits and a precision above them.
 constexpr unsigned precision_shift = 4;
 constexpr uint32_t highest_precision = 0xFFF;
 

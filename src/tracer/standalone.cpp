@@ -21,20 +21,21 @@ constexpr uint64_t standalone_pool_size = 16 << 20;
 char folder[longest_folder + 1];
 uint64_t drained_at;
 bool has_complained;
-/// A page of the pool that only keeps the member lock alive, in children too, until they exit or execute.
+/// A mapping of one page of the pool. It keeps the file open, and so the member lock held, in this process
+/// and in its children until they exit or call exec.
 void* membership;
 
-/// The pool file, with the right to drain it. Explicitly unlocked, since a fork may have copied the
-/// descriptor.
+/// Opens the pool file and holds its drain lock. The lock is released explicitly, because closing would not
+/// release it if a fork has copied the descriptor.
 class DrainRight {
 public:
     DrainRight(int flags, bool wait) : file_(Path("%s/pool", folder), O_RDWR | flags) {
-        held_ = file_ && lock_byte(file_.get(), drain_lock, Hold::exclusive, wait);
+        held_ = file_ && lock_byte(file_.get(), drain_lock, LockMode::exclusive, wait);
     }
     DrainRight(const DrainRight&) = delete;
     DrainRight& operator=(const DrainRight&) = delete;
     ~DrainRight() {
-        if (held_) lock_byte(file_.get(), drain_lock, Hold::none, false);
+        if (held_) lock_byte(file_.get(), drain_lock, LockMode::none, false);
     }
 
     explicit operator bool() const { return held_; }
@@ -46,7 +47,7 @@ public:
     }
 
 private:
-    StandardDescriptors plugged_;
+    StandardDescriptors occupied_;
     File file_;
     bool held_;
 };
@@ -145,7 +146,7 @@ const char* join_standalone(Connection& connection) {
             return errno == ELOOP ? "braid record is using this folder, or was killed; see braid recover"
                                   : strerror(errno);
         if (right.stale()) continue;
-        if (Foreign::of_pool(right.file(), Path("%s/pool", folder))) {
+        if (Incompatibility::of_pool(right.file(), Path("%s/pool", folder))) {
             return "another version of braid, or another processor's, is using it or left it unfinished; "
                    "choose another folder, or run that one's 'braid recover'";
         }
@@ -153,7 +154,7 @@ const char* join_standalone(Connection& connection) {
             return "it holds a file named pool that is not braid's; choose another folder";
         if (byte_is_locked(right.file(), recorder_lock)) return "braid record is using this folder";
         if (!byte_is_locked(right.file(), member_lock)) {
-            // What an earlier run left when it was killed is saved first.
+            // If an earlier run was killed, the events that it left in the pool are saved first.
             if (Ledger::is_sound(Path("%s/pool.ledger", folder))) {
                 with_drain(right.file(), [](Drain& drain, Ledger&) {
                     if (drain.take_over() != Drain::Files::unwritable) drain.finish();
@@ -161,10 +162,11 @@ const char* join_standalone(Connection& connection) {
             }
             if (const char* problem = create_pool(right.file())) return problem;
         }
-        // A member that cannot record would keep the others from finishing.
+        // A process that cannot record gives up its member lock, or the others could never finish the
+        // recording.
         if (const char* problem = connection.pool.join(right.file())) return problem;
         const File member(Path("%s/pool", folder), O_RDONLY);
-        if (!lock_byte(member.get(), member_lock, Hold::shared, false)) return strerror(errno);
+        if (!lock_byte(member.get(), member_lock, LockMode::shared, false)) return strerror(errno);
         membership = mmap(nullptr, 1, PROT_NONE, MAP_SHARED, member.get(), 0);
         return nullptr;
     }
@@ -172,7 +174,7 @@ const char* join_standalone(Connection& connection) {
 
 bool drain_standalone(const Connection& connection, Urgency urgency) {
     const uint32_t freed = connection.pool.header().freed.load();
-    // A torn read of the time costs one drain more or less.
+    // The time is read without a lock. A torn value only causes one drain too many or too few.
     if (urgency == Urgency::none && steady_time() - drained_at < 1000 * millisecond) return true;
     if (urgency != Urgency::now && this_process().lock.load()) return true;
     const ProcessLock lock;
@@ -180,7 +182,7 @@ bool drain_standalone(const Connection& connection, Urgency urgency) {
     const DrainRight right(0, urgency == Urgency::now);
     if (!right && urgency == Urgency::now && !has_complained) {
         has_complained = true;
-        complain(folder, strerror(errno));
+        report_problem(folder, strerror(errno));
     }
     drained_at = steady_time();
     return right && !right.stale() && with_drain(right.file(), [](Drain& drain, Ledger&) { drain.run(); });
@@ -193,7 +195,8 @@ void leave_standalone() {
     const bool last = !byte_is_locked(right.file(), member_lock);
     const bool drained = with_drain(right.file(), [&](Drain& drain, Ledger& ledger) {
         last ? drain.finish() : drain.flush();
-        if (last && ledger.write_error) complain(folder, strerror(static_cast<int>(ledger.write_error)));
+        if (last && ledger.write_error)
+            report_problem(folder, strerror(static_cast<int>(ledger.write_error)));
     });
     if (last && drained) remove_pool(Path("%s/pool", folder));
 }

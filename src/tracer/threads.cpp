@@ -29,14 +29,16 @@ constexpr int barrier_register_private = 16;
 unsigned char first_block_space[2 * block_size];
 Thread* later_blocks[most_blocks];
 SharedWord later_block_count;
-/// Not wiped: after a fork, the surviving thread still points at its entry, and no other may take it.
+/// A bit for each entry in use. A fork does not wipe these, because the surviving thread still points at its
+/// entry, and no other thread may take it.
 uint32_t claimed[most_blocks * threads_per_block / 32];
 
-/// What the inline path finds until a thread has an entry. Being busy, it is never written.
+/// The inline path uses this until a thread has an entry. It is marked busy, so every event takes the slow
+/// path and nothing writes to it.
 braid_writer no_writer = {.busy = 1};
 
 bool is_protected;
-/// Not wiped, for a child that has no /proc to ask.
+/// A fork does not wipe this, so that a child without /proc can use its parent's value.
 uint32_t known_pid_namespace;
 
 void identify_process() {
@@ -47,8 +49,8 @@ void identify_process() {
     __atomic_store_n(&process.id, static_cast<uint32_t>(getpid()), __ATOMIC_RELEASE);
 }
 
-/// A child of vfork runs on its parent's thread state, which outlives it. libc still has the parent's ID
-/// there, and gives it away in the number of its CPU clock.
+/// The ID of the thread that owns the thread-local state. A child of vfork borrows its parent's state, so the
+/// entry must get the parent's ID. libc still holds that ID, and encodes it in the thread's CPU clock ID.
 uint32_t owning_thread() {
     const uint32_t id = thread_id();
     clockid_t cpu_clock = 0;
@@ -87,12 +89,12 @@ Thread* entered_thread() {
                                         : reinterpret_cast<Thread*>(address - address % sizeof(Thread));
 }
 
-template <typename Visit>
-void for_each_lease(Visit visit) {
+template <typename Action>
+void for_each_lease(Action action) {
     for (uint32_t index = 1, limit = entry_limit(); index < limit; ++index) {
         if (!is_claimed(index)) continue;
         for (Lease& lease : entry(index).leases) {
-            visit(lease);
+            action(lease);
         }
     }
 }
@@ -106,7 +108,7 @@ void release(uint32_t index) {
     __atomic_fetch_and(&claimed[index / 32], ~(1U << index % 32), __ATOMIC_SEQ_CST);
 }
 
-/// Frees the entries of ended threads, and grows the table unless that was a quarter of it.
+/// Frees the entries of ended threads, and grows the table if less than a quarter of it is then free.
 bool make_room(uint32_t limit) {
     const ProcessLock lock;
     if (limit != entry_limit()) return true;
@@ -195,7 +197,7 @@ void protect_threads() {
     madvise(block(0), block_size, wipe_on_fork);
 }
 
-/// For kernels and emulators that accept MADV_WIPEONFORK and ignore it.
+/// Wipes the table by hand, because some kernels and emulators accept MADV_WIPEONFORK and then ignore it.
 void forget_threads_after_fork() {
     this_process() = {};
     Thread* own = entered_thread();
@@ -212,7 +214,8 @@ Thread* this_thread() {
 
     Process& process = this_process();
     if (!__atomic_load_n(&process.id, __ATOMIC_ACQUIRE)) identify_process();
-    // If a signal handler enters the thread first, its entry is replaced here, and swept with the thread.
+    // A signal handler may claim an entry for this thread first. That entry is then replaced here, and freed
+    // after the thread has ended.
     if (!thread) thread = claim_entry();
     if (!thread) return nullptr;
     __atomic_store_n(&thread->id, owning_thread(), __ATOMIC_RELEASE);
@@ -220,28 +223,29 @@ Thread* this_thread() {
     return thread;
 }
 
-Lease* occupy_lease(Thread& thread) {
+Lease* acquire_lease(Thread& thread) {
     const auto depth = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
     Lease* const end = thread.leases + leases_per_thread;
     auto* const usual = static_cast<Lease*>(braid_1_writer);
     Lease* lease = is_busy(*usual) ? thread.leases : usual;
     for (; lease != end && is_busy(*lease); ++lease) {
-        if (!lease->passed_at) lease->passed_at = depth;
+        if (!lease->skipped_at_depth) lease->skipped_at_depth = depth;
     }
-    // A handler that leaves by longjmp leaves a lease busy for good. Real nesting goes a signal frame deeper
-    // at each level, so a lease that was passed no deeper than the one before it is such a leftover.
+    // A handler that leaves by longjmp leaves a lease busy for good. Real nesting goes one signal frame
+    // deeper at each level, so a lease that was skipped at no greater stack depth than the one before it has
+    // been abandoned, and can be reused.
     for (Lease* suspect = end - 1; lease == end && suspect != thread.leases; --suspect) {
-        if (suspect->passed_at >= suspect[-1].passed_at) lease = suspect;
+        if (suspect->skipped_at_depth >= suspect[-1].skipped_at_depth) lease = suspect;
     }
     if (lease == end) return nullptr;
     if (is_busy(*lease)) lease->seal();
     __atomic_store_n(&lease->busy, 1, __ATOMIC_RELAXED);
     BRAID_SIGNAL_FENCE_();
-    lease->passed_at = 0;
-    lease->passes = 0;
+    lease->skipped_at_depth = 0;
+    lease->times_skipped = 0;
     // Interrupted code must go on in its own chunk, which is what orders its events when a coarse clock gives
     // them equal times. Only a lease that seems abandoned is replaced.
-    if (lease != usual && ++usual->passes > 4096) braid_1_writer = lease;
+    if (lease != usual && ++usual->times_skipped > 4096) braid_1_writer = lease;
     return lease;
 }
 
@@ -279,12 +283,12 @@ bool revoke_leases() {
         barrier_in_all_threads();
         for_each_lease([&](Lease& lease) {
             if (is_busy(lease)) complete = false;
-            lease.doomed = !is_busy(lease) && lease.room == revoked && lease.connection;
+            lease.to_seal = !is_busy(lease) && lease.room == revoked && lease.connection;
         });
         // 3. The last commit of each of those is visible before its seal.
         barrier_in_all_threads();
         for_each_lease([](Lease& lease) {
-            if (lease.doomed) lease.seal();
+            if (lease.to_seal) lease.seal();
         });
     }
     process.revoking.store(0);

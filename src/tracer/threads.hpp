@@ -5,8 +5,8 @@
 #include "recording/pool.hpp"
 
 // What the tracer keeps for each thread. It lives in pages that a fork wipes, so a child drops its parent's
-// leases even if it never passes through libc. No destructor runs when a thread ends: its entry is swept
-// later, and the recorder takes back its chunks.
+// leases even if it was not made by libc's fork. No destructor runs when a thread ends: its entry is freed
+// when the table is full, and the recorder takes back its chunks.
 
 namespace braid::tracer {
 
@@ -19,14 +19,14 @@ struct Lease : braid_writer {
     uint32_t index;
     uint32_t state;
     uint8_t tier;
-    /// Chosen by revoke_leases.
-    bool doomed;
+    /// revoke_leases has found this lease idle, and is about to seal it.
+    bool to_seal;
     /// How many events have found this lease busy.
-    uint16_t passes;
+    uint16_t times_skipped;
     /// In milliseconds.
     uint32_t leased_at;
     /// How deep the stack was when an event first found this lease busy.
-    uintptr_t passed_at;
+    uintptr_t skipped_at_depth;
 
     /// Hands the chunk, if there is one, to the recorder.
     void seal();
@@ -41,7 +41,8 @@ struct alignas(512) Thread {
     /// The recording that the following belong to.
     uint32_t recording;
     uint32_t loss_slot;
-    /// No chunk of this size was free at this value of Header::freed.
+    /// No chunk of `starved_size` bytes was free when Header::freed was `starved_at`, so searching again is
+    /// pointless until that changes.
     uint32_t starved_size;
     uint32_t starved_at;
 };
@@ -73,7 +74,8 @@ private:
     int cancellation_ = 0;
 };
 
-/// Prepares for forks that bypass libc. Call it before the first thread is entered.
+/// Asks the kernel to wipe the thread table in children, which covers forks that bypass libc. Call it before
+/// the first thread gets an entry.
 void protect_threads();
 void forget_threads_after_fork();
 
@@ -81,9 +83,9 @@ void forget_threads_after_fork();
 Thread* this_thread();
 
 /// Marks one of the thread's leases busy. Null if events nest too deeply.
-Lease* occupy_lease(Thread& thread);
+Lease* acquire_lease(Thread& thread);
 
-inline void vacate(Lease& lease) {
+inline void release_lease(Lease& lease) {
     __atomic_store_n(&lease.busy, 0, __ATOMIC_RELEASE);
 }
 

@@ -13,7 +13,7 @@ namespace {
 
 constinit OwnEvent truncated_event{"braid:truncated", "e;length u64;kept u64;"};
 
-/// Precedes the event that it speaks of, on the same thread.
+/// This event comes just before the one whose value was truncated, on the same thread.
 __attribute__((cold)) void note_truncation(uint64_t length, uint64_t kept) {
     const uint64_t values[] = {length, kept};
     truncated_event.record(values, sizeof values);
@@ -24,7 +24,7 @@ constexpr char cut_mark[] = "...[truncated]";
 
 void copy_unnoticed(void* to, const void* from, size_t size) {
     if (BRAID_UNLIKELY_(&AnnotateIgnoreWritesBegin)) {
-        const Unnoticed unnoticed;
+        const HostStateGuard host_state;
         memcpy(to, from, size);
     } else {
         memcpy(to, from, size);
@@ -52,7 +52,7 @@ size_t braid_1_measure_items(const void* items, size_t count, size_t limit) {
 }
 
 void braid_1_put_text(unsigned char* place, const char* text, size_t length, size_t limit) {
-    const Unnoticed unnoticed;
+    const HostStateGuard host_state;
     memcpy(place, text ? text : null_text, length);
     if (BRAID_UNLIKELY_(length == limit))
         memcpy(place + length - (sizeof cut_mark - 1), cut_mark, sizeof cut_mark - 1);
@@ -65,6 +65,6 @@ void braid_1_put_text(unsigned char* place, const char* text, size_t length, siz
 
 void braid_1_put_items(unsigned char* place, const void* items, size_t size) {
     if (items) return copy_unnoticed(place, items, size);
-    const Unnoticed unnoticed;
+    const HostStateGuard host_state;
     memset(place, 0, size);
 }

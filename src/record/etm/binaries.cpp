@@ -36,7 +36,7 @@ std::string build_id_in(Bytes file) {
     return outline ? outline->build_id : "";
 }
 
-/// The kernel gives every process of this word size the same one.
+/// The kernel gives every process of this word size the same vDSO, so the recorder's own is used.
 Bytes own_vdso() {
     for (const Mapping& mapping : mappings_of(getpid())) {
         if (mapping.path == "[vdso]")

@@ -91,7 +91,8 @@ bool EtmRecorder::take_records(TraceBuffer& buffer, std::string& out) {
             aux.offset = buffer.widen(aux.offset);
             // perf 6.1 matches the record to a thread's buffer only if it names no processor either.
             if (buffer.processor < 0) aux.origin.processor = UINT64_MAX;
-            // All three mean loss, but only the first turns the event off.
+            // Each of these three flags means that trace was lost, but the kernel turns the event off only
+            // for the first.
             has_stopped = has_stopped || (aux.flags & PERF_AUX_FLAG_TRUNCATED) != 0;
             gaps_ += (aux.flags &
                       (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_PARTIAL | PERF_AUX_FLAG_COLLISION)) != 0;
@@ -130,7 +131,8 @@ void EtmRecorder::append_gap(TraceBuffer& buffer, std::string& out) {
 void EtmRecorder::append_pause(TraceBuffer& buffer, std::string& out) {
     AuxRecord pause = gap_record(buffer);
     pause.offset = buffer.head();
-    // One mark holds until the next trace, and a flight recorder's history must not grow without any.
+    // A pause is marked only once until more trace arrives. Otherwise a flight recorder's history would grow
+    // while nothing is traced.
     if (std::exchange(buffer.paused_at, buffer.head()) != pause.offset || !overwrites_)
         append_raw(out, pause);
     buffer.is_running = false;

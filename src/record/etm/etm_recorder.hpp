@@ -67,7 +67,7 @@ private:
     std::uint64_t pieces_ = 0;
     std::uint64_t bytes_ = 0;
     std::uint64_t gaps_ = 0;
-    /// Those that interrupted something.
+    /// How many flushes interrupted running trace.
     std::uint64_t flushes_ = 0;
     std::uint64_t lost_records_ = 0;
     bool owes_gaps_ = false;

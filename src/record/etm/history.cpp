@@ -36,9 +36,9 @@ std::optional<AuxRecord> what_remains(const RecordView& record, const OldestPosi
 
 /// The threads that can be forgotten, and when each ended. One whose number is in use again is not among
 /// them.
-std::map<std::uint32_t, std::uint64_t> find_forgettable(const std::vector<RecordView>& records,
-                                                        const OldestPositions& oldest,
-                                                        std::size_t exits_kept) {
+std::map<std::uint32_t, std::uint64_t> find_expired_threads(const std::vector<RecordView>& records,
+                                                            const OldestPositions& oldest,
+                                                            std::size_t exits_kept) {
     std::vector<std::pair<std::uint64_t, std::uint32_t>> exits;
     std::multimap<std::uint32_t, std::uint32_t> depends_on;
     for (const RecordView& record : records) {
@@ -79,12 +79,12 @@ std::map<std::uint32_t, std::uint64_t> find_forgettable(const std::vector<Record
 std::string forget_overwritten(std::string_view records, const OldestPositions& oldest,
                                std::size_t exits_kept) {
     const std::vector<RecordView> views = split_records(records);
-    const std::map<std::uint32_t, std::uint64_t> forgettable = find_forgettable(views, oldest, exits_kept);
+    const std::map<std::uint32_t, std::uint64_t> expired = find_expired_threads(views, oldest, exits_kept);
     std::string kept;
     for (const RecordView& record : views) {
         if (record.type() == PERF_RECORD_AUX) {
             if (const auto aux = what_remains(record, oldest)) append_raw(kept, *aux);
-        } else if (const auto thread = subject_of(record); !thread || !forgettable.contains(*thread)) {
+        } else if (const auto thread = subject_of(record); !thread || !expired.contains(*thread)) {
             kept += record.bytes;
         }
     }

@@ -70,7 +70,7 @@ void run_imagined_board(std::string_view text) {
     const std::size_t end = std::min(text.find('!'), text.size());
     board::Board parsed = board::parse_board(text.substr(0, end), "board");
     parsed.timeout = 1;
-    const auto bus = board::imagine_registers(parsed, false);
+    const auto bus = board::simulate_registers(parsed, false);
     board::Capture capture(parsed, *bus);
     capture.start(parse_etm_request({std::string(text.substr(std::min(end + 1, text.size())))}));
     capture.status();
