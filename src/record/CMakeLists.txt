@@ -1,7 +1,7 @@
 braid_add_module(record
     SOURCES append_file.cpp attachment.cpp clock_option.cpp control.cpp control_server.cpp launch.cpp
             output_folder.cpp processes.cpp program_source.cpp record.cpp recover.cpp remote.cpp retention.cpp
-            session.cpp signals.cpp summary.cpp target.cpp user.cpp write_behind.cpp
+            rule_log.cpp session.cpp signals.cpp summary.cpp target.cpp user.cpp write_behind.cpp
             kernel/kernel_source.cpp kernel/perf_events.cpp kernel/perf_file.cpp kernel/ring.cpp
             kernel/selection.cpp kernel/tracefs.cpp doctor.cpp
             etm/binaries.cpp etm/buffers.cpp etm/elf_outline.cpp etm/etm_file.cpp etm/etm_recorder.cpp

@@ -44,10 +44,13 @@ void ControlServer::change_rules(Session& session, bool enable, std::span<const 
         throw Error("a recording holds " + format_size(recording::rule_space) +
                     " of globs in all, and these do not fit; nothing was changed, so use wider ones");
     }
-    for (const std::string& glob : globs) {
-        session.set_enabled(glob, enable);
-    }
-    const std::vector<std::string> problems = redirect_processes(target_, pool_.path(), pool_.path());
+    std::vector<std::string> problems;
+    rule_log_.note_change(session.folder(), enable, globs, [&] {
+        for (const std::string& glob : globs) {
+            session.set_enabled(glob, enable);
+        }
+        problems = redirect_processes(target_, pool_.path(), pool_.path());
+    });
     if (!problems.empty())
         throw Error(problems.front() + "; there, the change holds only for events not used so far");
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "record/control.hpp"
+#include "record/rule_log.hpp"
 #include "record/session.hpp"
 
 namespace braid::record {
@@ -21,6 +22,7 @@ private:
     const recording::PoolFile& pool_;
     const Target& target_;
     ControlSocket socket_;
+    RuleLog rule_log_;
 };
 
 }  // namespace braid::record

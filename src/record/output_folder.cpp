@@ -10,6 +10,7 @@
 #include "base/files.hpp"
 #include "base/folder.hpp"
 #include "record/etm/binaries.hpp"
+#include "record/rule_log.hpp"
 #include "recording/pool_file.hpp"
 
 namespace braid::record {
@@ -52,6 +53,7 @@ bool belongs_to_recording(const std::string& folder, const std::string& name) {
     if (name == "binaries") return holds_only_bundle(folder);
     if (name == "etm.data" || name == "etm-clock.tsv" || name == "etm-modules.txt" || name == "binaries.tsv")
         return true;
+    if (name == RuleLog::file_name || name == RuleLog::temporary_name) return true;
     return name == "syscalls.tsv" || name == "perf.data" || is_numbered(name, "perf.data.") ||
            name == "pool.ledger" || name == "pool.control";
 }

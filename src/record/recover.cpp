@@ -13,6 +13,7 @@
 #include "record/etm/etm_file.hpp"
 #include "record/kernel/perf_file.hpp"
 #include "record/retention.hpp"
+#include "record/rule_log.hpp"
 #include "recording/drain.hpp"
 #include "recording/pool_file.hpp"
 #include "recording/unfinished.hpp"
@@ -110,6 +111,7 @@ void recover(const std::string& folder) {
     }
     repair_perf_file(destination + "/perf.data");
     finish_etm_file(destination);
+    unlink((destination + "/" + RuleLog::temporary_name).c_str());
 
     if (is_flight_recorder) {
         std::string problem;

@@ -29,6 +29,8 @@ public:
     /// Completes the files, and prints the summary.
     void finish();
 
+    /// Where the sources are drained to: the output, or a flight recorder's memory.
+    const std::string& folder() const { return folder_; }
     /// Writes every event so far to the files.
     void flush();
     void set_enabled(const std::string& glob, bool enabled);
@@ -49,7 +51,6 @@ private:
     recording::PoolFile& pool_;
     const clock::Clock& clock_;
     Target& target_;
-    /// Where the sources are drained to: the output, or a flight recorder's memory.
     std::string folder_;
     std::uint64_t max_size_;
     Retention retention_;

@@ -200,6 +200,8 @@ void MetadataText::preamble(uint64_t frequency, int64_t origin) {
         quoted(Text::of(text[1]));
         print("\";\n");
     }
+    if (const auto inode = static_cast<unsigned>(ledger_.pid_namespace))
+        print("    pid_namespace = %u;\n", inode);
     print("    clock_frequency = %llu;\n    clock_scale = %llu;\n    clock_width = %u;\n};\n",
           static_cast<unsigned long long>(settings.scale == 1 ? frequency : settings.frequency),
           static_cast<unsigned long long>(settings.scale), settings.width);

@@ -1,6 +1,9 @@
+#include <sys/stat.h>
+
 #include <csignal>
 #include <filesystem>
 
+#include "base/read_whole.hpp"
 #include "record/served.hpp"
 
 namespace braid::test {
@@ -115,6 +118,15 @@ TEST(Command, EverythingIsPrivateToItsUser) {
     served.order(recorder, "q");
     recorder.wait();
     EXPECT_FALSE(std::filesystem::exists(pool) || std::filesystem::exists(pool + ".control"));
+}
+
+TEST(Command, TheMetadataNamesThePidNamespace) {
+    struct stat status{};
+    ASSERT_EQ(stat("/proc/self/ns/pid", &status), 0);
+    const Recording recording;
+    ASSERT_EQ(recording.record({}, {"true"}).status, 0);
+    EXPECT_THAT(read_whole(recording.trace + "/events/0/metadata"),
+                testing::HasSubstr("\n    pid_namespace = " + std::to_string(status.st_ino) + ";\n"));
 }
 
 }  // namespace braid::test

@@ -4,6 +4,10 @@
 
 #include "base/files.hpp"
 #include "base/folder.hpp"
+#include "base/read_whole.hpp"
+#include "base/scan.hpp"
+#include "clock/clock.hpp"
+#include "record/rule_log.hpp"
 #include "record/served.hpp"
 
 namespace braid::test {
@@ -42,6 +46,71 @@ TEST(Control, EnablesAndDisablesWhileRunning) {
     EXPECT_THAT(batches_in(served.trace), ElementsAre(1));
     EXPECT_EQ(print_events(served.trace, "span:batch").size(), 6U);
     EXPECT_THAT(served.control({"status"}).errors, HasSubstr("nothing is recording"));
+}
+
+/// The lines of a folder's rule-changes.tsv without their times, which must lie between `earliest` and now.
+std::vector<std::string> rule_changes_in(const std::string& folder, std::uint64_t earliest) {
+    const std::string path = folder + "/rule-changes.tsv";
+    using std::filesystem::perms;
+    EXPECT_EQ(std::filesystem::status(path).permissions(), perms::owner_read | perms::owner_write);
+    std::vector<std::string> changes;
+    for (const std::string& line : split_lines(read_whole(path))) {
+        std::string_view rest = line;
+        const std::uint64_t begin = to_number(take_until(rest, '\t')).value_or(0);
+        const std::uint64_t end = to_number(take_until(rest, '\t')).value_or(0);
+        EXPECT_GE(begin, std::exchange(earliest, begin));
+        EXPECT_GT(end, begin);
+        EXPECT_LE(end, clock::system_time(CLOCK_MONOTONIC_RAW));
+        changes.emplace_back(rest);
+    }
+    return changes;
+}
+
+TEST(Control, RuleChangesAreWrittenWithTheirTimes) {
+    Served served;
+    Process recorder(served.command({}, served.server()));
+    served.order(recorder, "t");
+    EXPECT_FALSE(std::filesystem::exists(served.trace + "/rule-changes.tsv"));
+    const std::uint64_t before = clock::system_time(CLOCK_MONOTONIC_RAW);
+    EXPECT_EQ(served.control({"disable", "test:*", "span:batch"}).status, 0);
+    EXPECT_THAT(served.control({"enable", std::string(40000, 'x')}).errors, HasSubstr("nothing was changed"));
+    EXPECT_EQ(served.control({"enable", "test:tick"}).status, 0);
+    served.order(recorder, "q");
+    recorder.wait();
+    EXPECT_THAT(rule_changes_in(served.trace, before),
+                ElementsAre("disable\ttest:*", "disable\tspan:batch", "enable\ttest:tick"));
+
+    write_file(served.trace + "/.rule-changes.tsv", "");
+    EXPECT_EQ(served.record({"--force"}, {"true"}).status, 0);
+    EXPECT_FALSE(std::filesystem::exists(served.trace + "/rule-changes.tsv"));
+    EXPECT_FALSE(std::filesystem::exists(served.trace + "/.rule-changes.tsv"));
+}
+
+TEST(Control, SnapshotsAndRecoveryCarryTheRuleChanges) {
+    Served served;
+    Process recorder(served.command({"--snapshot"}, served.server()));
+    served.order(recorder, "t");
+    const std::uint64_t before = clock::system_time(CLOCK_MONOTONIC_RAW);
+    EXPECT_EQ(served.control({"disable", "test:*"}).status, 0);
+    EXPECT_EQ(served.control({"snapshot"}).status, 0);
+    EXPECT_EQ(served.control({"enable", "test:*"}).status, 0);
+    kill(recorder.id(), SIGKILL);
+    served.order(recorder, "tq");
+    recorder.wait();
+    EXPECT_EQ(run_braid({"recover", served.trace}).status, 0);
+    EXPECT_THAT(rule_changes_in(served.trace + "/snapshot-1", before), ElementsAre("disable\ttest:*"));
+    EXPECT_THAT(rule_changes_in(served.trace + "/snapshot-2", before),
+                ElementsAre("disable\ttest:*", "enable\ttest:*"));
+}
+
+TEST(Control, ARuleChangeHasItsLineBeforeItIsMade) {
+    const TemporaryFolder folder;
+    const std::string globs[] = {"test:*"};
+    std::string during;
+    record::RuleLog().note_change(folder.path(), false, globs,
+                                  [&] { during = read_whole(folder / "rule-changes.tsv"); });
+    const std::string begin = during.substr(0, during.find('\t'));
+    EXPECT_EQ(during, begin + "\t" + begin + "\tdisable\ttest:*\n");
 }
 
 TEST(Control, FollowingShowsEachEventOnceAsItComes) {
