@@ -10,6 +10,8 @@
 #include "base/terminal.hpp"
 #include "base/text.hpp"
 #include "record/attachment.hpp"
+#include "record/clock_option.hpp"
+#include "record/control_server.hpp"
 #include "record/etm/etm_recorder.hpp"
 #include "record/launch.hpp"
 #include "record/output_folder.hpp"
@@ -28,12 +30,12 @@ void check_options(const Options& options, const ClockChoice& clock) {
     if (options.attach_to && !clock.path.empty()) {
         throw UsageError("--pid needs a built-in clock, since a running program cannot be given another");
     }
-    if (options.buffer_size < tracer::smallest_pool || options.buffer_size > tracer::largest_pool) {
-        throw UsageError("--buffer-size must be at least " + format_size(tracer::smallest_pool) +
-                         " and at most " + format_size(tracer::largest_pool));
+    if (options.buffer_size < recording::smallest_pool || options.buffer_size > recording::largest_pool) {
+        throw UsageError("--buffer-size must be at least " + format_size(recording::smallest_pool) +
+                         " and at most " + format_size(recording::largest_pool));
     }
-    if (size_of_rules(options.events) > tracer::rule_space)
-        throw UsageError("the -e globs exceed " + format_size(tracer::rule_space) + "; use wider ones");
+    if (size_of_rules(options.events) > recording::rule_space)
+        throw UsageError("the -e globs exceed " + format_size(recording::rule_space) + "; use wider ones");
     if (options.max_size && options.max_size < smallest_max_size) {
         throw UsageError("--max-size must be at least " + format_size(smallest_max_size));
     }
@@ -69,20 +71,21 @@ std::string preload_for_functions(const std::string& program) {
     return others ? others : "";
 }
 
-std::unique_ptr<Target> launch(const Options& options, const std::string& program, const PoolFile& pool,
-                               const ClockChoice& clock, const std::optional<Invoker>& invoker,
-                               const Signals& signals) {
+std::unique_ptr<Target> launch(const Options& options, const std::string& program,
+                               const recording::PoolFile& pool, const ClockChoice& clock,
+                               const std::optional<SudoUser>& sudo_user, const Signals& signals) {
     std::map<std::string, std::string> environment{
         {"BRAID_POOL", pool.path()}, {"BRAID_CLOCK_FILE", clock.path}, {"BRAID_POOL_DESCRIPTOR", ""}};
     if (options.functions) environment["LD_PRELOAD"] = preload_for_functions(program);
-    // Only root can become someone who may not open the pool. The number is out of a script's way.
-    const Descriptor inherited(geteuid() == 0 && !invoker ? fcntl(pool.descriptor(), F_DUPFD_CLOEXEC, 200)
-                                                          : -1);
+    // A command run by root may switch to a user who cannot open the pool, so it also inherits a descriptor.
+    // Its number is high, to stay clear of those that shell scripts use.
+    const Descriptor inherited(geteuid() == 0 && !sudo_user ? fcntl(pool.descriptor(), F_DUPFD_CLOEXEC, 200)
+                                                            : -1);
     if (struct stat status{}; inherited && fstat(inherited.get(), &status) == 0) {
         environment["BRAID_POOL_DESCRIPTOR"] =
             std::to_string(inherited.get()) + ":" + std::to_string(status.st_ino);
     }
-    return std::make_unique<Launch>(options.command, environment, inherited.get(), invoker, signals);
+    return std::make_unique<Launch>(options.command, environment, inherited.get(), sudo_user, signals);
 }
 
 std::unique_ptr<PerfEvents> open_kernel_events(const Options& options, const Selection& selection,
@@ -110,8 +113,8 @@ int record_or_throw(const Options& options) {
     const Selection selection = select_if_possible(options);
 
     const Signals signals;
-    const std::optional<Invoker> invoker = Invoker::find();
-    if (invoker) invoker->own_files();
+    const std::optional<SudoUser> sudo_user = SudoUser::find();
+    if (sudo_user) sudo_user->own_files();
     // The command must be able to open the clock too, so this is tried with the user's rights.
     clock::Clock clock;
     clock::Extension trial{};
@@ -121,15 +124,15 @@ int record_or_throw(const Options& options) {
     clock.close();
 
     OutputFolder folder(options.output, options.replace);
-    const tracer::Options pool_options{.block = options.block,
-                                       .functions = options.functions,
-                                       .highest_level = options.highest_level.value_or(UINT32_MAX)};
+    const recording::Options pool_options{.block = options.block,
+                                          .functions = options.functions,
+                                          .highest_level = options.highest_level.value_or(UINT32_MAX)};
     const auto geometry =
-        tracer::Geometry::for_size(options.buffer_size, options.max_size && options.max_size < 8 << 20);
-    std::optional<PoolFile> pool_file;
-    PoolFile& pool =
+        recording::Geometry::for_size(options.buffer_size, options.max_size && options.max_size < 8 << 20);
+    std::optional<recording::PoolFile> pool_file;
+    recording::PoolFile& pool =
         pool_file.emplace(options.output, geometry, pool_options, choice.settings, describe_target(options));
-    tracer::Header& header = pool.pool().header();
+    recording::Header& header = pool.pool().header();
     clock.open(choice.settings, choice.path.c_str(), &header.extension);
     for (const std::string& glob : options.events.empty() ? std::vector<std::string>{"*"} : options.events) {
         pool.pool().add_rule(true, glob.data(), glob.size());
@@ -138,19 +141,20 @@ int record_or_throw(const Options& options) {
     const std::unique_ptr<Target> target =
         program.empty()
             ? std::make_unique<Attachment>(options.attach_to, pool.path(), pool.descriptor(), signals)
-            : launch(options, program, pool, choice, invoker, signals);
+            : launch(options, program, pool, choice, sudo_user, signals);
     std::optional<EtmRecorder> etm;
     if (etm_plan) etm.emplace(std::move(*etm_plan), options, target->processes());
     std::unique_ptr<PerfEvents> events = open_kernel_events(options, selection, *target);
     header.options.thread_names = !events;
     {
+        ControlServer control(pool, *target);
         Session session(options, pool, clock, *target, events.get(), selection, etm ? &*etm : nullptr);
         // The command can write to the files that the recorder maps, so root's powers end before it starts.
-        if (invoker && !options.attach_to && !invoker->become())
-            throw_errno("cannot become " + invoker->name);
+        if (sudo_user && !options.attach_to && !sudo_user->become())
+            throw_errno("cannot become " + sudo_user->name);
         session.start();
         folder.keep();
-        session.run();
+        session.run([&] { control.poll(session); });
         session.finish();
     }
     pool_file.reset();

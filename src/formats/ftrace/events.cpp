@@ -28,7 +28,7 @@ Events::Events(const std::string& path, const std::string& name, formats::Contex
     }
 }
 
-void Events::declare(const tracepoint::EventFormat& format) {
+void Events::declare(const kernel_abi::EventFormat& format) {
     auto plan = std::make_unique<Plan>(Plan{tracepoint::Decoder(format, kernel_)});
     auto fields = plan->decoder.fields();
     if (has_instances_) {

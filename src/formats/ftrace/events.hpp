@@ -25,7 +25,7 @@ private:
         const timeline::EventClass* event_class = nullptr;
     };
 
-    void declare(const tracepoint::EventFormat& format);
+    void declare(const kernel_abi::EventFormat& format);
     tracepoint::CodePlace locate(std::uint64_t address);
 
     File file_;

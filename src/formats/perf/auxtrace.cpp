@@ -17,7 +17,6 @@ namespace {
 using timeline::no_id;
 
 enum AuxType : std::uint32_t { intel_pt_type = 1, cs_etm_type = 3 };
-constexpr std::uint32_t hardware_id_record = 21;
 
 /// Reads the kernel's records, in order of time.
 class RecordPass {
@@ -160,7 +159,7 @@ void RecordPass::follow(const TimedRecord& record, Time moment) {
             return history_.schedule(moment, origin.cpu, origin.pid, origin.tid);
         case PERF_RECORD_AUX:
             return announce(body, origin, moment);
-        case hardware_id_record:
+        case kernel_abi::hardware_id_record:
             return trace_.hardware_ids.push_back({origin.cpu, body.u64()});
     }
 }

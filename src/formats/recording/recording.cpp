@@ -15,7 +15,7 @@
 #include "formats/recording/kernel_data.hpp"
 #include "formats/recording/system_calls.hpp"
 #include "process/code_names.hpp"
-#include "record/unfinished.hpp"
+#include "recording/unfinished.hpp"
 #include "timeline/merge.hpp"
 
 namespace braid::recording {
@@ -25,7 +25,7 @@ using timeline::ClockId;
 
 constexpr long newest_format = 1;
 
-void cut_to_valid(ctf::TraceFiles& files, const std::string& trace, const record::Unfinished& unfinished) {
+void cut_to_valid(ctf::TraceFiles& files, const std::string& trace, const Unfinished& unfinished) {
     const auto cut = [&](ctf::NamedBytes& file) {
         const std::uint64_t valid = unfinished.valid_size(trace, file.name.substr(file.name.rfind('/') + 1));
         if (valid < file.bytes.size()) file.bytes = file.bytes.first(valid);
@@ -47,7 +47,7 @@ std::vector<Piece> open_pieces(const std::string& folder, const std::string& rec
     std::vector<Piece> pieces;
     std::optional<ctf::ClockDeclaration> previous_clock;
     std::vector<std::pair<std::string, std::string>> failures;
-    const record::Unfinished unfinished(recording);
+    const Unfinished unfinished(recording);
     if (!unfinished.note().empty()) context.warnings.note(unfinished.note());
     if (!unfinished.problem().empty())
         context.warnings.damage(recording, unfinished.problem() + "; the last events may be missing");
@@ -159,7 +159,7 @@ timeline::Streams open_runs(const std::vector<Piece>& pieces, const timeline::Ca
 std::vector<formats::Source> open(const formats::Input& input, formats::Context& context) {
     if (!input.is_folder) return {};
     const std::size_t first_class = context.catalog.classes().size();
-    const std::string folder = record::data_folder(input.path);
+    const std::string folder = data_folder(input.path);
     std::vector<Piece> pieces = open_pieces(folder, input.path, context);
     if (pieces.empty()) return {};
     if (folder.starts_with(input.path + "/snapshot-") && !folder.ends_with("/snapshot-1")) {

@@ -8,13 +8,14 @@
 #include <sstream>
 
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/folder.hpp"
 #include "base/mapped_file.hpp"
 #include "base/read_whole.hpp"
 #include "base/terminal.hpp"
 #include "base/text.hpp"
+#include "record/append_file.hpp"
 #include "record/etm/elf_outline.hpp"
-#include "record/files.hpp"
 #include "record/processes.hpp"
 
 namespace braid::record {
@@ -35,7 +36,7 @@ std::string build_id_in(Bytes file) {
     return outline ? outline->build_id : "";
 }
 
-/// The kernel gives every process of this word size the same one.
+/// The kernel gives every process of this word size the same vDSO, so the recorder's own is used.
 Bytes own_vdso() {
     for (const Mapping& mapping : mappings_of(getpid())) {
         if (mapping.path == "[vdso]")
