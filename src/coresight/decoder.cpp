@@ -27,7 +27,7 @@ struct BasicDecoder<Item>::State {
     }
 
     void route(std::span<const Run> runs) {
-        workspace.tidy();
+        workspace.trim_block_cache();
         for (const Run& run : runs) {
             workspace.statistics.sources[run.source].bytes += run.size;
             std::unique_ptr<SourceDecoder>& decoder = decoders[run.source];

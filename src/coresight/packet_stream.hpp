@@ -23,8 +23,8 @@ public:
           never_waits_(config.protocol == Protocol::itm && config.starts_synchronised),
           synchronised_(never_waits_) {}
 
-    /// Calls `handler.take(packet)`. A handler may also have `skim(parser, run, index, counts)`, which deals
-    /// with as many whole packets as it likes and returns the index after them.
+    /// Calls `handler.take(packet)`. A handler may also have `take_in_bulk(parser, run, index, counts)`,
+    /// which deals with as many whole packets as it likes and returns the index after them.
     template <class Handler>
     [[gnu::always_inline]] void push(const Run& run, Statistics::Counts& counts, Handler handler) {
         std::uint32_t index = carried_ != 0 ? complete_carried(run, counts, handler) : 0;
@@ -33,8 +33,8 @@ public:
                 index = seek(run, index, counts, handler);
                 continue;
             }
-            if constexpr (requires { handler.skim(parser_, run, index, counts); }) {
-                index = handler.skim(parser_, run, index, counts);
+            if constexpr (requires { handler.take_in_bulk(parser_, run, index, counts); }) {
+                index = handler.take_in_bulk(parser_, run, index, counts);
                 if (index == run.size) break;
             }
             index = take_packet(run, index, counts, handler);

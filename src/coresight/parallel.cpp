@@ -199,7 +199,7 @@ private:
         }
         for (const Run& run : job_->chunk.body.runs) {
             if (output_ == Output::wrong) break;
-            workspace_.tidy();
+            workspace_.trim_block_cache();
             decoders_[run.source]->push(run, workspace_);
         }
         workspace_.elements.flush();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "coresight/flow/workspace.hpp"
+#include "coresight/follower/workspace.hpp"
 
 namespace braid::coresight {
 
@@ -19,32 +19,33 @@ public:
     virtual bool same_state(const SourceDecoder& other) const = 0;
 };
 
-/// Joins a stream of packets to a `Flow`, which has `take(workspace, packet)`, `announce(workspace, reason,
-/// offset)` for a start from nothing, and `drain(workspace)`, which gives up what it holds and returns why it
-/// ended.
-template <class Stream, class Flow>
+/// Joins a stream of packets to an `Interpreter`, which has `take(workspace, packet)`, `announce(workspace,
+/// reason, offset)` for a start from nothing, and `drain(workspace)`, which gives up what it holds and
+/// returns why it ended.
+template <class Stream, class Interpreter>
 class ProtocolDecoder final : public SourceDecoder {
 public:
-    explicit ProtocolDecoder(const Source& source) : source_(source), stream_(source.config), flow_(source) {}
+    explicit ProtocolDecoder(const Source& source)
+        : source_(source), stream_(source.config), interpreter_(source) {}
 
     void push(const Run& run, Workspace& workspace) override {
         if (run.after_barrier | !started_) [[unlikely]]
             start(run, workspace);
-        Handler handler = {flow_, workspace};
+        Handler handler = {interpreter_, workspace};
         stream_.push(run, workspace.statistics.sources[run.source], handler);
     }
 
     void reset(Workspace& workspace, std::uint64_t offset) override {
         if (!started_) return;
-        flow_.drain(workspace);
+        interpreter_.drain(workspace);
         stream_ = Stream(source_.config);
-        flow_ = Flow(source_);
-        flow_.announce(workspace, Reason::reset, offset);
+        interpreter_ = Interpreter(source_);
+        interpreter_.announce(workspace, Reason::reset, offset);
     }
 
     void finish(Workspace& workspace, std::uint64_t offset) override {
-        const Reason reason = flow_.drain(workspace);
-        if constexpr (!requires { Flow::lists_packets; }) {
+        const Reason reason = interpreter_.drain(workspace);
+        if constexpr (!requires { Interpreter::lists_packets; }) {
             workspace.elements.add({.kind = ElementKind::end_of_trace,
                                     .source = *source_.id,
                                     .reason = reason,
@@ -56,38 +57,40 @@ public:
 
     bool same_state(const SourceDecoder& other) const override {
         const auto& twin = static_cast<const ProtocolDecoder&>(other);
-        return started_ == twin.started_ && stream_ == twin.stream_ && flow_ == twin.flow_;
+        return started_ == twin.started_ && stream_ == twin.stream_ && interpreter_ == twin.interpreter_;
     }
 
 private:
     struct Handler {
-        Flow& flow;
+        Interpreter& interpreter;
         Workspace& workspace;
 
-        void take(const Packet& packet) { flow.take(workspace, packet); }
+        void take(const Packet& packet) { interpreter.take(workspace, packet); }
 
         template <class Parser>
-            requires requires(Flow& each, Workspace& room, Parser& parser, const Run& run,
-                              Statistics::Counts& counts) { each.skim(room, parser, run, 0U, counts); }
-        [[gnu::always_inline]] std::uint32_t skim(Parser& parser, const Run& run, std::uint32_t index,
-                                                  Statistics::Counts& counts) {
-            return flow.skim(workspace, parser, run, index, counts);
+            requires requires(Interpreter& each, Workspace& room, Parser& parser, const Run& run,
+                              Statistics::Counts& counts) {
+                each.take_in_bulk(room, parser, run, 0U, counts);
+            }
+        [[gnu::always_inline]] std::uint32_t take_in_bulk(Parser& parser, const Run& run, std::uint32_t index,
+                                                          Statistics::Counts& counts) {
+            return interpreter.take_in_bulk(workspace, parser, run, index, counts);
         }
     };
 
     [[gnu::noinline]] void start(const Run& run, Workspace& workspace) {
         if (run.after_barrier) reset(workspace, run.offset(0));
-        if (!started_) flow_.announce(workspace, Reason::start, run.offset(0));
+        if (!started_) interpreter_.announce(workspace, Reason::start, run.offset(0));
         started_ = true;
     }
 
     Source source_;
     Stream stream_;
-    Flow flow_;
+    Interpreter interpreter_;
     bool started_ = false;
 };
 
-/// The flow that passes packets on as they are.
+/// The interpreter that passes packets on as they are.
 class PacketList {
 public:
     static constexpr bool lists_packets = true;
@@ -108,10 +111,10 @@ private:
 
 enum class Depth { packets, elements };
 
-template <class Stream, class Flow>
+template <class Stream, class Interpreter>
 std::unique_ptr<SourceDecoder> make_protocol_decoder(const Source& source, Depth depth) {
     if (depth == Depth::packets) return std::make_unique<ProtocolDecoder<Stream, PacketList>>(source);
-    return std::make_unique<ProtocolDecoder<Stream, Flow>>(source);
+    return std::make_unique<ProtocolDecoder<Stream, Interpreter>>(source);
 }
 
 std::unique_ptr<SourceDecoder> make_etm3_decoder(const Source& source, Depth depth);

@@ -1,5 +1,5 @@
 #include "coresight/etm3/quick_walk.hpp"
-#include "coresight/flow/follower.hpp"
+#include "coresight/follower/follower.hpp"
 #include "coresight/packet_stream.hpp"
 #include "coresight/source_decoder.hpp"
 
@@ -9,9 +9,9 @@ namespace {
 static_assert(Steps::capacity < Batch<Element>::capacity, "a row and a held element take one reservation");
 
 /// Turns ETMv3 packets into elements. Each atom is one instruction, so there are no blocks to remember.
-class Flow {
+class Interpreter {
 public:
-    explicit Flow(const Source& source)
+    explicit Interpreter(const Source& source)
         : follower_(source, {}),
           source_(*source.id),
           cycle_accurate_(source.config.etmcr & 1U << 12),
@@ -24,8 +24,8 @@ public:
     }
 
     /// Follows P-headers and plain branch addresses without making packets of them.
-    [[gnu::always_inline]] std::uint32_t skim(Workspace& workspace, Parser& parser, const Run& run,
-                                              std::uint32_t index, Statistics::Counts& counts) {
+    [[gnu::always_inline]] std::uint32_t take_in_bulk(Workspace& workspace, Parser& parser, const Run& run,
+                                                      std::uint32_t index, Statistics::Counts& counts) {
         if (lists_idle_cycles_) {
             const std::uint32_t end = list_row(workspace, run, index);
             counts.packets += end - index;
@@ -94,7 +94,7 @@ public:
         return Reason::none;
     }
 
-    bool operator==(const Flow& other) const {
+    bool operator==(const Interpreter& other) const {
         return follower_ == other.follower_ && synchronised_ == other.synchronised_ &&
                reported_unknown_ == other.reported_unknown_ && idle_cycles_ == other.idle_cycles_ &&
                idle_offset_ == other.idle_offset_ &&
@@ -368,7 +368,7 @@ private:
 namespace braid::coresight {
 
 std::unique_ptr<SourceDecoder> make_etm3_decoder(const Source& source, Depth depth) {
-    return make_protocol_decoder<PacketStream<etm3::Parser>, etm3::Flow>(source, depth);
+    return make_protocol_decoder<PacketStream<etm3::Parser>, etm3::Interpreter>(source, depth);
 }
 
 }  // namespace braid::coresight

@@ -2,6 +2,7 @@
 
 #include "coresight/etm3/steps.hpp"
 #include "coresight/etm3/t32_shortcuts.hpp"
+#include "coresight/optimizer.hpp"
 
 namespace braid::coresight::etm3 {
 
@@ -58,7 +59,7 @@ private:
     [[gnu::always_inline]] bool begin(MarkPlaces places, std::uint64_t common, std::size_t opcode,
                                       isa::T32Family& family) const {
         std::size_t mark = step->mark;
-        asm("" : "+r"(mark));  // Or GCC widens it twice
+        BRAID_HIDE_FROM_OPTIMIZER(mark);  // Or GCC widens it twice
         out->count = 1;
         out->cycles = step->cycles;
         out->offset = places.offset(mark);
@@ -77,7 +78,7 @@ private:
     template <Isa isa>
     [[gnu::always_inline]] bool finish(std::size_t opcode, isa::T32Family family) {
         // Reading back what the loop has stored, and sharing nothing with it, leaves it more registers.
-        asm volatile("" : "+r"(opcode)::"memory");
+        BRAID_HIDE_WITH_MEMORY_FROM_OPTIMIZER(opcode);
         out->end = out->start + out->size;
         const isa::T32Form& ending = t32_shortcuts.ending(opcode, family);
         if (isa == Isa::t32 && ending.covers(opcode)) [[likely]] {

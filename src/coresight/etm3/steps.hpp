@@ -6,7 +6,8 @@
 
 #include "base/bytes.hpp"
 #include "coresight/etm3/parser.hpp"
-#include "coresight/flow/outcomes.hpp"
+#include "coresight/follower/outcomes.hpp"
+#include "coresight/optimizer.hpp"
 
 // A step is one instruction, with the cycles since the one before. A row of P-headers is spread into steps
 // first, so that following them takes no branch that depends on where a packet ends.
@@ -67,7 +68,7 @@ struct Steps {
     std::uint32_t spread(const Run& run, std::uint32_t index) {
         using Eight [[gnu::vector_size(16), gnu::may_alias]] = std::uint8_t;
         const auto* tables = &step_table<cycle_accurate>;
-        asm("" : "+r"(tables));  // Or GCC spends a register on each of them
+        BRAID_HIDE_FROM_OPTIMIZER(tables);  // Or GCC spends a register on each of them
         const auto& table = *tables;
         const auto eight_at = [](const auto& all, std::size_t header) {
             return *reinterpret_cast<const Eight*>(&all[header * 4]);
@@ -75,7 +76,7 @@ struct Steps {
         places = MarkPlaces(run, index);
         const std::ptrdiff_t most = std::min<std::uint32_t>(run.size - index, MarkPlaces::longest_stretch);
         const std::uint8_t* limit = run.bytes + index + most;
-        asm("" : "+r"(limit));  // Or GCC peels the first header, and loads the others twice
+        BRAID_HIDE_FROM_OPTIMIZER(limit);  // Or GCC peels the first header, and loads the others twice
         std::ptrdiff_t place = -most;
         std::size_t filled = 0;
         std::int32_t room = capacity;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "coresight/flow/code.hpp"
+#include "coresight/follower/code.hpp"
 
 namespace braid::coresight::etm3 {
 

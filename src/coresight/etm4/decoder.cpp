@@ -1,7 +1,7 @@
 #include "coresight/etm4/parser.hpp"
 #include "coresight/etm4/rows.hpp"
 #include "coresight/etm4/speculation.hpp"
-#include "coresight/flow/follower.hpp"
+#include "coresight/follower/follower.hpp"
 #include "coresight/packet_stream.hpp"
 #include "coresight/source_decoder.hpp"
 
@@ -9,9 +9,9 @@ namespace braid::coresight::etm4 {
 namespace {
 
 /// Turns ETMv4 and ETE packets into elements.
-class Flow {
+class Interpreter {
 public:
-    explicit Flow(const Source& source)
+    explicit Interpreter(const Source& source)
         : follower_(source,
                     {.waits_end_blocks = source.config.trcidr2 >> 31 && version_of(source.config) >= 0x43,
                      .return_stack = (source.config.trcconfigr & 1U << 12) != 0}),
@@ -30,8 +30,8 @@ public:
     }
 
     /// Nearly all trace is atoms and addresses from a unit that does not speculate. Those skip `Packet`.
-    [[gnu::noinline]] std::uint32_t skim(Workspace& workspace, Parser& parser, const Run& run,
-                                         std::uint32_t index, Statistics::Counts& counts) {
+    [[gnu::noinline]] std::uint32_t take_in_bulk(Workspace& workspace, Parser& parser, const Run& run,
+                                                 std::uint32_t index, Statistics::Counts& counts) {
         if (!Rows::can_start_with(run.bytes[index]) || !is_immediate() || !has_context_) return index;
         Code& code = follower_.code(workspace);
         Rows rows;
@@ -89,7 +89,7 @@ public:
         return overflowed_ ? Reason::overflow : Reason::none;
     }
 
-    bool operator==(const Flow&) const = default;
+    bool operator==(const Interpreter&) const = default;
 
 private:
     enum class Stage : std::uint8_t { awaiting_alignment, awaiting_info, decoding };
@@ -107,11 +107,11 @@ private:
 
     [[gnu::noinline]] void follow_rows(Workspace& workspace, Code& code, const Rows& rows,
                                        MarkPlaces places) {
-        // Where code has no image, trying the familiar way is a waste.
+        // Where code has no image, looking for cached blocks is a waste.
         bool has_code = true;
         for (const Row* row = rows.begin(); row != rows.end(); ++row) {
             if (has_code && follower_.knows_address() && !follower_.has_return_stack()) {
-                row = follow_familiar(workspace, code, rows, places, row);
+                row = follow_cached(workspace, code, rows, places, row);
                 if (row == rows.end()) break;
             }
             follower_.follow(workspace, code, rows.outcomes(*row, places), row->has_address);
@@ -122,15 +122,15 @@ private:
 
     /// Follows rows while their blocks are found and linked already, and returns the first that it leaves.
     /// The follower is told only at the end.
-    [[gnu::noinline]] const Row* follow_familiar(Workspace& workspace, const Code& code, const Rows& rows,
-                                                 MarkPlaces places, const Row* const first) {
-        Block* start = code.familiar_block_at(follower_.address(), follower_.isa());
+    [[gnu::noinline]] const Row* follow_cached(Workspace& workspace, const Code& code, const Rows& rows,
+                                               MarkPlaces places, const Row* const first) {
+        Block* start = code.cached_block_at(follower_.address(), follower_.isa());
         if (start == nullptr) return first;
         const Isa wide_isa = isa_of(Isa::a32);
         const Row* row = first;
         for (; row != rows.end() && row->has_address; ++row) {
             MarkedOutcomes outcomes = rows.outcomes(*row, places);
-            Block* const target = code.familiar_block_at(row->target(), row->isa(wide_isa));
+            Block* const target = code.cached_block_at(row->target(), row->isa(wide_isa));
             if (target == nullptr || outcomes.left() == 0) break;
             Element* last = workspace.elements.reserve();
             follower_.follow_links(start, outcomes, last);
@@ -389,7 +389,7 @@ private:
 namespace braid::coresight {
 
 std::unique_ptr<SourceDecoder> make_etm4_decoder(const Source& source, Depth depth) {
-    return make_protocol_decoder<PacketStream<etm4::Parser>, etm4::Flow>(source, depth);
+    return make_protocol_decoder<PacketStream<etm4::Parser>, etm4::Interpreter>(source, depth);
 }
 
 }  // namespace braid::coresight

@@ -5,7 +5,8 @@
 #include <cstring>
 
 #include "coresight/etm4/parser.hpp"
-#include "coresight/flow/outcomes.hpp"
+#include "coresight/follower/outcomes.hpp"
+#include "coresight/optimizer.hpp"
 
 namespace braid::coresight::etm4 {
 
@@ -45,13 +46,13 @@ class Rows {
 public:
     static bool can_start_with(unsigned header) { return header >= first_atom_header || header >> 4 == 9; }
 
-    /// Takes whole packets from the start of `bytes`, and returns their size. Calls `foresee(address)`.
-    template <class Foresee>
-    [[gnu::always_inline]] std::uint32_t read(Bytes bytes, AddressHistory& history, Foresee foresee) {
+    /// Takes whole packets from the start of `bytes`, and returns their size. Calls `prefetch(address)`.
+    template <class Prefetch>
+    [[gnu::always_inline]] std::uint32_t read(Bytes bytes, AddressHistory& history, Prefetch prefetch) {
         // Zeros after the copy end every row, so nothing below need look for the end.
         std::array<std::uint8_t, longest + 16> copy;
         std::size_t size = std::min(bytes.size(), longest);
-        asm("" : "+r"(size));  // Given a bound, GCC copies with a slow string instruction
+        BRAID_HIDE_FROM_OPTIMIZER(size);  // Given a bound, GCC copies with a slow string instruction
         std::memcpy(copy.data(), bytes.data(), size);
         std::memset(&copy[size], 0, 16);
 
@@ -88,7 +89,7 @@ public:
             index += layout.size;
             address_bytes += layout.size - 1;
             *row = {latest, first_mark, static_cast<std::uint16_t>(filled), true};
-            foresee(row++->target());
+            prefetch(row++->target());
         }
         history = recent;
         end_ = row;

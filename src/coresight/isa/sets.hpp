@@ -2,6 +2,7 @@
 
 #include "base/bytes.hpp"
 #include "coresight/isa/t32_forms.hpp"
+#include "coresight/optimizer.hpp"
 
 // Shortcuts to what encodings.hpp says, which take no branch that depends on the kind of instruction.
 // An opcode has 32 bits. Holding it in a `std::size_t` spares the hot loops from widening it.
@@ -28,7 +29,8 @@ struct Set {
     static std::size_t size_of(std::uint32_t opcode) {
         if constexpr (isa != Isa::t32) return 4;
         std::size_t narrow = -std::size_t{static_cast<std::uint16_t>(opcode) < 0xe800};
-        asm("" : "+r"(narrow));  // Or the compiler may make a branch of it, which nothing can predict
+        // Or the compiler may make a branch of it, which nothing can predict.
+        BRAID_HIDE_FROM_OPTIMIZER(narrow);
         return 4 + 2 * narrow;
     }
 
@@ -57,16 +59,17 @@ struct Set {
                        [](const Instruction& found, std::uint64_t) { return found; });
     }
 
-    /// Returns `use(instruction, onward)` for one that may matter: `onward` is a direct branch's target, and
-    /// the end of anything else. The quick way has its own call, so that it need not pack its result.
+    /// Returns `use(instruction, taken_address)` for one that may matter: `taken_address` is a direct
+    /// branch's target, and the end of anything else. The quick way has its own call, so that it need not
+    /// pack its result.
     template <class Use>
     [[gnu::always_inline]] static auto inspect(std::uint64_t address, std::size_t opcode, T32Family family,
                                                Use use) {
         if constexpr (isa == Isa::t32) {
             if (const T32Form& form = t32_forms.of(opcode, family); form.covers(opcode)) [[likely]] {
-                const std::uint32_t onward = form.target(address, opcode);
-                const std::uint32_t target = onward & -std::uint32_t{is_direct(form.type)};
-                return use({target, form.type, form.size, form.conditional}, onward);
+                const std::uint32_t taken_address = form.target(address, opcode);
+                const std::uint32_t target = taken_address & -std::uint32_t{is_direct(form.type)};
+                return use({target, form.type, form.size, form.conditional}, taken_address);
             }
         }
         const Instruction found = isa == Isa::a64   ? classify_a64(address, opcode)

@@ -6,10 +6,10 @@ namespace braid::coresight::itm {
 namespace {
 
 /// Turns ITM and DWT packets into elements.
-class Flow {
+class Interpreter {
 public:
     /// The timestamp prescaler only applies to the SWO clock (ITMTCR.SWOENA).
-    explicit Flow(const Source& source)
+    explicit Interpreter(const Source& source)
         : source_(*source.id),
           prescale_shift_(source.config.itmtcr & 0x10 ? (source.config.itmtcr >> 8 & 3) * 2 : 0) {}
 
@@ -66,7 +66,7 @@ public:
 
     Reason drain(Workspace& /*workspace*/) const { return overflowed_ ? Reason::overflow : Reason::none; }
 
-    bool operator==(const Flow&) const = default;
+    bool operator==(const Interpreter&) const = default;
 
 private:
     void report(Workspace& workspace, const Packet& packet, Element element) {
@@ -91,7 +91,7 @@ private:
 namespace braid::coresight {
 
 std::unique_ptr<SourceDecoder> make_itm_decoder(const Source& source, Depth depth) {
-    return make_protocol_decoder<PacketStream<itm::Parser>, itm::Flow>(source, depth);
+    return make_protocol_decoder<PacketStream<itm::Parser>, itm::Interpreter>(source, depth);
 }
 
 }  // namespace braid::coresight

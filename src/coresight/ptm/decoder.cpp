@@ -1,4 +1,4 @@
-#include "coresight/flow/follower.hpp"
+#include "coresight/follower/follower.hpp"
 #include "coresight/packet_stream.hpp"
 #include "coresight/ptm/parser.hpp"
 #include "coresight/source_decoder.hpp"
@@ -7,9 +7,9 @@ namespace braid::coresight::ptm {
 namespace {
 
 /// Turns PTM packets into elements.
-class Flow {
+class Interpreter {
 public:
-    explicit Flow(const Source& source)
+    explicit Interpreter(const Source& source)
         : follower_(source, {.data_barriers_end_blocks = (source.config.etmccer & 1U << 24) != 0,
                              .return_stack = (source.config.etmcr & 1U << 29) != 0}),
           cycle_accurate_(source.config.etmcr & 1U << 12) {}
@@ -19,8 +19,8 @@ public:
     }
 
     /// Follows atoms and plain branch addresses without making a `Packet` of each.
-    std::uint32_t skim(Workspace& workspace, Parser& parser, const Run& run, std::uint32_t index,
-                       Statistics::Counts& counts) {
+    std::uint32_t take_in_bulk(Workspace& workspace, Parser& parser, const Run& run, std::uint32_t index,
+                               Statistics::Counts& counts) {
         if (!synchronised_ || !is_outcome_header(run.bytes[index])) return index;
         return cycle_accurate_ ? follow_packets<true>(workspace, parser, run, index, counts)
                                : follow_packets<false>(workspace, parser, run, index, counts);
@@ -68,7 +68,7 @@ public:
 
     static Reason drain(Workspace& /*workspace*/) { return Reason::none; }
 
-    bool operator==(const Flow&) const = default;
+    bool operator==(const Interpreter&) const = default;
 
 private:
     template <bool cycle_accurate>
@@ -172,7 +172,7 @@ private:
 namespace braid::coresight {
 
 std::unique_ptr<SourceDecoder> make_ptm_decoder(const Source& source, Depth depth) {
-    return make_protocol_decoder<PacketStream<ptm::Parser>, ptm::Flow>(source, depth);
+    return make_protocol_decoder<PacketStream<ptm::Parser>, ptm::Interpreter>(source, depth);
 }
 
 }  // namespace braid::coresight

@@ -5,9 +5,9 @@ namespace braid::coresight::stm {
 namespace {
 
 /// Turns STM packets into messages, each with its master and channel.
-class Flow {
+class Interpreter {
 public:
-    explicit Flow(const Source& source) : source_(*source.id) {}
+    explicit Interpreter(const Source& source) : source_(*source.id) {}
 
     void announce(Workspace& workspace, Reason reason, std::uint64_t offset) const {
         workspace.elements.add(
@@ -52,7 +52,7 @@ public:
 
     static Reason drain(Workspace& /*workspace*/) { return Reason::none; }
 
-    bool operator==(const Flow&) const = default;
+    bool operator==(const Interpreter&) const = default;
 
 private:
     void report(Workspace& workspace, const Packet& packet, std::uint16_t flags) const {
@@ -81,7 +81,7 @@ private:
 namespace braid::coresight {
 
 std::unique_ptr<SourceDecoder> make_stm_decoder(const Source& source, Depth depth) {
-    return make_protocol_decoder<stm::Parser, stm::Flow>(source, depth);
+    return make_protocol_decoder<stm::Parser, stm::Interpreter>(source, depth);
 }
 
 }  // namespace braid::coresight

@@ -24,8 +24,8 @@ struct Trial {
 };
 
 /// What one set of registers makes of a sample.
-struct Reading {
-    struct Tally {
+struct SampleParse {
+    struct PacketCounts {
         std::int64_t bad = 0;
         std::int64_t alignments = 0;
         std::int64_t stray_cycle_counts = 0;
@@ -34,15 +34,15 @@ struct Reading {
         std::int64_t faults() const { return bad + stray_cycle_counts / 4; }
     };
 
-    Reading(Bytes sample, Framing framing, const Config& registers) : config(registers) {
+    SampleParse(Bytes sample, Framing framing, const Config& registers) : config(registers) {
         // ETMv3 parses without a bad packet whether or not it is cycle-accurate.
         const bool denies_cycles = config.protocol == Protocol::etm3 && !(config.etmcr & cycle_accurate);
         PacketDecoder decoder({framing, {{config}}}, [&](std::span<const Packet> packets) {
             for (const Packet& packet : packets) {
-                Tally& tally = tallies[packet.source];
-                tally.bad += packet.kind == PacketKind::bad;
-                tally.alignments += packet.kind == PacketKind::alignment;
-                tally.stray_cycle_counts += denies_cycles && packet.has(Packet::has_cycles);
+                PacketCounts& counted = packet_counts[packet.source];
+                counted.bad += packet.kind == PacketKind::bad;
+                counted.alignments += packet.kind == PacketKind::alignment;
+                counted.stray_cycle_counts += denies_cycles && packet.has(Packet::has_cycles);
             }
         });
         decoder.push(sample);
@@ -52,11 +52,12 @@ struct Reading {
 
     /// Whether faults come in half of the synchronisation periods, which is more than damage explains.
     bool misreads(std::size_t id) const {
-        return tallies[id].alignments != 0 && tallies[id].faults() * 2 >= tallies[id].alignments;
+        return packet_counts[id].alignments != 0 &&
+               packet_counts[id].faults() * 2 >= packet_counts[id].alignments;
     }
 
     Config config;
-    std::array<Tally, source_limit> tallies;
+    std::array<PacketCounts, source_limit> packet_counts;
     Statistics statistics;
 };
 
@@ -74,13 +75,13 @@ std::vector<Config> variants_of(const Config& config) {
 }
 
 /// A reading by a variant that finds no fault in a source that `usual` misreads.
-std::optional<Reading> find_cure(Bytes sample, Framing framing, const Reading& usual) {
+std::optional<SampleParse> find_better_config(Bytes sample, Framing framing, const SampleParse& usual) {
     const auto ids = std::views::iota(std::size_t{0}, source_limit);
     if (std::ranges::none_of(ids, [&](std::size_t id) { return usual.misreads(id); })) return std::nullopt;
     for (const Config& variant : variants_of(usual.config)) {
-        Reading reading(sample, framing, variant);
+        SampleParse parse(sample, framing, variant);
         for (const std::size_t id : ids) {
-            if (usual.misreads(id) && reading.tallies[id].faults() == 0) return reading;
+            if (usual.misreads(id) && parse.packet_counts[id].faults() == 0) return parse;
         }
     }
     return std::nullopt;
@@ -92,20 +93,22 @@ Trial try_framing(Bytes sample, Framing framing, const std::vector<Config>& conf
     Config config_of_rest = configs[0];
     Statistics statistics;
     for (const Config& config : configs) {
-        const Reading usual(sample, framing, config);
-        const std::optional<Reading> cure = may_vary ? find_cure(sample, framing, usual) : std::nullopt;
-        if (cure && &config == configs.data()) config_of_rest = cure->config;
+        const SampleParse usual(sample, framing, config);
+        const std::optional<SampleParse> better =
+            may_vary ? find_better_config(sample, framing, usual) : std::nullopt;
+        if (better && &config == configs.data()) config_of_rest = better->config;
         statistics = usual.statistics;
         for (std::size_t id = 0; id < source_limit; ++id) {
             // Cores are programmed alike, so one that shows nothing either way follows the others.
-            const Reading& reading =
-                cure && cure->tallies[id].faults() <= usual.tallies[id].faults() ? *cure : usual;
-            const Statistics::Counts& counts = reading.statistics.sources[id];
+            const SampleParse& parse =
+                better && better->packet_counts[id].faults() <= usual.packet_counts[id].faults() ? *better
+                                                                                                 : usual;
+            const Statistics::Counts& counts = parse.statistics.sources[id];
             const std::int64_t score =
-                counts.bytes - counts.unsynchronised_bytes - reading.tallies[id].bad * bad_packet_cost;
+                counts.bytes - counts.unsynchronised_bytes - parse.packet_counts[id].bad * bad_packet_cost;
             if (counts.packets == 0 || score <= best_score[id]) continue;
             best_score[id] = score;
-            best_config[id] = reading.config;
+            best_config[id] = parse.config;
         }
     }
 

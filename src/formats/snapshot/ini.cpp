@@ -79,11 +79,11 @@ std::string Section::text(std::string_view key) const {
     return entry == nullptr ? "" : entry->text();
 }
 
-IniFile::IniFile(const std::string& path, Reading& reading) {
+IniFile::IniFile(const std::string& path, IniBudget& budget) {
     const MappedFile file(path);
     std::string_view rest = file.text();
-    reading.bytes += rest.size();
-    if (reading.bytes > most_bytes) {
+    budget.bytes += rest.size();
+    if (budget.bytes > most_bytes) {
         throw Error(path + ": the snapshot's .ini files exceed the limit of " +
                     std::to_string(most_bytes >> 20) + " MiB; check that this is one of them");
     }
@@ -98,7 +98,7 @@ IniFile::IniFile(const std::string& path, Reading& reading) {
         rest.remove_prefix(std::min(end + (rest.substr(end).starts_with("\r\n") ? 2 : 1), rest.size()));
         if (line.empty()) continue;
         const std::string place = path + ":" + std::to_string(number);
-        if (++reading.lines > most_lines) {
+        if (++budget.lines > most_lines) {
             throw Error(place + ": the snapshot's .ini files exceed the limit of " +
                         format_count(most_lines) + " lines; leave out the devices that have no trace");
         }
@@ -108,11 +108,11 @@ IniFile::IniFile(const std::string& path, Reading& reading) {
         } else if (equals != line.npos && !sections_.empty()) {
             sections_.back().entries.push_back(
                 {unquoted(line.substr(0, equals)), std::string(trimmed(line.substr(equals + 1))), place});
-        } else if (++reading.skips <= most_skips_reported) {
-            reading.warnings.push_back(place +
-                                       ": skipped a line that is neither [section] nor key=value within one");
-        } else if (reading.skips == most_skips_reported + 1) {
-            reading.warnings.push_back(place + ": more lines are skipped, which are not listed");
+        } else if (++budget.skips <= most_skips_reported) {
+            budget.warnings.push_back(place +
+                                      ": skipped a line that is neither [section] nor key=value within one");
+        } else if (budget.skips == most_skips_reported + 1) {
+            budget.warnings.push_back(place + ": more lines are skipped, which are not listed");
         }
     }
     for (const Section& section : sections_) {

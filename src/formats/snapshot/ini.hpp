@@ -31,7 +31,7 @@ struct Section {
 };
 
 /// What has been read of one snapshot's files, whose limits apply to them all together.
-struct Reading {
+struct IniBudget {
     std::vector<std::string>& warnings;
     std::size_t bytes = 0;
     std::size_t lines = 0;
@@ -41,7 +41,7 @@ struct Reading {
 class IniFile {
 public:
     /// Throws Error if `path` cannot be read. A line that makes no sense is skipped, with a warning.
-    IniFile(const std::string& path, Reading& reading);
+    IniFile(const std::string& path, IniBudget& budget);
 
     const std::vector<Section>& sections() const { return sections_; }
 

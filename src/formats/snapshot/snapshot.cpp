@@ -113,7 +113,7 @@ public:
             throw Error(path.string() +
                         " has no snapshot.ini; for a bare buffer, name its file and give --protocol");
         }
-        const IniFile index(index_path, reading_);
+        const IniFile index(index_path, budget_);
         const std::string metadata = index.section("trace").text("metadata");
         if (metadata.empty())
             throw Error(index_path + " describes no trace: it needs metadata=FILE under [trace]");
@@ -123,7 +123,7 @@ public:
             read_device(entry);
         }
         const std::string trace_path = locate(folder_, metadata);
-        read_trace(IniFile(trace_path, reading_), trace_path);
+        read_trace(IniFile(trace_path, budget_), trace_path);
         if (snapshot_.buffers.empty()) throw Error(trace_path + " lists no buffers under [trace_buffers]");
         return std::move(snapshot_);
     }
@@ -136,7 +136,7 @@ private:
     void read_device(const Entry& entry) {
         const std::string path = locate(folder_, entry.text());
         if (!is_present(path)) return warn(entry.place + ": the device file " + path + " is missing");
-        const IniFile file(path, reading_);
+        const IniFile file(path, budget_);
         const Section& about = file.section("device");
         Device device = {path,
                          about.text("name"),
@@ -288,7 +288,7 @@ private:
     std::size_t file_count_ = 0;
     std::set<std::string> warned_;
     Snapshot snapshot_;
-    Reading reading_{snapshot_.warnings};
+    IniBudget budget_{snapshot_.warnings};
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "coresight/flow/arena.hpp"
+#include "coresight/follower/arena.hpp"
 
 #ifdef __linux__
 #include <sys/mman.h>

@@ -1,4 +1,4 @@
-#include "coresight/flow/follower.hpp"
+#include "coresight/follower/follower.hpp"
 
 #include "coresight/access.hpp"
 
@@ -29,7 +29,7 @@ void Follower::enter(Workspace& workspace, const Context& context, const Element
 
 void Follower::let_memory_change(Workspace& workspace) const {
     if (key_.memory != nullptr && MemoryAccess::reader(*key_.memory)) workspace.elements.flush();
-    workspace.tidy();
+    workspace.trim_block_cache();
 }
 
 /// `range` is the block's, stamped but not yet added.

@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "base/bytes.hpp"
-#include "coresight/flow/arena.hpp"
+#include "coresight/follower/arena.hpp"
 #include "coresight/isa/sets.hpp"
 
 namespace braid::coresight {
@@ -22,7 +22,7 @@ struct alignas(64) Block {
     std::uint64_t target = 0;
 
     /// `target` if taken and `range.end` if not, by one load and no branch.
-    std::uint64_t onward(bool taken) const {
+    std::uint64_t next_address(bool taken) const {
         constexpr std::size_t end = offsetof(Block, range) + offsetof(Element, end);
         return load<std::uint64_t>(
             reinterpret_cast<const char*>(this) + end + taken * (offsetof(Block, target) - end),
@@ -105,7 +105,7 @@ public:
     }
 
     /// Null unless `block_at` would find it at the first try.
-    Block* familiar_block_at(std::uint64_t address, Isa isa) const {
+    Block* cached_block_at(std::uint64_t address, Isa isa) const {
         Block* const block = table_[slot_of(address)];
         return block != nullptr && block->range.start == address && block->range.isa == isa ? block : nullptr;
     }

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "coresight/flow/outcomes.hpp"
-#include "coresight/flow/return_stack.hpp"
-#include "coresight/flow/workspace.hpp"
+#include "coresight/follower/outcomes.hpp"
+#include "coresight/follower/return_stack.hpp"
+#include "coresight/follower/workspace.hpp"
 
 namespace braid::coresight {
 
@@ -160,7 +160,7 @@ inline void Follower::move_past(const Element& range, std::uint64_t target) {
         return give_up(workspace, *out);
     workspace.elements.extend_to(out + 1);
     if (key_.rules.return_stack || range.has(Element::exchanges)) return move_past(*out, block.target);
-    address_ = block.onward(taken);
+    address_ = block.next_address(taken);
     position_ = (taken & is_indirect(range.type)) ? Position::unknown : Position::known;
 }
 

@@ -1,4 +1,4 @@
-#include "coresight/flow/code.hpp"
+#include "coresight/follower/code.hpp"
 
 #include <algorithm>
 
@@ -64,8 +64,8 @@ template <Isa isa>
             continue;
         if (opcode == 0) break;
         const std::uint64_t here = address + (place - first);
-        Set::inspect(here, opcode, family, [&](const Instruction& last, std::uint64_t onward) {
-            block.target = onward;
+        Set::inspect(here, opcode, family, [&](const Instruction& last, std::uint64_t taken_address) {
+            block.target = taken_address;
             complete(block, here + last.size, count, isa, last, Reason::none);
         });
         if (!ends_block(block.range.type)) continue;

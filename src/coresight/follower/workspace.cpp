@@ -1,4 +1,4 @@
-#include "coresight/flow/workspace.hpp"
+#include "coresight/follower/workspace.hpp"
 
 namespace braid::coresight {
 

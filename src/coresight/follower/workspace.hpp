@@ -4,7 +4,7 @@
 
 #include <unordered_map>
 
-#include "coresight/flow/code.hpp"
+#include "coresight/follower/code.hpp"
 
 namespace braid::coresight {
 
@@ -72,7 +72,7 @@ public:
     void forget_code() { forgetting_ = true; }
 
     /// Drops the blocks if asked to, or if there are too many. No pointer to one may be held.
-    void tidy() {
+    void trim_block_cache() {
         if (forgetting_ || arena_.size() > largest_footprint) clear_code();
     }
 
