@@ -217,21 +217,22 @@ FieldWriter::Function FieldWriter::function_at(std::uint64_t address) {
 }
 
 template <class Line, class Item>
-void FieldWriter::write_lines(std::span<const Item> items, TextBuffer& out) {
+char* FieldWriter::write_lines(std::span<const Item> items, TextBuffer& text, char* out) {
     for (const Item& item : items) {
         const auto address = images_.has_symbols() ? code_address(item) : std::nullopt;
-        write_line<Line>(item, address ? function_at(*address) : Function{}, out);
+        out = write_line<Line>(item, address ? function_at(*address) : Function{}, text, out);
     }
+    return out;
 }
 
 template <class Line, class Item>
-[[gnu::always_inline]] inline void FieldWriter::write_line(const Item& item, Function function,
-                                                           TextBuffer& out) {
-    const Pen pen = out.reserve(TextBuffer::line_room + function.name.size() + buffer_field_.size());
+[[gnu::always_inline]] inline char* FieldWriter::write_line(const Item& item, Function function,
+                                                            TextBuffer& text, char* out) {
+    const Pen pen(text.room(out, line_room + function.name.size() + buffer_field_.size()));
     Line line(pen, name_of(item.kind), item.source, item.offset, buffer_field_);
     add_fields(line, item);
     if (!function.name.empty()) line.function(function.name, function.offset);
-    out.keep(line.end());
+    return line.end().place();
 }
 
 std::string FieldWriter::escaped(const std::string& name) const {
@@ -239,7 +240,7 @@ std::string FieldWriter::escaped(const std::string& name) const {
     return is_json_ ? quoted.substr(1, quoted.size() - 2) : terminal_text(name);
 }
 
-void FieldWriter::write(const Element& element, const execution::Owner& owner, TextBuffer& out) {
+char* FieldWriter::write(const Element& element, const execution::Owner& owner, TextBuffer& text, char* out) {
     Function named;
     if (const auto address = code_address(element)) {
         const execution::Region& region = owner.space->region_at(*address);
@@ -248,15 +249,16 @@ void FieldWriter::write(const Element& element, const execution::Owner& owner, T
         if (is_new && !function.is_vague) entry->second = escaped(function.name);
         named = {entry->second, *address - region.bias - function.start};
     }
-    is_json_ ? write_line<JsonLine>(element, named, out) : write_line<TextLine>(element, named, out);
+    return is_json_ ? write_line<JsonLine>(element, named, text, out)
+                    : write_line<TextLine>(element, named, text, out);
 }
 
-void FieldWriter::write(std::span<const Element> elements, TextBuffer& out) {
-    is_json_ ? write_lines<JsonLine>(elements, out) : write_lines<TextLine>(elements, out);
+char* FieldWriter::write(std::span<const Element> elements, TextBuffer& text, char* out) {
+    return is_json_ ? write_lines<JsonLine>(elements, text, out) : write_lines<TextLine>(elements, text, out);
 }
 
-void FieldWriter::write(std::span<const Packet> packets, TextBuffer& out) {
-    is_json_ ? write_lines<JsonLine>(packets, out) : write_lines<TextLine>(packets, out);
+char* FieldWriter::write(std::span<const Packet> packets, TextBuffer& text, char* out) {
+    return is_json_ ? write_lines<JsonLine>(packets, text, out) : write_lines<TextLine>(packets, text, out);
 }
 
 }  // namespace braid::listing

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "output/listing/text_buffer.hpp"
+#include "text/pen.hpp"
 
 // Two ways to write the same fields. Keys and words must need no escaping.
 

@@ -200,8 +200,8 @@ bool write_other(Pen& pen, const Element& element, Protocol protocol) {
 
 }  // namespace
 
-void write_opencsd(std::span<const Element> elements, const Buffer& buffer, TextBuffer& out) {
-    Pen pen = out.reserve(elements.size() * TextBuffer::line_room);
+char* write_opencsd(std::span<const Element> elements, const Buffer& buffer, TextBuffer& text, char* out) {
+    Pen pen(text.room(out, elements.size() * line_room));
     for (const Element& element : elements) {
         Pen line = pen;
         line.text("Idx:")
@@ -224,7 +224,7 @@ void write_opencsd(std::span<const Element> elements, const Buffer& buffer, Text
         if (shows_cycles) line.text(" [CC=").decimal(element.cycles).text("]; ");
         pen = line.text(")\n");
     }
-    out.keep(pen);
+    return pen.place();
 }
 
 }  // namespace braid::listing

@@ -89,7 +89,7 @@ private:
 
     void write(const coresight::Packet& packet) {
         totals_.count(std::span(&packet, 1));
-        fields_.write(std::span(&packet, 1), text_);
+        end_ = fields_.write(std::span(&packet, 1), text_, end_);
         flush();
     }
 
@@ -97,12 +97,12 @@ private:
         totals_.count(std::span(&element, 1));
         if (options_.format == Format::summary) return;
         if (options_.format == Format::opencsd) {
-            write_opencsd(std::span(&element, 1), buffer_, text_);
+            end_ = write_opencsd(std::span(&element, 1), buffer_, text_, end_);
         } else {
             if (element.kind == coresight::ElementKind::context ||
                 element.kind == coresight::ElementKind::range)
                 name_thread(element, owner);
-            fields_.write(element, owner, text_);
+            end_ = fields_.write(element, owner, text_, end_);
         }
         flush();
     }
@@ -117,13 +117,14 @@ private:
                               json_string(owner.thread->name))
                 : fmt::format("{:08x} {:02x} thread {} cpu={}\n", element.offset, element.source,
                               describe_thread(*owner.thread), owner.cpu);
-        text_.keep(text_.reserve(line.size()).text(line));
+        end_ = put(text_.room(end_, line.size()), line);
     }
 
     void flush(std::size_t least = 64 << 10) {
-        if (text_.view().size() < least) return;
-        write_standard_output(text_.view());
-        text_.clear();
+        const std::string_view held(text_.begin(), end_);
+        if (held.size() < least) return;
+        write_standard_output(held);
+        end_ = text_.begin();
     }
 
     execution::EtmTrace& trace_;
@@ -133,6 +134,7 @@ private:
     std::bitset<coresight::source_limit> wanted_;
     std::array<const execution::Thread*, coresight::source_limit> owners_{};
     TextBuffer text_;
+    char* end_ = text_.begin();
     Totals totals_;
     coresight::Statistics statistics_;
 };

@@ -30,33 +30,35 @@ public:
         held_totals_.count(batch);
         advance(batch.size());
         if (format_ == Format::opencsd) {
-            write_opencsd(batch, buffer_, text_);
+            end_ = write_opencsd(batch, buffer_, text_, end_);
         } else if (format_ != Format::summary) {
-            fields_.write(batch, text_);
+            end_ = fields_.write(batch, text_, end_);
         }
-        return text_.view().size() < most_held_;
+        return held().size() < most_held_;
     }
 
     bool take(std::span<const coresight::Packet> batch) {
         held_totals_.count(batch);
         advance(batch.size());
-        fields_.write(batch, text_);
-        return text_.view().size() < most_held_;
+        end_ = fields_.write(batch, text_, end_);
+        return held().size() < most_held_;
     }
 
     void commit() override {
-        write_standard_output(text_.view());
+        write_standard_output(held());
         throw_if_interrupted();
         totals_.add(held_totals_);
         discard();
     }
 
     void discard() override {
-        text_.clear();
+        end_ = text_.begin();
         held_totals_.clear();
     }
 
 private:
+    std::string_view held() { return {text_.begin(), end_}; }
+
     /// The count is shared, and threads that touched it for every batch would slow each other.
     void advance(std::size_t count) {
         unreported_ += count;
@@ -70,6 +72,7 @@ private:
     Totals& totals_;
     std::size_t most_held_;
     TextBuffer text_;
+    char* end_ = text_.begin();
     Totals held_totals_;
 };
 

@@ -5,7 +5,8 @@
 #include "execution/machine.hpp"
 #include "formats/capture/capture.hpp"
 #include "output/listing/options.hpp"
-#include "output/listing/text_buffer.hpp"
+#include "text/buffer.hpp"
+#include "text/pen.hpp"
 
 namespace braid::listing {
 
@@ -17,18 +18,25 @@ inline std::string_view name_of(coresight::Isa isa) {
     return names[static_cast<int>(isa)];
 }
 
+/// Enough for any line without a name in it.
+constexpr std::size_t line_room = 512;
+
+// Each writer goes on from `out` in `text`, and returns the new end.
+
 /// Writes the element lines of OpenCSD's `trc_pkt_lister -decode_only`.
-void write_opencsd(std::span<const coresight::Element> elements, const Buffer& buffer, TextBuffer& out);
+char* write_opencsd(std::span<const coresight::Element> elements, const Buffer& buffer, TextBuffer& text,
+                    char* out);
 
 /// Writes the `text` and `jsonl` formats, which hold the same fields. Each thread needs its own.
 class FieldWriter {
 public:
     FieldWriter(Format format, const Buffer& buffer, const Images& images);
 
-    void write(std::span<const coresight::Element> elements, TextBuffer& out);
-    void write(std::span<const coresight::Packet> packets, TextBuffer& out);
+    char* write(std::span<const coresight::Element> elements, TextBuffer& text, char* out);
+    char* write(std::span<const coresight::Packet> packets, TextBuffer& text, char* out);
     /// For an element whose code depends on who ran it.
-    void write(const coresight::Element& element, const execution::Owner& owner, TextBuffer& out);
+    char* write(const coresight::Element& element, const execution::Owner& owner, TextBuffer& text,
+                char* out);
 
 private:
     struct Function {
@@ -42,9 +50,9 @@ private:
     };
 
     template <class Line, class Item>
-    void write_lines(std::span<const Item> items, TextBuffer& out);
+    char* write_lines(std::span<const Item> items, TextBuffer& text, char* out);
     template <class Line, class Item>
-    void write_line(const Item& item, Function function, TextBuffer& out);
+    char* write_line(const Item& item, Function function, TextBuffer& text, char* out);
     std::string escaped(const std::string& name) const;
     Function function_at(std::uint64_t address);
 

@@ -23,20 +23,18 @@ std::string confined(std::string_view text) {
 }
 
 void write_every_format(capture::Buffer& buffer, const capture::Images& images) {
-    listing::TextBuffer text;
+    TextBuffer text;
     listing::Totals totals(buffer.layout);
     listing::FieldWriter plain(listing::Format::text, buffer, images);
     listing::FieldWriter json(listing::Format::jsonl, buffer, images);
     coresight::Decoder elements(buffer.layout, [&](std::span<const coresight::Element> batch) {
         totals.count(batch);
-        plain.write(batch, text);
-        json.write(batch, text);
-        listing::write_opencsd(batch, buffer, text);
-        text.clear();
+        char* out = plain.write(batch, text, text.begin());
+        out = json.write(batch, text, out);
+        listing::write_opencsd(batch, buffer, text, out);
     });
     coresight::PacketDecoder packets(buffer.layout, [&](std::span<const coresight::Packet> batch) {
-        json.write(batch, text);
-        text.clear();
+        json.write(batch, text, text.begin());
     });
     buffer.input.read([&](Bytes bytes) {
         elements.push(bytes);

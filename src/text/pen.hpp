@@ -3,15 +3,14 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
-#include <memory>
 #include <string_view>
 
 #include "base/bytes.hpp"
 #include "base/digits.hpp"
 
-namespace braid::listing {
+namespace braid {
 
-/// Writes through a pointer, unchecked, and up to 32 bytes past what it keeps.
+/// Writes into the room that a TextBuffer gave, unchecked, and up to 32 bytes past what it keeps.
 class Pen {
 public:
     explicit Pen(char* place) : place_(place) {}
@@ -54,30 +53,4 @@ private:
     char* place_;
 };
 
-/// Growing text that is written with a `Pen`.
-class TextBuffer {
-public:
-    /// Enough for any line without a name in it.
-    static constexpr std::size_t line_room = 512;
-
-    Pen reserve(std::size_t room) {
-        if (capacity_ - size_ < room) {
-            capacity_ = std::max(capacity_ * 2, size_ + room);
-            auto larger = std::make_unique_for_overwrite<char[]>(capacity_);
-            std::copy_n(text_.get(), size_, larger.get());
-            text_ = std::move(larger);
-        }
-        return Pen(text_.get() + size_);
-    }
-
-    void keep(Pen pen) { size_ = pen.place() - text_.get(); }
-    std::string_view view() const { return {text_.get(), size_}; }
-    void clear() { size_ = 0; }
-
-private:
-    std::unique_ptr<char[]> text_;
-    std::size_t size_ = 0;
-    std::size_t capacity_ = 0;
-};
-
-}  // namespace braid::listing
+}  // namespace braid
