@@ -242,6 +242,42 @@ TEST(Export, BabeltraceReadsCtfWithEqualValues) {
               output_of(braid_command({"report", "--json", recording.trace})));
 }
 
+TEST(Export, CtfKeepsNamesThatCollide) {
+    const TemporaryFolder folder;
+    const auto round_trip = [&](const std::string& name, const std::string& scopes, const std::string& hex) {
+        CtfSample sample;
+        sample.metadata += "event { name = e; id = 0; " + scopes + " };\n";
+        sample.write(folder / name, {sample.packet(1, sample.event(0, 2, from_hex(hex)))});
+        const std::string exported = folder / (name + ".ctf");
+        output_of(braid_command({"export", folder / name, "--to", "ctf", "-o", exported}));
+        EXPECT_NE(output_of({"babeltrace2", exported}), "") << name;
+        const auto read = [](const std::string& trace) {
+            return Json::parse(output_of(braid_command({"print", "--strict", "--format", "jsonl", trace})));
+        };
+        return std::pair(read(folder / name), read(exported));
+    };
+    const std::array<std::string, 3> cases[] = {
+        {"after", "u8 n; u8 data[n]; u8 data_length;", "01 07 09"},
+        {"before", "u8 n; u8 data_length; u8 data[n];", "01 09 07"},
+        {"same", "u8 n; u8 __data_length; u8 data[n];", "01 09 07"},
+        {"later", "u8 n; u8 data[n]; u8 __data_length; u8 __data_length_;", "01 07 08 09"},
+        {"counts", "u8 n; u8 __data_length; u8 data[n];", "01 01 07"},
+        {"escaped", "u8 __x; u8 x; struct { u8 __y; u8 y; } s;", "01 02 03 04"}};
+    for (const auto& [name, members, hex] : cases) {
+        for (const std::string scope : {"fields", "context"}) {
+            const auto [original, copy] =
+                round_trip(name + scope, scope + " := struct { " + members + " };", hex);
+            EXPECT_EQ(original, copy) << name << " in " << scope;
+        }
+    }
+    const auto [original, copy] =
+        round_trip("ids", "context := struct { string pid; string tid; };", "6100 6200");
+    EXPECT_EQ(original, copy);
+    EXPECT_EQ(round_trip("keyword", "fields := struct { u8 __enum; u8 _enum; u8 enum_; };", "01 02 03")
+                  .second["fields"],
+              Json::parse(R"({"_enum":1,"enum__":2,"enum_":3})"));
+}
+
 TEST(Export, BabeltraceReadsCtfOfForeignTraces) {
     SKIP_WITHOUT_CORPUS();
     expect_ctf_keeps({corpus_path("ftrace/raw_trace.dat"), corpus_path("perf/simpleperf/perf_g_fp.data")});

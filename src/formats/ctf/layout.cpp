@@ -294,6 +294,18 @@ private:
         }
     }
 
+    /// A sequence's length is a field only because CTF needs one; the program did not declare it. braid calls
+    /// it
+    /// `_NAME_length`, and an export adds underscores where that would collide with another field's name.
+    void hide_lengths(const Declaration& payload, Fields& fields) const {
+        for (std::size_t index = 1; index < fields.size(); ++index) {
+            std::string_view name = fields[index - 1].name;
+            if (is_export_) name = name.substr(0, name.find_last_not_of('_') + 1);
+            if (payload.children[index].reference && name == "_" + fields[index].name + "_length")
+                fields[index - 1].use = Use::hidden;
+        }
+    }
+
     EventLayout event_layout(const StreamDeclaration& stream, const EventDeclaration& event,
                              Fields contexts) {
         EventLayout layout{.payload_alignment = event.payload.alignment,
@@ -318,11 +330,7 @@ private:
         Fields fields = payload.add_members(event.payload, layout.value_count, true);
         layout.payload = payload.finish();
 
-        // A sequence's length is a field only because CTF needs one; the program did not declare it.
-        for (std::size_t index = 1; event.uri.starts_with("braid:") && index < fields.size(); ++index) {
-            if (fields[index - 1].name == "_" + fields[index].name + "_length")
-                fields[index - 1].use = Use::hidden;
-        }
+        if (event.uri.starts_with("braid:")) hide_lengths(event.payload, fields);
 
         const Role role = is_export_ ? exported_role(event, fields) : role_of(event);
         layout.lacks_count = role == Role::lost && fields.empty();

@@ -146,8 +146,8 @@ private:
         plan.shapes.clear();
         for (std::size_t index = 0; index < members_.size(); ++index) {
             const bool is_first = index == 0 || index == plan.context_size;
-            plan.shapes.push_back(
-                shapes_.of_member(members_[index], is_first ? nullptr : &members_[index - 1]));
+            plan.shapes.push_back(shapes_.of_member(
+                members_[index], is_first ? nullptr : &members_[index - 1], index < plan.context_size));
         }
         const auto [form, is_new] = plan.forms.try_emplace(plan.shapes, next_id_);
         plan.id = form->second;
@@ -166,7 +166,7 @@ private:
         if (!model.empty()) classes_ += "    model.emf.uri = " + tsdl_string(model) + ";\n";
         if (event_class.log_level >= 0)
             classes_ += "    loglevel = " + std::to_string(*event_class.log_level) + ";\n";
-        if (!scopes[0].empty()) classes_ += "    context := " + declare_structure(scopes[0]) + ";\n";
+        if (!scopes[0].empty()) classes_ += "    context := " + declare_structure(scopes[0], true) + ";\n";
         classes_ += "    fields := " + declare_structure(scopes[1]) + ";\n};\n";
     }
 

@@ -1,6 +1,7 @@
 #include "output/export/ctf_shapes.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "base/escape.hpp"
 
@@ -51,7 +52,7 @@ std::string declare(const Shape* shape, const std::string& declarator, const std
         case Kind::text:
             return "string " + declarator + ";";
         case Kind::structure: {
-            std::vector<std::pair<std::string_view, const Shape*>> members;
+            Members members;
             for (std::size_t index = 0; index < shape->parts.size(); ++index) {
                 if (shape->parts[index]->type)
                     members.emplace_back(type.fields[index].name, shape->parts[index]);
@@ -79,6 +80,81 @@ std::string declare(const Shape* shape, const std::string& declarator, const std
            ";";
 }
 
+/// Whether TSDL takes `name` as it is, and readers show it so.
+bool needs_no_escape(std::string_view name) {
+    // The keywords, and the types that the export declares.
+    constexpr std::string_view reserved[] = {
+        "align",   "callsite", "char",    "clock",          "const",  "double",  "enum",
+        "env",     "event",    "float",   "floating_point", "int",    "integer", "long",
+        "short",   "signed",   "stream",  "string",         "struct", "trace",   "typealias",
+        "typedef", "unsigned", "variant", "void",           "f32",    "f64",     "moment",
+        "u8",      "u32",      "u64"};
+    return std::isalpha(static_cast<unsigned char>(name.front())) && std::ranges::count(reserved, name) == 0;
+}
+
+/// The identifiers of a structure's members. One underscore before a name lets it be a keyword or start with
+/// a digit, and readers remove it (section 4.2.1). But babeltrace2 compares each identifier with the names
+/// before it, and so refuses `_x` after a member that is shown as `_x`.
+class MemberNames {
+public:
+    MemberNames(const Members& members, bool is_context) : shown_(members.size()) {
+        // Names that can stay as they are come first, so that no changed one takes their place.
+        std::vector<std::pair<std::size_t, std::string>> changed;
+        for (std::size_t index = 0; index < members.size(); ++index) {
+            const std::string_view wanted = is_context ? context_name(members, index) : members[index].first;
+            std::string name(wanted.empty() ? "_" : wanted);
+            std::ranges::replace_if(name, [](unsigned char letter) { return !std::isalnum(letter); }, '_');
+            const bool follows_escaped = taken_.contains('_' + name);
+            if (name == wanted && (!follows_escaped || needs_no_escape(name)) && taken_.insert(name).second) {
+                shown_[index] = {name, !follows_escaped};
+            } else {
+                changed.emplace_back(index, name);
+            }
+        }
+        for (const auto& [index, name] : changed) {
+            shown_[index] = {take_free(name), true};
+        }
+    }
+
+    std::string identifier(std::size_t index) const {
+        return (shown_[index].is_escaped ? "_" : "") + shown_[index].name;
+    }
+
+    /// Returns the identifier of a length for that member.
+    std::string add_length(std::size_t index) {
+        return '_' + take_free('_' + shown_[index].name + "_length");
+    }
+
+private:
+    struct Shown {
+        std::string name;
+        bool is_escaped = true;
+    };
+
+    /// The event's own IDs come first. They have a second name, and leave the first to a field that has it.
+    static std::string_view context_name(const Members& members, std::size_t index) {
+        const std::string_view name = members[index].first;
+        if (name != "pid" && name != "tid") return name;
+        const std::string_view other = name == "pid" ? "vpid" : "vtid";
+        const auto follows = [&](std::string_view wanted) {
+            return std::ranges::count(std::span(members).subspan(index + 1), wanted,
+                                      &Members::value_type::first) != 0;
+        };
+        return follows(name) && !follows(other) ? other : name;
+    }
+
+    std::string take_free(std::string name) {
+        while (taken_.contains(name) || taken_.contains('_' + name) ||
+               (name.starts_with('_') && taken_.contains(name.substr(1)))) {
+            name += '_';
+        }
+        return *taken_.insert(name).first;
+    }
+
+    std::vector<Shown> shown_;
+    std::set<std::string> taken_;
+};
+
 }  // namespace
 
 void append_integer(std::string& bytes, std::uint64_t value, std::size_t size) {
@@ -98,51 +174,46 @@ std::string tsdl_string(std::string_view text) {
     return quoted + '"';
 }
 
-std::string declare_structure(const std::vector<std::pair<std::string_view, const Shape*>>& members) {
-    std::set<std::string> taken;
-    // The underscore lets a name be a keyword or start with a digit, and readers remove it (section 4.2.1).
-    const auto identifier = [&](std::string name) {
-        std::ranges::replace_if(name, [](unsigned char letter) { return !std::isalnum(letter); }, '_');
-        while (name.empty() || !taken.insert(name).second) {
-            name += '_';
-        }
-        return '_' + name;
-    };
+std::string declare_structure(const Members& members, bool is_context) {
+    MemberNames names(members, is_context);
     std::string text = "struct { ";
     std::string previous;
-    for (const auto& [name, shape] : members) {
+    for (std::size_t index = 0; index < members.size(); ++index) {
+        const Shape* shape = members[index].second;
         if (shape->length == Shape::Length::added) {
-            previous = identifier("_" + std::string(name) + "_length");
+            previous = names.add_length(index);
             text += "u32 " + previous + "; ";
         }
-        const std::string own = identifier(std::string(name));
-        text += declare(shape, own, previous) + " ";
-        previous = own;
+        text += declare(shape, names.identifier(index), previous) + " ";
+        previous = names.identifier(index);
     }
     return text + "}";
 }
 
-const Shape* Shapes::of_member(const Member& member, const Member* previous) {
+const Shape* Shapes::of_member(const Member& member, const Member* previous, bool is_context) {
     const Value& value = member.value;
-    if (value.kind() != Kind::array || (value.type().length != 0 && value.type().length == value.size())) {
-        return of(value);
+    if (is_context || value.kind() != Kind::array ||
+        (value.type().length != 0 && value.type().length == value.size())) {
+        return of(value, is_context);
     }
-    const bool is_counted = previous && previous->value.kind() == Kind::unsigned_integer &&
+    // Before an array, a name like `_NAME_length_` is hidden as an added length.
+    const bool is_counted = previous && !(previous->name.starts_with('_') && previous->name.ends_with('_')) &&
+                            previous->value.kind() == Kind::unsigned_integer &&
                             previous->value.as_unsigned() == value.size() &&
                             previous->value.type().labels.empty() &&
                             (previous->name.find("len") != std::string_view::npos ||
                              previous->name.find("count") != std::string_view::npos);
-    return of(value, is_counted ? Shape::Length::previous : Shape::Length::added);
+    return of(value, is_context, is_counted ? Shape::Length::previous : Shape::Length::added);
 }
 
-const Shape* Shapes::of(const Value& value, Shape::Length length) {
-    Shape shape{.type = value ? &value.type() : nullptr, .length = length};
+const Shape* Shapes::of(const Value& value, bool is_context, Shape::Length length) {
+    Shape shape{.type = value ? &value.type() : nullptr, .length = length, .is_in_context = is_context};
     shape.is_empty_text = is_empty_text(value);
     if (value.kind() == Kind::structure) {
         Member previous;
         for (std::size_t index = 0; index < value.size(); ++index) {
             const Member member{value.type().fields[index].name, member_of(value, index)};
-            shape.parts.push_back(of_member(member, &previous));
+            shape.parts.push_back(of_member(member, &previous, is_context));
             previous = member;
         }
     } else if (value.kind() == Kind::array) {
@@ -151,7 +222,7 @@ const Shape* Shapes::of(const Value& value, Shape::Length length) {
         const std::size_t differing =
             value.type().stride != 0 ? std::min<std::size_t>(value.size(), 1) : value.size();
         for (std::size_t index = 0; index < differing; ++index) {
-            const Shape* element = of(value[index]);
+            const Shape* element = of(value[index], is_context);
             if (std::ranges::count(shape.parts, element) == 0) shape.parts.push_back(element);
         }
     }
@@ -181,7 +252,7 @@ void Shapes::write(std::string& bytes, const Shape& shape, const Value& value) {
             for (std::size_t index = 0; index < value.size(); ++index) {
                 auto form = shape.parts.begin();
                 if (shape.parts.size() > 1) {
-                    form = std::ranges::find(shape.parts, of(value[index]));
+                    form = std::ranges::find(shape.parts, of(value[index], shape.is_in_context));
                     append_integer(bytes, static_cast<std::uint64_t>(form - shape.parts.begin()), 4);
                 }
                 write(bytes, **form, value[index]);

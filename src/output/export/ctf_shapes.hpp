@@ -23,10 +23,13 @@ struct Shape {
     std::uint64_t fixed_length = 0;
     /// babeltrace2 2.0 uses an event's memory again, and shows an empty string as what was there before.
     bool is_empty_text = false;
+    /// babeltrace2 2.0 aborts on a sequence in an event's context, so there each length makes a shape.
+    bool is_in_context = false;
 
     bool operator<(const Shape& other) const {
-        return std::tie(type, length, fixed_length, is_empty_text, parts) <
-               std::tie(other.type, other.length, other.fixed_length, other.is_empty_text, other.parts);
+        return std::tie(type, length, fixed_length, is_empty_text, is_in_context, parts) <
+               std::tie(other.type, other.length, other.fixed_length, other.is_empty_text,
+                        other.is_in_context, other.parts);
     }
 };
 
@@ -43,19 +46,22 @@ struct Member {
 class Shapes {
 public:
     /// Equal shapes are the same object. `previous` is the member before this one, if any.
-    const Shape* of_member(const Member& member, const Member* previous);
+    const Shape* of_member(const Member& member, const Member* previous, bool is_context);
 
     /// Appends the value, in little-endian bytes without padding.
     void write(std::string& bytes, const Shape& shape, const timeline::Value& value);
 
 private:
-    const Shape* of(const timeline::Value& value, Shape::Length length = Shape::Length::fixed);
+    const Shape* of(const timeline::Value& value, bool is_context,
+                    Shape::Length length = Shape::Length::fixed);
 
     std::set<Shape> shapes_;
 };
 
-/// The TSDL of a structure.
-std::string declare_structure(const std::vector<std::pair<std::string_view, const Shape*>>& members);
+using Members = std::vector<std::pair<std::string_view, const Shape*>>;
+
+/// The TSDL of a structure. A name that it cannot hold is changed as little as possible.
+std::string declare_structure(const Members& members, bool is_context = false);
 
 /// As a TSDL string, with its quotes.
 std::string tsdl_string(std::string_view text);
