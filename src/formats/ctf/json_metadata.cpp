@@ -125,9 +125,19 @@ private:
                 {"packet-header", "packet-context", "event-record-header", "event-record-common-context",
                  "event-record-specific-context", "event-record-payload"}));
         }
-        for (const Json& name : description.at("path")) {
-            reference.path.push_back(name.is_null() ? "" : text(name));
+        // A null goes to the structure around the field reached so far (section 6.4.2), and so undoes a name.
+        const Json& path = description.at("path");
+        for (const Json& name : path) {
+            if (!name.is_null()) {
+                reference.path.push_back(text(name));
+            } else if (reference.path.empty()) {
+                ++reference.parent_steps;
+            } else {
+                reference.path.pop_back();
+            }
         }
+        if (path.empty() || path.back().is_null())
+            throw Error("the path of a field location must end with a name");
         return reference;
     }
 
@@ -286,9 +296,58 @@ Json parse_fragment(std::string_view text, Budget& budget) {
     });
 }
 
+/// Says in plain words what the library found wrong with `fragment`, and where in it.
+SyntaxError explain(const Json::parse_error& error, std::string_view fragment) {
+    constexpr std::string_view blanks = " \t\r\n";
+    // The rest of the library's message quotes the input.
+    const std::string_view whole = error.what();
+    const std::string_view message = whole.substr(0, whole.find("; last read"));
+    const auto says = [&](std::string_view part) { return message.find(part) != std::string_view::npos; };
+
+    // The library stops at the last byte that it read.
+    const std::size_t place = error.byte - 1;
+    if (says("unexpected end of input") || place >= fragment.size()) {
+        return {fragment.find_last_not_of(blanks),
+                "the fragment ends too early; a closing brace, bracket or quote is missing"};
+    }
+    const char letter = fragment[place];
+    if (says("control character")) {
+        return {place, letter == '\n' || letter == '\r'
+                           ? "a string lacks its closing quote"
+                           : "a tab or other control character in a string needs an escape, such as \\t"};
+    }
+    if (says("UTF-8")) return {place, "a string is not in UTF-8; save the file in that encoding"};
+    if (says("invalid string"))
+        return {place, "a backslash in a string starts no valid escape; write \\\\ for a backslash"};
+
+    const std::size_t before = fragment.substr(0, place).find_last_not_of(blanks);
+    const char previous = before == std::string_view::npos ? '\0' : fragment[before];
+    if (previous == ',' && (letter == '}' || letter == ']' || letter == ','))
+        return {before, std::string("JSON allows no comma before '") + letter + "'; remove it"};
+    if (letter == '/' || letter == '#') return {place, "JSON has no comments; remove this one"};
+    if (letter == '\'') return {place, "JSON needs double quotes, not single ones"};
+    if (static_cast<unsigned char>(letter) >= 0x80)
+        return {place, "JSON needs plain double quotes and plain spaces, not typographic ones"};
+    if (whole.ends_with("expected end of input"))
+        return {
+            place,
+            "text follows the end of the fragment; remove it, or start a new fragment with the byte 0x1E"};
+    if (says("object key")) return {place, "expected a key in double quotes"};
+    if (says("object separator")) return {place, "expected a colon after the key"};
+    if (says("invalid ") || says("parsing value") ||
+        (std::isdigit(static_cast<unsigned char>(letter)) && previous == '0'))
+        return {place,
+                "expected a value: a string in double quotes, a plain decimal number, true, false or null"};
+    return {place, std::string("a comma or a closing '") + (says("parsing array") ? ']' : '}') +
+                       "' is missing before this"};
+}
+
 }  // namespace
 
 void parse_json_metadata(std::string_view text, Metadata& metadata) {
+    if (!text.starts_with('\x1e'))
+        throw SyntaxError{0,
+                          "in CTF 2, each fragment is a JSON object after the byte 0x1E, which is missing"};
     FragmentReader reader(metadata);
     // Each fragment follows a record separator (RFC 7464).
     for (std::size_t start = 0, end = 0; start < text.size(); start = end) {
@@ -297,6 +356,9 @@ void parse_json_metadata(std::string_view text, Metadata& metadata) {
         if (fragment.find_first_not_of(" \t\r\n") == std::string_view::npos) continue;
         try {
             reader.add(parse_fragment(fragment, metadata.budget), start);
+        } catch (const Json::parse_error& error) {
+            const SyntaxError found = explain(error, fragment);
+            throw SyntaxError{start + 1 + found.offset, found.problem};
         } catch (const Json::exception& error) {
             const std::string_view message = error.what();
             throw SyntaxError{start,

@@ -63,6 +63,11 @@ JoinedText join_packets(const std::string& file, std::string_view content, timel
     return joined;
 }
 
+/// Also without its first separator, which the parser then asks for.
+bool is_json(std::string_view text) {
+    return text.starts_with(record_separator) || text.starts_with('{') || text.starts_with('[');
+}
+
 }  // namespace
 
 void Budget::refuse() {
@@ -150,7 +155,7 @@ std::string Metadata::variable(std::string_view key) const {
 
 bool looks_like_metadata(std::string_view content) {
     const std::string_view text = content.substr(text_start(content));
-    return packet_order(content) || text.starts_with(record_separator) || text.starts_with("/* CTF") ||
+    return packet_order(content) || is_json(text) || text.starts_with("/* CTF") ||
            text.starts_with("typealias") || text.starts_with("trace");
 }
 
@@ -170,7 +175,7 @@ Metadata read_metadata(const std::string& file, Bytes content, timeline::Warning
 
     Metadata metadata;
     try {
-        (text.starts_with(record_separator) ? parse_json_metadata : parse_tsdl)(text, metadata);
+        (is_json(text) ? parse_json_metadata : parse_tsdl)(text, metadata);
     } catch (const SyntaxError& error) {
         const auto line = std::ranges::count(text.substr(0, error.offset), '\n') + 1;
         const std::string problem = "line " + std::to_string(line) + ": " + error.problem;

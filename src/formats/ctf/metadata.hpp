@@ -45,12 +45,13 @@ enum : std::uint32_t {
 struct Reference {
     /// Without one, the path starts in the enclosing structure.
     std::optional<Scope> origin;
-    /// In CTF 2, an empty name goes up one structure.
     std::vector<std::string> path;
     /// In TSDL, the `serial` of the member that the first name meant where the type was defined.
     std::uint32_t anchor = 0;
     /// Set once the path is resolved.
     std::uint32_t source_register = 0;
+    /// In CTF 2, how many structures further out the path starts.
+    std::uint32_t parent_steps = 0;
 };
 
 struct Encoding {

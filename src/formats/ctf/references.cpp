@@ -82,16 +82,13 @@ void ReferenceResolver::choose_by_name(Declaration& variant, const std::vector<t
 
 std::vector<Declaration*> ReferenceResolver::find(const Reference& reference) const {
     std::vector<Declaration*> found;
-    std::span<const std::string> path = reference.path;
+    const std::span<const std::string> path = reference.path;
     if (reference.origin) {
-        if (*reference.origin > scope_) return {};
+        if (*reference.origin > scope_ || reference.parent_steps != 0) return {};
         follow(*roots_[static_cast<std::size_t>(*reference.origin)], path, found);
     } else if (major_version_ == 2) {
-        std::size_t level = enclosing_.size();
-        for (; level > 0 && !path.empty() && path.front().empty(); --level) {
-            path = path.subspan(1);
-        }
-        if (level > 0) follow(*enclosing_[level - 1], path, found);
+        if (reference.parent_steps < enclosing_.size())
+            follow(*enclosing_[enclosing_.size() - 1 - reference.parent_steps], path, found);
     } else {
         for (Declaration* structure : std::views::reverse(enclosing_)) {
             budget_.add_steps(structure->children.size());

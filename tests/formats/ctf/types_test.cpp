@@ -192,11 +192,40 @@ TEST(Ctf2, DecodesEveryKindOfFieldClass) {
     }
 }
 
+TEST(Ctf2, ANullAnywhereInAPathGoesToTheParent) {
+    const auto with_location = [](const std::string& location) {
+        const std::string text =
+            "{'type':'dynamic-length-string','length-field-location':{" + location + "}}";
+        return ctf2_with(ctf2_structure({"n", "'u8'", "s", ctf2_structure({"n", "'u8'", "t", text})}));
+    };
+    const std::string origin = "'origin':'event-record-payload',";
+    for (const std::string& location :
+         {origin + "'path':['s',null,'n']", std::string("'path':[null,'s',null,'n']")}) {
+        expect_fields(with_location(location), {location, "02 01 6162", R"({"n":2,"s":{"n":1,"t":"ab"}})"});
+    }
+    expect_fields(with_location("'path':[null,'s','n']"), {"", "02 01 61", R"({"n":2,"s":{"n":1,"t":"a"}})"});
+    for (const std::string& location : {origin + "'path':[null,'n']", origin + "'path':['n','s',null]",
+                                        std::string("'path':[null,null,'n']")}) {
+        EXPECT_EQ(print_raw_trace(with_location(location), from_hex("02 01 6162")).status, 1) << location;
+    }
+}
+
 TEST(Ctf2, RefusesWhatItCannotDecode) {
     const std::string varint = ctf2_structure({"a", "{'type':'variable-length-unsigned-integer'}"});
     const std::pair<std::string, std::string> cases[] = {
         {ctf2_with(varint, ",'extensions':{'acme':{'zip':1}}"), "needs an extension of 'acme'"},
-        {ctf2_with("{'type':'structure'"), "metadata, line 4: in this fragment, parse error"},
+        {ctf2_with("{'type':'structure'"), "metadata, line 4: the fragment ends too early"},
+        {ctf2_with("{'type':'structure',\n}"), "metadata, line 4: JSON allows no comma before '}'"},
+        {ctf2_with("{'type':'structure'\n'a':1}"), "metadata, line 5: a comma or a closing '}' is missing"},
+        {ctf2_with("{'type':'structure' // none\n}"), "line 4: JSON has no comments"},
+        {ctf2_with("{type:'structure'}"), "expected a key in double quotes"},
+        {ctf2_with("{'type' 'structure'}"), "expected a colon"},
+        {ctf2_with("{'type':“structure”}"), "not typographic ones"},
+        {ctf2_with("{'type':'structure}"), "lacks its closing quote"},
+        {ctf2_with("{'type':None}"), "expected a value"},
+        {ctf2_with("{'length':0x10}"), "a plain decimal number"},
+        {ctf2_with("{}} {"), "start a new fragment with the byte 0x1E"},
+        {ctf2_with(varint).substr(1), "after the byte 0x1E, which is missing"},
         {ctf2_with(ctf2_structure({"a", "'u9'"})), "the alias \"u9\" is not declared"},
         {ctf2_with(ctf2_structure({"a", "{'type':'static-length-blob','length':1e30}"})), "must be number"},
         {ctf2_with(varint), "has over 64 bits"},
