@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "base/descriptor.hpp"
@@ -11,6 +12,7 @@
 #include "base/folder.hpp"
 #include "base/mapped_file.hpp"
 #include "base/output.hpp"
+#include "base/text.hpp"
 #include "formats/capture/open.hpp"
 #include "formats/ctf/trace.hpp"
 #include "formats/ftrace/open.hpp"
@@ -19,6 +21,7 @@
 #include "formats/perf/open.hpp"
 #include "formats/recording/recording.hpp"
 #include "formats/tracepoint/tracing_data.hpp"
+#include "record/unfinished.hpp"
 
 namespace braid::formats {
 namespace {
@@ -26,16 +29,47 @@ namespace {
 constexpr std::size_t head_size = 4096;
 
 std::vector<Source> open_recording(const Input& input, Context& context) {
-    return recording::open(input, context, open_sources);
+    if (!input.is_folder) return {};
+    const std::string folder = record::data_folder(input.path);
+    if (context.opened.skips(folder)) {
+        // A recording stands for its latest snapshot, and not for the others.
+        context.opened.add(input.path);
+        return {};
+    }
+    // Once one of its traces has been named alone, the rest is read as any other folder is.
+    const std::vector<FolderEntry> parts = list_folder_if_any(join_path(folder, "events"));
+    if (std::ranges::any_of(parts, [&](auto& part) { return context.opened.contains(part.path); })) return {};
+
+    std::vector<Source> sources = recording::open(input, context, open_sources);
+    if (sources.empty()) return sources;
+    context.opened.add(folder);
+    for (const FolderEntry& part : parts) {
+        context.opened.add(part.path);
+    }
+    for (const FolderEntry& entry : list_folder_if_any(folder)) {
+        if (entry.name.ends_with(".data")) context.opened.add(entry.path);
+    }
+    return sources;
 }
 
 /// Tried in this order, before CTF.
 constexpr Opener openers[] = {open_recording, perf::open, ftrace::open, lttng0::open, capture::open_snapshot};
 
+/// A CoreSight snapshot can be named by its folder, or by the file that lists its parts.
+std::string whole_trace(const Input& input) {
+    const std::size_t name = input.path.rfind('/') + 1;
+    const bool names_snapshot = !input.is_folder && to_lower(input.path.substr(name)) == "snapshot.ini";
+    return names_snapshot ? input.path.substr(0, name) + "." : input.path;
+}
+
 std::vector<Source> open_single_trace(const Input& input, Context& context) {
+    const std::string whole = whole_trace(input);
+    if (context.opened.skips(whole)) return {};
     for (const Opener opener : openers) {
         std::vector<Source> sources = opener(input, context);
-        if (!sources.empty()) return sources;
+        if (sources.empty()) continue;
+        context.opened.add(whole);
+        return sources;
     }
     return {};
 }
@@ -107,7 +141,9 @@ std::vector<Source> try_open_sources(const Input& input, Context& context) {
 std::vector<Source> open_sources(const std::string& path, Context& context) {
     Descriptor copy;
     const Input input = examine_input(path, copy, true);
-    if (std::vector<Source> sources = try_open_sources(input, context); !sources.empty()) return sources;
+    const std::size_t skipped = context.opened.skipped();
+    std::vector<Source> sources = try_open_sources(input, context);
+    if (!sources.empty() || context.opened.skipped() != skipped) return sources;
     const bool is_empty = input.is_folder ? list_folder(input.path).empty() : input.head.empty();
     throw Error(input.name + (is_empty ? " is empty" : " is not a trace") +
                 "; braid reads its own recordings, CTF and LTTng folders, perf.data, trace.dat and "

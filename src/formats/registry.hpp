@@ -6,7 +6,7 @@
 namespace braid::formats {
 
 /// Opens a file, a folder or `-` for standard input, in whichever format its content has.
-/// Throws Error if it is no trace.
+/// Traces that `context` has opened before, under any name, are left out. Throws Error if it is no trace.
 std::vector<Source> open_sources(const std::string& path, Context& context);
 
 /// The two steps of open_sources, for callers that take other files too. `copy` holds what came from a pipe:

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "execution/trace.hpp"
+#include "formats/opened_traces.hpp"
 #include "timeline/catalog.hpp"
 #include "timeline/clock.hpp"
 #include "timeline/stream.hpp"
@@ -51,6 +52,7 @@ struct Context {
     timeline::Catalog catalog;
     /// What the streams hold for unusually large events, so that one limit covers them all.
     std::uint64_t surplus_bytes = 0;
+    OpenedTraces opened;
 };
 
 /// Something that the user named as a trace.

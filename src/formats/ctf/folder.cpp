@@ -1,4 +1,7 @@
+#include <unistd.h>
+
 #include <algorithm>
+#include <filesystem>
 
 #include "base/error.hpp"
 #include "base/file_limit.hpp"
@@ -15,6 +18,14 @@ struct FoundTrace {
     TraceFiles files;
 };
 
+/// Following such a link would go in a circle, through everything that lies beside the folder.
+bool leads_above(const FolderEntry& link, const std::string& folder) {
+    std::error_code ignored;
+    const std::filesystem::path target = std::filesystem::canonical(link.path, ignored);
+    const std::filesystem::path place = std::filesystem::canonical(folder, ignored);
+    return std::ranges::mismatch(target, place).in1 == target.end();
+}
+
 struct FolderSearch {
     formats::Context& context;
     formats::Opener open_other;
@@ -22,15 +33,25 @@ struct FolderSearch {
     std::vector<formats::Source> others;
     /// The file and its problem. Among several traces, one that cannot be read does not hide the others.
     std::vector<std::pair<std::string, std::string>> failures;
+    std::set<formats::FileId> searched;
 
     void search(const std::string& folder) {
+        if (const auto id = formats::file_id(folder); id && !searched.insert(*id).second) return;
         const std::vector<FolderEntry> entries = list_folder(folder);
         const bool is_trace = std::ranges::any_of(
             entries, [](const FolderEntry& entry) { return entry.name == "metadata" && !entry.is_folder; });
-        if (is_trace) folders.push_back(folder);
+        if (is_trace) {
+            folders.push_back(folder);
+        } else if (context.opened.skips(folder)) {
+            return;
+        }
         for (const FolderEntry& entry : entries) {
-            if (entry.is_folder && entry.is_link) continue;
-            if (!is_trace && !entry.name.starts_with('.') && take_other(entry)) continue;
+            if (entry.is_folder && entry.is_link && leads_above(entry, folder)) continue;
+            if (!is_trace && !entry.name.starts_with('.')) {
+                if (take_other(entry)) continue;
+                if (entry.is_link && access(entry.path.c_str(), F_OK) != 0)
+                    context.warnings.note(entry.path + " is skipped: it is a link that leads nowhere");
+            }
             try {
                 if (entry.is_folder) search(entry.path);
             } catch (const Error& error) {
@@ -53,13 +74,16 @@ struct FolderSearch {
 };
 
 /// The chunks of a rotated session are one trace, and share its UUID. Metadata only grows, so the longest
-/// describes them all.
-void add_trace(FoundTrace trace, std::vector<FoundTrace>& traces) {
-    const auto same = std::ranges::find_if(traces, [&](const FoundTrace& other) {
-        return !other.metadata.uuid.empty() && other.metadata.uuid == trace.metadata.uuid &&
-               other.metadata.variable("tracer_name").starts_with("lttng");
-    });
-    if (same == traces.end()) return traces.push_back(std::move(trace));
+/// describes them all. `sessions` has the place in `traces` of each UUID of LTTng's.
+void add_trace(FoundTrace trace, std::vector<FoundTrace>& traces,
+               std::map<std::string, std::size_t>& sessions) {
+    const auto session = sessions.find(trace.metadata.uuid);
+    if (session == sessions.end()) {
+        if (!trace.metadata.uuid.empty() && trace.metadata.variable("tracer_name").starts_with("lttng"))
+            sessions.emplace(trace.metadata.uuid, traces.size());
+        return traces.push_back(std::move(trace));
+    }
+    FoundTrace* const same = &traces[session->second];
     if (trace.metadata.events.size() > same->metadata.events.size()) std::swap(trace, *same);
     TraceFiles& files = same->files;
     std::ranges::move(trace.files.streams, std::back_inserter(files.streams));
@@ -92,6 +116,7 @@ TraceFiles map_trace_folder(const std::string& folder, timeline::Warnings& warni
 
 std::vector<formats::Source> open_traces(const formats::Input& input, formats::Context& context,
                                          formats::Opener open_other) {
+    const std::size_t skipped = context.opened.skipped();
     FolderSearch search{context, open_other};
     if (input.is_folder) {
         search.search(input.path);
@@ -102,11 +127,14 @@ std::vector<formats::Source> open_traces(const formats::Input& input, formats::C
 
     auto& failures = search.failures;
     std::vector<FoundTrace> traces;
+    std::map<std::string, std::size_t> sessions;
     for (const std::string& folder : search.folders) {
+        if (context.opened.skips(folder)) continue;
         try {
             TraceFiles files = map_trace_folder(folder, context.warnings);
             Metadata metadata = read_metadata(files.metadata.name, files.metadata.bytes, context.warnings);
-            add_trace({std::move(metadata), std::move(files)}, traces);
+            add_trace({std::move(metadata), std::move(files)}, traces, sessions);
+            context.opened.add(folder);
         } catch (const Error& error) {
             failures.emplace_back(join_path(folder, "metadata"), error.what());
         }
@@ -122,7 +150,8 @@ std::vector<formats::Source> open_traces(const formats::Input& input, formats::C
         }
     }
     std::ranges::move(search.others, std::back_inserter(sources));
-    if (sources.empty() && !failures.empty()) throw Error(failures.front().second);
+    if (sources.empty() && !failures.empty() && context.opened.skipped() == skipped)
+        throw Error(failures.front().second);
     for (const auto& [file, problem] : failures) {
         context.warnings.damage(file, 0, "this trace is skipped: " + problem);
     }
