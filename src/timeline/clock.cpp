@@ -79,6 +79,14 @@ ClockMap ClockMap::then(const ClockMap& next) const {
     return ClockMap(joined);
 }
 
+ClockMap ClockMap::around(Time first, Time last) const {
+    constexpr std::ptrdiff_t margin = 16;
+    const auto begin = std::ranges::lower_bound(samples_, first, {}, &ClockSample::from);
+    const auto end = std::ranges::upper_bound(begin, samples_.end(), last, {}, &ClockSample::from);
+    return ClockMap(std::vector(begin - std::min(margin, begin - samples_.begin()),
+                                end + std::min(margin, samples_.end() - end)));
+}
+
 bool ClockMap::is_identity() const {
     return std::ranges::all_of(samples_, [](const ClockSample& sample) { return sample.from == sample.to; });
 }

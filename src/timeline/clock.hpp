@@ -57,6 +57,8 @@ public:
     ClockMap inverse() const;
     /// This conversion followed by `next`.
     ClockMap then(const ClockMap& next) const;
+    /// The same conversion from `first` to `last`, without the samples that lie far outside.
+    ClockMap around(Time first, Time last) const;
     bool is_identity() const;
 
 private:

@@ -1,5 +1,8 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <ctime>
+#include <functional>
 #include <random>
 
 #include "timeline/alignment.hpp"
@@ -38,12 +41,12 @@ TEST(ClockMap, ContinuesPastItsSamplesAndIgnoresThoseThatStepBack) {
     EXPECT_EQ(map.then(ClockMap({ClockSample{0, 5}}))(150), 1105);
 }
 
-SourceInfo on_clock(ClockId id, const std::string& host, std::vector<ClockLink> links = {},
-                    const std::string& boot = "") {
+SourceClock on_clock(ClockId id, const std::string& host, std::vector<ClockLink> links = {},
+                     const std::string& boot = "") {
     return {.path = "trace", .clock = {id, "", std::move(links), host, boot, "use -k"}};
 }
 
-SourceInfo sampled_recording() {
+SourceClock sampled_recording() {
     return on_clock(
         ClockId::realtime, "a",
         {{ClockId::monotonic, {{booted + second, second}, {booted + 3 * second + 200, 3 * second}}, 40}},
@@ -54,15 +57,15 @@ ClockLink wall_clock_from(Time boot_time) {
     return {ClockId::realtime, {{0, boot_time}}};
 }
 
-SourceInfo lttng_trace(const std::string& host, Time offset, const std::string& boot) {
+SourceClock lttng_trace(const std::string& host, Time offset, const std::string& boot) {
     return on_clock(ClockId::realtime, host, {{ClockId::monotonic, {{offset, 0}}}}, boot);
 }
 
 TEST(Alignment, FollowsWhatTheSourcesKnow) {
     const struct {
         const char* name;
-        SourceInfo anchor;
-        SourceInfo source;
+        SourceClock anchor;
+        SourceClock source;
         Time time;
         Time aligned;
         Quality quality;
@@ -100,11 +103,65 @@ TEST(Alignment, FollowsWhatTheSourcesKnow) {
 }
 
 TEST(Alignment, CrossesASourceThatKnowsTwoClocks) {
-    const SourceInfo bridge = on_clock(ClockId::boottime, "a", {{ClockId::monotonic, {{50, 0}}, 2}});
+    const SourceClock bridge = on_clock(ClockId::boottime, "a", {{ClockId::monotonic, {{50, 0}}, 2}});
     const auto found = align_clocks({on_clock(ClockId::boottime, "a"), bridge, sampled_recording()});
     EXPECT_EQ(found[0].map(second + 50), booted + second);
     EXPECT_EQ(found[0].quality, Quality::estimated);
     EXPECT_EQ(found[0].bound, 42);
+}
+
+/// Its wall clock is a nanosecond ahead at the end, so that each recording bends a map.
+SourceClock recording_between(Time begin, Time end, const std::string& host) {
+    return on_clock(ClockId::realtime, host,
+                    {{ClockId::monotonic, {{booted + begin, begin}, {booted + end + 1, end}}, 1}}, host);
+}
+
+TEST(Alignment, FollowsAChainOfOverlappingRecordings) {
+    std::vector<SourceClock> sources;
+    sources.reserve(100);
+    for (Time index = 0; index < 100; ++index) {
+        // Each one's own times are a further second off.
+        sources.push_back(on_clock(ClockId::realtime, "a",
+                                   {{ClockId::monotonic,
+                                     {{booted + index * second + index * 1000, index * 1000},
+                                      {booted + index * second + index * 1000 + 1500, index * 1000 + 1500}}}},
+                                   "boot"));
+    }
+    std::ranges::reverse(sources.begin() + 1, sources.end());
+    const std::vector<Alignment> found = align_clocks(sources);
+    EXPECT_EQ(found[1].explanation, "through CLOCK_MONOTONIC");
+    EXPECT_EQ(found[1].map(booted + 99 * second + 99'700), booted + 99'700);
+}
+
+TEST(Alignment, TakesTimeInProportionToTheSources) {
+    const auto host = [](Time index) { return "host" + std::to_string(index); };
+    const std::pair<const char*, std::function<SourceClock(Time)>> kinds[] = {
+        {"one after another",
+         [](Time index) { return recording_between(index * 1000, index * 1000 + 500, "a"); }},
+        {"overlapping", [](Time index) { return recording_between(index * 1000, index * 1000 + 1500, "a"); }},
+        {"many hosts", [&](Time index) { return recording_between(0, 1000, host(index)); }},
+        {"no common clock", [](Time) { return on_clock(ClockId::other, ""); }},
+        {"the scheduler's clock", [](Time) { return on_clock(ClockId::scheduler, ""); }},
+        {"half without a wall clock",
+         [&](Time index) {
+             return index % 2 == 0 ? recording_between(0, 1000, host(index)) : on_clock(ClockId::other, "");
+         }},
+        {"LTTng on many hosts", [&](Time index) { return lttng_trace(host(index), booted, ""); }},
+        {"LTTng in many boots",
+         [](Time index) { return lttng_trace("a", booted + index * 60 * second, ""); }}};
+    for (const auto& [name, make] : kinds) {
+        const auto time_for = [&make = make](Time count) {
+            std::vector<SourceClock> sources;
+            sources.reserve(count);
+            for (Time index = 0; index < count; ++index) {
+                sources.push_back(make(index));
+            }
+            const std::clock_t start = std::clock();
+            align_clocks(sources);
+            return std::clock() - start;
+        };
+        EXPECT_LT(time_for(8000), 40 * time_for(800) + CLOCKS_PER_SEC / 20) << name;
+    }
 }
 
 }  // namespace
