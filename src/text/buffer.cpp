@@ -16,7 +16,13 @@ char* TextBuffer::make_room(char* out, std::size_t size) {
         flush(begin() + given);
         std::memmove(begin(), begin() + given, used -= given);
     }
-    if (used + size + slack > bytes_.size()) bytes_.resize(2 * used + size + slack);
+    if (used + size + slack > capacity_) {
+        const std::size_t capacity = 2 * used + size + slack;
+        auto larger = std::make_unique_for_overwrite<char[]>(capacity);
+        std::memcpy(larger.get(), begin(), used);
+        bytes_ = std::move(larger);
+        capacity_ = capacity;
+    }
     return begin() + used;
 }
 

@@ -2,8 +2,8 @@
 
 #include <cstring>
 #include <functional>
+#include <memory>
 #include <string>
-#include <vector>
 
 namespace braid {
 
@@ -16,13 +16,16 @@ public:
     static constexpr std::size_t slack = 256;
 
     /// Without a sink, the buffer grows instead.
-    explicit TextBuffer(Sink sink = {}) : sink_(std::move(sink)), bytes_(sink_ ? 1 << 16 : 1024) {}
+    explicit TextBuffer(Sink sink = {})
+        : sink_(std::move(sink)),
+          capacity_(sink_ ? 1 << 16 : 1024),
+          bytes_(std::make_unique_for_overwrite<char[]>(capacity_)) {}
 
-    char* begin() { return bytes_.data(); }
+    char* begin() { return bytes_.get(); }
 
     /// Returns where to go on writing.
     char* room(char* out, std::size_t size = 0) {
-        const auto left = static_cast<std::size_t>(bytes_.data() + bytes_.size() - out);
+        const auto left = static_cast<std::size_t>(begin() + capacity_ - out);
         return left >= size + slack ? out : make_room(out, size);
     }
 
@@ -33,7 +36,9 @@ private:
     char* make_room(char* out, std::size_t size);
 
     Sink sink_;
-    std::vector<char> bytes_;
+    std::size_t capacity_;
+    /// Not a vector, which would touch every page that it grows by.
+    std::unique_ptr<char[]> bytes_;
 };
 
 /// Text that is written for many events. Copying whole blocks is quicker than copying its exact size.
