@@ -92,8 +92,9 @@ private:
 
 std::vector<Renaming> find_raw_classes(const timeline::Catalog& catalog, std::size_t first_class) {
     std::vector<Renaming> renamings;
-    for (const EventClass& raw : catalog.classes()) {
-        if (raw.index < first_class || !raw.name.starts_with("raw_syscalls:")) continue;
+    for (std::size_t index = first_class; index < catalog.classes().size(); ++index) {
+        const EventClass& raw = catalog.classes()[index];
+        if (!raw.name.starts_with("raw_syscalls:")) continue;
         Renaming renaming{&raw, find_field(raw, "id"),
                           find_field(raw, raw.name.ends_with("enter") ? "args" : "ret")};
         if (!renaming.number || !renaming.values || renaming.values->place != Field::Place::record) continue;
