@@ -342,6 +342,44 @@ SyntaxError explain(const Json::parse_error& error, std::string_view fragment) {
                        "' is missing before this"};
 }
 
+/// Throws Error for a property whose value is of the wrong type. The library's own message names no property.
+void check_types(const Json& parent) {
+    constexpr std::string_view numbers[] = {"alignment",
+                                            "cycles",
+                                            "data-stream-class-id",
+                                            "frequency",
+                                            "length",
+                                            "minimum-alignment",
+                                            "preferred-display-base",
+                                            "seconds"};
+    constexpr std::string_view strings[] = {
+        "bit-order", "byte-order", "default-clock-class-id", "encoding", "name", "type", "uid"};
+    // The keys in these are the user's own.
+    constexpr std::string_view free_form[] = {"attributes", "environment", "extensions", "flags", "mappings"};
+    for (const auto& [key, value] : parent.items()) {
+        const bool is_id = key == "id";
+        const bool wants_string =
+            is_id ? parent.contains("frequency") : std::ranges::count(strings, key) != 0;
+        const bool wants_number = is_id ? !wants_string : std::ranges::count(numbers, key) != 0;
+        if (wants_number ? !value.is_number() : wants_string && !value.is_string()) {
+            throw Error("in this fragment, '" + key + "' must be " +
+                        (wants_number ? "a whole number without quotes" : "a string") + ", but is " +
+                        value.dump(-1, ' ', true).substr(0, 40));
+        }
+        if (value.is_structured() && std::ranges::count(free_form, key) == 0) check_types(value);
+    }
+}
+
+void add_fragment(FragmentReader& reader, const Json& fragment, std::size_t offset) {
+    if (!fragment.is_object()) throw Error("a fragment must be one JSON object");
+    try {
+        reader.add(fragment, offset);
+    } catch (const Json::type_error&) {
+        check_types(fragment);
+        throw;
+    }
+}
+
 }  // namespace
 
 void parse_json_metadata(std::string_view text, Metadata& metadata) {
@@ -355,7 +393,7 @@ void parse_json_metadata(std::string_view text, Metadata& metadata) {
         const std::string_view fragment = text.substr(start + 1, end - start - 1);
         if (fragment.find_first_not_of(" \t\r\n") == std::string_view::npos) continue;
         try {
-            reader.add(parse_fragment(fragment, metadata.budget), start);
+            add_fragment(reader, parse_fragment(fragment, metadata.budget), start);
         } catch (const Json::parse_error& error) {
             const SyntaxError found = explain(error, fragment);
             throw SyntaxError{start + 1 + found.offset, found.problem};

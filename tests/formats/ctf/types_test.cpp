@@ -227,7 +227,9 @@ TEST(Ctf2, RefusesWhatItCannotDecode) {
         {ctf2_with("{}} {"), "start a new fragment with the byte 0x1E"},
         {ctf2_with(varint).substr(1), "after the byte 0x1E, which is missing"},
         {ctf2_with(ctf2_structure({"a", "'u9'"})), "the alias \"u9\" is not declared"},
-        {ctf2_with(ctf2_structure({"a", "{'type':'static-length-blob','length':1e30}"})), "must be number"},
+        {ctf2_with(ctf2_structure({"a", "{'type':'static-length-blob','length':1e30}"})),
+         "'length' must be a whole number"},
+        {ctf2_with(ctf2_structure({"a", "{'type':null}"})), "'type' must be a string, but is null"},
         {ctf2_with(varint), "has over 64 bits"},
     };
     for (const auto& [metadata, expected] : cases) {
