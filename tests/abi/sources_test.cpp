@@ -3,6 +3,7 @@
 #include "formats/ftrace/writer.hpp"
 #include "support/compiler.hpp"
 #include "support/ctf_sample.hpp"
+#include "support/machine.hpp"
 
 namespace braid::test {
 namespace {
@@ -209,10 +210,13 @@ TEST_F(AbiSources, ThisKernelAgreesWithWhatPerfRecordsOfIt) {
                  script,
              build_path("bin/braid"), folder.path()});
     };
-    if (with_tracefs(
+    SKIP_WITHOUT_TRACEPOINT("kmem/kmalloc");
+    if (!can_unshare_mounts()) GTEST_SKIP() << "needs a mount namespace";
+    ASSERT_EQ(
+        with_tracefs(
             "perf record -N -e 'sched:sched_process*,sched:sched_switch,kmem:kmalloc' -e cpu-clock true")
-            .status != 0)
-        GTEST_SKIP() << "tracepoints need root";
+            .status,
+        0);
     const Outcome outcome = with_tracefs("\"$0\" abi check --all perf.data /sys/kernel/tracing/events");
     EXPECT_THAT(outcome.output + outcome.errors, testing::StartsWith("compatible: "));
 }

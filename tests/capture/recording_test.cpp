@@ -11,6 +11,7 @@
 #include "capture/kernel_model.hpp"
 #include "record/etm/etm_recorder.hpp"
 #include "record/kernel/bytes.hpp"
+#include "support/machine.hpp"
 #include "support/process.hpp"
 
 namespace braid::test {
@@ -359,9 +360,10 @@ TEST(EtmRecording, CountsEveryFlagThatMeansLoss) {
 }
 
 TEST(EtmRecording, SamplesPerfsClock) {
+    SKIP_WITHOUT_PERF_EVENTS();
     record::PerfClock clock;
     const auto first = clock.sample();
-    if (!first) GTEST_SKIP() << "perf events are not allowed";
+    ASSERT_TRUE(first);
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
     const auto second = clock.sample().value();
     // The two clocks differ in their origin, and hardly in their rate.

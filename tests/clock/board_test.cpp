@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "support/machine.hpp"
 #include "support/recording.hpp"
 
 namespace braid::test {
@@ -56,7 +57,7 @@ TEST(Timer, AThousandWrapsUnderThreadsAndSignals) {
 
 #ifdef __x86_64__
 TEST(BuiltInClock, ACounterThatTheKernelDroppedIsNotUsed) {
-    if (run({"unshare", "-m", "true"}).status != 0) GTEST_SKIP() << "hiding a file of sysfs needs root";
+    if (!can_unshare_mounts()) GTEST_SKIP() << "hiding a file of sysfs needs root";
     for (const auto& [offered, chosen] :
          {std::pair{"tsc-early hpet \n", "clock_gettime"}, {"hpet tsc \n", "tsc"}}) {
         const Recording recording;

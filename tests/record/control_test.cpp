@@ -5,6 +5,7 @@
 #include "base/folder.hpp"
 #include "record/files.hpp"
 #include "record/served.hpp"
+#include "support/machine.hpp"
 
 namespace braid::test {
 
@@ -90,7 +91,7 @@ TEST(Control, ADurationEndsTheRecordingAndNotTheProgram) {
 
 TEST(Control, AMaximumSizeKeepsTheLatest) {
     const Recording recording;
-    const Command kernel = can_record({"-k", "syscalls:sys_enter_getppid"})
+    const Command kernel = has_tracepoint("syscalls/sys_enter_getppid")
                                ? Command{"-k", "syscalls:sys_enter_getppid"}
                                : Command{};
     const std::string script = R"(for round in $(seq 12); do "$0" alternate; done; "$0" ticks 7 300000)";
@@ -140,6 +141,7 @@ TEST(Control, AKilledFlightRecorderIsRecoveredAsASnapshot) {
 }
 
 TEST(Control, AttachesTwiceAndDetachesCleanly) {
+    if (!can_attach()) GTEST_SKIP() << "needs ptrace permission";
     Served served;
     const Process application(served.server());
     served.order(application, "t");
@@ -147,9 +149,6 @@ TEST(Control, AttachesTwiceAndDetachesCleanly) {
     for (const std::int64_t batch : {1, 3}) {
         const Recording recording;
         Process recorder(recording.command({"--pid", id}, {}));
-        ASSERT_TRUE(eventually([&] { return !recorder.errors_so_far().empty(); }));
-        if (recorder.errors_so_far().find("ptrace_scope") != std::string::npos)
-            GTEST_SKIP() << "needs ptrace permission";
         Served::await(recorder, "Ctrl-C");
         EXPECT_THAT(Recording().record({"--pid", id}, {}).errors, HasSubstr("being recorded already"));
         served.order(application, "t");

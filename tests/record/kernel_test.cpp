@@ -2,16 +2,14 @@
 #include <sstream>
 
 #include "record/served.hpp"
+#include "support/machine.hpp"
 
 namespace braid::test {
 
 using testing::HasSubstr;
 
-#define SKIP_UNLESS_RECORDS(...) \
-    if (!can_record({__VA_ARGS__})) GTEST_SKIP() << "this user or kernel cannot record these kernel events"
-
 TEST(Kernel, EventSystemCallEventIsInExactlyThatOrder) {
-    SKIP_UNLESS_RECORDS("-k", "syscalls:sys_enter_getppid");
+    SKIP_WITHOUT_TRACEPOINT("syscalls/sys_enter_getppid");
     for (const Command& options : {Command{"-k", "sched:*", "-k", "syscalls:*"},
                                    {"-k", "syscalls:sys_*_getppid", "--clock", "clock_gettime"}}) {
         const Recording recording;
@@ -32,7 +30,7 @@ TEST(Kernel, EventSystemCallEventIsInExactlyThatOrder) {
 }
 
 TEST(Kernel, PerfScriptAgrees) {
-    SKIP_UNLESS_RECORDS("-k", "sched:sched_process_exit");
+    SKIP_WITHOUT_TRACEPOINT("sched/sched_process_exit");
     const Recording recording;
     recording.record({"-k", "sched:sched_process_*", "-k", "sched:sched_wak*", "-k", "syscalls:*"},
                      {program("scenarios"), "fork"});
@@ -69,7 +67,7 @@ TEST(Kernel, PerfScriptAgrees) {
 }
 
 TEST(Kernel, AWideGlobRecordsOnlyWhatItNames) {
-    SKIP_UNLESS_RECORDS("-k", "syscalls:sys_enter_getppid");
+    SKIP_WITHOUT_TRACEPOINT("syscalls/sys_enter_getppid");
     const Recording recording;
     recording.record({"-e", "none", "-k", "syscalls:sys_enter_get*"}, {program("scenarios"), "alternate"});
     EXPECT_THAT(describe_events(recording.trace),
@@ -82,7 +80,7 @@ TEST(Kernel, AWideGlobRecordsOnlyWhatItNames) {
 }
 
 TEST(Kernel, SwitchesNamesAndMappingsAreOnByDefault) {
-    SKIP_UNLESS_RECORDS();
+    SKIP_WITHOUT_PERF_EVENTS();
     const Recording recording;
     recording.record({}, {build_path("examples/shop/example-shop")});
     EXPECT_GT(print_events(recording.trace, "braid:switch").size(), 8U);
@@ -102,7 +100,7 @@ TEST(Kernel, WithoutPerfEventsTheProgramsOwnRemain) {
 }
 
 TEST(Kernel, FunctionsGetNamedSpansWithoutLinkingBraid) {
-    SKIP_UNLESS_RECORDS();
+    SKIP_WITHOUT_PERF_EVENTS();
     const Recording recording;
     ASSERT_EQ(recording.record({"--functions"}, {program("calls")}).status, 0);
     const std::vector<std::string> events = describe_events(recording.trace);
@@ -113,7 +111,7 @@ TEST(Kernel, FunctionsGetNamedSpansWithoutLinkingBraid) {
 }
 
 TEST(Kernel, SamplesHaveCallStacks) {
-    SKIP_UNLESS_RECORDS("--sample", "100");
+    SKIP_WITHOUT_PERF_EVENTS();
     const Recording recording;
     ASSERT_EQ(recording.record({"--sample", "1000"}, {program("calls"), "spin"}).status, 0);
     EXPECT_THAT(describe_events(recording.trace),

@@ -2,6 +2,7 @@
 
 #include "base/read_whole.hpp"
 #include "record/served.hpp"
+#include "support/machine.hpp"
 
 namespace braid::test {
 
@@ -11,8 +12,8 @@ using testing::HasSubstr;
 class Privilege : public testing::Test, public Recording {
 protected:
     void SetUp() override {
-        if (geteuid() != 0 || !can_record({"-k", "sched:sched_process_exec"}))
-            GTEST_SKIP() << "needs root, with tracepoints";
+        if (geteuid() != 0) GTEST_SKIP() << "needs root";
+        SKIP_WITHOUT_TRACEPOINT("sched/sched_process_exec");
         std::filesystem::permissions(path(), std::filesystem::perms::all);
         ASSERT_EQ(run({"install", program("scenarios-alone"), build_path("bin/braid-record"), path()}).status,
                   0);

@@ -36,10 +36,4 @@ struct Served : Recording {
     std::size_t given = 0;
 };
 
-/// Whether this machine lets us record that.
-inline bool can_record(const Command& options) {
-    const Recording trial;
-    return trial.record(options, {"true"}).errors.find("warning") == std::string::npos;
-}
-
 }  // namespace braid::test

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "script.hpp"
+#include "support/machine.hpp"
 
 namespace braid::test {
 namespace {
@@ -326,7 +327,7 @@ TEST(Report, FindsTheShopsStallAndItsCause) {
     ASSERT_EQ(recording.record({}, {build_path("examples/shop/example-shop")}).status, 0);
     const Json report = report_of({recording.trace, "--slowest", "8"});
     EXPECT_GE(row_with(report["spans"], "name", "restock")["max"].get<std::int64_t>(), 40'000'000);
-    if (report["threads"].empty()) GTEST_SKIP() << "this machine does not allow recording context switches";
+    SKIP_WITHOUT_PERF_EVENTS();
     // The order for cake waits behind the restocking of tea.
     EXPECT_TRUE(std::ranges::any_of(report["slowest"], [](const Json& slow) {
         return slow.value(Json::json_pointer("/cause/span/mark"), "") == "out of tea, fetching 5 more" &&

@@ -3,6 +3,7 @@
 #include <csignal>
 #include <filesystem>
 
+#include "support/machine.hpp"
 #include "support/recording.hpp"
 #include "tracer/drain/ledger.hpp"
 
@@ -79,7 +80,7 @@ TEST(Crash, AKilledRecorderLeavesAllThatWasCommittedAndFreesABlockedProgram) {
     EXPECT_EQ(count_ticks(recording.trace), ticks);
     EXPECT_EQ(accounted(), 102 * 1002 + 1U);
     require_babeltrace_agrees(recording.trace);
-    if (std::filesystem::exists(recording.trace + "/perf.data")) {
+    if (has_perf_events()) {
         EXPECT_THAT(
             run({"perf", "script", "--show-task-events", "-i", recording.trace + "/perf.data"}).output,
             testing::HasSubstr("PERF_RECORD_COMM exec: scenarios"));

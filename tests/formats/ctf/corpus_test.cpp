@@ -134,8 +134,9 @@ TEST(CtfCorpus, Version2TracesEqualTheirTwins) {
     for (const FolderEntry& trace : list_folder(corpus_path("ctf2"))) {
         const Outcome found = run_braid({"print", "--strict", "--format", "jsonl", trace.path});
         EXPECT_EQ(found.status, 0) << found.errors;
+        if (list_folder_if_any(corpus_path("ctf1/" + trace.name)).empty()) continue;
         const Outcome twin = run_braid({"print", "--format", "jsonl", corpus_path("ctf1/" + trace.name)});
-        if (twin.status != 0) continue;
+        EXPECT_EQ(twin.status, 0) << twin.errors;
         EXPECT_TRUE(found.output == twin.output) << trace.name << "\n"
                                                  << found.output.substr(0, 900) << "\n"
                                                  << twin.output.substr(0, 900);

@@ -6,6 +6,7 @@
 
 #include "formats/tracepoint/printed.hpp"
 #include "support/files.hpp"
+#include "support/machine.hpp"
 
 namespace braid::test {
 namespace {
@@ -121,7 +122,8 @@ class PerfRecording : public testing::Test {
 protected:
     void SetUp() override {
         peer_lines({"cp", BUSY_PROGRAM, program});
-        if (record({"--no-buildid-cache"}).status != 0) GTEST_SKIP() << "perf cannot record here";
+        SKIP_WITHOUT_PERF_EVENTS();
+        ASSERT_EQ(record({"--no-buildid-cache"}).status, 0);
     }
 
     Outcome record(const Command& options) const {

@@ -1,6 +1,8 @@
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include "support/files.hpp"
+#include "support/machine.hpp"
 #include "support/process.hpp"
 
 namespace braid::test {
@@ -50,21 +52,19 @@ protected:
         EXPECT_TRUE(has(run_braid({"info", other, recording}).output, "estimated within"));
     }
 
-    bool has_kernel_events() const { return has(run_braid({"info", recording}).output, "braid:switch"); }
-
     TemporaryFolder folder;
     std::string recording = folder / "braid";
 };
 
 TEST_F(Recorded, MergesWithASeparatePerfRecordInCausalOrder) {
-    if (record({}, {}, perf_record({"-k", "CLOCK_MONOTONIC"})).status != 0)
-        GTEST_SKIP() << "perf cannot record here";
+    SKIP_WITHOUT_PERF_EVENTS();
+    ASSERT_EQ(record({}, {}, perf_record({"-k", "CLOCK_MONOTONIC"})).status, 0);
     expect_causal_order(folder / "perf.data", "page-faults");
 }
 
 TEST_F(Recorded, AFolderStandsForEveryKindOfTraceInIt) {
-    if (record({}, {}, perf_record({"-k", "CLOCK_MONOTONIC"})).status != 0)
-        GTEST_SKIP() << "perf cannot record here";
+    SKIP_WITHOUT_PERF_EVENTS();
+    ASSERT_EQ(record({}, {}, perf_record({"-k", "CLOCK_MONOTONIC"})).status, 0);
     write_file(folder / "notes.dat", "no trace");
     write_file(folder / "perf.data.old", read_file(folder / "perf.data"));
     const Outcome named = run_braid({"print", "--format", "csv", folder / "perf.data", recording});
@@ -75,7 +75,8 @@ TEST_F(Recorded, AFolderStandsForEveryKindOfTraceInIt) {
 }
 
 TEST_F(Recorded, PerfsDefaultClockGivesAWarningWithTheRemedy) {
-    if (record({}, {}, perf_record({})).status != 0) GTEST_SKIP() << "perf cannot record here";
+    SKIP_WITHOUT_PERF_EVENTS();
+    ASSERT_EQ(record({}, {}, perf_record({})).status, 0);
     const Outcome merged = run_braid({"print", recording, folder / "perf.data"});
     EXPECT_TRUE(has(merged.errors, "is unknown") && has(merged.errors, "perf record -k")) << merged.errors;
     EXPECT_TRUE(has(merged.output, "page-faults") && has(merged.output, "page:before"));
@@ -86,15 +87,15 @@ TEST_F(Recorded, PerfsDefaultClockGivesAWarningWithTheRemedy) {
 }
 
 TEST_F(Recorded, MergesWithLttngUstInCausalOrder) {
+    if (geteuid() == 0 && !can_unshare_mounts()) GTEST_SKIP() << "LTTng's daemon cannot be isolated here";
     const Outcome outcome = record({source_path("tests/formats/recording/with_lttng.sh"), folder.path()}, {});
-    if (outcome.status == 77) GTEST_SKIP() << "LTTng's daemon cannot be isolated here";
     ASSERT_EQ(outcome.status, 0) << outcome.errors;
     expect_causal_order(folder / "lttng", "lttng_ust_tracef:event");
 }
 
 TEST_F(Recorded, TextNamesFunctionsSwitchesAndCounters) {
+    SKIP_WITHOUT_PERF_EVENTS();
     ASSERT_EQ(record({}, {"--functions"}).status, 0);
-    if (!has_kernel_events()) GTEST_SKIP() << "there are no perf events here";
     const std::string text = run_braid({"print", recording}).output;
     for (const char* expected : {"  main {\n", "    touch_page {\n", "    } touch_page  ", "off CPU\n",
                                  "on CPU after ", " = 1000\n"}) {
@@ -105,17 +106,8 @@ TEST_F(Recorded, TextNamesFunctionsSwitchesAndCounters) {
 }
 
 TEST_F(Recorded, AWideGlobShowsSystemCallsUnderTheirOwnNames) {
-    const Command with_tracefs = {
-        "unshare",
-        "-m",
-        "sh",
-        "-ec",
-        "test -d /sys/kernel/tracing/events || mount -t tracefs none /sys/kernel/tracing; exec \"$@\"",
-        "sh"};
-    if (record(with_tracefs, {"-k", "syscalls:*", "-k", "raw_syscalls:sys_exit"}).status != 0 ||
-        !has_kernel_events()) {
-        GTEST_SKIP() << "tracepoints need root";
-    }
+    SKIP_WITHOUT_TRACEPOINT("syscalls/sys_enter_close");
+    ASSERT_EQ(record({}, {"-k", "syscalls:*", "-k", "raw_syscalls:sys_exit"}).status, 0);
     const auto count = [&](const std::string& name, const std::string& where) {
         return split_lines(run_braid({"print", recording, "-e", name, "--where", where}).output).size();
     };

@@ -6,7 +6,6 @@ export LTTNG_HOME=$1
 shift
 # Root's daemon has one fixed address, so it gets a /run of its own.
 if [[ $EUID == 0 && ! ${LTTNG_ISOLATED-} ]]; then
-    unshare -m true || exit 77
     LTTNG_ISOLATED=1 exec unshare -m "$0" "$LTTNG_HOME" "$@"
 elif [[ $EUID == 0 ]]; then
     mount -t tmpfs none /run

@@ -1,0 +1,1 @@
+braid_add_test(tools SOURCES checks_test.cpp)
