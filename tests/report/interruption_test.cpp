@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include <csignal>
+#include <filesystem>
 
 #include "base/folder.hpp"
 #include "script.hpp"
@@ -23,7 +24,16 @@ Command long_merge(Script& script) {
     for (std::int64_t time = 1; time <= 10'000; ++time) {
         script.add(time, {101}, "tick");
     }
-    return Command(1000, script.write());
+    // A trace is read only once, so each is a folder of its own with links to the same files.
+    const std::string trace = script.write();
+    Command copies;
+    while (copies.size() < 1000) {
+        copies.push_back(script / ("copy-" + std::to_string(copies.size())));
+        std::filesystem::copy(
+            trace, copies.back(),
+            std::filesystem::copy_options::recursive | std::filesystem::copy_options::create_hard_links);
+    }
+    return copies;
 }
 
 bool read_more(const Descriptor& source, std::string& text) {
