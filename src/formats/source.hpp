@@ -7,6 +7,7 @@
 
 #include "execution/trace.hpp"
 #include "process/source.hpp"
+#include "formats/opened_traces.hpp"
 #include "timeline/catalog.hpp"
 #include "timeline/clock.hpp"
 #include "timeline/stream.hpp"
@@ -58,6 +59,7 @@ struct Context {
     timeline::Catalog catalog;
     /// What the streams hold for unusually large events, so that one limit covers them all.
     std::uint64_t surplus_bytes = 0;
+    OpenedTraces opened;
 };
 
 /// Something that the user named as a trace.

@@ -9,6 +9,7 @@
 #include "clock/clock.hpp"
 #include "record/rule_log.hpp"
 #include "record/served.hpp"
+#include "support/machine.hpp"
 
 namespace braid::test {
 
@@ -159,7 +160,7 @@ TEST(Control, ADurationEndsTheRecordingAndNotTheProgram) {
 
 TEST(Control, AMaximumSizeKeepsTheLatest) {
     const Recording recording;
-    const Command kernel = can_record({"-k", "syscalls:sys_enter_getppid"})
+    const Command kernel = has_tracepoint("syscalls/sys_enter_getppid")
                                ? Command{"-k", "syscalls:sys_enter_getppid"}
                                : Command{};
     const std::string script = R"(for round in $(seq 12); do "$0" alternate; done; "$0" ticks 7 300000)";
@@ -209,6 +210,7 @@ TEST(Control, AKilledFlightRecorderIsRecoveredAsASnapshot) {
 }
 
 TEST(Control, AttachesTwiceAndDetachesCleanly) {
+    if (!can_attach()) GTEST_SKIP() << "needs ptrace permission";
     Served served;
     const Process application(served.server());
     served.order(application, "t");
@@ -216,9 +218,6 @@ TEST(Control, AttachesTwiceAndDetachesCleanly) {
     for (const std::int64_t batch : {1, 3}) {
         const Recording recording;
         Process recorder(recording.command({"--pid", id}, {}));
-        ASSERT_TRUE(eventually([&] { return !recorder.errors_so_far().empty(); }));
-        if (recorder.errors_so_far().find("ptrace_scope") != std::string::npos)
-            GTEST_SKIP() << "needs ptrace permission";
         Served::await(recorder, "Ctrl-C");
         EXPECT_THAT(Recording().record({"--pid", id}, {}).errors, HasSubstr("being recorded already"));
         served.order(application, "t");

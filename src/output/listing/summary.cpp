@@ -97,8 +97,8 @@ std::string summarise_source(const coresight::Statistics::Counts& counts, const 
 
 /// Bytes that gave no packet. A sink's stale memory reads as frames with any trace IDs, so an ID is only
 /// taken for a source if its bytes hold a synchronisation pattern.
-struct Strangers {
-    Strangers(const Buffer& buffer, const coresight::Statistics& statistics) {
+struct UnreadIds {
+    UnreadIds(const Buffer& buffer, const coresight::Statistics& statistics) {
         std::bitset<coresight::source_limit> unread;
         for (std::size_t id = 0; id < coresight::source_limit; ++id) {
             const coresight::Source* source = buffer.find_source(id);
@@ -164,16 +164,16 @@ std::string summarise(const Buffer& buffer, const coresight::Statistics& statist
         text += "  " + counted(statistics.unassigned_bytes, "byte") +
                 " before a trace ID or outside whole frames\n";
     }
-    const Strangers strangers(buffer, statistics);
-    if (strangers.stale.any() && !buffer.is_filtered) {
+    const UnreadIds unread_ids(buffer, statistics);
+    if (unread_ids.stale.any() && !buffer.is_filtered) {
         text +=
             fmt::format("  {} under {} never synchronise: stale or damaged frames\n",
-                        counted(strangers.stale_bytes, "byte"), counted(strangers.stale.count(), "trace ID"));
+                        counted(unread_ids.stale_bytes, "byte"), counted(unread_ids.stale.count(), "trace ID"));
     }
     for (std::size_t id = 0; id < coresight::source_limit; ++id) {
         const coresight::Statistics::Counts& counts = statistics.sources[id];
         const coresight::Source* source = buffer.find_source(id);
-        if (strangers.stale[id]) continue;
+        if (unread_ids.stale[id]) continue;
         if (source == nullptr) {
             if (counts.bytes == 0 || buffer.is_filtered) continue;
             text += fmt::format("source {:#04x}: {} not decoded, for want of its protocol\n", id,
@@ -209,19 +209,19 @@ void warn_of_losses(const Buffer& buffer, const coresight::Statistics& statistic
 
     const bool has_packets =
         std::ranges::any_of(statistics.sources, [](auto& counts) { return counts.packets != 0; });
-    const Strangers strangers(buffer, statistics);
+    const UnreadIds unread_ids(buffer, statistics);
     const std::string silent = silent_ids(buffer, statistics);
     const bool has_wrong_id =
-        strangers.sources.any() && !silent.empty() && !(buffer.is_filtered && has_packets);
+        unread_ids.sources.any() && !silent.empty() && !(buffer.is_filtered && has_packets);
     if (has_wrong_id) {
-        warn(fmt::format("no trace has ID {}, but some has {}; check {}", silent, strangers.ids,
+        warn(fmt::format("no trace has ID {}, but some has {}; check {}", silent, unread_ids.ids,
                          buffer.is_filtered ? "--id" : "each source's TRCTRACEIDR or ETMTRACEIDR"));
     } else if (!has_packets) {
         warn(std::string("no synchronisation point was found, so nothing was decoded") +
              (buffer.parts.empty() ? "; check --protocol, --framing and --id" : " from " + buffer.name));
     }
     if (only_damage) return;
-    const std::uint64_t unread = strangers.stale_bytes + (has_wrong_id ? 0 : strangers.source_bytes);
+    const std::uint64_t unread = unread_ids.stale_bytes + (has_wrong_id ? 0 : unread_ids.source_bytes);
     if (has_packets && unread != 0 && !buffer.is_filtered) {
         warn(counted(unread, "byte") +
              " came from sources that never synchronised or speak another protocol; " +
