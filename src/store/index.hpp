@@ -43,7 +43,7 @@ struct Track {
     std::uint32_t host = 0;
     std::vector<Lane> lanes;
     /// The spans below `deepest_lane`, in the order of their ends, each with its depth.
-    Lane deep;
+    Lane deep{false};
 
     bool has_names() const { return kind != TrackKind::schedule && kind != TrackKind::counter; }
 };

@@ -1,4 +1,5 @@
 braid_add_module(fuzz SOURCES target.cpp LIBRARIES braid_test_support)
+braid_add_module(fuzz_model SOURCES model.cpp LIBRARIES braid_analysis braid_fuzz)
 braid_add_test(fuzz SOURCES property_test.cpp LIBRARIES braid_fuzz)
 braid_add_module(fuzz_main SOURCES main.cpp LIBRARIES braid_fuzz)
 add_custom_target(fuzzers)

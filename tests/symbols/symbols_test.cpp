@@ -6,7 +6,7 @@
 #include "base/error.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
-#include "symbols/address_spaces.hpp"
+#include "symbols/binaries.hpp"
 #include "symbols/line_table.hpp"
 
 namespace braid::symbols {
@@ -60,38 +60,6 @@ TEST(ElfFile, RefusesWhatIsNoElfFile) {
     for (const auto& path : {folder / "text", folder / "missing", folder.path()}) {
         EXPECT_THROW(ElfFile{path}, Error) << path;
     }
-}
-
-TEST(AddressSpaces, LaterMappingsReplacePartsOfEarlierOnesAndForksCopy) {
-    Binaries binaries({});
-    Binary& wide = binaries.get("wide");
-    wide.supply(SymbolTable({{0, 0x100, "low"}, {0x2000, 0x100, "_Z4highv"}}), 0);
-    AddressSpaces spaces;
-    spaces.map(1, {0x10000, 0x13000, 0, &wide});
-    spaces.fork(1, 2);
-    spaces.map(1, {0x11000, 0x12000, 0, &binaries.get("narrow")});
-    EXPECT_EQ(spaces.locate(1, 0x10010).symbol, "low");
-    EXPECT_EQ(spaces.locate(1, 0x11000).path, "narrow");
-    EXPECT_EQ(spaces.locate(1, 0x12008).symbol, "high()");
-    EXPECT_EQ(spaces.locate(1, 0x12008).offset, 8U);
-    EXPECT_EQ(spaces.locate(1, 0x13000).path, "");
-    EXPECT_EQ(spaces.locate(2, 0x11000).path, "wide");
-}
-
-TEST(AddressSpaces, UndoesTheKernelsRandomPlace) {
-    const TemporaryFolder root;
-    test::write_file(root / "proc/kallsyms",
-                     "1000 T _text\r\n1000 T startup\r\n\r\n1100 t schedule\r\n9000 t probe\t[module]\r\n");
-    Binaries binaries({.sysroot = root.path()});
-    Binary& image = binaries.get(kernel_path);
-    AddressSpaces spaces;
-    spaces.map(AddressSpaces::kernel, {0x5000, 0x6000, 0x5000, &image});
-    spaces.map(AddressSpaces::kernel, {0x9000, 0xa000, 0, &binaries.get("module.ko")});
-    spaces.anchor_kernel(image, "_text", 0x5000);
-    EXPECT_EQ(spaces.locate(AddressSpaces::kernel, 0x5104).symbol, "schedule");
-    EXPECT_EQ(spaces.locate(AddressSpaces::kernel, 0x9000).symbol, "");
-    spaces.anchor_kernel(image, "_text", 0x1000);
-    EXPECT_EQ(spaces.locate(AddressSpaces::kernel, 0x9000).symbol, "probe");
 }
 
 TEST(Binaries, UsesOurFileForAnotherMachineOnlyIfTheBuildIdMatches) {

@@ -6,7 +6,6 @@
 #include "timeline/batch.hpp"
 #include "timeline/merge.hpp"
 #include "timeline/printf.hpp"
-#include "timeline/reader.hpp"
 
 namespace braid::timeline {
 namespace {
@@ -70,14 +69,11 @@ TEST(Merge, IsAStableSortThatKeepsViewsValid) {
             streams.push_back(std::make_unique<ListedTimes>(times, id, 1 + random() % 300));
         }
         std::ranges::sort(expected);
-        Reader reader(merge(std::move(streams)));
-        for (const auto& range : {std::pair(no_time, end_of_time), std::pair<Time, Time>(200, 300)}) {
-            reader.seek(range.first, range.second);
-            std::erase_if(expected, [&](auto& entry) {
-                return entry.first < range.first || entry.first > range.second;
-            });
+        const std::unique_ptr<Stream> merged = merge(std::move(streams));
+        for (int reading = 0; reading < 2; ++reading) {
+            merged->seek(no_time);
             Entries found;
-            for (std::span<const Event> events; !(events = reader.next()).empty();) {
+            for (std::span<const Event> events; !(events = merged->next()).empty();) {
                 for (const Event& event : events) {
                     found.emplace_back(event.stored->as_signed(), event.tid);
                 }

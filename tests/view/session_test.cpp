@@ -7,7 +7,6 @@
 #include "query/traces.hpp"
 #include "support/ctf_sample.hpp"
 #include "support/recording.hpp"
-#include "timeline/merge.hpp"
 
 namespace braid::view {
 
@@ -27,9 +26,8 @@ public:
                     indexed_.sources(),
                     indexed_.alignments(),
                     &notices_,
-                    &indexed_.context(),
-                    indexed_.take_streams(),
-                    [this] { return take(browsed_); }}) {
+                    indexed_.take_timeline(),
+                    [this] { return browsed_.take_timeline(); }}) {
         EXPECT_TRUE(test::eventually([&] {
             state = ask("state", {{"layout", "-1"}, {"names", "0"}});
             return state["indexed"].get<bool>();
@@ -57,10 +55,6 @@ public:
     json state;
 
 private:
-    static Timeline take(query::Traces& traces) {
-        return {&traces.context().catalog, timeline::merge(traces.take_streams())};
-    }
-
     query::Traces indexed_;
     query::Traces browsed_;
     Notices notices_;

@@ -35,13 +35,15 @@ export interface State {
   layout: number;
   /** These three are left out while `layout` is as the request said. An unknown ID is -1. */
   hosts?: string[];
-  threads?: [pid: number, tid: number, name: string, machine: number][];
+  threads?: [pid: number, tid: number, name: string, host: number, process: number][];
   tracks?: [
     kind: TrackKind, thread: number, cpu: number, name: number, lanes: number, items: number, from: number, to: number,
-    machine: number,
+    host: number,
   ][];
   /** Those after the ones that the request counted. */
   names: string[];
+  /** For each of those, the file of a function, or nothing. */
+  binaries: string[];
   binWidth: number;
   density: [events: number, losses: number][];
 }
@@ -70,11 +72,15 @@ export interface Item {
   events: (TraceEvent | null)[];
 }
 
-export type Totals = [name: number, count: number, total: number, self: number, longest: number];
+/** Decoded calls weigh their instructions, samples their periods, and the rest their time. */
+export type Totals = [name: number, count: number, total: number, self: number, longest: number, unfinished: number];
 export type FlameRow = [parent: number, name: number, weight: number, self: number];
 export type FlameKind = "spans" | "decoded" | "samples";
 
 export interface Statistics {
+  sampled: [event: number, samples: number, weight: number][];
+  /** The one of those that the table and the flame graph of samples are for. */
+  event?: number;
   tables: Record<Exclude<TrackKind, "counter">, Totals[]>;
   counters: [name: number, count: number, least: number | null, most: number | null, last: number | null][];
   flames: Record<FlameKind, FlameRow[]>;
@@ -128,8 +134,8 @@ export const getState = (layout: number, names: number) => askJson<State>("state
 
 export const getItem = ([track, lane, number]: Place) => askJson<Item>("item", { track, lane, number });
 
-export const getStatistics = (range: Interval, tracks: number[]) =>
-  askJson<Statistics>("statistics", whole(range), { method: "POST", body: tracks.join() });
+export const getStatistics = (range: Interval, tracks: number[], event: string) =>
+  askJson<Statistics>("statistics", { ...whole(range), event }, { method: "POST", body: tracks.join() });
 
 export const getEvents = (range: Interval, skip: number, filter: { glob: string[]; where: string; text: string }) =>
   askJson<{ events: TraceEvent[]; next?: number }>("events", { ...whole(range), skip, ...filter });

@@ -55,9 +55,10 @@ function showItem(track: Track, { begin, duration, label, cpu, waker, events }: 
   const flags = track.kind === "state" ? 0 : flagsOf(label ?? 0);
   present(
     label === undefined ? [track.name] : [swatch(trace.labelColour(track.kind, label).css), trace.labelText(track.kind, label)],
-    ...caveats.map(([bit, text]) => (flags & bit) !== 0 && make("p", "caveat", text)),
+    ...caveats.map(([bit, text]) => (flags & bit) !== 0 &&
+      make("p", "caveat", track.kind === "samples" ? "It has no time, and is drawn at the start." : text)),
     definitions([
-      ["Host", trace.hosts.length > 1 && trace.hosts[track.machine]],
+      ["Host", trace.hosts.length > 1 && trace.hosts[track.host]],
       ["Track", kindNames[track.kind]],
       [isPoint ? "Time" : "Start", formatTime(begin)],
       ["Duration", !isPoint && formatTime(duration)],

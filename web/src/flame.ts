@@ -2,7 +2,7 @@
 
 import type { FlameKind, FlameRow, Statistics } from "./api";
 import { byId, make } from "./dom";
-import { formatDuration, plural } from "./format";
+import { formatCount, formatDuration, plural } from "./format";
 import { laneHeight } from "./layout";
 import { kindNames, trace } from "./trace";
 
@@ -28,9 +28,8 @@ function makeTree(rows: FlameRow[]): Frame | undefined {
   return frames[0];
 }
 
-function makeGraph(kind: FlameKind, root: Frame, focus: Frame): HTMLElement {
+function makeGraph(kind: FlameKind, amount: (weight: number) => string, root: Frame, focus: Frame): HTMLElement {
   const graph = make("div", `flame ${kind}`);
-  const amount = (weight: number) => (kind === "samples" ? plural(weight, "sample") : formatDuration(weight));
   let deepest = 0;
   const addBox = (text: string, depth: number, start: number, weight: number) => {
     const share = weight / focus.weight;
@@ -45,9 +44,10 @@ function makeGraph(kind: FlameKind, root: Frame, focus: Frame): HTMLElement {
     const name = frame === root ? `All ${kindNames[kind]}` : trace.name(frame.name);
     const box = addBox(`${name} · ${amount(frame.weight)}`, depth, start, Math.min(frame.weight, focus.weight));
     const percent = ((100 * frame.weight) / root.weight).toFixed(1);
-    box.title = `${name}\n${amount(frame.weight)}, ${percent}% of all\n${amount(frame.self)} in itself`;
+    const binary = frame === root ? "" : (trace.binaries[frame.name] ?? "");
+    box.title = `${name}\n${binary && `${binary}\n`}${amount(frame.weight)}, ${percent}% of all\n${amount(frame.self)} in itself`;
     if (frame !== root) box.style.backgroundColor = trace.nameColour(frame.name).css;
-    box.addEventListener("click", () => { graph.replaceWith(makeGraph(kind, root, frame)); });
+    box.addEventListener("click", () => { graph.replaceWith(makeGraph(kind, amount, root, frame)); });
   };
   const addTree = (frame: Frame, depth: number, start: number) => {
     addFrame(frame, depth, start);
@@ -67,11 +67,16 @@ function makeGraph(kind: FlameKind, root: Frame, focus: Frame): HTMLElement {
   return graph;
 }
 
-export function showFlames(flames: Statistics["flames"], scope: string): void {
+export function showFlames({ flames, event }: Statistics, scope: string, chooser: HTMLElement[]): void {
+  const amounts: Record<FlameKind, (weight: number) => string> = {
+    spans: formatDuration,
+    decoded: (weight) => plural(weight, "instruction"),
+    samples: (weight) => `${formatCount(weight)} ${trace.name(event ?? 0)}`,
+  };
   const graphs = (["spans", "decoded", "samples"] as const).flatMap((kind) => {
     const root = makeTree(flames[kind]);
-    return root && root.weight > 0 ? [makeGraph(kind, root, root)] : [];
+    return root && root.weight > 0 ? [makeGraph(kind, amounts[kind], root, root)] : [];
   });
   const content = graphs.length > 0 ? graphs : [make("p", "", "No spans, calls or samples here.")];
-  byId("flame").replaceChildren(make("p", "scope", scope), ...content);
+  byId("flame").replaceChildren(make("p", "scope", scope), ...chooser, ...content);
 }

@@ -52,25 +52,25 @@ const fixedGroups: Partial<Record<string, { title: string; order: number }>> = {
   unowned: { title: "Outside known threads", order: 1 },
 };
 
-const groupKey = (track: Track) => keyWithinMachine(track) + (track.machine > 0 ? `m${track.machine}` : "");
+const groupKey = (track: Track) => keyWithinMachine(track) + (track.host > 0 ? `m${track.host}` : "");
 
 function keyWithinMachine({ thread, kind }: Track): string {
+  if (kind === "counter" && (!thread || thread.tid <= 0)) return "counters";
   if (!thread) return kind === "events" || kind === "samples" ? "unowned" : "cpus";
-  if (thread.tid < 0 && kind === "counter") return "counters";
-  return thread.pid > 0 ? `p${thread.pid}` : "threads";
+  return thread.pid > 0 ? `p${thread.pid}.${thread.process}` : "threads";
 }
 
 function makeGroups(): Group[] {
   const leaders = new Map(
-    trace.threads.filter(({ pid, tid, name }) => pid === tid && name).map((one) => [`${one.machine} ${one.pid}`, one]));
+    trace.threads.filter(({ pid, tid, name }) => pid === tid && name).map((one) => [one.process, one]));
   const groups = new Map<string, Group>();
   for (const track of trace.tracks) {
     const { thread, kind } = track;
     const key = groupKey(track);
     const pid = thread?.pid ?? -1;
     const heading = fixedGroups[keyWithinMachine(track)] ??
-      { title: leaders.get(`${track.machine} ${pid}`)?.title ?? `Process ${pid}`, order: 0 };
-    const host = trace.hosts.length > 1 ? `${trace.hosts[track.machine] ?? ""}: ` : "";
+      { title: leaders.get(thread?.process ?? -1)?.title ?? `Process ${pid}`, order: 0 };
+    const host = trace.hosts.length > 1 ? `${trace.hosts[track.host] ?? ""}: ` : "";
     const group: Group = groups.get(key) ??
       { key, title: host + heading.title, order: heading.order, owners: new Map(), items: 0 };
     groups.set(key, group);

@@ -14,19 +14,24 @@ interface Column {
   title: string;
   value: (totals: Totals) => number;
   isTime?: boolean;
+  /** Its values are shown as shares of this. */
+  whole?: number;
 }
 
 const count: Column = { title: "Count", value: (totals) => totals[1] };
 const total: Column = { title: "Total", value: (totals) => totals[2], isTime: true };
 const self: Column = { title: "Self", value: (totals) => totals[3], isTime: true };
-const mean: Column = { title: "Mean", value: (totals) => totals[2] / totals[1], isTime: true };
+const mean: Column = { title: "Mean", value: (totals) => totals[2] / (totals[1] || 1), isTime: true };
 const longest: Column = { title: "Longest", value: (totals) => totals[4], isTime: true };
+
+const unfinished: Column = { title: "Unfinished", value: (totals) => totals[5] };
+const inInstructions = ({ title, value }: Column): Column => ({ title: `${title} instructions`, value });
 
 /** Each table starts out sorted by its first column. */
 const tables: [Kind, Column[]][] = [
   ["loss", [count, { title: "Events lost", value: total.value }]],
   ["spans", [total, self, count, mean, longest]],
-  ["decoded", [total, self, count, mean, longest]],
+  ["decoded", [inInstructions(total), inInstructions(self), count, inInstructions(longest)]],
   ["async", [total, count, mean, longest]],
   ["schedule", [total, count, mean, longest]],
   ["state", [total, count, mean, longest]],
@@ -42,7 +47,7 @@ function nameCell(kind: Kind, name: number): HTMLElement {
   const label = 16 * name + Math.max(state, 0);
   const text = trace.labelText(kind, label);
   const link = button("link", text, () => { change(kind === "schedule" ? { tracks: text } : { search: text }); });
-  link.title = text;
+  link.title = kind === "schedule" ? text : [text, trace.binaries[name]].filter(Boolean).join("\n");
   return make("td", "", swatch(trace.labelColour(kind, label).css), link);
 }
 
@@ -55,8 +60,9 @@ function makeTable(kind: Kind, all: Totals[], columns: Column[], order = columns
   const lines = sorted.slice(0, limit).map((totals) => {
     const bar = make("div", "bar");
     bar.style.width = `${(100 * order.value(totals)) / (most || 1)}%`;
-    const cells = columns.map(({ value, isTime }) => {
-      const cell = make("td", "number", (isTime ? formatDuration : formatCount)(value(totals)));
+    const cells = columns.map(({ value, isTime, whole }) => {
+      const text = whole ? `${((100 * value(totals)) / whole).toFixed(1)}%` : (isTime ? formatDuration : formatCount)(value(totals));
+      const cell = make("td", "number", text);
       if (isTime) cell.title = formatTime(value(totals));
       return cell;
     });
@@ -77,6 +83,19 @@ function counterTable(counters: Statistics["counters"]): HTMLElement {
       ...numbers.map((number) => make("td", "number", formatNumber(number))))));
 }
 
+function columnsOf(kind: Kind, usual: Column[], answer: Statistics): Column[] {
+  if (kind !== "samples") return answer.tables[kind].some((totals) => unfinished.value(totals) > 0) ? [...usual, unfinished] : usual;
+  const whole = answer.sampled.find(([event]) => event === answer.event)?.[2] ?? 0;
+  return [...[self, total].map(({ title, value }) => ({ title, value, whole })), ...usual];
+}
+
+/** Each sampled event has a profile of its own. */
+function eventChooser({ sampled, event }: Statistics): HTMLElement[] {
+  if (sampled.length < 2) return [];
+  return [make("p", "sampled", "Samples of", ...sampled.map(([each]) =>
+    button(each === event ? "link chosen" : "link", trace.name(each), () => { change({ sampled: String(each) }); })))];
+}
+
 const isShown = () => !byId("statistics").hidden || !byId("flame").hidden;
 
 async function load(isCurrent: () => boolean): Promise<void> {
@@ -86,17 +105,18 @@ async function load(isCurrent: () => boolean): Promise<void> {
   const tracks = (view.range ? rangeRows() : rows()).flatMap((row) => row.tracks.map(({ id }) => id));
   const scope = `${view.range ? "The range" : "In view"}: ${formatDuration(range.to - range.from)} of ` +
     `${plural(tracks.length, "track")}${trace.state?.indexed ? "" : ", as far as they are indexed"}`;
-  const answer = await getStatistics(range, tracks);
+  const answer = await getStatistics(range, tracks, /^\d{1,9}$/.test(view.sampled) ? view.sampled : "");
   const made = tables.flatMap(([kind, columns]) =>
-    answer.tables[kind].length > 0 ? [makeTable(kind, answer.tables[kind], columns)] : []);
+    answer.tables[kind].length > 0 ? [makeTable(kind, answer.tables[kind], columnsOf(kind, columns, answer))] : []);
+  made.unshift(...eventChooser(answer));
   if (answer.counters.length > 0) made.push(counterTable(answer.counters));
   byId("statistics").replaceChildren(make("p", "scope", scope), ...(made.length > 0 ? made : [make("p", "", "Nothing here.")]));
-  showFlames(answer.flames, scope);
+  showFlames(answer, scope, eventChooser(answer));
 }
 
 export function startStatistics(): void {
   const follow = follower(load, byId("panel"));
   onChange(() => {
-    follow(isShown() && [view.range ?? visible(), view.rows, view.tracks, view.active, view.theme, trace.state?.indexed]);
+    follow(isShown() && [view.range ?? visible(), view.rows, view.tracks, view.active, view.sampled, view.theme, trace.state?.indexed]);
   });
 }

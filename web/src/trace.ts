@@ -7,7 +7,9 @@ export interface Thread {
   pid: number;
   tid: number;
   name: string;
-  machine: number;
+  host: number;
+  /** Equal for the threads of one life of a process. */
+  process: number;
   /** `clerk 4711` */
   title: string;
 }
@@ -17,7 +19,7 @@ export interface Track extends Interval {
   id: number;
   kind: TrackKind;
   thread: Thread | undefined;
-  machine: number;
+  host: number;
   cpu: number;
   /** Of a counter. */
   name: string;
@@ -31,7 +33,7 @@ export const kindNames: Record<TrackKind, string> = {
 };
 
 function threadTitle(tid: number, name: string): string {
-  if (tid < 0) return "No thread";
+  if (tid < 0) return name || "No thread";
   return tid === 0 ? "Idle" : `${name || "Thread"} ${tid}`;
 }
 
@@ -42,6 +44,7 @@ class Trace {
   tracks: Track[] = [];
   /** Changes whenever more has been indexed. */
   version = 0;
+  readonly binaries: string[] = [];
   private readonly names: string[] = [];
   private readonly hashes: number[] = [];
 
@@ -51,12 +54,13 @@ class Trace {
       this.names.push(name);
       this.hashes.push(hash(name));
     }
+    for (const binary of state.binaries) this.binaries.push(binary);
     if (state.hosts && state.threads && state.tracks) {
       this.hosts = state.hosts;
-      this.threads = state.threads.map(([pid, tid, name, machine]) => (
-        { pid, tid, name, machine, title: threadTitle(tid, name) }));
-      this.tracks = state.tracks.map(([kind, thread, cpu, name, lanes, items, from, to, machine], id) => (
-        { id, kind, thread: this.threads[thread], cpu, name: this.name(name), lanes, items, from, to, machine }));
+      this.threads = state.threads.map(([pid, tid, name, host, process]) => (
+        { pid, tid, name, host, process, title: threadTitle(tid, name) }));
+      this.tracks = state.tracks.map(([kind, thread, cpu, name, lanes, items, from, to, host], id) => (
+        { id, kind, thread: this.threads[thread], cpu, name: this.name(name), lanes, items, from, to, host }));
     }
     ++this.version;
     return (this.state = state);

@@ -4,7 +4,7 @@ import type { Interval, Place } from "./api";
 import { clamp } from "./format";
 import { trace } from "./trace";
 
-const texts = ["search", "tracks", "events", "where", "tab", "theme", "rows", "folded", "active"] as const;
+const texts = ["search", "tracks", "events", "where", "tab", "theme", "rows", "folded", "active", "sampled"] as const;
 
 export interface View extends Record<(typeof texts)[number], string> {
   /** Without one, the view is the whole trace, however that grows. */

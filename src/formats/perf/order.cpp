@@ -1,5 +1,7 @@
 #include "formats/perf/order.hpp"
 
+#include <utility>
+
 #include <linux/perf_event.h>
 
 #include "formats/perf/gaps.hpp"

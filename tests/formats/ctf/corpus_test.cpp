@@ -89,7 +89,7 @@ std::vector<std::string> expected_parts(const timeline::Event& event) {
 void expect_same_as_babeltrace(const std::string& path, const Outcome& peer) {
     std::vector<std::string> lines = split_lines(peer.output);
     query::Traces traces({path}, {}, {}, {});
-    const auto stream = timeline::merge(traces.take_streams());
+    const auto stream = timeline::merge(traces.take_timeline().streams);
     auto next_line = lines.begin();
     for (std::span<timeline::Event> events; !(events = stream->next()).empty();) {
         for (const timeline::Event& event : events) {

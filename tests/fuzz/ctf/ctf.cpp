@@ -2,6 +2,7 @@
 
 #include "formats/ctf/trace.hpp"
 #include "fuzz/ctf/digest.hpp"
+#include "fuzz/model.hpp"
 #include "fuzz/target.hpp"
 #include "support/ctf_sample.hpp"
 #include "timeline/merge.hpp"
@@ -130,6 +131,7 @@ const Target metadata_target(
         }
         const ctf::Trace trace(ctf::read_metadata("metadata", input, context.warnings), files, context);
         digest(*timeline::merge(trace.streams()), 500);
+        analyse(trace.sources(), context);
     },
     [] {
         Seeds seeds = {packetised(ctf_seeds()[1].metadata),

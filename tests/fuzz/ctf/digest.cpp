@@ -1,7 +1,6 @@
 #include "fuzz/ctf/digest.hpp"
 
 #include "fuzz/target.hpp"
-#include "timeline/spans.hpp"
 
 namespace braid::fuzz {
 namespace {
@@ -26,12 +25,12 @@ void mix(const timeline::Value& value, std::uint64_t& hash, std::int64_t& values
 
 Digest digest(timeline::Stream& stream, std::int64_t most_values) {
     Digest result;
-    timeline::SpanTracker spans;
+
     for (std::span<timeline::Event> events; most_values > 0 && !(events = stream.next()).empty();) {
         for (const timeline::Event& event : events) {
             ++result.events;
             result.last_time = event.time;
-            result.hash += static_cast<std::uint64_t>(event.time) + event.tid + spans.see(event).depth;
+            result.hash += static_cast<std::uint64_t>(event.time) + event.tid;
             if (event.record_size != 0) result.hash += event.record[event.record_size - 1];
             mix(event.fields(), result.hash, most_values);
         }

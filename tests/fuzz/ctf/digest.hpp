@@ -13,7 +13,7 @@ struct Digest {
     bool operator==(const Digest&) const = default;
 };
 
-/// Reads every value of every event and pairs the spans, until it has seen about `most_values`.
+/// Reads every value of every event , until it has seen about `most_values`.
 Digest digest(timeline::Stream& stream, std::int64_t most_values = 3000);
 
 /// Reads `stream`, then from a time that it holds, and then from the start, which must give the same.

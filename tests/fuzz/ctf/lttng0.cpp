@@ -1,6 +1,7 @@
 #include "formats/lttng0/open.hpp"
 #include "formats/lttng0/sub_buffer.hpp"
 #include "fuzz/ctf/digest.hpp"
+#include "fuzz/model.hpp"
 #include "fuzz/target.hpp"
 
 namespace braid::fuzz {
@@ -14,10 +15,11 @@ void read_lttng0(Bytes input) {
     const std::string path = scratch_file("lttng0/metadata_0", input.first(split));
     scratch_file("lttng0/kernel_1", input.subspan(std::min(split + next_channel.size(), input.size())));
     formats::Context context{.warnings = timeline::Warnings({})};
-    for (const formats::Source& source :
-         lttng0::open({.path = path.substr(0, path.rfind('/')), .is_folder = true}, context)) {
+    auto sources = lttng0::open({.path = path.substr(0, path.rfind('/')), .is_folder = true}, context);
+    for (const formats::Source& source : sources) {
         read_thrice(*source.events);
     }
+    analyse(std::move(sources), context);
 }
 
 const Target lttng0_target("lttng0", read_lttng0, [] {

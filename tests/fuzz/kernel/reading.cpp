@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "execution/calls.hpp"
 #include "execution/profile.hpp"
+#include "fuzz/model.hpp"
 #include "fuzz/target.hpp"
 
 namespace braid::fuzz {
@@ -66,7 +67,7 @@ private:
 void read_kernel_trace(formats::Opener open, Bytes input, const std::string& sysroot) {
     formats::Context context{{.sysroot = sysroot}, timeline::Warnings({})};
     const std::string path = scratch_file("trace", input);
-    const auto sources = open({path, "trace", false, std::string(as_text(input).substr(0, 16))}, context);
+    auto sources = open({path, "trace", false, std::string(as_text(input).substr(0, 16))}, context);
     if (sources.empty()) throw Error("it has no magic number");
     for (const formats::Source& source : sources) {
         const std::vector<timeline::Time> times = read_stream(*source.events);
@@ -79,6 +80,7 @@ void read_kernel_trace(formats::Opener open, Bytes input, const std::string& sys
         check.finish();
         execution::Profile().add(*source.info.instructions, {});
     }
+    analyse(std::move(sources), context);
 }
 
 }  // namespace braid::fuzz

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "output/export/parquet/row_group.hpp"
 #include "text/buffer.hpp"
 #include "timeline/catalog.hpp"
