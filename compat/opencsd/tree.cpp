@@ -170,7 +170,7 @@ bool Tree::decode(Channel& channel, const Run& run) {
         response_ = OCSD_RESP_FATAL_NOT_INIT;
         return true;
     }
-    workspace_.tidy();
+    workspace_.trim_block_cache();
     std::unique_ptr<SourceDecoder> before = memory_map_.has_callbacks() ? channel.elements->clone() : nullptr;
     may_pause_ = before != nullptr;
     made_ = 0;
