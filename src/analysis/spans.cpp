@@ -7,8 +7,8 @@ namespace {
 
 using timeline::Gap;
 
-/// In all threads together. A stack of 64 MiB holds fewer calls, so more mean that ends are missing.
-constexpr std::size_t most_nested = 1 << 22;
+/// In one thread. Even a stack of 32 MiB holds fewer calls, so more mean that ends are missing.
+constexpr std::size_t most_nested = 1 << 20;
 constexpr std::size_t most_open_async = 1'000'000;
 /// An end is looked for in this many spans before the rest are indexed.
 constexpr std::size_t searched_depth = 64;
@@ -63,7 +63,7 @@ inline void Spans::close_nested(ThreadState& state, Time time, const Event* even
         if (--spans.indexed_keys[key] == 0) spans.indexed_keys.erase(key);
         --spans.indexed_depth;
     }
-    --nested_count_;
+
     close_innermost(*state.thread, spans.nested, time, event);
 }
 
@@ -83,10 +83,7 @@ void Spans::push(ThreadState& state, const Name& name, Span::Kind kind, std::uin
             close_nested(state, complete_since, nullptr);
         }
     }
-    if (nested_count_ >= most_nested) [[unlikely]] {
-        threads_.for_each_active([&](ThreadState& each) { unwind(each, 0, current_.time); });
-    }
-    ++nested_count_;
+    if (stack.size() >= most_nested) unwind(state, 0, current_.time);
     const auto depth = static_cast<std::uint32_t>(stack.size());
     Span& span = stack.emplace_back();
     span.name = &name;

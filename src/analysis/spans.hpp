@@ -83,7 +83,7 @@ private:
     const Coverage& coverage_;
     Sink& sink_;
     const Current& current_;
-    std::size_t nested_count_ = 0;
+
     AsyncSpans async_;
     /// By source and number.
     std::map<std::pair<std::uint32_t, std::int32_t>, const Name*> call_names_;

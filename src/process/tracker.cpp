@@ -31,12 +31,6 @@ bool shows_new_life(const Thread& ended, const timeline::Event& event) {
     return elapsed > (ended.sources.size() > 1 ? tolerance : 0);
 }
 
-/// As the kernel makes it of the file.
-std::string_view name_of_program(std::string_view path) {
-    constexpr std::size_t longest = 15;
-    return path.substr(path.rfind('/') + 1).substr(0, longest);
-}
-
 }  // namespace
 
 Tracker::Tracker(std::vector<Source> sources, timeline::Catalog& catalog, symbols::Warner warn)
@@ -168,7 +162,9 @@ void Tracker::follow_exec(Event& event, const meaning::Exec& meaning) {
     const auto kind = meaning.is_record ? Witness::Kind::record : Witness::Kind::tracepoint;
     Thread& thread =
         directory_->adopt(main->table->exec(*main, former, witness_of(event, kind)), event.source);
-    rename(thread, meaning.is_record ? meaning.name(event) : name_of_program(meaning.path(event)),
+    const std::string_view path = meaning.path(event);
+    rename(thread,
+           meaning.is_record ? meaning.name(event) : path.substr(path.rfind('/') + 1, meaning.longest_name),
            event.time);
     thread.is_watched = true;
     if (&thread != &leader) directory_->set_current(event, &thread);

@@ -269,6 +269,8 @@ struct Exec {
     TextField path;
     /// The ID that the thread had before.
     IdField former_tid;
+    /// How much of the file's name becomes the thread's, as in the tracer's other events.
+    std::size_t longest_name = 15;
 };
 
 /// The thread has begun to exit, and runs on until its last switch.

@@ -95,6 +95,9 @@ TEST(PerfLimits, MappingsThatForksCopy) {
             ByteWriter().u32(40).u32(40).u64(number << 12).u64(1).u64(0).string("//anon").bytes());
         writer.sideband(PERF_RECORD_FORK, 0, {2},
                         ByteWriter().u32(number).u32(40).u32(number).u32(40).u64(0).bytes());
+        // A child shares its parent's until it maps something itself.
+        writer.sideband(PERF_RECORD_MMAP, PERF_RECORD_MISC_USER, {2},
+                        ByteWriter().u32(number).u32(number).u64(1).u64(1).u64(0).string("//anon").bytes());
     }
     writer.sample({3}, "");
     const Outcome outcome = run_braid_with_more_memory("print", writer.pipe());

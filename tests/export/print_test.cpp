@@ -93,7 +93,7 @@ TEST_F(Printing, TextIsAlignedAndIndented) {
    0.000002000        7  shop:note      open=true data=[0xa, 0xff]
    0.000003000        7  braid:lost     count=12
    0.000012345 main 101  } sell         12.345 us
-   2.000000200        7  ship ends      id=9 2.000 s
+   2.000000200        7  ship ends      id=9
 )");
     EXPECT_EQ(outcome.errors, "braid: warning: events lost while recording: 12; braid:lost shows where\n");
 }

@@ -162,7 +162,7 @@ TEST(Hostile, ManyThreadsAndManyNamesDoNotMultiply) {
 }
 
 TEST(Hostile, SpansPastTheLimitsCountAsUnfinished) {
-    for (const auto& [model, limit] : {std::pair{"braid:span_", 4096U}, {"braid:async_", 1'000'000U}}) {
+    for (const auto& [model, limit] : {std::pair{"braid:span_", 1U << 20}, {"braid:async_", 1'000'000U}}) {
         CtfSample sample;
         sample.declare("span:work:begin", "u64 id;", model + std::string("begin"));
         sample.declare("span:work:end", "u64 id;", model + std::string("end"));

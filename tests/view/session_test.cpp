@@ -88,19 +88,20 @@ TEST(ViewSession, OverlappingSpansShareLanesAndFindTheirOwnFields) {
     }
 }
 
-TEST(ViewSession, RunawayRecursionIsCutOffWithANotice) {
+TEST(ViewSession, RecursionTooDeepToDrawIsStillCounted) {
     const test::TemporaryFolder folder;
     test::CtfSample sample;
-    sample.declare("braid:call:begin", "string function;", "braid:function_begin");
+    sample.declare("span:dive:begin", "", "braid:span_begin");
+    sample.declare("span:dive:end", "", "braid:span_end");
     std::string events;
-    for (unsigned time = 0; time < 5000; ++time) {
-        events += sample.event(0, time, std::string("dive") + '\0');
+    // The outermost never ends.
+    for (unsigned time = 0; time < 9999; ++time) {
+        events += sample.event(time < 5000 ? 0 : 1, time + 1);
     }
     Viewed viewed(sample.write(folder.path(), {sample.packet(0, events)}));
     EXPECT_THAT(viewed.state["notices"].dump(), testing::HasSubstr("the 904 below"));
-    const json totals = viewed.statistics()["tables"]["decoded"][0];
-    EXPECT_EQ(totals[1], 4096);
-    EXPECT_EQ(totals[3], 4999);
+    const json totals = viewed.statistics()["tables"]["spans"][0];
+    EXPECT_EQ(totals, json({totals[0], 4999, 9997, 9997, 9997, 1}));
 }
 
 TEST(ViewSession, EachMachineHasItsOwnThreadsAndMarks) {
@@ -190,10 +191,12 @@ TEST_P(ViewCorpus, AgreesWithPrint) {
     }
     const json statistics = viewed.statistics();
     std::uint64_t counted = 0;
-    for (const json& table : statistics["tables"]) {
+    for (const auto& [kind, table] : statistics["tables"].items()) {
         for (const json& row : table)
-            counted += row[1].get<std::uint64_t>();
+            counted += kind == "samples" ? 0 : row[1].get<std::uint64_t>() + row[5].get<std::uint64_t>();
     }
+    for (const json& event : statistics["sampled"])
+        counted += event[1].get<std::uint64_t>();
     for (const json& row : statistics["counters"])
         counted += row[1].get<std::uint64_t>();
     EXPECT_EQ(counted, items);
@@ -204,7 +207,7 @@ TEST_P(ViewCorpus, AgreesWithPrint) {
     EXPECT_EQ(statistics["flames"]["spans"][0][2], self);
     std::uint64_t samples = 0;
     for (const json& row : statistics["tables"]["samples"])
-        samples += row[1].get<std::uint64_t>();
+        samples += row[3].get<std::uint64_t>();
     EXPECT_EQ(statistics["flames"]["samples"][0][2], samples);
 }
 

@@ -56,6 +56,7 @@ public:
         registers_[registers::clock] = 0;
         last_time_ = packet_time_ = timeline::no_time;
         gap_ = {};
+        packet_identity_.fill(UINT64_MAX);
         is_first_packet_ = progress_.file == 0 && progress_.offset == 0;
     }
 
@@ -134,20 +135,24 @@ private:
     /// Call this before `packet_identity_` is that of the next packet.
     void close_gap(Time end) {
         if (!gap_) return;
-        Gap gap{.begin = std::max(last_time_, packet_time_),
-                .end = end,
-                .cpu = static_cast<std::int32_t>(registers_[registers::cpu])};
-        if (end == timeline::end_of_time) gap.cpu = static_cast<std::int32_t>(packet_identity_[2]);
-        if (trace_->is_braids) {
-            // A packet belongs to one thread, but a stream to many.
+        // A stream is taken to be one processor's or one thread's if the packets on both sides say the same.
+        const auto shared = [&](std::uint32_t index) {
+            const auto before = static_cast<std::int32_t>(packet_identity_[index - registers::pid]);
+            const auto after = static_cast<std::int32_t>(registers_[index]);
+            return end == timeline::end_of_time || gap_is_within_packet_ || before == after ? before
+                   : before == timeline::no_id                                              ? after
+                                                                                            : timeline::no_id;
+        };
+        Gap gap{.begin = std::max(last_time_, packet_time_), .end = end, .cpu = shared(registers::cpu)};
+        // braid's streams pass from thread to thread.
+        if (!trace_->is_braids || gap_is_within_packet_) {
+            gap.pid = shared(registers::pid);
+            gap.tid = shared(registers::tid);
+        }
+        if (trace_->is_braids)
             gap.hides = files_.front()->name.ends_with("/stream-clock")
                             ? 0
                             : Gap::scopes_between_packets | Gap::async_spans;
-            gap.pid =
-                gap_is_within_packet_ ? static_cast<std::int32_t>(packet_identity_[0]) : timeline::no_id;
-            gap.tid =
-                gap_is_within_packet_ ? static_cast<std::int32_t>(packet_identity_[1]) : timeline::no_id;
-        }
         gap_.close(batch_, context_.catalog, gap);
     }
 
