@@ -89,11 +89,10 @@ Measurement report_many_threads() {
 }
 
 const Row export_rows[] = {
-    Row({"output/export/parquet, 10 M events", "M events/s", "", Goal::at_least, 5, 3,
+    Row({"export/parquet, 10 M events", "M events/s", "", Goal::at_least, 5, 3,
          [] { return export_rate("parquet"); }}),
-    Row({"output/export/ctf, 10 M events", "M events/s", "", Goal::report, 0, 1,
-         [] { return export_rate("ctf"); }}),
-    Row({"output/export/perfetto, 10 M events", "M events/s", "", Goal::report, 0, 1,
+    Row({"export/ctf, 10 M events", "M events/s", "", Goal::report, 0, 1, [] { return export_rate("ctf"); }}),
+    Row({"export/perfetto, 10 M events", "M events/s", "", Goal::report, 0, 1,
          [] { return export_rate("perfetto"); }}),
     Row({"report/many-threads", "ms", "babeltrace2 -o dummy", Goal::report, 0, 3, report_many_threads}),
 };

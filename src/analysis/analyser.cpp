@@ -173,16 +173,25 @@ void Analyser::see(const Event& event, bool is_chosen) {
     analyse(event);
 }
 
+void Analyser::see_chosen(std::span<const Event> events) {
+    current_.is_chosen = true;
+    for (const Event& event : events) {
+        analyse(event);
+    }
+}
+
 void Analyser::see(const query::Batch& batch) {
     if (batch.chosen.size() == batch.events.size()) {
-        current_.is_chosen = true;
-        for (const Event& event : batch.events) {
-            analyse(event);
-        }
+        see_chosen(batch.events);
     } else {
         batch.for_each([&](const Event& event, bool is_chosen) { see(event, is_chosen); });
     }
     apply(batch.changes, batch.is_unfiltered);
+}
+
+void Analyser::see_all(const query::Batch& batch) {
+    see_chosen(batch.events);
+    apply(batch.changes, true);
 }
 
 void Analyser::apply(std::span<const timeline::Change> changes, bool are_chosen) {

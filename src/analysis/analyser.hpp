@@ -19,6 +19,8 @@ public:
 
     /// Give it every batch of one reading, in order.
     void see(const query::Batch& batch);
+    /// The same, as if the filter chose everything.
+    void see_all(const query::Batch& batch);
     /// Or give it their parts. A caller that wants only spans may leave out the events that pair with
     /// nothing.
     void see(const Event& event, bool is_chosen);
@@ -54,6 +56,7 @@ private:
 
     const ClassNames& names_of(const timeline::EventClass& event_class);
     const ClassNames& add_names(const timeline::EventClass& event_class);
+    void see_chosen(std::span<const Event> events);
     void analyse(const Event& event);
     bool interpret(ThreadState& state, const Event& event);
     void see_record(ThreadState& state, const Event& event);

@@ -24,10 +24,14 @@ ChosenEvents::Use ChosenEvents::decide(const timeline::EventClass& event_class) 
     if (is_span || (filter_.has_condition() && said.is<SystemCallEntry, SystemCallExit>())) {
         use = filter_.selects(event_class) ? Use::analyse_and_keep_end : Use::analyse;
     } else if (shows_switches_ && said.is<SwitchRecord, Switch>()) {
-        use = Use::analyse;
+        use = said.is<SwitchRecord>() ? Use::switch_record : Use::analyse;
     }
     if (event_class.index >= uses_.size()) uses_.resize(event_class.index + 1);
     return uses_[event_class.index] = use;
+}
+
+void ChosenEvents::span_begin(const Thread& /*thread*/, Span& span, const Event& /*event*/) {
+    begun_count_ = span.nests();
 }
 
 void ChosenEvents::span_end(const Thread& /*thread*/, const Span& span, const Event* event) {
@@ -36,41 +40,47 @@ void ChosenEvents::span_end(const Thread& /*thread*/, const Span& span, const Ev
     if (!span.unfinished && span.kind != Span::Kind::system_call) duration_ = span.duration();
 }
 
+inline ChosenEvents::Use ChosenEvents::use_of(const timeline::EventClass& event_class) {
+    const Use use = event_class.index < uses_.size() ? uses_[event_class.index] : Use::undecided;
+    return use == Use::undecided ? decide(event_class) : use;
+}
+
 inline void ChosenEvents::add(const Event& event, bool is_chosen, Use use) {
-    const timeline::Meaning& said = *event.event_class->meaning;
     ends_chosen_span_ = false;
-    duration_.reset();
+    duration_ = timeline::no_time;
+    begun_count_ = 0;
     analyser_.see(event, is_chosen);
     if (!is_chosen && !(ends_chosen_span_ && use == Use::analyse_and_keep_end)) return;
-    events_.push_back(&event);
-    if (!wants_places_) return;
-    const bool begins =
-        event.time != timeline::no_time &&
-        (said.is<ScopeBegin, FunctionBegin>() || (said.is<DecodedCall>() && !said.as<DecodedCall>().is_end));
-    if (said.is<SwitchRecord>() && !said.as<SwitchRecord>().is_out(event))
-        duration_ = analyser_.absence_of(*event.thread);
-    places_.push_back({analyser_.depth_of(*event.thread) - begins, duration_});
+    if (use == Use::switch_record && !event.event_class->meaning->as<SwitchRecord>().is_out(event))
+        duration_ = analyser_.absence_of(*event.thread).value_or(timeline::no_time);
+    events_[count_] = &event;
+    places_[count_++] = {analyser_.depth_of(*event.thread) - begun_count_, duration_};
 }
 
 std::span<const Event* const> ChosenEvents::choose(const query::Batch& batch) {
     if (!wants_places_ && !filter_.has_condition()) return batch.chosen;
-    events_.clear();
-    places_.clear();
-    const timeline::EventClass* last_class = nullptr;
-    Use use = Use::skip;
-    batch.for_each([&](const Event& event, bool is_chosen) {
-        if (event.event_class != last_class) {
-            last_class = event.event_class;
-            use = last_class->index < uses_.size() ? uses_[last_class->index] : Use::undecided;
-            if (use == Use::undecided) use = decide(*last_class);
+    if (events_.size() < batch.events.size()) {
+        events_.resize(batch.events.size());
+        places_.resize(batch.events.size());
+    }
+    count_ = 0;
+    const auto add_instant = [&](const Event& event) {
+        events_[count_] = &event;
+        places_[count_++] = {analyser_.depth_of(*event.thread)};
+    };
+    if (batch.has_only_instants) {
+        for (const Event* event : batch.chosen) {
+            add_instant(*event);
         }
-        if (use != Use::skip) return add(event, is_chosen, use);
-        if (!is_chosen) return;
-        events_.push_back(&event);
-        if (wants_places_) places_.push_back({analyser_.depth_of(*event.thread)});
-    });
+    } else {
+        batch.for_each([&](const Event& event, bool is_chosen) {
+            if (const Use use = use_of(*event.event_class); use != Use::skip)
+                return add(event, is_chosen, use);
+            if (is_chosen) add_instant(event);
+        });
+    }
     analyser_.apply(batch.changes, false);
-    return events_;
+    return std::span(events_).first(count_);
 }
 
 }  // namespace braid::analysis

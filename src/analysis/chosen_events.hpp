@@ -13,7 +13,8 @@ public:
         /// How many enclose it.
         std::size_t depth = 0;
         /// For the end of a span that is measured, or for how long a thread that is switched in was off.
-        std::optional<Time> duration;
+        /// Otherwise it is `no_time`.
+        Time duration = timeline::no_time;
     };
 
     /// It serves one reading of `selection`.
@@ -21,15 +22,17 @@ public:
 
     /// The result and `places` last until the next call.
     std::span<const Event* const> choose(const query::Batch& batch);
-    /// One for each event, if they are wanted.
-    std::span<const Place> places() const { return places_; }
+    /// One for each event.
+    std::span<const Place> places() const { return std::span(places_).first(count_); }
 
 private:
-    enum class Use : std::uint8_t { undecided, skip, analyse, analyse_and_keep_end };
+    enum class Use : std::uint8_t { undecided, skip, analyse, analyse_and_keep_end, switch_record };
 
+    Use use_of(const timeline::EventClass& event_class);
     Use decide(const timeline::EventClass& event_class);
     void add(const Event& event, bool is_chosen, Use use);
 
+    void span_begin(const Thread& thread, Span& span, const Event& event) override;
     void span_end(const Thread& thread, const Span& span, const Event* event) override;
 
     const timeline::Filter& filter_;
@@ -41,9 +44,12 @@ private:
     std::vector<Use> uses_;
     std::vector<const Event*> events_;
     std::vector<Place> places_;
-    /// What the event being analysed has ended.
+    /// How many of both are in use.
+    std::size_t count_ = 0;
+    /// What the event being analysed has begun or ended.
+    std::size_t begun_count_ = 0;
     bool ends_chosen_span_ = false;
-    std::optional<Time> duration_;
+    Time duration_ = timeline::no_time;
 };
 
 }  // namespace braid::analysis

@@ -78,6 +78,7 @@ struct Thread : timeline::Thread {
     std::vector<std::uint32_t> sources;
     /// The last name that its own events gave, which may be older than `name`.
     const std::string* reported_name = nullptr;
+    const std::string* former_name = nullptr;
     Time named_at = timeline::no_time;
     /// Its ID in the initial namespace, if that is another.
     std::int32_t kernel_id = no_id;

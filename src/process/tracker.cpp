@@ -58,6 +58,19 @@ void Tracker::restart(Time from) {
     return true;
 }
 
+/// Goes on until an event needs more than its thread, and returns that one.
+Tracker::Event* Tracker::follow_simple(Event* event, const Event* end) {
+    unsigned kinds = 0;
+    for (; event != end; ++event) {
+        const timeline::EventClass& event_class = *event->event_class;
+        if (event_class.concerns_tracker || event->starts_packet || !find_recent(*event)) break;
+        kinds |= event_class.meaning->kind();
+    }
+    static_assert(Meaning::kind_of<meaning::Instant> == 0);
+    had_only_instants_ &= kinds == 0;
+    return event;
+}
+
 void Tracker::assign(Event& event, Thread& thread) {
     event.thread = &thread;
     event.thread_name = thread.name;
@@ -92,7 +105,11 @@ void Tracker::rename(Thread& thread, std::string_view name, Time time) {
     // Each tracer has its own name for the idle threads.
     if (name.empty() || (thread.name && (*thread.name == name || thread.tid == 0)) || thread.tid == no_id)
         return;
-    ThreadTable::rename(thread, catalog_.intern(name));
+    // Workers often switch between two names.
+    const std::string* known =
+        thread.former_name && *thread.former_name == name ? thread.former_name : catalog_.intern(name);
+    thread.former_name = thread.name;
+    ThreadTable::rename(thread, known);
     thread.named_at = time;
 }
 
@@ -317,17 +334,18 @@ std::span<timeline::Event> Tracker::follow(std::span<Event>& events) {
     Lives& lives = directory_->lives();
     lives.clear_changes();
     const std::span<Event> all = events;
-    // The events before `end` are done, and those from `rest` on are for the next call.
-    const auto stop = [&](Event* end, Event* rest, Time time) {
+    // The events before `done` are done, and those from `rest` on are for the next call.
+    const auto stop = [&](Event* done, Event* rest, Time time) {
         settle_changes(time);
         events = {rest, all.data() + all.size()};
-        return std::span(all.data(), end);
+        return std::span(all.data(), done);
     };
-    for (Event& event : all) {
+    had_only_instants_ = true;
+    Event* const end = all.data() + all.size();
+    for (Event* next = all.data(); (next = follow_simple(next, end)) != end; ++next) {
+        Event& event = *next;
         const timeline::EventClass& event_class = *event.event_class;
-        if (!event_class.concerns_tracker && !event.starts_packet && find_recent(event)) [[likely]] {
-            continue;
-        }
+        had_only_instants_ &= event_class.meaning->is<meaning::Instant>();
         if (event_class.role == timeline::Role::gap) {
             follow_gap(event);
             return stop(&event, &event + 1, event.time);

@@ -24,6 +24,9 @@ public:
     /// What comes after the events that `follow` returned. It lasts until the next call.
     std::span<const timeline::Change> changes() { return directory_->lives().changes; }
 
+    /// Whether all of those events were only instants, which spares others a look at each.
+    bool had_only_instants() const { return had_only_instants_; }
+
 private:
     using Event = timeline::Event;
 
@@ -38,6 +41,7 @@ private:
     Recent& recent(std::int32_t tid) { return recent_[static_cast<std::uint32_t>(tid) % recent_.size()]; }
 
     bool find_recent(Event& event);
+    Event* follow_simple(Event* event, const Event* end);
     void find_author(Event& event);
     void assign(Event& event, Thread& thread);
     void rename(Thread& thread, std::string_view name, Time time);
@@ -60,7 +64,8 @@ private:
     Directory::EarlierNames earlier_names_;
     std::optional<Directory> directory_;
     CodeNames code_names_;
-    std::array<Recent, 256> recent_;
+    std::array<Recent, 4096> recent_;
+    bool had_only_instants_ = true;
     /// By source.
     std::vector<bool> has_begun_;
     /// By source: the packets of any of its threads may be missing up to here.

@@ -137,6 +137,7 @@ bool Selection::next(Batch& batch) {
     }
     std::span<Event> events = tracker_.follow(waiting_);
     batch.changes = tracker_.changes();
+    batch.has_only_instants = tracker_.had_only_instants();
     if (from_ != timeline::no_time || to_ != timeline::end_of_time) {
         events = within_range(events);
         batch.changes = within_range(batch.changes);
@@ -151,7 +152,8 @@ void Selection::read(const std::function<bool(const Batch&)>& visit) {
     for (Batch batch; !is_interrupted() && next(batch);) {
         Progress::advance(batch.events.size());
         chosen_count_ += batch.chosen.size();
-        for (const Event* event : batch.chosen) {
+        // A loss is a gap too, and so ends its batch.
+        for (const Event* event : batch.chosen.first(batch.changes.empty() ? 0 : batch.chosen.size())) {
             if (event->event_class->role == timeline::Role::lost) lost_.add(*event);
         }
         if (!visit(batch)) break;

@@ -185,6 +185,40 @@ std::optional<Condition::Range> Condition::as_range() const {
     return range;
 }
 
+/// The first range, whose field is a `Word` in this machine's order, is tested with nothing left to look up.
+template <typename Word>
+const Event* Condition::select_by_word(const Event* first, const Event* end, const Event**& out) const {
+    const Range range = ranges_.front();
+    const std::size_t offset = range.field->position / 8;
+    const std::span<const Range> others = std::span(ranges_).subspan(1);
+    const Event** passed = out;
+    const Event* event = first;
+    for (const EventClass* event_class = first->event_class;
+         event != end && event->event_class == event_class; ++event) {
+        if (!range.has(static_cast<std::uint64_t>(load<Word>(event->record + offset, std::endian::native))))
+            continue;
+        if (std::ranges::all_of(others, [&](const Range& other) { return other.holds(*event); }))
+            *passed++ = event;
+    }
+    out = passed;
+    return event;
+}
+
+const Event* Condition::select(const Event* first, const Event* end, const Event**& out) const {
+    const Field* field = ranges_.empty() ? nullptr : ranges_.front().field;
+    if (field && field->position % 8 == 0 && field->type->order == std::endian::native) {
+        if (field->type->bits == 64) return select_by_word<std::uint64_t>(first, end, out);
+        if (field->type->bits == 32 && field->type->kind == Kind::signed_integer)
+            return select_by_word<std::int32_t>(first, end, out);
+        if (field->type->bits == 32) return select_by_word<std::uint32_t>(first, end, out);
+    }
+    const Event* event = first;
+    for (; event != end && event->event_class == first->event_class; ++event) {
+        if (truth(*event) == Truth::yes) *out++ = event;
+    }
+    return event;
+}
+
 [[gnu::always_inline]] inline Whole Condition::whole(const Event& event) const {
     if (operation_ == Operation::integer) return expression_->integer;
     return field_ ? whole_of(event[*field_]) : computed_whole(event);

@@ -11,7 +11,9 @@ class Condition {
 public:
     Condition(const Expression& expression, const EventClass& event_class);
 
-    bool holds(const Event& event) const { return truth(event) == Truth::yes; }
+    /// Takes events from `first` for as long as they have its class, adds those that pass to `out`, and
+    /// returns where it stopped.
+    const Event* select(const Event* first, const Event* end, const Event**& out) const;
 
 private:
     enum class Truth { no, yes, unknown };
@@ -29,12 +31,18 @@ private:
 
         [[gnu::always_inline]] bool holds(const Event& event) const {
             const Type& type = *field->type;
-            std::uint64_t number = load_bits(event.record, field->position, type.bits, type.order);
-            if (type.kind == Kind::signed_integer) number = extend_sign(number, type.bits);
+            const std::uint64_t number = load_bits(event.record, field->position, type.bits, type.order);
+            return has(type.kind == Kind::signed_integer ? extend_sign(number, type.bits) : number);
+        }
+
+        [[gnu::always_inline]] bool has(std::uint64_t number) const {
             if (modulus != 0) number %= modulus;
             return ((number & mask) - lowest <= span) != excludes;
         }
     };
+
+    template <typename Word>
+    const Event* select_by_word(const Event* first, const Event* end, const Event**& out) const;
 
     std::optional<Range> as_range() const;
     [[gnu::always_inline]] Truth truth(const Event& event) const {

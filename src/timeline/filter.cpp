@@ -58,15 +58,24 @@ const Filter::Rule& Filter::add_rule(const EventClass& event_class) {
 std::span<const Event* const> Filter::select(std::span<const Event> events) {
     if (selected_.size() < events.size()) selected_.resize(events.size());
     const Event** out = selected_.data();
-    const EventClass* current = nullptr;
-    const Rule* rule = nullptr;
-    for (const Event& event : events) {
-        if (event.event_class != current) {
-            current = event.event_class;
-            const bool known = current->index < rules_.size() && rules_[current->index].known;
-            rule = known ? &rules_[current->index] : &add_rule(*current);
+    if (passes_everything()) {
+        std::ranges::transform(events, out, [](const Event& event) { return &event; });
+        return {out, events.size()};
+    }
+    const Event* const end = events.data() + events.size();
+    for (const Event* event = events.data(); event != end;) {
+        const EventClass& event_class = *event->event_class;
+        const bool known = event_class.index < rules_.size() && rules_[event_class.index].known;
+        const Rule& rule = known ? rules_[event_class.index] : add_rule(event_class);
+        if (rule.selected && rule.condition) {
+            event = rule.condition->select(event, end, out);
+            continue;
         }
-        if (rule->selected && (!rule->condition || rule->condition->holds(event))) *out++ = &event;
+        const bool passes = rule.selected;
+        do {
+            *out = event;
+            out += passes;
+        } while (++event != end && event->event_class == &event_class);
     }
     return {selected_.data(), out};
 }

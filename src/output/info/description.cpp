@@ -165,10 +165,13 @@ std::string describe(query::Traces& traces, bool as_json) {
     query::Selection(traces.take_timeline(), everything).read([&](const query::Batch& batch) {
         counts.resize(catalog.classes().size());
         for (std::span<const timeline::Event> rest = batch.events; !rest.empty();) {
-            std::size_t length = 0;
-            for (; length < rest.size() && rest[length].source == rest.front().source; ++length) {
-                ++counts[rest[length].event_class->index];
+            const timeline::Event& first = rest.front();
+            std::size_t length = 1;
+            while (length < rest.size() && rest[length].event_class == first.event_class &&
+                   rest[length].source == first.source) {
+                ++length;
             }
+            counts[first.event_class->index] += length;
             sources[rest.front().source].summary.add(rest.first(length));
             rest = rest.subspan(length);
         }

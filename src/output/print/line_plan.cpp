@@ -65,6 +65,7 @@ LinePlan::LinePlan(const timeline::EventClass& event_class, Paint paint) : colou
     const std::string words = title_of(event_class);
     title = Snippet(paint(colour, words));
     title_width = shown_width(words);
+    is_switch = event_class.meaning->is<timeline::meaning::SwitchRecord>();
     const timeline::Role role = event_class.role;
     for (const timeline::Field& field : event_class.fields()) {
         if (field.use == timeline::Field::Use::hidden || is_redundant(event_class, field)) continue;

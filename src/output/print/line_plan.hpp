@@ -30,6 +30,7 @@ struct LinePlan {
     /// A function's name, which takes the title's place where it is known.
     const timeline::Field* function = nullptr;
     std::vector<LabelledField> fields;
+    bool is_switch = false;
 };
 
 }  // namespace braid::output

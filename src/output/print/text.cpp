@@ -87,7 +87,8 @@ private:
     }
 
     const Snippet& origin_of(const Event& event) {
-        const auto hash = static_cast<std::uint32_t>(event.tid) * 17 + static_cast<std::uint32_t>(event.cpu);
+        const auto hash = static_cast<std::uint32_t>(event.tid) * 17 + static_cast<std::uint32_t>(event.cpu) +
+                          reinterpret_cast<std::uintptr_t>(event.thread_name) / 16;
         Origin& origin = origins_[hash % origin_count];
         const bool is_known = origin.valid && origin.tid == event.tid && origin.cpu == event.cpu &&
                               origin.name == event.thread_name;
@@ -137,14 +138,15 @@ private:
         return paint_.enabled ? put(out, colour) : out;
     }
 
-    char* put_switch(char* out, const Event& event, const LinePlan& plan, std::optional<Time> time_off) {
+    char* put_switch(char* out, const Event& event, const LinePlan& plan, Time time_off) {
         out = put_colour(out, plan.colour);
         const auto& record = event.event_class->meaning->as<timeline::meaning::SwitchRecord>();
         if (record.is_out(event)) {
             const bool preempted = record.was_preempted(event) != 0;
             out = put(out, preempted ? "off CPU (preempted)" : "off CPU");
         } else {
-            out = time_off ? put_duration(put(out, "on CPU after "), *time_off) : put(out, "on CPU");
+            out = time_off != timeline::no_time ? put_duration(put(out, "on CPU after "), time_off)
+                                                : put(out, "on CPU");
         }
         return put_fields<Notation::text>(buffer_, put_colour(out, Paint::plain), event, plan.fields);
     }
@@ -167,21 +169,21 @@ private:
         return put_plain_text(buffer_, put(out, " "), event.fields()[0].as_text());
     }
 
-    void write_line(const Event& event, Place place) {
+    void write_line(const Event& event, const Place& place) {
         const LinePlan& plan = plan_for(event);
         const std::size_t indent = 2 * std::min(place.depth, deepest_indent);
         char* out = origin_of(event).write(buffer_, put_time(buffer_.room(out_), event.time));
+        Time duration = place.duration;
         if (indent != 0) out = put_spaces(out, indent);
-        if (event.event_class->meaning->is<timeline::meaning::SwitchRecord>()) {
-            out = put_switch(out, event, plan, std::exchange(place.duration, std::nullopt));
+        if (plan.is_switch) {
+            out = put_switch(out, event, plan, std::exchange(duration, timeline::no_time));
         } else if (plan.function && event[*plan.function]) {
             out = put_call(out, event, plan, event[*plan.function].as_text());
         } else {
-            out = put_event(out, event, plan, indent, place.duration.has_value());
+            out = put_event(out, event, plan, indent, duration != timeline::no_time);
         }
-        if (place.duration) {
-            out = put_colour(put_duration(put_colour(put(out, " "), "\x1b[1;33m"), *place.duration),
-                             Paint::plain);
+        if (duration != timeline::no_time) {
+            out = put_colour(put_duration(put_colour(put(out, " "), "\x1b[1;33m"), duration), Paint::plain);
         }
         out_ = put(out, "\n");
     }

@@ -49,10 +49,7 @@ void explain(query::Selection& selection, analysis::Names& names, analysis::Expl
     analysis::Analyser analyser(selection.sources(), names, explainer);
     selection.rewind();
     selection.read([&](const query::Batch& batch) {
-        for (const Event& event : batch.events) {
-            analyser.see(event, true);
-        }
-        analyser.apply(batch.changes, true);
+        analyser.see_all(batch);
         return batch.events.empty() || !explainer.is_done(batch.events.front().time, has_states);
     });
     analyser.finish();
