@@ -51,8 +51,20 @@ void Analyser::see_sample(const meaning::Sample& meaning, const Event& event) {
         if (index == 0 && frame_fields_.address(frame) == meaning.address(event)) continue;
         frames_.push_back(&names_.of(frame_fields_.code, frame));
     }
-    sink_.sample(*event.thread, {names_of(*event.event_class).event, frames_, meaning.period(event, 1)},
-                 event);
+    const timeline::Value counters = meaning.counters.value(event);
+    bool is_divided = false;
+    for (std::size_t index = 0; counters.kind() == timeline::Kind::array && index < counters.size();
+         ++index) {
+        const timeline::Value name = counters[index].member("event");
+        const timeline::Value period = counters[index].member(timeline::kept_fields::period);
+        if (name.kind() != timeline::Kind::text || !period.type().is_integer()) continue;
+        is_divided = true;
+        if (period.as_unsigned() != 0)
+            sink_.sample(*event.thread, {&names_.of(name.as_text()), frames_, period.as_unsigned()}, event);
+    }
+    if (!is_divided)
+        sink_.sample(*event.thread, {names_of(*event.event_class).event, frames_, meaning.period(event, 1)},
+                     event);
 }
 
 /// Returns false if the event is an instant as well, or after all.
@@ -238,7 +250,6 @@ void Analyser::apply(const timeline::ProgramReplaced& replaced) {
 
 void Analyser::apply(const timeline::ProcessEnded& ended) {
     spans_.end_process(*ended.process, ended.time);
-    coverage_.end_process(*ended.process);
 }
 
 void Analyser::finish() {

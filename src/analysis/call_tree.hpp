@@ -1,10 +1,10 @@
 #pragma once
 
-#include <tsl/robin_map.h>
-
 #include <cstdint>
 #include <span>
 #include <vector>
+
+#include "base/integer_map.hpp"
 
 namespace braid::analysis {
 
@@ -26,15 +26,8 @@ public:
     std::span<const Node> nodes() const { return nodes_; }
 
 private:
-    struct Hash {
-        std::size_t operator()(std::uint64_t key) const {
-            const __uint128_t product = __uint128_t{key} * 0x9E3779B97F4A7C15;
-            return static_cast<std::size_t>(product ^ product >> 64);
-        }
-    };
-
     std::vector<Node> nodes_{Node()};
-    tsl::robin_map<std::uint64_t, std::uint32_t, Hash> children_;
+    IntegerMap<std::uint64_t, std::uint32_t> children_;
 };
 
 /// The one answer to "how much": it weighs spans by nanoseconds, decoded calls by instructions, and samples
@@ -79,7 +72,7 @@ public:
 
         std::vector<Frame> frames_;
         /// By name: how much the outermost finished spans have covered so far.
-        tsl::robin_map<std::uint32_t, std::uint64_t> covered_;
+        IntegerMap<std::uint32_t, std::uint64_t> covered_;
     };
 
     explicit CallTree(Detail detail = Detail::totals) : keeps_paths_(detail == Detail::paths) {}

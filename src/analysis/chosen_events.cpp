@@ -7,27 +7,23 @@ namespace braid::analysis {
 using namespace timeline::meaning;
 
 ChosenEvents::ChosenEvents(const query::Selection& selection, bool wants_places)
-    : filter_(selection.filter()),
+    : catalog_(selection.catalog()),
+      filter_(selection.filter()),
       wants_places_(wants_places),
       analyser_(selection.sources(), names_, *this) {
-    shows_switches_ =
-        wants_places && std::ranges::any_of(selection.catalog().classes(), [&](const auto& event_class) {
-            return event_class.meaning->template is<SwitchRecord>() && filter_.selects(event_class);
-        });
+    // A tracepoint comes before the record of the same switch, and so gives its time.
+    needs_tracepoints_ =
+        wants_places && std::ranges::any_of(selection.sources(), &process::Source::has_switch_records);
 }
 
-ChosenEvents::Use ChosenEvents::decide(const timeline::EventClass& event_class) {
+ChosenEvents::Use ChosenEvents::decide(const timeline::EventClass& event_class) const {
     const timeline::Meaning& said = *event_class.meaning;
     const bool is_span =
         said.is<ScopeBegin, ScopeEnd, FunctionBegin, FunctionEnd, AsyncBegin, AsyncEnd, DecodedCall>();
-    Use use = Use::skip;
-    if (is_span || (filter_.has_condition() && said.is<SystemCallEntry, SystemCallExit>())) {
-        use = filter_.selects(event_class) ? Use::analyse_and_keep_end : Use::analyse;
-    } else if (shows_switches_ && said.is<SwitchRecord, Switch>()) {
-        use = said.is<SwitchRecord>() ? Use::switch_record : Use::analyse;
-    }
-    if (event_class.index >= uses_.size()) uses_.resize(event_class.index + 1);
-    return uses_[event_class.index] = use;
+    if (is_span || (filter_.has_condition() && said.is<SystemCallEntry, SystemCallExit>()))
+        return filter_.selects(event_class) ? Use::analyse_and_keep_end : Use::analyse;
+    if (wants_places_ && said.is<SwitchRecord>() && filter_.selects(event_class)) return Use::switch_record;
+    return needs_tracepoints_ && said.is<Switch>() ? Use::analyse : Use::skip;
 }
 
 void ChosenEvents::span_begin(const Thread& /*thread*/, Span& span, const Event& /*event*/) {
@@ -38,11 +34,6 @@ void ChosenEvents::span_end(const Thread& /*thread*/, const Span& span, const Ev
     if (!event) return;
     ends_chosen_span_ = span.is_chosen;
     if (!span.unfinished && span.kind != Span::Kind::system_call) duration_ = span.duration();
-}
-
-inline ChosenEvents::Use ChosenEvents::use_of(const timeline::EventClass& event_class) {
-    const Use use = event_class.index < uses_.size() ? uses_[event_class.index] : Use::undecided;
-    return use == Use::undecided ? decide(event_class) : use;
 }
 
 inline void ChosenEvents::add(const Event& event, bool is_chosen, Use use) {
@@ -63,18 +54,31 @@ std::span<const Event* const> ChosenEvents::choose(const query::Batch& batch) {
         events_.resize(batch.events.size());
         places_.resize(batch.events.size());
     }
+    while (uses_.size() < catalog_.classes().size()) {
+        uses_.push_back(decide(catalog_.classes()[uses_.size()]));
+        is_any_used_ |= uses_.back() != Use::skip;
+    }
+    const bool has_nothing_to_analyse = batch.has_only_instants || !is_any_used_;
+    has_analysed_ |= !has_nothing_to_analyse;
+    if (!has_analysed_) {
+        // No span has begun, and every place is as it was made.
+        count_ = batch.chosen.size();
+        analyser_.apply(batch.changes, false);
+        return batch.chosen;
+    }
+
     count_ = 0;
     const auto add_instant = [&](const Event& event) {
         events_[count_] = &event;
         places_[count_++] = {analyser_.depth_of(*event.thread)};
     };
-    if (batch.has_only_instants) {
+    if (has_nothing_to_analyse) {
         for (const Event* event : batch.chosen) {
             add_instant(*event);
         }
     } else {
         batch.for_each([&](const Event& event, bool is_chosen) {
-            if (const Use use = use_of(*event.event_class); use != Use::skip)
+            if (const Use use = uses_[event.event_class->index]; use != Use::skip)
                 return add(event, is_chosen, use);
             if (is_chosen) add_instant(event);
         });

@@ -26,22 +26,25 @@ public:
     std::span<const Place> places() const { return std::span(places_).first(count_); }
 
 private:
-    enum class Use : std::uint8_t { undecided, skip, analyse, analyse_and_keep_end, switch_record };
+    enum class Use : std::uint8_t { skip, analyse, analyse_and_keep_end, switch_record };
 
-    Use use_of(const timeline::EventClass& event_class);
-    Use decide(const timeline::EventClass& event_class);
+    Use decide(const timeline::EventClass& event_class) const;
     void add(const Event& event, bool is_chosen, Use use);
 
     void span_begin(const Thread& thread, Span& span, const Event& event) override;
     void span_end(const Thread& thread, const Span& span, const Event* event) override;
 
+    const timeline::Catalog& catalog_;
     const timeline::Filter& filter_;
     bool wants_places_;
-    bool shows_switches_ = false;
+    bool needs_tracepoints_ = false;
     Names names_;
     Analyser analyser_;
     /// By class index.
     std::vector<Use> uses_;
+    bool is_any_used_ = false;
+    bool has_analysed_ = false;
+
     std::vector<const Event*> events_;
     std::vector<Place> places_;
     /// How many of both are in use.

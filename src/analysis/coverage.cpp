@@ -11,8 +11,8 @@ void Coverage::add(const Gap& gap) {
         if (gap.hides & kind) since = std::max(since, gap.end);
     };
     extend(latest_end_, Gap::everything);
-    if (gap.thread) {
-        const std::pair key(gap.thread->process->index, gap.source);
+    if (gap.tid != timeline::no_id) {
+        const std::pair key(gap.source, gap.pid);
         return extend(async_spans_.try_emplace(key, timeline::no_time).first->second, Gap::async_spans);
     }
     Source& source = sources_[gap.source];
@@ -24,13 +24,8 @@ void Coverage::add(const Gap& gap) {
            Gap::kernel);
 }
 
-void Coverage::end_process(const timeline::Process& process) {
-    async_spans_.erase(async_spans_.lower_bound({process.index, 0}),
-                       async_spans_.upper_bound({process.index, UINT32_MAX}));
-}
-
 Time Coverage::of_async_spans(std::uint32_t source, const timeline::Process& process) const {
-    const auto own = async_spans_.find({process.index, source});
+    const auto own = async_spans_.find({source, process.pid});
     return std::max(sources_[source].async_spans,
                     own == async_spans_.end() ? timeline::no_time : own->second);
 }

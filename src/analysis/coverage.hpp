@@ -18,7 +18,6 @@ public:
     void begin_source(std::uint32_t source, Time time) { sources_[source].began = time; }
     /// For the gaps of a whole source or a processor, and the async spans of any.
     void add(const timeline::Gap& gap);
-    void end_process(const timeline::Process& process);
 
     /// No gap of any kind ends later, which settles most questions at once.
     Time latest_end() const { return latest_end_; }
@@ -44,8 +43,9 @@ private:
     };
 
     std::vector<Source> sources_;
-    /// By the index of the process, and the source.
-    std::map<std::pair<std::uint32_t, std::uint32_t>, Time> async_spans_;
+    /// By source and process ID, since a gap may begin before its process does. An ID that is used again
+    /// within one is taken to be in it too.
+    std::map<std::pair<std::uint32_t, std::int32_t>, Time> async_spans_;
     Time latest_end_ = timeline::no_time;
 };
 

@@ -6,6 +6,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "base/hash.hpp"
 #include "timeline/meaning.hpp"
 
 namespace braid::analysis {
@@ -64,10 +65,7 @@ private:
     };
 
     struct KeyHash {
-        std::size_t operator()(const Key& key) const {
-            const __uint128_t product = __uint128_t{key.binary_id ^ key.address} * 0x9E3779B97F4A7C15;
-            return static_cast<std::size_t>(product ^ product >> 64);
-        }
+        std::size_t operator()(const Key& key) const { return IntegerHash()(key.binary_id ^ key.address); }
     };
 
     const Name& add(const Function& function);

@@ -200,7 +200,7 @@ void Scheduler::interrupt(const timeline::Gap& gap) {
     if (!(gap.hides & timeline::Gap::kernel)) return;
     threads_.for_each_active([&](ThreadState& state) {
         Schedule& schedule = state.schedule;
-        if (schedule.source != gap.source || (gap.thread && gap.thread != state.thread)) return;
+        if (schedule.source != gap.source || (gap.tid != no_id && gap.thread != state.thread)) return;
         if (gap.cause == timeline::Gap::Cause::outside) return finish(state, gap.begin);
         if (gap.cpu == no_id || schedule.phase != Phase::running || schedule.cpu == gap.cpu) forget(state);
     });

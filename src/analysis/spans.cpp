@@ -292,9 +292,10 @@ void Spans::interrupt(ThreadState& state, const Gap& gap) {
 }
 
 void Spans::interrupt(const Gap& gap) {
-    if (gap.hides & Gap::async_spans)
-        abandon_async(gap.source, gap.thread ? gap.thread->process.get() : nullptr, gap.begin);
-    if (!gap.thread) return threads_.for_each_active([&](ThreadState& state) { interrupt(state, gap); });
+    if ((gap.hides & Gap::async_spans) && (gap.tid == no_id || gap.process))
+        abandon_async(gap.source, gap.process, gap.begin);
+    if (gap.tid == no_id) return threads_.for_each_active([&](ThreadState& state) { interrupt(state, gap); });
+    if (!gap.thread) return;
     ThreadState& state = threads_.of(*gap.thread);
     interrupt(state, gap);
     if (gap.hides & Gap::scopes) state.spans.hidden_until = std::max(state.spans.hidden_until, gap.end);

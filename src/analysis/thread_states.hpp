@@ -1,11 +1,10 @@
 #pragma once
 
-#include <tsl/robin_map.h>
-
 #include <memory>
 #include <vector>
 
 #include "analysis/activity.hpp"
+#include "base/integer_map.hpp"
 
 namespace braid::analysis {
 
@@ -15,7 +14,7 @@ struct OpenSpans {
     std::vector<Span> nested;
     /// How many of the first `indexed_depth` have each key. Without it, every end that matches nothing would
     /// search a deep stack to the bottom.
-    tsl::robin_pg_map<std::uint64_t, std::uint32_t> indexed_keys;
+    IntegerMap<std::uint64_t, std::uint32_t> indexed_keys;
     std::size_t indexed_depth = 0;
     /// The thread's own scopes may be missing until then.
     Time hidden_until = timeline::no_time;

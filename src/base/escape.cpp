@@ -34,16 +34,8 @@ char* put_code(char* out, std::string_view prefix, unsigned char code) {
     return out;
 }
 
-/// Whether any byte is a control character, a quote, a backslash or beyond ASCII.
-bool needs_escape(std::uint64_t word) {
-    constexpr std::uint64_t ones = 0x0101010101010101;
-    return ((word | (word + ones) | (word - 0x20 * ones) | ((word ^ '"' * ones) - ones) |
-             ((word ^ '\\' * ones) - ones)) &
-            0x80 * ones) != 0;
-}
-
 /// Copies the start of `text` by words, as far as nothing needs escaping, and returns how far that was.
-std::size_t copy_plain(char*& out, std::string_view text) {
+[[gnu::always_inline]] inline std::size_t copy_plain(char*& out, std::string_view text) {
     const auto copy = [&]<typename Word>(Word word, std::size_t place) {
         std::memcpy(&word, text.data() + place, sizeof word);
         std::memcpy(out + place, &word, sizeof word);
@@ -51,13 +43,13 @@ std::size_t copy_plain(char*& out, std::string_view text) {
     };
     std::size_t done = 0;
     if (text.size() >= 8) {
-        while (done + 8 < text.size() && !needs_escape(copy(std::uint64_t{}, done))) {
+        while (done + 8 < text.size() && !escapes_in(copy(std::uint64_t{}, done))) {
             done += 8;
         }
-        if (done + 8 >= text.size() && !needs_escape(copy(std::uint64_t{}, text.size() - 8)))
+        if (done + 8 >= text.size() && !escapes_in(copy(std::uint64_t{}, text.size() - 8)))
             done = text.size();
     } else if (text.size() >= 4) {
-        if (!needs_escape(copy(std::uint32_t{}, 0) << 32 | copy(std::uint32_t{}, text.size() - 4)))
+        if (!escapes_in(copy(std::uint32_t{}, 0) << 32 | copy(std::uint32_t{}, text.size() - 4)))
             done = text.size();
     }
     out += done;

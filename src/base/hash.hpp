@@ -14,4 +14,12 @@ inline std::uint64_t stable_hash(std::string_view text) {
     return hash;
 }
 
+/// For tables whose size is a power of two, where neighbouring or aligned keys would otherwise pile up.
+struct IntegerHash {
+    std::size_t operator()(std::uint64_t key) const {
+        key = (key ^ key >> 32) * 0x9E3779B97F4A7C15;
+        return static_cast<std::size_t>(key ^ key >> 32);
+    }
+};
+
 }  // namespace braid

@@ -14,15 +14,6 @@ using timeline::Kind;
 using timeline::Value;
 
 template <Notation notation>
-char* put_quoted(TextBuffer& buffer, char* out, std::string_view text) {
-    out = buffer.room(out, text.size() * longest_escape);
-    *out++ = '"';
-    out = notation == Notation::json ? escape_for_json(out, text) : escape_for_terminal(out, text, true);
-    *out++ = '"';
-    return out;
-}
-
-template <Notation notation>
 char* put_real(char* out, const Value& value) {
     const double number = value.as_real();
     if (notation == Notation::json && !std::isfinite(number)) {
@@ -40,7 +31,7 @@ char* put_integer(char* out, const Value& value, int base) {
                                                     : put_decimal(out, value.as_unsigned());
     }
     const std::uint64_t bits = value.as_unsigned() & (~std::uint64_t{0} >> (64 - value.type().bits));
-    if (base == 16) return std::to_chars(put(out, "0x"), out + 18, bits, 16).ptr;
+    if (base == 16) return put_hexadecimal(put(out, "0x"), bits);
     return std::to_chars(put(out, base == 8 ? "0" : "0b"), out + 66, bits, base).ptr;
 }
 
@@ -60,24 +51,33 @@ char* put_labelled(TextBuffer& buffer, char* out, const Value& value) {
 }
 
 template <Notation notation>
-char* put_compound(TextBuffer& buffer, char* out, const Value& value) {
-    const bool is_array = value.kind() == Kind::array;
-    *out++ = is_array ? '[' : '{';
+constexpr std::string_view separator = notation == Notation::json ? "," : ", ";
+
+template <Notation notation>
+[[gnu::noinline]] char* put_array(TextBuffer& buffer, char* out, const Value value) {
+    *out++ = '[';
+    for (std::size_t index = 0, count = value.size(); index < count; ++index) {
+        out = buffer.room(out);
+        out = put_value<notation>(buffer, index == 0 ? out : put(out, separator<notation>), value[index]);
+    }
+    return put(buffer.room(out), "]");
+}
+
+template <Notation notation>
+[[gnu::noinline]] char* put_structure(TextBuffer& buffer, char* out, const Value value) {
+    *out++ = '{';
     bool is_first = true;
     for (std::size_t index = 0, count = value.size(); index < count; ++index) {
-        const Value part = value[index];
-        if (notation == Notation::text && !is_array && !part) continue;
-        if (!is_array && value.type().fields[index].use == timeline::Field::Use::hidden) continue;
+        const timeline::Field& field = value.type().fields[index];
+        const Value member = value[index];
+        if ((notation == Notation::text && !member) || field.use == timeline::Field::Use::hidden) continue;
         out = buffer.room(out);
-        if (!std::exchange(is_first, false)) out = put(out, notation == Notation::json ? "," : ", ");
-        if (!is_array) {
-            const std::string& name = value.type().fields[index].name;
-            out = notation == Notation::json ? put(put_quoted<notation>(buffer, out, name), ":")
-                                             : put(put_plain_text(buffer, out, name), "=");
-        }
-        out = put_value<notation>(buffer, out, part);
+        if (!std::exchange(is_first, false)) out = put(out, separator<notation>);
+        out = notation == Notation::json ? put(put_quoted<notation>(buffer, out, field.name), ":")
+                                         : put(put_plain_text(buffer, out, field.name), "=");
+        out = put_value<notation>(buffer, out, member);
     }
-    return put(buffer.room(out), is_array ? "]" : "}");
+    return put(buffer.room(out), "}");
 }
 
 }  // namespace
@@ -101,7 +101,10 @@ char* put_any_value(TextBuffer& buffer, char* out, const Value& value) {
             return put(out, value.as_unsigned() != 0 ? "true" : "false");
         case Kind::unsigned_integer:
         case Kind::signed_integer: {
-            if (notation == Notation::text) return put_labelled(buffer, out, value);
+            if (notation == Notation::text) {
+                return value.type().labels.empty() ? put_integer(out, value, value.type().base)
+                                                   : put_labelled(buffer, out, value);
+            }
             const timeline::Label* label = exact_label(value);
             return label ? put_quoted<notation>(buffer, out, label->name) : put_integer(out, value, 10);
         }
@@ -110,8 +113,9 @@ char* put_any_value(TextBuffer& buffer, char* out, const Value& value) {
         case Kind::text:
             return put_quoted<notation>(buffer, out, value.as_text());
         case Kind::array:
+            return put_array<notation>(buffer, out, value);
         case Kind::structure:
-            return put_compound<notation>(buffer, out, value);
+            return put_structure<notation>(buffer, out, value);
         default:
             return put(out, notation == Notation::json ? "null" : "?");
     }
@@ -127,9 +131,12 @@ LabelledField::LabelledField(const timeline::Field* shown, Snippet text)
     is_plain = (is_signed || type.kind == Kind::unsigned_integer) && type.labels.empty() && type.base == 10 &&
                type.order == std::endian::little && (type.bits == 32 || type.bits == 64) &&
                field->place == timeline::Field::Place::record && field->position % 8 == 0;
+    is_thread_name = type.kind == Kind::text && type.length == timeline::thread_name_size &&
+                     field->place == timeline::Field::Place::record;
+    first = field->position / 8;
     if (!is_plain) return;
     shift = 64 - type.bits;
-    first = field->position / 8;
+
     last = first + type.bits / 8 - 4;
     mask = ~std::uint64_t{0} >> (is_signed ? 0 : shift);
 }

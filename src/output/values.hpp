@@ -1,6 +1,8 @@
 #pragma once
 
 #include "base/digits.hpp"
+#include "base/escape.hpp"
+
 #include "text/buffer.hpp"
 #include "timeline/event.hpp"
 
@@ -13,12 +15,29 @@ template <Notation notation>
 char* put_any_value(TextBuffer& buffer, char* out, const timeline::Value& value);
 
 template <Notation notation>
+[[gnu::always_inline]] inline char* put_quoted(TextBuffer& buffer, char* out, std::string_view text) {
+    out = put(buffer.room(out, text.size() * longest_escape), "\"");
+    return put(notation == Notation::json ? escape_for_json(out, text) : escape_for_terminal(out, text, true),
+               "\"");
+}
+
+/// Writes padded text of `thread_name_size` bytes in quotes. Returns null if it needs escaping or fills them.
+inline char* put_thread_name(char* out, const std::uint8_t* name) {
+    std::size_t size = std::countr_zero(escapes_in(load<std::uint64_t>(name))) / 8;
+    if (size == 8) size += std::countr_zero(escapes_in(load<std::uint64_t>(name + 8))) / 8;
+    if (size == timeline::thread_name_size || name[size] != 0) return nullptr;
+    std::memcpy(put(out, "\""), name, timeline::thread_name_size);
+    return put(out + 1 + size, "\"");
+}
+
+template <Notation notation>
 [[gnu::always_inline]] inline char* put_value(TextBuffer& buffer, char* out, const timeline::Value& value) {
     const timeline::Type& type = value.type();
     if (type.labels.empty() && (notation == Notation::json || type.base == 10)) {
         if (type.kind == timeline::Kind::unsigned_integer) return put_decimal(out, value.as_unsigned());
         if (type.kind == timeline::Kind::signed_integer) return put_signed(out, value.as_signed());
     }
+    if (type.kind == timeline::Kind::text) return put_quoted<notation>(buffer, out, value.as_text());
     return put_any_value<notation>(buffer, out, value);
 }
 
@@ -44,6 +63,9 @@ struct LabelledField {
     /// Most fields are plain numbers: decimal, little-endian, of 32 or 64 bits, and in the record.
     bool is_plain = false;
     bool is_signed = false;
+    /// In the record, at `first`.
+    bool is_thread_name = false;
+
     std::uint8_t shift = 0;
     std::uint32_t first = 0;
     std::uint32_t last = 0;
@@ -73,6 +95,13 @@ char* put_fields(TextBuffer& buffer, char* out, const timeline::Event& event,
             out = shown.label.write(buffer, out);
             *out = '-';
             out = put_decimal(out + negative, (number ^ -negative) + negative);
+            continue;
+        }
+        if (shown.is_thread_name) {
+            const std::uint8_t* name = event.record + shown.first;
+            out = shown.label.write(buffer, out);
+            char* const end = put_thread_name(out, name);
+            out = end ? end : put_any_value<notation>(buffer, out, event[*shown.field]);
             continue;
         }
         const timeline::Value value = event[*shown.field];

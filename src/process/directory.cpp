@@ -91,12 +91,10 @@ Thread& Directory::by_id(const Event& event, std::int32_t pid, std::int32_t tid)
 }
 
 Thread& Directory::author(const Event& event, bool may_infer) {
-    const std::vector<Cpu>& cpus = *states_[event.source].cpus;
-    if (event.tid == no_id && may_infer && static_cast<std::size_t>(event.cpu) < cpus.size()) {
-        Thread* current = cpus[event.cpu].current;
+    if (Thread* thread = event.tid == no_id && may_infer ? current(event) : nullptr) {
         const bool is_other_process =
-            current && event.pid != no_id && current->pid() != no_id && current->pid() != event.pid;
-        if (current && !is_other_process) return adopt(*current, event.source);
+            event.pid != no_id && thread->pid() != no_id && thread->pid() != event.pid;
+        if (!is_other_process) return adopt(*thread, event.source);
     }
     return by_id(event, event.pid, event.tid);
 }
@@ -114,10 +112,12 @@ void Directory::set_kernel_id(const Event& event, Thread& thread, std::int32_t t
     Namespace& nested = namespace_of(event);
     nested.is_nested = true;
     if (thread.kernel_id == tid) return;
+    const bool is_first = thread.kernel_id == no_id;
     nested.by_kernel_id.erase(thread.kernel_id);
     if (Thread* earlier = std::exchange(nested.by_kernel_id[tid], &thread)) earlier->kernel_id = no_id;
     thread.kernel_id = tid;
-    if (Thread* outside_twin = nested.outside.find(tid)) nested.outside.forget(*outside_twin, event.time);
+    if (Thread* outside_twin = is_first ? nested.outside.find(tid) : nullptr)
+        nested.outside.forget(*outside_twin, event.time);
 }
 
 ThreadTable& Directory::table_for_birth(const Event& event, std::int32_t tid) {
@@ -165,6 +165,7 @@ void Directory::end_source(std::uint32_t source, Time time) {
         // One that the kernel did not see end may be in a later recording too.
         const bool lives_on =
             held->tid == 0 || (held->is_watched && !held->has_ended && !held->is_stand_in());
+        held->is_carried_over = lives_on && !held->is_stand_in();
         if (!lives_on) held->table->forget(*held, time);
     }
     states_[source].unknown_threads.clear();

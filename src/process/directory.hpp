@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/integer_map.hpp"
 #include "process/machines.hpp"
 #include "process/thread_table.hpp"
 
@@ -35,6 +36,11 @@ public:
     /// Call this for a thread that came straight from a table.
     Thread& adopt(Thread& thread, std::uint32_t source);
 
+    /// The thread on the event's CPU; null if that is not known.
+    Thread* current(const timeline::Event& event) const {
+        const std::vector<Cpu>& cpus = *states_[event.source].cpus;
+        return static_cast<std::size_t>(event.cpu) < cpus.size() ? cpus[event.cpu].current : nullptr;
+    }
     /// `thread` is null if it is not known.
     void set_current(const timeline::Event& event, Thread* thread);
     void leave_cpu(const timeline::Event& event, const Thread& thread);
@@ -57,7 +63,7 @@ private:
         /// the machine, and those are `outside` until an event has both of a thread's IDs.
         bool is_nested = false;
         ThreadTable outside;
-        tsl::robin_pg_map<std::int32_t, Thread*> by_kernel_id;
+        IntegerMap<std::int32_t, Thread*> by_kernel_id;
     };
 
     struct Cpu {

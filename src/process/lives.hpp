@@ -67,6 +67,8 @@ struct Thread : timeline::Thread {
     bool is_dead = false;
     /// The kernel's events speak of it, and so would have told of its end.
     bool is_watched = false;
+    /// Its sources have ended, and only its name in a later one can show that it has not.
+    bool is_carried_over = false;
 
     ThreadTable* table = nullptr;
     Witness first_witness;
@@ -84,8 +86,6 @@ struct Thread : timeline::Thread {
     std::int32_t kernel_id = no_id;
     std::int32_t last_cpu = no_id;
     Time last_packet = timeline::no_time;
-    /// Its packets may be missing up to here.
-    std::optional<Time> packets_missing_until;
 
     Process& owner() const { return static_cast<Process&>(*process); }
 };

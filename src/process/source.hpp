@@ -29,6 +29,8 @@ struct Source {
     Dependence dependence = Dependence::nothing;
     /// Its tracer cannot follow single processes, so if it has switches, it has all.
     bool is_system_wide = false;
+    /// perf was asked for its own records of switches.
+    bool has_switch_records = false;
 };
 
 /// PROC_PID_INIT_INO. The IDs in the fields of tracepoints count in this namespace.

@@ -15,7 +15,7 @@ bool is_own_birth(const Thread& thread, const Witness& fork) {
     // These allow for the error in aligning two sources.
     constexpr Time between_reports = 100'000'000;
     constexpr Time before_its_fork = 1'000'000;
-    if (thread.has_ended || thread.is_exiting) return false;
+    if (thread.has_ended || thread.is_exiting || thread.is_carried_over) return false;
     if (!fork.is_timed) return true;
     if (const std::optional<Witness>& first = thread.birth_witness) {
         const bool is_repeated = first->source == fork.source && first->kind == fork.kind;
@@ -39,6 +39,11 @@ const std::shared_ptr<Process>& ThreadTable::process_with(std::int32_t pid) {
     std::shared_ptr<Process>& process = processes_[pid];
     if (!process) process = make_process(pid);
     return process;
+}
+
+const Process* ThreadTable::find_process(std::int32_t pid) const {
+    const auto found = processes_.find(pid);
+    return found == processes_.end() ? nullptr : found->second.get();
 }
 
 Process& ThreadTable::meet_process(std::int32_t pid) {
@@ -147,7 +152,7 @@ Thread& ThreadTable::fork(const Thread* parent, std::int32_t pid, std::int32_t t
 Thread& ThreadTable::reuse(Thread& ended, const Witness& witness) {
     const std::int32_t pid = ended.pid();
     const std::int32_t tid = ended.tid;
-    const bool is_process_over = ended.owner().running_count == 0;
+    const bool is_process_over = ended.owner().running_count == 0 || (ended.is_carried_over && pid == tid);
     supersede(ended, witness.time);
     if (is_process_over) end_process(pid, witness.time);
     // Whose the ID is now, only its own events can say.

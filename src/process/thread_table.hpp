@@ -1,9 +1,8 @@
 #pragma once
 
-#include <tsl/robin_map.h>
-
 #include <map>
 
+#include "base/integer_map.hpp"
 #include "process/lives.hpp"
 
 namespace braid::process {
@@ -20,13 +19,15 @@ public:
     Thread* find(std::int32_t tid) const;
     /// The same, which is added if it is new. `pid` may be `no_id`.
     Thread& meet(std::int32_t pid, std::int32_t tid, const Witness& witness);
+    /// Null if there is none.
+    const Process* find_process(std::int32_t pid) const;
     Process& meet_process(std::int32_t pid);
     /// A thread that no ID finds.
     Thread& add_stand_in(std::int32_t tid, std::int32_t cpu);
 
     /// `parent` is null if it is unknown.
     Thread& fork(const Thread* parent, std::int32_t pid, std::int32_t tid, const Witness& witness);
-    /// The ID of an ended thread is in use again, though the trace lacks the fork.
+    /// The ID of a thread that ended, or was carried over, is in use again, though the trace lacks the fork.
     Thread& reuse(Thread& ended, const Witness& witness);
     /// `leader` has the ID of the process, and `former` is the caller if that is known to be another. Returns
     /// the thread that runs the new program.
@@ -55,10 +56,10 @@ private:
     const timeline::PidNamespace& namespace_;
     Lives& lives_;
     std::shared_ptr<Process> unknown_process_;
-    tsl::robin_pg_map<std::int32_t, Thread*> threads_;
+    IntegerMap<std::int32_t, Thread*> threads_;
     /// By process and ID: those whose ID was then seen in another process, with no end or fork between.
     std::map<std::pair<std::int32_t, std::int32_t>, Thread*> set_aside_;
-    tsl::robin_pg_map<std::int32_t, std::shared_ptr<Process>> processes_;
+    IntegerMap<std::int32_t, std::shared_ptr<Process>> processes_;
 };
 
 }  // namespace braid::process

@@ -44,7 +44,8 @@ void Tracker::restart(Time from) {
     code_names_.invalidate();
     recent_.fill({});
     has_begun_.assign(sources_.size(), false);
-    packets_missing_until_.assign(sources_.size(), std::nullopt);
+    thread_packets_missing_until_.clear();
+    packets_missing_until_.assign(sources_.size(), timeline::no_time);
 }
 
 [[gnu::always_inline]] inline bool Tracker::find_recent(Event& event) {
@@ -58,12 +59,25 @@ void Tracker::restart(Time from) {
     return true;
 }
 
+/// For an event without IDs, as most of LTTng's kernel events are.
+[[gnu::always_inline]] inline bool Tracker::find_current(Event& event) {
+    if (event.pid != no_id || event.thread_name || event.event_class->is_derived) return false;
+    const Thread* thread = directory_->current(event);
+    if (!thread || thread->sources.empty() || thread->sources.back() != event.source) return false;
+    event.thread = thread;
+    event.thread_name = thread->name;
+    event.pid = thread->pid();
+    event.tid = thread->tid;
+    return true;
+}
+
 /// Goes on until an event needs more than its thread, and returns that one.
 Tracker::Event* Tracker::follow_simple(Event* event, const Event* end) {
     unsigned kinds = 0;
     for (; event != end; ++event) {
         const timeline::EventClass& event_class = *event->event_class;
-        if (event_class.concerns_tracker || event->starts_packet || !find_recent(*event)) break;
+        if (event_class.concerns_tracker || event->starts_packet) break;
+        if (!(event->tid == no_id ? find_current(*event) : find_recent(*event))) break;
         kinds |= event_class.meaning->kind();
     }
     static_assert(Meaning::kind_of<meaning::Instant> == 0);
@@ -78,6 +92,16 @@ void Tracker::assign(Event& event, Thread& thread) {
     if (event.pid == no_id) event.pid = thread.pid();
 }
 
+/// For a thread that an earlier source left alive. `name` is the one that the event gives it, if any.
+bool Tracker::is_over(Thread& thread, const Event& event, std::string_view name) {
+    const timeline::EventClass& event_class = *event.event_class;
+    if (name.empty() && event_class.role == timeline::Role::bookkeeping &&
+        !event_class.meaning->is<meaning::Exec>())
+        return false;
+    thread.is_carried_over = name != thread.name_text() || event_class.meaning->is<meaning::Exec>();
+    return thread.is_carried_over;
+}
+
 void Tracker::find_author(Event& event) {
     const Meaning& said = *event.event_class->meaning;
     // The decoder has worked out whose these are. It knows only a thread's last name.
@@ -85,18 +109,25 @@ void Tracker::find_author(Event& event) {
     const bool is_threads_own = !is_decoded && event.event_class->role != timeline::Role::bookkeeping &&
                                 !said.is<meaning::Loss, meaning::SwitchRecord>();
     Thread* thread = &directory_->author(event, is_threads_own);
-    if (thread->has_ended && event.tid > 0 && shows_new_life(*thread, event)) {
+    const auto given_name = [&] {
+        if (said.is<meaning::ThreadName>()) return said.as<meaning::ThreadName>().name(event);
+        return event.thread_name ? std::string_view(*event.thread_name) : std::string_view();
+    };
+    if (event.tid > 0 &&
+        (thread->has_ended ? shows_new_life(*thread, event)
+                           : thread->is_carried_over && is_over(*thread, event, given_name()))) {
         thread->table->reuse(*thread, witness_of(event, Witness::Kind::event));
         thread = &directory_->by_id(event, event.pid, event.tid);
     }
-    if (event.thread_name && event.thread_name != thread->reported_name) {
+    // The name in an `exec` is that of the thread after it, which may be another.
+    if (event.thread_name && event.thread_name != thread->reported_name && !said.is<meaning::Exec>()) {
         thread->reported_name = event.thread_name;
         if (!is_decoded || !thread->name || thread->is_stand_in()) {
             ThreadTable::rename(*thread, event.thread_name);
             thread->named_at = event.time;
         }
     }
-    if (event.tid > 0 && !thread->has_ended && !event.event_class->pid_namespace)
+    if (event.tid > 0 && !thread->has_ended && !thread->is_carried_over && !event.event_class->pid_namespace)
         recent(event.tid) = {event.pid, event.tid, event.source, thread};
     assign(event, *thread);
 }
@@ -115,7 +146,9 @@ void Tracker::rename(Thread& thread, std::string_view name, Time time) {
 
 Thread& Tracker::mention(const Event& event, std::int32_t pid, std::int32_t tid, std::string_view name) {
     Thread* thread = &directory_->by_kernel_id(event, pid, tid);
-    if (thread->is_dead && thread->tid == tid && event.time > thread->exit) [[unlikely]] {
+    if (thread->tid == tid && (thread->is_dead ? event.time > thread->exit
+                                               : thread->is_carried_over && is_over(*thread, event, name)))
+        [[unlikely]] {
         thread->table->reuse(*thread, witness_of(event, Witness::Kind::event));
         thread = &directory_->by_kernel_id(event, pid, tid);
     }
@@ -127,10 +160,18 @@ Thread& Tracker::mention(const Event& event, std::int32_t pid, std::int32_t tid,
 void Tracker::follow_switch(Event& event, const meaning::Switch& meaning) {
     using enum meaning::Switch::Reason;
     const std::int32_t previous_id = meaning.previous(event);
-    Thread* previous = &thread_of(event);
-    if (previous_id > 0 && event.tid > 0 && (event.tid != previous_id || previous->kernel_id != no_id))
-        directory_->set_kernel_id(event, *previous, previous_id);
-    if (event.tid <= 0 || previous_id <= 0) previous = &directory_->by_kernel_id(event, no_id, previous_id);
+    Thread* previous = directory_->current(event);
+    if (event.tid > 0 && previous_id > 0) {
+        previous = &thread_of(event);
+        if (event.tid != previous_id || previous->kernel_id != no_id)
+            directory_->set_kernel_id(event, *previous, previous_id);
+    } else if (previous && previous->tid == previous_id && directory_->has_kernel_ids(event)) {
+        directory_->adopt(*previous, event.source);
+    } else {
+        previous = &directory_->by_kernel_id(event, no_id, previous_id);
+        if (previous->is_carried_over)
+            previous = &mention(event, no_id, previous_id, meaning.previous_name(event));
+    }
     rename(*previous, meaning.previous_name(event), event.time);
     previous->is_watched = true;
     if (directory_->has_kernel_ids(event) || previous->kernel_id != no_id) assign(event, *previous);
@@ -207,28 +248,37 @@ void Tracker::follow_mapping(const Event& event, const meaning::Mapping& meaning
 void Tracker::follow_loss(const Event& event) {
     Gap gap{event.time, event.time, Gap::Cause::dropped, Gap::everything, event.cpu};
     if (event.tid != no_id) gap.hides = event.cpu == no_id ? Gap::program : Gap::kernel;
-    if (gap.hides == Gap::program) gap.thread = event.thread;
     gap.source = event.source;
     gap.is_implied = true;
-    report(gap);
+    report(gap, gap.hides == Gap::program ? &thread_of(event) : nullptr);
 }
 
 void Tracker::follow_gap(const Event& event) {
     Gap gap = timeline::read_gap(event);
-    Thread* thread = event.tid > 0 ? &directory_->by_id(event, event.pid, event.tid) : nullptr;
-    gap.thread = thread;
     if (gap.hides & Gap::scopes_between_packets) {
-        std::optional<Time>& until =
-            thread ? thread->packets_missing_until : packets_missing_until_[gap.source];
-        until = std::max(until.value_or(gap.end), gap.end);
+        Time& until =
+            gap.tid != no_id
+                ? thread_packets_missing_until_.try_emplace({gap.source, gap.tid}, gap.end).first->second
+                : packets_missing_until_[gap.source];
+        until = std::max(until, gap.end);
         gap.hides &= ~Gap::scopes_between_packets;
     }
     gap.is_implied = gap.cause == Gap::Cause::outside && gap.end == timeline::end_of_time;
-    report(gap);
+    const ThreadTable& table = directory_->table_of(event);
+    Thread* thread = table.find(gap.tid);
+    if (gap.tid != no_id) gap.process = table.find_process(gap.pid);
+    report(gap, thread && (gap.pid == no_id || gap.pid == thread->pid()) ? thread : nullptr);
     if (gap.cause == Gap::Cause::outside) directory_->end_source(gap.source, gap.begin);
 }
 
-void Tracker::report(const Gap& gap) {
+/// `thread` is the only one whose events are missing, if there is such a one and it is known.
+void Tracker::report(Gap gap, const Thread* thread) {
+    if (thread) {
+        gap.pid = thread->pid();
+        gap.tid = thread->tid;
+        gap.thread = thread;
+        gap.process = thread->process.get();
+    }
     if (gap.hides & Gap::kernel) directory_->forget_current(gap);
     directory_->lives().changes.emplace_back(gap);
 }
@@ -238,11 +288,11 @@ bool Tracker::follows_missing_packets(Event& event) {
     Thread& thread = thread_of(event);
     event.starts_packet = false;
     const Time previous = std::exchange(thread.last_packet, event.time);
-    const std::optional<Time> until =
-        std::max(thread.packets_missing_until, packets_missing_until_[event.source]);
-    if (!until || *until < previous || previous == timeline::no_time) return false;
-    report({event.time, event.time, Gap::Cause::dropped, Gap::scopes, no_id, event.pid, event.tid, &thread,
-            event.source});
+    const auto own = thread_packets_missing_until_.find({event.source, event.tid});
+    const Time until = std::max(packets_missing_until_[event.source],
+                                own == thread_packets_missing_until_.end() ? timeline::no_time : own->second);
+    if (until < previous || previous == timeline::no_time) return false;
+    report({.begin = event.time, .end = event.time, .hides = Gap::scopes, .source = event.source}, &thread);
     return true;
 }
 
@@ -356,9 +406,13 @@ std::span<timeline::Event> Tracker::follow(std::span<Event>& events) {
         }
         if (event_class.meaning->is<meaning::ForkRecord>()) {
             follow_fork(event, event_class.meaning->as<meaning::ForkRecord>());
-        } else if (event_class.meaning->is<meaning::Switch>() && event.tid == no_id) {
-            event.thread = &directory_->by_id(event, no_id, no_id);
-        } else if (event_class.pid_namespace || !find_recent(event)) {
+        } else if (event.tid == no_id && event_class.meaning->is<meaning::Switch>() && !event_class.unnamed) {
+            // Its fields say whose it is.
+            follow_switch(event, event_class.meaning->as<meaning::Switch>());
+            if (!lives.changes.empty()) return stop(&event + 1, &event + 1, event.time);
+            continue;
+        } else if (event_class.pid_namespace ||
+                   !(event.tid == no_id ? find_current(event) : find_recent(event))) {
             find_author(event);
         }
         if (event.starts_packet && follows_missing_packets(event)) return stop(&event, &event, event.time);

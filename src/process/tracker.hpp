@@ -42,6 +42,8 @@ private:
 
     bool find_recent(Event& event);
     Event* follow_simple(Event* event, const Event* end);
+    bool find_current(Event& event);
+    static bool is_over(Thread& thread, const Event& event, std::string_view name);
     void find_author(Event& event);
     void assign(Event& event, Thread& thread);
     void rename(Thread& thread, std::string_view name, Time time);
@@ -54,7 +56,7 @@ private:
     void follow_loss(const Event& event);
     void follow_gap(const Event& event);
     bool follows_missing_packets(Event& event);
-    void report(const timeline::Gap& gap);
+    void report(timeline::Gap gap, const Thread* thread);
     void settle_changes(Time time);
 
     std::vector<Source> sources_;
@@ -69,7 +71,9 @@ private:
     /// By source.
     std::vector<bool> has_begun_;
     /// By source: the packets of any of its threads may be missing up to here.
-    std::vector<std::optional<Time>> packets_missing_until_;
+    std::vector<Time> packets_missing_until_;
+    /// The same by source and thread ID, since a gap may begin before its thread does.
+    std::map<std::pair<std::uint32_t, std::int32_t>, Time> thread_packets_missing_until_;
 };
 
 }  // namespace braid::process

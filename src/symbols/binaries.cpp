@@ -48,7 +48,8 @@ std::uint64_t Binary::id() const {
     // perf pads a short build ID with zeros, and cuts a long one.
     const std::string_view digits = std::string_view(build_id_).substr(0, 40);
     if (digits.empty()) return stable_hash(options_.hostname + ":" + path_);
-    return stable_hash(digits.substr(0, digits.find_last_not_of('0') + 1));
+    return stable_hash(
+        std::string(digits.substr(0, digits.find_last_not_of('0') + 1)).append(":").append(last_name(path_)));
 }
 
 std::optional<ElfFile> Binary::open_matching(const std::string& path, bool complain) {

@@ -40,7 +40,8 @@ public:
     const std::string& path() const { return path_; }
     const std::string& build_id() const { return build_id_; }
 
-    /// Equal for the same build under any path. Without a build ID, it stands for the host and the path.
+    /// Equal for one build in any folder. Copies under other names stay apart, as in perf. Without a build
+    /// ID, it stands for the host and the path.
     std::uint64_t id() const;
 
     /// Null if the file was not found, or only with another build ID.

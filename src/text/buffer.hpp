@@ -48,6 +48,13 @@ public:
         padded_.resize(size_ + block);
     }
 
+    /// Keeps its memory.
+    void assign(std::string_view text) {
+        size_ = text.size();
+        if (padded_.size() < size_ + block) padded_.resize(size_ + block);
+        text.copy(padded_.data(), size_);
+    }
+
     std::size_t size() const { return size_; }
 
     /// Leaves the buffer's slack free after it.

@@ -154,6 +154,15 @@ Condition::Condition(const Expression& expression, const EventClass& event_class
     }
 }
 
+bool Condition::may_hold() const {
+    if (operation_ == Operation::logical_and) return std::ranges::all_of(operands_, &Condition::may_hold);
+    if (operation_ == Operation::logical_or) return std::ranges::any_of(operands_, &Condition::may_hold);
+    const auto is_missing = [](const Condition& operand) {
+        return operand.operation_ == Operation::field && !operand.field_;
+    };
+    return !expression_->is_comparison() || std::ranges::none_of(operands_, is_missing);
+}
+
 std::optional<Condition::Range> Condition::as_range() const {
     using enum Operation;
     const Condition& left = operands_[0];

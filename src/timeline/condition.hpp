@@ -15,6 +15,9 @@ public:
     /// returns where it stopped.
     const Event* select(const Event* first, const Event* end, const Event**& out) const;
 
+    /// False if it compares a field that the class lacks, so that no event can pass.
+    bool may_hold() const;
+
 private:
     enum class Truth { no, yes, unknown };
     struct Operand;

@@ -18,6 +18,7 @@ inline constexpr std::int32_t no_id = -1;
 
 struct EventClass;
 struct Meaning;
+struct Process;
 struct Thread;
 
 /// How an event is shown. What it says is its class's Meaning.
@@ -77,6 +78,8 @@ struct EventClass {
     /// The inode of the namespace in which an event's IDs count, if that is not the same for its whole
     /// source.
     const Field* pid_namespace = nullptr;
+    /// Other events whose samples these stand for too, so that their names choose them.
+    std::vector<std::string> also_samples;
 
     const std::vector<Field>& fields() const { return type->fields; }
 

@@ -7,9 +7,13 @@
 namespace braid::timeline {
 namespace {
 
+bool matches(const std::string& glob, const std::string& name) {
+    return glob == name || fnmatch(glob.c_str(), name.c_str(), 0) == 0;
+}
+
 bool matches(const std::string& glob, const EventClass& event_class) {
-    return glob == event_class.name || fnmatch(glob.c_str(), event_class.name.c_str(), 0) == 0 ||
-           fnmatch(glob.c_str(), std::string(event_class.name_without_end()).c_str(), 0) == 0;
+    return matches(glob, event_class.name) || matches(glob, std::string(event_class.name_without_end())) ||
+           std::ranges::any_of(event_class.also_samples, [&](auto& name) { return matches(glob, name); });
 }
 
 bool has_operation(const Expression& expression, Expression::Operation operation) {
@@ -45,13 +49,19 @@ bool Filter::selects(const EventClass& event_class) const {
     return std::ranges::any_of(options_.names, [&](auto& glob) { return matches(glob, event_class); });
 }
 
+bool Filter::selects(const std::string& name) const {
+    return !has_globs() ||
+           std::ranges::any_of(options_.names, [&](auto& glob) { return matches(glob, name); });
+}
+
 const Filter::Rule& Filter::add_rule(const EventClass& event_class) {
     if (event_class.index >= rules_.size()) rules_.resize(event_class.index + 1);
     Rule& rule = rules_[event_class.index];
     const bool is_loss = event_class.role == Role::lost;
     rule.known = true;
     rule.selected = is_loss || selects(event_class);
-    if (expression_ && !is_loss) rule.condition.emplace(*expression_, event_class);
+    if (expression_ && !is_loss)
+        rule.selected &= rule.condition.emplace(*expression_, event_class).may_hold();
     return rule;
 }
 

@@ -34,6 +34,7 @@ public:
     bool passes_everything() const { return !has_globs() && !has_condition() && !options_.hide_bookkeeping; }
     /// By its name alone.
     bool selects(const EventClass& event_class) const;
+    bool selects(const std::string& name) const;
 
     /// The events that pass. The result lasts until the next call.
     std::span<const Event* const> select(std::span<const Event> events);

@@ -39,10 +39,12 @@ struct Gap {
     std::uint8_t hides = everything;
     /// Set if only this processor's events are missing.
     std::int32_t cpu = no_id;
-    /// Set by a format if only this thread's are. The tracker then sets `thread`.
+    /// Set if only one thread's are. That may not have begun yet, so the tracker sets the handles only of
+    /// a thread and a process that it knows.
     std::int32_t pid = no_id;
     std::int32_t tid = no_id;
     const Thread* thread = nullptr;
+    const Process* process = nullptr;
     std::uint32_t source = 0;
     /// It only repeats what a `braid:lost` event or the end of the source's events says.
     bool is_implied = false;

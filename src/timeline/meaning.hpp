@@ -19,14 +19,16 @@ public:
     explicit operator bool() const { return field_ != nullptr; }
     [[gnu::always_inline]] Value value(const Event& event) const { return field_ ? event[*field_] : Value(); }
 
-private:
+protected:
     const Field* field_ = nullptr;
 };
 
 struct TextField : AnyField {
     using AnyField::AnyField;
 
-    std::string_view operator()(const Event& event) const {
+    [[gnu::always_inline]] std::string_view operator()(const Event& event) const {
+        if (field_ && field_->place == Field::Place::record && field_->type->kind == Kind::text)
+            return Value::padded_text(event.record + field_->position / 8, field_->type->length).as_text();
         const Value text = value(event);
         return text.kind() == Kind::text ? text.as_text() : std::string_view();
     }
@@ -64,7 +66,7 @@ struct RealField : AnyField {
 
 /// These hidden fields say what no shown one does, so a CTF export keeps them.
 namespace kept_fields {
-/// Stands for a binary's build ID or, without one, its path.
+/// See symbols::Binary::id.
 inline constexpr std::string_view binary_id = "braid_binary_id";
 /// Where a function starts, as linked.
 inline constexpr std::string_view function_address = "braid_function_address";
@@ -73,8 +75,12 @@ inline constexpr std::string_view binary = "braid_binary";
 /// Set in the fork that perf makes up for a thread that it finds running.
 inline constexpr std::string_view was_running = "braid_was_running";
 
+/// How far a counter that a sample read has moved, where the sample stays one event.
+inline constexpr std::string_view period = "braid_period";
+
 inline bool has(std::string_view name) {
-    return name == binary_id || name == function_address || name == binary || name == was_running;
+    return name == binary_id || name == function_address || name == binary || name == was_running ||
+           name == period;
 }
 }  // namespace kept_fields
 
@@ -164,6 +170,8 @@ struct Sample {
     NumberField period;
     /// An array of structures, each with `ip`, `symbol` and `dso`.
     AnyField callchain;
+    /// An array of structures. Those with an `event` and kept_fields::period are each a sample of that event.
+    AnyField counters;
 };
 
 /// It has the call's name or its number.

@@ -28,6 +28,9 @@ inline std::uint64_t extend_sign(std::uint64_t value, unsigned bits) {
     return static_cast<std::uint64_t>(static_cast<std::int64_t>(value << (64 - bits)) >> (64 - bits));
 }
 
+/// The kernel's TASK_COMM_LEN. Most of the text in its events has this size, and so has shortcuts.
+inline constexpr std::size_t thread_name_size = 16;
+
 /// One value of any type: a number in the reader's own form, or a view that lasts as long as its batch.
 /// Whoever makes a view has checked its bounds. Each accessor is for the kinds that it names.
 class Value {
@@ -47,7 +50,14 @@ public:
     static Value text(std::string_view text) { return {&types::text, text.data(), text.size()}; }
     /// The text before the first NUL of `size` bytes.
     static Value padded_text(const std::uint8_t* data, std::size_t size) {
-        return {&types::text, data, strnlen(reinterpret_cast<const char*>(data), size)};
+        if (size != thread_name_size)
+            return {&types::text, data, strnlen(reinterpret_cast<const char*>(data), size)};
+        const auto length_of = [](std::uint64_t word) -> std::size_t {
+            constexpr std::uint64_t ones = 0x0101010101010101;
+            return std::countr_zero((word - ones) & ~word & 0x80 * ones) / 8;
+        };
+        const std::size_t length = length_of(load<std::uint64_t>(data));
+        return {&types::text, data, length < 8 ? length : 8 + length_of(load<std::uint64_t>(data + 8))};
     }
     /// For an array type with a stride.
     static Value packed_array(const Type* type, const std::uint8_t* data, std::uint64_t count) {
@@ -88,7 +98,7 @@ public:
 
     /// The number of an array's elements or of a structure's members.
     std::size_t size() const { return kind() == Kind::array ? word_ : type_->fields.size(); }
-    Value operator[](std::size_t index) const {
+    [[gnu::always_inline]] Value operator[](std::size_t index) const {
         const auto* record = static_cast<const std::uint8_t*>(pointer_);
         if (kind() == Kind::structure) {
             return read(type_->fields[index], record, reinterpret_cast<const Value*>(word_));

@@ -10,9 +10,9 @@ namespace {
 
 bool is_whole(const History& history, const TrueSpan& span, Moment until) {
     return std::ranges::none_of(history.holes, [&](const Hole& hole) {
-        const bool concerns = span.kind == TrueSpan::Kind::async
-                                  ? hole.process == history.lives[span.life].process
-                                  : hole.life == span.life;
+        const Life& life = history.lives[span.life];
+        const bool concerns =
+            span.kind == TrueSpan::Kind::async ? hole.pid == life.pid : hole.life == span.life;
         return hole.recording == span.begin_in && (concerns || hole.is_for_all) && span.begin < hole.to &&
                until > hole.from;
     });

@@ -105,7 +105,7 @@ private:
         const auto ruined = std::ranges::find(records, true, &Record::is_ruined);
         if (ruined != records.end()) {
             history_.holes.push_back(
-                {recording_, ruined[-1].time, records.back().time, task.life, task.program->process});
+                {recording_, ruined[-1].time, records.back().time, task.life, history_.lives[task.life].pid});
         }
         task.is_ruining = false;
         task.packet.stream = task.cpu;
@@ -189,18 +189,19 @@ private:
     }
 
     /// A reader knows only that the loss began after the second clock sample before its mark, between
-    /// packets.
+    /// packets, and which IDs the thread had.
     void add_holes(const LossMark& mark) {
         const std::vector<Moment>& samples = recorded().clock_samples;
         const auto next = std::ranges::lower_bound(samples, mark.time);
         const Moment from = next - samples.begin() < 2 ? 0 : next[-2];
-        history_.holes.push_back({recording_, from, mark.time, none, history_.lives[mark.life].process});
-        Moment previous_end = 0;
+        history_.holes.push_back({recording_, from, mark.time, none, history_.lives[mark.life].pid});
+        std::map<int, Moment> previous_ends;
         for (const Packet& packet : recorded().packets) {
             const Record& first = packet.records.front();
-            if (first.life != mark.life) continue;
+            if (history_.lives[first.life].tid != history_.lives[mark.life].tid) continue;
+            Moment& previous_end = previous_ends[first.life];
             if (previous_end < mark.time && first.time > from)
-                history_.holes.push_back({recording_, previous_end, first.time, mark.life});
+                history_.holes.push_back({recording_, previous_end, first.time, first.life});
             previous_end = packet.records.back().time;
         }
     }

@@ -120,7 +120,7 @@ struct Hole {
     Moment from = 0;
     Moment to = 0;
     int life = none;
-    int process = none;
+    int pid = none;
     bool is_for_all = false;
 };
 

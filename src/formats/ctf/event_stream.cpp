@@ -396,6 +396,10 @@ private:
     void abandon_packet(std::uint64_t position, const std::string& problem) {
         warn(position, problem + "; the rest of the packet is skipped");
         open_gap(Gap::Cause::damaged, true);
+        const Time end = packet_.layout->to_time(registers_[registers::end_time]);
+        if (gap_is_within_packet_ && packet_.layout->packet_bits[registers::end_time] == 64 &&
+            end > std::max(last_time_, packet_time_))
+            close_gap(end);
         cursor_.position = cursor_.end;
     }
 

@@ -21,6 +21,8 @@ enum AttributeFlag : unsigned {
     excludes_host = 19,
     excludes_guest = 20,
     has_clock = 25,
+    records_switches = 26,
+
 };
 
 using PlaceOrder = std::initializer_list<std::pair<std::uint64_t, int Places::*>>;
@@ -103,6 +105,10 @@ Attribute::Attribute(Bytes bytes, std::endian order) {
                                                             {PERF_SAMPLE_STREAM_ID, &Places::stream_id},
                                                             {PERF_SAMPLE_CPU, &Places::cpu},
                                                             {PERF_SAMPLE_IDENTIFIER, &Places::id}});
+}
+
+bool Attribute::asks_for_switches() const {
+    return flag(records_switches);
 }
 
 bool Attribute::has_tracepoint_record() const {

@@ -174,6 +174,8 @@ std::optional<File> open_parts(const formats::Input& input, formats::Context& co
             symbolizer
                 ? std::move(symbolizer)
                 : make_symbolizer(info.clock.hostname, header->text_feature(kernel_release_feature), context);
+        info.processes.has_switch_records =
+            std::ranges::any_of(header->attributes(), &Attribute::asks_for_switches);
         info.processes.saved_names[0] = context.catalog.intern("swapper");
         std::vector<timeline::Gap> gaps = std::move(first_pass.gaps);
         streams.push_back(timeline::with_gaps(

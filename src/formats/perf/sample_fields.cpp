@@ -23,15 +23,18 @@ enum CounterMember {
     counter_running,
     counter_id,
     counter_lost,
+    counter_period,
     counter_members
 };
-const Type counter_type{.kind = Kind::structure,
-                        .fields = {Field::stored("event", &types::text, counter_event),
-                                   Field::stored("value", &types::u64, counter_value),
-                                   Field::stored("time_enabled", &types::u64, counter_enabled),
-                                   Field::stored("time_running", &types::u64, counter_running),
-                                   Field::stored("id", &types::u64, counter_id),
-                                   Field::stored("lost", &types::u64, counter_lost)}};
+const Type counter_type{
+    .kind = Kind::structure,
+    .fields = {Field::stored("event", &types::text, counter_event),
+               Field::stored("value", &types::u64, counter_value),
+               Field::stored("time_enabled", &types::u64, counter_enabled),
+               Field::stored("time_running", &types::u64, counter_running),
+               Field::stored("id", &types::u64, counter_id), Field::stored("lost", &types::u64, counter_lost),
+               Field::stored(std::string(timeline::kept_fields::period), &types::u64, counter_period,
+                             Field::Use::hidden)}};
 const Type counters_type{.kind = Kind::array, .element = &counter_type};
 
 process::AddressOwner address_owner(bool in_kernel, bool in_user) {
@@ -211,6 +214,11 @@ void SampleFields::add_registers(const std::string& name, std::uint64_t mask, st
         is_noise ? Field::Use::hidden : use_);
 }
 
+void SampleFields::set_period(const Value& counter, std::uint64_t period) {
+    // It lies in the arena of the batch that is being filled.
+    const_cast<Value*>(counter.stored())[counter_period] = Value::integer(period);
+}
+
 Value SampleFields::read_counters(Reading& reading) const {
     ByteReader& tail = reading.tail;
     const auto take_if = [&](std::uint64_t bit) {
@@ -231,6 +239,7 @@ Value SampleFields::read_counters(Reading& reading) const {
         members[counter_running] = running;
         members[counter_id] = take_if(PERF_FORMAT_ID);
         members[counter_lost] = take_if(PERF_FORMAT_LOST);
+        members[counter_period] = Value();
         const Attribute* counted = header_.attribute_of(members[counter_id].as_unsigned());
         members[counter_event] = counted ? Value::text(counted->name) : Value();
         counters[index] = Value::structure(&counter_type, nullptr, members);

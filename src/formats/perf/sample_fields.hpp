@@ -21,6 +21,9 @@ public:
     /// ignored.
     Bytes read(const TimedRecord& record, timeline::Value* values, timeline::Arena& arena) const;
 
+    /// For an element of `counters`.
+    static void set_period(const timeline::Value& counter, std::uint64_t period);
+
 private:
     enum class Action : std::uint8_t {
         fixed,     ///< The number at offset `argument`.

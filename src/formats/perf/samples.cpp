@@ -24,8 +24,8 @@ Samples::Samples(const Header& header, process::Symbolizer& symbolizer, formats:
     : header_(header),
 
       context_(context),
-      kernel_(header.tracing(), kernel_symbols(symbolizer), context.catalog) {
-    const bool is_simpleperf = !simpleperf_setting(header, "simpleperf_version").empty();
+      kernel_(header.tracing(), kernel_symbols(symbolizer), context.catalog),
+      is_simpleperf_(!simpleperf_setting(header, "simpleperf_version").empty()) {
     for (const Attribute& attribute : header.attributes()) {
         std::optional<tracepoint::Decoder> decoder;
         if (const auto* format = header.format_of(attribute)) decoder.emplace(*format, kernel_);
@@ -34,11 +34,15 @@ Samples::Samples(const Header& header, process::Symbolizer& symbolizer, formats:
         SampleFields sample(header, attribute, decoder.has_value(), first, context);
         fields.insert(fields.end(), sample.fields().begin(), sample.fields().end());
         const std::size_t stored_count = first + sample.value_count();
-        const bool splits = (attribute.sample_type & PERF_SAMPLE_READ) &&
-                            (attribute.read_format & PERF_FORMAT_ID) && !is_simpleperf;
-        const timeline::EventClass* event_class = context.catalog.add_class(
+        const bool reads_counters =
+            (attribute.sample_type & PERF_SAMPLE_READ) && (attribute.read_format & PERF_FORMAT_ID);
+        timeline::EventClass* event_class = context.catalog.add_class(
             attribute.name, std::move(fields), decoder ? Role::event : Role::sample, sample.unnamed());
-        plans_.push_back({std::move(decoder), std::move(sample), stored_count, splits, event_class});
+        if (reads_counters && is_simpleperf_) {
+            std::ranges::transform(header.attributes(), std::back_inserter(event_class->also_samples),
+                                   &Attribute::name);
+        }
+        plans_.push_back({std::move(decoder), std::move(sample), stored_count, reads_counters, event_class});
     }
 }
 
@@ -66,6 +70,11 @@ void Samples::decode_tracepoint(const Plan& plan, const TimedRecord& record, Byt
         "a sample of " + record.attribute->name + " is too short for its format; fields are left out");
 }
 
+std::uint64_t Samples::distance_of(const Value& counter) {
+    const auto value = counter.member("value").as_unsigned();
+    return value - std::exchange(counts_[counter.member("id").as_unsigned()], value);
+}
+
 /// As in perf, a sample that read counters stands for one sample of each counter that has moved, with the
 /// distance as its period. They replace `event`, the last of the batch.
 void Samples::split_counters(const Plan& plan, Event event, timeline::Batch& batch) {
@@ -78,10 +87,8 @@ void Samples::split_counters(const Plan& plan, Event event, timeline::Batch& bat
     const timeline::EventClass* leader = event.event_class;
     const Value counters = stored[position("counters")];
     for (std::size_t index = 0; index < counters.size(); ++index) {
-        const auto id = counters[index].member("id").as_unsigned();
-        const auto value = counters[index].member("value").as_unsigned();
-        const Attribute* counted = header_.attribute_of(id);
-        const auto distance = value - std::exchange(counts_[id], value);
+        const Attribute* counted = header_.attribute_of(counters[index].member("id").as_unsigned());
+        const std::uint64_t distance = distance_of(counters[index]);
         if (!counted || distance == 0) continue;
         Value* own = batch.arena().values(plan.stored_count);
         std::copy_n(stored, plan.stored_count, own);
@@ -105,7 +112,13 @@ void Samples::add(const TimedRecord& record, Time time, timeline::Batch& batch) 
     identify(event, record.data, attribute.sample, header_.order());
 
     if (plan.tracepoint) decode_tracepoint(plan, record, raw, stored, event, batch.arena());
-    if (plan.splits_counters) split_counters(plan, event, batch);
+    if (!plan.reads_counters) return;
+    if (!is_simpleperf_) return split_counters(plan, event, batch);
+    // simpleperf counts such a sample once, so it stays one event and only the profiles divide it.
+    const Value counters = event.fields().member("counters");
+    for (std::size_t index = 0; index < counters.size(); ++index) {
+        SampleFields::set_period(counters[index], distance_of(counters[index]));
+    }
 }
 
 }  // namespace braid::perf

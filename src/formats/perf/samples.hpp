@@ -13,7 +13,7 @@ public:
     /// Goes back to before the first sample.
     void reset() { counts_.clear(); }
     /// Whether a sample's events depend on the samples before it.
-    bool has_history(const Attribute& attribute) const { return plans_[attribute.index].splits_counters; }
+    bool has_history(const Attribute& attribute) const { return plans_[attribute.index].reads_counters; }
     /// Throws CutShort.
     void add(const TimedRecord& record, Time time, timeline::Batch& batch);
 
@@ -22,12 +22,13 @@ private:
         std::optional<tracepoint::Decoder> tracepoint;
         SampleFields sample;
         std::size_t stored_count = 0;
-        bool splits_counters = false;
+        bool reads_counters = false;
         const timeline::EventClass* event_class = nullptr;
     };
 
     void decode_tracepoint(const Plan& plan, const TimedRecord& record, Bytes raw, timeline::Value* stored,
                            timeline::Event& event, timeline::Arena& arena);
+    std::uint64_t distance_of(const timeline::Value& counter);
     void split_counters(const Plan& plan, timeline::Event event, timeline::Batch& batch);
     const timeline::EventClass* variant(const std::string& name, const Plan& plan);
 
@@ -35,6 +36,7 @@ private:
 
     formats::Context& context_;
     tracepoint::Kernel kernel_;
+    bool is_simpleperf_;
     std::vector<Plan> plans_;
     std::map<std::pair<const void*, const void*>, const timeline::EventClass*> variants_;
     /// Each counter's last value, by ID.

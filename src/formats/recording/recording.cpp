@@ -187,6 +187,7 @@ std::vector<formats::Source> open(const formats::Input& input, formats::Context&
         // As sources of their own, they get the usual warning and can be given an offset.
         std::ranges::move(kernel, std::back_inserter(sources));
     } else if (!kernel.empty()) {
+        info.processes.has_switch_records = true;
         info.processes.saved_names = kernel.front().info.processes.saved_names;
         timeline::Streams streams;
         for (formats::Source& source : kernel) {

@@ -5,6 +5,7 @@
 #include "analysis/analyser.hpp"
 #include "base/error.hpp"
 #include "base/escape.hpp"
+#include "base/integer_map.hpp"
 #include "base/terminal.hpp"
 #include "execution/calls.hpp"
 
@@ -60,7 +61,7 @@ Lines::Lines(const CallTree& tree, const analysis::Names& names) {
     };
     std::vector<std::optional<std::uint32_t>> plain_labels(names.size());
     std::vector<std::uint32_t> roots(nodes.size());
-    tsl::robin_pg_map<std::uint64_t, std::uint32_t> bearers;
+    IntegerMap<std::uint64_t, std::uint32_t> bearers;
     const auto key_of = [&](std::size_t node) {
         return std::uint64_t{roots[node]} << 32 | *plain_labels[nodes[node].name];
     };
@@ -133,6 +134,9 @@ void FoldedStacks::add_events(query::Selection& selection) {
         return true;
     });
     analyser.finish();
+    // One sample may count for events that were not asked for.
+    std::erase_if(profiles_.sampled,
+                  [&](const auto& sampled) { return !selection.filter().selects(sampled.event->text); });
 }
 
 const CallTree* FoldedStacks::choose_tree(std::optional<Kind> kind) const {

@@ -113,7 +113,7 @@ public:
     void sample(const Thread& thread, const analysis::Sample& sample, const Event& event) override {
         if (event.time == timeline::no_time) return;
         const Name* function = sample.stack.front();
-        const TrackEvent::Detail detail{"sampled_event", Value::text(event.event_class->name)};
+        const TrackEvent::Detail detail{"sampled_event", Value::text(sample.event->text)};
         writer_.write(
             lane(thread, samples),
             {TrackEvent::Kind::instant, event.time, function->text, function, &event, {&detail, 1}});

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <unordered_map>
 #include <utility>
 
 #include "base/escape.hpp"
@@ -35,6 +36,17 @@ char* put_duration(char* out, Time duration) {
     return put(out, step == 0 ? " us" : step == 1 ? " ms" : " s");
 }
 
+/// An ID in decimal; nothing for an unknown one.
+class Digits {
+public:
+    explicit Digits(std::int32_t id) : size_(id == no_id ? 0 : put_signed(digits_, id) - digits_) {}
+    std::string_view text() const { return {digits_, size_}; }
+
+private:
+    char digits_[32];
+    std::size_t size_;
+};
+
 class TextWriter final : public Writer {
 public:
     TextWriter(TextBuffer::Sink sink, const TextOptions& options)
@@ -52,6 +64,11 @@ public:
     }
 
 private:
+    struct ShownName {
+        std::string text;
+        std::size_t width = 0;
+    };
+
     /// The thread and CPU columns of a line.
     struct Origin {
         std::int32_t tid = no_id;
@@ -75,11 +92,19 @@ private:
                 origin.valid = false;
             }
         };
-        if (event.thread_name) {
-            grow(name_width_, std::min(shown_width(terminal_text(*event.thread_name)), widest_name_column));
+        if (event.thread_name)
+            grow(name_width_, std::min(shown_name(event.thread_name).width, widest_name_column));
+        if (event.tid != no_id) grow(tid_width_, Digits(event.tid).text().size());
+        if (event.cpu != no_id) grow(cpu_width_, Digits(event.cpu).text().size() + 2);
+    }
+
+    const ShownName& shown_name(const std::string* name) {
+        const auto [found, is_new] = shown_names_.try_emplace(name);
+        if (is_new && name) {
+            found->second.text = terminal_text(*name);
+            found->second.width = shown_width(found->second.text);
         }
-        if (event.tid != no_id) grow(tid_width_, std::to_string(event.tid).size());
-        if (event.cpu != no_id) grow(cpu_width_, std::to_string(event.cpu).size() + 2);
+        return found->second;
     }
 
     void widen_titles(std::size_t width) {
@@ -97,17 +122,29 @@ private:
 
     [[gnu::noinline]] const Snippet& describe_origin(const Event& event, Origin& origin) {
         widen(event);
-        const std::string name = event.thread_name ? terminal_text(*event.thread_name) : "";
-        const std::string tid = event.tid == no_id ? "" : std::to_string(event.tid);
-        const std::string cpu = event.cpu == no_id ? "" : "[" + std::to_string(event.cpu) + "]";
-        std::string thread;
-        if (name_width_ != 0) thread += name + spaces_up_to(name_width_, shown_width(name)) + " ";
-        if (tid_width_ != 0) thread += spaces_up_to(tid_width_, tid.size()) + tid + " ";
         constexpr std::string_view colours[] = {"\x1b[32m", "\x1b[33m", "\x1b[34m", "\x1b[35m", "\x1b[36m"};
-        std::string text =
-            " " + paint_(colours[static_cast<std::uint32_t>(event.tid) % std::size(colours)], thread);
-        if (cpu_width_ != 0) text += paint_(Paint::dim, spaces_up_to(cpu_width_, cpu.size()) + cpu) + " ";
-        origin = {event.tid, event.cpu, event.thread_name, true, Snippet(text + " ")};
+        const ShownName& name = shown_name(event.thread_name);
+        const Digits tid(event.tid);
+        const Digits cpu(event.cpu);
+        char* out = put(scratch_.room(scratch_.begin(), name.text.size()), " ");
+        out = put_colour(out, colours[static_cast<std::uint32_t>(event.tid) % std::size(colours)]);
+        if (name_width_ != 0)
+            out = put_spaces(put(out, name.text), name_width_ - std::min(name_width_, name.width) + 1);
+        if (tid_width_ != 0) out = put(put(put_spaces(out, tid_width_ - tid.text().size()), tid.text()), " ");
+        out = put_colour(out, Paint::plain);
+        if (cpu_width_ != 0) {
+            out = put_colour(out, Paint::dim);
+            out = event.cpu == no_id
+                      ? put_spaces(out, cpu_width_)
+                      : put(put(put(put_spaces(out, cpu_width_ - cpu.text().size() - 2), "["), cpu.text()),
+                            "]");
+            out = put(put_colour(out, Paint::plain), " ");
+        }
+        origin.text.assign({scratch_.begin(), put(out, " ")});
+        origin.tid = event.tid;
+        origin.cpu = event.cpu;
+        origin.name = event.thread_name;
+        origin.valid = true;
         return origin.text;
     }
 
@@ -193,6 +230,8 @@ private:
     PlanCache<LinePlan> plans_;
 
     std::vector<Origin> origins_{origin_count};
+    std::unordered_map<const std::string*, ShownName> shown_names_;
+    TextBuffer scratch_;
     std::size_t name_width_ = 0;
     std::size_t tid_width_ = 0;
     std::size_t cpu_width_ = 0;
