@@ -94,6 +94,6 @@ endif()
 if(BRAID_INSTALL AND BRAID_BUILD_TOOLS AND PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CROSSCOMPILING)
     # The manual links to the examples, but the traced program among them is for another processor.
     install(DIRECTORY docs examples TYPE DOC COMPONENT tools PATTERN tea EXCLUDE)
-    install(FILES README.md LICENSE TYPE DOC COMPONENT tools)
+    install(FILES README.md CHANGELOG.md LICENSE TYPE DOC COMPONENT tools)
     include(cmake/debian.cmake)
 endif()

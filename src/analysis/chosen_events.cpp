@@ -55,10 +55,10 @@ std::span<const Event* const> ChosenEvents::choose(const query::Batch& batch) {
         places_.resize(batch.events.size());
     }
     while (uses_.size() < catalog_.classes().size()) {
-        uses_.push_back(decide(catalog_.classes()[uses_.size()]));
-        is_any_used_ |= uses_.back() != Use::skip;
+        const timeline::EventClass& event_class = catalog_.classes()[uses_.size()];
+        if (uses_.emplace_back(decide(event_class)) != Use::skip) used_ |= event_class.meaning->bit();
     }
-    const bool has_nothing_to_analyse = batch.has_only_instants || !is_any_used_;
+    const bool has_nothing_to_analyse = (batch.meanings & used_) == 0;
     has_analysed_ |= !has_nothing_to_analyse;
     if (!has_analysed_) {
         // No span has begun, and every place is as it was made.

@@ -42,7 +42,7 @@ private:
     Analyser analyser_;
     /// By class index.
     std::vector<Use> uses_;
-    bool is_any_used_ = false;
+    timeline::MeaningSet used_ = 0;
     bool has_analysed_ = false;
 
     std::vector<const Event*> events_;

@@ -43,7 +43,7 @@ public:
     std::uint32_t u32() { return load<std::uint32_t>(take(4).data(), order_); }
     std::uint64_t u64() { return load<std::uint64_t>(take(8).data(), order_); }
     /// An unsigned number of 1, 2, 4 or 8 bytes.
-    std::uint64_t number(std::size_t size) {
+    [[gnu::always_inline]] std::uint64_t number(std::size_t size) {
         return size == 8 ? u64() : size == 4 ? u32() : size == 2 ? u16() : u8();
     }
 

@@ -34,9 +34,14 @@ inline char* put_spread(char* out, std::uint64_t digits, unsigned count) {
     return out + count;
 }
 
-/// With leading zeros.
+/// With leading zeros. These are the low digits of times and other large numbers, which would miss the cache
+/// in the table, so each step divides all its lanes with one multiplication: by 10^4, by 100, then by 10.
 inline char* put_eight_digits(char* out, std::uint64_t number) {
-    return put_spread(out, spread_digits(number), 8);
+    const std::uint64_t fours = number / 10'000 | (number % 10'000) << 32;
+    const std::uint64_t hundreds = (fours * 10'486 >> 20) & 0x0000007F0000007F;
+    const std::uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
+    const std::uint64_t tens = (twos * 103 >> 10) & 0x000F000F000F000F;
+    return put_spread(out, tens | (twos - 10 * tens) << 8, 8);
 }
 
 inline char* put_short_decimal(char* out, std::uint64_t number) {

@@ -73,15 +73,14 @@ void Tracker::restart(Time from) {
 
 /// Goes on until an event needs more than its thread, and returns that one.
 Tracker::Event* Tracker::follow_simple(Event* event, const Event* end) {
-    unsigned kinds = 0;
+    timeline::MeaningSet meanings = 0;
     for (; event != end; ++event) {
         const timeline::EventClass& event_class = *event->event_class;
         if (event_class.concerns_tracker || event->starts_packet) break;
         if (!(event->tid == no_id ? find_current(*event) : find_recent(*event))) break;
-        kinds |= event_class.meaning->kind();
+        meanings |= event_class.meaning->bit();
     }
-    static_assert(Meaning::kind_of<meaning::Instant> == 0);
-    had_only_instants_ &= kinds == 0;
+    meanings_ |= meanings;
     return event;
 }
 
@@ -390,12 +389,12 @@ std::span<timeline::Event> Tracker::follow(std::span<Event>& events) {
         events = {rest, all.data() + all.size()};
         return std::span(all.data(), done);
     };
-    had_only_instants_ = true;
+    meanings_ = 0;
     Event* const end = all.data() + all.size();
     for (Event* next = all.data(); (next = follow_simple(next, end)) != end; ++next) {
         Event& event = *next;
         const timeline::EventClass& event_class = *event.event_class;
-        had_only_instants_ &= event_class.meaning->is<meaning::Instant>();
+        meanings_ |= event_class.meaning->bit();
         if (event_class.role == timeline::Role::gap) {
             follow_gap(event);
             return stop(&event, &event + 1, event.time);

@@ -24,8 +24,8 @@ public:
     /// What comes after the events that `follow` returned. It lasts until the next call.
     std::span<const timeline::Change> changes() { return directory_->lives().changes; }
 
-    /// Whether all of those events were only instants, which spares others a look at each.
-    bool had_only_instants() const { return had_only_instants_; }
+    /// Includes those of all those events.
+    timeline::MeaningSet meanings() const { return meanings_; }
 
 private:
     using Event = timeline::Event;
@@ -67,7 +67,7 @@ private:
     std::optional<Directory> directory_;
     CodeNames code_names_;
     std::array<Recent, 4096> recent_;
-    bool had_only_instants_ = true;
+    timeline::MeaningSet meanings_ = 0;
     /// By source.
     std::vector<bool> has_begun_;
     /// By source: the packets of any of its threads may be missing up to here.

@@ -137,7 +137,7 @@ bool Selection::next(Batch& batch) {
     }
     std::span<Event> events = tracker_.follow(waiting_);
     batch.changes = tracker_.changes();
-    batch.has_only_instants = tracker_.had_only_instants();
+    batch.meanings = tracker_.meanings();
     if (from_ != timeline::no_time || to_ != timeline::end_of_time) {
         events = within_range(events);
         batch.changes = within_range(batch.changes);

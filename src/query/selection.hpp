@@ -20,8 +20,8 @@ struct Batch {
     std::span<const timeline::Change> changes;
     /// Whether the filter leaves nothing out, here or anywhere.
     bool is_unfiltered = true;
-    /// If set, the meaning of every event is Instant.
-    bool has_only_instants = true;
+    /// Includes that of every event, so that a reader can pass over a batch that has nothing for it.
+    timeline::MeaningSet meanings = 0;
 
     /// Calls `see(event, is_chosen)` for each event.
     template <typename See>

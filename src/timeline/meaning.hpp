@@ -309,6 +309,9 @@ struct Gap {};
 
 }  // namespace meaning
 
+/// A bit for each kind.
+using MeaningSet = std::uint64_t;
+
 struct Meaning {
     using Variant =
         std::variant<meaning::Instant, meaning::Bookkeeping, meaning::Loss, meaning::Mark,
@@ -330,6 +333,10 @@ struct Meaning {
     }(static_cast<const Variant*>(nullptr));
 
     std::size_t kind() const { return variant.index(); }
+    MeaningSet bit() const {
+        static_assert(std::variant_size_v<Variant> <= 64);
+        return MeaningSet{1} << kind() % 64;
+    }
 
     template <typename... Alternatives>
     bool is() const {

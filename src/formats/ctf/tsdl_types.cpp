@@ -87,7 +87,7 @@ Declaration TsdlTypes::take_type(std::string* declared_name) {
         type = take_basic_type({.shape = number, .kind = timeline::Kind::real});
     } else if (lexer_.accept("string")) {
         type = {.shape = terminated_text, .alignment = 8};
-        if (lexer_.at("{")) type = take_basic_type(type);
+        if (lexer_.at("{")) type = take_basic_type(std::move(type));
     } else if (lexer_.accept("enum")) {
         type = take_enumeration();
     } else if (lexer_.at("struct") || lexer_.at("variant")) {
@@ -209,8 +209,13 @@ void TsdlTypes::take_members(Declaration& compound) {
     for (; !lexer_.accept("}"); lexer_.expect(";")) {
         if (accept_alias()) continue;
         std::string name;
-        const Declaration type = take_type(&name);
+        Declaration type = take_type(&name);
         if (name.empty() && lexer_.at(";")) continue;
+        if (name.empty()) name = lexer_.take_word();
+        if (lexer_.at(";")) {
+            compound.add_child(take_declarator(std::move(type), std::move(name)));
+            continue;
+        }
         compound.add_child(take_declarator(type, name));
         while (lexer_.accept(",")) {
             compound.add_child(take_declarator(counted_copy(type), ""));

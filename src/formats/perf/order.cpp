@@ -51,6 +51,13 @@ constexpr std::size_t most_held_mebibytes = 1024;
                               order);
 }
 
+/// Each record's place depends on the one before, so the processor cannot run ahead by itself.
+void prefetch_after(const Record& record) {
+    const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(record.body.data()) + 4096;
+    __builtin_prefetch(reinterpret_cast<const void*>(ahead));
+    __builtin_prefetch(reinterpret_cast<const void*>(ahead + 64));
+}
+
 void survey_part(Header& header, const Part& part, timeline::Warnings& warnings, Survey& result) {
     std::vector<Time>& floors = result.floors.emplace_back();
     Time previous = timeline::no_time;
@@ -72,9 +79,8 @@ void survey_part(Header& header, const Part& part, timeline::Warnings& warnings,
             }
             continue;
         }
-        // Each record's place depends on the one before, so the processor cannot run ahead by itself.
-        __builtin_prefetch(
-            reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(record.body.data()) + 2048));
+        prefetch_after(record);
+
         const Attribute* attribute = find_attribute(header, record);
         if (!attribute) gaps.see_damage();
         if (const Time time = attribute ? find_time(*attribute, record, part.order) : 0) {
@@ -125,6 +131,8 @@ void TimeOrder::load_block(Input& input) {
     for (std::size_t count = 0; count < records_per_block && input.reader.next(record);) {
         if (record.type >= first_tool_record) continue;
         ++count;
+        prefetch_after(record);
+
         const Attribute* attribute = find_attribute(header_, record);
         if (!attribute) {
             warnings_.damage(header_.parts()[part].name, record.offset,

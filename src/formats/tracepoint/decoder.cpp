@@ -101,7 +101,8 @@ bool Decoder::add_message(const kernel_abi::EventFormat& format, const kernel_ab
     return true;
 }
 
-std::optional<Bytes> Decoder::bytes_of(const kernel_abi::FieldFormat& field, Bytes record) const {
+[[gnu::always_inline]] inline std::optional<Bytes> Decoder::bytes_of(const kernel_abi::FieldFormat& field,
+                                                                     Bytes record) const {
     if (field.shape == Shape::trailing) return record.subspan(field.offset);
     if (field.shape == Shape::scalar || field.shape == Shape::array)
         return record.subspan(field.offset, field.size);

@@ -53,7 +53,7 @@ public:
         : Writer(std::move(sink)), start_(options.start), paint_{options.colour} {}
 
     void measure(const Event& event, std::size_t depth) {
-        widen(event);
+        widen(shown_name(event.thread_name), Digits(event.tid), Digits(event.cpu));
         widen_titles(2 * depth + plan_for(event).title_width);
     }
 
@@ -84,7 +84,7 @@ private:
     }
 
     /// Columns only ever widen.
-    void widen(const Event& event) {
+    void widen(const ShownName& name, const Digits& tid, const Digits& cpu) {
         const auto grow = [&](std::size_t& width, std::size_t needed) {
             if (needed <= width) return;
             width = needed;
@@ -92,10 +92,9 @@ private:
                 origin.valid = false;
             }
         };
-        if (event.thread_name)
-            grow(name_width_, std::min(shown_name(event.thread_name).width, widest_name_column));
-        if (event.tid != no_id) grow(tid_width_, Digits(event.tid).text().size());
-        if (event.cpu != no_id) grow(cpu_width_, Digits(event.cpu).text().size() + 2);
+        grow(name_width_, std::min(name.width, widest_name_column));
+        grow(tid_width_, tid.text().size());
+        if (!cpu.text().empty()) grow(cpu_width_, cpu.text().size() + 2);
     }
 
     const ShownName& shown_name(const std::string* name) {
@@ -121,11 +120,11 @@ private:
     }
 
     [[gnu::noinline]] const Snippet& describe_origin(const Event& event, Origin& origin) {
-        widen(event);
         constexpr std::string_view colours[] = {"\x1b[32m", "\x1b[33m", "\x1b[34m", "\x1b[35m", "\x1b[36m"};
         const ShownName& name = shown_name(event.thread_name);
         const Digits tid(event.tid);
         const Digits cpu(event.cpu);
+        widen(name, tid, cpu);
         char* out = put(scratch_.room(scratch_.begin(), name.text.size()), " ");
         out = put_colour(out, colours[static_cast<std::uint32_t>(event.tid) % std::size(colours)]);
         if (name_width_ != 0)
