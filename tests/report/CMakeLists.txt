@@ -1,10 +1,14 @@
-braid_add_test(report SOURCES export_test.cpp hostile_test.cpp interruption_test.cpp report_test.cpp script.cpp
-               LIBRARIES braid_test_recording nlohmann_json::nlohmann_json)
+braid_add_test(report SOURCES export_test.cpp gaps_test.cpp hostile_test.cpp interruption_test.cpp report_test.cpp
+                              script.cpp threads_test.cpp
+               LIBRARIES braid_test_perf_data braid_test_recording braid_test_trace_dat  nlohmann_json::nlohmann_json)
 target_compile_definitions(test-report PRIVATE BRAID_ARROW="${BRAID_ARROW}")
 add_executable(hostile programs/hostile.c)
 target_compile_options(hostile PRIVATE -finstrument-functions)
 target_link_libraries(hostile PRIVATE braid::trace)
-add_dependencies(test-report braid example-shop hostile)
+add_executable(lives programs/lives.c)
+target_compile_options(lives PRIVATE -finstrument-functions)
+target_link_libraries(lives PRIVATE braid::trace)
+add_dependencies(test-report braid example-shop hostile lives)
 if(TARGET braid-parquet)
     add_dependencies(test-report braid-parquet)
     target_compile_definitions(test-report PRIVATE BRAID_HAS_PARQUET)

@@ -6,27 +6,6 @@
 namespace braid::test {
 namespace {
 
-Json report_of(const Command& arguments) {
-    return Json::parse(output_of(braid_command(Command{"report", "--json"} + arguments)));
-}
-
-Json row_with(const Json& rows, const char* key, const Json& value) {
-    for (const Json& row : rows) {
-        if (row.value(key, Json()) == value) return row;
-    }
-    return Json::object();
-}
-
-/// Each key of `expected` is a path into `actual`.
-void expect_values(const Json& actual, const std::string& expected) {
-    const Json values = Json::parse(expected);
-    for (const auto& [path, value] : values.items()) {
-        const Json::json_pointer pointer("/" + path);
-        EXPECT_EQ((actual.contains(pointer) ? actual[pointer] : Json()).dump(), value.dump())
-            << path << " in " << actual.dump().substr(0, 1500);
-    }
-}
-
 TEST(Report, NamesTheShortSpansThatFillASlowOne) {
     Script script;
     script.span(1, 2, 101, "run");
@@ -153,14 +132,6 @@ TEST(Report, SaysOnlyOffCpuWithoutWakeUps) {
     EXPECT_NE(report["not_recorded"][0].get<std::string>().find("-k 'sched:*'"), std::string::npos);
 }
 
-void add_switch(Script& script, std::int64_t time, Script::Who from, std::int32_t to, int state,
-                std::int32_t from_in_kernel = -1) {
-    script.add(time, from, "sched:sched_switch",
-               {{"prev_pid", from_in_kernel < 0 ? from.tid : from_in_kernel},
-                {"prev_state", state},
-                {"next_pid", to}});
-}
-
 TEST(Report, NamesWhoHadTheCpuButNotWhoAnInterruptHit) {
     Script script;
     add_switch(script, 100, {0, 0}, 101, 0);
@@ -174,6 +145,34 @@ TEST(Report, NamesWhoHadTheCpuButNotWhoAnInterruptHit) {
     expect_values(report_of({script.write()})["slowest"],
                   R"({"0/runnable":4000, "0/cause/evidence":"had_the_cpu",
         "0/cause/thread/tid":555, "1/blocked":1700, "1/cause":null})");
+}
+
+TEST(Report, CountsAWakeUpThatComesJustBeforeTheSleep) {
+    Script script;
+    add_switch(script, 100, {0, 0}, 101, 0);
+    add_switch(script, 100, {0, 1}, 102, 0);
+    script.add(999, {102, 1}, "sched:sched_waking", {{"pid", 101}});
+    add_switch(script, 1000, {101, 0}, 103, 1);
+    add_switch(script, 6000, {103, 0}, 101, 0);
+    add_switch(script, 6100, {101, 0}, 0, 1);
+    expect_values(row_with(report_of({script.write()})["threads"], "tid", 101),
+                  R"({"runnable":5000, "blocked":0, "off_cpu":0, "wake_ups":1})");
+}
+
+TEST(Report, MeasuresADeepRecursionAndNamesItOnce) {
+    constexpr std::int64_t depth = 5000;
+    Script script;
+    for (std::int64_t level = 0; level < depth; ++level) {
+        script.span(1 + level, 1'000'000 - level, 101, "parse");
+    }
+    for (std::int64_t begin = 2'000'000; begin < 2'060'000; begin += 10) {
+        script.span(begin, begin + 1, 101, "parse");
+    }
+    const std::string trace = script.write();
+    expect_values(report_of({trace})["spans"][0],
+                  R"({"count":11000, "unfinished":0, "total":1005999, "self":1005999})");
+    const std::string text = output_of(braid_command({"report", trace}));
+    EXPECT_NE(text.find("in parse (4,999 deep)\n"), std::string::npos) << text.substr(0, 2000);
 }
 
 TEST(Report, InventsNothingForThreadsThatAreNotFollowed) {

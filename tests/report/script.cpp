@@ -1,5 +1,7 @@
 #include "script.hpp"
 
+#include <gtest/gtest.h>
+
 #include "base/error.hpp"
 #include "support/ctf_sample.hpp"
 
@@ -73,6 +75,34 @@ std::string output_of(const Command& command) {
 
 Command braid_command(const Command& arguments) {
     return Command{build_path("bin/braid")} + arguments;
+}
+
+Json report_of(const Command& arguments) {
+    return Json::parse(output_of(braid_command(Command{"report", "--json"} + arguments)));
+}
+
+Json row_with(const Json& rows, const char* key, const Json& value) {
+    for (const Json& row : rows) {
+        if (row.value(key, Json()) == value) return row;
+    }
+    return Json::object();
+}
+
+void expect_values(const Json& actual, const std::string& expected) {
+    const Json values = Json::parse(expected);
+    for (const auto& [path, value] : values.items()) {
+        const Json::json_pointer pointer("/" + path);
+        EXPECT_EQ((actual.contains(pointer) ? actual[pointer] : Json()).dump(), value.dump())
+            << path << " in " << actual.dump().substr(0, 1500);
+    }
+}
+
+void add_switch(Script& script, std::int64_t time, Script::Who from, std::int32_t to, int state,
+                std::int32_t from_in_kernel) {
+    script.add(time, from, "sched:sched_switch",
+               {{"prev_pid", from_in_kernel < 0 ? from.tid : from_in_kernel},
+                {"prev_state", state},
+                {"next_pid", to}});
 }
 
 }  // namespace braid::test

@@ -40,4 +40,13 @@ private:
 std::string output_of(const Command& command);
 Command braid_command(const Command& arguments);
 
+Json report_of(const Command& arguments);
+/// An empty object if there is none.
+Json row_with(const Json& rows, const char* key, const Json& value);
+/// Each key of `expected` is a path into `actual`.
+void expect_values(const Json& actual, const std::string& expected);
+
+void add_switch(Script& script, std::int64_t time, Script::Who from, std::int32_t to, int state,
+                std::int32_t from_in_kernel = -1);
+
 }  // namespace braid::test
