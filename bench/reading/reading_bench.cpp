@@ -88,6 +88,24 @@ Measurement report_many_threads() {
             1000 * process_seconds({"babeltrace2", "-o", "dummy", trace})};
 }
 
+/// Of short programs that ran one after another, each recording itself.
+Measurement report_many_recordings() {
+    constexpr std::size_t count = 2000;
+    static const test::TemporaryFolder folder;
+    static test::Command traces;
+    while (traces.size() < count) {
+        traces.push_back(folder / std::to_string(traces.size()));
+        process_seconds(
+            {"env", "BRAID_OUTPUT=" + traces.back(), test::build_path("bench/reading/emit-events"), "10"});
+    }
+    const auto milliseconds_for = [](std::ptrdiff_t first) {
+        test::Command command{test::build_path("bin/braid"), "report"};
+        command.insert(command.end(), traces.begin(), traces.begin() + first);
+        return 1000 * process_seconds(command);
+    };
+    return {milliseconds_for(count), milliseconds_for(count / 10)};
+}
+
 const Row export_rows[] = {
     Row({"export/parquet, 10 M events", "M events/s", "", Goal::at_least, 5, 3,
          [] { return export_rate("parquet"); }}),
@@ -95,6 +113,8 @@ const Row export_rows[] = {
     Row({"export/perfetto, 10 M events", "M events/s", "", Goal::report, 0, 1,
          [] { return export_rate("perfetto"); }}),
     Row({"report/many-threads", "ms", "babeltrace2 -o dummy", Goal::report, 0, 3, report_many_threads}),
+    Row({"report/2,000 recordings", "ms", "a tenth as many", Goal::times_at_most, 12, 5,
+         report_many_recordings}),
 };
 
 const Row reading_rows[] = {

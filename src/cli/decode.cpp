@@ -25,9 +25,7 @@ Action define_decode(CLI::App& parser) {
         ->excludes(packets, calls);
     const auto add_time = [&](const char* name, auto& target, const char* help) {
         const auto set = [&target](const std::string& text) {
-            target = [moment = query::Moment(text)](std::int64_t start) {
-                return moment.on_timeline(start);
-            };
+            target = [moment = query::Moment(text)](std::int64_t start) { return moment.on_timeline(start); };
         };
         parser.add_option_function<std::string>(name, set, help)->type_name("TIME");
     };

@@ -53,8 +53,7 @@ std::vector<Source> open_recording(const Input& input, Context& context) {
 }
 
 /// Tried in this order, before CTF.
-constexpr Opener openers[] = {open_recording, perf::open, ftrace::open, lttng0::open,
-                              capture::open_snapshot};
+constexpr Opener openers[] = {open_recording, perf::open, ftrace::open, lttng0::open, capture::open_snapshot};
 
 /// A CoreSight snapshot can be named by its folder, or by the file that lists its parts.
 std::string whole_trace(const Input& input) {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "execution/trace.hpp"
-#include "process/source.hpp"
 #include "formats/opened_traces.hpp"
+#include "process/source.hpp"
 #include "timeline/catalog.hpp"
 #include "timeline/clock.hpp"
 #include "timeline/stream.hpp"

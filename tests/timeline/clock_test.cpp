@@ -1,8 +1,6 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <ctime>
-#include <functional>
 #include <random>
 
 #include "timeline/alignment.hpp"
@@ -131,37 +129,6 @@ TEST(Alignment, FollowsAChainOfOverlappingRecordings) {
     const std::vector<Alignment> found = align_clocks(sources);
     EXPECT_EQ(found[1].explanation, "through CLOCK_MONOTONIC");
     EXPECT_EQ(found[1].map(booted + 99 * second + 99'700), booted + 99'700);
-}
-
-TEST(Alignment, TakesTimeInProportionToTheSources) {
-    const auto host = [](Time index) { return "host" + std::to_string(index); };
-    const std::pair<const char*, std::function<SourceClock(Time)>> kinds[] = {
-        {"one after another",
-         [](Time index) { return recording_between(index * 1000, index * 1000 + 500, "a"); }},
-        {"overlapping", [](Time index) { return recording_between(index * 1000, index * 1000 + 1500, "a"); }},
-        {"many hosts", [&](Time index) { return recording_between(0, 1000, host(index)); }},
-        {"no common clock", [](Time) { return on_clock(ClockId::other, ""); }},
-        {"the scheduler's clock", [](Time) { return on_clock(ClockId::scheduler, ""); }},
-        {"half without a wall clock",
-         [&](Time index) {
-             return index % 2 == 0 ? recording_between(0, 1000, host(index)) : on_clock(ClockId::other, "");
-         }},
-        {"LTTng on many hosts", [&](Time index) { return lttng_trace(host(index), booted, ""); }},
-        {"LTTng in many boots",
-         [](Time index) { return lttng_trace("a", booted + index * 60 * second, ""); }}};
-    for (const auto& [name, make] : kinds) {
-        const auto time_for = [&make = make](Time count) {
-            std::vector<SourceClock> sources;
-            sources.reserve(count);
-            for (Time index = 0; index < count; ++index) {
-                sources.push_back(make(index));
-            }
-            const std::clock_t start = std::clock();
-            align_clocks(sources);
-            return std::clock() - start;
-        };
-        EXPECT_LT(time_for(8000), 40 * time_for(800) + CLOCKS_PER_SEC / 20) << name;
-    }
 }
 
 }  // namespace

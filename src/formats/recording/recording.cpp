@@ -54,7 +54,8 @@ std::vector<Piece> open_pieces(const std::string& folder, const std::string& rec
     std::vector<FolderEntry> entries = list_folder(events);
     if (!unfinished.leftovers().empty())
         std::ranges::move(list_folder(unfinished.leftovers()), std::back_inserter(entries));
-    std::ranges::stable_sort(entries, {}, [](const FolderEntry& entry) { return scan_number(entry.name); });
+    std::ranges::sort(
+        entries, {}, [](const FolderEntry& entry) { return std::pair(scan_number(entry.name), entry.path); });
     for (const FolderEntry& entry : entries) {
         if (!entry.is_folder || entry.name.starts_with('.')) continue;
         long format = 0;

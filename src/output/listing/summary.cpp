@@ -166,9 +166,9 @@ std::string summarise(const Buffer& buffer, const coresight::Statistics& statist
     }
     const UnreadIds unread_ids(buffer, statistics);
     if (unread_ids.stale.any() && !buffer.is_filtered) {
-        text +=
-            fmt::format("  {} under {} never synchronise: stale or damaged frames\n",
-                        counted(unread_ids.stale_bytes, "byte"), counted(unread_ids.stale.count(), "trace ID"));
+        text += fmt::format("  {} under {} never synchronise: stale or damaged frames\n",
+                            counted(unread_ids.stale_bytes, "byte"),
+                            counted(unread_ids.stale.count(), "trace ID"));
     }
     for (std::size_t id = 0; id < coresight::source_limit; ++id) {
         const coresight::Statistics::Counts& counts = statistics.sources[id];
