@@ -108,12 +108,6 @@ TEST(Alignment, CrossesASourceThatKnowsTwoClocks) {
     EXPECT_EQ(found[0].bound, 42);
 }
 
-/// Its wall clock is a nanosecond ahead at the end, so that each recording bends a map.
-SourceClock recording_between(Time begin, Time end, const std::string& host) {
-    return on_clock(ClockId::realtime, host,
-                    {{ClockId::monotonic, {{booted + begin, begin}, {booted + end + 1, end}}, 1}}, host);
-}
-
 TEST(Alignment, FollowsAChainOfOverlappingRecordings) {
     std::vector<SourceClock> sources;
     sources.reserve(100);
