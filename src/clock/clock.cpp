@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -20,6 +21,39 @@ uint64_t common_divisor(uint64_t left, uint64_t right) {
     return right == 0 ? left : common_divisor(right, left % right);
 }
 
+/// How far this process's time namespace is ahead of the kernel.
+uint64_t monotonic_offset;
+uint64_t boottime_offset;
+
+/// The file of offsets is about the namespace that children get, which `unshare` can make another.
+bool shares_childrens_time() {
+    struct stat own{};
+    struct stat childrens{};
+    return stat("/proc/self/ns/time", &own) == 0 &&
+           stat("/proc/self/ns/time_for_children", &childrens) == 0 && own.st_ino == childrens.st_ino;
+}
+
+/// Each line has a clock, seconds and nanoseconds; see time_namespaces(7).
+void read_namespace_offsets() {
+    const int file = open("/proc/self/timens_offsets", O_RDONLY | O_CLOEXEC);
+    if (file < 0) return;
+    char text[128] = "";
+    const ssize_t size = read(file, text, sizeof text - 1);
+    close(file);
+    char* rest = text;
+    const auto take_offset = [&] {
+        rest += strspn(rest, "\n");
+        rest += strcspn(rest, " ");
+        const auto seconds = static_cast<uint64_t>(strtoll(rest, &rest, 10));
+        return seconds * one_second + strtoull(rest, &rest, 10);
+    };
+    const uint64_t monotonic = take_offset();
+    const uint64_t boottime = take_offset();
+    if (size <= 0 || (monotonic | boottime) == 0 || !shares_childrens_time()) return;
+    monotonic_offset = monotonic;
+    boottime_offset = boottime;
+}
+
 }  // namespace
 
 const char* source_name(const Settings& settings) {
@@ -31,11 +65,16 @@ const char* source_name(const Settings& settings) {
 uint64_t system_time(int clock_id) {
     timespec now{};
     clock_gettime(clock_id, &now);
-    return static_cast<uint64_t>(now.tv_sec) * one_second + static_cast<uint64_t>(now.tv_nsec);
+    const uint64_t offset = clock_id == CLOCK_REALTIME   ? 0
+                            : clock_id == CLOCK_BOOTTIME ? boottime_offset
+                                                         : monotonic_offset;
+    return static_cast<uint64_t>(now.tv_sec) * one_second + static_cast<uint64_t>(now.tv_nsec) - offset;
 }
 
 const char* Clock::open(const Settings& settings, const char* path, Extension* extension) {
+    read_namespace_offsets();
     settings_ = settings;
+
     settings_.name[sizeof settings_.name - 1] = '\0';
     extension_ = extension;
     if (settings_.width < 8 || settings_.width > 64 || settings_.scale == 0)

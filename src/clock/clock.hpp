@@ -40,6 +40,7 @@ const char* source_name(const Settings& settings);
 Settings choose_built_in(const char** reason);
 
 /// Nanoseconds from clock_gettime.
+/// Once a Clock has been opened, this is the kernel's own time, even inside a time namespace.
 uint64_t system_time(int clock_id);
 
 class Clock {

@@ -8,16 +8,21 @@
 namespace braid::kernel_abi {
 namespace {
 
-struct SystemCall {
-    std::string_view name;
-    long number;
-};
-
 constexpr SystemCall system_call_numbers[] = {
 #include "system_calls.inc"
 };
 
+/// The first entry only keeps the array from being empty.
+constexpr SystemCall numbers_of_32_bits[] = {
+    {},
+#include "system_calls_32.inc"
+};
+
 }  // namespace
+
+std::span<const SystemCall> system_calls_of_32_bits() {
+    return std::span<const SystemCall>(numbers_of_32_bits).subspan(1);
+}
 
 std::optional<long> system_call_number(std::string_view function) {
     // A tracepoint is named after the kernel's function, which for a few calls is not the call's name.

@@ -2,8 +2,8 @@ braid_add_module(record
     SOURCES append_file.cpp attachment.cpp clock_option.cpp control.cpp control_server.cpp launch.cpp
             output_folder.cpp processes.cpp program_source.cpp record.cpp recover.cpp remote.cpp retention.cpp
             rule_log.cpp session.cpp signals.cpp summary.cpp target.cpp user.cpp write_behind.cpp
-            kernel/kernel_source.cpp kernel/perf_events.cpp kernel/perf_file.cpp kernel/ring.cpp
-            kernel/selection.cpp kernel/tracefs.cpp doctor.cpp
+            kernel/kernel_source.cpp kernel/perf_events.cpp kernel/perf_file.cpp kernel/raw_system_calls.cpp
+            kernel/ring.cpp kernel/selection.cpp kernel/tracefs.cpp doctor.cpp
             etm/binaries.cpp etm/buffers.cpp etm/elf_outline.cpp etm/etm_file.cpp etm/etm_recorder.cpp
             etm/etm_source.cpp etm/filters.cpp etm/history.cpp etm/perf_clock.cpp etm/plan.cpp etm/pmu.cpp
             etm/records.cpp etm/request.cpp etm/system.cpp etm/trace_unit.cpp

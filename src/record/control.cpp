@@ -15,6 +15,7 @@ namespace braid::record {
 namespace {
 
 constexpr std::size_t longest_message = 65536;
+constexpr int answer_seconds = 10;
 
 /// Calls bind or connect. Going through the folder's descriptor lifts the limit on a socket path's length.
 bool reach(int socket, const std::filesystem::path& path, int (*call)(int, const sockaddr*, socklen_t)) {
@@ -28,11 +29,41 @@ bool reach(int socket, const std::filesystem::path& path, int (*call)(int, const
     return call(socket, reinterpret_cast<sockaddr*>(&address), sizeof address) == 0;
 }
 
-std::string receive(const Descriptor& socket) {
+/// Nothing if the socket's time is up, and empty if the other end is gone.
+std::optional<std::string> receive(const Descriptor& socket) {
     std::string message(longest_message, '\0');
-    message.resize(
-        std::max<ssize_t>(TEMP_FAILURE_RETRY(recv(socket.get(), message.data(), message.size(), 0)), 0));
+    const ssize_t size = TEMP_FAILURE_RETRY(recv(socket.get(), message.data(), message.size(), 0));
+    if (size < 0 && errno == EAGAIN) return std::nullopt;
+    message.resize(std::max<ssize_t>(size, 0));
     return message;
+}
+
+bool has_hung_up(const Descriptor& socket) {
+    char next = 0;
+    return recv(socket.get(), &next, 1, MSG_PEEK | MSG_DONTWAIT) == 0;
+}
+
+std::string exchange(const std::string& folder, const std::string& socket_path, const std::string& message) {
+    const auto give_up = [&] {
+        throw Error("the recorder of " + folder + " has not answered for " + std::to_string(answer_seconds) +
+                    " s; if it is stopped, as by Ctrl-Z, let it continue and ask again");
+    };
+    const Descriptor recorder(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
+    const timeval limit{answer_seconds, 0};
+    for (const int direction : {SO_SNDTIMEO, SO_RCVTIMEO}) {
+        setsockopt(recorder.get(), SOL_SOCKET, direction, &limit, sizeof limit);
+    }
+    if (!reach(recorder.get(), socket_path, connect) ||
+        send(recorder.get(), message.data(), message.size(), MSG_NOSIGNAL) < 0) {
+        if (errno == EAGAIN) give_up();
+        throw_errno("cannot reach the recorder of " + folder);
+    }
+    for (;;) {
+        if (std::optional<std::string> answer = receive(recorder)) return std::move(*answer);
+        if (message != "snapshot\n") give_up();
+        // Saving may take any time, during which a recorder that runs still answers others.
+        exchange(folder, socket_path, "status\n");
+    }
 }
 
 }  // namespace
@@ -57,11 +88,12 @@ std::optional<Request> ControlSocket::poll() const {
     // A client that says nothing must not hold up the draining for long.
     const timeval limit{0, 200'000};
     setsockopt(request.client.get(), SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
-    std::istringstream lines(receive(request.client));
+    std::istringstream lines(receive(request.client).value_or(""));
     for (std::string word; std::getline(lines, word);) {
         request.words.push_back(word);
     }
-    if (request.words.empty()) return std::nullopt;
+    // A client that has given up has told its user that nothing was done.
+    if (request.words.empty() || has_hung_up(request.client)) return std::nullopt;
     return request;
 }
 
@@ -87,12 +119,7 @@ std::string ask_recorder(const std::string& folder, const std::vector<std::strin
         message += word + "\n";
     }
     if (message.size() > longest_message) throw UsageError("these globs are too long; use wider ones");
-    const Descriptor recorder(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
-    if (!reach(recorder.get(), recording::control_path(pool), connect) ||
-        send(recorder.get(), message.data(), message.size(), MSG_NOSIGNAL) < 0) {
-        throw_errno("cannot reach the recorder of " + folder);
-    }
-    const std::string answer = receive(recorder);
+    const std::string answer = exchange(folder, recording::control_path(pool), message);
     if (answer.empty()) throw Error("the recorder of " + folder + " ended without answering");
     if (answer[0] != '+') throw Error(answer.substr(1));
     return answer.substr(1);

@@ -16,6 +16,9 @@
 namespace braid::record {
 namespace {
 
+/// Holds the earlier recording until the new one has started.
+constexpr std::string_view replaced_name = ".replaced";
+
 bool is_numbered(std::string_view name, std::string_view prefix) {
     return name.size() > prefix.size() && name.starts_with(prefix) &&
            name.find_first_not_of("0123456789", prefix.size()) == std::string_view::npos;
@@ -44,7 +47,8 @@ bool belongs_to_recording(const std::string& folder, const std::string& name) {
                    (is_numbered(part, "") && is_ctf_trace(path + "/" + part));
         });
     }
-    if (is_numbered(name, "snapshot-") || is_numbered(name, ".snapshot-") || name == "pool.held") {
+    if (is_numbered(name, "snapshot-") || is_numbered(name, ".snapshot-") || name == "pool.held" ||
+        name == replaced_name) {
         return holds_only(path, [&](const std::string& part) {
             return part.starts_with(".snapshot-") || belongs_to_recording(path, part);
         });
@@ -56,6 +60,15 @@ bool belongs_to_recording(const std::string& folder, const std::string& name) {
     if (name == RuleLog::file_name || name == RuleLog::temporary_name) return true;
     return name == "syscalls.tsv" || name == "perf.data" || is_numbered(name, "perf.data.") ||
            name == "pool.ledger" || name == "pool.control";
+}
+
+void remove_recording(const std::string& folder) {
+    recording::PoolFile::remove(folder);
+    remove_tree(folder);
+}
+
+Error busy_error(const std::string& folder) {
+    return Error(folder + " is being recorded to now; choose another folder with -o");
 }
 
 }  // namespace
@@ -71,7 +84,10 @@ OutputFolder::OutputFolder(std::string path, bool replace) : path_(std::move(pat
     std::filesystem::create_directories((std::filesystem::path(path_) / "").parent_path().parent_path(),
                                         ignored);
     created_ = mkdir(path_.c_str(), 0700) == 0;
-    if (created_) return;
+    if (created_) {
+        claim();
+        return;
+    }
     if (errno != EEXIST) throw Error("cannot create " + path_ + ": " + describe_errno() + remedy);
     if (!std::filesystem::is_directory(path_, ignored))
         throw Error(path_ + " exists, and is not a folder" + remedy);
@@ -79,7 +95,12 @@ OutputFolder::OutputFolder(std::string path, bool replace) : path_(std::move(pat
         throw Error("cannot write to " + path_ + ": " + describe_errno() + remedy);
     }
 
+    if (recording::PoolFile::has_recorder(path_) || recording::PoolFile::has_members(path_))
+        throw busy_error(path_);
+    claim();
+
     std::vector<std::string> names;
+
     for (const FolderEntry& entry : list_folder(path_)) {
         if (entry.name != "lost+found") names.push_back(entry.name);
     }
@@ -91,24 +112,66 @@ OutputFolder::OutputFolder(std::string path, bool replace) : path_(std::move(pat
             return name.starts_with("perf.data") || name.starts_with("etm") || name.starts_with("binaries");
         });
     if (!is_recording) throw Error(path_ + " holds files that are not a recording's" + remedy);
-    if (recording::PoolFile::has_recorder(path_) || recording::PoolFile::has_members(path_))
-        throw Error(path_ + " is being recorded to now" + remedy);
     if (!replace)
         throw Error(path_ + " holds an earlier recording" + remedy + ", or replace it with --force");
-    clear();
+    set_aside(names);
 }
 
 OutputFolder::~OutputFolder() {  // NOLINT(bugprone-exception-escape): only for want of memory
     if (kept_) return;
-    clear();
+    recording::PoolFile::remove(path_);
+    for (const FolderEntry& entry : list_folder_if_any(path_)) {
+        if (entry.name != replaced_name && belongs_to_recording(path_, entry.name)) remove_tree(entry.path);
+    }
+    undo();
     if (created_) rmdir(path_.c_str());
 }
 
-void OutputFolder::clear() const {
-    recording::PoolFile::remove(path_);
-    for (const FolderEntry& entry : list_folder_if_any(path_)) {
-        if (belongs_to_recording(path_, entry.name)) remove_tree(entry.path);
+/// A folder takes only shared locks. So it is locked first and tested then, which two recorders cannot both
+/// pass.
+void OutputFolder::claim() {
+    lock_ = Descriptor(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    recording::lock_byte(lock_.get(), recording::recorder_lock, recording::LockMode::shared, false);
+    if (recording::byte_is_locked(lock_.get(), recording::recorder_lock)) throw busy_error(path_);
+}
+
+void OutputFolder::release() {
+    // Closing is not enough, since a child may have the same open file.
+    recording::lock_byte(lock_.get(), recording::recorder_lock, recording::LockMode::none, false);
+}
+
+void OutputFolder::set_aside(const std::vector<std::string>& names) {
+    const std::string aside = join_path(path_, replaced_name);
+    // A recorder that was killed may have left one.
+    remove_recording(aside);
+    if (mkdir(aside.c_str(), 0700) != 0) throw_errno("cannot replace the recording in " + path_);
+    for (const std::string& name : names) {
+        if (name == replaced_name ||
+            rename(join_path(path_, name).c_str(), join_path(aside, name).c_str()) == 0)
+            continue;
+        const int failure = errno;
+        undo();
+        throw_errno("cannot replace " + join_path(path_, name), failure);
     }
+}
+
+void OutputFolder::undo() const {
+    const std::string aside = join_path(path_, replaced_name);
+    for (const FolderEntry& entry : list_folder_if_any(aside)) {
+        rename(entry.path.c_str(), join_path(path_, entry.name).c_str());
+    }
+    rmdir(aside.c_str());
+}
+
+void OutputFolder::keep() {
+    kept_ = true;
+    // Deleting gigabytes would hold up the draining.
+    const std::string aside = join_path(path_, replaced_name);
+    if (access(aside.c_str(), F_OK) == 0) deletion_ = std::jthread(remove_recording, aside);
+}
+
+void OutputFolder::wait_for_deletion() {
+    if (deletion_.joinable()) deletion_.join();
 }
 
 }  // namespace braid::record

@@ -5,7 +5,6 @@
 
 #include <filesystem>
 
-#include "base/mapped_file.hpp"
 #include "base/quantity.hpp"
 #include "base/terminal.hpp"
 #include "base/text.hpp"
@@ -56,27 +55,33 @@ std::string describe_target(const Options& options) {
     return options.attach_to ? "--pid " + std::to_string(options.attach_to) : joined(options.command, " ");
 }
 
-/// Lets `--functions` work on a program that is not linked with braid. ASan insists on being loaded first.
-std::string preload_for_functions(const std::string& program) {
-    const char* others = std::getenv("LD_PRELOAD");
+/// For a variable that is a list with colons.
+std::string put_in_front(const std::string& item, const char* variable) {
+    const char* others = std::getenv(variable);
+    return others && *others ? item + ":" + others : item;
+}
+
+/// Lets `--functions` work on programs that are not linked with braid.
+void preload_tracer(std::map<std::string, std::string>& environment) {
     std::error_code failure;
     const auto folder = std::filesystem::read_symlink("/proc/self/exe", failure).parent_path();
     for (const char* relative : {"../lib", BRAID_LIBRARY_FOLDER}) {
         const std::string library =
             std::filesystem::canonical(folder / relative / BRAID_LIBRARY_NAME, failure);
-        if (failure || access(program.c_str(), R_OK) != 0) continue;
-        if (MappedFile(program).text().find("libasan.so") == std::string_view::npos)
-            return library + (others ? std::string(":") + others : "");
+        if (failure) continue;
+        environment["LD_PRELOAD"] = put_in_front(library, "LD_PRELOAD");
+        // ASan insists on being loaded first, lest another library replace its functions. Ours replaces none.
+        environment["ASAN_OPTIONS"] = put_in_front("verify_asan_link_order=0", "ASAN_OPTIONS");
+        return;
     }
-    return others ? others : "";
 }
 
-std::unique_ptr<Target> launch(const Options& options, const std::string& program,
-                               const recording::PoolFile& pool, const ClockChoice& clock,
-                               const std::optional<SudoUser>& sudo_user, const Signals& signals) {
+std::unique_ptr<Target> launch(const Options& options, const recording::PoolFile& pool,
+                               const ClockChoice& clock, const std::optional<SudoUser>& sudo_user,
+                               const Signals& signals) {
     std::map<std::string, std::string> environment{
         {"BRAID_POOL", pool.path()}, {"BRAID_CLOCK_FILE", clock.path}, {"BRAID_POOL_DESCRIPTOR", ""}};
-    if (options.functions) environment["LD_PRELOAD"] = preload_for_functions(program);
+    if (options.functions) preload_tracer(environment);
     // A command run by root may switch to a user who cannot open the pool, so it also inherits a descriptor.
     // Its number is high, to stay clear of those that shell scripts use.
     const Descriptor inherited(geteuid() == 0 && !sudo_user ? fcntl(pool.descriptor(), F_DUPFD_CLOEXEC, 200)
@@ -141,7 +146,7 @@ int record_or_throw(const Options& options) {
     const std::unique_ptr<Target> target =
         program.empty()
             ? std::make_unique<Attachment>(options.attach_to, pool.path(), pool.descriptor(), signals)
-            : launch(options, program, pool, choice, sudo_user, signals);
+            : launch(options, pool, choice, sudo_user, signals);
     std::optional<EtmRecorder> etm;
     if (etm_plan) etm.emplace(std::move(*etm_plan), options, target->processes());
     std::unique_ptr<PerfEvents> events = open_kernel_events(options, selection, *target);
@@ -155,9 +160,12 @@ int record_or_throw(const Options& options) {
         session.start();
         folder.keep();
         session.run([&] { control.poll(session); });
+        folder.wait_for_deletion();
         session.finish();
     }
     pool_file.reset();
+    folder.release();
+
     etm.reset();
     PerfEvents::close_in_background(std::move(events));
     const int status = target->finish();

@@ -50,8 +50,8 @@ void guard_against_truncation(const Pool& pool) {
     }();
 }
 
-bool is_locked(const std::string& folder, int byte) {
-    const Descriptor file(open((folder + "/pool").c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+bool is_locked(const std::string& path, int byte) {
+    const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
     return file && byte_is_locked(file.get(), byte);
 }
 
@@ -172,11 +172,12 @@ void PoolFile::refuse_incompatible(const std::string& folder) {
 }
 
 bool PoolFile::has_recorder(const std::string& folder) {
-    return is_locked(folder, recorder_lock);
+    // The folder's own lock also shows from a container that has another /dev/shm.
+    return is_locked(folder + "/pool", recorder_lock) || is_locked(folder + "/", recorder_lock);
 }
 
 bool PoolFile::has_members(const std::string& folder) {
-    return is_locked(folder, member_lock);
+    return is_locked(folder + "/pool", member_lock);
 }
 
 void PoolFile::remove(const std::string& folder, const std::string& path) {

@@ -47,6 +47,41 @@ unsigned decide(const Declaration& declaration) {
     return BRAID_OFF_;
 }
 
+/// The events that an ifunc resolver or `.preinit_array` made before libc could say where the recording is.
+/// The last entry also counts all further kinds.
+struct EarlyEvents {
+    Declaration declaration;
+    uint32_t count;
+} early_events[16];
+bool has_started;
+
+bool is_too_early() {
+    return !environ && !has_started;
+}
+
+void note_early_event(const Declaration& declaration) {
+    EarlyEvents* entry = early_events;
+    while (entry->count != 0 && entry->declaration.name != declaration.name &&
+           entry != &early_events[sizeof early_events / sizeof *entry - 1]) {
+        ++entry;
+    }
+    entry->declaration = declaration;
+    ++entry->count;
+}
+
+/// Runs just after the tracer has connected.
+__attribute__((constructor(102))) void count_early_events() {
+    has_started = true;
+    for (EarlyEvents& entry : early_events) {
+        if (entry.count == 0) return;
+        const HostStateGuard host_state;
+        if (decide(entry.declaration) == BRAID_OFF_) continue;
+        for (const LeaseGuard guard; guard.connection && entry.count != 0; --entry.count) {
+            count_loss(guard);
+        }
+    }
+}
+
 /// Null if the lease's chunk cannot take the event.
 braid_writer* start_event(LeaseGuard& guard, unsigned id, uint32_t size) {
     Lease* lease = guard.lease;
@@ -69,6 +104,11 @@ using namespace braid::tracer;
 
 unsigned braid_1_resolve(braid_site* site, braid_module* module, const char* fields, const char* name,
                          const void* numbers, size_t number_count) {
+    if (is_too_early()) {
+        // The site stays unresolved, so its next use asks again.
+        if (fields) note_early_event({fields, name, numbers, number_count});
+        return BRAID_OFF_;
+    }
     const HostStateGuard host_state;
     if (module) list_site(*site, *module);
     for (;;) {

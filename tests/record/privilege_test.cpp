@@ -35,6 +35,16 @@ TEST_F(Privilege, UnderSudoTheUserRunsTheCommandAndOwnsTheRecording) {
     EXPECT_EQ(run({"find", trace, "!", "-user", "65534"}).output, "");
 }
 
+TEST_F(Privilege, SamplesFitInTheAllowanceOfLockedMemory) {
+    // The allowance is the user's, so this must be one that no other test has.
+    const Command limited{"prlimit",    "--memlock=0", "setpriv",        "--reuid", "64123",
+                          "--inh-caps", "+perfmon",    "--ambient-caps", "+perfmon"};
+    const Outcome outcome =
+        run(limited + Command{*this / "braid-record", "-o", trace, "--sample", "999", "--", "sh", "-c",
+                              "i=0; while [ $i -lt 50000 ]; do i=$((i + 1)); done"});
+    EXPECT_GT(info_number(trace, "events"), 0U) << outcome.errors;
+}
+
 TEST_F(Privilege, UnderSudoNothingIsWrittenWhereTheUserMayNot) {
     std::filesystem::permissions(path(),
                                  std::filesystem::perms::others_write | std::filesystem::perms::group_write,

@@ -38,6 +38,35 @@ TEST_P(Compiler, BuildsCleanlyAndRecordsAtEveryOptimisation) {
     }
 }
 
+TEST_P(Compiler, IsCleanUnderStrictWarningsAndIntelSyntax) {
+    const TemporaryFolder folder;
+    Command flags{"-O2", "-Wcast-qual", "-Wundef", "-c", "-", "-o", folder / "strict.o"};
+    if (GetParam()[2] == "c++")
+        flags = Command{"-Wold-style-cast", "-Wzero-as-null-pointer-constant"} + flags;
+#ifdef __x86_64__
+    flags.emplace_back("-masm=intel");
+#endif
+    const std::string source = in_function(R"(static const uint16_t pair[2] = {1, 2};
+        BRAID_SCOPE("sell", (f64, price, 2.5), (array(u16, 2), sizes, pair), (bytes, raw, BRAID_BYTES(pair, 4)));
+        BRAID_TRACE(shop, order, id, "tea"); BRAID_COUNTER("stock", id); BRAID_MARK("%u", id);
+        BRAID_BEGIN("order", id); BRAID_END("order", id);)");
+    EXPECT_EQ(compile(flags, source).errors, "");
+    EXPECT_EQ(compile(Command{"-DBRAID_DISABLE"} + flags, source).errors, "");
+}
+
+TEST_P(Compiler, ProbesSurviveTheLinkersGarbageCollection) {
+    const TemporaryFolder folder;
+    const std::string source =
+        in_function(R"(BRAID_TRACE(shop, order, id, "tea");)") + "int main(void) { sell(1); }\n";
+    ASSERT_EQ(compile({"-O2", "-fuse-ld=gold", "-Wl,--gc-sections", "-", "-x", "none",
+                       build_path("lib/libbraid.a"), "-o", folder / "app"},
+                      source)
+                  .errors,
+              "");
+    EXPECT_THAT(run({"gdb", "-nx", "-batch", "-ex", "info probes stap shop", folder / "app"}).output,
+                testing::ContainsRegex("shop +order"));
+}
+
 TEST_P(Compiler, DisablingLeavesNothingBehind) {
     const TemporaryFolder folder;
     ASSERT_EQ(compile({"-DBRAID_DISABLE", "-O1", every_field(), "-o", folder / "off"}).errors, "");

@@ -6,6 +6,19 @@
 
 #define BRAID_INLINE_ static inline __attribute__((always_inline, no_instrument_function, unused))
 
+/* Programs are built with -Wold-style-cast and -Wzero-as-null-pointer-constant too. */
+#ifdef __cplusplus
+extern "C++" {
+template <typename Type>
+using braid_type_ = Type;
+}
+#define BRAID_CAST_(type, value) braid_type_<type>(value)
+#define BRAID_NULL_ nullptr
+#else
+#define BRAID_CAST_(type, value) ((type)(value))
+#define BRAID_NULL_ 0
+#endif
+
 #if defined(BRAID_PORT)
 #include BRAID_PORT
 #elif defined(__x86_64__) || defined(__i386__)
@@ -23,7 +36,7 @@
 #endif
 
 #ifndef BRAID_PREFETCH_FOR_WRITE
-#define BRAID_PREFETCH_FOR_WRITE(address) __builtin_prefetch((const void*)(address), 1)
+#define BRAID_PREFETCH_FOR_WRITE(address) __builtin_prefetch(BRAID_CAST_(const void*, address), 1)
 #endif
 
 #endif

@@ -110,7 +110,7 @@
 #define BRAID_MEASURE_REAL_KIND(...)
 #define BRAID_MEASURE_POINTER_KIND(...)
 #define BRAID_MEASURE_ARRAY_KIND(taken, kept, element, length) \
-    if (BRAID_UNLIKELY_(!BRAID_VALUE_(taken))) braid_1_measure_items(0, length, 0);
+    if (BRAID_UNLIKELY_(!BRAID_VALUE_(taken))) braid_1_measure_items(BRAID_NULL_, length, 0);
 #define BRAID_MEASURE_TEXT_KIND(taken, kept, element, detail) \
     const size_t kept = braid_1_measure_text(BRAID_TEXT_DATA_(taken), BRAID_TEXT_COUNT_(taken), braid_limit); \
     braid_size += kept;
@@ -121,7 +121,7 @@
 #define BRAID_PART_PUT_(tag, index, name, kind, element, detail, ...) \
     BRAID_PUT_##kind(braid_value_##index, braid_count_##index, element, detail)
 #define BRAID_PUT_(type, value) { \
-        const type braid_stored = (type)(value); \
+        const type braid_stored = BRAID_CAST_(type, value); \
         BRAID_COPY_(braid_at.place, &braid_stored, sizeof braid_stored); \
         braid_at.place += sizeof braid_stored; \
     }

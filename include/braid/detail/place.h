@@ -79,7 +79,7 @@ struct Place<braid_mark_site, place, name, 0> {
 #define BRAID_IGNORE_(site, id, ...) (void)(site); (void)(id); BRAID_FIELDS_(BRAID_PART_UNUSED_, ~, __VA_ARGS__)
 #define BRAID_RECORD_(then, fields, numbers, name, ...) do { \
         if (0) { \
-            struct braid_site* const braid_here = 0; \
+            struct braid_site* const braid_here = BRAID_NULL_; \
             const unsigned braid_id = sizeof(name); \
             BRAID_GIVE_(BRAID_IGNORE_, __VA_ARGS__); \
         } \

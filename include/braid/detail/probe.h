@@ -28,9 +28,9 @@
 #define BRAID_WORD_TEXT_KIND(taken, element) BRAID_TEXT_DATA_(taken)
 #define BRAID_WORD_ITEMS_KIND(taken, element) (taken).data
 #define BRAID_WORD_REAL_KIND(taken, element) \
-    (sizeof(element) == 8 && sizeof(long) == 8 ? braid_real_bits_((double)BRAID_VALUE_(taken)) \
-                                               : braid_float_bits_((float)BRAID_VALUE_(taken)))
-#define BRAID_SIGN_INTEGER_KIND(element) ((element)-1 > (element)0 ? 1 : -1)
+    (sizeof(element) == 8 && sizeof(long) == 8 ? braid_real_bits_(BRAID_CAST_(double, BRAID_VALUE_(taken))) \
+                                               : braid_float_bits_(BRAID_CAST_(float, BRAID_VALUE_(taken))))
+#define BRAID_SIGN_INTEGER_KIND(element) (BRAID_CAST_(element, -1) > BRAID_CAST_(element, 0) ? 1 : -1)
 #define BRAID_SIGN_POINTER_KIND(element) 1
 #define BRAID_SIGN_ARRAY_KIND(element) 1
 #define BRAID_SIGN_TEXT_KIND(element) 1
@@ -41,8 +41,8 @@
 #define BRAID_PART_PROBE_TEXT_(tag, index, ...) BRAID_IF_PROBED_(index)( \
     BRAID_SECOND_(BRAID_SEPARATOR_##index, " ") BRAID_SDT_TEXT_(index))
 #define BRAID_PART_PROBE_OPERAND_(tag, index, name, kind, element, ...) BRAID_IF_PROBED_(index)( \
-    BRAID_SDT_OPERANDS_(index, BRAID_SIGN_##kind(element) * (int)sizeof(long), \
-                        (unsigned long)BRAID_WORD_##kind(braid_value_##index, element)))
+    BRAID_SDT_OPERANDS_(index, BRAID_SIGN_##kind(element) * __SIZEOF_LONG__, \
+                        BRAID_CAST_(unsigned long, BRAID_WORD_##kind(braid_value_##index, element))))
 
 #define BRAID_PROBE_(provider, name, semaphore, ...) \
     BRAID_SDT_(provider, name, semaphore, BRAID_FIELDS_(BRAID_PART_PROBE_TEXT_, ~, __VA_ARGS__), \

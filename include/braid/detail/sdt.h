@@ -21,13 +21,15 @@
 #define BRAID_SDT_TEXT_(index) "%n[size" #index "]@%[value" #index "]"
 #define BRAID_SDT_OPERANDS_(index, bytes, word) , [size##index] "n"(-(bytes)), [value##index] BRAID_OPERAND_(word)
 
-/* `?` puts the note in its function's section group, so the linker drops both together. */
+/* `?` puts the note in its function's section group, so the linker drops both together. Debuggers need
+ * .stapsdt.base, which the empty relocation keeps from --gc-sections. */
 #define BRAID_SDT_(provider, name, semaphore, text, ...) __asm__ __volatile__ __inline__( \
     "771: nop\n" \
     ".ifndef _.stapsdt.base\n" \
     ".pushsection .stapsdt.base,\"aG\",\"progbits\",.stapsdt.base,comdat\n" \
     ".weak _.stapsdt.base\n.hidden _.stapsdt.base\n_.stapsdt.base: .space 1\n.size _.stapsdt.base, 1\n" \
     ".popsection\n.endif\n" \
+    ".reloc 771b, BFD_RELOC_NONE, _.stapsdt.base\n" \
     ".pushsection .note.stapsdt,\"?\",\"note\"\n.balign 4\n" \
     ".4byte 8, 773f - 772f, 3\n.asciz \"stapsdt\"\n" \
     "772: " BRAID_ADDRESS_ "771b, _.stapsdt.base, " semaphore "\n" \

@@ -5,7 +5,7 @@
 #include <braid/detail/writer.h>
 
 BRAID_INLINE_ const uint8_t* braid_bytes_(const void* pointer) {
-    return (const uint8_t*)pointer;
+    return BRAID_CAST_(const uint8_t*, pointer);
 }
 
 BRAID_INLINE_ uint64_t braid_real_bits_(double value) {

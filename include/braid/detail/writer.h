@@ -76,7 +76,7 @@ struct braid_site {
 };
 
 /* clang-format off */
-#define BRAID_NEW_SITE_ {{{0, BRAID_UNKNOWN_}}, 0, 0}
+#define BRAID_NEW_SITE_ {{{0, BRAID_UNKNOWN_}}, 0, BRAID_NULL_}
 /* clang-format on */
 
 struct braid_mark_site {
@@ -127,7 +127,8 @@ BRAID_API_ void braid_1_snapshot(void);
 #ifndef BRAID_DISABLE
 extern struct braid_module braid_1_module; /* NOLINT(bugprone-dynamic-static-initializers) */
 /* NOLINTNEXTLINE(misc-definitions-in-headers): the linker keeps one for each executable or library */
-__attribute__((weak, visibility("hidden"))) struct braid_module braid_1_module = {0, 0, 0, 0};
+__attribute__((weak, visibility("hidden"))) struct braid_module braid_1_module = {BRAID_NULL_, BRAID_NULL_,
+                                                                                  BRAID_NULL_, 0};
 
 __attribute__((destructor(101), no_instrument_function)) static void braid_unload_module_(void) {
     void (*unload)(struct braid_module*) = __atomic_load_n(&braid_1_module.unload, __ATOMIC_RELAXED);
@@ -144,7 +145,7 @@ __attribute__((destructor(101), no_instrument_function)) static void braid_unloa
 /* All that an event costs while it is off. */
 #define BRAID_FLAGGED_(site) BRAID_UNLIKELY_(__atomic_load_n(&(site)->flag.any, __ATOMIC_RELAXED))
 /* Pairs with the release in braid_1_resolve, which publishes the event's description. */
-#define BRAID_STATE_(site) ((unsigned)__atomic_load_n(&(site)->flag.half.state, __ATOMIC_ACQUIRE))
+#define BRAID_STATE_(site) BRAID_CAST_(unsigned, __atomic_load_n(&(site)->flag.half.state, __ATOMIC_ACQUIRE))
 
 struct braid_cursor {
     struct braid_writer* writer;
@@ -153,8 +154,8 @@ struct braid_cursor {
 };
 
 BRAID_INLINE_WRITING_ void braid_put_header_(unsigned char* place, unsigned id, uint64_t time) {
-    const uint16_t narrow = (uint16_t)id;
-    const uint32_t time_low = (uint32_t)time;
+    const uint16_t narrow = BRAID_CAST_(uint16_t, id);
+    const uint32_t time_low = BRAID_CAST_(uint32_t, time);
     BRAID_COPY_(place, &narrow, sizeof narrow);
     BRAID_COPY_(place + sizeof narrow, &time_low, sizeof time_low);
 }
@@ -175,10 +176,11 @@ BRAID_INLINE_WRITING_ int braid_begin_(struct braid_cursor* cursor, struct braid
         const size_t end = used + BRAID_HEADER_SIZE_ + size;
         /* With any other clock the capacity is zero, so a counter that would trap is never read. */
         const uint64_t time = BRAID_LIKELY_(end <= capacity) ? braid_counter_read() : 0;
-        if (BRAID_LIKELY_(end <= capacity) && BRAID_LIKELY_((uint32_t)(time >> 32) == writer->time_high)) {
+        if (BRAID_LIKELY_(end <= capacity) &&
+            BRAID_LIKELY_(BRAID_CAST_(uint32_t, time >> 32) == writer->time_high)) {
             braid_put_header_(chunk + used, id, time);
             /* The recorder's processor had these lines last. */
-            BRAID_PREFETCH_FOR_WRITE((uintptr_t)chunk + used + 1024);
+            BRAID_PREFETCH_FOR_WRITE(BRAID_CAST_(uintptr_t, chunk) + used + 1024);
             BRAID_STEP_(stamped);
             cursor->writer = writer;
             cursor->chunk = chunk;
@@ -196,10 +198,10 @@ BRAID_INLINE_WRITING_ int braid_begin_(struct braid_cursor* cursor, struct braid
 }
 
 BRAID_INLINE_WRITING_ void braid_commit_(const struct braid_cursor* cursor) {
-    const uint32_t used = (uint32_t)(cursor->place - cursor->chunk);
+    const uint32_t used = BRAID_CAST_(uint32_t, cursor->place - cursor->chunk);
     BRAID_STEP_(written);
     cursor->writer->used = used;
-    uint32_t* const committed = (uint32_t*)__builtin_assume_aligned(cursor->chunk, 64);
+    uint32_t* const committed = BRAID_CAST_(uint32_t*, __builtin_assume_aligned(cursor->chunk, 64));
     /* Pairs with the recorder's acquire load of the committed length. */
     __atomic_store_n(committed, used, __ATOMIC_RELEASE);
     BRAID_STEP_(committed);

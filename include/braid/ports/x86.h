@@ -7,7 +7,7 @@
 
 /* Unless told the model, compilers fetch for reading, which gains nothing. */
 #ifdef __x86_64__
-#define BRAID_PREFETCH_FOR_WRITE(address) __asm__("prefetchw %a0" : : "r"(address))
+#define BRAID_PREFETCH_FOR_WRITE(address) __asm__("prefetchw {(%0)|[%0]}" : : "r"(address))
 #endif
 
 BRAID_INLINE_ uint64_t braid_counter_read(void) {

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <array>
 #include <unordered_map>
 
 #include "base/mapped_file.hpp"
@@ -31,13 +32,17 @@ struct Renaming {
     /// Set if a process of 32 bits would have other numbers than the table's.
     const Field* abi = nullptr;
     bool keeps_raw = false;
-    std::unordered_map<std::uint64_t, const EventClass*> classes;
+    /// By number: the machine's own calls, and those of 32-bit programs.
+    std::array<std::unordered_map<std::uint64_t, const EventClass*>, 2> classes;
 
-    void add(std::string_view name, std::uint64_t id, std::string_view arguments,
+    void add(std::string_view name, std::uint64_t id, bool is_32_bit, std::string_view arguments,
              timeline::Catalog& catalog) {
         std::vector<Field> fields{*number};
         fields.back().name = "__syscall_nr";
         const timeline::Type& type = *values->type;
+        // The kernel describes only its own calls, whose arguments may lie otherwise.
+        if (is_32_bit) arguments = type.element ? "arg1,arg2,arg3,arg4,arg5,arg6" : "ret";
+
         for (std::uint32_t index = 0; !arguments.empty() && index < (type.element ? type.length : 1);
              ++index) {
             fields.push_back({std::string(take_until(arguments, ',')),
@@ -47,7 +52,7 @@ struct Renaming {
         for (const Field& field : raw->fields()) {
             if (field.use != Field::Use::payload) fields.push_back(field);
         }
-        classes[id] = catalog.add_class(std::string(name), std::move(fields));
+        classes[is_32_bit][id] = catalog.add_class(std::string(name), std::move(fields));
     }
 
     /// Hexadecimal, as the kernel prints them.
@@ -78,9 +83,10 @@ public:
 
 private:
     void rename(const Event& event, const Renaming& renaming) {
-        if (renaming.abi && event[*renaming.abi].as_unsigned() == abi_of_32_bits) return;
-        const auto found = renaming.classes.find(event[*renaming.number].as_unsigned());
-        if (found == renaming.classes.end()) return;
+        const auto& classes =
+            renaming.classes[renaming.abi && event[*renaming.abi].as_unsigned() == abi_of_32_bits];
+        const auto found = classes.find(event[*renaming.number].as_unsigned());
+        if (found == classes.end()) return;
         if (renaming.keeps_raw) events_.push_back(event);
         events_.back().event_class = found->second;
     }
@@ -117,6 +123,7 @@ std::unique_ptr<timeline::Stream> name_system_calls(std::unique_ptr<timeline::St
         std::string_view line = take_until(rest, '\n');
         if (line.ends_with('\r')) line.remove_suffix(1);
         if (line.empty()) continue;
+        const bool is_32_bit = take_prefix(line, "32-bit\t");
         const std::string_view name = take_until(line, '\t');
         const std::string_view second = take_until(line, '\t');
         const std::optional<std::uint64_t> number = scan_number(second);
@@ -128,7 +135,7 @@ std::unique_ptr<timeline::Stream> name_system_calls(std::unique_ptr<timeline::St
         for (Renaming& renaming : renamings) {
             if (name == "keep") renaming.keeps_raw |= second == renaming.raw->name;
             if (("raw_" + std::string(name)).starts_with(renaming.raw->name + "_")) {
-                renaming.add(name, number.value_or(0), line, context.catalog);
+                renaming.add(name, number.value_or(0), is_32_bit, line, context.catalog);
             }
         }
     }

@@ -7,6 +7,7 @@
 #include "base/counted.hpp"
 #include "base/files.hpp"
 #include "clock/clock.hpp"
+#include "record/append_file.hpp"
 #include "record/processes.hpp"
 
 namespace braid::record {
@@ -21,8 +22,10 @@ KernelSource::KernelSource(PerfEvents& events, const Selection& selection, const
       rotated_(std::move(rotated)),
       file_(folder + "/perf.data",
             events.attribute_records() +
-                (selection.entries.empty() ? "" : tracing_data_record(selection.tracing_data))) {
-    if (!selection.system_calls.empty()) write_private_file(folder + "/syscalls.tsv", selection.system_calls);
+                (selection.entries.empty() ? "" : tracing_data_record(selection.tracing_data))),
+      table_path_(folder + "/syscalls.tsv"),
+      calls_of_32_bits_(selection.system_calls_of_32_bits) {
+    if (!selection.system_calls.empty()) write_private_file(table_path_, selection.system_calls);
     if (options.whole_system || options.attach_to) describe_processes(now().time);
     events_.start();
 }
@@ -54,6 +57,9 @@ void KernelSource::drain() {
     const std::uint64_t round_start = std::exchange(taken_at_, now().time);
     records_.clear();
     events_.take(records_);
+    if (events_.has_seen_32_bit_call() && !calls_of_32_bits_.empty())
+        append_private_file(table_path_, std::exchange(calls_of_32_bits_, {}));
+
     const std::string_view records = records_;
     std::uint64_t samples = 0;
     std::size_t begin = 0;
@@ -75,6 +81,12 @@ void KernelSource::drain() {
         }
     }
     write(records.substr(begin), samples);
+}
+
+void KernelSource::set_enabled(const std::string& glob, bool enabled) {
+    // What is in the rings happened under the old rules.
+    drain();
+    events_.set_enabled(glob, enabled);
 }
 
 void KernelSource::finish() {

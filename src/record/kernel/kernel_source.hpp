@@ -19,7 +19,7 @@ public:
 
     void drain() override;
     bool needs_polling() const override { return events_.has_samples(); }
-    void set_enabled(const std::string& glob, bool enabled) override { events_.set_enabled(glob, enabled); }
+    void set_enabled(const std::string& glob, bool enabled) override;
     void finish() override;
 
     std::string summary() const override;
@@ -37,6 +37,10 @@ private:
     std::uint64_t piece_size_;
     std::function<void()> rotated_;
     PerfFile file_;
+    std::string table_path_;
+    /// Empty once it is in the table.
+    std::string calls_of_32_bits_;
+
     std::string records_;
     std::uint64_t described_size_ = 0;
     std::uint64_t taken_at_ = 0;

@@ -7,9 +7,11 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <ctime>
 #include <sstream>
 
+#include "base/bytes.hpp"
 #include "base/error.hpp"
 #include "base/read_whole.hpp"
 #include "base/terminal.hpp"
@@ -100,16 +102,29 @@ PerfEvents::PerfEvents(const Options& options, const Selection& selection,
     if (options.sample_frequency) open_sampling(options.sample_frequency);
 }
 
-int PerfEvents::open_event(perf_event_attr attributes, std::vector<std::string> names,
-                           const std::string& filter) {
-    Event event{attributes, std::move(names)};
+/// All rings share one allowance of locked memory. If this one does not fit, they must all begin again,
+/// smaller.
+bool PerfEvents::add_ring(int event) {
+    try {
+        if (rings_.emplace_back(event, ring_size_).size() == ring_size_) return true;
+    } catch (const Error&) {
+        if (ring_size_ <= static_cast<std::size_t>(getpagesize())) throw;
+    }
+    rings_.clear();
+    ring_size_ /= 2;
+    return false;
+}
+
+int PerfEvents::open_event(perf_event_attr attributes, const std::string& filter) {
+    Event event{attributes};
     const bool is_first = events_.empty();
     for (std::size_t index = 0; index < processors_.size(); ++index) {
         for (const pid_t thread : threads_) {
             Descriptor descriptor(static_cast<int>(syscall(SYS_perf_event_open, &attributes, thread,
                                                            processors_[index], -1, PERF_FLAG_FD_CLOEXEC)));
             if (!descriptor && errno == ESRCH) continue;
-            if (descriptor && rings_.size() == index) rings_.emplace_back(descriptor.get(), ring_size_);
+            if (descriptor && rings_.size() == index && !add_ring(descriptor.get()))
+                return open_event(attributes);
             std::uint64_t identifier = 0;
             const int number = descriptor.get();
             if (!descriptor || index >= rings_.size() ||
@@ -138,18 +153,22 @@ void PerfEvents::open_tracepoints(const Selection& selection) {
         attributes.type = PERF_TYPE_TRACEPOINT;
         attributes.config = entry.tracepoint.id;
         attributes.sample_type |= PERF_SAMPLE_RAW;
-        const std::vector<std::string> names =
-            entry.serves.empty() ? std::vector{entry.tracepoint.name} : entry.serves;
         // Asking for one register tells whether the caller is a 32-bit program, whose calls have other
         // numbers.
         perf_event_attr with_abi = attributes;
         with_abi.sample_type |= PERF_SAMPLE_REGS_USER;
         with_abi.sample_regs_user = 1;
-        if (!entry.serves.empty() && open_event(with_abi, names, entry.filter) == 0) continue;
-        if (const int failure = open_event(attributes, names, entry.filter)) {
+        const bool has_abi = entry.calls && open_event(with_abi, entry.filter) == 0;
+        if (const int failure = has_abi ? 0 : open_event(attributes, entry.filter)) {
             refused.push_back(entry.tracepoint.name);
             reason = failure;
+            continue;
         }
+        Event& event = events_.back();
+        event.name = entry.tracepoint.name;
+        event.calls = entry.calls;
+        std::ranges::sort(event.identifiers);
+        if (event.calls) raw_events_.push_back(events_.size() - 1);
     }
     if (refused.empty()) return;
     const std::string others =
@@ -216,15 +235,15 @@ void PerfEvents::stop() {
     }
 }
 
-std::size_t PerfEvents::set_enabled(const std::string& glob, bool enabled) {
-    std::size_t count = 0;
-    for (const Event& event : events_) {
-        const auto matches = [&](const std::string& name) { return name_matches(glob, name); };
-        if (event.names.empty() || !std::ranges::all_of(event.names, matches)) continue;
-        control_all(event.descriptors, enabled);
-        count += event.names.size();
+void PerfEvents::set_enabled(const std::string& glob, bool enabled) {
+    for (Event& event : events_) {
+        if (event.calls) {
+            event.calls->set_enabled(glob, enabled);
+            control_all(event.descriptors, event.calls->is_any_enabled());
+        } else if (!event.name.empty() && name_matches(glob, event.name)) {
+            control_all(event.descriptors, enabled);
+        }
     }
-    return count;
 }
 
 void PerfEvents::close_in_background(std::unique_ptr<PerfEvents> events) {
@@ -248,6 +267,40 @@ void PerfEvents::take(std::string& records) {
     for (Ring& ring : rings_) {
         ring.take(records);
     }
+    if (raw_events_.empty()) return;
+    std::size_t kept = 0;
+    for (std::size_t place = 0, size = 0; place + sizeof(perf_event_header) <= records.size();
+         place += size) {
+        perf_event_header header{};
+        std::memcpy(&header, &records[place], sizeof header);
+        size = std::clamp<std::size_t>(header.size, sizeof header, records.size() - place);
+        if (header.type == PERF_RECORD_SAMPLE &&
+            !is_wanted({&records[place + sizeof header], size - sizeof header}))
+            continue;
+        if (kept != place) std::memmove(&records[kept], &records[place], size);
+        kept += size;
+    }
+    records.resize(kept);
+}
+
+bool PerfEvents::is_wanted(std::string_view sample) {
+    // A word for each bit of the common sample type comes first, starting with the identifier.
+    const std::size_t raw_place = 8 * static_cast<std::size_t>(std::popcount(common_.sample_type));
+    if (sample.size() < raw_place + 4) return true;
+    const auto identifier = load<std::uint64_t>(sample.data(), std::endian::native);
+    for (const std::size_t index : raw_events_) {
+        Event& event = events_[index];
+        if (!event.calls || !std::ranges::binary_search(event.identifiers, identifier)) continue;
+        const std::string_view raw =
+            sample.substr(raw_place + 4, load<std::uint32_t>(&sample[raw_place], std::endian::native));
+        const std::string_view registers = sample.substr(raw_place + 4 + raw.size());
+        const bool is_32_bit =
+            sizeof(long) == 8 && registers.size() >= 8 &&
+            load<std::uint64_t>(registers.data(), std::endian::native) == PERF_SAMPLE_REGS_ABI_32;
+        has_seen_32_bit_call_ |= is_32_bit;
+        return event.calls->is_wanted(raw, is_32_bit);
+    }
+    return true;
 }
 
 std::uint64_t PerfEvents::dropped() const {

@@ -33,27 +33,34 @@ public:
     /// A command's events start by themselves, when it is executed.
     void start();
     void stop();
-    /// Switches the tracepoints that `glob` names, and returns how many that is.
-    std::size_t set_enabled(const std::string& glob, bool enabled);
+    /// Switches the tracepoints that `glob` names.
+    void set_enabled(const std::string& glob, bool enabled);
 
     /// The kernel takes tens of milliseconds to close each tracepoint. This leaves that wait to a child.
     static void close_in_background(std::unique_ptr<PerfEvents> events);
 
+    /// `records` must be empty.
     void take(std::string& records);
+    bool has_seen_32_bit_call() const { return has_seen_32_bit_call_; }
+
     /// How many records the kernel has dropped in all; 0 before Linux 6.0, which cannot tell.
     std::uint64_t dropped() const;
 
 private:
     struct Event {
         perf_event_attr attributes;
-        std::vector<std::string> names;
+        /// Of a tracepoint.
+        std::string name;
+        std::optional<RawSystemCalls> calls;
+
         std::vector<Descriptor> descriptors;
         std::vector<std::uint64_t> identifiers;
     };
 
+    bool add_ring(int event);
     /// Returns an errno value.
-    int open_event(perf_event_attr attributes, std::vector<std::string> names = {},
-                   const std::string& filter = "");
+    int open_event(perf_event_attr attributes, const std::string& filter = "");
+    bool is_wanted(std::string_view sample);
     void open_tracepoints(const Selection& selection);
     void open_sampling(std::uint32_t frequency);
 
@@ -62,6 +69,9 @@ private:
     std::vector<int> processors_;
     std::size_t ring_size_;
     std::vector<Event> events_;
+    /// The indices of those with `calls`.
+    std::vector<std::size_t> raw_events_;
+    bool has_seen_32_bit_call_ = false;
     std::deque<Ring> rings_;
 };
 

@@ -1,7 +1,5 @@
 #include "record/kernel/selection.hpp"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <map>
 #include <optional>
@@ -16,25 +14,14 @@ namespace {
 /// Each tracepoint costs a descriptor per processor, and tens of milliseconds to close.
 constexpr std::size_t most_separate_system_calls = 16;
 
-/// `(id >= 3 && id <= 7) || ...`
-std::string filter_for(const std::set<long>& numbers) {
-    std::string filter;
-    for (auto first = numbers.begin(); first != numbers.end();) {
-        auto last = first;
-        while (numbers.contains(*last + 1)) {
-            ++last;
-        }
-        filter += (filter.empty() ? "(id>=" : "||(id>=") + std::to_string(*first) +
-                  "&&id<=" + std::to_string(*last) + ")";
-        first = ++last;
-    }
-    return filter;
+bool is_chosen(const std::vector<std::string>& globs, const std::string& name) {
+    return std::ranges::any_of(globs, [&](const std::string& glob) { return name_matches(glob, name); });
 }
 
 /// Replaces many `syscalls:sys_DIRECTION_*` in `chosen` by one raw tracepoint. Calls that are newer than the
 /// headers braid was built with have no known number, and stay as they are.
-void serve_from_raw(const Tracefs& tracefs, const std::string& direction, std::set<std::string>& chosen,
-                    Selection& selection) {
+void serve_from_raw(const Tracefs& tracefs, const std::vector<std::string>& globs,
+                    const std::string& direction, std::set<std::string>& chosen, Selection& selection) {
     const std::string prefix = "syscalls:sys_" + direction + "_";
     const std::string raw = "raw_syscalls:sys_" + direction;
     std::map<long, std::string> served;
@@ -47,7 +34,9 @@ void serve_from_raw(const Tracefs& tracefs, const std::string& direction, std::s
     if (served.size() <= most_separate_system_calls) return;
 
     Selection::Entry entry{tracefs.load(raw)};
-    std::set<long> numbers;
+    const bool keeps_raw = chosen.erase(raw) != 0;
+    RawSystemCalls& calls = entry.calls.emplace(entry.tracepoint, keeps_raw);
+
     for (const auto& [number, name] : served) {
         std::string arguments;
         for (const Tracepoint::Field& field : tracefs.load(name).fields()) {
@@ -58,24 +47,22 @@ void serve_from_raw(const Tracefs& tracefs, const std::string& direction, std::s
             .append("\t" + std::to_string(number) + "\t")
             .append(arguments)
             .append("\n");
-        numbers.insert(number);
-        entry.serves.push_back(name);
+        calls.add(name, number, false);
         chosen.erase(name);
     }
-    if (chosen.erase(raw)) {
-        selection.system_calls += "keep\t" + raw + "\n";
-    } else {
-        entry.filter = filter_for(numbers);
+    for (const auto& [call, number] : kernel_abi::system_calls_of_32_bits()) {
+        const std::string name = prefix + std::string(call);
+        if (!is_chosen(globs, name)) continue;
+        calls.add(name, number, true);
+        selection.system_calls_of_32_bits += "32-bit\t" + name + "\t" + std::to_string(number) + "\n";
     }
+    if (keeps_raw) selection.system_calls += "keep\t" + raw + "\n";
+    // A glob that matches this matches any call, including those of 32-bit programs that no table has.
+    if (!keeps_raw && !is_chosen(globs, prefix)) entry.filter = calls.filter();
     selection.entries.push_back(std::move(entry));
 }
 
 }  // namespace
-
-bool name_matches(const std::string& glob, const std::string& name) {
-    const bool has_system = glob.find(':') != std::string::npos;
-    return fnmatch(glob.c_str(), name.c_str() + (has_system ? 0 : name.find(':') + 1), 0) == 0;
-}
 
 Selection select_tracepoints(const std::vector<std::string>& globs) {
     const Tracefs tracefs;
@@ -90,8 +77,8 @@ Selection select_tracepoints(const std::vector<std::string>& globs) {
     }
 
     Selection selection;
-    serve_from_raw(tracefs, "enter", chosen, selection);
-    serve_from_raw(tracefs, "exit", chosen, selection);
+    serve_from_raw(tracefs, globs, "enter", chosen, selection);
+    serve_from_raw(tracefs, globs, "exit", chosen, selection);
     for (const std::string& name : chosen) {
         selection.entries.push_back({tracefs.load(name)});
     }

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "record/kernel/tracefs.hpp"
+#include "record/kernel/raw_system_calls.hpp"
 
 namespace braid::record {
 
@@ -13,17 +14,16 @@ struct Selection {
         Tracepoint tracepoint;
         /// For the kernel to apply.
         std::string filter;
-        /// The system call events that it stands in for.
-        std::vector<std::string> serves;
+        std::optional<RawSystemCalls> calls;
     };
 
     std::vector<Entry> entries;
     std::string tracing_data;
     /// The content of `syscalls.tsv`.
     std::string system_calls;
+    /// What is added to it once a 32-bit program has made a call.
+    std::string system_calls_of_32_bits;
 };
-
-bool name_matches(const std::string& glob, const std::string& name);
 
 /// Throws UsageError for a glob that matches nothing, and Error if tracefs cannot be read.
 Selection select_tracepoints(const std::vector<std::string>& globs);

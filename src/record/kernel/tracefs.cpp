@@ -1,5 +1,6 @@
 #include "record/kernel/tracefs.hpp"
 
+#include <fnmatch.h>
 #include <sys/syscall.h>
 
 #include "base/error.hpp"
@@ -28,11 +29,16 @@ kernel_abi::EventFormat parse(const Tracepoint& tracepoint) {
 
 }  // namespace
 
+bool name_matches(const std::string& glob, const std::string& name) {
+    const bool has_system = glob.find(':') != std::string::npos;
+    return fnmatch(glob.c_str(), name.c_str() + (has_system ? 0 : name.find(':') + 1), 0) == 0;
+}
+
 std::vector<Tracepoint::Field> Tracepoint::fields() const {
     std::vector<Field> found;
     for (const kernel_abi::FieldFormat& field : parse(*this).fields) {
         if (!field.name.starts_with("common_"))
-            found.push_back({std::string(field.name), field.declared_type()});
+            found.push_back({std::string(field.name), field.declared_type(), field.offset, field.size});
     }
     return found;
 }

@@ -18,9 +18,15 @@ struct Tracepoint {
     struct Field {
         std::string name;
         std::string type;
+        /// In bytes.
+        std::size_t offset = 0;
+        std::size_t size = 0;
     };
     std::vector<Field> fields() const;
 };
+
+/// A glob without a colon leaves out the system.
+bool name_matches(const std::string& glob, const std::string& name);
 
 /// The kernel's catalogue of tracepoints. It is only read.
 class Tracefs {
