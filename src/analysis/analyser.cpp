@@ -7,12 +7,20 @@ namespace braid::analysis {
 using timeline::Meaning;
 namespace meaning = timeline::meaning;
 
+CallName::CallName(const Event& event) : source(event.source) {
+    const auto& entry = event.event_class->meaning->as<meaning::SystemCallName>();
+    std::string_view symbol = entry.symbol(event);
+    if (symbol.starts_with("sys_")) symbol.remove_prefix(4);
+    number = entry.number(event);
+    text = symbol.substr(0, symbol.find('+'));
+}
+
 Analyser::Analyser(std::span<const process::Source> sources, Names& names, Sink& sink)
     : names_(names),
       sink_(sink),
       threads_(sink),
       coverage_(sources.size()),
-      spans_(names, threads_, coverage_, sink, current_),
+      spans_(sources.size(), names, threads_, coverage_, sink, current_),
       scheduler_(sources, threads_, spans_, coverage_, sink, current_) {}
 
 inline const Analyser::ClassNames& Analyser::names_of(const timeline::EventClass& event_class) {
@@ -33,6 +41,10 @@ const Analyser::ClassNames& Analyser::add_names(const timeline::EventClass& even
     };
     return class_names_[event_class.index] = {&names_.of(event_class.name),
                                               std::visit(subject_of, event_class.meaning->variant)};
+}
+
+void Analyser::name_call(const CallName& name) {
+    spans_.name_system_call(name.source, name.number, names_.of(name.text));
 }
 
 void Analyser::see_sample(const meaning::Sample& meaning, const Event& event) {
@@ -118,14 +130,9 @@ void Analyser::see_sample(const meaning::Sample& meaning, const Event& event) {
             return true;
         case Meaning::kind_of<meaning::SystemCallExit>:
             return spans_.leave_system_call(state, subject(), event);
-        case Meaning::kind_of<meaning::SystemCallName>: {
-            const auto& entry = said.as<meaning::SystemCallName>();
-            std::string_view symbol = entry.symbol(event);
-            if (symbol.starts_with("sys_")) symbol.remove_prefix(4);
-            spans_.name_system_call(event.source, entry.number(event),
-                                    names_.of(symbol.substr(0, symbol.find('+'))));
+        case Meaning::kind_of<meaning::SystemCallName>:
+            name_call(CallName(event));
             return false;
-        }
         case Meaning::kind_of<meaning::Switch>:
             scheduler_.see_switch(state, said.as<meaning::Switch>(), event);
             return true;

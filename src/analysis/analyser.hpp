@@ -5,6 +5,15 @@
 
 namespace braid::analysis {
 
+/// What a meaning::SystemCallName says.
+struct CallName {
+    explicit CallName(const Event& event);
+
+    std::uint32_t source = 0;
+    std::int32_t number = 0;
+    std::string text;
+};
+
 /// One streaming pass over a timeline from any tracer, which tells a Sink what the threads did. Its memory
 /// grows with the living threads and the names, not with the events.
 ///
@@ -16,6 +25,9 @@ public:
     Analyser(std::span<const process::Source> sources, Names& names, Sink& sink);
     Analyser(const Analyser&) = delete;
     Analyser& operator=(const Analyser&) = delete;
+
+    /// For a sink that must have a system call's name before the event that gives it.
+    void name_call(const CallName& name);
 
     /// Give it every batch of one reading, in order.
     void see(const query::Batch& batch);

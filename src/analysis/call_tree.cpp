@@ -19,10 +19,12 @@ inline void CallTree::add_self(Totals& totals, std::uint32_t path, std::uint64_t
 void CallTree::leave(Stack& stack, std::uint64_t weight, Outcome outcome) {
     const Stack::Frame frame = stack.frames_.back();
     stack.frames_.pop_back();
-    // An unfinished call has no count of its own, and yet what was below it is not its parent's.
+    // When an unfinished span ended is not known, so only what finished below it is not its parent's own.
     if (!stack.frames_.empty())
-        add_weight(stack.frames_.back().children,
-                   outcome == Outcome::finished ? weight : std::max(weight, frame.children));
+        add_weight(stack.frames_.back().children, outcome == Outcome::finished ? weight
+                                                  : outcome == Outcome::unfinished
+                                                      ? frame.children
+                                                      : std::max(weight, frame.children));
     if (outcome == Outcome::not_chosen) return;
     Totals& totals = totals_of(frame.name);
     if (outcome == Outcome::unfinished) {
@@ -30,7 +32,9 @@ void CallTree::leave(Stack& stack, std::uint64_t weight, Outcome outcome) {
         return;
     }
     add_self(totals, frame.path, weight - std::min(weight, frame.children), 1);
+    add_weight(totals.sum, weight);
     totals.longest = std::max(totals.longest, weight);
+
     // Spans of the same name inside this one have counted their part already.
     std::uint64_t& covered = stack.covered_[frame.name];
     add_weight(totals.total, weight - std::min(weight, covered - frame.covered_before));
@@ -46,6 +50,7 @@ void CallTree::add_flat(std::uint32_t name, std::uint64_t weight, Outcome outcom
     }
     add_self(totals, 0, weight, 1);
     add_weight(totals.total, weight);
+    add_weight(totals.sum, weight);
     totals.longest = std::max(totals.longest, weight);
 }
 

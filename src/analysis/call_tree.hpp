@@ -46,6 +46,9 @@ public:
         /// Outside what is directly below it.
         std::uint64_t self = 0;
         std::uint64_t total = 0;
+        /// Of spans. Unlike `total`, it counts each level of a recursion.
+        std::uint64_t sum = 0;
+
         std::uint64_t longest = 0;
         /// The last sample that `total` counts.
         std::uint64_t last_sample = 0;
@@ -83,7 +86,7 @@ public:
             {name, keeps_paths_ ? paths_.child(parent, name) : 0, 0, stack.covered_[name]});
     }
 
-    /// `weight` includes what is below the span. Whatever its outcome, that is not its parent's own.
+    /// `weight` includes what is below the span. Chosen or not, that is not its parent's own.
     void leave(Stack& stack, std::uint64_t weight, Outcome outcome);
     /// For a span that neither nests nor has anything below it.
     void add_flat(std::uint32_t name, std::uint64_t weight, Outcome outcome);

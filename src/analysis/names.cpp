@@ -33,9 +33,10 @@ const Name& Names::of(const Function& function) {
         const Name*& known = by_place_[{function.binary_id, function.address}];
         return *(known = known ? known : &add(function));
     }
-    const bool has_symbol = !function.symbol.empty() && function.symbol != unknown;
-    const std::tuple key(function.symbol, function.binary,
-                         has_symbol ? Function::no_address : function.address);
+    const auto if_known = [](std::string_view text) { return text == unknown ? std::string_view() : text; };
+    const std::string_view symbol = if_known(function.symbol);
+    const std::tuple key(symbol, if_known(function.binary),
+                         symbol.empty() ? function.address : Function::no_address);
     const auto found = by_description_.find(key);
     if (found != by_description_.end()) return *found->second;
     return *by_description_.emplace(key, &add({0, std::get<2>(key), function.symbol, function.binary}))

@@ -28,8 +28,8 @@ void Profiles::span_end(const Thread& thread, const Span& span, const Event* /*e
     if (span.kind == Span::Kind::decoded_call) {
         calls.leave(stacks_[thread.slot].calls, span.instructions, outcome_of(span));
     } else if (span.nests()) {
-        spans.leave(stacks_[thread.slot].spans, static_cast<std::uint64_t>(span.duration()),
-                    outcome_of(span));
+        spans.leave(stacks_[thread.slot].spans,
+                    span.unfinished ? 0 : static_cast<std::uint64_t>(span.duration()), outcome_of(span));
     }
 }
 

@@ -44,7 +44,9 @@ inline void Spans::close_innermost(const Thread& thread, std::vector<Span>& stac
     close(thread, span, time, event);
     if (span.depth > 0) {
         Span& parent = stack[span.depth - 1];
-        parent.children = std::min(parent.children, furthest_time) + std::min(span.duration(), furthest_time);
+        const Time taken =
+            span.unfinished && span.kind != Span::Kind::decoded_call ? span.children : span.duration();
+        parent.children = std::min(parent.children, furthest_time) + std::min(taken, furthest_time);
         parent.end = std::max(parent.end, span.end);
     }
     stack.pop_back();
@@ -237,19 +239,29 @@ const Name* Spans::system_call_of(const ThreadState& state) const {
                                                                       : nullptr;
 }
 
+/// Two tracers may record the same calls of a thread. The first to report one keeps it until its trace ends.
+bool Spans::is_left_to_other_source(ThreadState& state, const Name& name, const Event& event) {
+    if (has_ended_.size() < 2) return false;
+    std::uint32_t& source = state.spans.call_sources.try_emplace(name.index, event.source).first.value();
+    if (has_ended_[source]) source = event.source;
+    return source != event.source;
+}
+
 void Spans::enter_system_call(ThreadState& state, const Name* name, std::int32_t number, const Event& event) {
     OpenSpans& spans = state.spans;
     const bool is_numbered = !name;
-    if (spans.system_call.name && !spans.call_is_doubled && is_numbered != spans.call_is_numbered) {
-        spans.call_is_doubled = true;
-        if (name) spans.system_call.name = name;
-        return;
-    }
-    abandon_system_call(state, current_.time);
     if (is_numbered) {
         const Name*& known = call_names_[{event.source, number}];
         name = known ? known : known = &names_.of("syscall " + std::to_string(number));
     }
+    if (is_left_to_other_source(state, *name, event)) return;
+    if (spans.system_call.name && !spans.call_is_doubled && is_numbered != spans.call_is_numbered) {
+        spans.call_is_doubled = true;
+        if (!is_numbered) spans.system_call.name = name;
+        return;
+    }
+    abandon_system_call(state, current_.time);
+
     spans.system_call = {.name = name, .kind = Span::Kind::system_call};
     spans.call_is_numbered = is_numbered;
     spans.call_is_doubled = false;
@@ -259,6 +271,9 @@ void Spans::enter_system_call(ThreadState& state, const Name* name, std::int32_t
 bool Spans::leave_system_call(ThreadState& state, const Name* name, const Event& event) {
     OpenSpans& spans = state.spans;
     Span& call = spans.system_call;
+    if (name ? is_left_to_other_source(state, *name, event)
+             : call.name && call.source != event.source && !spans.call_is_doubled)
+        return true;
     if (!call.name) return std::exchange(spans.call_is_doubled, false);
     if (name && spans.call_is_numbered) call.name = name;
     if (name && name != call.name) {
@@ -292,6 +307,8 @@ void Spans::interrupt(ThreadState& state, const Gap& gap) {
 }
 
 void Spans::interrupt(const Gap& gap) {
+    if (gap.cause == Gap::Cause::outside) has_ended_[gap.source] = true;
+
     if ((gap.hides & Gap::async_spans) && (gap.tid == no_id || gap.process))
         abandon_async(gap.source, gap.process, gap.begin);
     if (gap.tid == no_id) return threads_.for_each_active([&](ThreadState& state) { interrupt(state, gap); });

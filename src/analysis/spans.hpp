@@ -23,8 +23,14 @@ struct Current {
 /// its event.
 class Spans {
 public:
-    Spans(Names& names, ThreadStates& threads, const Coverage& coverage, Sink& sink, const Current& current)
-        : names_(names), threads_(threads), coverage_(coverage), sink_(sink), current_(current) {}
+    Spans(std::size_t source_count, Names& names, ThreadStates& threads, const Coverage& coverage, Sink& sink,
+          const Current& current)
+        : names_(names),
+          threads_(threads),
+          coverage_(coverage),
+          sink_(sink),
+          current_(current),
+          has_ended_(source_count) {}
 
     /// For scopes and functions. An end closes the innermost with its kind and `key`, or without a key, with
     /// its kind.
@@ -69,6 +75,7 @@ private:
     void close_innermost(const Thread& thread, std::vector<Span>& stack, Time time, const Event* event);
     void close_nested(ThreadState& state, Time time, const Event* event);
     Time scopes_complete_since(const ThreadState& state, std::uint32_t source) const;
+    bool is_left_to_other_source(ThreadState& state, const Name& name, const Event& event);
     bool crosses_kernel_gap(const ThreadState& state) const;
     static bool is_open_deep_down(OpenSpans& spans, std::size_t depth, std::uint64_t key);
 
@@ -84,6 +91,8 @@ private:
     Sink& sink_;
     const Current& current_;
 
+    /// By source.
+    std::vector<bool> has_ended_;
     AsyncSpans async_;
     /// By source and number.
     std::map<std::pair<std::uint32_t, std::int32_t>, const Name*> call_names_;

@@ -28,6 +28,8 @@ struct OpenSpans {
     bool call_is_numbered = false;
     /// Two tracepoints report the call, one by name and one by number.
     bool call_is_doubled = false;
+    /// By the name of a call: the source whose events for it count.
+    IntegerMap<std::uint32_t, std::uint32_t> call_sources;
 
     bool any() const { return !nested.empty() || !decoded.empty() || system_call.name; }
 };

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "recording/drain.hpp"
+#include "recording/layout.hpp"
 
 namespace braid::recording {
 
@@ -49,7 +50,18 @@ bool Drain::record_loss(PacketHeader header, uint64_t count, Aligned64& tally, u
     return files_.append(header, nullptr, 0, transaction);
 }
 
-void Drain::record_losses(uint64_t now) {
+/// A packet without events or losses, which says that the losses after it began no earlier.
+void Drain::record_loss_bound(uint64_t time) {
+    const Ledger::Stream& stream = ledger_.streams[loss_stream];
+    time = larger<uint64_t>(time, larger<uint64_t>(stream.end_time, ledger_.earliest_time));
+    PacketHeader header{
+        .stream = loss_stream, .begin_time = time, .end_time = time, .thread = loss_bound_thread};
+    header.discarded = stream.discarded;
+    Transaction transaction(ledger_);
+    files_.append(header, nullptr, 0, transaction);
+}
+
+void Drain::record_losses(uint64_t now, uint64_t counted_until) {
     const Header& header = pool_.header();
     const uint32_t used = smaller(header.losses_used.load(), loss_slots - 1);
     for (uint32_t place = 0; place <= used; ++place) {
@@ -60,7 +72,10 @@ void Drain::record_losses(uint64_t now) {
         if (fresh == 0) continue;
         uint64_t time = uint64_t{loss.time_high.load()} << 32 | loss.time_low.load();
         if (time == 0 || time > smaller<uint64_t>(now, INT64_MAX))
-            time = smaller<uint64_t>(now, ledger_.latest_time);
+            time = time != 0 && clock_ ? now : smaller<uint64_t>(now, ledger_.latest_time);
+        // After a failed write, some of these may be older.
+        if (counted_until != 0 && !ledger_.write_error) record_loss_bound(counted_until);
+        counted_until = 0;
         record_loss({.begin_time = time, .process = loss.process, .thread = loss.thread}, fresh,
                     ledger_.losses_seen[slot], count);
     }

@@ -63,7 +63,9 @@ int Drain::start() {
 
 void Drain::resume() {
     ledger_.replay();
+    follows_killed_round_ = ledger_.draining != 0;
     if (ledger_.draining) files_.repair();
+
     ledger_.draining = 0;
 }
 
@@ -131,6 +133,8 @@ uint32_t Drain::round(bool everything) {
     // from beyond it is written.
     uint32_t count = collect(everything);
     Window window{ledger_.earliest_time, latest_possible_time()};
+    uint64_t previous_round = clock_ && !follows_killed_round_ ? ledger_.heartbeat.counter : 0;
+    follows_killed_round_ = false;
     if (clock_) {
         clock::Sample now = clock::take_sample(*clock_);
         const clock::Disturbance disturbance =
@@ -139,6 +143,7 @@ uint32_t Drain::round(bool everything) {
             count = collect(true);
             now = clock::take_sample(*clock_);
             cross_break(count, now);
+            previous_round = 0;
         }
         if (everything || disturbance.breaks || (disturbance.reason && !disturbance.drifts))
             record_sample(now);
@@ -155,7 +160,10 @@ uint32_t Drain::round(bool everything) {
         if (pending.finished) free_chunk(pending.index);
         if (place % 16 == 15 || place + 1 == count) pool_.wake_writers();
     }
-    record_losses(latest_possible_time());
+    // Threads go on losing events during a round. A reading far from its start is from beyond a break.
+    const uint64_t start = latest_possible_time();
+    const uint64_t end = clock_ ? clock_->read() : start;
+    record_losses(end - start < ledger_.frequency ? end : start, previous_round);
     ledger_.draining = 0;
     return count;
 }

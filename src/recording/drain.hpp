@@ -50,7 +50,10 @@ private:
     void record_sample(const clock::Sample& sample);
     void record_disturbance(const clock::Sample& now, const clock::Disturbance& disturbance);
     void record_clock_event(uint16_t id, uint64_t time, const void* fields, size_t size);
-    void record_losses(uint64_t now);
+    /// Earlier calls have recorded all the losses before `counted_until`, which is 0 if that is not known.
+    void record_losses(uint64_t now, uint64_t counted_until = 0);
+    void record_loss_bound(uint64_t time);
+
     bool record_loss(PacketHeader header, uint64_t count, Aligned64& tally, uint64_t new_tally);
 
     const Pool& pool_;
@@ -60,6 +63,7 @@ private:
     void (*callback_)(void*) = nullptr;
     void* context_ = nullptr;
     bool pid_namespace_matches_ = false;
+    bool follows_killed_round_ = false;
 };
 
 }  // namespace braid::recording

@@ -14,6 +14,9 @@ static_assert((BRAID_DESCRIPTION_MAGIC_ & 0xFF) == layout_version);
 inline constexpr uint32_t pool_magic = 0x62726470;
 inline constexpr uint32_t ledger_magic = 0x6272646C;
 
+/// In `stream-lost`, this thread marks a packet that gives the earliest time of the losses after it.
+inline constexpr uint32_t loss_bound_thread = UINT32_MAX;
+
 /// Whether this could be the version of another release. A number outside that range means a damaged file.
 constexpr bool is_other_version(uint32_t version) {
     return version != layout_version && version >= 1 && version <= 0xFF;

@@ -113,6 +113,20 @@ std::uint32_t Indexer::state_name(const analysis::StateInterval& interval) {
     return found->second;
 }
 
+/// What is indexed under the number takes the name, and so does what follows.
+void Indexer::name_call(const Name& numbered, const Name& named) {
+    const auto rename = [&](const std::string& from, const std::string& to) {
+        const auto known = names_.find(from);
+        if (known == names_.end()) return;
+        const std::uint32_t index = known->second;
+        if (names_.try_emplace(to, index).second) index_.names[index].text = to;
+    };
+    rename(numbered.text, named.text);
+    for (const std::string_view state : state_words) {
+        rename(std::string(state) + " in " + numbered.text, std::string(state) + " in " + named.text);
+    }
+}
+
 Track& Indexer::add_track(TrackKind kind, const Thread& thread) {
     return index_.tracks.emplace_back(Track{.kind = kind,
                                             .thread = static_cast<std::int32_t>(thread.index),

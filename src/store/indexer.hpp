@@ -31,6 +31,8 @@ private:
     void describe(const Thread& thread) override;
     void span_begin(const Thread& thread, Span& span, const Event& event) override;
     void span_end(const Thread& thread, const Span& span, const Event* event) override;
+    void name_call(const Name& numbered, const Name& named) override;
+
     void state(const Thread& thread, const analysis::StateInterval& interval) override;
     void counter(const Thread& thread, const analysis::Reading& reading, const Event& event) override;
     void sample(const Thread& thread, const analysis::Sample& sample, const Event& event) override;

@@ -36,6 +36,7 @@ Sums::Sums(const Index& index, std::span<const Track* const> tracks, Time from, 
         }
     }
     add_samples(index.stacks);
+    std::ranges::sort(sampled_, {}, [&](const Sampled& sampled) { return index.names[sampled.event].text; });
 }
 
 inline std::uint64_t Sums::weight_inside(TrackKind kind, const Item& item) const {

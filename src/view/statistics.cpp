@@ -15,7 +15,8 @@ void write_table(Json& json, const CallTree& tree) {
     json.open('[');
     for (std::size_t name = 0; name < tree.totals().size(); ++name) {
         if (const CallTree::Totals& totals = tree.totals()[name])
-            json.row(name, totals.count, totals.total, totals.self, totals.longest, totals.unfinished);
+            json.row(name, totals.count, totals.total, totals.self, totals.longest, totals.unfinished,
+                     totals.sum);
     }
     json.close(']');
 }

@@ -59,6 +59,38 @@ TEST(Gaps, FtracesLossHidesOnlyItsOwnProcessor) {
     }
 }
 
+TEST(Gaps, ALossSparesTheSpansThatEndedBeforeIt) {
+    const Recording recording;
+    ASSERT_EQ(
+        recording
+            .record({"--buffer-size", "256K", "-e", "span:*"}, {build_path("tests/report/lives"), "flood"})
+            .status,
+        0);
+    const Json report = report_of({recording.trace});
+    EXPECT_GT(report["lost"].get<std::int64_t>(), 0);
+    expect_values(row_with(report["spans"], "name", "before"), R"({"count":10, "unfinished":0})");
+    expect_values(row_with(report["spans"], "name", "around"), R"({"count":0, "unfinished":1})");
+    require_babeltrace_agrees(recording.trace);
+}
+
+TEST(Gaps, ZerosThatBeginInATimeInventNone) {
+    const Recording recording;
+    ASSERT_EQ(
+        recording.record({"--block", "-e", "span:*"}, {build_path("tests/report/lives"), "nest"}).status, 0);
+    const Json whole = report_of({recording.trace});
+    const std::string path = recording.trace + "/events/0/stream-0";
+    const std::string stream = read_file(path);
+    for (std::size_t offset = 1000; offset < 1006; ++offset) {
+        write_file(path, std::string(stream).replace(offset, 100, 100, '\0'));
+        const std::string copy = recording / std::to_string(offset);
+        output_of(braid_command({"export", recording.trace, "--to", "ctf", "-o", copy}));
+        const Json damaged = report_of({recording.trace});
+        EXPECT_EQ(damaged["end"], whole["end"]) << offset;
+        expect_values(row_with(damaged["spans"], "name", "around"), R"({"count":0, "unfinished":1})");
+        EXPECT_EQ(report_of({copy})["spans"], damaged["spans"]) << offset;
+    }
+}
+
 TEST(Gaps, AStateEndsWithItsTrace) {
     Script early;
     add_switch(early, 100, {0, 0}, 101, 0);

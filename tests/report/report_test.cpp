@@ -225,7 +225,37 @@ TEST(Report, NamesTheCallsThatCameBeforeTheirTable) {
         script.add(time + 10, {101}, "kernel:syscall_exit");
     }
     script.add(305, {102}, "syscall_state:sys_call_table", {{"id", 168}, {"symbol", "sys_poll+0x0/0x9a"}});
-    expect_values(report_of({script.write()})["system_calls"], R"({"0/name":"poll", "0/count":3, "1":null})");
+    const std::string trace = script.write();
+    expect_values(report_of({trace})["system_calls"], R"({"0/name":"poll", "0/count":3, "1":null})");
+    const std::string exported = output_of(braid_command({"export", trace, "--to", "chrome", "-o", "-"}));
+    EXPECT_NE(exported.find(R"("ph":"B","name":"poll")"), std::string::npos);
+    EXPECT_EQ(exported.find("syscall 168"), std::string::npos);
+}
+
+TEST(Report, CountsASystemCallOnceWhenTwoTracesHaveIt) {
+    Script first;
+    Script second;
+    for (const std::int64_t time : {100, 300, 500}) {
+        for (const auto& [script, skew] : {std::pair(&first, 0), std::pair(&second, 1)}) {
+            script->add(time + skew, {101}, "syscalls:sys_enter_read");
+            script->add(time + skew + 50, {101}, "syscalls:sys_exit_read");
+        }
+    }
+    second.add(200, {101}, "syscalls:sys_enter_write");
+    second.add(210, {101}, "syscalls:sys_exit_write");
+    expect_values(report_of({first.write(), second.write()})["system_calls"],
+                  R"({"0/count":3, "0/total":150, "0/unfinished":0, "1/name":"write", "1/total":10})");
+}
+
+TEST(Report, LeavesTheTimeOfAnUnfinishedSpanToItsParent) {
+    Script script;
+    script.span(100, 1100, 101, "catch");
+    script.add(200, {101}, "span:throw:begin");
+    script.span(500, 800, 101, "work");
+    const std::string trace = script.write();
+    expect_values(row_with(report_of({trace})["spans"], "name", "catch"), R"({"total":1000, "self":700})");
+    EXPECT_EQ(output_of(braid_command({"export", trace, "--to", "folded", "-o", "-"})),
+              "101;catch 700\n101;catch;throw;work 300\n");
 }
 
 TEST(Report, GivesNoTimeToAThreadThatMayHaveDied) {

@@ -73,7 +73,8 @@ export interface Item {
 }
 
 /** Decoded calls weigh their instructions, samples their periods, and the rest their time. */
-export type Totals = [name: number, count: number, total: number, self: number, longest: number, unfinished: number];
+export type Totals = [name: number, count: number, total: number, self: number, longest: number, unfinished: number,
+  sum: number];
 export type FlameRow = [parent: number, name: number, weight: number, self: number];
 export type FlameKind = "spans" | "decoded" | "samples";
 

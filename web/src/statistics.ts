@@ -21,7 +21,7 @@ interface Column {
 const count: Column = { title: "Count", value: (totals) => totals[1] };
 const total: Column = { title: "Total", value: (totals) => totals[2], isTime: true };
 const self: Column = { title: "Self", value: (totals) => totals[3], isTime: true };
-const mean: Column = { title: "Mean", value: (totals) => totals[2] / (totals[1] || 1), isTime: true };
+const mean: Column = { title: "Mean", value: (totals) => totals[6] / (totals[1] || 1), isTime: true };
 const longest: Column = { title: "Longest", value: (totals) => totals[4], isTime: true };
 
 const unfinished: Column = { title: "Unfinished", value: (totals) => totals[5] };
@@ -61,7 +61,8 @@ function makeTable(kind: Kind, all: Totals[], columns: Column[], order = columns
     const bar = make("div", "bar");
     bar.style.width = `${(100 * order.value(totals)) / (most || 1)}%`;
     const cells = columns.map(({ value, isTime, whole }) => {
-      const text = whole ? `${((100 * value(totals)) / whole).toFixed(1)}%` : (isTime ? formatDuration : formatCount)(value(totals));
+      const format = isTime ? formatDuration : formatCount;
+      const text = whole ? `${((100 * value(totals)) / whole).toFixed(1)}%` : format(value(totals));
       const cell = make("td", "number", text);
       if (isTime) cell.title = formatTime(value(totals));
       return cell;
@@ -84,7 +85,8 @@ function counterTable(counters: Statistics["counters"]): HTMLElement {
 }
 
 function columnsOf(kind: Kind, usual: Column[], answer: Statistics): Column[] {
-  if (kind !== "samples") return answer.tables[kind].some((totals) => unfinished.value(totals) > 0) ? [...usual, unfinished] : usual;
+  const hasUnfinished = answer.tables[kind].some((totals) => unfinished.value(totals) > 0);
+  if (kind !== "samples") return hasUnfinished ? [...usual, unfinished] : usual;
   const whole = answer.sampled.find(([event]) => event === answer.event)?.[2] ?? 0;
   return [...[self, total].map(({ title, value }) => ({ title, value, whole })), ...usual];
 }
@@ -117,6 +119,7 @@ async function load(isCurrent: () => boolean): Promise<void> {
 export function startStatistics(): void {
   const follow = follower(load, byId("panel"));
   onChange(() => {
-    follow(isShown() && [view.range ?? visible(), view.rows, view.tracks, view.active, view.sampled, view.theme, trace.state?.indexed]);
+    follow(isShown() &&
+      [view.range ?? visible(), view.rows, view.tracks, view.active, view.sampled, view.theme, trace.state?.indexed]);
   });
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "recording/layout.hpp"
 #include "timeline/gap.hpp"
 #include "timeline/printf.hpp"
 
@@ -104,6 +105,14 @@ private:
                                         : timeline::no_time;
     }
 
+    std::optional<Time> packet_end() const {
+        const Time end = packet_.layout->to_time(registers_[registers::end_time]);
+        return packet_.layout->packet_bits[registers::end_time] == 64 && packet_.layout->has_time &&
+                       end >= packet_time_
+                   ? std::optional(end)
+                   : std::nullopt;
+    }
+
     bool next_packet() {
         while (progress_.file < files_.size()) {
             const auto found = packets_.find(file(), progress_.offset, &context_.warnings);
@@ -188,6 +197,10 @@ private:
                    .registers = registers_,
                    .arena = &batch_.arena(),
                    .memory_limit = cursor_.memory_limit};
+        const bool bounds_losses =
+            trace_->is_braids &&
+            static_cast<std::uint32_t>(registers_[registers::tid]) == recording::loss_bound_thread &&
+            file().name.ends_with("/stream-lost");
         for (const std::uint32_t index : {registers::pid, registers::tid}) {
             if (trace_->is_braids && registers_[index] == 0) registers_[index] = timeline::no_id;
         }
@@ -199,7 +212,12 @@ private:
             progress_.sequence_number.value_or(0) != 0)
             open_gap(Gap::Cause::trimmed, false);
         close_gap(time);
+        if (bounds_losses) add_gap(batch_, context_.catalog, {.begin = time, .end = time, .hides = 0});
         packet_time_ = time;
+        // Other tracers' end times can be wrong.
+        latest_time_ =
+            trace_->is_braids ? packet_end().value_or(timeline::end_of_time) : timeline::end_of_time;
+
         std::copy_n(registers_ + registers::pid, packet_identity_.size(), packet_identity_.begin());
         starts_packet_ =
             trace_->is_braids && static_cast<std::int32_t>(registers_[registers::tid]) != timeline::no_id;
@@ -233,6 +251,8 @@ private:
         const std::uint8_t* const end = cursor_.data + cursor_.end / 8;
         std::uint64_t clock = registers_[registers::clock];
         Time last_time = last_time_;
+        const Time latest_time = latest_time_;
+
         Event origin;
         identify(origin);
         const std::span<Event> room = batch_.room();
@@ -251,7 +271,8 @@ private:
             const std::size_t size = form.size + *found->plain_size;
             const std::uint64_t new_clock = clock + ((timestamp - clock) & form.timestamp.mask);
             const Time time = to_time(new_clock);
-            if (size > static_cast<std::size_t>(end - place) || time < last_time) return false;
+            if (size > static_cast<std::size_t>(end - place) || time < last_time || time > latest_time)
+                return false;
             clock = new_clock;
             // In place: copying an event whose members were only just stored would stall.
             Event& event = room[count++] = origin;
@@ -321,6 +342,8 @@ private:
                                              " is not in the metadata");
         }
         const Time time = current_time();
+        if (time > latest_time_)
+            return abandon_packet(start, "an event's time lies past the end of its packet");
 
         timeline::Value* values = batch_.arena().values(layout->value_count);
         for (std::size_t index = 0; index < stream.shown_packet_values.size(); ++index) {
@@ -396,10 +419,12 @@ private:
     void abandon_packet(std::uint64_t position, const std::string& problem) {
         warn(position, problem + "; the rest of the packet is skipped");
         open_gap(Gap::Cause::damaged, true);
-        const Time end = packet_.layout->to_time(registers_[registers::end_time]);
-        if (gap_is_within_packet_ && packet_.layout->packet_bits[registers::end_time] == 64 &&
-            end > std::max(last_time_, packet_time_))
-            close_gap(end);
+        if (const std::optional<Time> end = packet_end();
+            end && gap_is_within_packet_ && *end > packet_time_) {
+            // The damage may have begun in the last event's time.
+            if (last_time_ > *end) last_time_ = packet_time_;
+            if (last_time_ < *end) close_gap(*end);
+        }
         cursor_.position = cursor_.end;
     }
 
@@ -415,6 +440,9 @@ private:
     Cursor cursor_;
     Time last_time_ = timeline::no_time;
     Time packet_time_ = timeline::no_time;
+    /// An event after this is damaged.
+    Time latest_time_ = timeline::end_of_time;
+
     timeline::PendingGap gap_;
     bool gap_is_within_packet_ = false;
     bool is_first_packet_ = true;

@@ -19,15 +19,20 @@ using timeline::Time;
 /// A thread loses events only when it needs a new chunk, so each packet is whole.
 constexpr std::uint8_t whole_packets = Gap::scopes_between_packets | Gap::async_spans;
 
-/// A mark has the time of the last event that it counts. The first came after the drain's round before, which
-/// is no earlier than the last sample but one.
+/// A mark has the time of one of the last events that it counts. The first came after the drain's round
+/// before. That is no earlier than the last sample but one, and for a thread's own losses, than the last
+/// bound.
 void add_losses(const Piece& piece, std::span<const Time> samples, std::vector<Gap>& gaps) {
+    Time bound = no_time;
     const auto marks = timeline::merge(piece.trace.streams("/stream-lost"));
     for (std::span<timeline::Event> events; !(events = marks->next()).empty();) {
         for (const timeline::Event& mark : events) {
+            if (mark.event_class->role == timeline::Role::gap && timeline::read_gap(mark).hides == 0)
+                bound = mark.time;
             if (mark.event_class->role != timeline::Role::lost) continue;
             const auto earlier_count = std::ranges::lower_bound(samples, mark.time) - samples.begin();
-            gaps.push_back({earlier_count < 2 ? no_time : samples[earlier_count - 2], mark.time,
+            const Time sampled = earlier_count < 2 ? no_time : samples[earlier_count - 2];
+            gaps.push_back({mark.tid == timeline::no_id ? sampled : std::max(sampled, bound), mark.time,
                             Gap::Cause::dropped, whole_packets, timeline::no_id, mark.pid, mark.tid});
         }
     }

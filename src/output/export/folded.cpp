@@ -149,10 +149,13 @@ const CallTree* FoldedStacks::choose_tree(std::optional<Kind> kind) const {
         case Kind::spans:
             return &profiles_.spans;
         default:
+            // The one that a report begins with.
+            const auto first =
+                std::ranges::min_element(sampled, {}, [](const auto& each) { return each.event->text; });
             if (sampled.size() > 1)
-                print_warning("only the samples of " + sampled.front().event->text +
+                print_warning("only the samples of " + first->event->text +
                               " are counted; choose others with -e");
-            return sampled.empty() ? nullptr : &sampled.front().tree;
+            return sampled.empty() ? nullptr : &first->tree;
     }
 }
 

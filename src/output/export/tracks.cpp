@@ -233,7 +233,7 @@ private:
     std::map<std::pair<const Track*, const Name*>, std::vector<const Track*>> free_lanes_;
 };
 
-ThreadList list_threads(query::Selection& selection) {
+ThreadList list_threads(query::Selection& selection, std::vector<analysis::CallName>& call_names) {
     ThreadList threads;
     const auto note = [&](const Thread& thread) {
         if (thread.index >= threads.size()) threads.resize(thread.index + 1);
@@ -243,6 +243,8 @@ ThreadList list_threads(query::Selection& selection) {
         for (const Event& event : batch.events) {
             note(*event.thread);
             if (event.other_thread) note(*event.other_thread);
+            if (event.event_class->meaning->is<timeline::meaning::SystemCallName>())
+                call_names.emplace_back(event);
         }
         return true;
     });
@@ -255,12 +257,17 @@ void write_tracks(query::Selection& selection, TrackWriter& writer) {
     if (selection.machines().size() > most_machines)
         throw Error("this format takes up to " + std::to_string(most_machines) + " machines; use parquet");
     const bool has_times = selection.start() != timeline::no_time;
-    TrackSink sink(writer, selection.machines(), list_threads(selection));
+    std::vector<analysis::CallName> call_names;
+    TrackSink sink(writer, selection.machines(), list_threads(selection, call_names));
     if (selection.chosen_count() != 0 && !has_times)
         throw Error("no event has a time, so there is no timeline to show; ctf and parquet need none");
 
     analysis::Names names;
     analysis::Analyser analyser(selection.sources(), names, sink);
+    // What is written cannot be renamed later.
+    for (const analysis::CallName& name : call_names) {
+        analyser.name_call(name);
+    }
     selection.rewind();
     selection.read([&](const query::Batch& batch) {
         analyser.see(batch);

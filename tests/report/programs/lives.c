@@ -1,7 +1,10 @@
 /* Threads and calls that end in unusual ways. The argument names one. */
 
+#include <braid/trace.h>
 #include <pthread.h>
 #include <setjmp.h>
+#include <signal.h>
+
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -47,10 +50,41 @@ KEPT spin(void) {
     }
 }
 
+KEPT nest(int count) {
+    BRAID_SCOPE("around");
+    for (int index = 0; index < count; ++index) {
+        BRAID_SCOPE("inner");
+    }
+}
+
+/* Fills the pool while the recorder is stopped, after spans that each take several chunks. */
+KEPT flood(void) {
+    for (int count = 0; count < 10; ++count) {
+        BRAID_SCOPE("before");
+        for (int index = 0; index < 500; ++index) {
+            BRAID_SCOPE("inner");
+        }
+        usleep(10000);
+    }
+    usleep(50000);
+    kill(getppid(), SIGSTOP);
+    {
+        BRAID_SCOPE("around");
+        for (int index = 0; index < 100000; ++index) {
+            BRAID_SCOPE("inner");
+        }
+        kill(getppid(), SIGCONT);
+        usleep(500000);
+    }
+}
+
 int main(int count, char** arguments) {
     if (count != 2) return 2;
     if (strcmp(arguments[1], "jump") == 0) land();
     if (strcmp(arguments[1], "spin") == 0) spin();
+    if (strcmp(arguments[1], "nest") == 0) nest(5000);
+    if (strcmp(arguments[1], "flood") == 0) flood();
+
     if (strcmp(arguments[1], "outlive") != 0) return 0;
     pthread_t thread;
     pthread_create(&thread, NULL, outlive, NULL);
