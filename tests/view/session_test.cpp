@@ -101,7 +101,7 @@ TEST(ViewSession, RecursionTooDeepToDrawIsStillCounted) {
     Viewed viewed(sample.write(folder.path(), {sample.packet(0, events)}));
     EXPECT_THAT(viewed.state["notices"].dump(), testing::HasSubstr("the 904 below"));
     const json totals = viewed.statistics()["tables"]["spans"][0];
-    EXPECT_EQ(totals, json({totals[0], 4999, 9997, 9997, 9997, 1}));
+    EXPECT_EQ(totals, json({totals[0], 4999, 9997, 9997, 9997, 1, 4999 * 4999}));
 }
 
 TEST(ViewSession, EachMachineHasItsOwnThreadsAndMarks) {
