@@ -83,9 +83,9 @@ std::span<const Event* const> Filter::select(std::span<const Event> events) {
         }
         const bool passes = rule.selected;
         do {
-            *out = event;
+            *out = event++;
             out += passes;
-        } while (++event != end && event->event_class == &event_class);
+        } while (event != end && event->event_class == &event_class);
     }
     return {selected_.data(), out};
 }

@@ -265,8 +265,8 @@ TEST(Export, CtfKeepsNamesThatCollide) {
         {"escaped", "u8 __x; u8 x; struct { u8 __y; u8 y; } s;", "01 02 03 04"}};
     for (const auto& [name, members, hex] : cases) {
         for (const std::string scope : {"fields", "context"}) {
-            const auto [original, copy] =
-                round_trip(name + scope, scope + " := struct { " + members + " };", hex);
+            const auto [original, copy] = round_trip(
+                name + scope, std::string(scope).append(" := struct { ").append(members).append(" };"), hex);
             EXPECT_EQ(original, copy) << name << " in " << scope;
         }
     }
