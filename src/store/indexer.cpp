@@ -48,10 +48,15 @@ inline Time Indexer::relative(Time time) const {
 void Indexer::count(std::span<const Event> events) {
     ranks_.resize(std::max(ranks_.size(), events.size()));
     std::uint32_t* next_rank = ranks_.data();
+    // In locals, which the compiler can keep in registers.
+    std::uint32_t last_rank = last_rank_;
+    Time last_time = last_time_;
+    Time end = index_.end;
+    std::uint64_t counted = 0;
     for (const Event& event : events) {
-        *next_rank++ = last_rank_ = event.time == last_time_ ? last_rank_ + 1 : 0;
-        last_time_ = event.time;
-        index_.events += !event.event_class->is_derived;
+        *next_rank++ = last_rank = event.time == last_time ? last_rank + 1 : 0;
+        last_time = event.time;
+        counted += !event.event_class->is_derived;
         if (event.event_class->role == timeline::Role::bookkeeping) continue;
         if (event.time == no_time) [[unlikely]] {
             ++index_.untimed_events;
@@ -65,8 +70,12 @@ void Indexer::count(std::span<const Event> events) {
             widen_density(time);
         }
         ++index_.density[time >> index_.density_shift];
-        index_.end = std::max(index_.end, time);
+        end = std::max(end, time);
     }
+    last_rank_ = last_rank;
+    last_time_ = last_time;
+    index_.end = end;
+    index_.events += counted;
 }
 
 void Indexer::widen_density(Time time) {
@@ -96,7 +105,7 @@ std::uint32_t Indexer::add_function(const Name& name) {
     return static_cast<std::uint32_t>(index_.names.size() - 1);
 }
 
-inline std::uint32_t Indexer::intern(const Name& name) {
+[[gnu::always_inline]] inline std::uint32_t Indexer::intern(const Name& name) {
     if (name.index >= translated_names_.size()) translated_names_.resize(name.index + 1);
     std::uint32_t& translated = translated_names_[name.index];
     if (translated == 0) [[unlikely]] {
@@ -156,7 +165,7 @@ inline Track& Indexer::event_track(const Thread& thread, const Event& event, Tra
                                                  : thread_track(thread, kind);
 }
 
-inline void Indexer::make_relative(Item& item) {
+[[gnu::always_inline]] inline void Indexer::make_relative(Item& item) {
     if (item.begin == no_time) [[unlikely]] {
         item.begin = item.end = 0;
         return;
@@ -170,7 +179,7 @@ inline void Indexer::make_relative(Item& item) {
     index_.end = std::max(index_.end, item.end);
 }
 
-inline void Indexer::add(Track& track, std::size_t lane, Item item) {
+[[gnu::always_inline]] inline void Indexer::add(Track& track, std::size_t lane, Item item) {
     if (lane >= track.lanes.size()) [[unlikely]] {
         track.lanes.resize(lane + 1, Lane(track.kind == TrackKind::counter));
         ++index_.layout_version;

@@ -75,18 +75,21 @@ public:
 
     void write(const Event& event) {
         Plan& plan = plans_.get(*event.event_class, make_plan);
-        members_.clear();
-        for (const auto& [name, id] :
-             {std::pair{"pid", event.pid}, {"tid", event.tid}, {"cpu_id", event.cpu}}) {
-            members_.push_back({name, id == timeline::no_id ? timeline::Value()
-                                                            : timeline::Value::integer(
-                                                                  static_cast<std::uint64_t>(id), &id_type)});
-        }
-        members_.push_back({"procname", event.thread_name && !plan.names_thread
-                                            ? timeline::Value::text(*event.thread_name)
-                                            : timeline::Value()});
+        // In place: copying a member that was only just stored would stall.
+        members_.resize(identity_members + plan.fields.size());
+        Member* member = members_.data();
+        const auto id_of = [](std::int32_t id) {
+            return id == timeline::no_id ? timeline::Value()
+                                         : timeline::Value::integer(static_cast<std::uint64_t>(id), &id_type);
+        };
+        *member++ = {"pid", id_of(event.pid)};
+        *member++ = {"tid", id_of(event.tid)};
+        *member++ = {"cpu_id", id_of(event.cpu)};
+        *member++ = {"procname", event.thread_name && !plan.names_thread
+                                     ? timeline::Value::text(*event.thread_name)
+                                     : timeline::Value()};
         for (const Field* field : plan.fields) {
-            members_.push_back({field->name, event[*field]});
+            *member++ = {field->name, event[*field]};
         }
         if (!has_same_form(plan)) find_form(plan, *event.event_class);
 
