@@ -66,7 +66,7 @@ KEPT flood(void) {
         }
         usleep(10000);
     }
-    usleep(50000);
+    usleep(80000);
     kill(getppid(), SIGSTOP);
     {
         BRAID_SCOPE("around");
