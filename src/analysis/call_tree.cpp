@@ -21,10 +21,8 @@ void CallTree::leave(Stack& stack, std::uint64_t weight, Outcome outcome) {
     stack.frames_.pop_back();
     // When an unfinished span ended is not known, so only what finished below it is not its parent's own.
     if (!stack.frames_.empty())
-        add_weight(stack.frames_.back().children, outcome == Outcome::finished ? weight
-                                                  : outcome == Outcome::unfinished
-                                                      ? frame.children
-                                                      : std::max(weight, frame.children));
+        add_weight(stack.frames_.back().children,
+                   outcome == Outcome::finished ? weight : std::max(weight, frame.children));
     if (outcome == Outcome::not_chosen) return;
     Totals& totals = totals_of(frame.name);
     if (outcome == Outcome::unfinished) {

@@ -86,7 +86,8 @@ public:
             {name, keeps_paths_ ? paths_.child(parent, name) : 0, 0, stack.covered_[name]});
     }
 
-    /// `weight` includes what is below the span. Chosen or not, that is not its parent's own.
+    /// `weight` includes what is below the span, and is 0 if it is unfinished. Chosen or not, that is not its
+    /// parent's own.
     void leave(Stack& stack, std::uint64_t weight, Outcome outcome);
     /// For a span that neither nests nor has anything below it.
     void add_flat(std::uint32_t name, std::uint64_t weight, Outcome outcome);

@@ -66,7 +66,9 @@ void Sums::add_lane(const Track& track, const Lane& lane) {
 }
 
 inline void Sums::leave(TrackKind kind, Stack& stack, const Item& span) {
-    tree_of(kind).leave(stack, weight_inside(kind, span), outcome_of(kind, span));
+    const CallTree::Outcome outcome = outcome_of(kind, span);
+    tree_of(kind).leave(stack, outcome == CallTree::Outcome::unfinished ? 0 : weight_inside(kind, span),
+                        outcome);
 }
 
 void Sums::add_stack(const Track& track) {
