@@ -102,6 +102,8 @@ struct Sample {
     /// The sampled function, then its callers; never empty.
     std::span<const Name* const> stack;
     std::uint64_t period = 1;
+    /// Its event is also delivered as what it is. Its profile comes after those of other events.
+    bool is_tracepoint = false;
 };
 
 /// References to events, spans, intervals and samples last for the call, and those to threads until `forget`.

@@ -63,6 +63,7 @@ void Analyser::see_sample(const meaning::Sample& meaning, const Event& event) {
         if (index == 0 && frame_fields_.address(frame) == meaning.address(event)) continue;
         frames_.push_back(&names_.of(frame_fields_.code, frame));
     }
+    const bool is_tracepoint = event.event_class->meaning->also_sample.has_value();
     const timeline::Value counters = meaning.counters.value(event);
     bool is_divided = false;
     for (std::size_t index = 0; counters.kind() == timeline::Kind::array && index < counters.size();
@@ -75,7 +76,8 @@ void Analyser::see_sample(const meaning::Sample& meaning, const Event& event) {
             sink_.sample(*event.thread, {&names_.of(name.as_text()), frames_, period.as_unsigned()}, event);
     }
     if (!is_divided)
-        sink_.sample(*event.thread, {names_of(*event.event_class).event, frames_, meaning.period(event, 1)},
+        sink_.sample(*event.thread,
+                     {names_of(*event.event_class).event, frames_, meaning.period(event, 1), is_tracepoint},
                      event);
 }
 
@@ -154,6 +156,7 @@ void Analyser::see_record(ThreadState& state, const Event& event) {
     if (said.is<meaning::Loss>()) sink_.loss(*event.thread, event);
     if (event.time == timeline::no_time) {
         if (said.is<meaning::Sample>()) see_sample(said.as<meaning::Sample>(), event);
+        if (said.also_sample) see_sample(*said.also_sample, event);
         return;
     }
     current_.time = std::clamp(event.time, -furthest_time, furthest_time);
@@ -185,6 +188,7 @@ void Analyser::see_record(ThreadState& state, const Event& event) {
     scheduler_.see_activity(state);
     if (!interpret(state, event) && current_.is_chosen)
         sink_.instant(*event.thread, *names_of(event_class).event, event);
+    if (const auto& sample = event_class.meaning->also_sample) see_sample(*sample, event);
 }
 
 void Analyser::see(const Event& event, bool is_chosen) {

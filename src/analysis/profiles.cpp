@@ -36,7 +36,8 @@ void Profiles::span_end(const Thread& thread, const Span& span, const Event* /*e
 void Profiles::sample(const Thread& thread, const Sample& sample, const Event& event) {
     if (sample.event->index >= trees_.size()) trees_.resize(sample.event->index + 1);
     CallTree*& tree = trees_[sample.event->index];
-    if (!tree) tree = &sampled.emplace_back(Sampled{sample.event, CallTree(detail_)}).tree;
+    if (!tree)
+        tree = &sampled.emplace_back(Sampled{sample.event, CallTree(detail_), sample.is_tracepoint}).tree;
     frames_.resize(sample.stack.size());
     std::ranges::transform(sample.stack, frames_.begin(), &Name::index);
     tree->add_samples(root_of(*tree, thread, event.thread_name), frames_, sample.period);

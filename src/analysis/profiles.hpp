@@ -19,6 +19,7 @@ public:
     struct Sampled {
         const Name* event;
         CallTree tree;
+        bool is_tracepoint;
     };
 
     Profiles(Names& names, CallTree::Detail detail)

@@ -78,6 +78,7 @@ int run_export(ExportArguments& arguments) {
         stacks = arguments.stacks == "calls" ? calls : arguments.stacks == "samples" ? samples : spans;
         chosen.traces.options.calls &= stacks == calls;
     }
+    chosen.traces.options.tracepoint_profiles = format.content == Format::Content::stacks;
     refuse_own_input(arguments);
 
     const Progress progress("events", arguments.output == "-");

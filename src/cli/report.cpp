@@ -21,6 +21,7 @@ Action define_report(CLI::App& parser) {
         options->colour = wants_colour(STDOUT_FILENO);
         timeline::Filter filter(chosen->filter);
         std::optional<Progress> progress(std::in_place, "events", false);
+        chosen->traces.options.tracepoint_profiles = true;
         query::Traces traces = chosen->traces.open([options](const std::string& message) {
             print_warning(message);
             options->warnings.push_back(message);

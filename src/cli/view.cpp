@@ -41,7 +41,9 @@ int run_view(const ViewArguments& arguments) {
     view::Notices notices;
     std::optional<query::Traces> indexed;
     std::optional<query::Traces> browsed;
-    indexed.emplace(paths, given.offsets, given.options, [&](const std::string& message) {
+    formats::OpenOptions for_index = given.options;
+    for_index.tracepoint_profiles = true;
+    indexed.emplace(paths, given.offsets, for_index, [&](const std::string& message) {
         print_warning(message);
         notices.add(message);
         if (indexed) view_status = given.exit_status(*indexed);

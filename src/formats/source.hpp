@@ -43,6 +43,8 @@ struct OpenOptions {
     std::string sysroot;
     /// Cleared by callers that do not look at fields.
     bool symbols = true;
+    /// Whether perf's tracepoints are samples too. Only profiles need to know where they fired.
+    bool tracepoint_profiles = false;
     /// Whether instruction trace is decoded into events.
     bool calls = true;
     std::string vmlinux;

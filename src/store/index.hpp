@@ -56,6 +56,8 @@ struct Index {
         std::uint64_t uses = 0;
         /// Of a function.
         std::string binary;
+        /// Of a sampled event.
+        bool is_tracepoint = false;
     };
 
     struct Thread {

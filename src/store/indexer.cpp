@@ -275,7 +275,9 @@ void Indexer::counter(const Thread& thread, const analysis::Reading& reading, co
 }
 
 void Indexer::sample(const Thread& thread, const analysis::Sample& sample, const Event& event) {
-    std::uint32_t path = index_.stacks.child(0, intern(*sample.event));
+    const std::uint32_t sampled = intern(*sample.event);
+    index_.names[sampled].is_tracepoint = sample.is_tracepoint;
+    std::uint32_t path = index_.stacks.child(0, sampled);
     for (const Name* function : std::views::reverse(sample.stack)) {
         path = index_.stacks.child(path, intern(*function));
     }

@@ -36,7 +36,10 @@ Sums::Sums(const Index& index, std::span<const Track* const> tracks, Time from, 
         }
     }
     add_samples(index.stacks);
-    std::ranges::sort(sampled_, {}, [&](const Sampled& sampled) { return index.names[sampled.event].text; });
+    std::ranges::sort(sampled_, {}, [&](const Sampled& sampled) {
+        const Index::Name& name = index.names[sampled.event];
+        return std::tie(name.is_tracepoint, name.text);
+    });
 }
 
 inline std::uint64_t Sums::weight_inside(TrackKind kind, const Item& item) const {

@@ -17,7 +17,7 @@ public:
 
     /// For any kind but samples and counters. Spans and decoded calls have their paths.
     const analysis::CallTree& of(TrackKind kind) const { return trees_[static_cast<std::size_t>(kind)]; }
-    /// In the order in which the events first appear in the trace.
+    /// In the order of `report`.
     const std::vector<Sampled>& sampled() const { return sampled_; }
     /// Each with its name.
     const std::vector<std::pair<std::uint32_t, Node>>& counters() const { return counters_; }

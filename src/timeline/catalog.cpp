@@ -54,6 +54,11 @@ void Catalog::finish_trace(std::size_t first_class) {
     }
 }
 
+void Catalog::add_profile(const EventClass& tracepoint, std::vector<Field> fields) {
+    meanings_[tracepoint.index].also_sample.emplace(
+        *add_type({.kind = Kind::structure, .fields = std::move(fields)}));
+}
+
 void Catalog::name_functions(const EventClass& bare, const EventClass& named) {
     classes_[bare.index].unnamed.named_class = &named;
     classes_[bare.index].concerns_tracker = true;

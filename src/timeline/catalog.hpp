@@ -22,6 +22,9 @@ public:
     /// Call this once a trace has declared its classes, with the index of the first. It settles the meanings
     /// that depend on which other events the trace has.
     void finish_trace(std::size_t first_class);
+    /// Makes each event of a tracepoint a sample as well, which `fields` describe.
+    void add_profile(const EventClass& tracepoint, std::vector<Field> fields);
+
     /// Has the tracker give the events of `bare` the class `named`; see Unnamed.
     void name_functions(const EventClass& bare, const EventClass& named);
     /// A class like `model`, whose own catalog must outlive this one.

@@ -165,6 +165,13 @@ struct CpuFrequency {
 };
 
 struct Sample {
+    explicit Sample(const Type& in)
+        : address(in, "ip"),
+          code(in, "symbol", "dso"),
+          period(in, "period"),
+          callchain(in, "callchain"),
+          counters(in, "counters") {}
+
     NumberField address;
     CodeFields code;
     NumberField period;
@@ -350,6 +357,8 @@ struct Meaning {
     }
 
     Variant variant;
+    /// A tracepoint that perf recorded says where it fired, beside what happened.
+    std::optional<meaning::Sample> also_sample;
 };
 
 }  // namespace braid::timeline

@@ -35,24 +35,40 @@ std::string plain_event(const std::string& name) {
 
 /// Nothing if perf cannot open the file.
 std::optional<SharesByEvent> ask_perf(const std::string& path) {
-    const Outcome report = run({"perf", "report", "-i", path, "--force", "--stdio", "--no-children",
-                                "--no-group", "--no-branch-stack", "--itrace=e", "-g", "none", "--sort",
-                                "dso", "-F", "period,dso", "-t", "|"});
+    std::vector<std::string> command{"perf",
+                                     "report",
+                                     "-i",
+                                     path,
+                                     "--force",
+                                     "--stdio",
+                                     "--no-children",
+                                     "--no-branch-stack",
+                                     "--itrace=e",
+                                     "-g",
+                                     "none",
+                                     "--sort",
+                                     "dso",
+                                     "-F",
+                                     "period,dso",
+                                     "-t",
+                                     "|",
+                                     "--no-group"};
+    Outcome report = run(command);
+    // That option crashes it on some pipes.
+    if (report.status != 0) {
+        command.pop_back();
+        report = run(command);
+    }
     // With a pipe's records, it gives up and still exits with 0.
     if (report.status != 0 || report.errors.find("failed to process sample") != std::string::npos)
         return std::nullopt;
-    std::set<std::string> tracepoints;
-    for (const std::string& line : split_lines(run({"perf", "evlist", "-v", "--force", "-i", path}).output)) {
-        if (const std::size_t end = line.find(": type: 2,"); end != std::string::npos)
-            tracepoints.insert(line.substr(0, end));
-    }
     SharesByEvent events;
     std::string event;
     for (const std::string& line : split_lines(report.output)) {
         if (line.starts_with("# Samples:"))
             event = line.substr(line.find('\'') + 1, line.rfind('\'') - line.find('\'') - 1);
         const std::size_t bar = line.find('|');
-        if (line.starts_with('#') || bar == std::string::npos || tracepoints.contains(event)) continue;
+        if (line.starts_with('#') || bar == std::string::npos) continue;
         const std::string binary = line.substr(bar + 1, line.find_last_not_of(' ') - bar);
         if (const std::uint64_t period = std::stoull(line); period != 0)
             events[plain_event(event)][short_name(binary)] += period;

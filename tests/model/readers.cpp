@@ -77,7 +77,7 @@ void expect_report(Round& round, const std::string& output, bool only_picked) {
 }
 
 Viewer::Viewer(const Command& paths)
-    : indexed_(paths, {}, {}, [](const auto&...) {}),
+    : indexed_(paths, {}, {.tracepoint_profiles = true}, [](const auto&...) {}),
       browsed_(paths, {}, {}, [](const auto&...) {}),
       session_({paths, indexed_.sources(), indexed_.alignments(), &notices_, indexed_.take_timeline(),
                 [this] { return browsed_.take_timeline(); }}) {

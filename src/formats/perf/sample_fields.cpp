@@ -81,7 +81,7 @@ SampleFields::SampleFields(const Header& header, const Attribute& attribute, boo
     const auto has = [&](std::uint64_t bit) { return (attribute.sample_type & bit) != 0; };
     const auto hidden = Field::Use::hidden;
     const auto architecture = header.text_feature(architecture_feature);
-    add_fixed_fields(is_tracepoint, context.options.symbols);
+    add_fixed_fields(is_tracepoint, context.options);
     if (has(PERF_SAMPLE_READ)) add("counters", &counters_type, Action::counters);
     if (has(PERF_SAMPLE_CALLCHAIN)) add_callchain(context);
     if (has(PERF_SAMPLE_RAW)) add("raw", &types::bytes, Action::raw, 0, is_tracepoint ? hidden : use_);
@@ -122,14 +122,14 @@ void SampleFields::add(std::string name, const Type* type, Action action, std::u
     steps_.push_back({action, type, argument});
 }
 
-void SampleFields::add_fixed_fields(bool is_tracepoint, bool wants_symbols) {
+void SampleFields::add_fixed_fields(bool is_tracepoint, const formats::OpenOptions& options) {
     const Places& places = attribute_.sample;
     const auto hidden = Field::Use::hidden;
     // A tracepoint's address is always the same, and its period nearly always 1.
     const bool is_counted = attribute_.sample_type & PERF_SAMPLE_READ;
     const auto period_use = is_tracepoint && !is_counted ? hidden : use_;
-    if (places.ip != Places::absent && !is_tracepoint && wants_symbols) {
-        add_code();
+    if (places.ip != Places::absent && options.symbols && (!is_tracepoint || options.tracepoint_profiles)) {
+        add_code(is_tracepoint ? hidden : use_);
     } else if (places.ip != Places::absent) {
         add("ip", &types::address, Action::fixed, places.ip, is_tracepoint ? hidden : use_);
     }
@@ -144,15 +144,16 @@ void SampleFields::add_fixed_fields(bool is_tracepoint, bool wants_symbols) {
         add("stream_id", &types::u64, Action::fixed, places.stream_id, hidden);
 }
 
-void SampleFields::add_code() {
+void SampleFields::add_code(Field::Use use) {
     const auto first = static_cast<std::uint32_t>(first_ + steps_.size());
     unnamed_.sample = first;
     steps_.insert(steps_.end(), process::address_value, {Action::unnamed});
-    add("ip", &types::address, Action::fixed, attribute_.sample.ip);
+    add("ip", &types::address, Action::fixed, attribute_.sample.ip, use);
     steps_.push_back({Action::owner});
-    fields_.push_back(Field::stored("symbol", &types::text, first + process::symbol_value));
-    fields_.push_back(Field::stored("symbol_offset", &types::address, first + process::symbol_offset_value));
-    fields_.push_back(Field::stored("dso", &types::text, first + process::binary_value));
+    fields_.push_back(Field::stored("symbol", &types::text, first + process::symbol_value, use));
+    fields_.push_back(
+        Field::stored("symbol_offset", &types::address, first + process::symbol_offset_value, use));
+    fields_.push_back(Field::stored("dso", &types::text, first + process::binary_value, use));
 }
 
 void SampleFields::add_callchain(formats::Context& context) {

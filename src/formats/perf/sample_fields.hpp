@@ -51,8 +51,8 @@ private:
 
     void add(std::string name, const timeline::Type* type, Action action, std::uint64_t argument = 0,
              std::optional<timeline::Field::Use> use = {});
-    void add_fixed_fields(bool is_tracepoint, bool wants_symbols);
-    void add_code();
+    void add_fixed_fields(bool is_tracepoint, const formats::OpenOptions& options);
+    void add_code(timeline::Field::Use use);
     void add_callchain(formats::Context& context);
     void add_branches(timeline::Catalog& catalog);
     void add_registers(const std::string& name, std::uint64_t mask, std::string_view architecture,

@@ -38,6 +38,7 @@ Samples::Samples(const Header& header, process::Symbolizer& symbolizer, formats:
             (attribute.sample_type & PERF_SAMPLE_READ) && (attribute.read_format & PERF_FORMAT_ID);
         timeline::EventClass* event_class = context.catalog.add_class(
             attribute.name, std::move(fields), decoder ? Role::event : Role::sample, sample.unnamed());
+        if (decoder) add_profile(*event_class, sample);
         if (reads_counters && is_simpleperf_) {
             std::ranges::transform(header.attributes(), std::back_inserter(event_class->also_samples),
                                    &Attribute::name);
@@ -46,13 +47,19 @@ Samples::Samples(const Header& header, process::Symbolizer& symbolizer, formats:
     }
 }
 
+/// From the sample's fields alone, since a tracepoint may have an `ip` or a `period` of its own.
+void Samples::add_profile(timeline::EventClass& tracepoint, const SampleFields& sample) {
+    if (sample.unnamed().sample) context_.catalog.add_profile(tracepoint, sample.fields());
+}
+
 /// A class for a pairing that few files have. Both arguments must last as long as this object.
 const timeline::EventClass* Samples::variant(const std::string& name, const Plan& plan) {
     auto& found = variants_[{&name, &plan}];
-    if (!found)
-        found = context_.catalog.add_class(name, plan.sample.fields(), plan.event_class->role,
-                                           plan.sample.unnamed());
-    return found;
+    if (found) return found;
+    timeline::EventClass* added =
+        context_.catalog.add_class(name, plan.sample.fields(), plan.event_class->role, plan.sample.unnamed());
+    if (plan.tracepoint) add_profile(*added, plan.sample);
+    return found = added;
 }
 
 void Samples::decode_tracepoint(const Plan& plan, const TimedRecord& record, Bytes raw, Value* stored,

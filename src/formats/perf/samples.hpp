@@ -30,6 +30,7 @@ private:
                            timeline::Event& event, timeline::Arena& arena);
     std::uint64_t distance_of(const timeline::Value& counter);
     void split_counters(const Plan& plan, timeline::Event event, timeline::Batch& batch);
+    void add_profile(timeline::EventClass& tracepoint, const SampleFields& sample);
     const timeline::EventClass* variant(const std::string& name, const Plan& plan);
 
     const Header& header_;

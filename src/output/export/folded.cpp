@@ -141,8 +141,10 @@ void FoldedStacks::add_events(query::Selection& selection) {
 
 const CallTree* FoldedStacks::choose_tree(std::optional<Kind> kind) const {
     const auto& sampled = profiles_.sampled;
+    const bool prefers_samples = !std::ranges::all_of(sampled, &analysis::Profiles::Sampled::is_tracepoint) ||
+                                 profiles_.spans.count() == 0;
     switch (kind.value_or(profiles_.calls.count() != 0 ? Kind::calls
-                          : !sampled.empty()           ? Kind::samples
+                          : prefers_samples            ? Kind::samples
                                                        : Kind::spans)) {
         case Kind::calls:
             return &profiles_.calls;
@@ -150,8 +152,8 @@ const CallTree* FoldedStacks::choose_tree(std::optional<Kind> kind) const {
             return &profiles_.spans;
         default:
             // The one that a report begins with.
-            const auto first =
-                std::ranges::min_element(sampled, {}, [](const auto& each) { return each.event->text; });
+            const auto first = std::ranges::min_element(
+                sampled, {}, [](const auto& each) { return std::tie(each.is_tracepoint, each.event->text); });
             if (sampled.size() > 1)
                 print_warning("only the samples of " + first->event->text +
                               " are counted; choose others with -e");

@@ -11,6 +11,7 @@ struct Findings {
         /// The sampled event; empty for instruction trace.
         std::string event;
         const analysis::CallTree* tree;
+        bool is_tracepoint = false;
         /// The hottest first.
         std::vector<const analysis::Name*> functions;
 

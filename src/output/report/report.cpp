@@ -65,10 +65,10 @@ void rank(std::vector<const Item*>& items, const std::function<std::uint64_t(con
     std::ranges::transform(ranked, items.begin(), [](const auto& entry) { return entry.second; });
 }
 
-void add_profile(Findings& findings, const analysis::Names& names, const std::string& event,
-                 const analysis::CallTree& tree) {
+void add_profile(Findings& findings, const analysis::Names& names, Findings::Profile added) {
+    const analysis::CallTree& tree = *added.tree;
     if (tree.count() == 0) return;
-    Findings::Profile& profile = findings.profiles.emplace_back(Findings::Profile{event, &tree});
+    Findings::Profile& profile = findings.profiles.emplace_back(std::move(added));
     for (std::uint32_t name = 0; name < tree.totals().size(); ++name) {
         if (const analysis::CallTree::Totals& totals = tree.totals()[name];
             totals.count != 0 || totals.last_sample != 0)
@@ -95,11 +95,12 @@ void arrange(Findings& findings, const analysis::Names& names) {
     }
     rank<analysis::ThreadTotals>(findings.threads,
                                  [](auto& thread) { return static_cast<std::uint64_t>(thread.states[0]); });
-    add_profile(findings, names, "", statistics.profiles.calls);
-    for (const auto& [event, tree] : statistics.profiles.sampled) {
-        add_profile(findings, names, event->text, tree);
+    add_profile(findings, names, {"", &statistics.profiles.calls});
+    for (const auto& [event, tree, is_tracepoint] : statistics.profiles.sampled) {
+        add_profile(findings, names, {event->text, &tree, is_tracepoint});
     }
-    std::ranges::sort(findings.profiles, {}, &Findings::Profile::event);
+    std::ranges::sort(findings.profiles, {},
+                      [](const auto& each) { return std::tie(each.is_tracepoint, each.event); });
 }
 
 void advise(Findings& findings, bool is_filtered) {
@@ -119,7 +120,7 @@ void advise(Findings& findings, bool is_filtered) {
     add_if(findings.slowest_to_wake && has_undivided,
            "some wake-ups, such as those by timers and other processes: sudo braid record -a -k 'sched:*'");
     add_if(findings.system_calls.empty() && !is_filtered, "system calls: sudo braid record -k 'syscalls:*'");
-    add_if(findings.profiles.empty() && !is_filtered,
+    add_if(std::ranges::all_of(findings.profiles, &Findings::Profile::is_tracepoint) && !is_filtered,
            "samples, for the hottest functions: braid record --sample 1000");
 }
 

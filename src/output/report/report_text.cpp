@@ -92,7 +92,8 @@ public:
         write_wake_ups();
         write_totals("System calls", findings_.system_calls);
         for (const Findings::Profile& profile : findings_.profiles) {
-            write_profile(profile);
+            // Without call chains, most tracepoints fire in one function, which their name gives away.
+            if (!profile.is_tracepoint || profile.functions.size() > 1) write_profile(profile);
         }
         if (!findings_.advice.empty()) heading("Not in the trace");
         for (const std::string& advice : findings_.advice) {

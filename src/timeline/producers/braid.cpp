@@ -54,10 +54,7 @@ Binding bind_role(const EventClass& event_class) {
                 "direction",
                 SwitchRecord{{in, "direction"}, {in, "preempted"}, in.find("other_tid").has_value()});
         case Role::sample:
-            return needing(
-                "ip",
-                Sample{
-                    {in, "ip"}, {in, "symbol", "dso"}, {in, "period"}, {in, "callchain"}, {in, "counters"}});
+            return needing("ip", Sample(in));
         default:
             return std::nullopt;
     }
