@@ -46,7 +46,7 @@ Offer*& bucket_of(const char* name) {
 /// A site that is being settled now either sees `changes` move, or has set `settled` in time.
 void announce_change() {
     __atomic_add_fetch(&changes, 1, __ATOMIC_SEQ_CST);
-    if (__atomic_exchange_n(&settled, 0, __ATOMIC_SEQ_CST)) braid_1_reset_sites();
+    if (__atomic_exchange_n(&settled, 0, __ATOMIC_SEQ_CST)) braid_2_reset_sites();
 }
 
 LttngRecord trusted_record(const void* place) {
@@ -98,14 +98,14 @@ unsigned settle(braid_lttng_site& site) {
         mismatched = !same_signature(offer->signature, site.signature);
         if (mismatched) continue;
         __atomic_store_n(&site.write, write, __ATOMIC_RELAXED);
-        return braid_1_resolve(&site.site, site.module, description.fields, description.name,
+        return braid_2_resolve(&site.site, site.module, description.fields, description.name,
                                description.numbers, description.number_count);
     }
     if (mismatched) {
         dprintf(2, "braid: %s stays off: its provider takes other arguments; build both from one header\n",
                 site.name);
     }
-    return braid_1_resolve(&site.site, site.module, nullptr, site.name, nullptr, 0);
+    return braid_2_resolve(&site.site, site.module, nullptr, site.name, nullptr, 0);
 }
 
 }  // namespace
@@ -151,6 +151,6 @@ void braid_lttng_1_withdraw(void* provided) {
 
 void braid_lttng_1_put_padded(unsigned char* place, const void* text, size_t size) {
     const size_t length = text ? strnlen(static_cast<const char*>(text), size) : 0;
-    braid_1_put_items(place, text, length);
-    if (length < size) braid_1_put_items(place + length, nullptr, size - length);
+    braid_2_put_items(place, text, length);
+    if (length < size) braid_2_put_items(place + length, nullptr, size - length);
 }

@@ -53,6 +53,6 @@
 #define BRAID_SEQUENCE(pointer, count) BRAID_ITEMS_(pointer, count)
 
 /* Asks `braid record --snapshot` to save what it holds. Does not wait, and is safe in a signal handler. */
-#define BRAID_SNAPSHOT() BRAID_UNLESS_DISABLED_(braid_1_snapshot())
+#define BRAID_SNAPSHOT() BRAID_UNLESS_DISABLED_(braid_2_snapshot())
 
 #endif

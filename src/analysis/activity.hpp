@@ -28,6 +28,19 @@ struct Span {
     /// How a decoded call got its times.
     enum class Timing : std::uint8_t { exact, interpolated, unaligned };
 
+    /// Where on its thread's stack a scope or a function began. All are 0 if the tracer does not say.
+    struct Frame {
+        std::uint64_t address = 0;
+        /// The last bits of the address that the frame returns to.
+        std::uint32_t caller = 0;
+        /// Tells apart those that the compiler put into one frame.
+        std::uint32_t slot = 0;
+        /// A scope's end repeats this.
+        std::uint32_t instance = 0;
+        /// Of a function's code; 0 if unknown.
+        std::uint32_t code_size = 0;
+    };
+
     /// `sell`, `main`, `futex`
     const Name* name = nullptr;
     Time begin = 0;
@@ -44,6 +57,7 @@ struct Span {
     std::uint64_t instructions = 0;
     /// The sink's own: what it stores at the beginning is there at the end.
     std::uint64_t tag = 0;
+    Frame frame;
     /// How many spans of its stack enclose it; 0 for the kinds without one.
     std::uint32_t depth = 0;
     std::uint32_t source = 0;
@@ -53,6 +67,8 @@ struct Span {
     /// Its true end is not known, so it counts in no figure. `end` is where it was given up: at a gap, or the
     /// end of the span around it, of its thread or of the trace.
     bool unfinished = false;
+    /// It comes to Sink::span_late_end.
+    bool was_suspended = false;
     /// A decoded call that began or ended where there is no trace.
     bool partial = false;
     /// The worse of its two ends.
@@ -102,7 +118,7 @@ struct Sample {
     /// The sampled function, then its callers; never empty.
     std::span<const Name* const> stack;
     std::uint64_t period = 1;
-    /// Its event is also delivered as what it is. Its profile comes after those of other events.
+    /// Its profile comes after those of other events.
     bool is_tracepoint = false;
 };
 
@@ -126,6 +142,10 @@ public:
     /// Once for each beginning, inner spans first, with the thread that began it. `event` is null if no end
     /// was found. One that was found beyond a gap leaves the span unfinished too.
     virtual void span_end(const Thread& /*thread*/, const Span& /*span*/, const Event* /*event*/) {}
+
+    /// A scope or a function that was ended as unfinished had only been suspended, in a coroutine or a fiber.
+    /// Here it is again, whole. Like an async span, it has no self time.
+    virtual void span_late_end(const Thread& /*thread*/, const Span& /*span*/, const Event& /*event*/) {}
 
     /// The trace has only now said what a system call that was known by its number is called.
     virtual void name_call(const Name& /*numbered*/, const Name& /*named*/) {}

@@ -7,6 +7,14 @@ namespace braid::analysis {
 using timeline::Meaning;
 namespace meaning = timeline::meaning;
 
+namespace {
+
+[[gnu::always_inline]] inline std::uint32_t word_of(const timeline::NumberField& field, const Event& event) {
+    return static_cast<std::uint32_t>(field(event));
+}
+
+}  // namespace
+
 CallName::CallName(const Event& event) : source(event.source) {
     const auto& entry = event.event_class->meaning->as<meaning::SystemCallName>();
     std::string_view symbol = entry.symbol(event);
@@ -63,7 +71,7 @@ void Analyser::see_sample(const meaning::Sample& meaning, const Event& event) {
         if (index == 0 && frame_fields_.address(frame) == meaning.address(event)) continue;
         frames_.push_back(&names_.of(frame_fields_.code, frame));
     }
-    const bool is_tracepoint = event.event_class->meaning->also_sample.has_value();
+
     const timeline::Value counters = meaning.counters.value(event);
     bool is_divided = false;
     for (std::size_t index = 0; counters.kind() == timeline::Kind::array && index < counters.size();
@@ -77,7 +85,8 @@ void Analyser::see_sample(const meaning::Sample& meaning, const Event& event) {
     }
     if (!is_divided)
         sink_.sample(*event.thread,
-                     {names_of(*event.event_class).event, frames_, meaning.period(event, 1), is_tracepoint},
+                     {names_of(*event.event_class).event, frames_, meaning.period(event, 1),
+                      event.event_class->is_tracepoint},
                      event);
 }
 
@@ -87,21 +96,34 @@ void Analyser::see_sample(const meaning::Sample& meaning, const Event& event) {
     const auto subject = [&] { return names_of(*event.event_class).subject; };
     switch (said.kind()) {
         case Meaning::kind_of<meaning::ScopeBegin>: {
+            const auto& scope = said.as<meaning::ScopeBegin>();
             const Name& name = *subject();
-            spans_.push(state, name, Span::Kind::scope, name.index, event);
+            const std::uint32_t place = word_of(scope.place, event);
+            spans_.push(state, name, Span::Kind::scope, name.index,
+                        {scope.frame(event), place >> 16, place & 0xFFFF, word_of(scope.instance, event)},
+                        event);
             return true;
         }
-        case Meaning::kind_of<meaning::ScopeEnd>:
-            return spans_.pop(state, Span::Kind::scope, subject()->index, event);
+        case Meaning::kind_of<meaning::ScopeEnd>: {
+            const timeline::NumberField& instance = said.as<meaning::ScopeEnd>().instance;
+            return instance ? spans_.pop_marked(state, Span::Kind::scope, subject()->index,
+                                                word_of(instance, event), event)
+                            : spans_.pop(state, Span::Kind::scope, subject()->index, event);
+        }
         case Meaning::kind_of<meaning::FunctionBegin>: {
             const auto& function = said.as<meaning::FunctionBegin>();
             const std::uint64_t address = function.address(event, Function::no_address);
             spans_.push(state, names_.of(function.code, event, address), Span::Kind::function, address,
+                        {function.frame(event), word_of(function.caller, event),
+                         word_of(function.place, event), 0, word_of(function.size, event)},
                         event);
             return true;
         }
         case Meaning::kind_of<meaning::FunctionEnd>: {
-            const timeline::NumberField& address = said.as<meaning::FunctionEnd>().address;
+            const auto& [address, frame] = said.as<meaning::FunctionEnd>();
+            if (frame)
+                return spans_.pop_marked(state, Span::Kind::function, address(event), word_of(frame, event),
+                                         event);
             return spans_.pop(state, Span::Kind::function,
                               address ? std::optional(address(event)) : std::nullopt, event);
         }

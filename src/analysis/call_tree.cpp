@@ -52,6 +52,15 @@ void CallTree::add_flat(std::uint32_t name, std::uint64_t weight, Outcome outcom
     totals.longest = std::max(totals.longest, weight);
 }
 
+void CallTree::finish_late(std::uint32_t name, std::uint64_t weight) {
+    Totals& totals = totals_of(name);
+    totals.unfinished -= totals.unfinished != 0;
+    add_self(totals, 0, 0, 1);
+    add_weight(totals.total, weight);
+    add_weight(totals.sum, weight);
+    totals.longest = std::max(totals.longest, weight);
+}
+
 void CallTree::add_samples(std::uint32_t root, std::span<const std::uint32_t> stack, std::uint64_t weight,
                            std::uint64_t count) {
     ++sample_count_;

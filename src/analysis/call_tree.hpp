@@ -91,6 +91,8 @@ public:
     void leave(Stack& stack, std::uint64_t weight, Outcome outcome);
     /// For a span that neither nests nor has anything below it.
     void add_flat(std::uint32_t name, std::uint64_t weight, Outcome outcome);
+    /// For a span that was left as unfinished, and has an end after all. It has no weight of its own.
+    void finish_late(std::uint32_t name, std::uint64_t weight);
     /// For `count` samples with the same stack, which starts with the sampled function.
     void add_samples(std::uint32_t root, std::span<const std::uint32_t> stack, std::uint64_t weight,
                      std::uint64_t count = 1);

@@ -34,6 +34,10 @@ private:
     void span_begin(const Thread& thread, Span& span, const Event& event) override;
     void span_end(const Thread& thread, const Span& span, const Event* event) override;
 
+    void span_late_end(const Thread& thread, const Span& span, const Event& event) override {
+        span_end(thread, span, &event);
+    }
+
     const timeline::Catalog& catalog_;
     const timeline::Filter& filter_;
     bool wants_places_;

@@ -33,6 +33,10 @@ void Profiles::span_end(const Thread& thread, const Span& span, const Event* /*e
     }
 }
 
+void Profiles::span_late_end(const Thread& /*thread*/, const Span& span, const Event& /*event*/) {
+    if (span.is_chosen) spans.finish_late(span.name->index, static_cast<std::uint64_t>(span.duration()));
+}
+
 void Profiles::sample(const Thread& thread, const Sample& sample, const Event& event) {
     if (sample.event->index >= trees_.size()) trees_.resize(sample.event->index + 1);
     CallTree*& tree = trees_[sample.event->index];

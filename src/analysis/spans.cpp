@@ -7,121 +7,9 @@ namespace {
 
 using timeline::Gap;
 
-/// In one thread. Even a stack of 32 MiB holds fewer calls, so more mean that ends are missing.
-constexpr std::size_t most_nested = 1 << 20;
 constexpr std::size_t most_open_async = 1'000'000;
-/// An end is looked for in this many spans before the rest are indexed.
-constexpr std::size_t searched_depth = 64;
-
-std::uint64_t index_key(Span::Kind kind, std::uint64_t key) {
-    return key << 1 | (kind == Span::Kind::function);
-}
-
-Time within_reach(Time time) {
-    return std::clamp(time, -furthest_time, furthest_time);
-}
 
 }  // namespace
-
-inline void Spans::open(ThreadState& state, Span& span, const Event& event) {
-    span.begin = span.end = current_.time;
-    span.source = event.source;
-    span.is_chosen = current_.is_chosen;
-    threads_.activate(state);
-    sink_.span_begin(*state.thread, span, event);
-}
-
-inline void Spans::close(const Thread& thread, Span& span, Time time, const Event* event) {
-    span.end = std::max(within_reach(time), span.end);
-    span.children = std::min(span.children, span.duration());
-    span.unfinished |= !event;
-    sink_.span_end(thread, span, event);
-}
-
-inline void Spans::close_innermost(const Thread& thread, std::vector<Span>& stack, Time time,
-                                   const Event* event) {
-    Span& span = stack.back();
-    close(thread, span, time, event);
-    if (span.depth > 0) {
-        Span& parent = stack[span.depth - 1];
-        const Time taken =
-            span.unfinished && span.kind != Span::Kind::decoded_call ? span.children : span.duration();
-        parent.children = std::min(parent.children, furthest_time) + std::min(taken, furthest_time);
-        parent.end = std::max(parent.end, span.end);
-    }
-    stack.pop_back();
-}
-
-// Scopes and functions
-
-Time Spans::scopes_complete_since(const ThreadState& state, std::uint32_t source) const {
-    return std::max(state.spans.hidden_until, coverage_.of_scopes(source));
-}
-
-inline void Spans::close_nested(ThreadState& state, Time time, const Event* event) {
-    OpenSpans& spans = state.spans;
-    if (spans.nested.size() == spans.indexed_depth) [[unlikely]] {
-        const std::uint64_t key = index_key(spans.nested.back().kind, spans.nested.back().id);
-        if (--spans.indexed_keys[key] == 0) spans.indexed_keys.erase(key);
-        --spans.indexed_depth;
-    }
-
-    close_innermost(*state.thread, spans.nested, time, event);
-}
-
-void Spans::unwind(ThreadState& state, std::size_t depth, Time time) {
-    while (state.spans.nested.size() > depth) {
-        close_nested(state, time, nullptr);
-    }
-}
-
-void Spans::push(ThreadState& state, const Name& name, Span::Kind kind, std::uint64_t key,
-                 const Event& event) {
-    std::vector<Span>& stack = state.spans.nested;
-    if (!stack.empty() && stack.back().begin < coverage_.latest_end()) [[unlikely]] {
-        // Those that began in a gap may have ended in it too.
-        const Time complete_since = scopes_complete_since(state, stack.back().source);
-        while (!stack.empty() && stack.back().begin < complete_since && complete_since <= current_.time) {
-            close_nested(state, complete_since, nullptr);
-        }
-    }
-    if (stack.size() >= most_nested) unwind(state, 0, current_.time);
-    const auto depth = static_cast<std::uint32_t>(stack.size());
-    Span& span = stack.emplace_back();
-    span.name = &name;
-    span.id = key;
-    span.depth = depth;
-    span.kind = kind;
-    open(state, span, event);
-}
-
-bool Spans::is_open_deep_down(OpenSpans& spans, std::size_t depth, std::uint64_t key) {
-    for (; spans.indexed_depth < depth; ++spans.indexed_depth) {
-        const Span& span = spans.nested[spans.indexed_depth];
-        ++spans.indexed_keys[index_key(span.kind, span.id)];
-    }
-    return spans.indexed_keys.contains(key);
-}
-
-/// Spans that were left by a jump end with the one around them.
-bool Spans::pop(ThreadState& state, Span::Kind kind, std::optional<std::uint64_t> key, const Event& event) {
-    std::vector<Span>& stack = state.spans.nested;
-    for (std::size_t depth = stack.size(); depth > 0; --depth) {
-        Span& span = stack[depth - 1];
-        if (span.kind == kind && span.id == key.value_or(span.id)) {
-            if (depth < stack.size()) unwind(state, depth, current_.time);
-            if (span.begin < coverage_.latest_end()) [[unlikely]] {
-                span.unfinished = span.begin < scopes_complete_since(state, span.source);
-            }
-            close_nested(state, current_.time, &event);
-            return true;
-        }
-        if (stack.size() - depth == searched_depth &&
-            (!key || !is_open_deep_down(state.spans, depth, index_key(kind, *key))))
-            break;
-    }
-    return false;
-}
 
 // Calls from instruction trace, which the decoder pairs itself, whatever is lost
 
@@ -194,6 +82,9 @@ bool Spans::end_async(const Name& name, std::uint64_t id, const Event& event) {
 
 /// Without a process, those of the whole source.
 void Spans::abandon_async(std::uint32_t source, const timeline::Process* process, Time time) {
+    suspended_.erase(
+        suspended_.lower_bound({source, process ? process->index : 0, 0, 0}),
+        suspended_.upper_bound({source, process ? process->index : UINT32_MAX, UINT64_MAX, UINT32_MAX}));
     const auto first = async_.lower_bound({source, process ? process->index : 0, 0, 0});
     const auto last =
         async_.upper_bound({source, process ? process->index : UINT32_MAX, UINT32_MAX, UINT64_MAX});
@@ -204,11 +95,15 @@ void Spans::abandon_async(std::uint32_t source, const timeline::Process* process
 }
 
 void Spans::end_process(const timeline::Process& process, Time time) {
-    for (auto next = async_.begin(); next != async_.end();) {
-        const std::uint32_t source = std::get<0>(next->first);
-        abandon_async(source, &process, time);
-        next = async_.lower_bound({source + 1, 0, 0, 0});
-    }
+    const auto visit_sources = [&](const auto& spans) {
+        for (auto next = spans.begin(); next != spans.end();) {
+            const std::uint32_t source = std::get<0>(next->first);
+            abandon_async(source, &process, time);
+            next = spans.lower_bound({source + 1, 0, 0, 0});
+        }
+    };
+    visit_sources(async_);
+    visit_sources(suspended_);
 }
 
 void Spans::finish_async(Time time) {
@@ -321,6 +216,10 @@ void Spans::interrupt(const Gap& gap) {
 /// Its decoded calls go on, as the kernel still runs for it.
 void Spans::end_thread(ThreadState& state, Time time) {
     abandon_system_call(state, time);
+    // Another thread may resume its coroutines.
+    for (const Span& span : state.spans.nested) {
+        remember(state, span);
+    }
     unwind(state, 0, time);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 
 #include "analysis/coverage.hpp"
@@ -32,10 +33,14 @@ public:
           current_(current),
           has_ended_(source_count) {}
 
-    /// For scopes and functions. An end closes the innermost with its kind and `key`, or without a key, with
-    /// its kind.
-    void push(ThreadState& state, const Name& name, Span::Kind kind, std::uint64_t key, const Event& event);
+    /// For scopes and functions. The `frame` shows which of the open ones do not enclose it.
+    void push(ThreadState& state, const Name& name, Span::Kind kind, std::uint64_t key,
+              const Span::Frame& frame, const Event& event);
+    /// For an end that says no more than its kind and perhaps its key. It closes the innermost that has them.
     bool pop(ThreadState& state, Span::Kind kind, std::optional<std::uint64_t> key, const Event& event);
+    /// For an end that says which beginning it closes, with its `mark`: see kept_fields::end.
+    bool pop_marked(ThreadState& state, Span::Kind kind, std::uint64_t key, std::uint32_t mark,
+                    const Event& event);
 
     bool see_decoded_call(ThreadState& state, const timeline::meaning::DecodedCall& meaning,
                           const Event& event);
@@ -70,6 +75,22 @@ private:
     using AsyncSpans =
         std::map<std::tuple<std::uint32_t, std::uint32_t, std::uint32_t, std::uint64_t>, OpenAsync>;
 
+    /// Scopes and functions that are no longer on their thread's stack, and may yet end. By source, process,
+    /// key with kind, and a scope's instance or a function's frame.
+    using SuspendedSpans =
+        std::multimap<std::tuple<std::uint32_t, std::uint32_t, std::uint64_t, std::uint32_t>, OpenAsync>;
+
+    /// How well an open span fits an end; lower is better.
+    struct Fit;
+    static Fit find_on_stack(const ThreadState& state, Span::Kind kind, std::uint64_t key,
+                             std::uint32_t mark);
+    bool pop_out_of_order(ThreadState& state, Span::Kind kind, std::uint64_t key, std::uint32_t mark,
+                          const Event& event);
+    void finish_nested(ThreadState& state, const Event& event);
+    void remember(const ThreadState& state, const Span& span);
+    void suspend(ThreadState& state, std::size_t depth);
+    void finish_suspended(SuspendedSpans::iterator suspended, const Event& event);
+
     void open(ThreadState& state, Span& span, const Event& event);
     void close(const Thread& thread, Span& span, Time time, const Event* event);
     void close_innermost(const Thread& thread, std::vector<Span>& stack, Time time, const Event* event);
@@ -94,8 +115,38 @@ private:
     /// By source.
     std::vector<bool> has_ended_;
     AsyncSpans async_;
+    SuspendedSpans suspended_;
     /// By source and number.
     std::map<std::pair<std::uint32_t, std::int32_t>, const Name*> call_names_;
 };
+
+inline void Spans::open(ThreadState& state, Span& span, const Event& event) {
+    span.begin = span.end = current_.time;
+    span.source = event.source;
+    span.is_chosen = current_.is_chosen;
+    threads_.activate(state);
+    sink_.span_begin(*state.thread, span, event);
+}
+
+inline void Spans::close(const Thread& thread, Span& span, Time time, const Event* event) {
+    span.end = std::max(std::clamp(time, -furthest_time, furthest_time), span.end);
+    span.children = std::min(span.children, span.duration());
+    span.unfinished |= !event;
+    sink_.span_end(thread, span, event);
+}
+
+inline void Spans::close_innermost(const Thread& thread, std::vector<Span>& stack, Time time,
+                                   const Event* event) {
+    Span& span = stack.back();
+    close(thread, span, time, event);
+    if (span.depth > 0) {
+        Span& parent = stack[span.depth - 1];
+        const Time taken =
+            span.unfinished && span.kind != Span::Kind::decoded_call ? span.children : span.duration();
+        parent.children = std::min(parent.children, furthest_time) + std::min(taken, furthest_time);
+        parent.end = std::max(parent.end, span.end);
+    }
+    stack.pop_back();
+}
 
 }  // namespace braid::analysis

@@ -14,6 +14,11 @@ inline std::uint64_t stable_hash(std::string_view text) {
     return hash;
 }
 
+/// What stands for the build ID of a file that has none: this, over each of its executable segments, from 0.
+inline std::uint64_t hash_code(std::uint64_t earlier, std::string_view segment) {
+    return earlier * 31 + stable_hash(segment);
+}
+
 /// For tables whose size is a power of two, where neighbouring or aligned keys would otherwise pile up.
 struct IntegerHash {
     std::size_t operator()(std::uint64_t key) const {

@@ -89,7 +89,7 @@ int run_export(ExportArguments& arguments) {
     output::Job job{traces, filter, chosen.range, arguments.binary, stacks};
     format.write(job, output);
     if (chosen.traces.exit_status(traces) != 0)
-        throw Error("a trace is damaged, so with --strict the export fails");
+        throw Error("a trace is damaged or has lost events, so with --strict the export fails");
     output.commit();
     return 0;
 }

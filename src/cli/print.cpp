@@ -32,13 +32,13 @@ int follow(PrintArguments& arguments, timeline::Filter& filter) {
     }
     auto stream = std::make_unique<query::Following>(traces.paths.front(), traces.options, print_warning);
     query::Following& following = *stream;
-    bool damaged = false;
+    bool is_incomplete = false;
     arguments.options.wait_for_more = [&](timeline::Time until) {
-        damaged = following.found_damage();
+        is_incomplete = following.is_incomplete();
         return following.advance(until);
     };
     print_events(query::Following::as_timeline(std::move(stream)), filter, arguments);
-    return traces.strict && damaged;
+    return traces.strict && is_incomplete;
 }
 
 int run_print(PrintArguments& arguments) {

@@ -86,9 +86,14 @@ Action define_record(CLI::App& parser, record::FunctionFinder find_function) {
     add_parsed(parser, "--duration", options->duration, parse_duration, "Stop recording after this long")
         ->type_name("DURATION");
     add_parsed(parser, "--buffer-size", options->buffer_size, parse_size,
-               "Share this much memory for events (default: 64M)")
+               "Let the buffer for events grow to this size (default: a sixteenth of the memory)")
         ->type_name("SIZE");
-    parser.add_flag("--block", options->block, "When the buffer is full, wait rather than drop events");
+    CLI::Option* drop =
+        parser.add_flag("--drop", options->drop, "When the buffer is full, drop events rather than wait");
+    parser
+        .add_flag("--block", options->block,
+                  "When the buffer is full, wait even for a recorder that has stalled")
+        ->excludes(drop);
     add_parsed(parser, "--max-size", options->max_size, parse_size, "Keep only this much of the latest data")
         ->type_name("SIZE");
     parser.add_flag("--snapshot", options->snapshot,

@@ -24,7 +24,7 @@ struct TraceArguments {
         add_code_options(parser, options.sysroot, options.vmlinux, options.images);
         parser.add_flag_callback(
             "--no-calls", [this] { options.calls = false; }, "Leave instruction trace undecoded");
-        parser.add_flag("--strict", strict, "Exit with status 1 if a trace is damaged");
+        parser.add_flag("--strict", strict, "Exit with status 1 if a trace is damaged or has lost events");
     }
 
     query::Traces open(timeline::Warnings::Handler on_warning = print_warning) const {
@@ -32,7 +32,7 @@ struct TraceArguments {
     }
 
     int exit_status(query::Traces& traces) const {
-        return strict && traces.context().warnings.found_damage();
+        return strict && traces.context().warnings.is_incomplete();
     }
 };
 

@@ -6,6 +6,10 @@
 
 namespace braid::kernel_abi {
 
+/// braid's own: as both device numbers of a PERF_RECORD_MMAP2, it says that the inode number is the hash of
+/// the file's code. As a build ID, that would keep perf from using the file.
+inline constexpr std::uint32_t hashed_file_device = UINT32_MAX;
+
 /// `PERFILE2` in a little-endian file. It starts both the file form and the pipe form.
 inline constexpr std::uint64_t perf_magic = 0x32454C4946524550;
 

@@ -9,7 +9,7 @@ using timeline::Field;
 using timeline::Value;
 
 /// No name, once for each AddressOwner. Which of them a frame points to says whose address it has.
-const Value no_names[3][code_values];
+const Value no_names[3][function_size_value + 1];
 
 }  // namespace
 
@@ -44,6 +44,7 @@ const Value* CodeNames::values_of(const Location& location, Kind kind) {
         if (!location.symbol.empty()) values[symbol_value] = Value::text(location.symbol);
         if (!location.binary->path().empty()) values[binary_value] = Value::text(location.binary->path());
         values[binary_id_value] = Value::integer(location.binary->id(), &timeline::types::address);
+        values[function_size_value] = Value::integer(location.symbol_size);
         if (start) values[function_address_value] = Value::integer(*start, &timeline::types::address);
     }
     return values.data();

@@ -19,6 +19,9 @@ enum CodeValues : std::uint32_t {
     code_values
 };
 
+/// An instrumented function has this after its CodeValues.
+inline constexpr std::uint32_t function_size_value = code_values;
+
 /// A sample has these after its CodeValues. The format sets the address and whose it is.
 enum SampleValues : std::uint32_t {
     symbol_offset_value = code_values,
@@ -47,7 +50,7 @@ public:
     void invalidate() { ++generation_; }
 
 private:
-    using Values = std::array<timeline::Value, code_values>;
+    using Values = std::array<timeline::Value, function_size_value + 1>;
 
     /// A function is known by its address even if it has no name, unlike the place of a sample.
     enum class Kind : std::uint8_t { sampled, function_start };

@@ -41,7 +41,8 @@ Directory::Namespace& Directory::open(const timeline::PidNamespace& described) {
 }
 
 Directory::Namespace& Directory::named_namespace(const Event& event) {
-    const std::uint64_t inode = event[*event.event_class->pid_namespace].as_unsigned();
+    const timeline::Field* field = event.event_class->pid_namespace;
+    const std::uint64_t inode = field ? event[*field].as_unsigned() : event.pid_namespace;
     const Source& source = sources_[event.source];
     // LTTng writes 0 where it cannot tell.
     if (inode == 0 || inode == source.pid_namespace.value_or(initial_pid_namespace))

@@ -79,7 +79,7 @@ private:
     };
 
     Namespace& namespace_of(const timeline::Event& event) {
-        if (event.event_class->pid_namespace) [[unlikely]] {
+        if (event.event_class->pid_namespace || event.pid_namespace != 0) [[unlikely]] {
             return named_namespace(event);
         }
         return *states_[event.source].pid_namespace;

@@ -86,6 +86,8 @@ struct Thread : timeline::Thread {
     std::int32_t kernel_id = no_id;
     std::int32_t last_cpu = no_id;
     Time last_packet = timeline::no_time;
+    /// See meaning::ThreadName.
+    std::uint32_t life = 0;
 
     Process& owner() const { return static_cast<Process&>(*process); }
 };

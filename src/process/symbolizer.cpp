@@ -7,7 +7,7 @@ namespace {
 Location with_symbol(const symbols::Binary& mapped, symbols::Binary& named_by, std::uint64_t linked) {
     const symbols::Symbol* symbol = named_by.symbols().find(linked);
     if (!symbol) return {&mapped, {}, linked};
-    return {&mapped, named_by.symbols().name(*symbol), linked, linked - symbol->address};
+    return {&mapped, named_by.symbols().name(*symbol), linked, linked - symbol->address, symbol->size};
 }
 
 }  // namespace

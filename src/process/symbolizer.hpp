@@ -14,6 +14,7 @@ struct Location {
     std::uint64_t address = 0;
     /// From the symbol's start.
     std::uint64_t offset = 0;
+    std::uint64_t symbol_size = 0;
 };
 
 /// Names the addresses of one source: it has the files that the source names, and the kernel's mappings.

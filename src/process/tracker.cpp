@@ -50,7 +50,9 @@ void Tracker::restart(Time from) {
 
 [[gnu::always_inline]] inline bool Tracker::find_recent(Event& event) {
     const Recent& known = recent(event.tid);
-    if (known.tid != event.tid || known.pid != event.pid || known.source != event.source) return false;
+    if (known.tid != event.tid || known.pid != event.pid || known.source != event.source ||
+        known.pid_namespace != event.pid_namespace)
+        return false;
     const Thread& thread = *known.thread;
     if (event.thread_name && event.thread_name != thread.reported_name) return false;
     event.thread = &thread;
@@ -112,12 +114,16 @@ void Tracker::find_author(Event& event) {
         if (said.is<meaning::ThreadName>()) return said.as<meaning::ThreadName>().name(event);
         return event.thread_name ? std::string_view(*event.thread_name) : std::string_view();
     };
-    if (event.tid > 0 &&
-        (thread->has_ended ? shows_new_life(*thread, event)
-                           : thread->is_carried_over && is_over(*thread, event, given_name()))) {
+    const auto life = static_cast<std::uint32_t>(
+        said.is<meaning::ThreadName>() ? said.as<meaning::ThreadName>().life(event) : 0);
+    const bool is_other_life = life != 0 && thread->life != 0 && life != thread->life && !thread->is_watched;
+    if (event.tid > 0 && (is_other_life || (thread->has_ended ? shows_new_life(*thread, event)
+                                                              : thread->is_carried_over &&
+                                                                    is_over(*thread, event, given_name())))) {
         thread->table->reuse(*thread, witness_of(event, Witness::Kind::event));
         thread = &directory_->by_id(event, event.pid, event.tid);
     }
+    if (life != 0) thread->life = life;
     // The name in an `exec` is that of the thread after it, which may be another.
     if (event.thread_name && event.thread_name != thread->reported_name && !said.is<meaning::Exec>()) {
         thread->reported_name = event.thread_name;
@@ -127,7 +133,7 @@ void Tracker::find_author(Event& event) {
         }
     }
     if (event.tid > 0 && !thread->has_ended && !thread->is_carried_over && !event.event_class->pid_namespace)
-        recent(event.tid) = {event.pid, event.tid, event.source, thread};
+        recent(event.tid) = {event.pid, event.tid, event.source, event.pid_namespace, thread};
     assign(event, *thread);
 }
 
@@ -410,7 +416,7 @@ std::span<timeline::Event> Tracker::follow(std::span<Event>& events) {
             follow_switch(event, event_class.meaning->as<meaning::Switch>());
             if (!lives.changes.empty()) return stop(&event + 1, &event + 1, event.time);
             continue;
-        } else if (event_class.pid_namespace ||
+        } else if (event_class.pid_namespace || event_class.meaning->is<meaning::ThreadName>() ||
                    !(event.tid == no_id ? find_current(event) : find_recent(event))) {
             find_author(event);
         }

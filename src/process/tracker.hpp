@@ -35,6 +35,7 @@ private:
         std::int32_t pid = no_id;
         std::int32_t tid = no_id;
         std::uint32_t source = UINT32_MAX;
+        std::uint16_t pid_namespace = 0;
         Thread* thread = nullptr;
     };
 

@@ -83,6 +83,7 @@ void Following::pause() const {
 }
 
 void Following::open() {
+    const bool is_first_opening = !traces_;
     // A recorder that was started a moment ago has no files yet, and rotation may remove one while it is
     // opened.
     for (int attempt = 0;; ++attempt, std::this_thread::sleep_for(100ms)) {
@@ -110,7 +111,22 @@ void Following::open() {
     horizon_ = is_last_ ? timeline::end_of_time : std::max(horizon_, horizon_of(*traces_));
     adopted_.clear();
     adopt_classes();
+    look_for_trimming(is_first_opening);
     seek(timeline::no_time);
+}
+
+/// Such gaps have no beginning, and so come first.
+void Following::look_for_trimming(bool is_first_opening) {
+    for (std::span<timeline::Event> events; !(events = stream_->next()).empty();) {
+        for (const timeline::Event& event : events) {
+            if (event.time != timeline::no_time) return;
+            if (event.event_class->role != timeline::Role::gap) continue;
+            const timeline::Gap gap = timeline::read_gap(event);
+            if (gap.cause != timeline::Gap::Cause::trimmed) continue;
+            has_missed_events_ |= !is_first_opening && gap.end > std::max(trimmed_until_, previous_horizon_);
+            trimmed_until_ = std::max(trimmed_until_, gap.end);
+        }
+    }
 }
 
 void Following::adopt_classes() {
@@ -138,6 +154,7 @@ bool Following::advance(timeline::Time until) {
     pause();
     previous_horizon_ = horizon_;
     shown_before_ = shown_;
+    has_missed_events_ = false;
     open();
     return true;
 }
@@ -145,6 +162,7 @@ bool Following::advance(timeline::Time until) {
 void Following::seek(timeline::Time /*time*/) {
     stream_->seek(previous_horizon_ == timeline::no_time ? timeline::no_time : previous_horizon_ - patience);
     passed_horizon_ = false;
+    owes_loss_ = has_missed_events_;
 }
 
 bool Following::is_new(const timeline::Event& event) {
@@ -155,7 +173,8 @@ bool Following::is_new(const timeline::Event& event) {
         return event.time <= horizon_ && gap.end > previous_horizon_;
     }
     const bool is_programs =
-        event.tid != timeline::no_id && event.cpu == timeline::no_id && !event.event_class->is_derived;
+        event.tid != timeline::no_id && event.cpu == timeline::no_id &&
+        (!event.event_class->is_derived || event.event_class->role == timeline::Role::lost);
     if (event.time > horizon_ || (event.time <= previous_horizon_ && !is_programs)) return false;
     if (!is_programs) return true;
     if (event.time <= previous_horizon_) {
@@ -168,6 +187,13 @@ bool Following::is_new(const timeline::Event& event) {
 }
 
 std::span<timeline::Event> Following::next() {
+    if (std::exchange(owes_loss_, false)) {
+        warnings_.note("the recorder deleted events before they could be shown; raise its --max-size");
+        loss_.clear();
+        loss_.add_lost(catalog_, previous_horizon_ != timeline::no_time ? previous_horizon_ : trimmed_until_,
+                       std::nullopt);
+        return loss_.events();
+    }
     for (std::span<timeline::Event> events; !passed_horizon_ && !(events = stream_->next()).empty();) {
         passed_horizon_ = events.back().time > horizon_;
         adopt_classes();

@@ -16,7 +16,9 @@ public:
     /// For a Selection, which then reads a stretch at a time. Its catalog holds the classes of all stretches.
     static Timeline as_timeline(std::unique_ptr<Following> following);
 
-    bool found_damage() const { return is_last_ && traces_->context().warnings.found_damage(); }
+    bool is_incomplete() const {
+        return warnings_.is_incomplete() || (is_last_ && traces_->context().warnings.is_incomplete());
+    }
 
     /// Waits for the next stretch. Returns false if the recording has ended, or has passed `until`.
     bool advance(timeline::Time until);
@@ -30,6 +32,7 @@ private:
     void pause() const;
     bool has_started();
     void adopt_classes();
+    void look_for_trimming(bool is_first_opening);
     bool is_new(const timeline::Event& event);
 
     std::string folder_;
@@ -49,6 +52,13 @@ private:
     timeline::Time previous_horizon_ = timeline::no_time;
     timeline::Time horizon_ = timeline::no_time;
     std::uint64_t opening_took_ = 0;
+
+    /// The recorder has deleted what came before this.
+    timeline::Time trimmed_until_ = timeline::no_time;
+    /// Whether it deleted some of this stretch before it could be read, and whether that is still to be said.
+    bool has_missed_events_ = false;
+    bool owes_loss_ = false;
+    timeline::Batch loss_{1};
 
     /// Each thread's latest event, before this stretch and including it.
     std::unordered_map<std::int32_t, timeline::Time> shown_before_;

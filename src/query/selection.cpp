@@ -142,6 +142,14 @@ bool Selection::next(Batch& batch) {
         events = within_range(events);
         batch.changes = within_range(batch.changes);
     }
+    using timeline::Meaning;
+    constexpr timeline::MeaningSet losses =
+        timeline::MeaningSet{1} << Meaning::kind_of<timeline::meaning::Loss> |
+        timeline::MeaningSet{1} << Meaning::kind_of<timeline::meaning::Throttle>;
+    if ((batch.meanings & losses) && std::ranges::any_of(events, [](const Event& event) {
+            return event.event_class->meaning->bit() & losses;
+        }))
+        warnings_.note_loss();
     batch.events = events;
     batch.chosen = filter_.select(events);
     batch.is_unfiltered = filter_.passes_everything();

@@ -1,9 +1,11 @@
 braid_add_module(record
-    SOURCES append_file.cpp attachment.cpp clock_option.cpp control.cpp control_server.cpp launch.cpp
-            output_folder.cpp processes.cpp program_source.cpp record.cpp recover.cpp remote.cpp retention.cpp
-            rule_log.cpp session.cpp signals.cpp summary.cpp target.cpp user.cpp write_behind.cpp
-            kernel/kernel_source.cpp kernel/perf_events.cpp kernel/perf_file.cpp kernel/raw_system_calls.cpp
-            kernel/ring.cpp kernel/selection.cpp kernel/tracefs.cpp doctor.cpp
+    SOURCES abandoned_pools.cpp append_file.cpp attachment.cpp clock_option.cpp control.cpp control_server.cpp doctor.cpp
+            inventory.cpp inviter.cpp launch.cpp outer_ids.cpp output_folder.cpp pool_size.cpp processes.cpp
+            program_source.cpp record.cpp recover.cpp remote.cpp retention.cpp rule_log.cpp session.cpp signal_witness.cpp
+            signals.cpp summary.cpp target.cpp user.cpp write_behind.cpp
+            kernel/descriptor_table.cpp kernel/kernel_source.cpp kernel/mapped_files.cpp kernel/name_keeper.cpp
+            kernel/perf_events.cpp kernel/perf_file.cpp kernel/process_log.cpp kernel/program_file.cpp
+            kernel/raw_system_calls.cpp kernel/ring.cpp kernel/roll_call.cpp kernel/selection.cpp kernel/tracefs.cpp
             etm/binaries.cpp etm/buffers.cpp etm/elf_outline.cpp etm/etm_file.cpp etm/etm_recorder.cpp
             etm/etm_source.cpp etm/filters.cpp etm/history.cpp etm/perf_clock.cpp etm/plan.cpp etm/pmu.cpp
             etm/records.cpp etm/request.cpp etm/system.cpp etm/trace_unit.cpp

@@ -14,6 +14,7 @@ public:
 
     Attachment(pid_t process, std::string pool_path, int pool_file, const Signals& signals);
 
+    pid_t root() const override { return process_; }
     std::vector<pid_t> processes() const override;
     void start() override;
     bool poll() override;

@@ -14,6 +14,7 @@
 #include "base/read_whole.hpp"
 #include "base/text.hpp"
 #include "clock/clock.hpp"
+#include "record/abandoned_pools.hpp"
 #include "record/etm/pmu.hpp"
 #include "record/kernel/perf_events.hpp"
 #include "record/kernel/tracefs.hpp"
@@ -198,6 +199,11 @@ void examine_coresight(Findings& findings, const std::string& root) {
 std::string examine_machine(const std::string& root) {
     Findings findings;
     examine_clock(findings);
+    if (const std::uint64_t freed = reclaim_abandoned_pools()) {
+        findings.heading("Shared memory");
+        findings.good("freed " + format_size(freed) +
+                      " that killed recorders had left for recordings that are gone");
+    }
     examine_perf(findings);
     examine_tracefs(findings);
     examine_coresight(findings, root);

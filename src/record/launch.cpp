@@ -10,6 +10,8 @@
 
 #include "base/terminal.hpp"
 #include "record/processes.hpp"
+#include "recording/invitation.hpp"
+#include "recording/pool.hpp"
 
 namespace braid::record {
 namespace {
@@ -45,7 +47,7 @@ std::string find_command(const std::string& name) {
 }
 
 Launch::Launch(const std::vector<std::string>& command, const std::map<std::string, std::string>& environment,
-               int inherited, const std::optional<SudoUser>& sudo_user, const Signals& signals)
+               int pool_file, const std::optional<SudoUser>& sudo_user, const Signals& signals)
     : name_(command.front()), signals_(signals) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
@@ -56,13 +58,18 @@ Launch::Launch(const std::vector<std::string>& command, const std::map<std::stri
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     child_ = fork();
     if (child_ < 0) throw_errno("cannot start a process");
-    if (child_ > 0) return;
+    if (child_ > 0) {
+        witness_.emplace();
+        return;
+    }
 
     channel_.close();
     for (const auto& [name, value] : environment) {
         value.empty() ? unsetenv(name.c_str()) : setenv(name.c_str(), value.c_str(), 1);
     }
-    if (inherited >= 0) fcntl(inherited, F_SETFD, 0);
+    // Another recorder's may be there, but nothing else is replaced.
+    if (fcntl(recording::inherited_pool, F_GETFD) < 0 || recording::is_pool_file(recording::inherited_pool))
+        dup2(pool_file, recording::inherited_pool);
     std::vector<char*> arguments(command.size() + 1);
     for (std::size_t index = 0; index < command.size(); ++index) {
         arguments[index] = const_cast<char*>(command[index].c_str());
@@ -75,16 +82,19 @@ Launch::Launch(const std::vector<std::string>& command, const std::map<std::stri
 }
 
 Launch::~Launch() {
+    Signals::stop_forwarding();
     channel_.close();
     if (!started_) waitpid(child_, nullptr, 0);
 }
 
 std::vector<pid_t> Launch::processes() const {
-    return started_ ? descendants_of(getpid()) : std::vector{child_};
+    std::vector<pid_t> found = started_ ? descendants_of(getpid()) : std::vector{child_};
+    if (witness_) std::erase(found, witness_->process());
+    return found;
 }
 
 void Launch::start() {
-    signals_.listen(child_);
+    signals_.listen(child_, witness_ ? &*witness_ : nullptr);
     int failure = 0;
     if (write(channel_.get(), "", 1) == 1 &&
         TEMP_FAILURE_RETRY(read(channel_.get(), &failure, sizeof failure)) > 0) {
@@ -98,7 +108,7 @@ bool Launch::reap(int flags) {
         // Signal forwarding stops before the child is reaped, so that no signal goes to another process that
         // reuses its ID.
         siginfo_t ended{};
-        if (waitid(P_ALL, 0, &ended, WEXITED | WNOWAIT | __WALL | flags) != 0) return errno == EINTR;
+        if (waitid(P_ALL, 0, &ended, WEXITED | WNOWAIT | flags) != 0) return errno == EINTR;
         if (ended.si_pid == 0) return true;
         ended_badly_ = ended_badly_ || ended.si_code != CLD_EXITED;
         if (ended.si_pid == child_ && !status_) {
@@ -107,7 +117,7 @@ bool Launch::reap(int flags) {
             ended_badly_ = ended_badly_ || status_ != 0;
             mention_at_ = std::chrono::steady_clock::now() + std::chrono::seconds(1);
         }
-        waitpid(ended.si_pid, nullptr, __WALL);
+        waitpid(ended.si_pid, nullptr, 0);
         flags = WNOHANG;
     }
 }

@@ -25,11 +25,12 @@ std::string find_command(const std::string& name);
 /// A command that the recorder starts, and all that the command starts, daemons included.
 class Launch : public Target {
 public:
-    /// Forks a child that waits for `start`. It keeps `inherited` open, if that is not -1.
+    /// Forks a child that waits for `start`. It inherits `pool_file`.
     Launch(const std::vector<std::string>& command, const std::map<std::string, std::string>& environment,
-           int inherited, const std::optional<SudoUser>& sudo_user, const Signals& signals);
+           int pool_file, const std::optional<SudoUser>& sudo_user, const Signals& signals);
     ~Launch() override;
 
+    pid_t root() const override { return getpid(); }
     std::vector<pid_t> processes() const override;
     void start() override;
     bool poll() override;
@@ -44,6 +45,7 @@ private:
     const Signals& signals_;
     pid_t child_ = 0;
     Descriptor channel_;
+    std::optional<SignalWitness> witness_;
     bool started_ = false;
     std::optional<int> status_;
     bool ended_badly_ = false;

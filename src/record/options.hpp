@@ -38,7 +38,9 @@ struct Options {
     FunctionFinder find_function = nullptr;  ///< `braid-record` has none.
     EtmSystem* etm_system = nullptr;         ///< Null for this machine's kernel.
 
-    std::uint64_t buffer_size = 64 << 20;
+    /// 0 to follow the machine's memory.
+    std::uint64_t buffer_size = 0;
+    bool drop = false;
     bool block = false;
     bool snapshot = false;
     std::uint64_t max_size = 0;

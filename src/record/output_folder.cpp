@@ -11,6 +11,7 @@
 #include "base/folder.hpp"
 #include "record/etm/binaries.hpp"
 #include "record/rule_log.hpp"
+#include "recording/account.hpp"
 #include "recording/pool_file.hpp"
 
 namespace braid::record {
@@ -54,6 +55,14 @@ bool belongs_to_recording(const std::string& folder, const std::string& name) {
         });
     }
     if (name == "pool") return !recording::PoolFile::find(folder).empty();
+    if (name == "names") {
+        return holds_only(path, [](const std::string& part) {
+            return part == "kallsyms" || part == ".partial" ||
+                   part.find_first_not_of("0123456789abcdef") == std::string::npos;
+        });
+    }
+    if (name == recording::account_name || name == "perf.data.start" || name == ".perf.data.start")
+        return true;
     if (name == "binaries") return holds_only_bundle(folder);
     if (name == "etm.data" || name == "etm-clock.tsv" || name == "etm-modules.txt" || name == "binaries.tsv")
         return true;
@@ -109,7 +118,8 @@ OutputFolder::OutputFolder(std::string path, bool replace) : path_(std::move(pat
         std::ranges::all_of(names,
                             [&](const std::string& name) { return belongs_to_recording(path_, name); }) &&
         !std::ranges::all_of(names, [](const std::string& name) {
-            return name.starts_with("perf.data") || name.starts_with("etm") || name.starts_with("binaries");
+            return name.starts_with("perf.data") || name.starts_with("etm") || name.starts_with("binaries") ||
+                   name == "names" || name == recording::account_name;
         });
     if (!is_recording) throw Error(path_ + " holds files that are not a recording's" + remedy);
     if (!replace)

@@ -16,13 +16,16 @@ namespace {
 struct Status {
     char state = 'X';
     pid_t parent = 0;
+    unsigned flags = 0;
 };
 
 Status status_of(pid_t process) {
     // The name before these fields may hold anything, brackets included.
     const std::string text = read_whole(process_path(process, "stat"));
     Status status;
-    std::istringstream(text.substr(text.rfind(')') + 1)) >> status.state >> status.parent;
+    long other = 0;
+    std::istringstream(text.substr(text.rfind(')') + 1)) >> status.state >> status.parent >> other >> other >>
+        other >> other >> status.flags;
     return status;
 }
 
@@ -40,6 +43,25 @@ std::string process_path(pid_t process, const std::string& name) {
 bool is_running(pid_t process) {
     const char state = status_of(process).state;
     return state != 'X' && (state != 'Z' || threads_of(process).size() > 1);
+}
+
+bool has_main_thread(pid_t process) {
+    constexpr unsigned exiting = 4;  // PF_EXITING
+    const Status status = status_of(process);
+    return status.state != 'X' && !(status.flags & exiting);
+}
+
+bool descends_from(pid_t process, pid_t ancestor) {
+    // Reused IDs could make a circle of the parents that are read one by one.
+    for (int steps = 0; process > 0 && process != ancestor && steps < 4096; ++steps) {
+        process = status_of(process).parent;
+    }
+    return process == ancestor;
+}
+
+std::string name_of(pid_t process) {
+    const std::string line = read_whole(process_path(process, "comm"));
+    return line.substr(0, line.size() - 1);
 }
 
 std::vector<pid_t> all_processes() {

@@ -15,6 +15,13 @@ std::string process_path(pid_t process, const std::string& name);
 /// False for a zombie too.
 bool is_running(pid_t process);
 
+/// False once its main thread has begun to exit.
+bool has_main_thread(pid_t process);
+/// Also true of the process itself.
+bool descends_from(pid_t process, pid_t ancestor);
+/// Without the line's end.
+std::string name_of(pid_t process);
+
 std::vector<pid_t> all_processes();
 std::vector<pid_t> descendants_of(pid_t process);
 std::vector<pid_t> threads_of(pid_t process);

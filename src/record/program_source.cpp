@@ -2,7 +2,7 @@
 
 #include "base/counted.hpp"
 #include "base/error.hpp"
-#include "base/quantity.hpp"
+#include "record/inventory.hpp"
 
 namespace braid::record {
 
@@ -16,16 +16,16 @@ std::uint64_t size_of_rules(std::span<const std::string> globs) {
 
 ProgramSource::ProgramSource(const Options& options, recording::PoolFile& pool, const clock::Clock& clock,
                              const Target& target, std::string folder, std::uint64_t piece_size,
-                             std::function<void()> rotated)
+                             recording::DrainObserver& observer)
     : options_(options),
       pool_(pool),
       target_(target),
       folder_(std::move(folder)),
-      rotated_(std::move(rotated)),
+
       drain_(pool.pool(), pool.ledger(), &clock, folder_.c_str()),
       write_behind_(pool.ledger(), folder_.c_str()) {
     pool.ledger().trace_size_limit = piece_size;
-    drain_.on_new_trace([](void* source) { static_cast<ProgramSource*>(source)->rotated_(); }, this);
+    drain_.observe(observer);
     if (const int failure = drain_.start()) {
         if (failure == ETIME)
             throw Error("the clock does not count; start it, or give its frequency in --clock");
@@ -42,11 +42,17 @@ void ProgramSource::drain() {
 }
 
 void ProgramSource::set_enabled(const std::string& glob, bool enabled) {
-    pool_.pool().add_rule(enabled, glob.data(), glob.size());
+    pool_.pool().header().add_rule(enabled, glob.data(), glob.size());
 }
 
 void ProgramSource::stop() {
     redirect_processes(target_, pool_.path(), "");
+    drain_.close();
+}
+
+void ProgramSource::finish() {
+    list_other_files(folder_);
+    drain_.finish();
 }
 
 std::string ProgramSource::summary() const {
@@ -60,15 +66,7 @@ std::uint64_t ProgramSource::lost() const {
 std::vector<std::string> ProgramSource::problems() const {
     const recording::Ledger& ledger = pool_.ledger();
     std::vector<std::string> found;
-    if (ledger.damaged_chunks) {
-        found.emplace_back(
-            "the program overwrote parts of braid's buffer, so more events may be missing than were counted");
-    }
-    if (pool_.pool().header().refused_descriptions.load() && !ledger.damaged_chunks) {
-        found.push_back("the program has more than " + format_count(recording::most_descriptions) +
-                        " kinds of event, or " + format_size(recording::description_space) +
-                        " of their descriptions, and some were left off; choose fewer with -e");
-    }
+    if (const char* text = uncounted_loss()) found.emplace_back(text);
     if (!options_.events.empty() && ledger.events + ledger.lost == 0) {
         found.emplace_back(
             "no event matched -e; 'braid list BINARY' shows the names, and each glob needs its own -e");

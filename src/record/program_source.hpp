@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <span>
 
 #include "record/options.hpp"
@@ -18,11 +17,11 @@ std::uint64_t size_of_rules(std::span<const std::string> globs);
 /// Drains the events that programs write to the pool into `events/`.
 class ProgramSource final : public Source {
 public:
-    /// Starts a new CTF trace after each `piece_size` bytes, unless that is 0, and then calls `rotated`.
+    /// Starts a new CTF trace after each `piece_size` bytes, unless that is 0.
     /// Throws Error.
     ProgramSource(const Options& options, recording::PoolFile& pool, const clock::Clock& clock,
                   const Target& target, std::string folder, std::uint64_t piece_size,
-                  std::function<void()> rotated);
+                  recording::DrainObserver& observer);
     ProgramSource(const ProgramSource&) = delete;
     ProgramSource& operator=(const ProgramSource&) = delete;
 
@@ -34,13 +33,15 @@ public:
     /// it.
     void set_enabled(const std::string& glob, bool enabled) override;
     void stop() override;
-    void finish() override { drain_.finish(); }
+    /// It lists the whole recording in its account, and so is the last to finish.
+    void finish() override;
 
     std::string summary() const override;
     std::uint64_t lost() const override;
     std::vector<std::string> problems() const override;
     int write_error() const override;
 
+    const char* uncounted_loss() const { return drain_.uncounted_loss(); }
     /// Whether the last `drain` found any chunk to write.
     bool was_busy() const { return was_busy_; }
 
@@ -49,7 +50,7 @@ private:
     recording::PoolFile& pool_;
     const Target& target_;
     std::string folder_;
-    std::function<void()> rotated_;
+
     recording::Drain drain_;
     WriteBehind write_behind_;
     bool was_busy_ = false;

@@ -1,19 +1,18 @@
 // Sets a recording up, in an order that finds what is wrong before the command runs.
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include <filesystem>
 
 #include "base/quantity.hpp"
 #include "base/terminal.hpp"
 #include "base/text.hpp"
+#include "record/abandoned_pools.hpp"
 #include "record/attachment.hpp"
 #include "record/clock_option.hpp"
 #include "record/control_server.hpp"
 #include "record/etm/etm_recorder.hpp"
 #include "record/launch.hpp"
 #include "record/output_folder.hpp"
+#include "record/pool_size.hpp"
 #include "record/processes.hpp"
 #include "record/session.hpp"
 
@@ -29,7 +28,8 @@ void check_options(const Options& options, const ClockChoice& clock) {
     if (options.attach_to && !clock.path.empty()) {
         throw UsageError("--pid needs a built-in clock, since a running program cannot be given another");
     }
-    if (options.buffer_size < recording::smallest_pool || options.buffer_size > recording::largest_pool) {
+    if (options.buffer_size &&
+        (options.buffer_size < recording::smallest_pool || options.buffer_size > recording::largest_pool)) {
         throw UsageError("--buffer-size must be at least " + format_size(recording::smallest_pool) +
                          " and at most " + format_size(recording::largest_pool));
     }
@@ -79,18 +79,10 @@ void preload_tracer(std::map<std::string, std::string>& environment) {
 std::unique_ptr<Target> launch(const Options& options, const recording::PoolFile& pool,
                                const ClockChoice& clock, const std::optional<SudoUser>& sudo_user,
                                const Signals& signals) {
-    std::map<std::string, std::string> environment{
-        {"BRAID_POOL", pool.path()}, {"BRAID_CLOCK_FILE", clock.path}, {"BRAID_POOL_DESCRIPTOR", ""}};
+    std::map<std::string, std::string> environment{{"BRAID_POOL", pool.path()},
+                                                   {"BRAID_CLOCK_FILE", clock.path}};
     if (options.functions) preload_tracer(environment);
-    // A command run by root may switch to a user who cannot open the pool, so it also inherits a descriptor.
-    // Its number is high, to stay clear of those that shell scripts use.
-    const Descriptor inherited(geteuid() == 0 && !sudo_user ? fcntl(pool.descriptor(), F_DUPFD_CLOEXEC, 200)
-                                                            : -1);
-    if (struct stat status{}; inherited && fstat(inherited.get(), &status) == 0) {
-        environment["BRAID_POOL_DESCRIPTOR"] =
-            std::to_string(inherited.get()) + ":" + std::to_string(status.st_ino);
-    }
-    return std::make_unique<Launch>(options.command, environment, inherited.get(), sudo_user, signals);
+    return std::make_unique<Launch>(options.command, environment, pool.descriptor(), sudo_user, signals);
 }
 
 std::unique_ptr<PerfEvents> open_kernel_events(const Options& options, const Selection& selection,
@@ -129,18 +121,25 @@ int record_or_throw(const Options& options) {
     clock.close();
 
     OutputFolder folder(options.output, options.replace);
-    const recording::Options pool_options{.block = options.block,
+    if (const std::uint64_t freed = reclaim_abandoned_pools())
+        print_note("freed " + format_size(freed) +
+                   " in /dev/shm that killed recorders had left for recordings that are gone");
+    using enum recording::WhenFull;
+    const recording::Options pool_options{.when_full = options.drop    ? drop
+                                                       : options.block ? block
+                                                                       : wait,
                                           .functions = options.functions,
                                           .highest_level = options.highest_level.value_or(UINT32_MAX)};
     const auto geometry =
-        recording::Geometry::for_size(options.buffer_size, options.max_size && options.max_size < 8 << 20);
+        recording::Geometry::for_size(pool_size_for(options), options.max_size && options.max_size < 8 << 20);
     std::optional<recording::PoolFile> pool_file;
     recording::PoolFile& pool =
         pool_file.emplace(options.output, geometry, pool_options, choice.settings, describe_target(options));
     recording::Header& header = pool.pool().header();
+    header.takes_snapshots = options.snapshot;
     clock.open(choice.settings, choice.path.c_str(), &header.extension);
     for (const std::string& glob : options.events.empty() ? std::vector<std::string>{"*"} : options.events) {
-        pool.pool().add_rule(true, glob.data(), glob.size());
+        header.add_rule(true, glob.data(), glob.size());
     }
 
     const std::unique_ptr<Target> target =
@@ -153,7 +152,9 @@ int record_or_throw(const Options& options) {
     header.options.thread_names = !events;
     {
         ControlServer control(pool, *target);
-        Session session(options, pool, clock, *target, events.get(), selection, etm ? &*etm : nullptr);
+        Inviter inviter(target->root(), pool.path(), pool.descriptor(), choice.path);
+        Session session(options, pool, clock, *target, inviter, events.get(), selection,
+                        etm ? &*etm : nullptr);
         // The command can write to the files that the recorder maps, so root's powers end before it starts.
         if (sudo_user && !options.attach_to && !sudo_user->become())
             throw_errno("cannot become " + sudo_user->name);

@@ -11,6 +11,7 @@
 #include "base/read_whole.hpp"
 #include "base/terminal.hpp"
 #include "record/etm/etm_file.hpp"
+#include "record/inventory.hpp"
 #include "record/kernel/perf_file.hpp"
 #include "record/retention.hpp"
 #include "record/rule_log.hpp"
@@ -26,11 +27,13 @@ void repair_stream(const std::string& path) {
     MappedFile file(path);
     const Bytes bytes = file.bytes();
     std::size_t end = 0;
-    for (recording::PacketHeader header; end + sizeof header <= bytes.size(); end += header.packet_bits / 8) {
-        std::memcpy(&header, &bytes[end], sizeof header);
+    constexpr std::size_t in_every_format = offsetof(recording::PacketHeader, pid_namespace);
+    for (recording::PacketHeader header; end + in_every_format <= bytes.size();
+         end += header.packet_bits / 8) {
+        std::memcpy(static_cast<void*>(&header), &bytes[end], in_every_format);
         if (header.magic == swap_bytes(recording::PacketHeader().magic))
             header.packet_bits = swap_bytes(header.packet_bits);
-        if (header.packet_bits / 8 < sizeof header || header.packet_bits / 8 > bytes.size() - end) break;
+        if (header.packet_bits / 8 < in_every_format || header.packet_bits / 8 > bytes.size() - end) break;
     }
     file = {};
     if (truncate(path.c_str(), static_cast<off_t>(end)) != 0) throw_errno("cannot repair " + path);
@@ -44,7 +47,7 @@ void repair_streams(const std::string& folder) {
         constexpr std::string_view key = "\n    braid_format = ";
         const std::size_t place = metadata.find(key);
         if (place == std::string::npos) continue;
-        if (std::strtoul(&metadata[place + key.size()], nullptr, 10) != recording::recording_format)
+        if (std::strtoul(&metadata[place + key.size()], nullptr, 10) > recording::recording_format)
             throw Error(folder + " is of another version of braid; use the version that recorded it");
         for (const FolderEntry& entry : list_folder_if_any(trace)) {
             if (entry.name.starts_with("stream-") && !entry.is_link) streams.push_back(entry.path);
@@ -74,6 +77,7 @@ std::uint64_t drain_leftovers(const std::string& folder, const std::string& dest
         repair_streams(destination);
     }
     const std::uint64_t before = ledger.events;
+    list_other_files(destination);
     drain.finish();
     if (ledger.write_error) {
         print_warning("cannot write to " + destination + ": " +
@@ -101,17 +105,22 @@ void recover(const std::string& folder) {
     const std::string destination = recording::data_folder(folder);
     const bool is_flight_recorder = destination != folder;
     std::uint64_t events = 0;
-    if (access(pool.c_str(), F_OK) == 0) {
-        try_drain_on_copy(folder, destination);
-        events = drain_leftovers(folder, destination);
-    } else {
-        repair_streams(folder);
-        print_warning("the buffer " + pool +
-                      " is gone, as after a restart, and with it the last tenth of a second");
-    }
+    const bool has_pool = access(pool.c_str(), F_OK) == 0;
+    has_pool ? try_drain_on_copy(folder, destination) : repair_streams(folder);
+
     repair_perf_file(destination + "/perf.data");
     finish_etm_file(destination);
     unlink((destination + "/" + RuleLog::temporary_name).c_str());
+    if (has_pool) {
+        events = drain_leftovers(folder, destination);
+    } else {
+        const char* loss =
+            "the recorder was killed and its buffer is gone, as after a restart, so the events from its last "
+            "tenth of a second on are missing";
+        print_warning(loss);
+        recording::Account(folder.c_str()).add_missing(loss);
+        close_account(folder);
+    }
 
     if (is_flight_recorder) {
         std::string problem;

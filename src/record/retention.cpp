@@ -9,6 +9,8 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/mapped_file.hpp"
+#include "record/inventory.hpp"
+#include "recording/account.hpp"
 
 namespace braid::record {
 namespace {
@@ -61,22 +63,30 @@ void Retention::admit(Series& series, std::uint64_t number, const std::string& p
     pieces_.emplace(series.latest, path);
 }
 
-void Retention::trim(const std::string& folder, std::uint64_t limit, std::uint64_t headroom) {
+void Retention::trim(const std::string& folder, std::uint64_t limit, std::uint64_t headroom,
+                     bool spares_kernel) {
     std::vector<std::uint64_t> traces = list_numbered(folder + "/events");
     if (!traces.empty()) traces.pop_back();
     for (const std::uint64_t number : traces) {
         const std::string path = folder + "/events/" + std::to_string(number);
         admit(traces_, number, path, path + "/stream-clock");
     }
-    std::uint64_t total = size_on_disk(folder + "/events") + size_on_disk(folder + "/perf.data");
+    std::uint64_t of_kernel = size_on_disk(folder + "/perf.data");
     for (const std::uint64_t number : list_numbered(folder, "perf.data.")) {
         const std::string path = folder + "/perf.data." + std::to_string(number);
         admit(perf_files_, number, path, path);
-        total += size_on_disk(path);
+        of_kernel += size_on_disk(path);
     }
+    std::uint64_t total =
+        size_on_disk(folder + "/events") + (spares_kernel ? std::min(of_kernel, limit / 4) : of_kernel);
 
-    for (; !pieces_.empty() && total + headroom > limit; pieces_.erase(pieces_.begin())) {
-        const std::string& path = pieces_.begin()->second;
+    for (auto piece = pieces_.begin(); piece != pieces_.end() && total + headroom > limit;) {
+        const std::string path = piece->second;
+        if (spares_kernel && path.starts_with(folder + "/perf.data.")) {
+            ++piece;
+            continue;
+        }
+        piece = pieces_.erase(piece);
         total -= std::min(total, size_on_disk(path));
         // Readers that come meanwhile see all of the piece or none.
         const std::string hidden = folder + "/events/.deleting";
@@ -93,7 +103,7 @@ Snapshots::Snapshots(std::string held, std::string folder)
     if (!earlier.empty()) count_ = earlier.back();
 }
 
-void Snapshots::save(Done done) {
+void Snapshots::save(Done done, const char* missing) {
     const std::string name = "snapshot-" + std::to_string(++count_);
     const std::string pins = held_ + "/." + name;
     remove_tree(pins);
@@ -103,20 +113,23 @@ void Snapshots::save(Done done) {
     } catch (const std::exception& error) {
         return done(false, "cannot save " + name + ": " + error.what());
     }
-    copier_ = std::thread([earlier = std::move(copier_), files = std::move(files), done = std::move(done),
-                           pins, partial = folder_ + "/." + name, whole = folder_ + "/" + name]() mutable {
-        if (earlier.joinable()) earlier.join();
-        try {
-            remove_tree(partial);
-            copy_pinned(files, pins, partial);
-            fs::rename(partial, whole);
-            done(true, whole);
-        } catch (const std::exception& error) {
-            remove_tree(partial);
-            done(false, "cannot save " + whole + ": " + error.what());
-        }
-        remove_tree(pins);
-    });
+    copier_ =
+        std::thread([earlier = std::move(copier_), files = std::move(files), done = std::move(done), missing,
+                     pins, partial = folder_ + "/." + name, whole = folder_ + "/" + name]() mutable {
+            if (earlier.joinable()) earlier.join();
+            try {
+                remove_tree(partial);
+                copy_pinned(files, pins, partial);
+                if (missing) recording::Account(partial.c_str()).add_missing(missing);
+                close_account(partial);
+                fs::rename(partial, whole);
+                done(true, whole);
+            } catch (const std::exception& error) {
+                remove_tree(partial);
+                done(false, "cannot save " + whole + ": " + error.what());
+            }
+            remove_tree(pins);
+        });
 }
 
 void Snapshots::wait() {

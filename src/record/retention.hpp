@@ -17,7 +17,10 @@ inline constexpr std::uint64_t smallest_max_size = 1 << 20;
 class Retention {
 public:
     /// Deletes until the folder can grow by `headroom` and stay within `limit`. Call it after each rotation.
-    void trim(const std::string& folder, std::uint64_t limit, std::uint64_t headroom);
+    /// `spares_kernel` is for while the kernel's events are ahead of the program's, and a snapshot will need
+    /// them.
+    void trim(const std::string& folder, std::uint64_t limit, std::uint64_t headroom,
+              bool spares_kernel = false);
     bool has_deleted() const { return has_deleted_; }
 
 private:
@@ -47,7 +50,8 @@ public:
     ~Snapshots() { wait(); }
 
     /// Pins the files as they are now, and copies them on another thread while the draining goes on.
-    void save(Done done);
+    /// `missing` is for the account, if it is not null.
+    void save(Done done, const char* missing = nullptr);
     void wait();
     std::uint64_t count() const { return count_; }
 

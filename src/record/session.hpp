@@ -4,7 +4,9 @@
 #include <memory>
 #include <optional>
 
-#include "record/kernel/perf_events.hpp"
+#include "record/inviter.hpp"
+#include "record/kernel/kernel_source.hpp"
+#include "record/outer_ids.hpp"
 #include "record/program_source.hpp"
 #include "record/retention.hpp"
 
@@ -14,11 +16,11 @@ class EtmRecorder;
 
 /// A recording in progress. It drains its sources in turn, keeps their files within the size limit, and saves
 /// snapshots.
-class Session {
+class Session final : private recording::DrainObserver {
 public:
     /// `events` and `etm` may be null.
     Session(const Options& options, recording::PoolFile& pool, const clock::Clock& clock, Target& target,
-            PerfEvents* events, const Selection& selection, EtmRecorder* etm);
+            Inviter& inviter, PerfEvents* events, const Selection& selection, EtmRecorder* etm);
     Session(const Session&) = delete;
     Session& operator=(const Session&) = delete;
 
@@ -41,6 +43,20 @@ public:
     std::string status() const;
 
 private:
+    void on_new_trace() override { trim(); }
+    void on_chunk(std::uint32_t process, std::uint32_t thread) override;
+    void on_greeting(std::uint32_t process) override;
+    void before_moment() override { holds_trimming_ = true; }
+    void on_moment(std::uint32_t request) override;
+
+    /// What cannot wait for a round of the program's events to end.
+    void drain_urgent();
+    void drain_program();
+    bool is_requested(std::uint32_t request) const {
+        return static_cast<std::int32_t>(request - snapshot_requests_) > 0;
+    }
+    void copy_snapshot(Snapshots::Done done);
+    void note_missing();
     void trim();
     void warn_of_write_error();
     std::string totals() const;
@@ -51,6 +67,8 @@ private:
     recording::PoolFile& pool_;
     const clock::Clock& clock_;
     Target& target_;
+    Inviter& inviter_;
+    OuterIds outer_ids_;
     std::string folder_;
     std::uint64_t max_size_;
     Retention retention_;
@@ -58,10 +76,19 @@ private:
     /// pieces are deleted in the order of writing, so a backlog of the kernel's must be written before newer
     /// events.
     std::vector<std::unique_ptr<Source>> sources_;
-    const ProgramSource* program_ = nullptr;
+    ProgramSource* program_ = nullptr;
+    /// May be null.
+    KernelSource* kernel_ = nullptr;
     std::optional<Snapshots> snapshots_;
     std::uint64_t started_at_ = 0;
+    std::uint64_t urgent_at_ = 0;
+    /// The last that has been served.
     std::uint32_t snapshot_requests_ = 0;
+    bool holds_trimming_ = false;
+    /// What the recording lacks without a count, and how many of those its account has.
+    std::vector<std::string> missing_;
+    std::size_t accounted_ = 0;
+    bool is_stopping_ = false;
     bool time_is_up_ = false;
     bool warned_of_disk_ = false;
 };

@@ -11,6 +11,7 @@ namespace {
 constexpr int passed_on[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH};
 
 std::atomic<pid_t> signal_receiver;
+std::atomic<const SignalWitness*> signal_witness;
 std::atomic<int> stop_requests;
 std::atomic<int> interrupted;
 
@@ -19,7 +20,11 @@ void note_signal(int number, siginfo_t* details, void* /*context*/) {
     const pid_t receiver = signal_receiver;
     // The terminal sends a hang-up only to the session's leader, so in that case it must be forwarded.
     const bool from_terminal = details->si_code == SI_KERNEL && !(number == SIGHUP && getsid(0) == getpid());
-    if (receiver && !from_terminal && details->si_pid != receiver) kill(receiver, number);
+    if (receiver && !from_terminal && details->si_pid != receiver) {
+        const SignalWitness* witness = signal_witness;
+        if (!witness || getpgid(receiver) != getpgrp() || !witness->has_seen(number, details->si_pid))
+            kill(receiver, number);
+    }
     if (number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT) stop_requests = 1;
     if (number == SIGINT && from_terminal) interrupted = 1;
     errno = saved;
@@ -33,6 +38,7 @@ Signals::Signals() {
     for (const int number : passed_on) {
         sigaddset(&held, number);
     }
+    // Threads that start before `listen` keep this mask, so signals come to the main one.
     sigprocmask(SIG_BLOCK, &held, &mask_);
 
     struct sigaction action{};
@@ -52,11 +58,14 @@ void Signals::restore() const {
     sigprocmask(SIG_SETMASK, &mask_, nullptr);
 }
 
-void Signals::listen(pid_t receiver) const {
+void Signals::listen(pid_t receiver, const SignalWitness* witness) const {
+    signal_witness = witness;
     signal_receiver = receiver;
     struct sigaction action{};
     action.sa_sigaction = note_signal;
     action.sa_flags = SA_SIGINFO | SA_RESTART;
+    // The witness takes one question at a time.
+    sigfillset(&action.sa_mask);
     for (const int number : passed_on) {
         struct sigaction before{};
         sigaction(number, &action, &before);

@@ -4,6 +4,8 @@
 
 #include <csignal>
 
+#include "record/signal_witness.hpp"
+
 namespace braid::record {
 
 /// Holds signals back while a recording is set up, and then notes them instead of dying.
@@ -14,8 +16,8 @@ public:
     /// For the command, between fork and exec.
     void restore() const;
     /// Signals that another process sends are passed on to `receiver`, if there is one. Those from the
-    /// terminal have reached it already.
-    void listen(pid_t receiver) const;
+    /// terminal have reached it already, and so have those that `witness` saw.
+    void listen(pid_t receiver, const SignalWitness* witness = nullptr) const;
     static void stop_forwarding();
 
     /// Whether a signal has asked for an end since the last call.

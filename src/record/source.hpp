@@ -22,6 +22,9 @@ public:
     /// Switches the events that `glob` names on or off.
     virtual void set_enabled(const std::string& /*glob*/, bool /*enabled*/) {}
 
+    /// The oldest pieces have been deleted.
+    virtual void after_trimming() {}
+
     /// These are called before and after a snapshot takes the files.
     virtual void before_snapshot() {}
     virtual void after_snapshot() {}
@@ -34,6 +37,8 @@ public:
     virtual std::string summary() const = 0;
     /// How many events were dropped.
     virtual std::uint64_t lost() const { return 0; }
+    /// What the recording lacks without a count, as far as that is new since the last call.
+    virtual std::vector<std::string> take_missing() { return {}; }
     /// Warnings for the end of the recording, each with its remedy.
     virtual std::vector<std::string> problems() const { return {}; }
     /// The errno value of the first write that failed, or 0.

@@ -50,6 +50,7 @@ std::string Session::status() const {
 }
 
 void Session::print_summary() const {
+    std::ranges::for_each(missing_, print_warning);
     for (const auto& source : sources_) {
         std::ranges::for_each(source->problems(), print_warning);
     }
@@ -65,11 +66,16 @@ void Session::print_summary() const {
         line += (retention_.has_deleted() ? ", and kept the latest in " : " in ") + folder_ + " (" +
                 format_size(size) + ")";
     }
+    if (lost() == 0 &&
+        (!missing_.empty() || program_->uncounted_loss() || (kernel_ && kernel_->was_throttled())))
+        return print_note(line + "; some are missing");
     if (lost() == 0) return print_note(line + (options_.etm.empty() ? "; none lost" : "; no events lost"));
     line += "; " + format_count(lost()) + " lost";
     if (!warned_of_disk_ && !pool_.ledger().damaged_chunks) {
-        line += program_->lost() && !options_.block ? " (raise --buffer-size, or use --block)"
-                                                    : " (raise --buffer-size)";
+        line += !program_->lost() ? " (raise --buffer-size)"
+                : options_.drop   ? " (raise --buffer-size, or leave out --drop)"
+                : options_.block  ? " (raise --buffer-size)"
+                                  : " (raise --buffer-size, or use --block)";
     }
     print_note(line);
 }

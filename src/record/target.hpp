@@ -12,6 +12,8 @@ class Target {
 public:
     virtual ~Target() = default;
 
+    /// The one from which they all descend, or 0.
+    virtual pid_t root() const = 0;
     /// Those that exist now.
     virtual std::vector<pid_t> processes() const = 0;
     /// Lets them start writing.

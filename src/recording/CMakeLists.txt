@@ -1,6 +1,6 @@
 # The tracer compiles these files too, so they need libc alone.
-set(sources bookkeeping.cpp catalogue.cpp description.cpp drain.cpp layout.cpp ledger.cpp metadata.cpp pool.cpp
-            printf_format.cpp system.cpp trace_files.cpp walk.cpp)
+set(sources account.cpp bookkeeping.cpp catalogue.cpp description.cpp drain.cpp layout.cpp ledger.cpp metadata.cpp
+            notes.cpp pool.cpp printf_format.cpp system.cpp trace_files.cpp walk.cpp)
 list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 get_target_property(clock_sources braid_clock INTERFACE_SOURCES)
 braid_add_module(drain SOURCES ${sources} ${clock_sources})

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "recording/drain.hpp"
-#include "recording/layout.hpp"
 
 namespace braid::recording {
 
@@ -43,25 +42,13 @@ bool Drain::record_loss(PacketHeader header, uint64_t count, Aligned64& tally, u
     // CTF readers take the loss as the difference between two packets' counts, so the stream must start with
     // a packet that says zero.
     if (stream.size == 0 && !files_.append(header, nullptr, 0, transaction)) return false;
-    header.discarded = stream.discarded + count;
-    transaction.set(stream.discarded, header.discarded);
+    header.discarded = count;
     transaction.add(ledger_.lost, count);
     transaction.set(tally, new_tally);
     return files_.append(header, nullptr, 0, transaction);
 }
 
-/// A packet without events or losses, which says that the losses after it began no earlier.
-void Drain::record_loss_bound(uint64_t time) {
-    const Ledger::Stream& stream = ledger_.streams[loss_stream];
-    time = larger<uint64_t>(time, larger<uint64_t>(stream.end_time, ledger_.earliest_time));
-    PacketHeader header{
-        .stream = loss_stream, .begin_time = time, .end_time = time, .thread = loss_bound_thread};
-    header.discarded = stream.discarded;
-    Transaction transaction(ledger_);
-    files_.append(header, nullptr, 0, transaction);
-}
-
-void Drain::record_losses(uint64_t now, uint64_t counted_until) {
+void Drain::record_losses(uint64_t now) {
     const Header& header = pool_.header();
     const uint32_t used = smaller(header.losses_used.load(), loss_slots - 1);
     for (uint32_t place = 0; place <= used; ++place) {
@@ -73,14 +60,22 @@ void Drain::record_losses(uint64_t now, uint64_t counted_until) {
         uint64_t time = uint64_t{loss.time_high.load()} << 32 | loss.time_low.load();
         if (time == 0 || time > smaller<uint64_t>(now, INT64_MAX))
             time = time != 0 && clock_ ? now : smaller<uint64_t>(now, ledger_.latest_time);
-        // After a failed write, some of these may be older.
-        if (counted_until != 0 && !ledger_.write_error) record_loss_bound(counted_until);
-        counted_until = 0;
         record_loss({.begin_time = time, .process = loss.process, .thread = loss.thread}, fresh,
                     ledger_.losses_seen[slot], count);
     }
     if (ledger_.unreported)
         record_loss({.begin_time = ledger_.latest_time}, ledger_.unreported, ledger_.unreported, 0);
+}
+
+const char* Drain::uncounted_loss() const {
+    if (ledger_.damaged_chunks)
+        return "the program overwrote parts of braid's buffer, so more events may be missing than were "
+               "counted";
+    static_assert(most_descriptions == 16384 && description_space == 2 << 20);
+    return pool_.header().refused_descriptions.load()
+               ? "the program has more than 16,384 kinds of event, or 2.00 MiB of their descriptions, and "
+                 "some were left off; choose fewer with -e"
+               : nullptr;
 }
 
 }  // namespace braid::recording

@@ -34,10 +34,11 @@ struct Pieces {
     explicit Pieces(const Declaration& declaration)
         : pieces{{&header, sizeof header},
                  {declaration.numbers, declaration.number_count * sizeof(int64_t)},
-                 {declaration.fields, strlen(declaration.fields) + 1},
+                 {declaration.fields, strlen(declaration.fields)},
+                 {declaration.added_fields, strlen(declaration.added_fields) + 1},
                  {declaration.name, strlen(declaration.name) + 1}},
           header{BRAID_DESCRIPTION_MAGIC_, sizeof(long), static_cast<uint32_t>(declaration.number_count),
-                 static_cast<uint32_t>(pieces[2].size + pieces[3].size)} {
+                 static_cast<uint32_t>(pieces[2].size + pieces[3].size + pieces[4].size)} {
         for (const Piece& piece : pieces) {
             size += static_cast<uint32_t>(piece.size);
             for (size_t index = 0; index < piece.size; ++index) {
@@ -55,13 +56,15 @@ struct Pieces {
     }
 
     /// Returns the offset of the copy, or 0.
-    uint32_t copy_into(Header& pool) const {
+    uint32_t copy_into(Header& pool, DescriptionSpace space) const {
         uint32_t used = 0;
         do {
             used = pool.descriptions_used.load();
             if (!fits(used + 1) || used + 1 == 0) return 0;
         } while (!pool.descriptions_used.replace(used, used + size));
-        unsigned char* place = pool.descriptions + used + 1;
+        unsigned char* place = space.reach(space.context, used + 1 + size);
+        if (!place) return 0;
+        place += used + 1;
         for (const Piece& piece : pieces) {
             place = static_cast<unsigned char*>(mempcpy(place, piece.data, piece.size));
         }
@@ -72,7 +75,7 @@ struct Pieces {
         return offset <= description_space && size <= description_space - offset;
     }
 
-    Piece pieces[4];
+    Piece pieces[5];
     DescriptionHeader header;
     uint32_t size = 0;
     uint32_t hash = 2166136261;
@@ -113,14 +116,13 @@ bool glob_selects(const char* glob, size_t size, Role role, const char* name) {
            ((has_both || role == Role::end) && matches_end("end"));
 }
 
-bool is_wanted(const Pool& pool, const Declaration& declaration) {
-    const Header& header = pool.header();
+bool is_wanted(const Header& header, const Declaration& declaration) {
     const auto role = static_cast<Role>(declaration.fields[0]);
     if (strncmp(declaration.name, "braid:", 6) == 0 && role == Role::event) return true;
     if (role == Role::function && !header.options.functions) return false;
     if (strtoul(declaration.fields + 1, nullptr, 10) > header.options.highest_level) return false;
 
-    const Path name("%s%s", name_prefix(role), declaration.name);
+    const Path name("%s%s", name_prefix(role, declaration.name), declaration.name);
     bool wanted = role == Role::function;
     Text rules{header.rules, smaller(header.rules_size.load(), rule_space)};
     while (rules.size > 0) {
@@ -131,21 +133,27 @@ bool is_wanted(const Pool& pool, const Declaration& declaration) {
     return wanted;
 }
 
-unsigned enter_description(const Pool& pool, const Declaration& declaration) {
-    Header& header = pool.header();
+DescriptionSpace DescriptionSpace::of(const Header& header) {
+    return {[](const void* start, uint32_t) { return static_cast<unsigned char*>(const_cast<void*>(start)); },
+            header.descriptions};
+}
+
+unsigned enter_description(Header& header, DescriptionSpace space, const Declaration& declaration) {
     const Pieces pieces(declaration);
     uint32_t copy = 0;
     for (uint32_t probe = 0; probe < most_descriptions; ++probe) {
         const uint32_t slot = (pieces.hash + probe) % most_descriptions;
         SharedWord& entry = header.description_table[slot];
         if (entry.load() == 0) {
-            if (!copy) copy = pieces.copy_into(header);
+            if (!copy) copy = pieces.copy_into(header, space);
             if (!copy) break;
             BRAID_STEP_(described);
             entry.replace(0, copy);
         }
         const uint32_t offset = entry.load();
-        if (pieces.fits(offset) && pieces.equals(header.descriptions + offset)) return first_id + 2 * slot;
+        const unsigned char* start =
+            pieces.fits(offset) ? space.reach(space.context, offset + pieces.size) : nullptr;
+        if (start && pieces.equals(start + offset)) return first_id + 2 * slot;
     }
     header.refused_descriptions.add(1);
     return BRAID_OFF_;

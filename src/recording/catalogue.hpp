@@ -11,6 +11,8 @@ struct Declaration {
     const char* name;
     const void* numbers;
     size_t number_count;
+    /// They follow `fields`.
+    const char* added_fields = "";
 };
 
 /// `*`, `?` and `[a-z]`. Unlike fnmatch, it never allocates.
@@ -19,10 +21,19 @@ bool glob_matches(const char* glob, size_t size, const char* name);
 bool glob_selects(const char* glob, size_t size, Role role, const char* name);
 
 /// Whether the pool's rules turn the event on.
-bool is_wanted(const Pool& pool, const Declaration& declaration);
+bool is_wanted(const Header& header, const Declaration& declaration);
+
+/// Gives Header::descriptions with at least `size` bytes mapped, or null.
+struct DescriptionSpace {
+    unsigned char* (*reach)(const void* context, uint32_t size);
+    const void* context;
+
+    /// For a header that is mapped whole.
+    static DescriptionSpace of(const Header& header);
+};
 
 /// Returns the event's ID, entering its description unless some process has already. BRAID_OFF_ if the table
 /// is full.
-unsigned enter_description(const Pool& pool, const Declaration& declaration);
+unsigned enter_description(Header& header, DescriptionSpace space, const Declaration& declaration);
 
 }  // namespace braid::recording

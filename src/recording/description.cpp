@@ -13,12 +13,12 @@ bool remove_suffix(Text& text, char letter) {
     return present;
 }
 
+}  // namespace
+
 const char* type_of(Argument argument) {
     constexpr const char* types[] = {"", "i32", "u32", "long", "ulong", "i64", "u64", "f64", "f64", "ptr"};
     return argument < Argument::text ? types[static_cast<size_t>(argument)] : "str";
 }
-
-}  // namespace
 
 bool Text::operator==(const char* other) const {
     return strlen(other) == size && memcmp(data, other, size) == 0;
@@ -33,7 +33,8 @@ Text Text::take_until(char separator) {
     return taken;
 }
 
-const char* name_prefix(Role role) {
+const char* name_prefix(Role role, const char* name) {
+    if (role == Role::span && strcmp(name, "braid:wait") == 0) return "";
     if (role == Role::span || role == Role::begin || role == Role::end) return "span:";
     return role == Role::counter ? "counter:" : role == Role::mark ? "mark:" : "";
 }
@@ -87,15 +88,31 @@ bool Description::open(const unsigned char* bytes, size_t available) {
     for (size_t index = 1; index < role.size; ++index) {
         level_ = (index == 1 ? 0 : level_ * 10) + (role.data[index] & 15);
     }
-    if (role_ == Role::mark) format_ = FormatReader(name_);
+    follows_format_ = role_ == Role::mark && fields_.size == 0;
+    format_ = FormatReader(name_);
     return true;
 }
 
 bool Description::next(Field& field) {
+    while (next_declared(field)) {
+        const bool has_two_ends = role_ == Role::span || role_ == Role::function;
+        if (!has_two_ends || (role_ == Role::function && field.name == "address") ||
+            is_end_ == (field.name == "braid_end"))
+            return true;
+    }
+    return false;
+}
+
+bool Description::next_declared(Field& field) {
     field = {};
     Text type;
-    if (role_ == Role::mark) {
-        const Argument argument = field_count_ < BRAID_MOST_FIELDS_ ? format_.next() : Argument::none;
+    if (follows_format_) {
+        // The next field is the next argument, wherever the format uses it.
+        FormatReader uses = format_;
+        Argument argument = Argument::none;
+        while (field_count_ < BRAID_MOST_FIELDS_ && (argument = uses.next()) != Argument::none &&
+               uses.index() != field_count_) {
+        }
         if (argument == Argument::none) return false;
         snprintf(argument_name_, sizeof argument_name_, "arg%u", field_count_ + 1);
         field.name = Text::of(argument_name_);

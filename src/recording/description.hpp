@@ -12,7 +12,7 @@ namespace braid::recording {
 
 /// Followed by `number_count` 64-bit numbers and `text_size` bytes: the fields, a zero, the name and a zero.
 struct DescriptionHeader {
-    uint32_t magic;  ///< its low byte is the layout's version
+    uint32_t magic;  ///< its low byte is the grammar's version
     uint32_t word_size;
     uint32_t number_count;
     uint32_t text_size;
@@ -65,7 +65,12 @@ enum class Role : char {
 };
 
 /// What precedes the name that the program gave, such as `span:`.
-const char* name_prefix(Role role);
+const char* name_prefix(Role role, const char* name);
+
+/// The tracer adds these to the fields of a span, and of a function. Only the end has `braid_end`.
+inline constexpr char span_fields[] = "braid_frame ptr;braid_place u32x;braid_instance u32x;braid_end u32x;";
+inline constexpr char function_fields[] =
+    "f;address ptr;braid_frame ptr;braid_caller u32x;braid_place u16x;braid_end u32x;";
 
 struct Field {
     enum class Shape { single, array, sequence, text };
@@ -100,16 +105,21 @@ public:
 
     /// Steps through the fields. `field.name` lasts until the next call.
     bool next(Field& field);
-    /// A mark's fields come from its name; this gives another spelling of it.
+    /// Leaves only the fields of the description's second ID, which ends a span or a function.
+    void choose_end() { is_end_ = true; }
+    /// A mark's fields come from its name, unless it lists them; this gives another spelling of it.
     void use_format(const char* format) { format_ = FormatReader(format); }
     /// Whether `next` stopped early.
     bool damaged() const { return damaged_; }
 
 private:
+    bool next_declared(Field& field);
     bool parse_type(Text type, Field& field);
     bool parse_element(Text word, Field& field);
 
     bool damaged_ = false;
+    bool is_end_ = false;
+    bool follows_format_ = false;
     Role role_ = Role::event;
     int level_ = -1;
     const char* name_ = "";
@@ -119,6 +129,9 @@ private:
     uint32_t next_number_ = 1;
     char argument_name_[16] = "";
 };
+
+/// As a description spells it.
+const char* type_of(Argument argument);
 
 /// Removes and returns the next of an enumeration's labels, without any C++ scope before it.
 Text take_label(Text& labels, bool ranges);

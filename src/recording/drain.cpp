@@ -33,9 +33,10 @@ uint32_t first_undrained(const Ledger::Progress& progress) {
 
 /// The time of a chunk's next event, or 0 if it has none.
 uint64_t next_time(const Pool& pool, Ledger& ledger, const Ledger::Pending& pending) {
+    const Pool::Chunk chunk = pool.chunk(pending.index);
+    if (pending.is_note()) return reinterpret_cast<const Note*>(chunk.header)->first;
     const uint32_t place = first_undrained(ledger.progress()[pending.index]);
     if (place + BRAID_HEADER_SIZE_ > pending.committed) return 0;
-    const Pool::Chunk chunk = pool.chunk(pending.index);
     uint32_t low = 0;
     memcpy(&low, chunk.bytes() + place + sizeof(uint16_t), sizeof low);
     return uint64_t{chunk.header->time_high} << 32 | low;
@@ -53,7 +54,10 @@ int Drain::start() {
     const clock::Sample now = clock::take_sample(*clock_);
     const uint64_t origin = now.realtime - clock::to_nanoseconds(now.counter, frequency);
     if (files_.begin_trace(frequency, static_cast<int64_t>(origin),
-                           time_before(now.counter, frequency / 1000))) {
+                           time_before(now.counter, frequency / skews_per_second))) {
+        pool_.header().frequency = frequency;
+        pool_.header().first_trace = static_cast<uint32_t>(ledger_.trace - 1);
+        Account(files_.folder()).begin_run();
         ledger_.heartbeat = now;
         record_sample(now);
         files_.reserve_space();
@@ -63,7 +67,6 @@ int Drain::start() {
 
 void Drain::resume() {
     ledger_.replay();
-    follows_killed_round_ = ledger_.draining != 0;
     if (ledger_.draining) files_.repair();
 
     ledger_.draining = 0;
@@ -71,8 +74,13 @@ void Drain::resume() {
 
 Drain::Files Drain::take_over() {
     resume();
-    if (files_.are_whole()) return Files::whole;
-    return split() ? Files::cut_short : Files::unwritable;
+    // The packets of an earlier format cannot be followed by ours.
+    const bool are_whole = files_.are_whole();
+    if ((!are_whole || ledger_.version != layout_version) && !split()) return Files::unwritable;
+    ledger_.version = layout_version;
+    if (!are_whole)
+        Account(files_.folder()).add_missing("some events never reached the disk, as after a restart");
+    return are_whole ? Files::whole : Files::cut_short;
 }
 
 uint64_t Drain::latest_possible_time() const {
@@ -83,9 +91,9 @@ uint64_t Drain::latest_possible_time() const {
     return smaller<uint64_t>(seconds, INT64_MAX / ledger_.frequency) * ledger_.frequency;
 }
 
-void Drain::finish() {
+void Drain::close() {
     pool_.header().closed.store(1);
-    pool_.wake_writers();
+    pool_.header().wake_writers();
     flush();
     files_.release_space();
     ledger_.draining = 1;
@@ -93,48 +101,75 @@ void Drain::finish() {
     ledger_.draining = 0;
 }
 
+void Drain::finish() {
+    close();
+    Account account(files_.folder());
+    if (const char* text = uncounted_loss()) account.add_missing(text);
+    if (ledger_.unreported)
+        account.add_missing(Path("the disk refused %llu events, and their count too",
+                                 static_cast<unsigned long long>(ledger_.unreported)));
+    files_.list_in(account, smaller<uint64_t>(pool_.header().first_trace, ledger_.trace - 1));
+    account.end_run();
+}
+
+void Drain::collect_chunk(uint32_t index, bool everything, uint32_t first_late, uint32_t& count) {
+    BRAID_STEP_(scanning);
+    // Pairs with the writer's seal: the length read after it is final.
+    const uint32_t state = pool_.state(index).load(__ATOMIC_ACQUIRE);
+    bool finished = (state & ChunkState::sealed) != 0;
+    if (!finished && (!everything || state == ChunkState::free)) return;
+    // No code runs when a thread ends or its process is killed, so the recorder checks whether the thread
+    // still exists.
+    if (!finished && !(state & ChunkState::foreign) && pid_namespace_matches_) {
+        finished = !thread_exists(state >> ChunkState::thread_shift);
+    }
+    const Pool::Chunk chunk = pool_.chunk(index);
+    Ledger::Pending pending{0, 0, index, smaller(chunk.header->committed.load(__ATOMIC_ACQUIRE), chunk.size),
+                            finished};
+    if (!finished && (pending.is_note() ? !is_due(pending, is_flushing_)
+                                        : pending.committed <= first_undrained(ledger_.progress()[index])))
+        return;
+    pending.sequence = chunk.header->sequence;
+    // A chunk that was leased during this scan waits for the next round. Otherwise it could be written
+    // before the same thread's previous chunk.
+    if (pending.sequence - first_late < pool_.header().next_sequence.load() - first_late) return;
+    pending.order = next_time(pool_, ledger_, pending);
+    ledger_.pending()[count++] = pending;
+}
+
 uint32_t Drain::collect(bool everything) {
-    const SharedWord& next_sequence = pool_.header().next_sequence;
-    const uint32_t first_late = next_sequence.load();
+    const Header& header = pool_.header();
+    const uint32_t first_late = header.next_sequence.load();
     uint32_t count = 0;
-    for (uint32_t index = 0, chunks = pool_.geometry().chunk_count(); index < chunks; ++index) {
-        BRAID_STEP_(scanning);
-        // Pairs with the writer's seal: the length read after it is final.
-        const uint32_t state = pool_.state(index).load(__ATOMIC_ACQUIRE);
-        bool finished = (state & ChunkState::sealed) != 0;
-        if (!finished && (!everything || state == ChunkState::free)) continue;
-        // No code runs when a thread ends or its process is killed, so the recorder checks whether the thread
-        // still exists.
-        if (!finished && !(state & ChunkState::foreign) && pid_namespace_matches_) {
-            finished = !thread_exists(state >> ChunkState::thread_shift);
+    for (uint32_t number = 0; number < band_count; ++number) {
+        const Geometry::Band band = pool_.geometry().band(number);
+        // The program may have overwritten `reached`, so it is only a shortcut.
+        const uint32_t used = everything ? band.count : smaller(header.reached[number].load(), band.count);
+        for (uint32_t index = band.first; index < band.first + used; ++index) {
+            collect_chunk(index, everything, first_late, count);
         }
-        const Pool::Chunk chunk = pool_.chunk(index);
-        Ledger::Pending pending{
-            0, 0, index, smaller(chunk.header->committed.load(__ATOMIC_ACQUIRE), chunk.size), finished};
-        if (!finished && pending.committed <= first_undrained(ledger_.progress()[index])) continue;
-        pending.sequence = chunk.header->sequence;
-        // A chunk that was leased during this scan waits for the next round. Otherwise it could be written
-        // before the same thread's previous chunk.
-        if (pending.sequence - first_late < next_sequence.load() - first_late) continue;
-        pending.order = next_time(pool_, ledger_, pending);
-        ledger_.pending()[count++] = pending;
     }
     return count;
 }
 
 uint32_t Drain::round(bool everything) {
+    Header& header = pool_.header();
     ledger_.draining = 1;
-    pool_.header().heartbeat.add(1);
+    header.heartbeat.add(1);
+    is_flushing_ = everything;
     everything = everything ||
                  clock::system_time(CLOCK_MONOTONIC_RAW) - ledger_.recorded.monotonic_raw >= flush_interval;
-    if (everything) pid_namespace_matches_ = pid_namespace() == ledger_.pid_namespace;
+    pid_namespace_matches_ = everything && pid_namespace() == ledger_.pid_namespace;
 
     // The clock is read after the lengths, so no collected event is later, and a break shows before any event
     // from beyond it is written.
     uint32_t count = collect(everything);
+    const bool takes_snapshot = observer_ && has_snapshot_request(count);
+    if (takes_snapshot) {
+        everything = is_flushing_ = true;
+        count = collect(true);
+    }
     Window window{ledger_.earliest_time, latest_possible_time()};
-    uint64_t previous_round = clock_ && !follows_killed_round_ ? ledger_.heartbeat.counter : 0;
-    follows_killed_round_ = false;
     if (clock_) {
         clock::Sample now = clock::take_sample(*clock_);
         const clock::Disturbance disturbance =
@@ -143,29 +178,51 @@ uint32_t Drain::round(bool everything) {
             count = collect(true);
             now = clock::take_sample(*clock_);
             cross_break(count, now);
-            previous_round = 0;
         }
         if (everything || disturbance.breaks || (disturbance.reason && !disturbance.drifts))
             record_sample(now);
         if (disturbance.reason) record_disturbance(now, disturbance);
+        if (header.clock_stepped_back.load() && header.clock_stepped_back.exchange(0))
+            record_disturbance(
+                now, {.reason = "a thread saw the clock step back, and its events were kept in order",
+                      .drifts = true});
         ledger_.heartbeat = now;
-        // Counters on different processors may differ by a little.
-        window = {ledger_.earliest_time, now.counter + ledger_.frequency / 1000};
+        window = {ledger_.earliest_time, now.counter + ledger_.frequency / skews_per_second};
     }
 
     sort_pending(ledger_.pending(), count);
+    if (takes_snapshot) serve_snapshot_requests(count, window);
     for (uint32_t place = 0; place < count; ++place) {
-        const Ledger::Pending& pending = ledger_.pending()[place];
-        drain_chunk(pending, window, false);
-        if (pending.finished) free_chunk(pending.index);
-        if (place % 16 == 15 || place + 1 == count) pool_.wake_writers();
+        settle(ledger_.pending()[place], window);
+        if (place % 16 == 15 || place + 1 == count) header.wake_writers();
     }
-    // Threads go on losing events during a round. A reading far from its start is from beyond a break.
-    const uint64_t start = latest_possible_time();
-    const uint64_t end = clock_ ? clock_->read() : start;
-    record_losses(end - start < ledger_.frequency ? end : start, previous_round);
+    record_losses(latest_possible_time());
     ledger_.draining = 0;
     return count;
+}
+
+void Drain::settle(Ledger::Pending& pending, Window window) {
+    if (pending.committed == Note::hole) record_hole(pending, window);
+    drain_chunk(pending, window, false);
+    if (observer_ && pending.committed != 0) {
+        const ChunkHeader& chunk = *pool_.chunk(pending.index).header;
+        const bool is_own = chunk.pid_namespace.load() == ledger_.pid_namespace;
+        if (pending.committed == Note::greeting && is_own) observer_->on_greeting(chunk.process);
+        observer_->on_chunk(is_own ? chunk.process : 0, is_own ? chunk.thread : 0);
+    }
+    if (pending.finished) free_chunk(pending.index);
+    pending.committed = pending.finished = 0;
+}
+
+PacketHeader Drain::header_for(const Ledger::Pending& pending, uint64_t begin_time, uint64_t end_time) {
+    const ChunkHeader& chunk = *pool_.chunk(pending.index).header;
+    const uint32_t pid_namespace = chunk.pid_namespace.load();
+    return {.stream = files_.choose_stream(begin_time, chunk.thread),
+            .begin_time = begin_time,
+            .end_time = end_time,
+            .process = chunk.process,
+            .thread = chunk.thread,
+            .pid_namespace = pid_namespace == ledger_.pid_namespace ? 0 : pid_namespace};
 }
 
 bool Drain::drain_chunk(const Ledger::Pending& pending, Window window, bool only_old) {
@@ -186,11 +243,7 @@ bool Drain::drain_chunk(const Ledger::Pending& pending, Window window, bool only
                 transaction.add(tally, run.events);
                 return transaction;
             };
-            PacketHeader header{.begin_time = run.first_time,
-                                .end_time = run.last_time,
-                                .process = chunk.header->process,
-                                .thread = chunk.header->thread};
-            header.stream = files_.choose_stream(run.first_time, header.thread);
+            const PacketHeader header = header_for(pending, run.first_time, run.last_time);
             Transaction recorded = advance(ledger_.events);
             if (run.undeclared || header.stream == most_streams ||
                 !files_.append(header, chunk.bytes() + begin, run.end - begin, recorded)) {
@@ -229,7 +282,8 @@ bool Drain::split() {
 
 bool Drain::next_trace(uint64_t frequency, int64_t origin, uint64_t earliest_time) {
     if (!files_.begin_trace(frequency, origin, earliest_time)) return false;
-    if (callback_) callback_(context_);
+    pool_.header().trace.add(1);
+    if (observer_) observer_->on_new_trace();
     return true;
 }
 
@@ -252,6 +306,10 @@ void Drain::cross_break(uint32_t count, const clock::Sample& now) {
     bool crossed = false;
     for (uint32_t place = 0; place < count; ++place) {
         const bool same_thread = place > 0 && pending[place].order == pending[place - 1].order;
+        if (pending[place].committed == Note::hole && pending[place].finished && !(same_thread && crossed)) {
+            const Note& hole = note_of(pending[place]);
+            if (hole.first >= old.earliest && hole.first <= old.latest) record_hole(pending[place], old);
+        }
         crossed = (same_thread && crossed) || !drain_chunk(pending[place], old, true);
     }
     record_losses(before.counter);

@@ -9,7 +9,8 @@ namespace braid::recording {
 Incompatibility Incompatibility::of_file(int file, uint32_t magic) {
     uint32_t start[2] = {};
     if (pread(file, start, sizeof start, 0) != sizeof start) return {};
-    return {.version = start[0] == magic && is_other_version(start[1]) ? start[1] : 0,
+    return {.version =
+                start[0] == magic && is_other_version(start[1]) && !can_be_drained(start[1]) ? start[1] : 0,
             .byte_order = start[0] == __builtin_bswap32(magic)};
 }
 

@@ -76,10 +76,10 @@ Ledger* Ledger::open(const char* path, int map_flags) {
     const File file(path, (map_flags == MAP_SHARED ? O_RDWR : O_RDONLY) | O_NONBLOCK);
     const uint64_t size = size_of_file(file.get());
     if (size < sizeof(Ledger)) return nullptr;
-    void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, map_flags, file.get(), 0);
-    if (start == MAP_FAILED) return nullptr;
+    void* start = map_unlocked(file.get(), 0, static_cast<size_t>(size), map_flags);
+    if (!start) return nullptr;
     auto* ledger = static_cast<Ledger*>(start);
-    if (ledger->magic == ledger_magic && ledger->version == layout_version && ledger->geometry.valid() &&
+    if (ledger->magic == ledger_magic && can_be_drained(ledger->version) && ledger->geometry.valid() &&
         ledger_size(ledger->geometry) == size && ledger->stream_count <= most_streams &&
         ledger->frequency != 0) {
         return ledger;

@@ -53,12 +53,15 @@ struct Ledger {
         uint32_t index;
         uint32_t committed;
         uint32_t finished;
+
+        /// Then `committed` is its kind.
+        bool is_note() const { return committed != 0 && committed < sizeof(ChunkHeader); }
     };
 
     /// Makes a ledger file. Returns an errno value.
     static int create(const char* path, const Geometry& geometry, const clock::Settings& clock,
                       const char* command, Ledger** ledger);
-    /// Null if the file is missing, or is not a ledger of this version and byte order.
+    /// Null if the file is missing, or is not a ledger that this build can drain by.
     static Ledger* open(const char* path, int map_flags);
     /// Whether a ledger that a killed drain left is safe to go on with. It may since have been copied, or
     /// have reached the disk only in part.

@@ -21,6 +21,7 @@ stream {
         u64 events_discarded;
         u32 pid;
         u32 tid;
+        u32 pid_namespace;
     };
     event.header := struct { u16 id; time_low timestamp; };
 };
@@ -253,14 +254,15 @@ void MetadataText::enumerators(const Description& description, const Field& fiel
 void MetadataText::event(uint32_t id, Description description) {
     const bool is_second = id % 2 == 1;
     const Naming naming = naming_of(description.role(), is_second);
-    print("\nevent {\n    name = \"%s", name_prefix(description.role()));
+    print("\nevent {\n    name = \"%s", name_prefix(description.role(), description.name()));
     quoted(Text::of(description.name()));
     print("%s\";\n    id = %u;\n    stream_id = 0;\n    model.emf.uri = \"braid:%s\";\n", naming.suffix, id,
           naming.role);
     if (description.level() >= 0) print("    loglevel = %d;\n", description.level());
     print("    fields := struct {\n");
     MemberNames names;
-    for (Field field; !(is_second && description.role() == Role::span) && description.next(field);) {
+    if (is_second) description.choose_end();
+    for (Field field; description.next(field);) {
         const char* suffix = names.claim(field);
         print("        ");
         if (field.shape == Field::Shape::sequence) {

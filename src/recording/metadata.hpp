@@ -8,7 +8,7 @@
 namespace braid::recording {
 
 /// `braid_format` in its `env`.
-inline constexpr unsigned recording_format = 1;
+inline constexpr unsigned recording_format = 2;
 
 inline constexpr uint16_t clock_event = 0;
 inline constexpr uint16_t clock_break_event = 1;
@@ -25,6 +25,8 @@ struct __attribute__((packed)) PacketHeader {
     uint64_t discarded = 0;
     uint32_t process = 0;
     uint32_t thread = 0;
+    /// Where the two IDs count, if that is not the recording's own namespace.
+    uint32_t pid_namespace = 0;
 };
 
 /// Appends text to a file through the ledger's buffer, since a signal handler's stack has no room for one.

@@ -21,11 +21,11 @@ Geometry Geometry::for_size(uint64_t bytes, bool short_chunks) {
     const uint32_t small = is_large ? 1024 : 512;
     const uint32_t medium = is_large ? 16384 : 4096;
     const uint32_t large = bytes >= 32 << 20 && !short_chunks ? 4 * large_enough : large_enough;
-    const auto small_count = static_cast<uint32_t>(smaller<uint64_t>(bytes / 4 / small, 16384));
-    const auto medium_count = static_cast<uint32_t>(smaller<uint64_t>(bytes / 4 / medium, 4096));
+    const auto small_count = static_cast<uint32_t>(smaller<uint64_t>(bytes / 4 / small, 32768));
+    const auto medium_count = static_cast<uint32_t>(smaller<uint64_t>(bytes / 4 / medium, 8192));
     const auto large_count =
         static_cast<uint32_t>((bytes - small * small_count - medium * medium_count) / large);
-    return {{{small, small_count}, {medium, medium_count}, {large, large_count}}};
+    return {{{small, small_count + note_count}, {medium, medium_count}, {large, large_count}}};
 }
 
 bool Geometry::valid() const {
@@ -43,6 +43,19 @@ uint32_t Geometry::first_chunk(uint32_t tier) const {
         first += tiers[lower].count;
     }
     return first;
+}
+
+Geometry::Band Geometry::band(uint32_t number) const {
+    const uint32_t notes = tiers[0].count > note_count ? note_count : 0;
+    if (number == note_band) {
+        const uint32_t first = tiers[0].count - notes;
+        return {first, notes, tiers[0].size, data_offset() + uint64_t{first} * tiers[0].size};
+    }
+    uint64_t offset = data_offset();
+    for (uint32_t lower = 0; lower < number; ++lower) {
+        offset += uint64_t{tiers[lower].size} * tiers[lower].count;
+    }
+    return {first_chunk(number), tiers[number].count - (number == 0 ? notes : 0), tiers[number].size, offset};
 }
 
 uint64_t Geometry::data_offset() const {
@@ -68,13 +81,22 @@ bool is_pool_file(int file) {
 }
 
 int Pool::create(int file, const Geometry& geometry, const Options& options, const clock::Settings& clock) {
-    int failure = EINTR;
-    while (failure == EINTR) {
-        failure = posix_fallocate(file, 0, static_cast<off_t>(geometry.file_size()));
+    const auto allocate = [file](uint64_t offset, uint64_t size) {
+        int failure = EINTR;
+        while (failure == EINTR) {
+            failure = posix_fallocate(file, static_cast<off_t>(offset), static_cast<off_t>(size));
+        }
+        return failure;
+    };
+    int failure = ftruncate(file, static_cast<off_t>(geometry.file_size())) != 0
+                      ? errno
+                      : allocate(0, geometry.data_offset());
+    // However little room there is later, a writer then has a chunk of each size.
+    for (uint32_t number = 0; number < band_count && !failure; ++number) {
+        const Geometry::Band band = geometry.band(number);
+        failure = allocate(band.offset, larger(band.size, large_enough));
     }
-    // Creating the pages now makes the writers' faults cheap: each then maps many pages at a time, and has
-    // none to clear.
-    if (!failure) failure = map(file, geometry, MAP_SHARED | (options.self_draining ? 0 : MAP_POPULATE));
+    if (!failure) failure = map(file, geometry, MAP_SHARED);
     if (failure) return failure;
     header_->version = layout_version;
     header_->geometry = geometry;
@@ -85,29 +107,9 @@ int Pool::create(int file, const Geometry& geometry, const Options& options, con
     return 0;
 }
 
-const char* Pool::join(int file) {
-    struct {
-        uint32_t magic;
-        uint32_t version;
-        Geometry geometry;
-    } start{};
-    struct stat status{};
-    if (pread(file, &start, sizeof start, 0) < 0 || fstat(file, &status) != 0) return strerror(errno);
-    const Incompatibility mismatch = Incompatibility::of_file(file, pool_magic);
-    if (mismatch.byte_order)
-        return "the recorder has another byte order; use the braid-record that is built for this processor";
-    if (mismatch) return "the recorder is another version of braid; use the one that this tracer came with";
-    if (start.magic != pool_magic || start.version != layout_version || !start.geometry.valid() ||
-        start.geometry.file_size() != static_cast<uint64_t>(status.st_size)) {
-        return "it is not a braid pool, or is damaged";
-    }
-    const int failure = map(file, start.geometry, MAP_SHARED);
-    return failure ? strerror(failure) : nullptr;
-}
-
 int Pool::map(int file, const Geometry& geometry, int flags) {
-    void* start = mmap(nullptr, geometry.file_size(), PROT_READ | PROT_WRITE, flags, file, 0);
-    if (start == MAP_FAILED) return errno;
+    void* start = map_unlocked(file, 0, static_cast<size_t>(geometry.file_size()), flags);
+    if (!start) return errno;
     header_ = static_cast<Header*>(start);
     geometry_ = geometry;
     return 0;
@@ -116,16 +118,6 @@ int Pool::map(int file, const Geometry& geometry, int flags) {
 void Pool::unmap() {
     if (header_) munmap(header_, geometry_.file_size());
     header_ = nullptr;
-}
-
-void Pool::move_away() {
-    const size_t size = geometry_.file_size();
-    // A length of zero asks for a second mapping of the same pages.
-    void* moved = mremap(header_, 0, size, MREMAP_MAYMOVE);
-    if (moved == MAP_FAILED) return;
-    const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE;
-    if (mmap(header_, size, PROT_READ | PROT_WRITE, flags, -1, 0) != MAP_FAILED)
-        header_ = static_cast<Header*>(moved);
 }
 
 Pool::Chunk Pool::chunk(uint32_t index) const {
@@ -138,22 +130,22 @@ Pool::Chunk Pool::chunk(uint32_t index) const {
     return {reinterpret_cast<ChunkHeader*>(place + size_t{tier->size} * index), tier->size};
 }
 
-void Pool::wake_recorder() const {
-    if (header_->doorbell.load() && header_->doorbell.exchange(0)) wake_all(header_->doorbell);
+void Header::wake_recorder() {
+    if (doorbell.load() && doorbell.exchange(0)) wake_all(doorbell);
 }
 
-void Pool::wake_writers() const {
-    header_->freed.add(1);
-    if (header_->waiting.exchange(0)) wake_all(header_->freed);
+void Header::wake_writers() {
+    freed.add(1);
+    if (waiting.exchange(0)) wake_all(freed);
 }
 
-bool Pool::add_rule(bool enable, const char* glob, size_t length) const {
-    const uint32_t used = header_->rules_size.load();
+bool Header::add_rule(bool enable, const char* glob, size_t length) {
+    const uint32_t used = rules_size.load();
     if (used > rule_space || rule_size(length) > rule_space - used) return false;
-    header_->rules[used] = enable ? '+' : '-';
-    memcpy(header_->rules + used + 1, glob, length);
-    header_->rules[used + 1 + length] = '\n';
-    header_->rules_size.store(static_cast<uint32_t>(used + rule_size(length)));
+    rules[used] = enable ? '+' : '-';
+    memcpy(rules + used + 1, glob, length);
+    rules[used + 1 + length] = '\n';
+    rules_size.store(static_cast<uint32_t>(used + rule_size(length)));
     return true;
 }
 

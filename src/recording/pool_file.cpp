@@ -10,13 +10,11 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/mapping_watch.hpp"
-#include "base/quantity.hpp"
+
 #include "recording/mailbox.hpp"
 
 namespace braid::recording {
 namespace {
-
-constexpr std::string_view shared_prefix = "/dev/shm/braid-pool-";
 
 /// Maps zeros over the part of a truncated pool from `offset` on. Safe in a signal handler.
 bool replace_with_zeros(const Pool& pool, std::size_t offset) {
@@ -64,7 +62,7 @@ std::string describe_layout(std::uint32_t version) {
 
 PoolFile::PoolFile(const std::string& folder, const Geometry& geometry, const Options& options,
                    const clock::Settings& clock, const std::string& command)
-    : path_(std::string(shared_prefix) + "XXXXXXXXXX") {
+    : path_(std::string(shared_pool_prefix) + "XXXXXXXXXX") {
     const std::string link = std::filesystem::absolute(folder + "/pool");
     file_ = Descriptor(mkostemp(path_.data(), O_CLOEXEC));
     int failure = !file_ || symlink(path_.c_str(), link.c_str()) != 0
@@ -83,8 +81,14 @@ PoolFile::PoolFile(const std::string& folder, const Geometry& geometry, const Op
     if (failure) {
         unmap();
         remove_pool(path_.c_str());
-        throw Error("cannot create a buffer of " + format_size(geometry.file_size()) + " in /dev/shm or in " +
-                    folder + ": " + describe_errno(failure) + "; make room, or lower --buffer-size");
+        throw Error("cannot create a buffer in /dev/shm or in " + folder + ": " + describe_errno(failure) +
+                    (failure == EFBIG ? "; raise 'ulimit -f', or lower --buffer-size" : "; make room"));
+    }
+    if (struct stat owner{}; path_ != link && stat(folder.c_str(), &owner) == 0) {
+        std::error_code ignored;
+        std::filesystem::create_symlink(
+            std::to_string(owner.st_dev) + ":" + std::filesystem::canonical(folder, ignored).native(),
+            owner_path(path_), ignored);
     }
     guard_against_truncation(pool_);
 }
@@ -154,7 +158,9 @@ std::string PoolFile::find(const std::string& folder) {
     // A link to any other place was not made by braid. It is ignored, so that `remove` never deletes its
     // target.
     if (!failure)
-        return target.starts_with(shared_prefix) && target.rfind('/') < shared_prefix.size() ? target : "";
+        return target.starts_with(shared_pool_prefix) && target.rfind('/') < shared_pool_prefix.size()
+                   ? target
+                   : "";
     const Descriptor file(open(link.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
     // A program may have overwritten the pool, but not its ledger.
     return file && (is_pool_file(file.get()) || access((link + ".ledger").c_str(), F_OK) == 0) ? link : "";
@@ -186,6 +192,7 @@ void PoolFile::remove(const std::string& folder, const std::string& path) {
     unlink(control_path(path).c_str());
     remove_tree(flight_data_path(path));
     remove_pool(path.c_str());
+    unlink(owner_path(path).c_str());
     if (is_linked) unlink((folder + "/pool").c_str());
 }
 

@@ -59,12 +59,18 @@ private:
     bool is_watched_ = false;
 };
 
+inline constexpr std::string_view shared_pool_prefix = "/dev/shm/braid-pool-";
+
 /// For a message: `is of another version of braid (...)`.
 std::string describe_layout(std::uint32_t version);
 
 /// Beside the pool: the control socket, and the folder that a flight recorder keeps its data in.
 inline std::string control_path(const std::string& pool_path) {
     return pool_path + ".control";
+}
+/// A link that leads back from a pool in /dev/shm, as `DEVICE:FOLDER`.
+inline std::string owner_path(const std::string& pool_path) {
+    return pool_path + ".folder";
 }
 inline std::string flight_data_path(const std::string& pool_path) {
     return pool_path + ".held";

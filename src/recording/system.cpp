@@ -147,6 +147,22 @@ uint32_t pid_namespace() {
     return stat("/proc/self/ns/pid", &status) == 0 ? static_cast<uint32_t>(status.st_ino) : 0;
 }
 
+void* map_unlocked(int file, uint64_t offset, size_t size, int flags) {
+    const auto map = [&](size_t length) {
+        return mmap(nullptr, length, PROT_READ | PROT_WRITE, flags, file, static_cast<off_t>(offset));
+    };
+    // A mapping that is unlocked first stays so as it grows.
+    const auto page = static_cast<size_t>(getpagesize());
+    void* first = map(page);
+    if (first == MAP_FAILED) return nullptr;
+    syscall(SYS_munlock, first, page);
+    void* whole = mremap(first, page, size, MREMAP_MAYMOVE);
+    if (whole != MAP_FAILED) return whole;
+    munmap(first, page);
+    whole = map(size);
+    return whole == MAP_FAILED ? nullptr : whole;
+}
+
 void* allocate_pages(size_t size) {
     void* pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     return pages == MAP_FAILED ? nullptr : pages;

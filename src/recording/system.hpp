@@ -29,6 +29,7 @@ constexpr Number larger(Number left, Number right) {
 class File {
 public:
     File(const char* path, int flags);
+    explicit File(int number) : number_(number) {}
     File(const File&) = delete;
     File& operator=(const File&) = delete;
     ~File();
@@ -88,6 +89,10 @@ bool thread_exists(uint32_t id);
 
 /// Identifies this process's PID namespace; 0 without /proc.
 uint32_t pid_namespace();
+
+/// Maps a file for reading and writing, outside the limit on locked memory even after mlockall. Null on
+/// failure.
+void* map_unlocked(int file, uint64_t offset, size_t size, int flags);
 
 /// Zeroed private memory, or null.
 void* allocate_pages(size_t size);

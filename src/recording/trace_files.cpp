@@ -33,6 +33,17 @@ void cut_back(const char* path, uint64_t size) {
     [[maybe_unused]] const int result = size == 0 ? unlink(path) : truncate(path, static_cast<off_t>(size));
 }
 
+struct StreamName {
+    explicit StreamName(uint32_t stream) {
+        snprintf(text, sizeof text,
+                 stream == clock_stream  ? "stream-clock"
+                 : stream == loss_stream ? "stream-lost"
+                                         : "stream-%u",
+                 stream - first_event_stream);
+    }
+    char text[24];
+};
+
 }  // namespace
 
 Path TraceFiles::trace_path(const char* name) const {
@@ -40,9 +51,7 @@ Path TraceFiles::trace_path(const char* name) const {
 }
 
 Path TraceFiles::stream_path(uint32_t stream) const {
-    char name[24];
-    snprintf(name, sizeof name, "stream-%u", stream - first_event_stream);
-    return trace_path(stream == clock_stream ? "stream-clock" : stream == loss_stream ? "stream-lost" : name);
+    return trace_path(StreamName(stream).text);
 }
 
 bool TraceFiles::fail() {
@@ -123,6 +132,7 @@ bool TraceFiles::append(PacketHeader header, const void* events, uint32_t size, 
     Ledger::Stream& stream = ledger_.streams[header.stream];
     const bool is_new = header.stream == ledger_.stream_count;
     if (is_new) stream = {};
+    header.discarded += stream.discarded;
     const uint32_t packet_size = sizeof header + size;
     header.content_bits = header.packet_bits = 8 * packet_size;
 
@@ -132,6 +142,7 @@ bool TraceFiles::append(PacketHeader header, const void* events, uint32_t size, 
     transaction.add(stream.size, packet_size);
     transaction.set(stream.end_time, header.end_time);
     transaction.set(stream.thread, header.thread);
+    transaction.set(stream.discarded, header.discarded);
     transaction.add(ledger_.stream_count, is_new);
     transaction.add(ledger_.trace_size, packet_size);
     transaction.add(ledger_.bytes, packet_size);
@@ -151,6 +162,25 @@ bool TraceFiles::are_whole() const {
         if (size_of_path(stream_path(stream)) < ledger_.streams[stream].size) return false;
     }
     return size_of_path(trace_path("metadata")) >= ledger_.metadata_size;
+}
+
+void TraceFiles::list_in(Account& account, uint64_t first_trace) const {
+    // The traces before any that was trimmed are gone too.
+    for (uint64_t trace = ledger_.trace; trace-- > first_trace;) {
+        const bool is_current = trace + 1 == ledger_.trace;
+        const auto list = [&](const char* name, uint64_t known_size) {
+            const Path path("events/%llu/%s", Number{trace}, name);
+            const uint64_t size = is_current ? known_size : size_of_path(Path("%s/%s", folder_, path.text));
+            if (size != 0) account.add_file(path, size);
+            return size != 0;
+        };
+        if (!list("metadata", ledger_.metadata_size)) return;
+        for (uint32_t stream = 0; stream < (is_current ? ledger_.stream_count : most_streams); ++stream) {
+            if (!list(StreamName(stream).text, ledger_.streams[stream].size) && !is_current &&
+                stream >= first_event_stream)
+                break;
+        }
+    }
 }
 
 void TraceFiles::reserve_space() {

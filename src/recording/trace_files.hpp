@@ -1,5 +1,6 @@
 #pragma once
 
+#include "recording/account.hpp"
 #include "recording/metadata.hpp"
 
 namespace braid::recording {
@@ -15,7 +16,8 @@ public:
     /// disk refuses.
     bool begin_trace(uint64_t frequency, int64_t origin, uint64_t earliest_time);
     bool describe(uint32_t id, const Description& description);
-    /// Commits `transaction` along with the packet.
+    /// Commits `transaction` along with the packet. `header.discarded` is what the packet adds to its
+    /// stream's.
     bool append(PacketHeader header, const void* events, uint32_t size, Transaction& transaction);
 
     /// A stream that has room for a packet that begins at `time`; `most_streams` if there can be none.
@@ -28,6 +30,10 @@ public:
     /// full.
     void reserve_space();
     void release_space();
+
+    /// Of the traces from `first_trace` on.
+    void list_in(Account& account, uint64_t first_trace) const;
+    const char* folder() const { return folder_; }
 
     Path trace_path(const char* name) const;
     Path stream_path(uint32_t stream) const;

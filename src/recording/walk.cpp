@@ -19,7 +19,35 @@ void publish(Ledger::EventClass& entry, const Ledger::EventClass& learnt) {
     entry.description = learnt.description;
 }
 
-/// Copies an event's description from the pool, checks the copy, and works out how to step over the event.
+/// Works out how to step over an event whose description is at `place` in the ledger.
+bool learn_steps(Ledger& ledger, uint32_t id, uint32_t place, uint64_t steps) {
+    Description description;
+    if (!description.open(ledger.space + place, sizeof ledger.space - place)) return false;
+    const bool is_end = id % 2 == 1;
+    if (is_end && description.role() != Role::span && description.role() != Role::function) return false;
+    if (is_end) description.choose_end();
+
+    auto* step = reinterpret_cast<Ledger::Step*>(ledger.space + steps);
+    uint32_t step_count = 0;
+    uint32_t leading_size = BRAID_HEADER_SIZE_;
+    for (Field field; description.next(field);) {
+        if (field.shape == Field::Shape::text || field.shape == Field::Shape::sequence) {
+            if (is_end) return false;
+            step[step_count++] = {field.shape == Field::Shape::text ? 0 : field.size, 0};
+        } else {
+            (step_count ? step[step_count - 1].size : leading_size) += field.size * field.length;
+        }
+    }
+    if (description.damaged()) return false;
+
+    if (!is_end) ledger.space_used = steps + step_count * sizeof(Ledger::Step);
+    const char* name = description.name();
+    publish(ledger.classes[id], {0, place, static_cast<uint32_t>(steps), step_count, leading_size,
+                                 !*name_prefix(description.role(), name) && strncmp(name, "braid:", 6) == 0});
+    return true;
+}
+
+/// Copies an event's description from the pool, and checks the copy.
 bool learn_description(const Pool& pool, Ledger& ledger, uint32_t id) {
     const uint32_t offset = pool.header().description_table[(id - first_id) / 2].load();
     if (offset == 0 || offset > description_space - sizeof(DescriptionHeader)) return false;
@@ -29,46 +57,15 @@ bool learn_description(const Pool& pool, Ledger& ledger, uint32_t id) {
     constexpr size_t room_for_steps = most_fields * sizeof(Ledger::Step);
     if (size > description_space - offset || steps + room_for_steps > sizeof ledger.space) return false;
     memcpy(ledger.space + ledger.space_used, pool.header().descriptions + offset, size);
-
-    Description description;
-    if (!description.open(ledger.space + ledger.space_used, size) || header.number_count == 0) return false;
-
-    auto* step = reinterpret_cast<Ledger::Step*>(ledger.space + steps);
-    uint32_t step_count = 0;
-    uint32_t leading_size = BRAID_HEADER_SIZE_;
-    for (Field field; description.next(field);) {
-        if (field.shape == Field::Shape::text || field.shape == Field::Shape::sequence) {
-            step[step_count++] = {field.shape == Field::Shape::text ? 0 : field.size, 0};
-        } else {
-            (step_count ? step[step_count - 1].size : leading_size) += field.size * field.length;
-        }
-    }
-    if (description.damaged()) return false;
-
-    const auto place = static_cast<uint32_t>(ledger.space_used);
-    ledger.space_used = steps + step_count * sizeof(Ledger::Step);
-    publish(ledger.classes[id],
-            {0, place, static_cast<uint32_t>(steps), step_count, leading_size,
-             !*name_prefix(description.role()) && strncmp(description.name(), "braid:", 6) == 0});
-    return true;
+    return Description().open(ledger.space + ledger.space_used, size) && header.number_count != 0 &&
+           learn_steps(ledger, id, static_cast<uint32_t>(ledger.space_used), steps);
 }
 
 /// The end of a span or a function shares its beginning's copy, or a full pool's would not fit the ledger.
 bool learn_class(const Pool& pool, Ledger& ledger, uint32_t id) {
     if (id % 2 == 0) return learn_description(pool, ledger, id);
     if (!ledger.classes[id - 1].description && !learn_description(pool, ledger, id - 1)) return false;
-    Ledger::EventClass end = ledger.classes[id - 1];
-    Description description;
-    if (!description.open(ledger.space + end.description, sizeof ledger.space - end.description))
-        return false;
-    if (description.role() == Role::span) {
-        end.step_count = 0;
-        end.size = BRAID_HEADER_SIZE_;
-    } else if (description.role() != Role::function) {
-        return false;
-    }
-    publish(ledger.classes[id], end);
-    return true;
+    return learn_steps(ledger, id, ledger.classes[id - 1].description, 0);
 }
 
 bool declare_class(Ledger& ledger, TraceFiles& files, uint32_t id) {

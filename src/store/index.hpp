@@ -32,6 +32,9 @@ inline constexpr std::uint32_t deepest_lane = 4096;
 /// The flags of a span's label.
 enum SpanFlag : unsigned { unfinished = 1, interpolated = 2, unaligned = 4, partial = 8 };
 
+/// An async item with this weight is a scope or a function that was suspended.
+inline constexpr std::uint64_t suspended_weight = 1;
+
 struct Track {
     TrackKind kind = TrackKind::events;
     /// An index into Index::threads. A counter or an async span belongs to that thread's process.

@@ -226,6 +226,11 @@ void Indexer::span_end(const Thread& thread, const Span& span, const Event* even
     track.deep.append(item, index_.segments);
 }
 
+void Indexer::span_late_end(const Thread& thread, const Span& span, const Event& event) {
+    add_async(thread, {span.begin, span.end, make_label(intern(*span.name)), span.tag, rank(event),
+                       suspended_weight});
+}
+
 /// These come in the order of their ends. Each takes the first lane that is free, but among thousands, only
 /// the lane that was used longest ago is worth asking.
 void Indexer::add_async(const Thread& thread, const Item& item) {

@@ -35,6 +35,7 @@ private:
 
     void state(const Thread& thread, const analysis::StateInterval& interval) override;
     void counter(const Thread& thread, const analysis::Reading& reading, const Event& event) override;
+    void span_late_end(const Thread& thread, const Span& span, const Event& event) override;
     void sample(const Thread& thread, const analysis::Sample& sample, const Event& event) override;
     void instant(const Thread& thread, const Name& name, const Event& event) override;
     void loss(const Thread& thread, const Event& event) override;

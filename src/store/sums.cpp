@@ -35,6 +35,9 @@ Sums::Sums(const Index& index, std::span<const Track* const> tracks, Time from, 
             add_lane(*track, lane);
         }
     }
+    for (const auto& [name, weight] : suspended_) {
+        tree_of(TrackKind::spans).finish_late(name, weight);
+    }
     add_samples(index.stacks);
     std::ranges::sort(sampled_, {}, [&](const Sampled& sampled) {
         const Index::Name& name = index.names[sampled.event];
@@ -59,6 +62,8 @@ void Sums::add_lane(const Track& track, const Lane& lane) {
         } else if (track.kind == TrackKind::samples) {
             analysis::add_weight(sample_sums_[item->second].weight, item->weight);
             ++sample_sums_[item->second].count;
+        } else if (track.kind == TrackKind::async && item->weight == suspended_weight) {
+            suspended_.emplace_back(name_of(item->value), weight_inside(track.kind, *item));
         } else {
             tree_of(track.kind)
                 .add_flat(name_of(item->value), weight_inside(track.kind, *item),

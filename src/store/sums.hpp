@@ -45,6 +45,8 @@ private:
     std::array<analysis::CallTree, track_kind_names.size()> trees_;
     std::vector<Sampled> sampled_;
     std::vector<std::pair<std::uint32_t, Node>> counters_;
+    /// Names and weights. They count once the parts that were left as unfinished have.
+    std::vector<std::pair<std::uint32_t, std::uint64_t>> suspended_;
     /// By path.
     std::vector<SampleSum> sample_sums_;
     /// For each lane of the track that is being added, and then for its deep spans.

@@ -1,6 +1,7 @@
 #include "symbols/binaries.hpp"
 
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include <fmt/core.h>
 
@@ -39,7 +40,19 @@ bool lacks_code(const ElfFile& file) {
     return text && text->size != 0 && text->bytes.empty();
 }
 
+std::string id_of_code(const ElfFile& file) {
+    std::uint64_t hash = 0;
+    for (const Segment& segment : file.segments()) {
+        if (segment.executable) hash = hash_code(hash, as_text(segment.bytes));
+    }
+    return id_from_hash(hash);
+}
+
 }  // namespace
+
+std::string id_from_hash(std::uint64_t hash) {
+    return fmt::format("{:016x}", hash);
+}
 
 Binary::Binary(const SearchOptions& options, std::string path, std::string build_id)
     : options_(options), path_(std::move(path)), build_id_(std::move(build_id)) {}
@@ -69,8 +82,15 @@ std::optional<ElfFile> Binary::open_matching(const std::string& path, bool compl
     }
     const auto found = file->build_id();
     if (build_id_.empty() || same_build_id(build_id_, found)) return file;
+    if (found.empty() && build_id_.size() == id_from_hash(0).size() && id_of_code(*file) == build_id_)
+        return file;
     was_refused_ |= complain;
-    if (complain && options_.warn) {
+    if (!complain || !options_.warn || !kept_path(path_ == kernel_path ? "kallsyms" : build_id_).empty())
+        return std::nullopt;
+    if (build_id_ == id_from_hash(UINT64_MAX)) {
+        options_.warn(path +
+                      " is not used: the traced file was replaced before the recorder could identify it");
+    } else {
         options_.warn(
             fmt::format("{} is not used: its build ID is {}, but the traced file's was {}; "
                         "put that file under a folder and name it with --sysroot",
@@ -180,7 +200,28 @@ std::vector<std::string> Binary::debug_places() const {
     return places;
 }
 
+std::string Binary::kept_path(const std::string& name) const {
+    const std::string path = options_.kept_names + "/" + name;
+    return !options_.kept_names.empty() && !name.empty() && name.find('/') == std::string::npos &&
+                   access(path.c_str(), F_OK) == 0
+               ? path
+               : "";
+}
+
+/// For when the file itself is not found. Null if there are none.
+const ElfFile* Binary::symbols_alone() {
+    if (!debug_file_ && !std::exchange(searched_kept_, true)) {
+        try {
+            if (const std::string path = kept_path(build_id_); !path.empty()) debug_file_.emplace(path);
+        } catch (const Error& error) {
+            if (options_.warn) options_.warn("the names of " + path_ + " cannot be read: " + error.what());
+        }
+    }
+    return debug_file_ ? &*debug_file_ : nullptr;
+}
+
 SymbolTable Binary::load_kallsyms() {
+    kallsyms_ = read_whole(kept_path("kallsyms"));
     for (const std::string& cached : places_by_build_id("kallsyms")) {
         if (kallsyms_.empty() && cached.ends_with("/kallsyms")) kallsyms_ = read_whole(cached);
     }
@@ -197,9 +238,13 @@ SymbolTable Binary::load_kallsyms() {
 }
 
 SymbolTable Binary::load_symbols() {
-    if (!file() && debug_file_) return SymbolTable(*debug_file_);
+    if (const ElfFile* alone = file() ? nullptr : symbols_alone()) return SymbolTable(*alone);
     if (!file()) return path_ == kernel_path ? load_kallsyms() : SymbolTable();
-    return SymbolTable(file_->find_section(".symtab") ? *file_ : *debug_file());
+    if (file_->find_section(".symtab")) return SymbolTable(*file_);
+    // It may have been stripped since it ran.
+    const ElfFile* debug = debug_file();
+    const ElfFile* alone = debug == &*file_ ? symbols_alone() : nullptr;
+    return SymbolTable(alone ? *alone : *debug);
 }
 
 const SymbolTable& Binary::symbols() {
@@ -210,7 +255,8 @@ const SymbolTable& Binary::symbols() {
 std::optional<std::uint64_t> Binary::address_of(std::uint64_t file_offset) {
     if (supplied_bias_) return file_offset + *supplied_bias_;
     if (file()) return file_->address_of(file_offset);
-    return debug_file_ ? debug_file_->address_of(file_offset) : std::nullopt;
+    const ElfFile* alone = symbols_alone();
+    return alone ? alone->address_of(file_offset) : std::nullopt;
 }
 
 void Binary::supply(SymbolTable symbols, std::uint64_t bias) {

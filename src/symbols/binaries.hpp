@@ -30,7 +30,12 @@ struct SearchOptions {
     std::vector<std::string> files;
     /// The EM_… values of files that can have run. Empty for any.
     std::vector<unsigned> machines;
+    /// The folder in which a recording keeps symbols, each file named by its ID.
+    std::string kept_names;
 };
+
+/// What stands for a build ID where a recorder took the hash of a file's code instead.
+std::string id_from_hash(std::uint64_t hash);
 
 /// A file that a trace names. It is looked for when it is first needed.
 class Binary {
@@ -63,6 +68,9 @@ private:
     std::vector<std::string> places_by_name() const;
     std::vector<std::string> places_by_build_id(std::string_view cached_name) const;
     std::vector<std::string> debug_places() const;
+    /// Empty if the recording has none of that name.
+    std::string kept_path(const std::string& name) const;
+    const ElfFile* symbols_alone();
     SymbolTable load_symbols();
     SymbolTable load_kallsyms();
 
@@ -71,6 +79,7 @@ private:
     std::string build_id_;
     bool searched_ = false;
     bool searched_debug_ = false;
+    bool searched_kept_ = false;
     bool was_refused_ = false;
     std::optional<ElfFile> file_;
     std::optional<ElfFile> debug_file_;
@@ -88,6 +97,8 @@ public:
 
     const Warner& warner() const { return options_.warn; }
     void set_warner(Warner warn) { options_.warn = std::move(warn); }
+
+    void use_kept_names(std::string folder) { options_.kept_names = std::move(folder); }
 
     /// Records a build ID that the trace lists apart from its mappings.
     void expect(std::string_view path, std::string build_id);

@@ -88,8 +88,8 @@ ElfFile::ElfFile(std::string path) : path_(std::move(path)) {
 
     for (const auto& segment : program_headers(handle(), PT_LOAD)) {
         segments_.push_back({segment.p_vaddr, segment.p_memsz, segment.p_offset,
-                             (segment.p_flags & PF_X) != 0,
-                             clip(bytes_, segment.p_offset, segment.p_filesz)});
+                             (segment.p_flags & PF_X) != 0, clip(bytes_, segment.p_offset, segment.p_filesz),
+                             segment.p_filesz});
     }
     std::size_t names = 0;
     elf_getshdrstrndx(handle(), &names);
@@ -168,7 +168,7 @@ std::string ElfFile::build_id() const {
 std::optional<std::uint64_t> ElfFile::address_of(std::uint64_t file_offset) const {
     for (const auto& segment : segments_) {
         const auto distance = file_offset - segment.file_offset;
-        if (distance < segment.bytes.size()) return segment.address + distance;
+        if (distance < segment.file_size) return segment.address + distance;
     }
     return std::nullopt;
 }

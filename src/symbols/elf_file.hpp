@@ -20,7 +20,8 @@ struct Segment {
     std::uint64_t memory_size = 0;
     std::uint64_t file_offset = 0;
     bool executable = false;
-    Bytes bytes;  ///< What the file holds of it, which may be less than `memory_size`.
+    Bytes bytes;                  ///< What the file holds of it, which may be less than `memory_size`.
+    std::uint64_t file_size = 0;  ///< As the header says, even if the bytes were left out.
 };
 
 struct Section {

@@ -67,6 +67,8 @@ struct EventClass {
     bool is_derived = false;
     /// Its producer promises only to append fields.
     bool stable = false;
+    /// As a sample, it is of a tracepoint.
+    bool is_tracepoint = false;
     /// The tracker has more to do for its events than to find their thread.
     bool concerns_tracker = false;
     std::optional<std::int64_t> log_level;
@@ -110,6 +112,8 @@ struct Event {
     std::int32_t cpu = no_id;
     /// Which of the timeline's sources it is from.
     std::uint32_t source = 0;
+    /// Tells apart the PID namespaces in which IDs count, if they are not all the source's own, which is 0.
+    std::uint16_t pid_namespace = 0;
     /// It is the first of a packet that belongs to its thread, so earlier packets may be missing before it.
     bool starts_packet = false;
 

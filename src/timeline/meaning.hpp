@@ -78,9 +78,22 @@ inline constexpr std::string_view was_running = "braid_was_running";
 /// How far a counter that a sample read has moved, where the sample stays one event.
 inline constexpr std::string_view period = "braid_period";
 
+/// Of an instrumented function, in bytes.
+inline constexpr std::string_view function_size = "braid_function_size";
+/// The tracer writes these; see docs/recording-format.md.
+inline constexpr std::string_view frame = "braid_frame";
+inline constexpr std::string_view place = "braid_place";
+inline constexpr std::string_view caller = "braid_caller";
+inline constexpr std::string_view instance = "braid_instance";
+inline constexpr std::string_view end = "braid_end";
+inline constexpr std::string_view life = "braid_life";
+
 inline bool has(std::string_view name) {
-    return name == binary_id || name == function_address || name == binary || name == was_running ||
-           name == period;
+    for (const std::string_view kept : {binary_id, function_address, binary, was_running, period,
+                                        function_size, frame, place, caller, instance, end, life}) {
+        if (name == kept) return true;
+    }
+    return false;
 }
 }  // namespace kept_fields
 
@@ -99,6 +112,9 @@ struct CodeFields {
     NumberField function_address;
 };
 
+/// The span in which a thread waits for the recorder.
+inline constexpr std::string_view wait_span = "braid:wait";
+
 namespace meaning {
 
 /// An event that is only itself.
@@ -109,16 +125,23 @@ struct Bookkeeping {};
 
 struct Loss {};
 
+/// The kernel stopped sampling for a moment.
+struct Throttle {};
+
 struct Mark {
     TextField message;
 };
 
 struct ScopeBegin {
     std::string_view name;
+    NumberField frame;
+    NumberField place;
+    NumberField instance;
 };
 
 struct ScopeEnd {
     std::string_view name;
+    NumberField instance;
 };
 
 struct AsyncBegin {
@@ -134,11 +157,16 @@ struct AsyncEnd {
 struct FunctionBegin {
     NumberField address;
     CodeFields code;
+    NumberField size;
+    NumberField frame;
+    NumberField caller;
+    NumberField place;
 };
 
 /// Without an address, it ends the innermost function.
 struct FunctionEnd {
     NumberField address;
+    NumberField frame;
 };
 
 /// Either end of a call from instruction trace.
@@ -298,6 +326,8 @@ struct ExitRecord {};
 
 struct ThreadName {
     TextField name;
+    /// Differs for two threads with one ID.
+    NumberField life;
 };
 
 /// Code is mapped into the event's process.
@@ -321,7 +351,7 @@ using MeaningSet = std::uint64_t;
 
 struct Meaning {
     using Variant =
-        std::variant<meaning::Instant, meaning::Bookkeeping, meaning::Loss, meaning::Mark,
+        std::variant<meaning::Instant, meaning::Bookkeeping, meaning::Loss, meaning::Throttle, meaning::Mark,
                      meaning::ScopeBegin, meaning::ScopeEnd, meaning::AsyncBegin, meaning::AsyncEnd,
                      meaning::FunctionBegin, meaning::FunctionEnd, meaning::DecodedCall,
                      meaning::DecodingBreak, meaning::Counter, meaning::CpuFrequency, meaning::Sample,

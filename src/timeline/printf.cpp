@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <charconv>
 #include <cstdio>
 
 namespace braid::timeline {
@@ -26,10 +27,20 @@ std::string_view take_any(std::string_view& text, std::string_view letters) {
     return taken;
 }
 
-int take_width(std::string_view& text, const std::function<Value(const Conversion&)>& next_argument) {
+unsigned take_position(std::string_view& text, PrintfDialect dialect) {
+    unsigned position = 0;
+    const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), position);
+    const std::string_view rest = text.substr(end - text.data());
+    if (dialect != PrintfDialect::mark || position == 0 || !rest.starts_with('$')) return 0;
+    text = rest.substr(1);
+    return position;
+}
+
+int take_width(std::string_view& text, const std::function<Value(const Conversion&)>& next_argument,
+               PrintfDialect dialect) {
     if (text.starts_with('*')) {
         text.remove_prefix(1);
-        const Value value = next_argument({.letter = 'd'});
+        const Value value = next_argument({.letter = 'd', .position = take_position(text, dialect)});
         if (!value.type().is_integer()) return 0;
         return std::clamp(static_cast<int>(value.as_signed()), -widest_conversion, widest_conversion);
     }
@@ -75,7 +86,7 @@ void append_integer(std::string& out, Specification wanted, const Value& value) 
 bool append_value(std::string& out, const Specification& wanted, const Value& value) {
     const char letter = wanted.conversion.letter;
     if (value.kind() == Kind::text) {
-        const bool cut = letter == 's' && wanted.precision >= 0;
+        const bool cut = (letter == 's' || letter == 'm') && wanted.precision >= 0;
         append_padded(out, wanted, value.as_text().substr(0, cut ? wanted.precision : std::string::npos));
     } else if (value.kind() == Kind::real) {
         append_number(out, wanted, {is_one_of(letter, "aAeEfFgG") ? letter : 'g'}, value.as_real());
@@ -96,11 +107,13 @@ void format_printf(std::string& out, std::string_view format,
         const std::string_view start = format.substr(percent);
         format.remove_prefix(percent + 1);
 
-        Specification wanted{.flags = std::string(take_any(format, "-+ #0'"))};
-        wanted.width = take_width(format, next_argument);
+        const unsigned position = take_position(format, dialect);
+        Specification wanted{.flags = std::string(take_any(format, "-+ #0'")),
+                             .conversion = {.position = position}};
+        wanted.width = take_width(format, next_argument, dialect);
         if (format.starts_with('.')) {
             format.remove_prefix(1);
-            wanted.precision = take_width(format, next_argument);
+            wanted.precision = take_width(format, next_argument, dialect);
         }
         Conversion& conversion = wanted.conversion;
         conversion.length = take_any(format, "hlLqjzZt");
@@ -119,7 +132,8 @@ void format_printf(std::string& out, std::string_view format,
             out += '%';
         } else if (conversion.letter == 'n') {
             next_argument(conversion);
-        } else if (!is_one_of(conversion.letter, "diuoxXcspaAeEfFgG") ||
+        } else if (!is_one_of(conversion.letter,
+                              dialect == PrintfDialect::mark ? "diuoxXcspaAeEfFgGm" : "diuoxXcspaAeEfFgG") ||
                    !append_value(out, wanted, next_argument(conversion))) {
             out += start.substr(0, start.size() - format.size());
         }

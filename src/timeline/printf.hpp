@@ -13,9 +13,12 @@ struct Conversion {
     std::string_view length;
     /// In the kernel's dialect, the letters and digits after `%p`.
     std::string_view extension;
+    /// In a mark's dialect, the N of `%N$d`; otherwise 0.
+    unsigned position = 0;
 };
 
-enum class PrintfDialect { c, kernel };
+/// That of marks has positions, and asks for the text of a `%m`.
+enum class PrintfDialect { c, kernel, mark };
 
 /// Appends what printf would print, trusting neither the format nor the arguments. A conversion with no
 /// argument (an absent value) stays as written, one of the wrong kind prints the value in its own way,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/quantity.hpp"
+#include "timeline/meaning.hpp"
 
 namespace braid::timeline {
 
@@ -24,6 +25,7 @@ void Summary::add(const Summary& other) {
     events += other.events;
     lost.events += other.lost.events;
     lost.uncounted_gaps += other.lost.uncounted_gaps;
+    throttles += other.throttles;
     first = std::min(first, other.first);
     last = std::max(last, other.last);
 }
@@ -37,6 +39,7 @@ void Summary::add(std::span<const Event> batch) {
         const EventClass& event_class = *event.event_class;
         counted += !event_class.is_derived;
         if (event_class.role == Role::lost) lost.add(event);
+        if (event_class.is_derived) throttles += event_class.meaning->is<meaning::Throttle>();
         if (event_class.role == Role::bookkeeping || event.time == no_time) continue;
         earliest = std::min(earliest, event.time);
         latest = std::max(latest, event.time);

@@ -22,6 +22,8 @@ struct Summary {
     /// Without those whose names start with `braid:`.
     std::uint64_t events = 0;
     LossCount lost;
+    /// How often the kernel paused its sampling.
+    std::uint64_t throttles = 0;
     /// Of the events that have times and are not bookkeeping.
     Time first = end_of_time;
     Time last = no_time;

@@ -23,10 +23,15 @@ public:
     /// Worth knowing, but the input is sound.
     void note(const std::string& message);
 
+    /// The input is sound, but says that it lacks events. That fails `--strict` too.
+    void note_loss() { has_loss_ = true; }
+
     bool found_damage() const { return !reports_per_file_.empty(); }
+    bool is_incomplete() const { return has_loss_ || found_damage(); }
 
 private:
     Handler handler_;
+    bool has_loss_ = false;
     std::set<std::string> given_;
     std::map<std::string, unsigned> reports_per_file_;
 };

@@ -9,13 +9,16 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
+
 #include <time.h>
 
+#include "tracer/claims.hpp"
+#include "tracer/discovery.hpp"
+#include "tracer/leasing.hpp"
 #include "tracer/sites.hpp"
 #include "tracer/standalone.hpp"
 
-uint32_t braid_1_recording = 0;
+uint32_t braid_2_recording = 0;
 
 extern "C" __attribute__((weak, visibility("hidden"))) const ElfW(Ehdr) __ehdr_start;
 
@@ -30,74 +33,86 @@ Connection* connection_now;
 /// again.
 SharedWord handled_generation;
 bool environment_read;
+uint32_t connection_count;
+/// Too large for a signal handler's stack.
+Invitation last_invitation;
 char last_pool_path[sizeof mailbox.pool_path];
 
 Connection* load_connection() {
     return __atomic_load_n(&connection_now, __ATOMIC_SEQ_CST);
 }
 
-/// A recorder that runs as root also passes the pool as `DESCRIPTOR:INODE`, for programs that are
-/// started after privileges were dropped.
-int inherited_pool() {
-    const char* text = secure_getenv("BRAID_POOL_DESCRIPTOR");
-    char* rest = nullptr;
-    const int file = text ? static_cast<int>(strtol(text, &rest, 10)) : -1;
-    struct stat status{};
-    return text && *rest == ':' && fstat(file, &status) == 0 &&
-                   status.st_ino == strtoull(rest + 1, nullptr, 10)
-               ? file
-               : -1;
-}
-
-const char* join_recorder(Connection& connection) {
-    const StandardDescriptors placeholders;
-    const File file(connection.pool_path, O_RDWR);
-    const int failure = errno;
-    const int descriptor = file ? file.get() : inherited_pool();
-    // A missing pool means that the recording has ended, which needs no warning.
-    if (descriptor < 0) return failure == ENOENT ? "" : strerror(failure);
-    return connection.pool.join(descriptor);
-}
-
 void discard(Connection* connection) {
     connection->clock.close();
-    connection->pool.unmap();
+    connection->pool.close();
     munmap(connection, sizeof *connection);
 }
 
-/// An empty `pool_path` joins or starts the recording in BRAID_OUTPUT.
-void connect(const char* pool_path) {
-    auto* connection = static_cast<Connection*>(allocate_pages(sizeof(Connection)));
-    if (!connection) return;
-    strcpy(connection->pool_path, pool_path);
-    const char* problem = *pool_path ? join_recorder(*connection) : join_standalone(*connection);
+uint16_t declare_own_event(const PoolView& pool, const char* fields, const char* name) {
+    constexpr int64_t no_numbers[] = {0};
+    return static_cast<uint16_t>(
+        enter_description(pool.header(), pool.description_space(), {fields, name, no_numbers, 1}));
+}
+
+/// Takes a connection whose pool is mapped, unless there is a `problem`. An empty one needs no warning.
+void connect(Connection* connection, const char* problem, bool is_standalone, const char* clock_path) {
     if (!problem) {
         Header& header = connection->pool.header();
         connection->options = header.options;
-        connection->options.self_draining = !*pool_path;
+        connection->options.self_draining = is_standalone;
         connection->pid_namespace = header.pid_namespace;
+        connection->frequency = header.frequency;
         problem =
-            header.closed.load()
-                ? ""
-                : connection->clock.open(header.clock, secure_getenv("BRAID_CLOCK_FILE"), &header.extension);
+            header.closed.load() ? "" : connection->clock.open(header.clock, clock_path, &header.extension);
     }
     if (problem) {
         if (*problem) report_problem(connection->pool_path, problem);
         return discard(connection);
     }
-    const bool same_as_before = *pool_path && strcmp(last_pool_path, pool_path) == 0;
-    connection->recording = braid_1_recording + (same_as_before ? 0 : 1 << 16);
-    __atomic_store_n(&braid_1_recording, connection->recording, __ATOMIC_SEQ_CST);
-    strcpy(last_pool_path, pool_path);
+    connection->wait_id = declare_own_event(connection->pool, "s;", "braid:wait");
+    if (connection->options.thread_names)
+        connection->name_id =
+            declare_own_event(connection->pool, "e;name str;braid_life u32x;", "braid:thread");
+    const bool same_as_before = !is_standalone && strcmp(last_pool_path, connection->pool_path) == 0;
+    connection->number = ++connection_count;
+    connection->recording = braid_2_recording + (same_as_before ? 0 : 1 << 16);
+    __atomic_store_n(&braid_2_recording, connection->recording, __ATOMIC_SEQ_CST);
+    strcpy(last_pool_path, connection->pool_path);
     protect_threads();
     __atomic_store_n(&connection_now, connection, __ATOMIC_SEQ_CST);
+}
+
+Connection* new_connection() {
+    return static_cast<Connection*>(allocate_pages(sizeof(Connection)));
+}
+
+/// With an empty `pool_path`, it only looks for a recorder. The mailbox gets the path of the pool that is
+/// found.
+void join_recorder(const char* pool_path) {
+    const StandardDescriptors placeholders;
+    const File named(pool_path, O_RDWR);
+    const int failure = errno;
+    const File offered(named ? -1 : ask_for_invitation(last_invitation));
+    const int file = named ? named.get() : offered ? offered.get() : find_inherited_pool();
+    // A missing pool means that the recording has ended, which needs no warning.
+    if (file < 0 && failure != ENOENT) report_problem(pool_path, strerror(failure));
+    Connection* connection = file < 0 ? nullptr : new_connection();
+    if (!connection) return;
+    strcpy(connection->pool_path, offered ? last_invitation.pool_path : pool_path);
+    if (!*connection->pool_path &&
+        readlink(Path("/proc/self/fd/%d", file), connection->pool_path, sizeof mailbox.pool_path - 1) < 0) {
+        strcpy(connection->pool_path, "the inherited pool");
+    }
+    if (!named) strcpy(mailbox.pool_path, connection->pool_path);
+    connect(connection, connection->pool.open(file), false,
+            offered ? last_invitation.clock_path : secure_getenv("BRAID_CLOCK_FILE"));
 }
 
 /// Unmaps the pool once no thread is writing to it. If one always seems to be, the mapping stays.
 void disconnect() {
     Connection* connection = __atomic_exchange_n(&connection_now, nullptr, __ATOMIC_SEQ_CST);
     for (int attempt = 0; connection && attempt < 20; ++attempt) {
-        if (revoke_leases()) return discard(connection);
+        if (revoke_leases(true)) return discard(connection);
         const timespec pause{0, millisecond};
         nanosleep(&pause, nullptr);
     }
@@ -105,13 +120,20 @@ void disconnect() {
 
 void read_environment() {
     environment_read = true;
-    // secure_getenv gives a set-uid program nothing.
-    const char* pool = secure_getenv("BRAID_POOL");
+    // A set-uid program must not let its caller choose where its events go.
+    if (getauxval(AT_SECURE)) {
+        const StandardDescriptors placeholders;
+        ask_for_invitation(last_invitation);
+        return;
+    }
+    const char* pool = getenv("BRAID_POOL");
     if (pool && *pool) {
         snprintf(mailbox.pool_path, sizeof mailbox.pool_path, "%s", pool);
-    } else if (wants_standalone()) {
-        connect("");
+    } else if (Connection* connection = wants_standalone() ? new_connection() : nullptr) {
+        connect(connection, join_standalone(*connection), true, nullptr);
         mailbox.standalone = load_connection() != nullptr;
+    } else if (!pool && !*mailbox.pool_path) {
+        join_recorder("");
     }
 }
 
@@ -126,7 +148,7 @@ void follow_mailbox() {
     const Connection* now = load_connection();
     if (!now || !now->options.self_draining) {
         if (now && strcmp(now->pool_path, path) != 0) disconnect();
-        if (*path && !load_connection()) connect(path);
+        if (*path && !load_connection()) join_recorder(path);
     }
     handled_generation.store(generation + 1);
 }
@@ -158,7 +180,11 @@ void after_fork_in_child() {
 __attribute__((constructor(101))) void start_tracer() {
     const HostStateGuard host_state;
     pthread_atfork([] { forking_inside_event = is_inside_event(); }, nullptr, after_fork_in_child);
-    if (update_connection()) this_thread();
+    const LeaseGuard guard;
+    if (!guard.connection || !guard.lease || guard.connection->options.self_draining) return;
+    // The recorder names the processes that have a tracer and never say this.
+    join_recording(guard);
+    write_note(*guard.connection, guard.thread->identity, Note::greeting, 0, 0).seal();
 }
 
 __attribute__((destructor(101))) void stop_tracer() {

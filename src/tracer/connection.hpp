@@ -1,17 +1,23 @@
 #pragma once
 
-#include "recording/pool.hpp"
+#include "tracer/pool_view.hpp"
 #include "tracer/threads.hpp"
 
 namespace braid::tracer {
 
 /// This process's part in one recording. It never changes, and stays mapped while any lease is busy.
 struct Connection {
-    recording::Pool pool;
+    PoolView pool;
     clock::Clock clock;
     recording::Options options;
+    uint64_t frequency;
     uint32_t pid_namespace;
-    /// The value of braid_1_recording.
+    /// Counts this process's connections, from 1.
+    uint32_t number;
+    /// Of the events that the tracer writes between the program's.
+    uint16_t wait_id;
+    uint16_t name_id;
+    /// The value of braid_2_recording.
     uint32_t recording;
     char pool_path[recording::longest_path];
 };

@@ -1,8 +1,9 @@
 #include "tracer/mark.hpp"
 
+#include <stdio.h>
 #include <string.h>
 
-#include "recording/printf_format.hpp"
+#include "recording/description.hpp"
 #include "recording/system.hpp"
 
 namespace braid::tracer {
@@ -14,6 +15,9 @@ namespace {
 /// Each step of a plan holds an Argument in its low bits and a precision above them.
 constexpr unsigned precision_shift = 4;
 constexpr uint32_t highest_precision = 0xFFF;
+/// The last step holds the number of texts, which share the room in an event, and these.
+constexpr uint16_t records_errno = 0x100;
+constexpr uint16_t is_positional = 0x200;
 
 struct Gathered {
     union {
@@ -32,25 +36,26 @@ Gathered gather_integer(Integer value) {
     return {.wide = static_cast<uint64_t>(value), .size = 8};
 }
 
-Gathered gather_text(const char* text, size_t most, size_t limit) {
-    return {.text = text,
-            .size = static_cast<uint32_t>(braid_1_measure_text(text, most, limit)),
-            .is_text = true};
-}
-
-/// A precision too large for the plan is read from the format again.
-size_t precision_of(uint16_t step, const char* format, size_t index) {
-    if (step >> precision_shift != highest_precision) return step >> precision_shift;
+/// Each `%s` that uses the argument must be able to show its part, and a text that all of them cut need not
+/// end.
+size_t longest_use(const char* format, size_t index, const Gathered* values) {
+    size_t longest = 0;
     FormatReader reader(format);
-    for (size_t skipped = 0; skipped <= index; ++skipped) {
-        reader.next();
+    for (Argument use; (use = reader.next()) != Argument::none;) {
+        if (reader.index() != index) continue;
+        const uint32_t given =
+            use == Argument::text_within_previous && reader.precision() < BRAID_MOST_FIELDS_
+                ? values[reader.precision()].narrow
+                : UINT32_MAX;
+        longest = larger<size_t>(longest, use == Argument::text_within_precision ? reader.precision()
+                                          : given > INT32_MAX                    ? SIZE_MAX
+                                                                                 : given);
     }
-    return reader.precision();
+    return longest;
 }
 
-Gathered gather(uint16_t step, const char* format, size_t index, va_list& values, const Gathered& previous,
-                size_t limit) {
-    switch (static_cast<Argument>(step % (1 << precision_shift))) {
+Gathered gather(Argument argument, va_list& values) {
+    switch (argument) {
         case Argument::signed_long:  // NOLINT(bugprone-branch-clone): the same only where long has 64 bits
         case Argument::unsigned_long:
             return gather_integer(va_arg(values, unsigned long));
@@ -64,65 +69,96 @@ Gathered gather(uint16_t step, const char* format, size_t index, va_list& values
         case Argument::pointer:
             return gather_integer(reinterpret_cast<uintptr_t>(va_arg(values, void*)));
         case Argument::text:
-            return gather_text(va_arg(values, const char*), SIZE_MAX, limit);
         case Argument::text_within_previous:
-            return gather_text(va_arg(values, const char*),
-                               previous.narrow > INT32_MAX ? SIZE_MAX : previous.narrow, limit);
         case Argument::text_within_precision:
-            return gather_text(va_arg(values, const char*), precision_of(step, format, index), limit);
+            return {.text = va_arg(values, const char*), .is_text = true};
         default:
             return gather_integer(va_arg(values, unsigned));
     }
 }
 
+Argument argument_of(uint16_t step) {
+    return static_cast<Argument>(step % (1 << precision_shift));
+}
+
+/// How much of a text to read at most.
+size_t length_of(const braid_mark_site& site, const char* format, size_t index, const Gathered* values) {
+    const uint16_t step = site.plan[index];
+    if ((site.plan[BRAID_MOST_FIELDS_] & is_positional) || step >> precision_shift == highest_precision)
+        return longest_use(format, index, values);
+    if (argument_of(step) == Argument::text_within_precision) return step >> precision_shift;
+    const bool is_cut =
+        argument_of(step) == Argument::text_within_previous && values[index - 1].narrow <= INT32_MAX;
+    return is_cut ? values[index - 1].narrow : SIZE_MAX;
+}
+
 }  // namespace
 
-/// The last step holds the number of texts, which share the room in an event.
-void plan_mark(braid_mark_site& site, const char* format) {
+void plan_mark(braid_mark_site& site, const char* format, MarkFields& fields) {
+    uint16_t plan[BRAID_MOST_FIELDS_ + 1] = {};
     FormatReader reader(format);
-    uint16_t texts = 0;
-    for (size_t index = 0; index < BRAID_MOST_FIELDS_; ++index) {
-        const Argument argument = reader.next();
-        if (argument == Argument::none) break;
-        texts += argument >= Argument::text;
-        site.plan[index] =
-            static_cast<uint16_t>(smaller(reader.precision(), highest_precision) << precision_shift |
-                                  static_cast<uint32_t>(argument));
+    for (Argument argument; (argument = reader.next()) != Argument::none;) {
+        if (reader.index() < BRAID_MOST_FIELDS_)
+            plan[reader.index()] =
+                static_cast<uint16_t>(smaller(reader.precision(), highest_precision) << precision_shift |
+                                      static_cast<uint32_t>(argument));
     }
-    site.plan[BRAID_MOST_FIELDS_] = texts;
+    uint16_t& summary = plan[BRAID_MOST_FIELDS_];
+    summary = (reader.has_errno() ? records_errno : 0) | (reader.is_positional() ? is_positional : 0);
+    const bool lists_fields = summary != 0;
+    size_t used = 0;
+    fields[0] = '\0';
+    for (unsigned index = 0; index < BRAID_MOST_FIELDS_ && plan[index]; ++index) {
+        summary += argument_of(plan[index]) >= Argument::text;
+        if (lists_fields)
+            used += static_cast<size_t>(snprintf(fields + used, sizeof fields - used, "arg%u %s;", index + 1,
+                                                 type_of(argument_of(plan[index]))));
+    }
+    if (reader.has_errno()) strcpy(fields + used, "errno i32;");
+    // Other threads may be using the plan, which is the same each time.
+    for (size_t index = 0; index <= BRAID_MOST_FIELDS_; ++index) {
+        if (site.plan[index] != plan[index]) site.plan[index] = plan[index];
+    }
 }
 
 }  // namespace braid::tracer
 
 using namespace braid::tracer;
 
-void braid_1_mark(braid_mark_site* site, const char* format, ...) {
-    constexpr size_t room_for_texts = BRAID_LARGEST_EVENT_ - BRAID_MOST_FIELDS_ * sizeof(uint64_t);
-    const size_t limit = room_for_texts / larger<uint32_t>(site->plan[BRAID_MOST_FIELDS_], 1);
-    Gathered gathered[1 + BRAID_MOST_FIELDS_];
-    gathered[0] = {};
+void braid_2_mark(braid_mark_site* site, const char* format, ...) {
+    constexpr size_t room_for_texts = BRAID_LARGEST_EVENT_ - (BRAID_MOST_FIELDS_ + 1) * sizeof(uint64_t);
+    const uint16_t summary = site->plan[BRAID_MOST_FIELDS_];
+    const size_t limit = room_for_texts / larger<uint32_t>(summary & 0xFF, 1);
+    Gathered gathered[BRAID_MOST_FIELDS_ + 1];
     size_t count = 0;
-    size_t size = 0;
     va_list values;
     va_start(values, format);
     for (; count < BRAID_MOST_FIELDS_ && site->plan[count]; ++count) {
-        gathered[count + 1] = gather(site->plan[count], format, count, values, gathered[count], limit);
-        size += gathered[count + 1].size + gathered[count + 1].is_text;
+        gathered[count] = gather(argument_of(site->plan[count]), values);
     }
     va_end(values);
+    if (summary & records_errno) gathered[count++] = gather_integer(errno);
+    size_t size = 0;
+    for (size_t index = 0; index < count; ++index) {
+        Gathered& value = gathered[index];
+        if (value.is_text)
+            value.size = static_cast<uint32_t>(
+                braid_2_measure_text(value.text, length_of(*site, format, index, gathered), limit));
+        size += value.size + value.is_text;
+    }
 
     unsigned id = BRAID_STATE_(&site->site);
     if (id == BRAID_UNKNOWN_) {
         const int64_t no_numbers[] = {0};
         // The site is listed already, so the module is not looked at.
-        id = braid_1_resolve(&site->site, nullptr, "m;", format, no_numbers, 1);
+        id = braid_2_resolve(&site->site, nullptr, "m;", format, no_numbers, 1);
     }
     braid_cursor cursor;
     if (id == BRAID_OFF_ || !braid_begin_(&cursor, &site->site, id, size)) return;
-    for (size_t index = 1; index <= count; ++index) {
+    for (size_t index = 0; index < count; ++index) {
         const Gathered& value = gathered[index];
         if (value.is_text) {
-            braid_1_put_text(cursor.place++, value.text, value.size, limit);
+            braid_2_put_text(cursor.place++, value.text, value.size, limit);
         } else if (value.size == 4) {
             __builtin_memcpy(cursor.place, &value.narrow, 4);
         } else {

@@ -5,7 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include "recording/description.hpp"
 #include "recording/drain.hpp"
@@ -24,6 +26,9 @@ bool has_complained;
 /// A mapping of one page of the pool. It keeps the file open, and so the member lock held, in this process
 /// and in its children until they exit or call exec.
 void* membership;
+/// Of the pool, so that the deputy can be asked after the connection has closed.
+Header* shared_header;
+constexpr size_t shared_size = offsetof(Header, losses);
 
 /// Opens the pool file and holds its drain lock. The lock is released explicitly, because closing would not
 /// release it if a fork has copied the descriptor.
@@ -72,7 +77,7 @@ bool add_rules(const Pool& pool) {
         while (glob.size > 0 && *glob.data == ' ') {
             glob.take_until(' ');
         }
-        if (!pool.add_rule(true, glob.data, glob.size)) return false;
+        if (!pool.header().add_rule(true, glob.data, glob.size)) return false;
     }
     return true;
 }
@@ -129,6 +134,60 @@ bool with_drain(int file, Work work) {
     return usable;
 }
 
+/// Drains all that is committed, and finishes the recording if no member is left. Returns false if it cannot.
+bool drain_for_leaver() {
+    const DrainRight right(0, true);
+    if (!right || right.stale()) return false;
+    const bool last = !byte_is_locked(right.file(), member_lock);
+    const bool drained = with_drain(right.file(), [&](Drain& drain, Ledger& ledger) {
+        last ? drain.finish() : drain.flush();
+        if (last && ledger.write_error)
+            report_problem(folder, strerror(static_cast<int>(ledger.write_error)));
+    });
+    if (last && drained) remove_pool(Path("%s/pool", folder));
+    return drained;
+}
+
+/// Leaves the recording as it is if the members end without a word, as it would be without a deputy.
+[[noreturn]] void serve_as_deputy(Header& header) {
+    prctl(PR_SET_NAME, "braid-deputy");
+    constexpr long close_range = 436;
+    if (syscall(close_range, 0, ~0U, 0) != 0) {
+        for (int file = 0; file < 1024; ++file) {
+            close(file);
+        }
+    }
+    if (chdir("/") != 0) _exit(1);
+    for (const File pool(Path("%s/pool", folder), O_RDWR); pool;) {
+        header.doorbell.store(1);
+        if (const uint32_t leavers = header.leavers.load()) {
+            drain_for_leaver();
+            header.leavers.add(-leavers);
+            wake_all(header.leavers);
+        }
+        // The first process becomes a member before it gives up the drain lock.
+        if (header.closed.load() || (!byte_is_locked(pool.get(), drain_lock) &&
+                                     !byte_is_locked(pool.get(), member_lock) && !header.leavers.load()))
+            break;
+        wait_for_change(header.doorbell, 1, 500 * millisecond);
+        if (header.doorbell.load() != 0) continue;
+        const DrainRight right(0, true);
+        if (!right || right.stale()) break;
+        with_drain(right.file(), [](Drain& drain, Ledger&) { drain.run(); });
+    }
+    header.has_deputy.store(0);
+    _exit(0);
+}
+
+/// The child sends no SIGCHLD and is hidden from `wait`, and signals stay blocked in it.
+void start_deputy() {
+    if (geteuid() != 0 || !shared_header) return;
+    shared_header->has_deputy.store(1);
+    const long child = syscall(SYS_clone, 0, 0, 0, 0, 0);
+    if (child == 0) serve_as_deputy(*shared_header);
+    if (child < 0) shared_header->has_deputy.store(0);
+}
+
 }  // namespace
 
 bool wants_standalone() {
@@ -153,7 +212,8 @@ const char* join_standalone(Connection& connection) {
         if (!is_pool_file(right.file()))
             return "it holds a file named pool that is not braid's; choose another folder";
         if (byte_is_locked(right.file(), recorder_lock)) return "braid record is using this folder";
-        if (!byte_is_locked(right.file(), member_lock)) {
+        const bool is_first = !byte_is_locked(right.file(), member_lock);
+        if (is_first) {
             // If an earlier run was killed, the events that it left in the pool are saved first.
             if (Ledger::is_sound(Path("%s/pool.ledger", folder))) {
                 with_drain(right.file(), [](Drain& drain, Ledger&) {
@@ -164,7 +224,9 @@ const char* join_standalone(Connection& connection) {
         }
         // A process that cannot record gives up its member lock, or the others could never finish the
         // recording.
-        if (const char* problem = connection.pool.join(right.file())) return problem;
+        if (const char* problem = connection.pool.open(right.file())) return problem;
+        shared_header = static_cast<Header*>(map_unlocked(right.file(), 0, shared_size, MAP_SHARED));
+        if (is_first) start_deputy();
         const File member(Path("%s/pool", folder), O_RDONLY);
         if (!lock_byte(member.get(), member_lock, LockMode::shared, false)) return strerror(errno);
         membership = mmap(nullptr, 1, PROT_NONE, MAP_SHARED, member.get(), 0);
@@ -172,15 +234,18 @@ const char* join_standalone(Connection& connection) {
     }
 }
 
+bool is_due_to_drain(Urgency urgency) {
+    // The time is read without a lock. A torn value only causes one drain too many or too few.
+    if (urgency == Urgency::none && steady_time() - drained_at < 1000 * millisecond) return false;
+    return urgency == Urgency::now || !this_process().lock.load();
+}
+
 bool drain_standalone(const Connection& connection, Urgency urgency) {
     const uint32_t freed = connection.pool.header().freed.load();
-    // The time is read without a lock. A torn value only causes one drain too many or too few.
-    if (urgency == Urgency::none && steady_time() - drained_at < 1000 * millisecond) return true;
-    if (urgency != Urgency::now && this_process().lock.load()) return true;
     const ProcessLock lock;
     if (freed != connection.pool.header().freed.load()) return true;
     const DrainRight right(0, urgency == Urgency::now);
-    if (!right && urgency == Urgency::now && !has_complained) {
+    if (!right && urgency == Urgency::now && !has_complained && !connection.pool.header().has_deputy.load()) {
         has_complained = true;
         report_problem(folder, strerror(errno));
     }
@@ -189,16 +254,23 @@ bool drain_standalone(const Connection& connection, Urgency urgency) {
 }
 
 void leave_standalone() {
-    const DrainRight right(0, true);
+    const bool can_drain = static_cast<bool>(File(Path("%s/pool", folder), O_RDWR));
     munmap(membership, 1);
-    if (!right || right.stale()) return;
-    const bool last = !byte_is_locked(right.file(), member_lock);
-    const bool drained = with_drain(right.file(), [&](Drain& drain, Ledger& ledger) {
-        last ? drain.finish() : drain.flush();
-        if (last && ledger.write_error)
-            report_problem(folder, strerror(static_cast<int>(ledger.write_error)));
-    });
-    if (last && drained) remove_pool(Path("%s/pool", folder));
+    if (can_drain || !shared_header) {
+        drain_for_leaver();
+    } else {
+        shared_header->leavers.add(1);
+        shared_header->wake_recorder();
+        constexpr int most_waits = 50;
+        for (int waits = 0; waits < most_waits && shared_header->has_deputy.load(); ++waits) {
+            const uint32_t leavers = shared_header->leavers.load();
+            if (leavers == 0) break;
+            wait_for_change(shared_header->leavers, leavers, 100 * millisecond);
+        }
+    }
+    if (!shared_header) return;
+    if (shared_header->closed.load()) shared_header->wake_recorder();
+    munmap(shared_header, shared_size);
 }
 
 }  // namespace braid::tracer

@@ -3,7 +3,9 @@
 #include "tracer/connection.hpp"
 
 // Recording without a recorder, into the folder BRAID_OUTPUT. The processes share a pool in that folder, and
-// whichever needs room drains it. The last to leave finishes the recording.
+// whichever needs room drains it. The last to leave finishes the recording. Root may give up its rights or
+// its view of the folder, so there the first process also starts a deputy, which drains for those that
+// cannot.
 
 namespace braid::tracer {
 
@@ -18,6 +20,7 @@ enum class Urgency {
     now,
 };
 
+bool is_due_to_drain(Urgency urgency);
 /// Returns whether this process is able to drain.
 bool drain_standalone(const Connection& connection, Urgency urgency);
 

@@ -16,8 +16,8 @@ namespace {
 
 constexpr size_t block_size = 65536;  // a whole number of pages everywhere
 constexpr uint32_t threads_per_block = block_size / sizeof(Thread);
-constexpr uint32_t most_blocks = 1024;
-static_assert(sizeof(Thread) == 512 && sizeof(Process) <= sizeof(Thread));
+constexpr uint32_t most_blocks = 2048;
+static_assert(sizeof(Thread) == 1024 && sizeof(Process) <= sizeof(Thread));
 
 // From Linux's headers, which a musl toolchain may lack.
 constexpr int wipe_on_fork = 18;
@@ -36,6 +36,8 @@ uint32_t claimed[most_blocks * threads_per_block / 32];
 /// The inline path uses this until a thread has an entry. It is marked busy, so every event takes the slow
 /// path and nothing writes to it.
 braid_writer no_writer = {.busy = 1};
+
+BRAID_THREAD_LOCAL_ unsigned lock_depth;
 
 bool is_protected;
 /// A fork does not wipe this, so that a child without /proc can use its parent's value.
@@ -84,8 +86,8 @@ bool try_to_claim(uint32_t index) {
 }
 
 Thread* entered_thread() {
-    const auto address = reinterpret_cast<uintptr_t>(braid_1_writer);
-    return braid_1_writer == &no_writer ? nullptr
+    const auto address = reinterpret_cast<uintptr_t>(braid_2_writer);
+    return braid_2_writer == &no_writer ? nullptr
                                         : reinterpret_cast<Thread*>(address - address % sizeof(Thread));
 }
 
@@ -119,6 +121,7 @@ bool make_room(uint32_t limit) {
         if (is_claimed(index) && id != 0 && !thread_exists(id)) {
             for (Lease& lease : thread.leases) {
                 lease.seal();
+                lease.hole.seal();
             }
             release(index);
         }
@@ -160,12 +163,19 @@ bool barrier_in_all_threads() {
 
 }  // namespace
 
+void Claim::seal() {
+    // The recorder takes back the chunk of a thread that it finds dead.
+    if (connection && connection->pool.state(index).load() == state) {
+        header->stamp = connection->pool.header().next_sequence.load();
+        connection->pool.state(index).replace(state, state | ChunkState::sealed);
+    }
+    connection = nullptr;
+}
+
 void Lease::seal() {
     __atomic_store_n(&capacity, 0, __ATOMIC_RELAXED);
     room = 0;
-    // The exchange fails if the recorder found the thread dead and took the chunk back.
-    if (connection) connection->pool.state(index).replace(state, state | ChunkState::sealed);
-    connection = nullptr;
+    claim.seal();
     BRAID_STEP_(sealed);
 }
 
@@ -179,7 +189,7 @@ ProcessLock::ProcessLock() {
     pthread_sigmask(SIG_SETMASK, &all, &mask_);
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation_);
     SharedWord& lock = this_process().lock;
-    if (lock.replace(0, 1)) return;
+    if (lock_depth++ > 0 || lock.replace(0, 1)) return;
     while (lock.exchange(2) != 0) {
         wait_for_change(lock, 2, 100 * millisecond);
     }
@@ -187,7 +197,7 @@ ProcessLock::ProcessLock() {
 
 ProcessLock::~ProcessLock() {
     SharedWord& lock = this_process().lock;
-    if (lock.exchange(0) == 2) wake_all(lock);
+    if (--lock_depth == 0 && lock.exchange(0) == 2) wake_all(lock);
     pthread_setcancelstate(cancellation_, nullptr);
     pthread_sigmask(SIG_SETMASK, &mask_, nullptr);
 }
@@ -219,14 +229,14 @@ Thread* this_thread() {
     if (!thread) thread = claim_entry();
     if (!thread) return nullptr;
     __atomic_store_n(&thread->id, owning_thread(), __ATOMIC_RELEASE);
-    braid_1_writer = &thread->leases[0];
+    braid_2_writer = &thread->leases[0];
     return thread;
 }
 
 Lease* acquire_lease(Thread& thread) {
     const auto depth = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
     Lease* const end = thread.leases + leases_per_thread;
-    auto* const usual = static_cast<Lease*>(braid_1_writer);
+    auto* const usual = static_cast<Lease*>(braid_2_writer);
     Lease* lease = is_busy(*usual) ? thread.leases : usual;
     for (; lease != end && is_busy(*lease); ++lease) {
         if (!lease->skipped_at_depth) lease->skipped_at_depth = depth;
@@ -245,7 +255,7 @@ Lease* acquire_lease(Thread& thread) {
     lease->times_skipped = 0;
     // Interrupted code must go on in its own chunk, which is what orders its events when a coarse clock gives
     // them equal times. Only a lease that seems abandoned is replaced.
-    if (lease != usual && ++usual->times_skipped > 4096) braid_1_writer = lease;
+    if (lease != usual && ++usual->times_skipped > 4096) braid_2_writer = lease;
     return lease;
 }
 
@@ -260,11 +270,13 @@ bool is_inside_event() {
 void seal_own_leases() {
     Thread* thread = entered_thread();
     for (size_t index = 0; thread && index < leases_per_thread; ++index) {
-        if (!is_busy(thread->leases[index])) thread->leases[index].seal();
+        if (is_busy(thread->leases[index])) continue;
+        thread->leases[index].seal();
+        thread->leases[index].hole.seal();
     }
 }
 
-bool revoke_leases() {
+bool revoke_leases(bool with_holes) {
     Process& process = this_process();
     process.revoking.store(1);
     // 1. From here a thread in the slow path shows as busy, and no other gets in.
@@ -274,7 +286,10 @@ bool revoke_leases() {
         for_each_lease([&](Lease& lease) {
             if (is_busy(lease)) {
                 complete = false;
-            } else if (lease.connection) {
+                return;
+            }
+            if (with_holes) lease.hole.seal();
+            if (lease.claim.connection) {
                 __atomic_store_n(&lease.capacity, 0, __ATOMIC_RELAXED);
                 lease.room = revoked;
             }
@@ -283,7 +298,7 @@ bool revoke_leases() {
         barrier_in_all_threads();
         for_each_lease([&](Lease& lease) {
             if (is_busy(lease)) complete = false;
-            lease.to_seal = !is_busy(lease) && lease.room == revoked && lease.connection;
+            lease.to_seal = !is_busy(lease) && lease.room == revoked && lease.claim.connection;
         });
         // 3. The last commit of each of those is visible before its seal.
         barrier_in_all_threads();
@@ -297,4 +312,4 @@ bool revoke_leases() {
 
 }  // namespace braid::tracer
 
-BRAID_THREAD_LOCAL_ braid_writer* braid_1_writer = &braid::tracer::no_writer;
+BRAID_THREAD_LOCAL_ braid_writer* braid_2_writer = &braid::tracer::no_writer;

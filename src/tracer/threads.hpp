@@ -12,35 +12,64 @@ namespace braid::tracer {
 
 struct Connection;
 
-struct Lease : braid_writer {
+/// A chunk that a thread has taken from the pool.
+struct Claim {
+    /// Null if it has none.
     const Connection* connection;
-    /// The chunk's size. `capacity` equals it only if the inline path can read the clock.
-    uint32_t room;
+    recording::ChunkHeader* header;
     uint32_t index;
     uint32_t state;
-    uint8_t tier;
-    /// revoke_leases has found this lease idle, and is about to seal it.
-    bool to_seal;
-    /// How many events have found this lease busy.
-    uint16_t times_skipped;
-    /// In milliseconds.
-    uint32_t leased_at;
-    /// How deep the stack was when an event first found this lease busy.
-    uintptr_t skipped_at_depth;
 
     /// Hands the chunk, if there is one, to the recorder.
     void seal();
 };
 
+struct Lease : braid_writer {
+    Claim claim;
+    /// The note that counts the events dropped since the last one that was written.
+    Claim hole;
+    /// A wait that is still to be recorded. Each is zero once its end of the span has been.
+    uint64_t waited_since;
+    uint64_t waited_until;
+    /// The chunk's size. `capacity` equals it only if the inline path can read the clock.
+    uint32_t room;
+    /// In milliseconds.
+    uint32_t leased_at;
+    uint8_t tier;
+    /// How many chunks in a row were filled quickly.
+    uint8_t quick_chunks;
+    /// revoke_leases has found this lease idle, and is about to seal it.
+    bool to_seal;
+    /// How many events have found this lease busy.
+    uint16_t times_skipped;
+    /// How deep the stack was when an event first found this lease busy.
+    uintptr_t skipped_at_depth;
+
+    void seal();
+};
+
+/// As the recording knows a thread.
+struct Identity {
+    uint32_t process;
+    uint32_t thread;
+    uint32_t pid_namespace;
+};
+
 /// Events nest when a signal handler interrupts one, and each level needs its own lease.
 inline constexpr size_t leases_per_thread = 7;
 
-struct alignas(512) Thread {
+struct alignas(1024) Thread {
     Lease leases[leases_per_thread];
     uint32_t id;
-    /// The recording that the following belong to.
-    uint32_t recording;
-    uint32_t loss_slot;
+    /// The Connection::number that the following belong to.
+    uint32_t connection;
+    Identity identity;
+    /// Where threads record their own names: the last one, when it was read, and Header::trace then.
+    char name[16];
+    uint64_t named_at;
+    uint32_t named_in;
+    /// Tells this thread from another with its ID.
+    uint32_t life;
     /// No chunk of `starved_size` bytes was free when Header::freed was `starved_at`, so searching again is
     /// pointless until that changes.
     uint32_t starved_size;
@@ -53,7 +82,7 @@ struct Process {
     SharedWord revoking;
     uint32_t id;
     uint32_t pid_namespace;
-    uint32_t next_chunk[recording::tier_count];
+    uint32_t next_chunk[recording::band_count];
     SharedWord has_swept;
     uint64_t revoked_at;
 };
@@ -61,7 +90,7 @@ struct Process {
 Process& this_process();
 
 /// Held for rare work only: connecting, revoking, and draining without a recorder. It blocks signals, so no
-/// handler can deadlock on it or jump out of it.
+/// handler can deadlock on it or jump out of it. Its holder may take it again.
 class ProcessLock {
 public:
     ProcessLock();
@@ -95,7 +124,8 @@ bool is_inside_event();
 /// Seals the calling thread's chunks.
 void seal_own_leases();
 
-/// Seals the chunks of all threads that are between events. Needs the lock. Returns whether none was busy.
-bool revoke_leases();
+/// Seals the chunks of all threads that are between events, and `with_holes` their notes. Needs the lock.
+/// Returns whether none was busy.
+bool revoke_leases(bool with_holes);
 
 }  // namespace braid::tracer

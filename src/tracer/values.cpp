@@ -15,8 +15,7 @@ constinit OwnEvent truncated_event{"braid:truncated", "e;length u64;kept u64;"};
 
 /// This event comes just before the one whose value was truncated, on the same thread.
 __attribute__((cold)) void note_truncation(uint64_t length, uint64_t kept) {
-    const uint64_t values[] = {length, kept};
-    truncated_event.record(values, sizeof values);
+    truncated_event.record(false, length, kept);
 }
 
 constexpr char null_text[] = "(null)";
@@ -36,7 +35,7 @@ void copy_unnoticed(void* to, const void* from, size_t size) {
 
 using namespace braid::tracer;
 
-size_t braid_1_measure_text(const char* text, size_t length, size_t limit) {
+size_t braid_2_measure_text(const char* text, size_t length, size_t limit) {
     if (!text) return sizeof null_text - 1;
     length = length == SIZE_MAX ? strlen(text) : strnlen(text, length);
     // Only a text that was cut is as long as the limit.
@@ -45,13 +44,13 @@ size_t braid_1_measure_text(const char* text, size_t length, size_t limit) {
     return limit;
 }
 
-size_t braid_1_measure_items(const void* items, size_t count, size_t limit) {
+size_t braid_2_measure_items(const void* items, size_t count, size_t limit) {
     const size_t kept = items ? smaller(count, limit) : 0;
     if (BRAID_UNLIKELY_(kept != count)) note_truncation(count, kept);
     return kept;
 }
 
-void braid_1_put_text(unsigned char* place, const char* text, size_t length, size_t limit) {
+void braid_2_put_text(unsigned char* place, const char* text, size_t length, size_t limit) {
     const HostStateGuard host_state;
     memcpy(place, text ? text : null_text, length);
     if (BRAID_UNLIKELY_(length == limit))
@@ -63,7 +62,7 @@ void braid_1_put_text(unsigned char* place, const char* text, size_t length, siz
     if (BRAID_UNLIKELY_(copied != length)) memset(place + copied, '#', length - copied);
 }
 
-void braid_1_put_items(unsigned char* place, const void* items, size_t size) {
+void braid_2_put_items(unsigned char* place, const void* items, size_t size) {
     if (items) return copy_unnoticed(place, items, size);
     const HostStateGuard host_state;
     memset(place, 0, size);

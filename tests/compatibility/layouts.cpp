@@ -1,5 +1,5 @@
-// Layout 1, which programs and unfinished recordings carry. It is compiled for every target. If one of these
-// fails, leave it: keep serving this layout, and give the new one the next `layout_version`.
+// Layout 2, which programs and unfinished recordings carry. It is compiled for every target. If one of these
+// fails, raise `layout_version`, and see that what layout 1 and 2 left unfinished can still be drained.
 
 #include "recording/description.hpp"
 #include "recording/ledger.hpp"
@@ -11,7 +11,7 @@ namespace braid::recording {
 
 constexpr size_t word = sizeof(void*);
 
-static_assert(layout_version == 1 && pool_magic == 0x62726470 && ledger_magic == 0x6272646C);
+static_assert(layout_version == 2 && pool_magic == 0x62726470 && ledger_magic == 0x6272646C);
 static_assert(recorder_lock == 0 && drain_lock == 1 && member_lock == 2);
 static_assert(BRAID_OFF_ == 0 && BRAID_UNKNOWN_ == 0xFFFF && BRAID_LISTED_ == 0x62726473 && first_id == 2);
 static_assert(BRAID_HEADER_SIZE_ == 6 && BRAID_LARGEST_EVENT_ == 65000 &&
@@ -39,8 +39,9 @@ static_assert(sizeof(braid_module) == 4 * word);
 AT(braid_writer, busy, 0);
 AT(braid_writer, used, 4);
 AT(braid_writer, capacity, 8);
-AT(braid_writer, time_high, 12);
-AT(braid_writer, chunk, 16);
+AT(braid_writer, earliest, 16);
+AT(braid_writer, latest, 24);
+AT(braid_writer, chunk, 32);
 
 AT(Mailbox, version, 16);
 AT(Mailbox, word_size, 20);
@@ -60,9 +61,14 @@ AT(ChunkHeader, process, 4);
 AT(ChunkHeader, thread, 8);
 AT(ChunkHeader, sequence, 12);
 AT(ChunkHeader, time_high, 16);
-AT(ChunkHeader, image, 20);
+AT(ChunkHeader, stamp, 20);
 AT(ChunkHeader, pid_namespace, 24);
 static_assert(sizeof(ChunkHeader) == 28);
+
+AT(Note, number, 28);
+AT(Note, first, 32);
+AT(Note, last, 40);
+AT(Note, process, 48);
 
 AT(Loss, process, 4);
 AT(Loss, thread, 8);
@@ -89,12 +95,23 @@ AT(Header, options, 32);
 AT(Header, pid_namespace, 52);
 AT(Header, clock, 56);
 AT(Header, closed, 160);
+AT(Header, takes_snapshots, 164);
+AT(Header, frequency, 168);
+AT(Header, first_trace, 176);
+AT(Header, trace, 180);
 AT(Header, extension, 192);
 AT(Header, doorbell, 256);
 AT(Header, heartbeat, 260);
 AT(Header, snapshot_requests, 264);
+AT(Header, snapshots_taken, 268);
+AT(Header, has_question, 272);
+AT(Header, clock_stepped_back, 276);
+AT(Header, stalled_at, 280);
+AT(Header, reached, 284);
 AT(Header, freed, 320);
 AT(Header, waiting, 324);
+AT(Header, has_deputy, 328);
+AT(Header, leavers, 332);
 AT(Header, next_sequence, 384);
 AT(Header, losses_used, 448);
 AT(Header, losses, 480);

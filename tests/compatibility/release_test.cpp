@@ -73,10 +73,10 @@ TEST(Release, ItsProgramsRecordTheSameEvents) {
 }
 
 #ifdef __x86_64__
-TEST(Release, CodeCompiledWithItsHeadersRunsOnThisLibrary) {
+TEST(Release, CodeCompiledWithItsHeadersMustBeRebuilt) {
     const TemporaryFolder folder;
-    compile(folder.path(), "gcc " + released("trace-x86_64.o") + " -o app -lbraid");
-    expect_records(folder / "app", "x86_64");
+    EXPECT_THAT(try_compile(folder.path(), "gcc " + released("trace-x86_64.o") + " -o app -lbraid").errors,
+                testing::HasSubstr("braid_1_resolve"));
 }
 #endif
 

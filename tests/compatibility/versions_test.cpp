@@ -12,7 +12,7 @@ namespace {
 using testing::Contains;
 using testing::HasSubstr;
 
-constexpr const char* later_layout = "is of another version of braid (layout 2, and this one knows 1)";
+constexpr const char* later_layout = "is of another version of braid (layout 3, and this one knows 2)";
 
 Command recording_itself(const std::string& trace) {
     return {"env", "BRAID_OUTPUT=" + trace};
@@ -40,10 +40,10 @@ TEST(Versions, TheLoaderRefusesALibraryThatDoesNotServeAProgramsHeaders) {
     const Command ticks{"ticks", "0", "5"};
     const Outcome later =
         run(Command{"env", "LD_LIBRARY_PATH=" + build_path("lib"), program("later-scenarios")} + ticks);
-    EXPECT_THAT(later.errors, HasSubstr("version `BRAID_2' not found"));
+    EXPECT_THAT(later.errors, HasSubstr("version `BRAID_3' not found"));
     const Outcome earlier =
         run(Command{"env", "LD_LIBRARY_PATH=" + program("later"), program("scenarios")} + ticks);
-    EXPECT_THAT(earlier.errors, HasSubstr("version `BRAID_1' not found"));
+    EXPECT_THAT(earlier.errors, HasSubstr("version `BRAID_2' not found"));
     EXPECT_EQ(later.output + earlier.output, "");
 }
 
@@ -109,7 +109,7 @@ TEST(Versions, ALaterUnfinishedRecordingIsLeftForItsOwnVersion) {
 TEST(Versions, EitherThePoolOrTheLedgerTells) {
     for (const char* name : {"/pool", "/pool.ledger"}) {
         const Unpacked unpacked("x86_64");
-        write_file(unpacked.trace + name, read_file(unpacked.trace + name).replace(4, 1, "\2"));
+        write_file(unpacked.trace + name, read_file(unpacked.trace + name).replace(4, 1, "\3"));
         expect_left_alone(unpacked.trace);
     }
 }
@@ -120,11 +120,11 @@ TEST(Versions, StreamsOfALaterFormatAreNeitherReadNorRepaired) {
     std::filesystem::create_symlink("/dev/shm/braid-pool-that-is-gone", recording.trace + "/pool");
     std::string metadata = read_file(recording.trace + "/events/0/metadata");
     write_file(recording.trace + "/events/0/metadata",
-               metadata.replace(metadata.find("format = 1"), 10, "format = 2"));
+               metadata.replace(metadata.find("format = 1"), 10, "format = 3"));
     write_file(recording.trace + "/events/0/stream-0", "packets of another kind");
     const std::string before = fingerprint(recording.trace);
     EXPECT_THAT(run_braid({"recover", recording.trace}).errors, HasSubstr("another version of braid"));
-    EXPECT_THAT(run_braid({"print", recording.trace}).errors, HasSubstr("format 2"));
+    EXPECT_THAT(run_braid({"print", recording.trace}).errors, HasSubstr("format 3"));
     EXPECT_EQ(fingerprint(recording.trace), before);
 }
 

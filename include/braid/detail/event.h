@@ -105,7 +105,7 @@ char (&count_of(const Integer<int64_t> (&numbers)[count]))[count];
         {BRAID_KEEP_ numbers}, fields "\0" provider ":" name}; \
     __attribute__((cold, noinline, no_instrument_function, unused)) static unsigned BRAID_NAME_(resolve, tag)( \
         struct braid_site* braid_here) { \
-        return braid_1_resolve(braid_here, &braid_1_module, BRAID_NAME_(description, tag).text, \
+        return braid_2_resolve(braid_here, &braid_2_module, BRAID_NAME_(description, tag).text, \
                                BRAID_NAME_(description, tag).text + sizeof(fields), \
                                BRAID_NAME_(description, tag).number, BRAID_LENGTH_ numbers); \
     } \

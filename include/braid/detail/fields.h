@@ -110,12 +110,12 @@
 #define BRAID_MEASURE_REAL_KIND(...)
 #define BRAID_MEASURE_POINTER_KIND(...)
 #define BRAID_MEASURE_ARRAY_KIND(taken, kept, element, length) \
-    if (BRAID_UNLIKELY_(!BRAID_VALUE_(taken))) braid_1_measure_items(BRAID_NULL_, length, 0);
+    if (BRAID_UNLIKELY_(!BRAID_VALUE_(taken))) braid_2_measure_items(BRAID_NULL_, length, 0);
 #define BRAID_MEASURE_TEXT_KIND(taken, kept, element, detail) \
-    const size_t kept = braid_1_measure_text(BRAID_TEXT_DATA_(taken), BRAID_TEXT_COUNT_(taken), braid_limit); \
+    const size_t kept = braid_2_measure_text(BRAID_TEXT_DATA_(taken), BRAID_TEXT_COUNT_(taken), braid_limit); \
     braid_size += kept;
 #define BRAID_MEASURE_ITEMS_KIND(taken, kept, element, detail) \
-    const size_t kept = braid_1_measure_items((taken).data, (taken).count, braid_limit / sizeof(element)); \
+    const size_t kept = braid_2_measure_items((taken).data, (taken).count, braid_limit / sizeof(element)); \
     braid_size += kept * sizeof(element);
 
 #define BRAID_PART_PUT_(tag, index, name, kind, element, detail, ...) \
@@ -129,14 +129,14 @@
 #define BRAID_PUT_REAL_KIND BRAID_PUT_INTEGER_KIND
 #define BRAID_PUT_POINTER_KIND BRAID_PUT_INTEGER_KIND
 #define BRAID_PUT_ARRAY_KIND(taken, kept, element, length) \
-    braid_1_put_items(braid_at.place, BRAID_VALUE_(taken), sizeof(element) * length); \
+    braid_2_put_items(braid_at.place, BRAID_VALUE_(taken), sizeof(element) * length); \
     braid_at.place += sizeof(element) * length;
 #define BRAID_PUT_TEXT_KIND(taken, kept, element, detail) \
-    braid_1_put_text(braid_at.place, BRAID_TEXT_DATA_(taken), kept, braid_limit); \
+    braid_2_put_text(braid_at.place, BRAID_TEXT_DATA_(taken), kept, braid_limit); \
     braid_at.place += kept + 1;
 #define BRAID_PUT_ITEMS_KIND(taken, kept, element, detail) \
     BRAID_PUT_(uint32_t, kept) \
-    braid_1_put_items(braid_at.place, (taken).data, kept * sizeof(element)); \
+    braid_2_put_items(braid_at.place, (taken).data, kept * sizeof(element)); \
     braid_at.place += kept * sizeof(element);
 
 #define BRAID_CHECK_FIELDS_(...) \
@@ -145,8 +145,9 @@
     BRAID_ASSERT_((0 BRAID_FIELDS_(BRAID_PART_SIZE_, ~, __VA_ARGS__)) + 1 <= 32768, "braid: arrays exceed 32 KiB")
 
 /* Writes the values `braid_value_N` as one event. Strings and sequences share what the others leave. */
-#define BRAID_WRITE_(site, id, ...) { \
-        size_t braid_size = 0 BRAID_FIELDS_(BRAID_PART_SIZE_, ~, __VA_ARGS__); \
+#define BRAID_WRITE_(site, id, ...) BRAID_WRITE_AND_(0, (void)0, site, id, __VA_ARGS__)
+#define BRAID_WRITE_AND_(last_size, put_last, site, id, ...) { \
+        size_t braid_size = last_size BRAID_FIELDS_(BRAID_PART_SIZE_, ~, __VA_ARGS__); \
         const size_t braid_growing = 0 BRAID_FIELDS_(BRAID_PART_GROWS_, ~, __VA_ARGS__); \
         const size_t braid_limit = (BRAID_LARGEST_EVENT_ - braid_size) / (braid_growing + !braid_growing); \
         struct braid_cursor braid_at; \
@@ -154,6 +155,7 @@
         BRAID_FIELDS_(BRAID_PART_MEASURE_, ~, __VA_ARGS__) \
         if (BRAID_LIKELY_(braid_begin_(&braid_at, site, id, braid_size))) { \
             BRAID_FIELDS_(BRAID_PART_PUT_, ~, __VA_ARGS__) \
+            put_last; \
             braid_commit_(&braid_at); \
         } \
     }

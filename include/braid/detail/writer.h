@@ -1,5 +1,5 @@
-/* The part of the tracer that is compiled into the traced program. The `1` in each symbol is the version of
- * these layouts: a later library keeps serving it beside newer ones. */
+/* The part of the tracer that is compiled into the traced program. The `2` in each symbol is the version of
+ * these layouts, so that the loader refuses a library of another. */
 #ifndef BRAID_DETAIL_WRITER_H
 #define BRAID_DETAIL_WRITER_H
 
@@ -26,7 +26,7 @@
 #endif
 #ifdef BRAID_UNDER_THREAD_SANITIZER_
 #define BRAID_INLINE_WRITING_ static __attribute__((unused)) BRAID_WRITING_
-#define BRAID_COPY_ braid_1_put_items
+#define BRAID_COPY_ braid_2_put_items
 #else
 #define BRAID_INLINE_WRITING_ BRAID_INLINE_
 #define BRAID_COPY_ __builtin_memcpy
@@ -60,6 +60,7 @@ enum {
     BRAID_HEADER_SIZE_ = 6,     /* a 16-bit ID and the lower half of the time */
     BRAID_LARGEST_EVENT_ = 65000,
     BRAID_DESCRIPTION_MAGIC_ = 0x62726401,
+    BRAID_SCOPE_SIZE_ = sizeof(void*) + 8, /* what braid_put_scope_ writes */
     BRAID_MOST_FIELDS_ = 32
 };
 
@@ -97,44 +98,53 @@ struct braid_writer {
     uint32_t busy;
     uint32_t used;
     uint32_t capacity;
-    uint32_t time_high; /* shared by all the chunk's events */
+    uint32_t unused;
+    /* The library deals with any time outside these. The first is that of the last event. */
+    uint64_t earliest;
+    uint64_t latest;
     unsigned char* chunk;
 };
 
+/* An open BRAID_SCOPE. */
+struct braid_scope {
+    uint32_t token;    /* the event's ID and the recording, or 0 if it is off */
+    uint32_t instance; /* its end repeats this, since coroutines and fibers do not end in order */
+};
+
 /* NOLINTBEGIN(bugprone-dynamic-static-initializers): these are constant-initialised */
-BRAID_API_ extern BRAID_THREAD_LOCAL_ struct braid_writer* braid_1_writer;
+BRAID_API_ extern BRAID_THREAD_LOCAL_ struct braid_writer* braid_2_writer;
 /* Counts recordings, in the upper half, so that a span is never ended in a later one. */
-BRAID_API_ extern uint32_t braid_1_recording;
+BRAID_API_ extern uint32_t braid_2_recording;
 /* NOLINTEND(bugprone-dynamic-static-initializers) */
 
 /* Settles an unknown site, and returns its new state. Without `fields`, that is off. */
-BRAID_API_ unsigned braid_1_resolve(struct braid_site* site, struct braid_module* module, const char* fields,
+BRAID_API_ unsigned braid_2_resolve(struct braid_site* site, struct braid_module* module, const char* fields,
                                     const char* name, const void* numbers, size_t number_count)
     __attribute__((cold));
 /* Makes every site unknown again. Only for constructors and destructors, since it needs the loader's lock. */
-BRAID_API_ void braid_1_reset_sites(void);
+BRAID_API_ void braid_2_reset_sites(void);
 /* Starts an event where the inline path cannot. Returns null if the event is dropped. */
-BRAID_API_ struct braid_writer* braid_1_reserve(struct braid_site* site, unsigned id, size_t size);
+BRAID_API_ struct braid_writer* braid_2_reserve(struct braid_site* site, unsigned id, size_t size);
 /* Each returns how much of a value to record, and notes in the trace when that is not all. */
-BRAID_API_ size_t braid_1_measure_text(const char* text, size_t length, size_t limit);
-BRAID_API_ size_t braid_1_measure_items(const void* items, size_t count, size_t limit);
-BRAID_API_ void braid_1_put_text(unsigned char* place, const char* text, size_t length, size_t limit);
-BRAID_API_ void braid_1_put_items(unsigned char* place, const void* items, size_t size);
-BRAID_API_ void braid_1_end_span(uint32_t token);
-BRAID_API_ void braid_1_mark(struct braid_mark_site* site, const char* format, ...);
-BRAID_API_ void braid_1_snapshot(void);
+BRAID_API_ size_t braid_2_measure_text(const char* text, size_t length, size_t limit);
+BRAID_API_ size_t braid_2_measure_items(const void* items, size_t count, size_t limit);
+BRAID_API_ void braid_2_put_text(unsigned char* place, const char* text, size_t length, size_t limit);
+BRAID_API_ void braid_2_put_items(unsigned char* place, const void* items, size_t size);
+BRAID_API_ void braid_2_end_span(uint32_t token, uint32_t instance);
+BRAID_API_ void braid_2_mark(struct braid_mark_site* site, const char* format, ...);
+BRAID_API_ void braid_2_snapshot(void);
 
 #ifndef BRAID_DISABLE
-extern struct braid_module braid_1_module; /* NOLINT(bugprone-dynamic-static-initializers) */
+extern struct braid_module braid_2_module; /* NOLINT(bugprone-dynamic-static-initializers) */
 /* NOLINTNEXTLINE(misc-definitions-in-headers): the linker keeps one for each executable or library */
-__attribute__((weak, visibility("hidden"))) struct braid_module braid_1_module = {BRAID_NULL_, BRAID_NULL_,
+__attribute__((weak, visibility("hidden"))) struct braid_module braid_2_module = {BRAID_NULL_, BRAID_NULL_,
                                                                                   BRAID_NULL_, 0};
 
 __attribute__((destructor(101), no_instrument_function)) static void braid_unload_module_(void) {
-    void (*unload)(struct braid_module*) = __atomic_load_n(&braid_1_module.unload, __ATOMIC_RELAXED);
-    if (unload) unload(&braid_1_module);
+    void (*unload)(struct braid_module*) = __atomic_load_n(&braid_2_module.unload, __ATOMIC_RELAXED);
+    if (unload) unload(&braid_2_module);
     /* A later destructor's events must not list the module again. */
-    __atomic_store_n(&braid_1_module.state, 2, __ATOMIC_RELAXED);
+    __atomic_store_n(&braid_2_module.state, 2, __ATOMIC_RELAXED);
 }
 #endif
 
@@ -144,7 +154,7 @@ __attribute__((destructor(101), no_instrument_function)) static void braid_unloa
 
 /* All that an event costs while it is off. */
 #define BRAID_FLAGGED_(site) BRAID_UNLIKELY_(__atomic_load_n(&(site)->flag.any, __ATOMIC_RELAXED))
-/* Pairs with the release in braid_1_resolve, which publishes the event's description. */
+/* Pairs with the release in braid_2_resolve, which publishes the event's description. */
 #define BRAID_STATE_(site) BRAID_CAST_(unsigned, __atomic_load_n(&(site)->flag.half.state, __ATOMIC_ACQUIRE))
 
 struct braid_cursor {
@@ -163,7 +173,7 @@ BRAID_INLINE_WRITING_ void braid_put_header_(unsigned char* place, unsigned id, 
 /* Makes room for `size` bytes of fields. `busy` sends a signal handler's events to another chunk. */
 BRAID_INLINE_WRITING_ int braid_begin_(struct braid_cursor* cursor, struct braid_site* site, unsigned id,
                                        size_t size) {
-    struct braid_writer* writer = braid_1_writer;
+    struct braid_writer* writer = braid_2_writer;
     if (BRAID_LIKELY_(!__atomic_load_n(&writer->busy, __ATOMIC_RELAXED))) {
         __atomic_store_n(&writer->busy, 1, __ATOMIC_RELAXED);
         BRAID_SIGNAL_FENCE_();
@@ -176,8 +186,9 @@ BRAID_INLINE_WRITING_ int braid_begin_(struct braid_cursor* cursor, struct braid
         const size_t end = used + BRAID_HEADER_SIZE_ + size;
         /* With any other clock the capacity is zero, so a counter that would trap is never read. */
         const uint64_t time = BRAID_LIKELY_(end <= capacity) ? braid_counter_read() : 0;
-        if (BRAID_LIKELY_(end <= capacity) &&
-            BRAID_LIKELY_(BRAID_CAST_(uint32_t, time >> 32) == writer->time_high)) {
+        if (BRAID_LIKELY_(end <= capacity) && BRAID_LIKELY_(time >= writer->earliest) &&
+            BRAID_LIKELY_(time <= writer->latest)) {
+            writer->earliest = time;
             braid_put_header_(chunk + used, id, time);
             /* The recorder's processor had these lines last. */
             BRAID_PREFETCH_FOR_WRITE(BRAID_CAST_(uintptr_t, chunk) + used + 1024);
@@ -189,12 +200,25 @@ BRAID_INLINE_WRITING_ int braid_begin_(struct braid_cursor* cursor, struct braid
         }
         __atomic_store_n(&writer->busy, 0, __ATOMIC_RELAXED);
     }
-    writer = braid_1_reserve(site, id, size);
+    writer = braid_2_reserve(site, id, size);
     if (!writer) return 0;
     cursor->writer = writer;
     cursor->chunk = writer->chunk;
     cursor->place = writer->chunk + writer->used + BRAID_HEADER_SIZE_;
     return 1;
+}
+
+/* Says where on the stack a scope begins, which shows a reader the open ones that a jump has left. */
+BRAID_INLINE_WRITING_ void braid_put_scope_(struct braid_cursor* cursor, struct braid_scope* scope,
+                                            uintptr_t frame, uintptr_t caller) {
+    const uintptr_t distance = frame - BRAID_CAST_(uintptr_t, scope);
+    const uint32_t words[2] = {BRAID_CAST_(uint32_t, caller << 16 | (distance < 0xFFFF ? distance : 0xFFFF)),
+                               BRAID_CAST_(uint32_t, cursor->writer->earliest)};
+    scope->instance = words[1];
+    BRAID_COPY_(cursor->place, &frame, sizeof frame);
+    BRAID_COPY_(cursor->place + sizeof frame, &words[0], sizeof words[0]);
+    BRAID_COPY_(cursor->place + sizeof frame + sizeof words[0], &words[1], sizeof words[1]);
+    cursor->place += BRAID_SCOPE_SIZE_;
 }
 
 BRAID_INLINE_WRITING_ void braid_commit_(const struct braid_cursor* cursor) {

@@ -68,6 +68,10 @@ void Explainer::span_end(const Thread& thread, const Span& span, const Event* /*
     if (span.end <= begin_ || span.kind == Span::Kind::async || span.kind == Span::Kind::system_call) return;
     for (Case& found : cases_) {
         const Instance& instance = found.explanation.instance;
+        if (span.name->text == timeline::wait_span && thread.index == instance.thread) {
+            found.explanation.waited_for_recorder += overlap(span, instance.span);
+            if (matters(overlap(span, instance.span), instance.span)) found.waits.push_back(span);
+        }
         const bool is_inside = thread.index == instance.thread && span.kind != Span::Kind::decoded_call &&
                                (instance.span.kind == Span::Kind::async || span.depth > instance.span.depth);
         if (is_inside && !span.unfinished && span.begin >= instance.span.begin &&
@@ -174,7 +178,10 @@ std::vector<Explanation> Explainer::result() const {
     std::vector<Explanation> explanations;
     for (const Case& found : cases_) {
         explanations.push_back(found.explanation);
-        if (found.explanation.longest_wait) explanations.back().cause = find_cause(found);
+        const std::optional<StateInterval>& longest = found.explanation.longest_wait;
+        if (longest && std::ranges::none_of(found.waits,
+                                            [&](const Span& wait) { return fills_most_of(wait, *longest); }))
+            explanations.back().cause = find_cause(found);
         // They ended from the inside out.
         std::vector<SeenSpan>& inside = explanations.back().inside;
         std::ranges::reverse(inside);

@@ -53,6 +53,8 @@ struct Explanation {
     StateTimes states{};
     /// Blocked and off CPU, by system call.
     std::map<std::string, Time> asleep_in;
+    /// In timeline::wait_span, which is not the program's doing.
+    Time waited_for_recorder = 0;
     /// The spans that each hold over half of it, from the outside in.
     std::vector<SeenSpan> inside;
     /// Several spans whose self times together hold over half of it.
@@ -85,6 +87,8 @@ private:
         /// Of other threads, and only if they overlap enough of the instance to matter.
         std::vector<SeenSpan> spans;
         std::vector<SeenInterval> intervals;
+        /// Its own thread's, for the recorder.
+        std::vector<Span> waits;
         /// By the name's index.
         std::vector<Repetition> repetitions;
         /// Where the thread ran after its longest wait.

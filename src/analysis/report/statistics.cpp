@@ -46,6 +46,19 @@ void Statistics::span_end(const Thread& thread, const Span& span, const Event* e
         totals.errors += is_error(*event);
         return;
     }
+    add_instance(totals, thread, span);
+}
+
+void Statistics::span_late_end(const Thread& thread, const Span& span, const Event& event) {
+    profiles.span_late_end(thread, span, event);
+    if (!span.is_chosen) return;
+    SpanTotals& totals = totals_of(span);
+    totals.durations.add(span.duration());
+    add_instance(totals, thread, span);
+}
+
+inline void Statistics::add_instance(SpanTotals& totals, const Thread& thread, const Span& span) {
+    const Time duration = span.duration();
     std::vector<Instance>& longest = totals.longest;
     if (longest.size() == slowest_count_ && (longest.empty() || duration <= longest.back().span.duration()))
         return;
@@ -101,12 +114,14 @@ void Statistics::loss(const Thread& /*thread*/, const Event& event) {
 std::vector<Instance> Statistics::slowest() const {
     std::multimap<Time, Instance, std::greater<>> candidates;
     for (const SpanTotals& totals : spans) {
+        if (totals.name->text == timeline::wait_span) continue;
         const Time median = totals.longest.empty() ? 0 : totals.durations.percentile(50);
         for (Instance instance : totals.longest) {
             instance.median = median;
             const Span& span = instance.span;
             // Nothing is known to be inside an async span, so its self time says little.
-            const bool has_self = span.kind != Span::Kind::async || totals.durations.count() == 1;
+            const bool has_self =
+                (span.kind != Span::Kind::async && !span.was_suspended) || totals.durations.count() == 1;
             candidates.emplace(
                 std::max(span.duration() - median, has_self ? span.duration() - span.children : 0), instance);
         }

@@ -73,12 +73,14 @@ public:
     void span_end(const Thread& thread, const Span& span, const Event* event) override;
     void name_call(const Name& numbered, const Name& named) override;
     void state(const Thread& thread, const StateInterval& interval) override;
+    void span_late_end(const Thread& thread, const Span& span, const Event& event) override;
     void sample(const Thread& thread, const Sample& sample, const Event& event) override;
     void instant(const Thread& thread, const Name& name, const Event& event) override;
     void loss(const Thread& thread, const Event& event) override;
 
 private:
     SpanTotals& totals_of(const Span& span);
+    void add_instance(SpanTotals& totals, const Thread& thread, const Span& span);
 
     std::size_t slowest_count_;
     /// By name and kind.

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "recording/layout.hpp"
+#include "base/error.hpp"
+
 #include "timeline/gap.hpp"
 #include "timeline/printf.hpp"
 
@@ -57,6 +58,7 @@ public:
         registers_[registers::clock] = 0;
         last_time_ = packet_time_ = timeline::no_time;
         gap_ = {};
+        has_skipped_ = time != timeline::no_time;
         packet_identity_.fill(UINT64_MAX);
         is_first_packet_ = progress_.file == 0 && progress_.offset == 0;
     }
@@ -119,6 +121,7 @@ private:
             if ((found ? found->offset : file().bytes.size()) > progress_.offset)
                 open_gap(Gap::Cause::damaged, false);
             if (!found) {
+                if (file().lacks_end) open_gap(Gap::Cause::damaged, false);
                 ++progress_.file;
                 progress_.offset = 0;
                 continue;
@@ -197,22 +200,21 @@ private:
                    .registers = registers_,
                    .arena = &batch_.arena(),
                    .memory_limit = cursor_.memory_limit};
-        const bool bounds_losses =
-            trace_->is_braids &&
-            static_cast<std::uint32_t>(registers_[registers::tid]) == recording::loss_bound_thread &&
-            file().name.ends_with("/stream-lost");
         for (const std::uint32_t index : {registers::pid, registers::tid}) {
             if (trace_->is_braids && registers_[index] == 0) registers_[index] = timeline::no_id;
         }
-        const Loss loss = count_loss();
+        Loss loss = count_loss();
+        // braid's losses have packets of their own. Any other only seems to have some, after a seek.
+        if (trace_->is_braids && packet_.events_start != packet_.events_end && has_skipped_) loss = {};
+        has_skipped_ = false;
         const Time time = std::max(current_time(), last_time_);
-        // braid keeps its losses in a stream of their own, whose packets say nothing of where they began.
+
         if ((loss.uncounted || loss.events != 0) && !trace_->is_braids) open_gap(Gap::Cause::dropped, false);
         if (std::exchange(is_first_packet_, false) && !trace_->is_braids &&
             progress_.sequence_number.value_or(0) != 0)
             open_gap(Gap::Cause::trimmed, false);
         close_gap(time);
-        if (bounds_losses) add_gap(batch_, context_.catalog, {.begin = time, .end = time, .hides = 0});
+
         packet_time_ = time;
         // Other tracers' end times can be wrong.
         latest_time_ =
@@ -231,12 +233,21 @@ private:
             warn(0, "a packet's size reaches past the end of the file, and is ignored");
         if (loss.uncounted) identify(batch_.add_lost(context_.catalog, time, std::nullopt));
         if (loss.events != 0) identify(batch_.add_lost(context_.catalog, time, loss.events));
+        // The packet of a thread's hole lasts as long as the hole.
+        if (loss.events != 0 && starts_packet_ && latest_time_ > time &&
+            latest_time_ != timeline::end_of_time) {
+            add_gap(batch_, context_.catalog, {.begin = time, .end = latest_time_, .hides = Gap::program});
+            identify(batch_.events().back());
+        }
     }
 
     void identify(Event& event) const {
         event.pid = static_cast<std::int32_t>(registers_[registers::pid]);
         event.tid = static_cast<std::int32_t>(registers_[registers::tid]);
         event.cpu = static_cast<std::int32_t>(registers_[registers::cpu]);
+        // The kernel numbers namespaces from the lowest that is free, so the last bits tell them apart.
+        const std::uint64_t inode = registers_[registers::pid_namespace];
+        event.pid_namespace = inode == 0 ? 0 : static_cast<std::uint16_t>(inode | 0x8000);
     }
 
     /// The common case, with its state in locals. It stops at anything unusual, damage included.
@@ -392,12 +403,21 @@ private:
 
     timeline::Value format_message(const Event& event, std::string_view format) {
         const std::vector<timeline::Field>& fields = event.event_class->fields();
-        auto argument = fields.begin() + 1;
-        const auto next_argument = [&](const timeline::Conversion&) {
-            const bool remains = argument != fields.end() && argument->use == timeline::Field::Use::payload;
-            return remains ? event[*argument++] : timeline::Value();
+        std::size_t index = 0;
+        std::string error;
+        const auto next_argument = [&](const timeline::Conversion& conversion) {
+            if (conversion.letter == 'm') {
+                const timeline::Value number = event.fields().member("errno");
+                return number.type().is_integer()
+                           ? timeline::Value::text(error =
+                                                       describe_errno(static_cast<int>(number.as_signed())))
+                           : timeline::Value();
+            }
+            index = conversion.position ? conversion.position : index + 1;
+            const bool exists = index < fields.size() && fields[index].use == timeline::Field::Use::payload;
+            return exists ? event[fields[index]] : timeline::Value();
         };
-        timeline::format_printf(message_, format, std::ref(next_argument));
+        timeline::format_printf(message_, format, std::ref(next_argument), timeline::PrintfDialect::mark);
         return timeline::Value::text(batch_.arena().copy(message_));
     }
 
@@ -435,8 +455,8 @@ private:
     std::uint64_t* registers_;
     Progress progress_;
     Packet packet_;
-    /// The process, thread and CPU of events that do not give their own.
-    std::array<std::uint64_t, 3> packet_identity_{UINT64_MAX, UINT64_MAX, UINT64_MAX};
+    /// The process, thread, CPU and namespace of events that do not give their own.
+    std::array<std::uint64_t, 4> packet_identity_{UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
     Cursor cursor_;
     Time last_time_ = timeline::no_time;
     Time packet_time_ = timeline::no_time;
@@ -446,6 +466,7 @@ private:
     timeline::PendingGap gap_;
     bool gap_is_within_packet_ = false;
     bool is_first_packet_ = true;
+    bool has_skipped_ = false;
     bool starts_packet_ = false;
     timeline::Batch batch_;
     /// This stream's part of `Context::surplus_bytes`.

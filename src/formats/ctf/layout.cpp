@@ -53,11 +53,9 @@ Role exported_role(const EventDeclaration& event, const Fields& fields) {
 /// Tracers agree on the names of the members that give the process, the thread and the CPU.
 void assign_identity(Declaration& scope, TypeTable& types, bool is_payload = false) {
     using Names = std::pair<std::uint32_t, std::string_view>;
-    constexpr Names in_context[] = {{registers::pid, "pid"},
-                                    {registers::pid, "vpid"},
-                                    {registers::tid, "tid"},
-                                    {registers::tid, "vtid"},
-                                    {registers::cpu, "cpu_id"}};
+    constexpr Names in_context[] = {{registers::pid, "pid"},    {registers::pid, "vpid"},
+                                    {registers::tid, "tid"},    {registers::tid, "vtid"},
+                                    {registers::cpu, "cpu_id"}, {registers::pid_namespace, "pid_namespace"}};
     constexpr Names in_payload[] = {
         {registers::pid, "perf_pid"}, {registers::tid, "perf_tid"}, {registers::cpu, "perf_cpu"}};
     const timeline::Type& type = *types.type_of(scope);
@@ -338,7 +336,8 @@ private:
         if (event.uri.starts_with("braid:")) hide_lengths(event.payload, fields);
 
         for (timeline::Field& field : fields) {
-            if (is_export_ && timeline::kept_fields::has(field.name)) field.use = Use::hidden;
+            if ((is_export_ || event.uri.starts_with("braid:")) && timeline::kept_fields::has(field.name))
+                field.use = Use::hidden;
         }
         const Role role = is_export_ ? exported_role(event, fields) : role_of(event);
         layout.lacks_count = role == Role::lost && fields.empty();

@@ -37,6 +37,7 @@ enum : std::uint32_t {
     pid,
     tid,
     cpu,
+    pid_namespace,
     first_free,
 };
 }  // namespace registers

@@ -87,6 +87,7 @@ const char* PacketReader::read(Bytes rest, Packet& packet) {
 const char* PacketReader::decode_packet(Bytes rest, Cursor& cursor, Packet& packet) {
     constexpr const char* cut = "the file ends inside a packet's header";
     registers_[registers::pid] = static_cast<std::uint64_t>(trace_.pid);
+    registers_[registers::pid_namespace] = 0;
     registers_[registers::tid] = registers_[registers::cpu] = static_cast<std::uint64_t>(timeline::no_id);
 
     if (!as_text(rest).starts_with(trace_.leading_magic.substr(0, rest.size()))) {

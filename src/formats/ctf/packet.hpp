@@ -8,6 +8,8 @@ namespace braid::ctf {
 struct NamedBytes {
     std::string name;
     Bytes bytes;
+    /// The file is known to have been longer.
+    bool lacks_end = false;
 };
 
 struct Packet {

@@ -125,9 +125,9 @@ private:
     std::size_t add_event(Bytes bytes, bool as_spelled) {
         recording::Description description;
         if (!description.open(bytes.data(), bytes.size())) return 0;
-        DeclaredEvent event{
-            name_prefix(description.role()) + (as_spelled ? unquote(description.name()) : description.name()),
-            description.role()};
+        DeclaredEvent event{name_prefix(description.role(), description.name()) +
+                                (as_spelled ? unquote(description.name()) : description.name()),
+                            description.role()};
         if (description.role() == recording::Role::mark) description.use_format(event.name.c_str());
         for (Field field; description.next(field);) {
             event.fields.push_back(copy_field(description, field));

@@ -28,6 +28,7 @@ struct Attribute {
     Attribute(Bytes bytes, std::endian order);
 
     bool has_tracepoint_record() const;
+    bool is_inherited() const { return flag(1); }
     bool asks_for_switches() const;
     /// What perf would call it, for files that do not say.
     std::string generic_name() const;

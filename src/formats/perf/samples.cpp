@@ -38,6 +38,7 @@ Samples::Samples(const Header& header, process::Symbolizer& symbolizer, formats:
             (attribute.sample_type & PERF_SAMPLE_READ) && (attribute.read_format & PERF_FORMAT_ID);
         timeline::EventClass* event_class = context.catalog.add_class(
             attribute.name, std::move(fields), decoder ? Role::event : Role::sample, sample.unnamed());
+        event_class->is_tracepoint = attribute.type == PERF_TYPE_TRACEPOINT;
         if (decoder) add_profile(*event_class, sample);
         if (reads_counters && is_simpleperf_) {
             std::ranges::transform(header.attributes(), std::back_inserter(event_class->also_samples),
@@ -53,11 +54,13 @@ void Samples::add_profile(timeline::EventClass& tracepoint, const SampleFields& 
 }
 
 /// A class for a pairing that few files have. Both arguments must last as long as this object.
-const timeline::EventClass* Samples::variant(const std::string& name, const Plan& plan) {
+const timeline::EventClass* Samples::variant(const Attribute& counted, const Plan& plan) {
+    const std::string& name = counted.name;
     auto& found = variants_[{&name, &plan}];
     if (found) return found;
     timeline::EventClass* added =
         context_.catalog.add_class(name, plan.sample.fields(), plan.event_class->role, plan.sample.unnamed());
+    added->is_tracepoint = counted.type == PERF_TYPE_TRACEPOINT;
     if (plan.tracepoint) add_profile(*added, plan.sample);
     return found = added;
 }
@@ -70,16 +73,21 @@ void Samples::decode_tracepoint(const Plan& plan, const TimedRecord& record, Byt
     if (!is_short && plan.tracepoint->decode(raw, stored, arena)) [[likely]] {
         return;
     }
-    if (is_short) event.event_class = variant(record.attribute->name, plan);
+    if (is_short) event.event_class = variant(*record.attribute, plan);
 
     context_.warnings.damage(
         header_.parts()[record.part].name, record.offset,
         "a sample of " + record.attribute->name + " is too short for its format; fields are left out");
 }
 
-std::uint64_t Samples::distance_of(const Value& counter) {
+std::uint64_t Samples::distance_of(const Value& counter, std::int32_t tid) {
+    const auto id = counter.member("id").as_unsigned();
+    const Attribute* counted = header_.attribute_of(id);
     const auto value = counter.member("value").as_unsigned();
-    return value - std::exchange(counts_[counter.member("id").as_unsigned()], value);
+    const std::uint64_t last =
+        std::exchange(counts_[{id, counted && counted->is_inherited() ? tid : timeline::no_id}], value);
+    // One that fell has begun again, in a new thread with the same ID.
+    return value >= last ? value - last : value;
 }
 
 /// As in perf, a sample that read counters stands for one sample of each counter that has moved, with the
@@ -95,13 +103,13 @@ void Samples::split_counters(const Plan& plan, Event event, timeline::Batch& bat
     const Value counters = stored[position("counters")];
     for (std::size_t index = 0; index < counters.size(); ++index) {
         const Attribute* counted = header_.attribute_of(counters[index].member("id").as_unsigned());
-        const std::uint64_t distance = distance_of(counters[index]);
+        const std::uint64_t distance = distance_of(counters[index], event.tid);
         if (!counted || distance == 0) continue;
         Value* own = batch.arena().values(plan.stored_count);
         std::copy_n(stored, plan.stored_count, own);
         own[position("period")] = Value::integer(distance);
         event.stored = own;
-        event.event_class = counted->name == leader->name ? leader : variant(counted->name, plan);
+        event.event_class = counted->name == leader->name ? leader : variant(*counted, plan);
         batch.add(event.time, event.event_class) = event;
     }
 }
@@ -124,7 +132,7 @@ void Samples::add(const TimedRecord& record, Time time, timeline::Batch& batch) 
     // simpleperf counts such a sample once, so it stays one event and only the profiles divide it.
     const Value counters = event.fields().member("counters");
     for (std::size_t index = 0; index < counters.size(); ++index) {
-        SampleFields::set_period(counters[index], distance_of(counters[index]));
+        SampleFields::set_period(counters[index], distance_of(counters[index], event.tid));
     }
 }
 

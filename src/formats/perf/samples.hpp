@@ -28,10 +28,10 @@ private:
 
     void decode_tracepoint(const Plan& plan, const TimedRecord& record, Bytes raw, timeline::Value* stored,
                            timeline::Event& event, timeline::Arena& arena);
-    std::uint64_t distance_of(const timeline::Value& counter);
+    std::uint64_t distance_of(const timeline::Value& counter, std::int32_t tid);
     void split_counters(const Plan& plan, timeline::Event event, timeline::Batch& batch);
     void add_profile(timeline::EventClass& tracepoint, const SampleFields& sample);
-    const timeline::EventClass* variant(const std::string& name, const Plan& plan);
+    const timeline::EventClass* variant(const Attribute& counted, const Plan& plan);
 
     const Header& header_;
 
@@ -40,8 +40,8 @@ private:
     bool is_simpleperf_;
     std::vector<Plan> plans_;
     std::map<std::pair<const void*, const void*>, const timeline::EventClass*> variants_;
-    /// Each counter's last value, by ID.
-    std::unordered_map<std::uint64_t, std::uint64_t> counts_;
+    /// Each counter's last value, by ID and, if children inherit it, by thread.
+    std::map<std::pair<std::uint64_t, std::int32_t>, std::uint64_t> counts_;
 };
 
 }  // namespace braid::perf

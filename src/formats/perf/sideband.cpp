@@ -3,6 +3,7 @@
 #include <linux/perf_event.h>
 #include <sys/mman.h>
 
+#include "kernel_abi/perf_records.hpp"
 #include "timeline/stored_class.hpp"
 
 namespace braid::perf {
@@ -38,6 +39,9 @@ MappingRecord::MappingRecord(const TimedRecord& record, ByteReader& body)
         const Bytes identity = body.take(24);
         if (record.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
             build_id = symbols::format_build_id(identity.subspan(4, std::min<std::size_t>(identity[0], 20)));
+        } else if (ByteReader file(identity, body.order()); file.u32() == kernel_abi::hashed_file_device &&
+                                                            file.u32() == kernel_abi::hashed_file_device) {
+            build_id = symbols::id_from_hash(file.u64());
         }
         const auto protection = body.u32();
         is_data |= protection != 0 && !(protection & PROT_EXEC);

@@ -19,24 +19,50 @@ using timeline::Time;
 /// A thread loses events only when it needs a new chunk, so each packet is whole.
 constexpr std::uint8_t whole_packets = Gap::scopes_between_packets | Gap::async_spans;
 
-/// A mark has the time of one of the last events that it counts. The first came after the drain's round
-/// before. That is no earlier than the last sample but one, and for a thread's own losses, than the last
-/// bound.
+/// For the losses that have no hole of their own. A mark has the time of one of the last events that it
+/// counts. The first came after the drain's round before, which is no earlier than the last sample but one.
 void add_losses(const Piece& piece, std::span<const Time> samples, std::vector<Gap>& gaps) {
-    Time bound = no_time;
     const auto marks = timeline::merge(piece.trace.streams("/stream-lost"));
     for (std::span<timeline::Event> events; !(events = marks->next()).empty();) {
         for (const timeline::Event& mark : events) {
-            if (mark.event_class->role == timeline::Role::gap && timeline::read_gap(mark).hides == 0)
-                bound = mark.time;
             if (mark.event_class->role != timeline::Role::lost) continue;
             const auto earlier_count = std::ranges::lower_bound(samples, mark.time) - samples.begin();
-            const Time sampled = earlier_count < 2 ? no_time : samples[earlier_count - 2];
-            gaps.push_back({mark.tid == timeline::no_id ? sampled : std::max(sampled, bound), mark.time,
+            gaps.push_back({earlier_count < 2 ? no_time : samples[earlier_count - 2], mark.time,
                             Gap::Cause::dropped, whole_packets, timeline::no_id, mark.pid, mark.tid});
         }
     }
 }
+
+class LastLoss final : public timeline::Stream {
+public:
+    LastLoss(std::unique_ptr<timeline::Stream> stream, const timeline::Catalog& catalog)
+        : stream_(std::move(stream)), catalog_(catalog) {}
+
+    std::span<timeline::Event> next() override {
+        if (has_ended_) return {};
+        if (const std::span<timeline::Event> events = stream_->next(); !events.empty()) {
+            last_ = std::max(last_, events.back().time);
+            return events;
+        }
+        has_ended_ = true;
+        batch_.clear();
+        if (last_ != no_time) batch_.add_lost(catalog_, last_, std::nullopt);
+        return batch_.events();
+    }
+
+    void seek(Time time) override {
+        stream_->seek(time);
+        has_ended_ = false;
+        last_ = no_time;
+    }
+
+private:
+    std::unique_ptr<timeline::Stream> stream_;
+    const timeline::Catalog& catalog_;
+    Time last_ = no_time;
+    bool has_ended_ = false;
+    timeline::Batch batch_{1};
+};
 
 /// What switching these events on or off can break.
 std::uint8_t hidden_by(const std::string& glob, const timeline::Catalog& catalog, std::size_t first_class) {
@@ -60,6 +86,11 @@ std::uint8_t hidden_by(const std::string& glob, const timeline::Catalog& catalog
 
 }  // namespace
 
+std::unique_ptr<timeline::Stream> with_last_loss(std::unique_ptr<timeline::Stream> stream,
+                                                 const timeline::Catalog& catalog) {
+    return std::make_unique<LastLoss>(std::move(stream), catalog);
+}
+
 std::vector<Gap> find_program_gaps(std::span<const Piece> pieces) {
     std::vector<Time> samples;
     std::vector<Gap> gaps;
@@ -69,6 +100,12 @@ std::vector<Gap> find_program_gaps(std::span<const Piece> pieces) {
             // Threads are drained at different times, so the piece before is not whole up to its end either.
             gaps.push_back({samples.size() < 2 ? no_time : samples.end()[-2], piece.clock_samples.front(),
                             expected_number == 0 ? Gap::Cause::trimmed : Gap::Cause::damaged, whole_packets});
+        }
+        if (piece.lacks_stream) {
+            const bool has_next = &piece != &pieces.back() && !(&piece)[1].clock_samples.empty();
+            gaps.push_back({samples.size() < 2 ? no_time : samples.end()[-2],
+                            has_next ? (&piece)[1].clock_samples.front() : timeline::end_of_time,
+                            Gap::Cause::damaged, whole_packets});
         }
         expected_number = piece.number + 1;
         for (const Time sample : piece.clock_samples) {
@@ -92,7 +129,7 @@ std::vector<Gap> read_rule_changes(const std::string& folder, const timeline::Cl
         if (line.empty()) continue;
         const auto begin = scan_number(take_until(line, '\t'));
         const auto end = scan_number(take_until(line, '\t'));
-        take_until(line, '\t');
+        const bool disables = take_until(line, '\t') == "disable";
         if (!begin || !end || line.empty()) {
             context.warnings.damage(path, offset,
                                     "this line lacks its two times or its glob, and is skipped");
@@ -101,7 +138,7 @@ std::vector<Gap> read_rule_changes(const std::string& folder, const timeline::Cl
         const auto [glob, is_new] = known_globs.try_emplace(std::string(line));
         if (is_new) glob->second = hidden_by(glob->first, context.catalog, first_class);
         // While the events stay off, no span of theirs is open, so only the change itself is a gap.
-        if (glob->second != 0) {
+        if (glob->second != 0 || disables) {
             gaps.push_back({from_raw(static_cast<Time>(*begin)), from_raw(static_cast<Time>(*end)),
                             Gap::Cause::switched_off, glob->second});
         }

@@ -14,10 +14,15 @@ struct Piece {
     std::vector<timeline::Time> clock_samples;
     /// Another run of a program began it, rather than a rotation or a break of the clock.
     bool starts_run = false;
+    bool lacks_stream = false;
 };
 
 /// Where programs dropped events, and where pieces were trimmed or are missing.
 std::vector<timeline::Gap> find_program_gaps(std::span<const Piece> pieces);
+
+/// `stream`, and then a loss without a count.
+std::unique_ptr<timeline::Stream> with_last_loss(std::unique_ptr<timeline::Stream> stream,
+                                                 const timeline::Catalog& catalog);
 
 /// Where `braid ctl` switched events on or off. `from_raw` converts CLOCK_MONOTONIC_RAW, and the recording's
 /// classes begin at `first_class`.

@@ -1,5 +1,7 @@
 #include "formats/recording/kernel_data.hpp"
 
+#include <unistd.h>
+
 #include <map>
 
 #include "base/error.hpp"
@@ -57,6 +59,17 @@ std::vector<formats::Source> open_kernel_data(const std::string& folder, const t
         previous_end = file->last_time;
         expected_number = number + 1;
         sources.push_back(std::move(file->source));
+    }
+    // It has the names and mappings from the files that were trimmed, and so comes first among equal times.
+    const std::string start = join_path(folder, "perf.data.start");
+    try {
+        if (auto file = !sources.empty() && access(start.c_str(), F_OK) == 0
+                            ? perf::open_part(start, symbolizer, context)
+                            : std::nullopt)
+            sources.insert(sources.begin(), std::move(file->source));
+    } catch (const Error& error) {
+        context.warnings.damage(
+            start, 0, std::string("the earlier names of threads and code are skipped: ") + error.what());
     }
     return sources;
 }

@@ -13,8 +13,11 @@
 #include "formats/recording/gaps.hpp"
 #include "formats/recording/instruction_trace.hpp"
 #include "formats/recording/kernel_data.hpp"
+#include "formats/recording/listed_files.hpp"
 #include "formats/recording/system_calls.hpp"
 #include "process/code_names.hpp"
+#include "recording/metadata.hpp"
+#include "recording/pool_file.hpp"
 #include "recording/unfinished.hpp"
 #include "timeline/merge.hpp"
 
@@ -23,7 +26,7 @@ namespace {
 
 using timeline::ClockId;
 
-constexpr long newest_format = 1;
+constexpr long newest_format = recording_format;
 
 void cut_to_valid(ctf::TraceFiles& files, const std::string& trace, const Unfinished& unfinished) {
     const auto cut = [&](ctf::NamedBytes& file) {
@@ -40,7 +43,7 @@ bool have_one_origin(const ctf::ClockDeclaration& left, const ctf::ClockDeclarat
 }
 
 /// Nothing unless at least one trace under `events` is braid's.
-std::vector<Piece> open_pieces(const std::string& folder, const std::string& recording,
+std::vector<Piece> open_pieces(const std::string& folder, const std::string& recording, ListedFiles& listed,
                                formats::Context& context) {
     const std::string events = join_path(folder, "events");
     if (access((events + "/").c_str(), F_OK) != 0) return {};
@@ -66,12 +69,15 @@ std::vector<Piece> open_pieces(const std::string& folder, const std::string& rec
                 ctf::read_metadata(files.metadata.name, files.metadata.bytes, context.warnings);
             if (metadata.variable("tracer_name") != "braid") throw Error("braid did not write it");
             format = std::strtol(metadata.variable("braid_format").c_str(), nullptr, 10);
-            if (format <= newest_format) {
+            const bool is_in_folder = entry.path.starts_with(events);
+            if (format <= newest_format && (!is_in_folder || listed.has_trace(entry.name, format))) {
+                const bool lacks_stream = is_in_folder && !listed.check_trace(entry.name, files);
                 const auto clock =
                     metadata.clocks.empty() ? ctf::ClockDeclaration() : metadata.clocks.front();
                 pieces.push_back({.number = scan_number(entry.name).value_or(pieces.size()),
                                   .trace = ctf::Trace(std::move(metadata), std::move(files), context),
-                                  .starts_run = previous_clock && !have_one_origin(*previous_clock, clock)});
+                                  .starts_run = previous_clock && !have_one_origin(*previous_clock, clock),
+                                  .lacks_stream = lacks_stream});
                 previous_clock = clock;
             }
         } catch (const Error& error) {
@@ -124,7 +130,9 @@ void declare_function_names(std::size_t first_class, timeline::Catalog& catalog)
     using timeline::Role;
     for (std::size_t index = first_class, end = catalog.classes().size(); index < end; ++index) {
         const timeline::EventClass& bare = catalog.classes()[index];
-        if (bare.fields().size() != 1 || bare.fields()[0].place != Field::Place::record ||
+        if (bare.fields().empty() ||
+            std::ranges::any_of(bare.fields(),
+                                [](const Field& field) { return field.place != Field::Place::record; }) ||
             !bare.fields()[0].type->is_integer() ||
             (bare.role != Role::function_begin && bare.role != Role::function_end)) {
             continue;
@@ -132,12 +140,13 @@ void declare_function_names(std::size_t first_class, timeline::Catalog& catalog)
         const auto [binary_id, function_address] = process::identity_fields(0);
         const Field binary = Field::stored(std::string(timeline::kept_fields::binary), &timeline::types::text,
                                            process::binary_value, Field::Use::hidden);
-        catalog.name_functions(
-            bare,
-            *catalog.add_class(bare.name,
-                               {Field::stored("function", &timeline::types::text, process::symbol_value),
-                                bare.fields()[0], binary, binary_id, function_address},
-                               bare.role));
+        std::vector<Field> fields{
+            Field::stored("function", &timeline::types::text, process::symbol_value), binary, binary_id,
+            function_address,
+            Field::stored(std::string(timeline::kept_fields::function_size), &timeline::types::u64,
+                          process::function_size_value, Field::Use::hidden)};
+        fields.insert(fields.begin() + 1, bare.fields().begin(), bare.fields().end());
+        catalog.name_functions(bare, *catalog.add_class(bare.name, std::move(fields), bare.role));
     }
 }
 
@@ -161,8 +170,11 @@ std::vector<formats::Source> open(const formats::Input& input, formats::Context&
     if (!input.is_folder) return {};
     const std::size_t first_class = context.catalog.classes().size();
     const std::string folder = data_folder(input.path);
-    std::vector<Piece> pieces = open_pieces(folder, input.path, context);
+    // The pool goes last, so without one the account is final.
+    ListedFiles listed(folder, !PoolFile::find(input.path).empty(), context.warnings);
+    std::vector<Piece> pieces = open_pieces(folder, input.path, listed, context);
     if (pieces.empty()) return {};
+    const bool has_uncounted_loss = listed.finish();
     if (folder.starts_with(input.path + "/snapshot-") && !folder.ends_with("/snapshot-1")) {
         context.warnings.note("snapshots overlap, so only the latest is read, " + folder +
                               "; name another to read that");
@@ -181,6 +193,7 @@ std::vector<formats::Source> open(const formats::Input& input, formats::Context&
     info.processes.symbolizer = context.options.symbolizer
                                     ? context.options.symbolizer
                                     : perf::make_symbolizer(info.clock.hostname, "", context);
+    info.processes.symbolizer->binaries().use_kept_names(join_path(folder, "names"));
     std::vector<formats::Source> kernel =
         open_kernel_data(folder, kernel_clock, info.processes.symbolizer, context);
     if (kernel.empty()) info.processes.dependence = process::Source::Dependence::names;
@@ -206,8 +219,10 @@ std::vector<formats::Source> open(const formats::Input& input, formats::Context&
     std::vector<timeline::Gap> gaps = find_program_gaps(pieces);
     std::ranges::copy(read_rule_changes(folder, from_kernel_clock, first_class, context),
                       std::back_inserter(gaps));
-    sources.front() = {std::move(info), timeline::with_gaps(timeline::merge(std::move(parts)),
-                                                            std::move(gaps), context.catalog)};
+    std::unique_ptr<timeline::Stream> events = timeline::merge(std::move(parts));
+    if (has_uncounted_loss) events = with_last_loss(std::move(events), context.catalog);
+    sources.front() = {std::move(info),
+                       timeline::with_gaps(std::move(events), std::move(gaps), context.catalog)};
     add_instruction_trace(folder, sources, context);
     return sources;
 }

@@ -85,6 +85,8 @@ public:
         *member++ = {"pid", id_of(event.pid)};
         *member++ = {"tid", id_of(event.tid)};
         *member++ = {"cpu_id", id_of(event.cpu)};
+        *member++ = {"pid_namespace",
+                     event.pid_namespace == 0 ? timeline::Value() : id_of(event.pid_namespace)};
         *member++ = {"procname", event.thread_name && !plan.names_thread
                                      ? timeline::Value::text(*event.thread_name)
                                      : timeline::Value()};
@@ -120,7 +122,7 @@ public:
     }
 
 private:
-    static constexpr std::size_t identity_members = 4;
+    static constexpr std::size_t identity_members = 5;
 
     struct Plan {
         /// The context, then the payload.

@@ -76,6 +76,20 @@ public:
         if (span.kind == Span::Kind::async) free_lanes_[{track.parent, span.name}].push_back(&track);
     }
 
+    /// Its beginning is past, so it needs a lane that has been free since then.
+    void span_late_end(const Thread& thread, const Span& span, const Event& /*event*/) override {
+        if (span.tag == 0) return;
+        const Track& parent = process(thread);
+        std::multimap<timeline::Time, const Track*>& lanes = late_lanes_[{&parent, span.name}];
+        const bool is_free = !lanes.empty() && lanes.begin()->first <= span.begin;
+        const Track& track =
+            is_free ? *lanes.extract(lanes.begin()).mapped()
+                    : add({.kind = Track::Kind::async, .parent = &parent, .name = span.name->text});
+        writer_.write(track, {TrackEvent::Kind::begin, span.begin, span.name->text, span.name});
+        writer_.write(track, {TrackEvent::Kind::end, span.end, span.name->text});
+        lanes.emplace(span.end, &track);
+    }
+
     void state(const Thread& thread, const analysis::StateInterval& interval) override {
         // No event ends the last state, so it goes with those before it.
         if (!interval.is_chosen && !(interval.is_last && lanes_.at(thread.index)[states])) return;
@@ -231,6 +245,8 @@ private:
     std::map<std::pair<bool, std::uint32_t>, const Track*> process_tracks_;
     std::map<std::pair<const Track*, Track::Kind>, std::map<std::string, const Track*>> children_;
     std::map<std::pair<const Track*, const Name*>, std::vector<const Track*>> free_lanes_;
+    /// Each by the end of its last span.
+    std::map<std::pair<const Track*, const Name*>, std::multimap<timeline::Time, const Track*>> late_lanes_;
 };
 
 ThreadList list_threads(query::Selection& selection, std::vector<analysis::CallName>& call_names) {

@@ -71,6 +71,7 @@ std::string row(const std::string& key, const std::string& value) {
 
 std::string summary_rows(const Summary& summary, bool on_wall_clock) {
     std::string rows = row("events", format_count(summary.events)) + row("lost", summary.lost.text());
+    if (summary.throttles != 0) rows += row("throttles", format_count(summary.throttles));
     if (!summary.has_times()) return rows;
     std::string start = "@" + std::to_string(summary.first);
     const std::time_t seconds = summary.first / 1'000'000'000;
@@ -83,7 +84,7 @@ std::string summary_rows(const Summary& summary, bool on_wall_clock) {
 
 void add_summary(Json& json, const Summary& summary) {
     json.member("events", summary.events).member("lost", summary.lost.events);
-    json.member("uncounted_gaps", summary.lost.uncounted_gaps);
+    json.member("uncounted_gaps", summary.lost.uncounted_gaps).member("throttles", summary.throttles);
     if (summary.has_times())
         json.member("start", summary.first)
             .member("end", summary.last)

@@ -27,9 +27,14 @@ struct Findings {
     timeline::Time origin = timeline::no_time;
     timeline::Summary summary;
     bool damaged = false;
+    /// Events are missing by request.
+    bool is_trimmed = false;
+    bool was_switched_off = false;
     std::vector<std::string> warnings;
 
     std::vector<const analysis::SpanTotals*> spans;
+    /// Null if no thread waited for the recorder.
+    const analysis::SpanTotals* recorder_waits = nullptr;
     std::vector<analysis::Explanation> slowest;
     /// Those that have states.
     std::vector<const analysis::ThreadTotals*> threads;

@@ -29,11 +29,16 @@ std::string describe_payload(const Event& event, bool json) {
 
 /// Returns whether the filter left anything out.
 bool add_up(query::Selection& selection, analysis::Names& names, analysis::Statistics& statistics,
-            timeline::Summary& summary) {
+            Findings& findings) {
     analysis::Analyser analyser(selection.sources(), names, statistics);
     bool is_filtered = false;
     selection.read([&](const query::Batch& batch) {
-        summary.add(batch.events);
+        findings.summary.add(batch.events);
+        for (const timeline::Change& change : batch.changes) {
+            const auto* gap = std::get_if<timeline::Gap>(&change);
+            findings.is_trimmed |= gap && gap->cause == timeline::Gap::Cause::trimmed;
+            findings.was_switched_off |= gap && gap->cause == timeline::Gap::Cause::switched_off;
+        }
         is_filtered |= batch.chosen.size() != batch.events.size();
         analyser.see(batch);
         return true;
@@ -81,6 +86,10 @@ void arrange(Findings& findings, const analysis::Names& names) {
     const analysis::Statistics& statistics = findings.statistics;
     for (const analysis::SpanTotals& totals : statistics.spans) {
         if (!totals.sums) continue;
+        if (totals.name->text == timeline::wait_span) {
+            findings.recorder_waits = &totals;
+            continue;
+        }
         (totals.kind == analysis::Span::Kind::system_call ? findings.system_calls : findings.spans)
             .push_back(&totals);
     }
@@ -130,7 +139,7 @@ std::string make_report(query::Selection& selection, const ReportOptions& option
     analysis::Names names;
     analysis::Statistics statistics(names, options.slowest);
     Findings findings{.statistics = statistics, .origin = selection.start()};
-    const bool is_filtered = add_up(selection, names, statistics, findings.summary);
+    const bool is_filtered = add_up(selection, names, statistics, findings);
     findings.names_hosts = selection.machines().namespaces().size() > 1;
     arrange(findings, names);
     advise(findings, is_filtered);

@@ -38,6 +38,10 @@ public:
         list("system_calls", findings_.system_calls);
         list("profiles", findings_.profiles);
         json_.member("lost", statistics.lost.events).member("uncounted_gaps", statistics.lost.uncounted_gaps);
+        json_.member("throttles", findings_.summary.throttles)
+            .member("trimmed", findings_.is_trimmed)
+            .member("switched_off", findings_.was_switched_off);
+        if (const analysis::SpanTotals* waits = findings_.recorder_waits) object("recorder_waits", waits);
         json_.member("instruction_trace_gaps", statistics.instruction_trace_gaps);
         json_.member("damaged", findings_.damaged).key("warnings").list(findings_.warnings);
         return json_.key("not_recorded").list(findings_.advice).close('}').take() + "\n";
@@ -140,6 +144,8 @@ private:
         object("thread", findings_.thread(explanation.instance.thread));
         json_.member("begin", span.begin).member("duration", span.duration());
         json_.member("median", explanation.instance.median);
+        if (explanation.waited_for_recorder != 0)
+            json_.member("waited_for_recorder", explanation.waited_for_recorder);
         add(states);
         json_.member("unknown", std::accumulate(states.begin(), states.end(), span.duration(), std::minus()));
         json_.key("asleep_in").members(explanation.asleep_in);

@@ -159,8 +159,16 @@ private:
         Cells problems;
         if (statistics.lost.events != 0 || statistics.lost.uncounted_gaps != 0) {
             problems.push_back("Events lost while recording: " + statistics.lost.text() +
-                               ". What was open at a loss is left out; a larger --buffer-size loses less.");
+                               ". What was open at a loss is left out" +
+                               (statistics.lost.events != 0 ? "; a larger --buffer-size loses less." : "."));
         }
+        if (const std::uint64_t count = findings_.summary.throttles)
+            problems.push_back("The kernel throttled its sampling " + counted(count, "time") +
+                               ", so samples are missing.");
+        if (findings_.is_trimmed)
+            problems.emplace_back("The start was trimmed, so this is only the latest part.");
+        if (findings_.was_switched_off)
+            problems.emplace_back("Some events were switched off or on while recording.");
         if (statistics.instruction_trace_gaps != 0) {
             problems.push_back("Instruction trace has " + counted(statistics.instruction_trace_gaps, "gap") +
                                ".");
@@ -170,6 +178,11 @@ private:
             problems.push_back("Warning: " + terminal_text(warning));
         }
         if (problems.empty()) text_ += "Nothing was lost.\n";
+        if (const SpanTotals* waits = findings_.recorder_waits) {
+            problems.push_back("Threads waited for braid's recorder " + counted(waits->sums.count, "time") +
+                               ", " + format_duration(static_cast<Time>(waits->sums.total)) +
+                               " in all, which is in no span's self time. With --drop they never wait.");
+        }
         for (const std::string& problem : problems) {
             text_ += paint_("\x1b[33m", problem) + "\n";
         }
@@ -284,6 +297,9 @@ private:
         }
         if (unknown != 0 && !times.empty()) extend(times, ", ", format_duration(unknown) + " unknown");
         line("time  ", times);
+        if (explanation.waited_for_recorder != 0)
+            line("braid ", format_duration(explanation.waited_for_recorder) +
+                               " of it was a wait for the recorder, and not the program's doing");
         std::string calls;
         for (const auto& [name, time] : explanation.asleep_in) {
             extend(calls, ", ", format_duration(time) + " in " + terminal_text(name));

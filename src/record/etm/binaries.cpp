@@ -13,7 +13,7 @@
 #include "base/mapped_file.hpp"
 #include "base/read_whole.hpp"
 #include "base/terminal.hpp"
-#include "base/text.hpp"
+
 #include "record/append_file.hpp"
 #include "record/etm/elf_outline.hpp"
 #include "record/processes.hpp"
@@ -22,14 +22,6 @@ namespace braid::record {
 namespace {
 
 constexpr const char* kernel_symbols_path = "/proc/kallsyms";
-
-std::string spell_build_id(std::string_view bytes) {
-    std::string text;
-    for (const unsigned char byte : bytes) {
-        text += to_lower(hexadecimal(byte, 2)).substr(2);
-    }
-    return text;
-}
 
 std::string build_id_in(Bytes file) {
     const std::optional<ElfOutline> outline = ElfOutline::read(file);

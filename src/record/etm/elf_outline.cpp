@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
+
 namespace braid::record {
 namespace {
 
@@ -46,6 +48,14 @@ std::optional<ElfOutline> ElfOutline::read(Bytes file) {
     const std::endian order = file[EI_DATA] == ELFDATA2MSB ? std::endian::big : std::endian::little;
     return file[EI_CLASS] == ELFCLASS64 ? read_outline<Elf64_Ehdr, Elf64_Phdr>(file, order)
                                         : read_outline<Elf32_Ehdr, Elf32_Phdr>(file, order);
+}
+
+std::string spell_build_id(std::string_view bytes) {
+    std::string text;
+    for (const unsigned char byte : bytes) {
+        text += to_lower(hexadecimal(byte, 2)).substr(2);
+    }
+    return text;
 }
 
 std::string find_build_id(Bytes notes, std::endian order) {

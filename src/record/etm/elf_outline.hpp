@@ -24,6 +24,9 @@ struct ElfOutline {
     static std::optional<ElfOutline> read(Bytes file);
 };
 
+/// In lower-case hexadecimal.
+std::string spell_build_id(std::string_view bytes);
+
 /// The GNU build ID among ELF notes, as bytes.
 std::string find_build_id(Bytes notes, std::endian order);
 

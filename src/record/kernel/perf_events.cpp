@@ -12,21 +12,26 @@
 #include <sstream>
 
 #include "base/bytes.hpp"
+#include "base/counted.hpp"
 #include "base/error.hpp"
 #include "base/read_whole.hpp"
 #include "base/terminal.hpp"
 #include "record/kernel/perf_file.hpp"
+#include "record/pool_size.hpp"
 #include "record/processes.hpp"
+#include "recording/system.hpp"
 
 namespace braid::record {
 namespace {
 
 constexpr std::uint64_t format_lost = 1 << 4;  // PERF_FORMAT_LOST, from Linux 6.0
 
-/// Parses a list such as `0-3,8`.
-std::vector<int> online_processors() {
+constexpr int begin_again = -1;
+
+/// Parses a list such as `0-3,8`. `which` is `online` or `present`.
+std::vector<int> list_processors(const std::string& which) {
     const std::string all = "0-" + std::to_string(sysconf(_SC_NPROCESSORS_ONLN) - 1);
-    std::istringstream list(read_if_possible("/sys/devices/system/cpu/online").value_or(all));
+    std::istringstream list(read_if_possible("/sys/devices/system/cpu/" + which).value_or(all));
     std::vector<int> processors;
     char separator = ',';
     for (int number = 0; list >> number; list >> separator) {
@@ -65,20 +70,22 @@ void allow_all_descriptors() {
 
 PerfEvents::PerfEvents(const Options& options, const Selection& selection,
                        const std::vector<pid_t>& processes)
-    : processors_(online_processors()) {
+    : processors_(list_processors("present")) {
     allow_all_descriptors();
     threads_ = options.whole_system ? std::vector{-1} : threads_of(processes);
+    share_out(2 + selection.entries.size());
     const bool is_busy = !selection.entries.empty() || options.sample_frequency || options.whole_system;
-    ring_size_ = !is_busy ? 512 << 10
-                          : std::bit_floor(std::clamp<std::uint64_t>(
-                                2 * options.buffer_size / processors_.size(), 512 << 10, 32 << 20));
+    ring_size_ =
+        !is_busy
+            ? 512 << 10
+            : std::bit_floor(std::clamp<std::uint64_t>(
+                  2 * (options.buffer_size ? options.buffer_size : usual_buffer_size) / processors_.size(),
+                  512 << 10, 32 << 20));
 
     // The size that every perf since Linux 4.1 reads.
     common_.size = PERF_ATTR_SIZE_VER5;
     common_.sample_period = 1;
-    // With PERIOD, a tracepoint that counts more than one at a time still gives one sample.
-    common_.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-                          PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD;
+    common_.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
     common_.read_format = format_lost;
     common_.disabled = 1;
     common_.inherit = !options.whole_system;
@@ -100,6 +107,52 @@ PerfEvents::PerfEvents(const Options& options, const Selection& selection,
     if (failure) throw Error(explain_refusal(failure, options.whole_system ? 0 : 2));
     open_tracepoints(selection);
     if (options.sample_frequency) open_sampling(options.sample_frequency);
+    known_processors_.insert(processors_.begin(), processors_.end());
+
+    // Those that were started meanwhile have inherited only the events that their parents had by then.
+    const std::set<pid_t> known(threads_.begin(), threads_.end());
+    const auto late =
+        std::ranges::count_if(threads_of(processes), [&](pid_t thread) { return !known.contains(thread); });
+    if (late != 0 && !options.whole_system)
+        missing_.push_back(counted(static_cast<std::uint64_t>(late), "thread") +
+                           " started while braid was attaching, and may lack kernel events");
+}
+
+PerfEvents::~PerfEvents() {
+    for (const Event& event : events_) {
+        std::ranges::for_each(event.descriptors.front(), close);
+    }
+}
+
+void PerfEvents::share_out(std::size_t event_count) {
+    rlimit limit{};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    // The rest is for the recording's files, and for the copies of the rings' descriptors.
+    const std::uint64_t room =
+        limit.rlim_cur - std::min<std::uint64_t>(limit.rlim_cur / 2, 128 + processors_.size());
+    const auto each = static_cast<std::size_t>(
+        std::clamp<std::uint64_t>(room / (event_count * processors_.size()), 1, INT32_MAX));
+    shares_.resize(std::max<std::size_t>((threads_.size() + each - 1) / each, 1));
+    for (std::size_t index = 0; index < threads_.size(); ++index) {
+        shares_[index / each].threads.push_back(threads_[index]);
+    }
+}
+
+void PerfEvents::run_in(std::size_t share, const std::function<void()>& work) {
+    if (share == 0) return work();
+    std::unique_ptr<DescriptorTable>& table = shares_[share].table;
+    if (!table) {
+        std::vector<int> of_rings;
+        std::ranges::transform(rings_, std::back_inserter(of_rings), &Ring::event);
+        table = std::make_unique<DescriptorTable>(of_rings);
+    }
+    table->run(work);
+}
+
+void PerfEvents::for_each_descriptor(const Event& event, const std::function<void(int)>& visit) {
+    for (std::size_t share = 0; share < event.descriptors.size(); ++share) {
+        run_in(share, [&] { std::ranges::for_each(event.descriptors[share], visit); });
+    }
 }
 
 /// All rings share one allowance of locked memory. If this one does not fit, they must all begin again,
@@ -115,34 +168,48 @@ bool PerfEvents::add_ring(int event) {
     return false;
 }
 
-int PerfEvents::open_event(perf_event_attr attributes, const std::string& filter) {
-    Event event{attributes};
-    const bool is_first = events_.empty();
+int PerfEvents::open_share(Event& event, std::size_t share, const std::string& filter) {
     for (std::size_t index = 0; index < processors_.size(); ++index) {
-        for (const pid_t thread : threads_) {
-            Descriptor descriptor(static_cast<int>(syscall(SYS_perf_event_open, &attributes, thread,
-                                                           processors_[index], -1, PERF_FLAG_FD_CLOEXEC)));
-            if (!descriptor && errno == ESRCH) continue;
-            if (descriptor && rings_.size() == index && !add_ring(descriptor.get()))
-                return open_event(attributes);
-            std::uint64_t identifier = 0;
-            const int number = descriptor.get();
-            if (!descriptor || index >= rings_.size() ||
-                (rings_[index].event() != number &&
-                 ioctl(number, PERF_EVENT_IOC_SET_OUTPUT, rings_[index].event()) != 0) ||
-                (!filter.empty() && ioctl(number, PERF_EVENT_IOC_SET_FILTER, filter.c_str()) != 0) ||
-                ioctl(number, PERF_EVENT_IOC_ID, &identifier) != 0) {
-                const int failure = errno;
-                if (is_first) rings_.clear();
-                return failure;
+        for (const pid_t thread : shares_[share].threads) {
+            const auto number = static_cast<int>(syscall(SYS_perf_event_open, &event.attributes, thread,
+                                                         processors_[index], -1, PERF_FLAG_FD_CLOEXEC));
+            if (number < 0 && errno == ESRCH) continue;
+            // A thread's events can wait for a processor to come online, but not those of the whole system.
+            if (number < 0 && errno == ENODEV && events_.empty() && share == 0 && processors_.size() > 1) {
+                processors_.erase(processors_.begin() + static_cast<std::ptrdiff_t>(index));
+                return begin_again;
             }
-            event.descriptors.push_back(std::move(descriptor));
-            event.identifiers.push_back(identifier);
+            if (number < 0) return errno;
+            event.descriptors[share].push_back(number);
+            if (share == 0 && rings_.size() == index && !add_ring(number)) return begin_again;
+            if (index >= rings_.size()) return ESRCH;
+            const bool has_ring = share == 0 && rings_[index].event() == number;
+            if ((!has_ring && ioctl(number, PERF_EVENT_IOC_SET_OUTPUT, rings_[index].event()) != 0) ||
+                (!filter.empty() && ioctl(number, PERF_EVENT_IOC_SET_FILTER, filter.c_str()) != 0) ||
+                ioctl(number, PERF_EVENT_IOC_ID, &event.identifiers.emplace_back()) != 0) {
+                return errno;
+            }
         }
     }
-    if (event.descriptors.empty()) return ESRCH;
-    events_.push_back(std::move(event));
     return 0;
+}
+
+int PerfEvents::open_event(perf_event_attr attributes, const std::string& filter) {
+    Event event{attributes};
+    int failure = 0;
+    for (std::size_t share = 0; share < shares_.size() && !failure; ++share) {
+        event.descriptors.emplace_back();
+        run_in(share, [&] { failure = open_share(event, share, filter); });
+    }
+    if (!failure && event.identifiers.empty()) failure = ESRCH;
+    if (!failure) {
+        std::ranges::sort(event.identifiers);
+        events_.push_back(std::move(event));
+        return 0;
+    }
+    for_each_descriptor(event, close);
+    if (events_.empty()) rings_.clear();
+    return failure == begin_again ? open_event(attributes) : failure;
 }
 
 void PerfEvents::open_tracepoints(const Selection& selection) {
@@ -152,7 +219,8 @@ void PerfEvents::open_tracepoints(const Selection& selection) {
         perf_event_attr attributes = common_;
         attributes.type = PERF_TYPE_TRACEPOINT;
         attributes.config = entry.tracepoint.id;
-        attributes.sample_type |= PERF_SAMPLE_RAW;
+        // With PERIOD, a tracepoint that counts more than one at a time still gives one sample.
+        attributes.sample_type |= PERF_SAMPLE_RAW | (entry.calls ? 0 : PERF_SAMPLE_PERIOD);
         // Asking for one register tells whether the caller is a 32-bit program, whose calls have other
         // numbers.
         perf_event_attr with_abi = attributes;
@@ -167,7 +235,6 @@ void PerfEvents::open_tracepoints(const Selection& selection) {
         Event& event = events_.back();
         event.name = entry.tracepoint.name;
         event.calls = entry.calls;
-        std::ranges::sort(event.identifiers);
         if (event.calls) raw_events_.push_back(events_.size() - 1);
     }
     if (refused.empty()) return;
@@ -187,7 +254,7 @@ void PerfEvents::open_sampling(std::uint32_t frequency) {
     perf_event_attr attributes = common_;
     attributes.freq = 1;
     attributes.sample_freq = frequency;
-    attributes.sample_type |= PERF_SAMPLE_CALLCHAIN;
+    attributes.sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN;
     attributes.exclude_guest = 1;
     int failure = 0;
     for (const bool user_only : {false, true}) {
@@ -213,25 +280,20 @@ std::string PerfEvents::attribute_records() const {
     return records;
 }
 
-namespace {
-
-void control_all(const std::vector<Descriptor>& descriptors, bool enabled) {
-    for (const Descriptor& descriptor : descriptors) {
-        ioctl(descriptor.get(), enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
-    }
+void PerfEvents::control(const Event& event, bool enabled) {
+    for_each_descriptor(
+        event, [&](int file) { ioctl(file, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0); });
 }
-
-}  // namespace
 
 void PerfEvents::start() {
     for (const Event& event : events_) {
-        if (!common_.enable_on_exec) control_all(event.descriptors, true);
+        if (!common_.enable_on_exec) control(event, true);
     }
 }
 
 void PerfEvents::stop() {
     for (const Event& event : events_) {
-        control_all(event.descriptors, false);
+        control(event, false);
     }
 }
 
@@ -239,9 +301,9 @@ void PerfEvents::set_enabled(const std::string& glob, bool enabled) {
     for (Event& event : events_) {
         if (event.calls) {
             event.calls->set_enabled(glob, enabled);
-            control_all(event.descriptors, event.calls->is_any_enabled());
+            control(event, event.calls->is_any_enabled());
         } else if (!event.name.empty() && name_matches(glob, event.name)) {
-            control_all(event.descriptors, enabled);
+            control(event, enabled);
         }
     }
 }
@@ -303,13 +365,41 @@ bool PerfEvents::is_wanted(std::string_view sample) {
     return true;
 }
 
-std::uint64_t PerfEvents::dropped() const {
+pid_t PerfEvents::process_of(std::string_view sample) const {
+    constexpr std::size_t identifier = sizeof(perf_event_header);
+    const Event& last = events_.back();
+    const bool has_address =
+        (last.attributes.sample_type & PERF_SAMPLE_IP) &&
+        std::ranges::binary_search(last.identifiers,
+                                   load<std::uint64_t>(&sample[identifier], std::endian::native));
+    return static_cast<pid_t>(
+        load<std::uint32_t>(&sample[identifier + (has_address ? 16 : 8)], std::endian::native));
+}
+
+std::vector<std::string> PerfEvents::take_missing() {
+    if (const std::uint64_t now = recording::steady_time();
+        now - processors_read_at_ > 100 * recording::millisecond) {
+        processors_read_at_ = now;
+        const std::vector<int> online = list_processors("online");
+        for (const int processor : online) {
+            if (known_processors_.insert(processor).second)
+                missing_.push_back(
+                    "processor " + std::to_string(processor) +
+                    " came online during the recording, and its kernel events are not recorded");
+        }
+        // The events of the whole system end for good with their processor.
+        if (!common_.inherit) known_processors_ = {online.begin(), online.end()};
+    }
+    return std::exchange(missing_, {});
+}
+
+std::uint64_t PerfEvents::dropped() {
     std::uint64_t total = 0;
     for (const Event& event : events_) {
-        for (const Descriptor& descriptor : event.descriptors) {
+        for_each_descriptor(event, [&](int file) {
             std::uint64_t values[2] = {};
-            if (read(descriptor.get(), values, sizeof values) > 0) total += values[1];
-        }
+            if (read(file, values, sizeof values) > 0) total += values[1];
+        });
     }
     return total;
 }

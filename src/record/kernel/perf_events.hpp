@@ -2,7 +2,9 @@
 
 #include <deque>
 #include <memory>
+#include <set>
 
+#include "record/kernel/descriptor_table.hpp"
 #include "record/kernel/ring.hpp"
 #include "record/kernel/selection.hpp"
 #include "record/options.hpp"
@@ -24,6 +26,10 @@ public:
     /// gets a warning.
     PerfEvents(const Options& options, const Selection& selection, const std::vector<pid_t>& processes);
 
+    PerfEvents(const PerfEvents&) = delete;
+    PerfEvents& operator=(const PerfEvents&) = delete;
+    ~PerfEvents();
+
     /// The records that describe the events in a perf.data file.
     std::string attribute_records() const;
     /// Of the event that carries switches, names and mappings.
@@ -43,8 +49,12 @@ public:
     void take(std::string& records);
     bool has_seen_32_bit_call() const { return has_seen_32_bit_call_; }
 
+    pid_t process_of(std::string_view sample) const;
+    /// What is not being recorded, as far as that is new since the last call.
+    std::vector<std::string> take_missing();
+
     /// How many records the kernel has dropped in all; 0 before Linux 6.0, which cannot tell.
-    std::uint64_t dropped() const;
+    std::uint64_t dropped();
 
 private:
     struct Event {
@@ -53,9 +63,25 @@ private:
         std::string name;
         std::optional<RawSystemCalls> calls;
 
-        std::vector<Descriptor> descriptors;
+        /// For each Share.
+        std::vector<std::vector<int>> descriptors;
+        /// In ascending order.
         std::vector<std::uint64_t> identifiers;
     };
+
+    /// As many threads as one table of descriptors can hold the events of.
+    struct Share {
+        std::vector<pid_t> threads;
+        /// Null for the first share, which uses the process's.
+        std::unique_ptr<DescriptorTable> table;
+    };
+
+    void share_out(std::size_t event_count);
+    void run_in(std::size_t share, const std::function<void()>& work);
+    void for_each_descriptor(const Event& event, const std::function<void(int)>& visit);
+    void control(const Event& event, bool enabled);
+    /// Returns an errno value, or `begin_again`.
+    int open_share(Event& event, std::size_t share, const std::string& filter);
 
     bool add_ring(int event);
     /// Returns an errno value.
@@ -66,7 +92,12 @@ private:
 
     perf_event_attr common_{};
     std::vector<pid_t> threads_;
+    std::vector<Share> shares_;
     std::vector<int> processors_;
+    /// The processors that are recorded, or have been reported as missing.
+    std::set<int> known_processors_;
+    std::uint64_t processors_read_at_ = 0;
+    std::vector<std::string> missing_;
     std::size_t ring_size_;
     std::vector<Event> events_;
     /// The indices of those with `calls`.

@@ -131,6 +131,18 @@ void PerfFile::rotate(std::uint64_t age) {
     create();
 }
 
+void PerfFile::replace_start(std::string_view records) const {
+    const std::filesystem::path path = path_ + ".start";
+    const std::string partial = path.parent_path() / ("." + path.filename().native());
+    const Descriptor file(open(partial.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600));
+    if (!file ||
+        !recording::write_whole(file.get(), 0, preamble_.data(), preamble_.size(), records.data(),
+                                records.size()) ||
+        rename(partial.c_str(), path.c_str()) != 0) {
+        unlink(partial.c_str());
+    }
+}
+
 void repair_perf_file(const std::string& path) {
     if (access(path.c_str(), F_OK) != 0) return;
     MappedFile file(path);

@@ -42,7 +42,11 @@ public:
     /// records were made, since pieces are deleted by their dates.
     void rotate(std::uint64_t age);
 
-    std::uint64_t size_of_records() const { return size_ - preamble_.size(); }
+    /// Makes `PATH.start` hold these records of files that were deleted.
+    void replace_start(std::string_view records) const;
+
+    /// The number that the current file will get.
+    std::uint64_t rotations() const { return rotations_; }
     /// The first errno value.
     int error() const { return error_; }
 

@@ -14,7 +14,7 @@ Binding bind_role(const EventClass& event_class) {
     using namespace meaning;
     const Type& in = *event_class.type;
     const std::string_view title = event_class.name_without_end();
-    const std::string_view name = title.substr(title.find(':') + 1);
+    const std::string_view name = title == wait_span ? title : title.substr(title.find(':') + 1);
     const auto needing = [&](std::string_view field, const auto& bound) {
         return in.find(field) ? Binding(bound) : std::nullopt;
     };
@@ -28,9 +28,10 @@ Binding bind_role(const EventClass& event_class) {
         case Role::counter:
             return needing("value", Counter{name, {in, "value"}});
         case Role::span_begin:
-            return ScopeBegin{name};
+            return ScopeBegin{
+                name, {in, kept_fields::frame}, {in, kept_fields::place}, {in, kept_fields::instance}};
         case Role::span_end:
-            return ScopeEnd{name};
+            return ScopeEnd{name, {in, kept_fields::end}};
         case Role::async_begin:
             return needing("id", AsyncBegin{name, {in, "id"}});
         case Role::async_end:
@@ -46,8 +47,13 @@ Binding bind_role(const EventClass& event_class) {
                                                        {in, "partial"},
                                                        {in, "instructions"}});
             }
-            if (is_end) return FunctionEnd{function_address(in)};
-            return FunctionBegin{function_address(in), {in, "function", kept_fields::binary}};
+            if (is_end) return FunctionEnd{function_address(in), {in, kept_fields::end}};
+            return FunctionBegin{function_address(in),
+                                 {in, "function", kept_fields::binary},
+                                 {in, kept_fields::function_size},
+                                 {in, kept_fields::frame},
+                                 {in, kept_fields::caller},
+                                 {in, kept_fields::place}};
         }
         case Role::cpu_switch:
             return needing(
@@ -73,12 +79,14 @@ Binding bind_braid(const EventClass& event_class) {
         {"braid:exec", "",
          [](const Type& in) -> Variant { return Exec{.is_record = true, .name = {in, "name"}}; }},
         {"braid:exit", "", plain<ExitRecord>},
-        {"braid:thread", "name", [](const Type& in) -> Variant { return ThreadName{{in, "name"}}; }},
+        {"braid:thread", "name",
+         [](const Type& in) -> Variant { return ThreadName{{in, "name"}, {in, kept_fields::life}}; }},
         {"braid:mmap", "path",
          [](const Type& in) -> Variant {
              return Mapping{{in, "address"}, {in, "size"},     {in, "offset"},
                             {in, "path"},    {in, "build_id"}, {in, "guest"}};
          }},
+        {"braid:throttle", "", plain<Throttle>},
         {"braid:gap", "", plain<DecodingBreak>},
     };
     if (Binding by_role = bind_role(event_class)) return by_role;

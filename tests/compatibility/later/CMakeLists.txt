@@ -21,7 +21,7 @@ set_target_properties(later_tracer PROPERTIES OUTPUT_NAME braid SOVERSION ${PROJ
 
 braid_add_program(later-plugin MODULE SOURCES ${PROJECT_SOURCE_DIR}/tests/tracer/programs/plugin.cpp LIBRARIES later_objects)
 braid_add_program(later-scenarios SOURCES ${BRAID_SCENARIOS} LIBRARIES later_tracer)
-target_compile_definitions(later-scenarios PRIVATE STATIC_PROGRAM braid_1_resolve=braid_2_resolve
-                           braid_1_end_span=braid_2_end_span braid_1_recording=braid_2_recording)
+target_compile_definitions(later-scenarios PRIVATE STATIC_PROGRAM braid_2_resolve=braid_3_resolve
+                           braid_2_end_span=braid_3_end_span braid_2_recording=braid_3_recording)
 target_compile_options(later-scenarios PRIVATE -O0)
 set_target_properties(later_objects later-plugin later-scenarios PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

@@ -84,7 +84,7 @@ public:
         if (step.letter == 'l')
             scribble(&header.losses_used,
                      offsetof(recording::Header, rules) - offsetof(recording::Header, losses_used), step);
-        if (step.letter == 'r') pool_.add_rule(step.place % 2 == 0, step.bytes.data(), step.bytes.size());
+        if (step.letter == 'r') header.add_rule(step.place % 2 == 0, step.bytes.data(), step.bytes.size());
         if (step.letter == 't') scribble(&header.refused_descriptions, sizeof header.description_table, step);
         if (step.letter == 'x') scribble(header.descriptions, sizeof header.descriptions, step);
         if (step.letter == 's') scribble(&pool_.state(0), 4 * small_geometry.chunk_count(), step);
@@ -149,8 +149,9 @@ private:
         }
         const recording::Declaration declaration{texts[0].c_str(), texts[1].c_str(), numbers.data(),
                                                  numbers.size()};
-        if (fields.size == 0 || !is_wanted(pool_, declaration)) return;
-        const unsigned id = enter_description(pool_, declaration);
+        if (fields.size == 0 || !is_wanted(pool_.header(), declaration)) return;
+        const unsigned id =
+            enter_description(pool_.header(), recording::DescriptionSpace::of(pool_.header()), declaration);
         SharedWord* table = pool_.header().description_table;
         if (id != BRAID_OFF_) table[step.place % 16].store(table[(id - recording::first_id) / 2].exchange(0));
     }

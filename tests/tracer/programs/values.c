@@ -42,10 +42,12 @@ static void many_kinds(char** arguments) {
         struct braid_cursor cursor;
         char name[1024];
         snprintf(name, sizeof name, "%0*d", atoi(arguments[1]), kind);
-        const unsigned id = braid_1_resolve(&site, NULL, "s;", name, no_numbers, 1);
-        if (id == BRAID_OFF_ || !braid_begin_(&cursor, &site, id, 0)) continue;
+        const unsigned id = braid_2_resolve(&site, NULL, "s;", name, no_numbers, 1);
+        if (id == BRAID_OFF_ || !braid_begin_(&cursor, &site, id, BRAID_SCOPE_SIZE_)) continue;
+        struct braid_scope scope;
+        braid_put_scope_(&cursor, &scope, BRAID_FRAME_, BRAID_CALLER_);
         braid_commit_(&cursor);
-        braid_1_end_span(id | braid_1_recording);
+        braid_2_end_span(id | braid_2_recording, scope.instance);
     }
 }
 

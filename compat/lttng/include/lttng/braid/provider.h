@@ -34,12 +34,12 @@ BRAID_API_ void braid_lttng_1_put_padded(unsigned char* place, const void* text,
 #endif
 
 BRAID_INLINE_ size_t braid_lttng_measure_(const void* items, size_t count, size_t limit) {
-    return BRAID_LIKELY_(items && count <= limit) ? count : braid_1_measure_items(items, count, limit);
+    return BRAID_LIKELY_(items && count <= limit) ? count : braid_2_measure_items(items, count, limit);
 }
 
 BRAID_INLINE_ size_t braid_lttng_measure_string_(const char* text, size_t limit) {
     const size_t length = BRAID_LIKELY_(text) ? __builtin_strlen(text) : limit;
-    return BRAID_LIKELY_(length < limit) ? length : braid_1_measure_text(text, SIZE_MAX, limit);
+    return BRAID_LIKELY_(length < limit) ? length : braid_2_measure_text(text, SIZE_MAX, limit);
 }
 
 /* Most arrays and texts are a few bytes, which a call would cost more than. ThreadSanitizer must not see the
@@ -76,7 +76,7 @@ BRAID_INLINE_ void braid_lttng_put_(struct braid_cursor* cursor, const void* ite
     /* Or GCC warns of the sizes that this array cannot have. */
     __asm__("" : "+r"(bytes));
     if (!BRAID_LTTNG_IS_SHORT_(items, size)) {
-        (is_text ? braid_lttng_1_put_padded : braid_1_put_items)(place, items, size);
+        (is_text ? braid_lttng_1_put_padded : braid_2_put_items)(place, items, size);
     } else if (is_text) {
         for (size_t index = braid_lttng_copy_text_(place, bytes, size); index < size; ++index) {
             place[index] = 0;
@@ -125,7 +125,7 @@ BRAID_INLINE_ void braid_lttng_put_string_(struct braid_cursor* cursor, const ch
             return;
         }
     }
-    braid_1_put_text(place, text, length, limit);
+    braid_2_put_text(place, text, length, limit);
 }
 
 /* Beginning an event asks for one cache line ahead, and a long event uses up more. */

@@ -141,7 +141,7 @@ using braid_lttng_sized_ = typename std::conditional<std::is_scalar<Type>::value
     BRAID_LTTNG_EXTERN_ __attribute__((weak, visibility("hidden"))) \
         struct braid_lttng_site BRAID_LTTNG_NAME_(site, provider, name); \
     __attribute__((used)) struct braid_lttng_site BRAID_LTTNG_NAME_(site, provider, name) = { \
-        BRAID_NEW_SITE_, 0, BRAID_LTTNG_TEXT_(provider, name), BRAID_LTTNG_SIGNATURE_(list), &braid_1_module}; \
+        BRAID_NEW_SITE_, 0, BRAID_LTTNG_TEXT_(provider, name), BRAID_LTTNG_SIGNATURE_(list), &braid_2_module}; \
     typedef void (*BRAID_LTTNG_NAME_(writer, provider, name)) BRAID_LTTNG_WRITE_PARAMETERS_(list); \
     BRAID_LTTNG_CALLER_(provider, name, list) { \
         struct braid_lttng_site* const braid_here = &BRAID_LTTNG_NAME_(site, provider, name); \

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <string>
+#include <thread>
+
+namespace braid::record {
+
+/// Writes the files under a recording's `names/`. It has a thread of its own, since a symbol table can be
+/// large.
+class NameKeeper {
+public:
+    explicit NameKeeper(const std::string& recording);
+    NameKeeper(const NameKeeper&) = delete;
+    NameKeeper& operator=(const NameKeeper&) = delete;
+    ~NameKeeper();
+
+    /// No file is made if `content` gives nothing, or the disk refuses.
+    void keep(std::string name, std::function<std::string()> content);
+    /// Returns when all are written.
+    void wait();
+
+private:
+    void work();
+
+    std::string folder_;
+    std::mutex mutex_;
+    std::condition_variable changed_;
+    /// The first is being written.
+    std::deque<std::pair<std::string, std::function<std::string()>>> queue_;
+    bool is_ending_ = false;
+    std::thread worker_;
+};
+
+}  // namespace braid::record
