@@ -1,8 +1,10 @@
 #include "record/inviter.hpp"
 
 #include <cstring>
+#include <filesystem>
 
 #include "record/processes.hpp"
+#include "recording/pool_file.hpp"
 
 namespace braid::record {
 
@@ -14,6 +16,8 @@ Inviter::Inviter(pid_t root, const std::string& pool_path, int pool_file, const 
     if (root == 0 || bind(socket_.get(), address.get(), address.size) != 0 ||
         listen(socket_.get(), SOMAXCONN) != 0)
         return;
+    if (std::error_code ignored; pool_path.starts_with(recording::shared_pool_prefix))
+        std::filesystem::create_symlink(std::to_string(root), pool_path + recording::root_suffix, ignored);
     try {
         thread_ = std::thread([this] {
             for (;;) {

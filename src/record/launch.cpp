@@ -59,7 +59,7 @@ Launch::Launch(const std::vector<std::string>& command, const std::map<std::stri
     child_ = fork();
     if (child_ < 0) throw_errno("cannot start a process");
     if (child_ > 0) {
-        witness_.emplace();
+        witness_.emplace(sudo_user);
         return;
     }
 

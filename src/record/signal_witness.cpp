@@ -79,7 +79,7 @@ private:
 
 }  // namespace
 
-SignalWitness::SignalWitness() {
+SignalWitness::SignalWitness(const std::optional<SudoUser>& sudo_user) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) return;
     channel_ = Descriptor(ends[0]);
@@ -94,6 +94,8 @@ SignalWitness::SignalWitness() {
     for (const std::uint64_t file : open_files) {
         if (static_cast<int>(file) != its_end.get()) close(static_cast<int>(file));
     }
+    // It must be open to the same senders as the command.
+    if (sudo_user) sudo_user->become();
     // `pkill braid` must not pass for a signal to the group.
     prctl(PR_SET_NAME, "signal-witness");
     std::memset(program_invocation_name, 0, arguments_size);
@@ -102,6 +104,7 @@ SignalWitness::SignalWitness() {
 
 SignalWitness::~SignalWitness() {
     if (process_ < 0) return;
+    channel_.close();
     kill(process_, SIGKILL);
     waitpid(process_, nullptr, __WCLONE);
 }

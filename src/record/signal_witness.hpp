@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include "base/descriptor.hpp"
+#include "record/user.hpp"
 
 namespace braid::record {
 
@@ -11,7 +12,7 @@ namespace braid::record {
 class SignalWitness {
 public:
     /// The signals of interest must be blocked. Without the right to another process, it witnesses nothing.
-    SignalWitness();
+    explicit SignalWitness(const std::optional<SudoUser>& sudo_user);
     SignalWitness(const SignalWitness&) = delete;
     SignalWitness& operator=(const SignalWitness&) = delete;
     ~SignalWitness();

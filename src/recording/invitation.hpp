@@ -15,6 +15,10 @@ namespace braid::recording {
 /// A command inherits the pool under this number, which shell scripts leave alone.
 inline constexpr int inherited_pool = 1000;
 
+/// A recorder puts a link with this ending beside its pool. It holds the ID of the process that it follows,
+/// so that a program that nobody records need not try any socket.
+inline constexpr char root_suffix[] = ".root";
+
 /// The abstract socket on which a recorder serves the descendants of `root`.
 struct InvitationAddress {
     explicit InvitationAddress(uint32_t root) {

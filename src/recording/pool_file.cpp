@@ -11,7 +11,7 @@
 #include "base/files.hpp"
 #include "base/mapping_watch.hpp"
 
-#include "recording/mailbox.hpp"
+#include "recording/invitation.hpp"
 
 namespace braid::recording {
 namespace {
@@ -193,6 +193,7 @@ void PoolFile::remove(const std::string& folder, const std::string& path) {
     remove_tree(flight_data_path(path));
     remove_pool(path.c_str());
     unlink(owner_path(path).c_str());
+    unlink((path + root_suffix).c_str());
     if (is_linked) unlink((folder + "/pool").c_str());
 }
 

@@ -92,7 +92,7 @@ void join_recorder(const char* pool_path) {
     const StandardDescriptors placeholders;
     const File named(pool_path, O_RDWR);
     const int failure = errno;
-    const File offered(named ? -1 : ask_for_invitation(last_invitation));
+    const File offered(named ? -1 : ask_for_invitation(last_invitation, *pool_path != 0));
     const int file = named ? named.get() : offered ? offered.get() : find_inherited_pool();
     // A missing pool means that the recording has ended, which needs no warning.
     if (file < 0 && failure != ENOENT) report_problem(pool_path, strerror(failure));
@@ -122,8 +122,7 @@ void read_environment() {
     environment_read = true;
     // A set-uid program must not let its caller choose where its events go.
     if (getauxval(AT_SECURE)) {
-        const StandardDescriptors placeholders;
-        ask_for_invitation(last_invitation);
+        ask_for_invitation(last_invitation, false);
         return;
     }
     const char* pool = getenv("BRAID_POOL");

@@ -1,11 +1,13 @@
 #include "tracer/discovery.hpp"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include "tracer/process_status.hpp"
 
@@ -14,6 +16,49 @@ namespace braid::tracer {
 using namespace recording;
 
 namespace {
+
+/// The processes that recorders follow.
+class Roots {
+public:
+    /// It does without opendir, which allocates.
+    Roots() {
+        // From getdents(2).
+        constexpr size_t length_offset = 16;
+        constexpr size_t name_offset = 19;
+        const File folder("/dev/shm", O_RDONLY | O_DIRECTORY);
+        alignas(8) char entries[1024];
+        for (long size = 0;
+             folder && (size = syscall(SYS_getdents64, folder.get(), entries, sizeof entries)) > 0;) {
+            uint16_t length = 0;
+            for (const char* entry = entries; entry < entries + size; entry += length) {
+                memcpy(&length, entry + length_offset, sizeof length);
+                const char* name = entry + name_offset;
+                char root[16] = "";
+                if (strncmp(name, "braid-pool-", 11) == 0 && strstr(name, root_suffix) &&
+                    readlinkat(folder.get(), name, root, sizeof root - 1) > 0)
+                    add(static_cast<uint32_t>(atoi(root)));
+            }
+        }
+    }
+
+    bool is_empty() const { return count_ == 0; }
+    bool may_have(uint32_t process) const {
+        for (size_t index = 0; index < count_; ++index) {
+            if (roots_[index] == process) return true;
+        }
+        return count_ == most_roots;
+    }
+
+private:
+    static constexpr size_t most_roots = 64;
+
+    void add(uint32_t process) {
+        if (count_ < most_roots) roots_[count_++] = process;
+    }
+
+    uint32_t roots_[most_roots];
+    size_t count_ = 0;
+};
 
 /// Anyone can listen under any name, so events go only to root, to this user, or to the one who ran sudo.
 bool is_trusted(const ucred& peer, uint32_t ancestor) {
@@ -57,11 +102,15 @@ int ask_recorder_of(uint32_t ancestor, Invitation& invitation) {
 
 }  // namespace
 
-int ask_for_invitation(Invitation& invitation) {
+int ask_for_invitation(Invitation& invitation, bool is_expected) {
+    const Roots roots;
+    if (roots.is_empty() && !is_expected) return -1;
     constexpr int most_ancestors = 256;
     ProcessStatus status = read_status("/proc/self/stat");
     for (int asked = 0; status.id != 0 && asked < most_ancestors; ++asked) {
-        if (const int pool = ask_recorder_of(status.id, invitation); pool >= 0) return pool;
+        const int pool =
+            is_expected || roots.may_have(status.id) ? ask_recorder_of(status.id, invitation) : -1;
+        if (pool >= 0) return pool;
         if (status.parent == 0) break;
         const uint32_t parent = status.parent;
         status = read_status(Path("/proc/%u/stat", parent));

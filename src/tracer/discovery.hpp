@@ -4,10 +4,10 @@
 
 namespace braid::tracer {
 
-/// Asks whether a recorder follows this process or one of its ancestors. A set-uid program only names itself.
-/// Returns the pool's descriptor, or
-/// -1.
-int ask_for_invitation(recording::Invitation& invitation);
+/// Asks whether a recorder follows this process or one of its ancestors. Returns the pool's descriptor, or
+/// -1. A set-uid program only names itself. Unless one `is_expected`, only the recorders that show in
+/// /dev/shm are asked.
+int ask_for_invitation(recording::Invitation& invitation, bool is_expected);
 
 /// The pool that a recorder left open for its command, or -1.
 int find_inherited_pool();

@@ -192,12 +192,12 @@ TEST_F(Printing, ANameInTwoContextsIsTwoKeys) {
 TEST_F(Printing, WhatIsNoTraceIsRefused) {
     write_file(folder / "notes/plan.txt", "Sell tea.");
     write_file(folder / "notes/empty", "");
-    CtfSample("tracer_name = \"braid\"; braid_format = 2;").write(folder / "future/events/0", {});
+    CtfSample("tracer_name = \"braid\"; braid_format = 3;").write(folder / "future/events/0", {});
     const std::pair<std::string, std::string> cases[] = {{"notes/plan.txt", " is not a trace"},
                                                          {"notes", " is not a trace"},
                                                          {"notes/empty", " is empty"},
                                                          {"missing", ": No such file"},
-                                                         {"future", " is a recording of format 2"}};
+                                                         {"future", " is a recording of format 3"}};
     for (const auto& [name, expected] : cases) {
         const Outcome outcome = run_braid({"print", folder / name});
         EXPECT_EQ(outcome.status, 1);
@@ -217,8 +217,8 @@ TEST_F(Printing, ColourIsForTerminalsOnly) {
 
 TEST_F(Printing, InfoCountsEventsAndLoss) {
     const std::string json = run_braid({"info", "--json", folder.path()}).output;
-    EXPECT_TRUE(
-        json.starts_with(R"({"events":7,"lost":12,"uncounted_gaps":0,"start":1000,"end":2000001200,)"))
+    EXPECT_TRUE(json.starts_with(
+        R"({"events":7,"lost":12,"uncounted_gaps":0,"throttles":0,"start":1000,"end":2000001200,)"))
         << json;
     const std::string text = run_braid({"info", folder.path()}).output;
     for (const char* expected :

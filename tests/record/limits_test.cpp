@@ -13,15 +13,18 @@ Outcome record_capped(const Recording& recording, const Command& options, const 
 }
 
 TEST(RecorderLimits, KindsPastTheLimitStayOffAndTheRestAreWhole) {
-    // A span's description is 28 bytes and its name. Without kernel events, `braid:thread` takes a place.
-    const std::tuple<const char*, const char*, std::uint64_t> cases[] = {{"16500", "5", 16384},
-                                                                         {"2500", "996", 2047}};
+    // A span's description is 96 bytes and its name. `braid:wait` takes a place, and so does `braid:thread`
+    // without
+    // kernel events.
+    const std::tuple<const char*, const char*, std::uint64_t> cases[] = {{"16500", "5", 16383},
+                                                                         {"2500", "928", 2047}};
     for (const auto& [count, length, kept] : cases) {
         const Recording recording;
         const Outcome outcome =
             record_capped(recording, {"--block"}, {program("scenarios"), "kinds", count, length});
-        EXPECT_THAT(outcome.errors,
-                    AllOf(HasSubstr("more than 16,384 kinds of event, or 2.00 MiB"), HasSubstr("none lost")));
+        EXPECT_THAT(outcome.errors, AllOf(HasSubstr("more than 16,384 kinds of event, or 2.00 MiB"),
+                                          HasSubstr("some are missing")));
+        EXPECT_THAT(run_braid({"report", recording.trace}).output, HasSubstr("some were left off"));
         EXPECT_THAT(info_number(recording.trace, "events"), testing::AnyOf(2 * kept, 2 * kept - 2));
     }
 }

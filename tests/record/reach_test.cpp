@@ -6,7 +6,7 @@
 
 namespace braid::test {
 
-TEST(Reach, AnEventBeforeLibcIsReadyIsCountedAndTheRestAreRecorded) {
+TEST(Reach, AnEventBeforeLibcIsReadyIsRecorded) {
     const Recording recording;
     write_file(recording / "early.c", R"(#include <braid/trace.h>
         static void step(void) { BRAID_MARK("step"); }
@@ -14,8 +14,8 @@ TEST(Reach, AnEventBeforeLibcIsReadyIsCountedAndTheRestAreRecorded) {
         int main(void) { step(); step(); })");
     compile(recording / "", "gcc early.c -o early -lbraid");
     ASSERT_EQ(recording.record({}, {recording / "early"}).status, 0);
-    EXPECT_EQ(info_number(recording.trace, "events"), 2U);
-    EXPECT_EQ(info_number(recording.trace, "lost"), 1U);
+    EXPECT_EQ(info_number(recording.trace, "events"), 3U);
+    EXPECT_EQ(info_number(recording.trace, "lost"), 0U);
     ASSERT_EQ(recording.record({"--force", "-e", "span:*"}, {recording / "early"}).status, 0);
     EXPECT_EQ(info_number(recording.trace, "lost"), 0U);
 }

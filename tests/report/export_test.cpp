@@ -199,7 +199,9 @@ void expect_ctf_keeps(const Command& arguments) {
     const auto original = comparable_lines(arguments);
     ASSERT_FALSE(original.empty());
     for (const char* copy : {"ours", "theirs"}) {
-        const auto lines = comparable_lines({folder / copy, "--strict"});
+        EXPECT_NE(output_of(braid_command({"info", "--json", folder / copy})).find(R"("damaged":false)"),
+                  std::string::npos);
+        const auto lines = comparable_lines({folder / copy});
         const auto [left, right] = std::ranges::mismatch(original, lines);
         EXPECT_EQ(left == original.end() ? "" : left->substr(0, 900),
                   right == lines.end() ? "" : right->substr(0, 900))

@@ -33,8 +33,8 @@ std::string bare_values(std::string_view text) {
         place = end;
         if (word.empty() || std::exchange(skipping, false)) continue;
         // Only one of the tools shows each of these, and what follows it.
-        skipping =
-            word == "container" || word == "message" || (word.starts_with('_') && word.ends_with("_length"));
+        skipping = word == "container" || word == "message" || word.starts_with("braid_") ||
+                   (word.starts_with('_') && word.ends_with("_length"));
         if (!skipping) bare += word + " ";
     }
     return bare;
@@ -70,7 +70,8 @@ void require_babeltrace_agrees(const std::string& trace) {
         const std::size_t context = line.find(": { pid = ");
         if (std::sscanf(line.c_str(), "[%lld.%lld]", &seconds, &nanoseconds) != 2)
             throw Error("cannot parse " + line);
-        if (line.find(" braid:clock") == std::string::npos && line.find(" braid:t") == std::string::npos) {
+        if (line.find(" braid:clock") == std::string::npos && line.find(" braid:t") == std::string::npos &&
+            line.find(" braid:wait") == std::string::npos) {
             by_thread[0][std::stoll(line.substr(line.find("tid = ", context) + 6))].emplace_back(
                 seconds * 1'000'000'000 + nanoseconds, bare_values(line.substr(line.find('}', context))));
         }

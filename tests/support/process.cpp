@@ -102,4 +102,11 @@ std::vector<std::string> split_lines(std::string_view text) {
     return lines;
 }
 
+bool has_only_losses(const std::string& trace) {
+    const std::string info = run_braid({"info", "--json", trace}).output;
+    const std::string totals = info.substr(0, info.find(R"("sources")"));
+    return totals.find(R"("damaged":false)") != std::string::npos &&
+           totals.find(R"("lost":0,"uncounted_gaps":0,"throttles":0)") == std::string::npos;
+}
+
 }  // namespace braid::test

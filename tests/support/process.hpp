@@ -47,4 +47,7 @@ Outcome run_braid_capped(Command arguments, std::string_view input = {});
 
 std::vector<std::string> split_lines(std::string_view text);
 
+/// Whether a trace fails `--strict` only for events that it says are lost.
+bool has_only_losses(const std::string& trace);
+
 }  // namespace braid::test

@@ -54,9 +54,11 @@ bool eventually(const std::function<bool()>& condition) {
 }
 
 std::vector<Printed> print_events(const std::string& trace, const std::string& glob) {
+    const Outcome printed = run_braid({"print", "--strict", "--format", "jsonl", "-e", glob, trace});
+    if (printed.status != 0 && (printed.status != 1 || !has_only_losses(trace)))
+        throw Error("braid print failed: " + printed.errors);
     std::vector<Printed> events;
-    for (const std::string& line :
-         split_lines(output_of({"print", "--strict", "--format", "jsonl", "-e", glob, trace}))) {
+    for (const std::string& line : split_lines(printed.output)) {
         const std::size_t name = line.find("\"name\":\"") + 8;
         const std::size_t fields = line.find(",\"fields\":{");
         const std::string head = line.substr(0, fields + 2);

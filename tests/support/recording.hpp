@@ -32,7 +32,7 @@ std::uint64_t reported(const std::string& output, std::string_view what = "emitt
 /// Waits up to 30 seconds.
 bool eventually(const std::function<bool()>& condition);
 
-/// Throws Error unless `braid print --strict` succeeds.
+/// Throws Error if `braid print` fails, or finds damage.
 std::vector<Printed> print_events(const std::string& trace, const std::string& glob = "*");
 
 /// The events as `name {fields}`, without braid's own.

@@ -133,7 +133,7 @@ TEST(CtfCorpus, Version2TracesEqualTheirTwins) {
     int compared = 0;
     for (const FolderEntry& trace : list_folder(corpus_path("ctf2"))) {
         const Outcome found = run_braid({"print", "--strict", "--format", "jsonl", trace.path});
-        EXPECT_EQ(found.status, 0) << found.errors;
+        EXPECT_EQ(found.status, has_only_losses(trace.path) ? 1 : 0) << found.errors;
         if (list_folder_if_any(corpus_path("ctf1/" + trace.name)).empty()) continue;
         const Outcome twin = run_braid({"print", "--format", "jsonl", corpus_path("ctf1/" + trace.name)});
         EXPECT_EQ(twin.status, 0) << twin.errors;

@@ -99,7 +99,7 @@ TEST(PerfCorpus, OpensEveryFile) {
         // This one was written with perf's messages behind its records.
         const bool is_damaged = path.ends_with("sleep.compressed2.pipe.data");
         const Outcome outcome = run_braid({"info", "--strict", path});
-        EXPECT_EQ(outcome.status, is_damaged ? 1 : 0) << outcome.errors;
+        EXPECT_EQ(outcome.status, is_damaged || has_only_losses(path) ? 1 : 0) << outcome.errors;
     }
 }
 

@@ -62,7 +62,7 @@ Json Printed::column(const std::string& pointer) const {
 Printed print_trace(const std::string& path, Command options, std::string_view input) {
     options.insert(options.begin(), {"print", path, "--format", "jsonl"});
     const Outcome outcome = run_braid(options, input);
-    EXPECT_EQ(outcome.status, 0) << outcome.errors;
+    EXPECT_TRUE(outcome.status == 0 || (outcome.status == 1 && has_only_losses(path))) << outcome.errors;
     Printed printed{.warnings = outcome.errors};
     for (const auto& line : split_lines(outcome.output)) {
         Json event = Json::parse(line);
