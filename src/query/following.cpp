@@ -22,6 +22,11 @@ bool is_growing(const std::string& folder) {
     return recording::PoolFile::has_recorder(folder) || recording::PoolFile::has_members(folder);
 }
 
+bool is_programs(const timeline::Event& event) {
+    return event.tid != timeline::no_id && event.cpu == timeline::no_id &&
+           (!event.event_class->is_derived || event.event_class->role == timeline::Role::lost);
+}
+
 std::string layout_of(const timeline::EventClass& event_class) {
     std::string layout = event_class.name + '\0' + static_cast<char>(event_class.role);
     for (const timeline::Field& field : event_class.fields()) {
@@ -155,6 +160,7 @@ bool Following::advance(timeline::Time until) {
     previous_horizon_ = horizon_;
     shown_before_ = shown_;
     has_missed_events_ = false;
+    count_before_ += count_;
     open();
     return true;
 }
@@ -163,6 +169,7 @@ void Following::seek(timeline::Time /*time*/) {
     stream_->seek(previous_horizon_ == timeline::no_time ? timeline::no_time : previous_horizon_ - patience);
     passed_horizon_ = false;
     owes_loss_ = has_missed_events_;
+    count_ = 0;
 }
 
 bool Following::is_new(const timeline::Event& event) {
@@ -172,18 +179,27 @@ bool Following::is_new(const timeline::Event& event) {
         if (gap.end == timeline::end_of_time) return is_last_;
         return event.time <= horizon_ && gap.end > previous_horizon_;
     }
-    const bool is_programs =
-        event.tid != timeline::no_id && event.cpu == timeline::no_id &&
-        (!event.event_class->is_derived || event.event_class->role == timeline::Role::lost);
-    if (event.time > horizon_ || (event.time <= previous_horizon_ && !is_programs)) return false;
-    if (!is_programs) return true;
+    if (event.time > horizon_ || (event.time <= previous_horizon_ && !is_programs(event))) return false;
+    if (!is_programs(event)) return true;
     if (event.time <= previous_horizon_) {
         const auto before = shown_before_.find(event.tid);
         if (before != shown_before_.end() && event.time <= before->second) return false;
     }
     timeline::Time& latest = shown_.try_emplace(event.tid, timeline::no_time).first->second;
     latest = std::max(latest, event.time);
+    latest_ = std::max(latest_, event.time);
+    ++count_;
     return true;
+}
+
+/// Those that were committed later than `patience` allows for.
+std::uint64_t Following::count_overlooked() {
+    std::uint64_t total = 0;
+    stream_->seek(timeline::no_time);
+    for (std::span<timeline::Event> events; !(events = stream_->next()).empty();) {
+        total += static_cast<std::uint64_t>(std::ranges::count_if(events, is_programs));
+    }
+    return total - std::min(total, count_before_ + count_);
 }
 
 std::span<timeline::Event> Following::next() {
@@ -206,7 +222,15 @@ std::span<timeline::Event> Following::next() {
         }
         if (kept > 0) return events.first(kept);
     }
-    return {};
+    loss_.clear();
+    if (is_last_ && previous_horizon_ != timeline::no_time && !std::exchange(passed_horizon_, true)) {
+        if (const std::uint64_t count = count_overlooked()) {
+            warnings_.note(
+                "some events were written too late to be shown in their place; 'braid print' has them");
+            loss_.add_lost(catalog_, std::max(latest_, previous_horizon_), count);
+        }
+    }
+    return loss_.events();
 }
 
 }  // namespace braid::query

@@ -33,6 +33,7 @@ private:
     bool has_started();
     void adopt_classes();
     void look_for_trimming(bool is_first_opening);
+    std::uint64_t count_overlooked();
     bool is_new(const timeline::Event& event);
 
     std::string folder_;
@@ -59,6 +60,10 @@ private:
     bool has_missed_events_ = false;
     bool owes_loss_ = false;
     timeline::Batch loss_{1};
+    /// Of the program's events, how many were given out before this stretch, and in it.
+    std::uint64_t count_before_ = 0;
+    std::uint64_t count_ = 0;
+    timeline::Time latest_ = timeline::no_time;
 
     /// Each thread's latest event, before this stretch and including it.
     std::unordered_map<std::int32_t, timeline::Time> shown_before_;

@@ -44,6 +44,9 @@ void ControlServer::change_rules(Session& session, bool enable, std::span<const 
         throw Error("a recording holds " + format_size(recording::rule_space) +
                     " of globs in all, and these do not fit; nothing was changed, so use wider ones");
     }
+    for (const std::string& glob : globs) {
+        session.check_glob(glob);
+    }
     std::vector<std::string> problems;
     rule_log_.note_change(session.folder(), enable, globs, [&] {
         for (const std::string& glob : globs) {

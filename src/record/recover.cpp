@@ -112,6 +112,8 @@ void recover(const std::string& folder) {
     finish_etm_file(destination);
     unlink((destination + "/" + RuleLog::temporary_name).c_str());
     if (has_pool) {
+        if (access((destination + "/perf.data").c_str(), F_OK) == 0)
+            recording::Account(destination.c_str()).add_missing(recording::kernel_events_end_early);
         events = drain_leftovers(folder, destination);
     } else {
         const char* loss =

@@ -182,6 +182,12 @@ void Session::flush() {
     std::for_each(sources_.rbegin(), sources_.rend(), std::mem_fn(&Source::flush));
 }
 
+void Session::check_glob(const std::string& glob) const {
+    for (const auto& source : sources_) {
+        source->check_glob(glob);
+    }
+}
+
 void Session::set_enabled(const std::string& glob, bool enabled) {
     for (const auto& source : sources_) {
         source->set_enabled(glob, enabled);

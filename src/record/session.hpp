@@ -35,6 +35,8 @@ public:
     const std::string& folder() const { return folder_; }
     /// Writes every event so far to the files.
     void flush();
+    /// Throws Error if `set_enabled` could not do what `glob` asks.
+    void check_glob(const std::string& glob) const;
     void set_enabled(const std::string& glob, bool enabled);
     bool is_flight_recorder() const { return snapshots_.has_value(); }
     /// Only for a flight recorder. `done` may be empty, and is called on another thread.

@@ -19,6 +19,8 @@ public:
     /// Whether its buffers can fill quickly without waking the recorder, which must then drain more often.
     virtual bool needs_polling() const = 0;
 
+    /// Throws Error if `set_enabled` could not do what `glob` asks.
+    virtual void check_glob(const std::string& /*glob*/) const {}
     /// Switches the events that `glob` names on or off.
     virtual void set_enabled(const std::string& /*glob*/, bool /*enabled*/) {}
 

@@ -6,6 +6,9 @@ namespace braid::recording {
 
 inline constexpr char account_name[] = "account.tsv";
 
+/// A recorder that is killed leaves this unsaid.
+inline constexpr char kernel_events_end_early[] = "the recorder was killed, so the kernel's events end early";
+
 /// Appends to a recording's account of itself: which files it has, and what it lacks that no event can show.
 /// docs/recording-format.md has the lines. If the disk refuses one, the run gets no end, and readers know.
 class Account {

@@ -3,7 +3,7 @@
 #include <csignal>
 #include <filesystem>
 
-#include "record/served.hpp"
+#include "record/built.hpp"
 #include "support/machine.hpp"
 
 namespace braid::test {
@@ -53,6 +53,32 @@ TEST(NoHarm, CtlGivesUpOnAStoppedRecorderWhichThenChangesNothing) {
     EXPECT_THAT(served.control({"status"}).output, Not(HasSubstr("-test:*")));
     served.order(recorder, "q");
     recorder.wait();
+}
+
+TEST(NoHarm, ASignalReachesTheCommandOnce) {
+    const Built built;
+    // SIGUSR2 has the higher number, so it comes after any SIGUSR1 that the recorder passes on.
+    const std::string app = built.build(R"(#include <signal.h>
+        #include <stdio.h>
+        #include <unistd.h>
+        static volatile int counts[2];
+        static void count(int number) { ++counts[number == SIGUSR2]; }
+        int main(void) {
+            signal(SIGUSR1, count);
+            signal(SIGUSR2, count);
+            puts("ready");
+            fflush(stdout);
+            while (!counts[0] || !counts[1]) usleep(100);
+            usleep(50000);
+            return 10 * counts[0] + counts[1];
+        })");
+    for (const bool to_group : {true, false, true, true}) {
+        Process recorder(Command{"setsid"} + built.command({"--force"}, {app}));
+        Served::await(recorder, "ready");
+        kill(to_group ? -recorder.id() : recorder.id(), SIGUSR1);
+        kill(recorder.id(), SIGUSR2);
+        EXPECT_EQ(recorder.wait().status, 11);
+    }
 }
 
 }  // namespace braid::test

@@ -36,7 +36,7 @@ TEST(Loss, RecordedPlusLostIsEmittedAndEveryOutputShowsIt) {
 TEST(Loss, IsExactWhenManyThreadsOverloadThePool) {
     const Recording recording;
     const Outcome outcome =
-        recording.record({"--buffer-size", "256K"}, {program("scenarios"), "live", "16", "200000"});
+        recording.record({"--drop", "--buffer-size", "256K"}, {program("scenarios"), "live", "16", "200000"});
     EXPECT_EQ(info_number(recording.trace, "events") + info_number(recording.trace, "lost"),
               reported(outcome.output));
 }

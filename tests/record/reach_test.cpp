@@ -1,8 +1,11 @@
 // Programs that are hard to record.
 
-#include "record/served.hpp"
-#include "support/compiler.hpp"
-#include "support/machine.hpp"
+#include <csignal>
+#include <filesystem>
+#include <set>
+
+#include "kernel_abi/system_calls.hpp"
+#include "record/built.hpp"
 
 namespace braid::test {
 
@@ -84,6 +87,167 @@ TEST(Reach, CtlSwitchesOneSystemCallOfMany) {
     // The program calls it 2,000 times, and the shell once.
     EXPECT_EQ(print_events(recording.trace, "syscalls:sys_enter_getppid").size() / 100, 20U);
     EXPECT_EQ(print_events(recording.trace, "syscalls:sys_exit_getppid").size() / 100, 60U);
+}
+
+TEST(Reach, CtlRefusesToPartTheRawCallsFromTheNamedOnes) {
+    SKIP_WITHOUT_TRACEPOINT("raw_syscalls/sys_enter");
+    const Recording recording;
+    const Outcome outcome = recording.record(
+        {"-k", "*syscalls:*"},
+        {build_path("bin/braid"), "ctl", recording.trace, "disable", "syscalls:sys_enter_read"});
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(outcome.errors, testing::HasSubstr("nothing was changed"));
+}
+
+TEST(Reach, AProcessThatLostItsEnvironmentOrItsDescriptorsOrItsRights) {
+    const Built built;
+    std::filesystem::permissions(built.path(), std::filesystem::perms::all);
+    std::filesystem::copy(program("scenarios-alone"), built / "ticker");
+    const Command bare{"bash", "-c", R"(exec 1000>&-; exec env -i "$@")", "bash"};
+    const Command no_shared_memory{"unshare", "--map-root-user",
+                                   "--mount", "bash",
+                                   "-c",      R"(exec 1000>&-; mount -t tmpfs shm /dev/shm && exec "$@")",
+                                   "bash"};
+    const Command contained{"unshare", "--map-root-user", "--net", "--pid",
+                            "--fork",  "--mount-proc",    "env",   "-i"};
+    for (const Command& way :
+         {bare, bare + Command{"/usr/bin/setpriv", "--reuid", "65534"}, no_shared_memory, contained}) {
+        if (!can_run(way)) continue;
+        const Outcome outcome =
+            built.record({"--force"}, way + Command{built / "ticker", "ticks", "0", "500"});
+        EXPECT_EQ(count_ticks(built.trace), 500U) << way.back() << outcome.errors;
+        built.expect_whole(true);
+    }
+}
+
+TEST(Reach, AProgramThatIsExecutedAfterAttaching) {
+    if (!can_attach()) GTEST_SKIP() << "needs ptrace permission";
+    const Built built;
+    const std::string app = built.build(R"(#include <braid/trace.h>
+        #include <stdio.h>
+        #include <unistd.h>
+        BRAID_EVENT(test, on);
+        int main(int count, char** arguments) {
+            puts("ready");
+            fflush(stdout);
+            while (count > 1 && !BRAID_ENABLED(test, on)) usleep(1000);
+            return execv(arguments[1], arguments + 1);
+        })");
+    const Process application({app, program("scenarios"), "ticks", "0", "500"});
+    Served::await(application, "ready");
+    EXPECT_EQ(run_braid({"record", "-o", built.trace, "--pid", std::to_string(application.id())}).status, 0);
+    EXPECT_EQ(count_ticks(built.trace), 500U);
+}
+
+TEST(Reach, AContainersThreadsHaveTheKernelsIds) {
+    SKIP_WITHOUT_PERF_EVENTS();
+    const Command contained{"unshare", "--map-root-user", "--pid", "--fork", "--mount-proc"};
+    if (!can_run(contained)) GTEST_SKIP() << "needs a PID namespace";
+    const Built built;
+    built.record({}, contained + Command{program("scenarios"), "live", "4", "10"});
+    std::set<std::int64_t> forked;
+    for (const Printed& event : print_events(built.trace)) {
+        if (event.name == "braid:exit") forked.erase(event.thread);
+        if (event.name == "braid:switch") forked.insert(event.thread);
+        if (event.name == "test:tick") {
+            EXPECT_TRUE(forked.contains(event.thread)) << event.thread;
+        }
+    }
+    EXPECT_EQ(count_ticks(built.trace), 40U);
+}
+
+TEST(Reach, WhatCannotBeRecordedIsNamedWithTheReason) {
+    SKIP_WITHOUT_PERF_EVENTS();
+    const std::pair<std::string, Command> ways[] = {{"-static", {}}, {"-pie", {"env", "-i"}}};
+    for (const auto& [flag, prefix] : ways) {
+        const Built built;
+        const Outcome outcome = built.record(
+            {"--functions"},
+            prefix + Command{built.build("int main(void) {}", flag + " -finstrument-functions")});
+        EXPECT_THAT(outcome.errors, testing::Not(testing::HasSubstr("none lost")));
+        EXPECT_THAT(built.expect_whole(false),
+                    testing::ContainsRegex(std::string(R"(\(app\) are not recorded, since .*)") +
+                                           (prefix.empty() ? "static" : "LD_PRELOAD")));
+    }
+    const Built built;
+    built.record({}, {"env", "BRAID_POOL=", program("scenarios"), "ticks", "0", "5"});
+    EXPECT_THAT(built.expect_whole(false), testing::HasSubstr("(scenarios) are not recorded"));
+}
+
+TEST(Reach, ASetUidProgramIsNamed) {
+    if (geteuid() != 0) GTEST_SKIP() << "needs root";
+    const Built built;
+    std::filesystem::permissions(built.path(), std::filesystem::perms::all);
+    ASSERT_EQ(
+        run({"install", "-o", "65534", "-m", "4755", program("scenarios-alone"), built / "guarded"}).status,
+        0);
+    ASSERT_EQ(run({"install", "-o", "65534", "-m", "4755", "/usr/bin/id", built.path()}).status, 0);
+    if (run({built / "id", "-u"}).output != "65534\n") GTEST_SKIP() << "this file system ignores set-uid";
+    built.record({}, {built / "guarded", "ticks", "0", "5"});
+    EXPECT_EQ(count_ticks(built.trace), 0U);
+    EXPECT_THAT(built.expect_whole(false), testing::HasSubstr("(guarded) is set-uid"));
+}
+
+TEST(Reach, ManyThreadsAreAttachedToWithFewDescriptors) {
+    SKIP_WITHOUT_TRACEPOINT("sched/sched_switch");
+    const Built built;
+    const std::string app = built.build(R"(#include <braid/trace.h>
+        #include <pthread.h>
+        #include <stdio.h>
+        #include <unistd.h>
+        BRAID_EVENT(test, on);
+        static pthread_barrier_t gate;
+        static void* ask(void* unused) { pthread_barrier_wait(&gate); getppid(); return unused; }
+        int main(void) {
+            static pthread_t threads[300];
+            pthread_barrier_init(&gate, 0, 301);
+            for (int index = 0; index < 300; ++index) pthread_create(&threads[index], 0, ask, 0);
+            puts("ready");
+            fflush(stdout);
+            while (!BRAID_ENABLED(test, on)) usleep(10000);
+            pthread_barrier_wait(&gate);
+            for (int index = 0; index < 300; ++index) pthread_join(threads[index], 0);
+        })");
+    const Process application({app});
+    Served::await(application, "ready");
+    const Outcome outcome =
+        run({"prlimit", "--nofile=1024", build_path("bin/braid"), "record", "-o", built.trace, "-k",
+             "sched:*", "-k", "syscalls:*", "--pid", std::to_string(application.id())});
+    EXPECT_EQ(print_events(built.trace, "syscalls:sys_enter_getppid").size(), 300U) << outcome.errors;
+    built.expect_whole(true);
+}
+
+TEST(Reach, AProcessorThatWasOfflineAtTheStart) {
+    SKIP_WITHOUT_PERF_EVENTS();
+    if (!can_unshare_mounts() || !can_run({"taskset", "-c", "1"}))
+        GTEST_SKIP() << "needs a mount namespace and two processors";
+    const Built built;
+    write_file(built / "online", "0\n");
+    const Command mocked{"unshare",
+                         "--mount",
+                         "sh",
+                         "-c",
+                         R"(mount --bind "$0" /sys/devices/system/cpu/online && exec "$@")",
+                         built / "online"};
+    run(mocked + built.command({}, {"taskset", "-c", "1", "sleep", "0.01"}));
+    EXPECT_THAT(run_braid({"print", "-e", "braid:exec", "--where", "$cpu == 1", built.trace}).output,
+                testing::HasSubstr("sleep"));
+}
+
+TEST(Reach, ATracepointOf32BitArmHasTheNumberOfItsFunction) {
+    // From arch/arm/tools/syscall.tbl.
+    constexpr kernel_abi::SystemCall arm[] = {
+        {"getuid", 24},       {"stat", 106},          {"_newselect", 142}, {"sendfile", 187},
+        {"truncate", 92},     {"truncate64", 193},    {"getuid32", 199},   {"sendfile64", 239},
+        {"futex", 240},       {"clock_gettime", 263}, {"semctl", 300},     {"clock_gettime64", 403},
+        {"futex_time64", 422}};
+    const std::pair<const char*, long> functions[] = {
+        {"getuid16", 24},         {"newstat", 106},    {"select", 142},        {"sendfile", 187},
+        {"truncate", 92},         {"getuid", 199},     {"sendfile64", 239},    {"futex_time32", 240},
+        {"clock_gettime32", 263}, {"old_semctl", 300}, {"clock_gettime", 403}, {"futex", 422}};
+    for (const auto& [function, number] : functions) {
+        EXPECT_EQ(kernel_abi::system_call_number(function, arm), number) << function;
+    }
 }
 
 }  // namespace braid::test

@@ -17,6 +17,7 @@ public:
     /// Takes strays out of `files`, and marks the streams that lack their ends. Returns false if one is
     /// missing altogether.
     bool check_trace(const std::string& name, ctf::TraceFiles& files);
+    void add_missing(std::string text) { missing_.push_back(std::move(text)); }
     /// Warns of the rest. Returns whether events are missing that nothing counts.
     bool finish();
 

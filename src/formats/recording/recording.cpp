@@ -16,6 +16,7 @@
 #include "formats/recording/listed_files.hpp"
 #include "formats/recording/system_calls.hpp"
 #include "process/code_names.hpp"
+#include "recording/account.hpp"
 #include "recording/metadata.hpp"
 #include "recording/pool_file.hpp"
 #include "recording/unfinished.hpp"
@@ -174,6 +175,10 @@ std::vector<formats::Source> open(const formats::Input& input, formats::Context&
     ListedFiles listed(folder, !PoolFile::find(input.path).empty(), context.warnings);
     std::vector<Piece> pieces = open_pieces(folder, input.path, listed, context);
     if (pieces.empty()) return {};
+    // In this order, since a recorder that finishes removes its pool before it lets go of the folder.
+    if (access(join_path(folder, "perf.data").c_str(), F_OK) == 0 && !PoolFile::has_recorder(input.path) &&
+        !PoolFile::find(input.path).empty())
+        listed.add_missing(kernel_events_end_early);
     const bool has_uncounted_loss = listed.finish();
     if (folder.starts_with(input.path + "/snapshot-") && !folder.ends_with("/snapshot-1")) {
         context.warnings.note("snapshots overlap, so only the latest is read, " + folder +

@@ -20,6 +20,7 @@ public:
 
     void drain() override;
     bool needs_polling() const override { return events_.has_samples(); }
+    void check_glob(const std::string& glob) const override { events_.check_glob(glob); }
     void set_enabled(const std::string& glob, bool enabled) override;
     void after_trimming() override { is_start_outdated_ = true; }
     void before_snapshot() override;

@@ -297,6 +297,16 @@ void PerfEvents::stop() {
     }
 }
 
+void PerfEvents::check_glob(const std::string& glob) const {
+    for (const Event& event : events_) {
+        if (event.calls && event.calls->is_divided_by(glob)) {
+            throw Error("this recording has " + event.name +
+                        " and the system calls in one, so they are switched together, as by '*syscalls:*'; "
+                        "nothing was changed");
+        }
+    }
+}
+
 void PerfEvents::set_enabled(const std::string& glob, bool enabled) {
     for (Event& event : events_) {
         if (event.calls) {

@@ -39,6 +39,8 @@ public:
     /// A command's events start by themselves, when it is executed.
     void start();
     void stop();
+    /// Throws Error if `glob` names a part of what can only be switched as a whole.
+    void check_glob(const std::string& glob) const;
     /// Switches the tracepoints that `glob` names.
     void set_enabled(const std::string& glob, bool enabled);
 

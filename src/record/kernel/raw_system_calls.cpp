@@ -48,6 +48,15 @@ void RawSystemCalls::set_enabled(const std::string& glob, bool enabled) {
     }
 }
 
+bool RawSystemCalls::is_divided_by(const std::string& glob) const {
+    const auto differs = [&](const Call& call) {
+        return !call.name.empty() && name_matches(glob, call.name) != name_matches(glob, raw_.name);
+    };
+    return !raw_.name.empty() && std::ranges::any_of(calls_, [&](const auto& calls) {
+        return std::ranges::any_of(calls, differs);
+    });
+}
+
 bool RawSystemCalls::is_any_enabled() const {
     return raw_.is_enabled || std::ranges::any_of(calls_, [](const auto& calls) {
                return std::ranges::any_of(calls, &Call::is_enabled);

@@ -21,6 +21,8 @@ public:
 
     void set_enabled(const std::string& glob, bool enabled);
     bool is_any_enabled() const;
+    /// Where the raw event is kept too, every record gives both, and `glob` must name all or none.
+    bool is_divided_by(const std::string& glob) const;
     bool is_wanted(std::string_view record, bool is_32_bit) const;
 
 private:
