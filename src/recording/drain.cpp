@@ -192,6 +192,7 @@ uint32_t Drain::round(bool everything) {
 
     sort_pending(ledger_.pending(), count);
     if (takes_snapshot) serve_snapshot_requests(count, window);
+    if (ledger_.trace_size_limit) sort_by_sealing(count);
     for (uint32_t place = 0; place < count; ++place) {
         settle(ledger_.pending()[place], window);
         if (place % 16 == 15 || place + 1 == count) header.wake_writers();
@@ -199,6 +200,17 @@ uint32_t Drain::round(bool everything) {
     record_losses(latest_possible_time());
     ledger_.draining = 0;
     return count;
+}
+
+/// What is written first is trimmed first, and a chunk that began long ago may hold the latest event.
+void Drain::sort_by_sealing(uint32_t count) {
+    const uint32_t now = pool_.header().next_sequence.load();
+    for (uint32_t place = 0; place < count; ++place) {
+        Ledger::Pending& pending = ledger_.pending()[place];
+        const bool is_sealed = pending.finished && (pool_.state(pending.index).load() & ChunkState::sealed);
+        pending.order = UINT32_MAX - (is_sealed ? now - pool_.chunk(pending.index).header->stamp : 0);
+    }
+    sort_pending(ledger_.pending(), count);
 }
 
 void Drain::settle(Ledger::Pending& pending, Window window) {

@@ -58,6 +58,7 @@ private:
     uint64_t latest_possible_time() const;
     uint32_t collect(bool everything);
     void collect_chunk(uint32_t index, bool everything, uint32_t first_late, uint32_t& count);
+    void sort_by_sealing(uint32_t count);
     /// Drains a chunk or a note, and frees it if it is finished. Doing so again has no effect.
     void settle(Ledger::Pending& pending, Window window);
     PacketHeader header_for(const Ledger::Pending& pending, uint64_t begin_time, uint64_t end_time);

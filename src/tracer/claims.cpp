@@ -104,10 +104,10 @@ void seal_orphans(const Connection& connection, const Identity& identity) {
             while (pool.ready(band) <= place) {
                 if (!pool.extend(band, pool.ready(band))) return;
             }
-            const ChunkHeader& chunk = pool.chunk(band, place);
+            ChunkHeader& chunk = pool.chunk(band, place);
             if (chunk.pid_namespace.load() == identity.pid_namespace &&
                 (owner != identity.process || chunk.stamp != image))
-                word.replace(state, state | ChunkState::sealed);
+                Claim{&connection, &chunk, pool.band(band).first + place, state}.seal();
         }
     }
 }

@@ -8,6 +8,7 @@
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
 #include "recording/description.hpp"
 #include "recording/drain.hpp"
@@ -28,6 +29,8 @@ bool has_complained;
 void* membership;
 /// Of the pool, so that the deputy can be asked after the connection has closed.
 Header* shared_header;
+/// In the process that started it.
+pid_t deputy;
 constexpr size_t shared_size = offsetof(Header, losses);
 
 /// Opens the pool file and holds its drain lock. The lock is released explicitly, because closing would not
@@ -183,9 +186,9 @@ bool drain_for_leaver() {
 void start_deputy() {
     if (geteuid() != 0 || !shared_header) return;
     shared_header->has_deputy.store(1);
-    const long child = syscall(SYS_clone, 0, 0, 0, 0, 0);
-    if (child == 0) serve_as_deputy(*shared_header);
-    if (child < 0) shared_header->has_deputy.store(0);
+    deputy = static_cast<pid_t>(syscall(SYS_clone, 0, 0, 0, 0, 0));
+    if (deputy == 0) serve_as_deputy(*shared_header);
+    if (deputy < 0) shared_header->has_deputy.store(0);
 }
 
 }  // namespace
@@ -269,7 +272,11 @@ void leave_standalone() {
         }
     }
     if (!shared_header) return;
-    if (shared_header->closed.load()) shared_header->wake_recorder();
+    if (shared_header->closed.load()) {
+        shared_header->wake_recorder();
+        // A library that is loaded again and again must not leave a zombie each time.
+        if (deputy > 0) waitpid(deputy, nullptr, static_cast<int>(__WCLONE));
+    }
     munmap(shared_header, shared_size);
 }
 

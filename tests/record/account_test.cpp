@@ -109,6 +109,38 @@ TEST(Account, ASnapshotHoldsEachMomentThatAskedForOne) {
     }
 }
 
+TEST(Account, TheSnapshotOfACrashHoldsAQuietThreadsLastWords) {
+    const Built built;
+    const std::string app = built.build(R"(#include <braid/trace.h>
+        #include <pthread.h>
+        #include <signal.h>
+        #include <unistd.h>
+        BRAID_EVENT(test, tick, (u32, writer), (u32, sequence));
+        static void* flood(void* unused) {
+            for (unsigned index = 0; index < 900000; ++index) BRAID_TRACE(test, tick, 0, index);
+            return unused;
+        }
+        int main(void) {
+            pthread_t thread;
+            kill(getppid(), SIGSTOP);
+            BRAID_MARK("first");
+            pthread_create(&thread, 0, flood, 0);
+            pthread_join(thread, 0);
+            BRAID_MARK("last");
+            kill(getppid(), SIGCONT);
+            raise(SIGKILL);
+        })");
+    built.record({"--snapshot", "--max-size", "1M"}, {app});
+    EXPECT_EQ(print_events(built.trace, "mark:last").size(), 1U);
+}
+
+TEST(Account, AProgramThatOnlyDeclaresEventsIsNotMissed) {
+    const Built built;
+    built.record({}, {built.build("#include <braid/trace.h>\nBRAID_EVENT(test, unused);\nint main(void) {}",
+                                  "-O2 -Wl,--as-needed -lbraid")});
+    built.expect_whole(true);
+}
+
 TEST(Account, AThrottledProfileIsNotWhole) {
     SKIP_WITHOUT_CORPUS();
     Built built;

@@ -14,6 +14,7 @@
 #include "record/etm/elf_outline.hpp"
 #include "record/kernel/program_file.hpp"
 #include "record/processes.hpp"
+#include "recording/mailbox.hpp"
 
 namespace braid::record {
 namespace {
@@ -27,6 +28,14 @@ std::int64_t nanoseconds_of(const timespec& time) {
 
 std::string digits_of(std::uint64_t number, int width = 1) {
     return to_lower(hexadecimal(number, width)).substr(2);
+}
+
+/// One that only declares events has none.
+bool has_own_tracer(const ProgramFile& file) {
+    const recording::Mailbox blank;
+    return (file.has_section(".braid.places") || file.has_section("braid_events") ||
+            file.has_section("braid_lttng")) &&
+           file.section_holds(".data", blank.signature);
 }
 
 void put_build_id(const SideRecord& mapping, std::string_view id) {
@@ -53,8 +62,7 @@ MappedFiles::File MappedFiles::examine(const std::string& path, std::string_view
     // The C library has hooks of its own.
     const bool is_libc = name.starts_with("libc.so") || name.starts_with("libc-") || name.starts_with("ld-");
     File file{.build_id = opened->build_id().substr(0, longest_build_id),
-              .has_tracer =
-                  is_tracer || opened->has_section(".braid.places") || opened->has_section("braid_events"),
+              .has_tracer = is_tracer || has_own_tracer(*opened),
               .is_instrumented = follows_functions_ && !is_tracer && !is_libc &&
                                  opened->mentions("__cyg_profile_func_enter"),
               .is_static = !opened->has_section(".interp") && name.find(".so") == std::string_view::npos};

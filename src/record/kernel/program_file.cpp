@@ -87,12 +87,14 @@ bool ProgramFile::has_section(std::string_view name) const {
     return std::ranges::find(sections_, name, &Part::name) != sections_.end();
 }
 
+bool ProgramFile::section_holds(std::string_view name, std::string_view bytes) const {
+    const auto found = std::ranges::find(sections_, name, &Part::name);
+    return found != sections_.end() && read(found->offset, found->size).find(bytes) != std::string::npos;
+}
+
 bool ProgramFile::mentions(std::string_view symbol) const {
-    const char* table = has_section(".dynstr") && has_section(".interp") ? ".dynstr"
-                        : has_section(".strtab")                         ? ".strtab"
-                                                                         : ".dynstr";
-    const auto found = std::ranges::find(sections_, table, &Part::name);
-    return found != sections_.end() && read(found->offset, found->size).find(symbol) != std::string::npos;
+    // A static program's own table can be large, and is the only one that it has.
+    return section_holds(".dynstr", symbol) || (!has_section(".interp") && section_holds(".strtab", symbol));
 }
 
 template <typename Header, typename ProgramHeader, typename SectionHeader>

@@ -20,6 +20,7 @@ public:
     /// See hash_code.
     std::uint64_t hash_of_code() const;
     bool has_section(std::string_view name) const;
+    bool section_holds(std::string_view name, std::string_view bytes) const;
     /// Whether a symbol table has the name, be it defined or not.
     bool mentions(std::string_view symbol) const;
 
