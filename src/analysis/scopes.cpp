@@ -31,19 +31,22 @@ std::uint32_t distance_to(const Span& span, std::uint32_t mark) {
     return mark % 2 == 1 ? mark - 2 - mark_of(span) : mark_of(span) - mark;
 }
 
-/// Stacks grow down, so a frame that is no higher than a new one is gone, unless it is the same.
+/// Stacks grow down, so a frame that is no higher than a new one is gone, unless it is the same. But if all
+/// are far below, the new one is more likely a signal handler's, on a stack of its own.
 std::size_t depth_by_frames(const std::vector<Span>& stack, Span::Kind kind, std::uint64_t key,
                             const Span::Frame& frame) {
     std::size_t depth = stack.size();
+    std::size_t on_same_stack = depth;
     for (std::size_t place = depth; place > 0 && depth - place < searched_depth; --place) {
         const Span& open = stack[place - 1];
         if (open.kind != kind || open.frame.address == 0) continue;
-        if (open.frame.address > frame.address) break;
+        if (open.frame.address > frame.address) return depth;
         if (open.frame.address < frame.address || open.frame.caller != frame.caller ||
             (open.frame.slot == frame.slot && open.id == key))
             depth = place - 1;
+        if (frame.address - open.frame.address < usual_distance) on_same_stack = depth;
     }
-    return depth;
+    return on_same_stack;
 }
 
 /// A function's frame address is below its own variables, so one with many seems to lie inside one that is
@@ -52,8 +55,9 @@ std::size_t depth_by_caller(const std::vector<Span>& stack, std::size_t depth, s
                             const Span::Frame& frame) {
     // An inlined function has the return address of another, and calls its hook far from its own start.
     constexpr std::uint32_t longest_prologue = 256;
-    if (depth == 0 || frame.slot >= std::min(frame.code_size, longest_prologue) ||
-        stack[depth - 1].frame.address == frame.address)
+    if (depth == 0 || frame.slot >= std::min(frame.code_size, longest_prologue)) return depth;
+    const Span& top = stack[depth - 1];
+    if (top.frame.address == frame.address || (top.id == address && top.frame.caller == frame.caller))
         return depth;
     const std::uint64_t caller = address + static_cast<std::uint64_t>(static_cast<std::int32_t>(
                                                frame.caller - static_cast<std::uint32_t>(address)));

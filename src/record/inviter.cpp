@@ -1,5 +1,8 @@
 #include "record/inviter.hpp"
 
+#include <poll.h>
+#include <sys/stat.h>
+
 #include <cstring>
 #include <filesystem>
 
@@ -8,34 +11,60 @@
 
 namespace braid::record {
 
+namespace {
+
+Descriptor listen_on(const recording::InvitationAddress& address) {
+    Descriptor listener(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+    if (bind(listener.get(), address.get(), address.size) != 0 || listen(listener.get(), SOMAXCONN) != 0)
+        listener.close();
+    return listener;
+}
+
+}  // namespace
+
 Inviter::Inviter(pid_t root, const std::string& pool_path, int pool_file, const std::string& clock_path)
-    : root_(root), pool_file_(pool_file), socket_(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0)) {
+    : root_(root), pool_file_(pool_file) {
+    if (root == 0) return;
     pool_path.copy(invitation_.pool_path, sizeof invitation_.pool_path - 1);
     clock_path.copy(invitation_.clock_path, sizeof invitation_.clock_path - 1);
-    const recording::InvitationAddress address(static_cast<std::uint32_t>(root));
-    if (root == 0 || bind(socket_.get(), address.get(), address.size) != 0 ||
-        listen(socket_.get(), SOMAXCONN) != 0)
-        return;
-    if (std::error_code ignored; pool_path.starts_with(recording::shared_pool_prefix))
-        std::filesystem::create_symlink(std::to_string(root), pool_path + recording::root_suffix, ignored);
+    abstract_socket_ = listen_on(recording::InvitationAddress(static_cast<std::uint32_t>(root)));
+    if (std::error_code ignored; pool_path.starts_with(recording::shared_pool_prefix)) {
+        // A descendant may be any user, and is known by its process.
+        const mode_t mask = umask(0111);
+        door_ = listen_on(recording::InvitationAddress(pool_path.c_str()));
+        umask(mask);
+        std::filesystem::create_symlink(
+            std::to_string(root) + " " + std::to_string(recording::pid_namespace()),
+            pool_path + recording::root_suffix, ignored);
+    }
     try {
-        thread_ = std::thread([this] {
-            for (;;) {
-                const Descriptor client(accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC));
-                if (client) serve(client);
-                if (!client && errno != EINTR && errno != ECONNABORTED) break;
-            }
-            // So that nobody waits for an answer.
-            shutdown(socket_.get(), SHUT_RDWR);
-        });
+        if (abstract_socket_ || door_) thread_ = std::thread([this] { work(); });
     } catch (const std::system_error&) {
-        socket_.close();
+        shut();
     }
 }
 
 Inviter::~Inviter() {
-    shutdown(socket_.get(), SHUT_RDWR);
+    shut();
     if (thread_.joinable()) thread_.join();
+}
+
+/// Afterwards nobody waits for an answer.
+void Inviter::shut() {
+    shutdown(abstract_socket_.get(), SHUT_RDWR);
+    shutdown(door_.get(), SHUT_RDWR);
+}
+
+void Inviter::work() {
+    for (pollfd listeners[] = {{abstract_socket_.get(), POLLIN, 0}, {door_.get(), POLLIN, 0}};;) {
+        if (poll(listeners, 2, -1) < 0 && errno != EINTR) return shut();
+        for (const pollfd& listener : listeners) {
+            if (listener.revents & ~POLLIN) return;
+            const Descriptor client(listener.revents ? accept4(listener.fd, nullptr, nullptr, SOCK_CLOEXEC)
+                                                     : -1);
+            if (client) serve(client);
+        }
+    }
 }
 
 void Inviter::serve(const Descriptor& client) {
@@ -54,12 +83,7 @@ void Inviter::serve(const Descriptor& client) {
             {peer.pid, {introduction.name, strnlen(introduction.name, sizeof introduction.name)}});
         return;
     }
-    recording::DescriptorMessage message(&invitation_, sizeof invitation_);
-    message.rights().cmsg_level = SOL_SOCKET;
-    message.rights().cmsg_type = SCM_RIGHTS;
-    message.rights().cmsg_len = CMSG_LEN(sizeof pool_file_);
-    std::memcpy(CMSG_DATA(&message.rights()), &pool_file_, sizeof pool_file_);
-    sendmsg(client.get(), &message.header, MSG_NOSIGNAL | MSG_DONTWAIT);
+    recording::DescriptorMessage(&invitation_, sizeof invitation_).send(client.get(), pool_file_);
 }
 
 std::vector<Inviter::Refusal> Inviter::take_refusals() {

@@ -17,7 +17,6 @@ namespace braid::record {
 /// start.
 class Inviter {
 public:
-    /// Without the socket, as when another recorder has its name, it invites nobody.
     Inviter(pid_t root, const std::string& pool_path, int pool_file, const std::string& clock_path);
     Inviter(const Inviter&) = delete;
     Inviter& operator=(const Inviter&) = delete;
@@ -31,12 +30,15 @@ public:
     std::vector<Refusal> take_refusals();
 
 private:
+    void work();
+    void shut();
     void serve(const Descriptor& client);
 
     pid_t root_;
     int pool_file_;
     recording::Invitation invitation_{};
-    Descriptor socket_;
+    Descriptor abstract_socket_;
+    Descriptor door_;
     std::mutex mutex_;
     std::vector<Refusal> refusals_;
     std::thread thread_;

@@ -150,6 +150,7 @@ int record_or_throw(const Options& options) {
     if (etm_plan) etm.emplace(std::move(*etm_plan), options, target->processes());
     std::unique_ptr<PerfEvents> events = open_kernel_events(options, selection, *target);
     header.options.thread_names = !events;
+    header.root = static_cast<std::uint32_t>(target->root());
     {
         ControlServer control(pool, *target);
         Inviter inviter(target->root(), pool.path(), pool.descriptor(), choice.path);

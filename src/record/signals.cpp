@@ -4,11 +4,19 @@
 
 #include <atomic>
 #include <cerrno>
+#include <vector>
 
 namespace braid::record {
 namespace {
 
-constexpr int passed_on[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH};
+std::vector<int> passed_on() {
+    std::vector<int> numbers{SIGINT,  SIGTERM,  SIGHUP,    SIGQUIT, SIGUSR1, SIGUSR2,
+                             SIGALRM, SIGWINCH, SIGVTALRM, SIGPROF, SIGIO,   SIGPWR};
+    for (int number = SIGRTMIN; number <= SIGRTMAX; ++number) {
+        numbers.push_back(number);
+    }
+    return numbers;
+}
 
 std::atomic<pid_t> signal_receiver;
 std::atomic<const SignalWitness*> signal_witness;
@@ -35,7 +43,7 @@ void note_signal(int number, siginfo_t* details, void* /*context*/) {
 Signals::Signals() {
     sigset_t held;
     sigemptyset(&held);
-    for (const int number : passed_on) {
+    for (const int number : passed_on()) {
         sigaddset(&held, number);
     }
     // Threads that start before `listen` keep this mask, so signals come to the main one.
@@ -66,7 +74,7 @@ void Signals::listen(pid_t receiver, const SignalWitness* witness) const {
     action.sa_flags = SA_SIGINFO | SA_RESTART;
     // The witness takes one question at a time.
     sigfillset(&action.sa_mask);
-    for (const int number : passed_on) {
+    for (const int number : passed_on()) {
         struct sigaction before{};
         sigaction(number, &action, &before);
         // Under nohup, a hang-up stays ignored.

@@ -94,6 +94,7 @@ uint64_t Drain::latest_possible_time() const {
 void Drain::close() {
     pool_.header().closed.store(1);
     pool_.header().wake_writers();
+    pool_.header().wake_recorder();
     flush();
     files_.release_space();
     ledger_.draining = 1;

@@ -15,21 +15,29 @@ namespace braid::recording {
 /// A command inherits the pool under this number, which shell scripts leave alone.
 inline constexpr int inherited_pool = 1000;
 
-/// A recorder puts a link with this ending beside its pool. It holds the ID of the process that it follows,
-/// so that a program that nobody records need not try any socket.
+/// Beside its pool, a recorder puts a socket that serves the descendants of one process, and a link that
+/// holds `PROCESS NAMESPACE`. So a program that nobody records need not try any socket.
+inline constexpr char door_suffix[] = ".door";
 inline constexpr char root_suffix[] = ".root";
 
-/// The abstract socket on which a recorder serves the descendants of `root`.
 struct InvitationAddress {
+    /// An abstract socket that does the same, for those with another /dev/shm.
     explicit InvitationAddress(uint32_t root) {
-        const int length =
-            snprintf(name.sun_path + 1, sizeof name.sun_path - 1, "braid-recorder-of-%u", root);
-        size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + static_cast<size_t>(length));
+        measure(1 + snprintf(name.sun_path + 1, sizeof name.sun_path - 1, "braid-recorder-of-%u", root));
     }
+    explicit InvitationAddress(const char* pool_path) {
+        measure(snprintf(name.sun_path, sizeof name.sun_path, "%.100s%s", pool_path, door_suffix));
+    }
+
     const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&name); }
 
     sockaddr_un name{.sun_family = AF_UNIX};
-    socklen_t size;
+    socklen_t size = 0;
+
+private:
+    void measure(int length) {
+        size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + static_cast<size_t>(length));
+    }
 };
 
 /// What a tracer sends once it has connected.
@@ -58,6 +66,14 @@ struct DescriptorMessage {
     DescriptorMessage& operator=(const DescriptorMessage&) = delete;
 
     cmsghdr& rights() { return *reinterpret_cast<cmsghdr*>(control); }
+
+    void send(int socket, int descriptor) {
+        rights().cmsg_level = SOL_SOCKET;
+        rights().cmsg_type = SCM_RIGHTS;
+        rights().cmsg_len = CMSG_LEN(sizeof descriptor);
+        __builtin_memcpy(CMSG_DATA(&rights()), &descriptor, sizeof descriptor);
+        sendmsg(socket, &header, MSG_NOSIGNAL | MSG_DONTWAIT);
+    }
 
     iovec content;
     alignas(cmsghdr) unsigned char control[CMSG_SPACE(sizeof(int))] = {};

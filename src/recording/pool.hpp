@@ -147,6 +147,8 @@ struct Header {
     /// The CTF trace with which this recording began, and the one that is being written.
     uint32_t first_trace;
     SharedWord trace;
+    /// The process that the recorder follows; see InvitationAddress.
+    uint32_t root;
 
     alignas(64) clock::Extension extension;
     /// The futex on which the recorder sleeps. It is 1 while the recorder may be asleep, and a writer clears

@@ -11,6 +11,7 @@
 #include "base/files.hpp"
 #include "base/mapping_watch.hpp"
 
+#include "recording/folder_identity.hpp"
 #include "recording/invitation.hpp"
 
 namespace braid::recording {
@@ -84,12 +85,8 @@ PoolFile::PoolFile(const std::string& folder, const Geometry& geometry, const Op
         throw Error("cannot create a buffer in /dev/shm or in " + folder + ": " + describe_errno(failure) +
                     (failure == EFBIG ? "; raise 'ulimit -f', or lower --buffer-size" : "; make room"));
     }
-    if (struct stat owner{}; path_ != link && stat(folder.c_str(), &owner) == 0) {
-        std::error_code ignored;
-        std::filesystem::create_symlink(
-            std::to_string(owner.st_dev) + ":" + std::filesystem::canonical(folder, ignored).native(),
-            owner_path(path_), ignored);
-    }
+    if (std::error_code ignored; path_ != link)
+        std::filesystem::create_symlink(FolderIdentity::of(folder).text(), owner_path(path_), ignored);
     guard_against_truncation(pool_);
 }
 
@@ -194,6 +191,7 @@ void PoolFile::remove(const std::string& folder, const std::string& path) {
     remove_pool(path.c_str());
     unlink(owner_path(path).c_str());
     unlink((path + root_suffix).c_str());
+    unlink((path + door_suffix).c_str());
     if (is_linked) unlink((folder + "/pool").c_str());
 }
 

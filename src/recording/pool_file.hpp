@@ -68,7 +68,7 @@ std::string describe_layout(std::uint32_t version);
 inline std::string control_path(const std::string& pool_path) {
     return pool_path + ".control";
 }
-/// A link that leads back from a pool in /dev/shm, as `DEVICE:FOLDER`.
+/// A link that leads back from a pool in /dev/shm, as a FolderIdentity.
 inline std::string owner_path(const std::string& pool_path) {
     return pool_path + ".folder";
 }

@@ -116,6 +116,7 @@ void format_printf(std::string& out, std::string_view format,
             wanted.precision = take_width(format, next_argument, dialect);
         }
         Conversion& conversion = wanted.conversion;
+        conversion.is_alternate = is_one_of('#', wanted.flags);
         conversion.length = take_any(format, "hlLqjzZt");
         if (!format.empty()) {
             conversion.letter = format.front();

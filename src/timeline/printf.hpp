@@ -15,6 +15,8 @@ struct Conversion {
     std::string_view extension;
     /// In a mark's dialect, the N of `%N$d`; otherwise 0.
     unsigned position = 0;
+    /// It has the flag `#`.
+    bool is_alternate = false;
 };
 
 /// That of marks has positions, and asks for the text of a `%m`.

@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 
 #include <time.h>
 
@@ -180,8 +181,14 @@ __attribute__((constructor(101))) void start_tracer() {
     const HostStateGuard host_state;
     pthread_atfork([] { forking_inside_event = is_inside_event(); }, nullptr, after_fork_in_child);
     const LeaseGuard guard;
+    const char* pool = getenv("BRAID_POOL");
+    if (char name[16] = ""; (!guard.connection || guard.connection->options.self_draining) &&
+                            (!pool || *pool) && prctl(PR_GET_NAME, name) == 0) {
+        // If a recorder follows this process after all, the kernel's record of this tells it whom it lacks.
+        prctl(PR_SET_NAME, name);
+    }
     if (!guard.connection || !guard.lease || guard.connection->options.self_draining) return;
-    // The recorder names the processes that have a tracer and never say this.
+
     join_recording(guard);
     write_note(*guard.connection, guard.thread->identity, Note::greeting, 0, 0).seal();
 }

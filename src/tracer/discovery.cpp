@@ -17,60 +17,19 @@ using namespace recording;
 
 namespace {
 
-/// The processes that recorders follow.
-class Roots {
-public:
-    /// It does without opendir, which allocates.
-    Roots() {
-        // From getdents(2).
-        constexpr size_t length_offset = 16;
-        constexpr size_t name_offset = 19;
-        const File folder("/dev/shm", O_RDONLY | O_DIRECTORY);
-        alignas(8) char entries[1024];
-        for (long size = 0;
-             folder && (size = syscall(SYS_getdents64, folder.get(), entries, sizeof entries)) > 0;) {
-            uint16_t length = 0;
-            for (const char* entry = entries; entry < entries + size; entry += length) {
-                memcpy(&length, entry + length_offset, sizeof length);
-                const char* name = entry + name_offset;
-                char root[16] = "";
-                if (strncmp(name, "braid-pool-", 11) == 0 && strstr(name, root_suffix) &&
-                    readlinkat(folder.get(), name, root, sizeof root - 1) > 0)
-                    add(static_cast<uint32_t>(atoi(root)));
-            }
-        }
-    }
-
-    bool is_empty() const { return count_ == 0; }
-    bool may_have(uint32_t process) const {
-        for (size_t index = 0; index < count_; ++index) {
-            if (roots_[index] == process) return true;
-        }
-        return count_ == most_roots;
-    }
-
-private:
-    static constexpr size_t most_roots = 64;
-
-    void add(uint32_t process) {
-        if (count_ < most_roots) roots_[count_++] = process;
-    }
-
-    uint32_t roots_[most_roots];
-    size_t count_ = 0;
-};
-
 /// Anyone can listen under any name, so events go only to root, to this user, or to the one who ran sudo.
-bool is_trusted(const ucred& peer, uint32_t ancestor) {
+bool is_trusted(const ucred& peer) {
     const char* sudo_user = secure_getenv("SUDO_UID");
     return peer.uid == 0 || peer.uid == geteuid() ||
-           (sudo_user && strtoul(sudo_user, nullptr, 10) == peer.uid &&
-            static_cast<uint32_t>(peer.pid) == ancestor);
+           (sudo_user && strtoul(sudo_user, nullptr, 10) == peer.uid);
 }
 
-int ask_recorder_of(uint32_t ancestor, Invitation& invitation) {
-    const File recorder(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-    const InvitationAddress address(ancestor);
+int new_socket() {
+    return socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+}
+
+int ask_at(const InvitationAddress& address, Invitation& invitation) {
+    const File recorder(new_socket());
     ucred peer{};
     socklen_t size = sizeof peer;
     if (connect(recorder.get(), address.get(), address.size) != 0 ||
@@ -80,7 +39,7 @@ int ask_recorder_of(uint32_t ancestor, Invitation& invitation) {
     Introduction introduction{.is_privileged = getauxval(AT_SECURE) != 0};
     prctl(PR_GET_NAME, introduction.name);
     const bool is_callers = introduction.is_privileged && peer.uid == getuid();
-    if ((!is_trusted(peer, ancestor) && !is_callers) ||
+    if ((!is_trusted(peer) && !is_callers) ||
         send(recorder.get(), &introduction, sizeof introduction, MSG_NOSIGNAL) < 0)
         return -1;
     constexpr int longest_wait = 2000;
@@ -100,24 +59,57 @@ int ask_recorder_of(uint32_t ancestor, Invitation& invitation) {
     return pool;
 }
 
+/// `name` is in /dev/shm. From another PID namespace, only the recorder can tell whether it follows this
+/// process.
+bool may_be_ours(int folder, const char* name) {
+    char text[32] = "";
+    if (strncmp(name, "braid-pool-", 11) != 0 || !strstr(name, root_suffix) ||
+        readlinkat(folder, name, text, sizeof text - 1) <= 0)
+        return false;
+    char* rest = nullptr;
+    const unsigned long root = strtoul(text, &rest, 10);
+    return strtoul(rest, nullptr, 10) != pid_namespace() ||
+           any_ancestor(read_status("/proc/self/stat"), [&](uint32_t process) { return process == root; });
+}
+
+/// It does without opendir, which allocates.
+int ask_at_doors(Invitation& invitation) {
+    // From getdents(2).
+    constexpr size_t length_offset = 16;
+    constexpr size_t name_offset = 19;
+    const File folder("/dev/shm", O_RDONLY | O_DIRECTORY);
+    alignas(8) char entries[512];
+    for (long size = 0;
+         folder && (size = syscall(SYS_getdents64, folder.get(), entries, sizeof entries)) > 0;) {
+        uint16_t length = 0;
+        for (const char* entry = entries; entry < entries + size; entry += length) {
+            memcpy(&length, entry + length_offset, sizeof length);
+            const char* name = entry + name_offset;
+            if (!may_be_ours(folder.get(), name)) continue;
+            const InvitationAddress door(
+                Path("/dev/shm/%.*s", static_cast<int>(strcspn(name, ".")), name).text);
+            if (const int pool = ask_at(door, invitation); pool >= 0) return pool;
+        }
+    }
+    return -1;
+}
+
 }  // namespace
 
 int ask_for_invitation(Invitation& invitation, bool is_expected) {
-    const Roots roots;
-    if (roots.is_empty() && !is_expected) return -1;
-    constexpr int most_ancestors = 256;
-    ProcessStatus status = read_status("/proc/self/stat");
-    for (int asked = 0; status.id != 0 && asked < most_ancestors; ++asked) {
-        const int pool =
-            is_expected || roots.may_have(status.id) ? ask_recorder_of(status.id, invitation) : -1;
-        if (pool >= 0) return pool;
-        if (status.parent == 0) break;
-        const uint32_t parent = status.parent;
-        status = read_status(Path("/proc/%u/stat", parent));
-        // With hidepid, another user's process cannot be seen, but may still be the recorder.
-        status.id = parent;
-    }
-    return -1;
+    int pool = ask_at_doors(invitation);
+    if (pool < 0 && is_expected)
+        any_ancestor(read_status("/proc/self/stat"), [&](uint32_t process) {
+            return (pool = ask_at(InvitationAddress(process), invitation)) >= 0;
+        });
+    return pool;
+}
+
+bool recorder_listens(const char* pool_path, uint32_t root) {
+    const auto listens = [](const InvitationAddress& address) {
+        return connect(File(new_socket()).get(), address.get(), address.size) == 0 || errno == EAGAIN;
+    };
+    return listens(InvitationAddress(pool_path)) || listens(InvitationAddress(root));
 }
 
 int find_inherited_pool() {

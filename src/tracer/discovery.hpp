@@ -9,6 +9,9 @@ namespace braid::tracer {
 /// /dev/shm are asked.
 int ask_for_invitation(recording::Invitation& invitation, bool is_expected);
 
+/// True even if it is stopped. False says nothing, since its sockets may be out of reach.
+bool recorder_listens(const char* pool_path, uint32_t root);
+
 /// The pool that a recorder left open for its command, or -1.
 int find_inherited_pool();
 

@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include "tracer/discovery.hpp"
+
 namespace braid::tracer {
 
 using namespace recording;
@@ -16,7 +18,10 @@ Patience::Life Patience::life_of_recorder() const {
     if (connection_.options.self_draining) return Life::unknown;
     const ProcessLock uninterrupted;
     const File pool(connection_.pool_path, O_RDWR);
-    return !pool ? Life::unknown : byte_is_locked(pool.get(), recorder_lock) ? Life::alive : Life::dead;
+    const int file = pool ? pool.get() : find_inherited_pool();
+    if (file >= 0) return byte_is_locked(file, recorder_lock) ? Life::alive : Life::dead;
+    return recorder_listens(connection_.pool_path, connection_.pool.header().root) ? Life::alive
+                                                                                   : Life::unknown;
 }
 
 bool Patience::lasts(bool can_be_served) {

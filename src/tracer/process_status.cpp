@@ -3,8 +3,6 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "recording/system.hpp"
-
 namespace braid::tracer {
 namespace {
 

@@ -1,6 +1,7 @@
 #include "tracer/standalone.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +13,8 @@
 
 #include "recording/description.hpp"
 #include "recording/drain.hpp"
+#include "tracer/discovery.hpp"
+#include "tracer/process_status.hpp"
 
 namespace braid::tracer {
 
@@ -151,27 +154,67 @@ bool drain_for_leaver() {
     return drained;
 }
 
+/// A descendant that was executed without root's rights cannot open the folder.
+void invite_descendants(int listener, uint32_t root) {
+    for (int accepted = 0; (accepted = accept(listener, nullptr, nullptr)) >= 0;) {
+        const File client(accepted);
+        ucred peer{};
+        socklen_t size = sizeof peer;
+        if (getsockopt(client.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 ||
+            !any_ancestor(read_status(Path("/proc/%d/stat", peer.pid)),
+                          [&](uint32_t process) { return process == root; })) {
+            continue;
+        }
+        Introduction introduction;
+        pollfd ready{client.get(), POLLIN, 0};
+        if (poll(&ready, 1, 1000) != 1 || read(client.get(), &introduction, sizeof introduction) <= 0)
+            continue;
+        Invitation invitation{};
+        DescriptorMessage(&invitation, sizeof invitation)
+            .send(client.get(), File(Path("%s/pool", folder), O_RDWR).get());
+    }
+}
+
+/// A connection rings the doorbell, by way of SIGIO.
+void ring_on_connection(int listener) {
+    signal(SIGIO, [](int) { shared_header->doorbell.store(0); });
+    fcntl(listener, F_SETOWN, static_cast<int>(syscall(SYS_getpid)));
+    fcntl(listener, F_SETFL, O_ASYNC | O_NONBLOCK);
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, SIGIO);
+    sigprocmask(SIG_UNBLOCK, &only, nullptr);
+}
+
 /// Leaves the recording as it is if the members end without a word, as it would be without a deputy.
-[[noreturn]] void serve_as_deputy(Header& header) {
+[[noreturn]] void serve_as_deputy(Header& header, int listener, uint32_t root) {
     prctl(PR_SET_NAME, "braid-deputy");
+    dup2(listener, 0);
     constexpr long close_range = 436;
-    if (syscall(close_range, 0, ~0U, 0) != 0) {
-        for (int file = 0; file < 1024; ++file) {
+    if (syscall(close_range, 1, ~0U, 0) != 0) {
+        for (int file = 1; file < 1024; ++file) {
             close(file);
         }
     }
+    // Messages must not go into the files that it opens.
+    dup2(0, STDOUT_FILENO);
+    dup2(0, STDERR_FILENO);
+    ring_on_connection(0);
     if (chdir("/") != 0) _exit(1);
     for (const File pool(Path("%s/pool", folder), O_RDWR); pool;) {
         header.doorbell.store(1);
+        invite_descendants(0, root);
         if (const uint32_t leavers = header.leavers.load()) {
             drain_for_leaver();
             header.leavers.add(-leavers);
             wake_all(header.leavers);
         }
-        // The first process becomes a member before it gives up the drain lock.
-        if (header.closed.load() || (!byte_is_locked(pool.get(), drain_lock) &&
-                                     !byte_is_locked(pool.get(), member_lock) && !header.leavers.load()))
-            break;
+        // The first process is no member while it calls exec.
+        const bool is_needed = static_cast<uint32_t>(getppid()) == root || header.leavers.load() ||
+                               byte_is_locked(pool.get(), drain_lock) ||
+                               byte_is_locked(pool.get(), member_lock);
+        if (header.closed.load() || !is_needed) break;
+
         wait_for_change(header.doorbell, 1, 500 * millisecond);
         if (header.doorbell.load() != 0) continue;
         const DrainRight right(0, true);
@@ -185,10 +228,43 @@ bool drain_for_leaver() {
 /// The child sends no SIGCHLD and is hidden from `wait`, and signals stay blocked in it.
 void start_deputy() {
     if (geteuid() != 0 || !shared_header) return;
+    const auto root = static_cast<uint32_t>(getpid());
+    const InvitationAddress address(root);
+    const File listener(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
+    if (!listener) return;
+    // After exec, the deputy of the earlier program may still be leaving.
+    constexpr int most_attempts = 100;
+    for (int attempt = 0; attempt < most_attempts; ++attempt) {
+        if (bind(listener.get(), address.get(), address.size) == 0 || errno != EADDRINUSE) break;
+        poll(nullptr, 0, 1);
+    }
+    listen(listener.get(), SOMAXCONN);
+
     shared_header->has_deputy.store(1);
     deputy = static_cast<pid_t>(syscall(SYS_clone, 0, 0, 0, 0, 0));
-    if (deputy == 0) serve_as_deputy(*shared_header);
+    if (deputy == 0) serve_as_deputy(*shared_header, listener.get(), root);
     if (deputy < 0) shared_header->has_deputy.store(0);
+}
+
+/// `file` must be an opening of the pool that no other process has.
+const char* become_member(int file) {
+    if (!lock_byte(file, member_lock, LockMode::shared, false)) return strerror(errno);
+    membership = mmap(nullptr, 1, PROT_NONE, MAP_SHARED, file, 0);
+    return nullptr;
+}
+
+/// `problem` is why the folder cannot be used.
+const char* join_through_deputy(Connection& connection, const char* problem) {
+    static Invitation invitation;
+    const StandardDescriptors placeholders;
+    const File pool(ask_for_invitation(invitation, true));
+    // A recorder's invitation has a path.
+    if (!pool || *invitation.pool_path) return problem;
+    if (const char* other = connection.pool.open(pool.get())) return other;
+    shared_header = static_cast<Header*>(map_unlocked(pool.get(), 0, shared_size, MAP_SHARED));
+    snprintf(folder, sizeof folder, "%s", secure_getenv("BRAID_OUTPUT"));
+    // The mappings above would keep a lock on this opening for too long.
+    return become_member(File(ask_for_invitation(invitation, true)).get());
 }
 
 }  // namespace
@@ -201,12 +277,12 @@ bool wants_standalone() {
 const char* join_standalone(Connection& connection) {
     snprintf(connection.pool_path, sizeof connection.pool_path, "BRAID_OUTPUT=%.900s",
              secure_getenv("BRAID_OUTPUT"));
-    if (const char* problem = resolve_folder()) return problem;
+    if (const char* problem = resolve_folder()) return join_through_deputy(connection, problem);
     for (;;) {
         const DrainRight right(O_CREAT | O_NOFOLLOW, true);
         if (!right)
             return errno == ELOOP ? "braid record is using this folder, or was killed; see braid recover"
-                                  : strerror(errno);
+                                  : join_through_deputy(connection, strerror(errno));
         if (right.stale()) continue;
         if (Incompatibility::of_pool(right.file(), Path("%s/pool", folder))) {
             return "another version of braid, or another processor's, is using it or left it unfinished; "
@@ -222,6 +298,9 @@ const char* join_standalone(Connection& connection) {
                 with_drain(right.file(), [](Drain& drain, Ledger&) {
                     if (drain.take_over() != Drain::Files::unwritable) drain.finish();
                 });
+                // Its deputy may still have the file mapped.
+                remove_pool(Path("%s/pool", folder));
+                if (right.stale()) continue;
             }
             if (const char* problem = create_pool(right.file())) return problem;
         }
@@ -230,10 +309,7 @@ const char* join_standalone(Connection& connection) {
         if (const char* problem = connection.pool.open(right.file())) return problem;
         shared_header = static_cast<Header*>(map_unlocked(right.file(), 0, shared_size, MAP_SHARED));
         if (is_first) start_deputy();
-        const File member(Path("%s/pool", folder), O_RDONLY);
-        if (!lock_byte(member.get(), member_lock, LockMode::shared, false)) return strerror(errno);
-        membership = mmap(nullptr, 1, PROT_NONE, MAP_SHARED, member.get(), 0);
-        return nullptr;
+        return become_member(File(Path("%s/pool", folder), O_RDONLY).get());
     }
 }
 
@@ -272,11 +348,9 @@ void leave_standalone() {
         }
     }
     if (!shared_header) return;
-    if (shared_header->closed.load()) {
-        shared_header->wake_recorder();
-        // A library that is loaded again and again must not leave a zombie each time.
-        if (deputy > 0) waitpid(deputy, nullptr, static_cast<int>(__WCLONE));
-    }
+    // A library that is loaded again and again must not leave a zombie each time.
+    if (shared_header->closed.load() && deputy > 0) waitpid(deputy, nullptr, static_cast<int>(__WCLONE));
+
     munmap(shared_header, shared_size);
 }
 

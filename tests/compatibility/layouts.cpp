@@ -99,6 +99,7 @@ AT(Header, takes_snapshots, 164);
 AT(Header, frequency, 168);
 AT(Header, first_trace, 176);
 AT(Header, trace, 180);
+AT(Header, root, 184);
 AT(Header, extension, 192);
 AT(Header, doorbell, 256);
 AT(Header, heartbeat, 260);

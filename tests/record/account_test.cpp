@@ -14,7 +14,8 @@ namespace fs = std::filesystem;
 
 TEST(Account, KnowsItsFiles) {
     SKIP_WITHOUT_PERF_EVENTS();
-    for (const char* name : {"events/0/stream-0", "events/0/stream-clock", "perf.data", "account.tsv"}) {
+    for (const char* name :
+         {"events/0/metadata", "events/0/stream-0", "events/0/stream-clock", "perf.data", "account.tsv"}) {
         for (const bool is_removed : {true, false}) {
             const Built built;
             built.record({}, {program("scenarios"), "ticks", "0", "500"});
@@ -141,6 +142,12 @@ TEST(Account, AProgramThatOnlyDeclaresEventsIsNotMissed) {
     built.expect_whole(true);
 }
 
+TEST(Account, NorIsOneThatNeverStartsOrIsKeptOut) {
+    const Built built;
+    built.record({}, {"sh", "-c", R"(ldd "$0"; BRAID_POOL= "$0" ticks 0 5)", program("scenarios")});
+    built.expect_whole(true);
+}
+
 TEST(Account, AThrottledProfileIsNotWhole) {
     SKIP_WITHOUT_CORPUS();
     Built built;
@@ -154,7 +161,8 @@ TEST(Account, OnlyThePoolsOfDeletedRecordingsAreReclaimed) {
     if (!can_run(unshared)) GTEST_SKIP() << "needs a mount namespace";
     const Built built;
     const std::string script = R"(mount -t tmpfs shm /dev/shm && cd "$1" || exit
-        for name in deleted moved; do "$0" record -o $name -- sh -c 'kill -KILL $PPID; exec "$0" ticks 0 7' "$2"; done
+        "$0" record -o deleted -- sh -c 'kill -KILL $PPID'
+        "$0" record -o moved -- sh -c 'kill -KILL $PPID; exec "$0" ticks 0 7' "$2"
         rm -r deleted; mkdir aside; mv moved aside/kept
         "$0" record -o next -- true
         ls /dev/shm | grep -c ledger

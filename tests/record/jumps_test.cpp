@@ -106,6 +106,42 @@ TEST(Jumps, ScopesThatLongjmpLeavesAdoptNothing) {
     }
 }
 
+TEST(Jumps, AHandlerOnAHigherStackLeavesNothing) {
+    SKIP_WITHOUT_PERF_EVENTS();
+    const Built built;
+    built.record({"--functions"}, {built.build(R"(#include <pthread.h>
+        #include <signal.h>
+        static _Alignas(65536) char stacks[2][1 << 18];
+        void handler(int number) { (void)number; }
+        void inner(void) {}
+        void* outer(void* unused) {
+            sigaltstack(&(stack_t){.ss_sp = stacks[1], .ss_size = sizeof stacks[1]}, 0);
+            sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_ONSTACK}, 0);
+            raise(SIGUSR1);
+            inner();
+            return unused;
+        }
+        int main(void) {
+            pthread_attr_t attributes;
+            pthread_t thread;
+            pthread_attr_init(&attributes);
+            pthread_attr_setstack(&attributes, stacks[0], sizeof stacks[0]);
+            return pthread_create(&thread, &attributes, outer, 0) || pthread_join(thread, 0);
+        })",
+                                               "-finstrument-functions")});
+    EXPECT_THAT(stacks_of(built), UnorderedElementsAre("main", "outer", "outer;handler", "outer;inner"));
+}
+
+TEST(Jumps, AnInlinedRecursionThatMovesItsStackIsNone) {
+    SKIP_WITHOUT_PERF_EVENTS();
+    const Built built;
+    built.record({"--functions"}, {built.build(R"(
+        int grow(int depth) { volatile char bytes[depth * 3000 + 1]; bytes[0] = 0; return depth ? grow(depth - 1) + bytes[0] : 0; }
+        int main(void) { return grow(8); })",
+                                               "-O3 -finstrument-functions")});
+    EXPECT_THAT(stacks_of(built), testing::SizeIs(10));
+}
+
 TEST(Jumps, CoroutinesEndTheirOwnScopesOnAnyThread) {
     for (const std::string level : {"-O0", "-O2"}) {
         const Built built;

@@ -125,6 +125,24 @@ TEST(Lossless, WithoutARecorderAfterGivingUpRoot) {
     }
 }
 
+TEST(Lossless, WithoutARecorderInAProgramThatIsExecutedAsAnotherUser) {
+    if (geteuid() != 0) GTEST_SKIP() << "needs root";
+    const Built built;
+    std::filesystem::permissions(built.path(), std::filesystem::perms::all);
+    std::filesystem::copy(program("scenarios-alone"), built / "ticker");
+    const std::string app = built.build(R"(#include <braid/trace.h>
+        #include <unistd.h>
+        int main(int count, char** arguments) {
+            BRAID_MARK("as root");
+            return count < 2 || setuid(65534) != 0 || execv(arguments[1], arguments + 1);
+        })");
+    EXPECT_EQ(
+        run({"env", "BRAID_OUTPUT=" + built.trace, app, built / "ticker", "ticks", "0", "2000000"}).errors,
+        "");
+    EXPECT_EQ(info_number(built.trace, "events"), 2'000'001U);
+    built.expect_whole(true);
+}
+
 TEST(Lossless, AClockThatStepsBackKeepsAThreadsOrder) {
     const Built built;
     write_file(built / "clock.c", R"(#include <time.h>

@@ -110,8 +110,8 @@ TEST(Reach, AProcessThatLostItsEnvironmentOrItsDescriptorsOrItsRights) {
                                    "bash"};
     const Command contained{"unshare", "--map-root-user", "--net", "--pid",
                             "--fork",  "--mount-proc",    "env",   "-i"};
-    for (const Command& way :
-         {bare, bare + Command{"/usr/bin/setpriv", "--reuid", "65534"}, no_shared_memory, contained}) {
+    for (const Command& way : {bare, bare + Command{"/usr/bin/setpriv", "--reuid", "65534"}, no_shared_memory,
+                               contained, bare + contained}) {
         if (!can_run(way)) continue;
         const Outcome outcome =
             built.record({"--force"}, way + Command{built / "ticker", "ticks", "0", "500"});
@@ -170,7 +170,8 @@ TEST(Reach, WhatCannotBeRecordedIsNamedWithTheReason) {
                                            (prefix.empty() ? "static" : "LD_PRELOAD")));
     }
     const Built built;
-    built.record({}, {"env", "BRAID_POOL=", program("scenarios"), "ticks", "0", "5"});
+    built.record(
+        {}, {"env", "-i", "BRAID_OUTPUT=" + built / "elsewhere", program("scenarios"), "ticks", "0", "5"});
     EXPECT_THAT(built.expect_whole(false), testing::HasSubstr("(scenarios) are not recorded"));
 }
 

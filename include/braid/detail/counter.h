@@ -6,7 +6,10 @@
 
 #define BRAID_INLINE_ static inline __attribute__((always_inline, no_instrument_function, unused))
 
-/* Programs are built with -Wold-style-cast and -Wzero-as-null-pointer-constant too. */
+/* Programs are built with -Wold-style-cast, -Wzero-as-null-pointer-constant and GCC's -Wuseless-cast too. */
+#ifndef __clang__
+#pragma GCC system_header
+#endif
 #ifdef __cplusplus
 extern "C++" {
 template <typename Type>

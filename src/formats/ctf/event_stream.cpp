@@ -1,6 +1,7 @@
 #include "formats/ctf/event_stream.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "base/error.hpp"
@@ -408,10 +409,12 @@ private:
         const auto next_argument = [&](const timeline::Conversion& conversion) {
             if (conversion.letter == 'm') {
                 const timeline::Value number = event.fields().member("errno");
-                return number.type().is_integer()
-                           ? timeline::Value::text(error =
-                                                       describe_errno(static_cast<int>(number.as_signed())))
-                           : timeline::Value();
+                if (!number.type().is_integer()) return timeline::Value();
+                const auto code = static_cast<int>(number.as_signed());
+                const char* name = strerrorname_np(code);
+                return timeline::Value::text(error = !conversion.is_alternate ? describe_errno(code)
+                                                     : name                   ? name
+                                                                              : std::to_string(code));
             }
             index = conversion.position ? conversion.position : index + 1;
             const bool exists = index < fields.size() && fields[index].use == timeline::Field::Use::payload;

@@ -29,7 +29,8 @@ std::map<std::uint64_t, std::string> list_kernel_data(const std::string& folder)
 
 }  // namespace
 
-std::vector<formats::Source> open_kernel_data(const std::string& folder, const timeline::ClockLink& clock,
+std::vector<formats::Source> open_kernel_data(const std::string& folder, const ListedFiles& listed,
+                                              const timeline::ClockLink& clock,
                                               const std::shared_ptr<process::Symbolizer>& symbolizer,
                                               formats::Context& context) {
     using timeline::Gap;
@@ -38,6 +39,7 @@ std::vector<formats::Source> open_kernel_data(const std::string& folder, const t
     std::uint64_t expected_number = 0;
     bool lacks_previous = false;
     for (const auto& [number, path] : list_kernel_data(folder)) {
+        if (!listed.has_file(path.substr(path.rfind('/') + 1))) continue;
         std::optional<perf::File> file;
         try {
             file = perf::open_part(path, symbolizer, context);

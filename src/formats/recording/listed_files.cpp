@@ -13,9 +13,10 @@ namespace braid::recording {
 ListedFiles::ListedFiles(std::string folder, bool is_unfinished, timeline::Warnings& warnings)
     : folder_(std::move(folder)), is_unfinished_(is_unfinished), warnings_(warnings) {
     const std::string text = read_whole(join_path(folder_, account_name));
-    exists_ = !text.empty();
+    // Any folder is asked, and may have a file of that name for another purpose.
+    exists_ = text.starts_with("begin") || text.starts_with("missing\t") || text.starts_with("file\t");
     bool is_open = false;
-    for (std::string_view rest = text; !rest.empty();) {
+    for (std::string_view rest = text; exists_ && !rest.empty();) {
         std::string_view line = take_until(rest, '\n');
         if (line.ends_with('\r')) line.remove_suffix(1);
         const std::string_view kind = take_until(line, '\t');
@@ -30,9 +31,12 @@ ListedFiles::ListedFiles(std::string folder, bool is_unfinished, timeline::Warni
 
 bool ListedFiles::has_trace(const std::string& name, long format) {
     should_exist_ |= format >= 2;
-    const bool lists_all = format >= 2 && exists_ && !is_unfinished_ && runs_without_end_ == 0;
-    if (!lists_all || files_.contains("events/" + name + "/metadata")) return true;
-    warnings_.note(join_path(folder_, "events/" + name) + " is not a part of the recording, and is left out");
+    return format < 2 || has_file("events/" + name + "/metadata");
+}
+
+bool ListedFiles::has_file(const std::string& name) const {
+    if (!exists_ || is_unfinished_ || runs_without_end_ != 0 || files_.contains(name)) return true;
+    warnings_.note(join_path(folder_, name) + " is not a part of the recording, and is left out");
     return false;
 }
 

@@ -14,6 +14,8 @@ public:
 
     /// Whether a folder under `events` is a part of the recording, and not a stray copy.
     bool has_trace(const std::string& name, long format);
+    /// The same for a file in the recording's folder.
+    bool has_file(const std::string& name) const;
     /// Takes strays out of `files`, and marks the streams that lack their ends. Returns false if one is
     /// missing altogether.
     bool check_trace(const std::string& name, ctf::TraceFiles& files);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "base/error.hpp"
 #include "base/folder.hpp"
@@ -174,7 +175,16 @@ std::vector<formats::Source> open(const formats::Input& input, formats::Context&
     // The pool goes last, so without one the account is final.
     ListedFiles listed(folder, !PoolFile::find(input.path).empty(), context.warnings);
     std::vector<Piece> pieces = open_pieces(folder, input.path, listed, context);
-    if (pieces.empty()) return {};
+    if (pieces.empty()) {
+        // What is left is read as any other folder, but must not pass for the whole.
+        listed.finish();
+        if (const std::filesystem::path parent = std::filesystem::path(input.path + "/").parent_path();
+            parent.filename() == "events") {
+            const std::string recording = parent.has_parent_path() ? parent.parent_path() : ".";
+            ListedFiles(recording, !PoolFile::find(recording).empty(), context.warnings).finish();
+        }
+        return {};
+    }
     // In this order, since a recorder that finishes removes its pool before it lets go of the folder.
     if (access(join_path(folder, "perf.data").c_str(), F_OK) == 0 && !PoolFile::has_recorder(input.path) &&
         !PoolFile::find(input.path).empty())
@@ -200,7 +210,7 @@ std::vector<formats::Source> open(const formats::Input& input, formats::Context&
                                     : perf::make_symbolizer(info.clock.hostname, "", context);
     info.processes.symbolizer->binaries().use_kept_names(join_path(folder, "names"));
     std::vector<formats::Source> kernel =
-        open_kernel_data(folder, kernel_clock, info.processes.symbolizer, context);
+        open_kernel_data(folder, listed, kernel_clock, info.processes.symbolizer, context);
     if (kernel.empty()) info.processes.dependence = process::Source::Dependence::names;
     if (!kernel.empty() && kernel_clock.samples.empty()) {
         // As sources of their own, they get the usual warning and can be given an offset.

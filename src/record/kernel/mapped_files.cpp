@@ -31,11 +31,21 @@ std::string digits_of(std::uint64_t number, int width = 1) {
 }
 
 /// One that only declares events has none.
-bool has_own_tracer(const ProgramFile& file) {
+bool has_own_tracer(const ProgramFile& file, bool of_this_version) {
     const recording::Mailbox blank;
+    const std::string_view start(reinterpret_cast<const char*>(&blank),
+                                 sizeof blank.signature + (of_this_version ? sizeof blank.version : 0));
     return (file.has_section(".braid.places") || file.has_section("braid_events") ||
             file.has_section("braid_lttng")) &&
-           file.section_holds(".data", blank.signature);
+           file.section_holds(".data", start);
+}
+
+/// Empty unless the kernel has put one in.
+std::string build_id_of(const SideRecord& mapping) {
+    const std::span<const char> field =
+        mapping.bytes().subspan(SideRecord::body + offsetof(SideRecord::Mapping, major));
+    const auto size = std::min<std::size_t>(static_cast<unsigned char>(field[0]), longest_build_id);
+    return mapping.header().misc & has_build_id ? std::string(&field[4], size) : "";
 }
 
 void put_build_id(const SideRecord& mapping, std::string_view id) {
@@ -62,10 +72,11 @@ MappedFiles::File MappedFiles::examine(const std::string& path, std::string_view
     // The C library has hooks of its own.
     const bool is_libc = name.starts_with("libc.so") || name.starts_with("libc-") || name.starts_with("ld-");
     File file{.build_id = opened->build_id().substr(0, longest_build_id),
-              .has_tracer = is_tracer || has_own_tracer(*opened),
+              .has_tracer = is_tracer || has_own_tracer(*opened, false),
               .is_instrumented = follows_functions_ && !is_tracer && !is_libc &&
                                  opened->mentions("__cyg_profile_func_enter"),
               .is_static = !opened->has_section(".interp") && name.find(".so") == std::string_view::npos};
+    file.is_of_other_version = file.has_tracer && !is_tracer && !has_own_tracer(*opened, true);
     const bool needs_names = samples_ || file.is_instrumented;
     if (file.build_id.empty() && needs_names) file.hash = opened->hash_of_code();
     if (!needs_names || !keeps_names || !keeper_) return file;
@@ -79,6 +90,7 @@ const MappedFiles::File& MappedFiles::find(const SideRecord& record, bool keeps_
     static const File missing;
     const SideRecord::Mapping mapping = record.mapping();
     const std::string name = record.text();
+    const std::string build_id = build_id_of(record);
     const auto now = static_cast<std::int64_t>(clock::system_time(CLOCK_REALTIME));
     const auto mapped_at =
         now - static_cast<std::int64_t>(clock::system_time(CLOCK_MONOTONIC_RAW) - record.time());
@@ -99,11 +111,11 @@ const MappedFiles::File& MappedFiles::find(const SideRecord& record, bool keeps_
         // number.
         const bool has_inode =
             static_cast<std::uint32_t>(status.st_ino) == static_cast<std::uint32_t>(mapping.inode);
-        if (has_inode ? is_later(status.st_mtim) : path != &in_its_root || is_later(status.st_ctim)) continue;
+        if (build_id.empty() && (is_later(status.st_ctim) || (!has_inode && path != &in_its_root))) continue;
         const auto [found, is_new] =
             files_.try_emplace({status.st_dev, status.st_ino, nanoseconds_of(status.st_ctim), keeps_names});
         if (is_new) found->second = examine(*path, name, keeps_names);
-        return found->second;
+        if (build_id.empty() || found->second.build_id == build_id) return found->second;
     }
     return missing;
 }
@@ -111,9 +123,13 @@ const MappedFiles::File& MappedFiles::find(const SideRecord& record, bool keeps_
 const MappedFiles::File& MappedFiles::identify(const SideRecord& mapping, bool keeps_names) {
     static const File none;
     const std::string_view path = mapping.text();
-    if (!path.starts_with('/') || path.starts_with("//") || (mapping.header().misc & has_build_id))
-        return none;
+    if (!path.starts_with('/') || path.starts_with("//")) return none;
+    // Without our asking, the flag is left over from another tracer's record.
+    if (!samples_ && !follows_functions_)
+        mapping.write(offsetof(perf_event_header, misc),
+                      static_cast<std::uint16_t>(mapping.header().misc & ~has_build_id));
     const File& file = find(mapping, keeps_names);
+    if (mapping.header().misc & has_build_id) return file;
     if (!file.build_id.empty()) {
         put_build_id(mapping, file.build_id);
     } else if (samples_ || follows_functions_) {

@@ -22,6 +22,7 @@ public:
         /// Only under `--functions`.
         bool is_instrumented = false;
         bool is_static = false;
+        bool is_of_other_version = false;
     };
     static constexpr std::uint64_t unknown = UINT64_MAX;
 

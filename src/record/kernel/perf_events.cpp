@@ -99,9 +99,16 @@ PerfEvents::PerfEvents(const Options& options, const Selection& selection,
     side.config = PERF_COUNT_SW_DUMMY;
     side.exclude_kernel = side.exclude_hv = 1;
     side.comm = side.comm_exec = side.task = side.mmap = side.mmap2 = side.context_switch = 1;
+    // Only the kernel can say for sure which file was mapped. Some kernels' records of it mislead other
+    // tracers, so it is asked only where addresses will need names.
+    side.build_id = options.sample_frequency != 0 || options.functions;
     int failure = open_event(side);
     if (failure == EINVAL) {
         side.read_format = common_.read_format = 0;
+        failure = open_event(side);
+    }
+    if (failure == EINVAL && side.build_id) {
+        side.build_id = 0;
         failure = open_event(side);
     }
     if (failure) throw Error(explain_refusal(failure, options.whole_system ? 0 : 2));
@@ -275,7 +282,10 @@ void PerfEvents::open_sampling(std::uint32_t frequency) {
 std::string PerfEvents::attribute_records() const {
     std::string records;
     for (const Event& event : events_) {
-        records += record::attribute_records(event.attributes, event.identifiers);
+        // An older perf would refuse the bit.
+        perf_event_attr attributes = event.attributes;
+        attributes.build_id = 0;
+        records += record::attribute_records(attributes, event.identifiers);
     }
     return records;
 }

@@ -15,15 +15,15 @@ std::string title_of(pid_t process, const std::string& name) {
 }  // namespace
 
 std::string describe_set_uid(pid_t process, const std::string& name) {
-    return title_of(process, name) +
-           " is set-uid or has capabilities, so its events are not recorded; record as root to get them";
+    return title_of(process, name) + " is set-uid or has gained other rights, so its events are not recorded";
 }
 
 void RollCall::end_image(pid_t id, Process& process) {
     const Image image = std::exchange(process.image, {});
     if (image.has_tracer) {
         ++process.tracers;
-        process.traced_name = image.name;
+        if (image.has_tried) process.traced_name = image.name;
+        process.has_tried |= image.has_tried;
     } else if (image.is_instrumented) {
         absent_.push_back("the calls of " + title_of(id, image.name) + " are not recorded, since " +
                           (image.is_static ? "it is static" : "it was started without LD_PRELOAD") +
@@ -33,7 +33,7 @@ void RollCall::end_image(pid_t id, Process& process) {
 
 void RollCall::judge(pid_t id, Process& process) {
     end_image(id, process);
-    if (process.tracers > process.greetings) {
+    if (std::exchange(process.has_tried, false) && process.tracers > process.greetings) {
         absent_.push_back("the events of " + title_of(id, process.traced_name) +
                           " are not recorded: its tracer is of another version, records elsewhere, or could "
                           "not reach the recorder");
@@ -62,7 +62,10 @@ void RollCall::see(const SideRecord& record, const MappedFiles::File* file) {
         process.is_detached = false;
         process.image = {record.is_exec() ? record.text() : "", record.time()};
     }
+    if (record.type() == PERF_RECORD_COMM && !record.is_exec())
+        process.image.has_tried = process.image.has_tracer;
     if (!file) return;
+    process.image.has_tried |= file->is_of_other_version;
     if (process.image.name.empty()) process.image = {record.text(), record.time()};
     process.image.has_tracer |= file->has_tracer;
     process.image.is_instrumented |= file->is_instrumented;

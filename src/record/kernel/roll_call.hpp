@@ -35,14 +35,18 @@ private:
         std::string name;
         std::uint64_t began = 0;
         bool has_tracer = false;
+        /// A tracer that cannot join sets its thread's name, which shows that it was not killed before it
+        /// tried.
+        bool has_tried = false;
         bool is_instrumented = false;
         bool is_static = false;
     };
 
     struct Process {
         Image image;
-        /// Of its images, how many had a tracer.
+        /// Of its images, how many had a tracer, and whether one of those has tried to join.
         std::uint64_t tracers = 0;
+        bool has_tried = false;
         std::uint64_t greetings = 0;
         std::string traced_name;
         std::uint64_t exited = 0;

@@ -24,4 +24,8 @@ braid_add_program(later-scenarios SOURCES ${BRAID_SCENARIOS} LIBRARIES later_tra
 target_compile_definitions(later-scenarios PRIVATE STATIC_PROGRAM braid_2_resolve=braid_3_resolve
                            braid_2_end_span=braid_3_end_span braid_2_recording=braid_3_recording)
 target_compile_options(later-scenarios PRIVATE -O0)
+# The build tool does not know that the copied headers change with this file.
+set_source_files_properties(${BRAID_SCENARIOS} ${PROJECT_SOURCE_DIR}/tests/tracer/programs/plugin.cpp
+                            PROPERTIES OBJECT_DEPENDS ${copy}/tracer.cpp)
+
 set_target_properties(later_objects later-plugin later-scenarios PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
