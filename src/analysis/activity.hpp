@@ -4,6 +4,7 @@
 
 /// What the events of any tracer say that threads did. An Analyser works it out, and tells a Sink.
 #include "analysis/names.hpp"
+#include "timeline/bundle.hpp"
 #include "timeline/thread.hpp"
 
 namespace braid::analysis {
@@ -14,32 +15,10 @@ using timeline::Thread;
 using timeline::Time;
 
 struct Span {
-    enum class Kind : std::uint8_t {
-        scope,     ///< Scopes and functions nest, in one stack for each thread.
-        function,  ///< Instrumented.
-        /// From instruction trace, in a second stack: a scope begins inside a call to the tracer.
-        decoded_call,
-        /// Outside both stacks, since the kernel's clock and the program's can differ by a little. A thread
-        /// is in one at a time. Its name may become more exact by its end.
-        system_call,
-        async,  ///< May end on another thread, and overlap any other.
-    };
+    using Kind = timeline::SpanKind;
 
     /// How a decoded call got its times.
     enum class Timing : std::uint8_t { exact, interpolated, unaligned };
-
-    /// Where on its thread's stack a scope or a function began. All are 0 if the tracer does not say.
-    struct Frame {
-        std::uint64_t address = 0;
-        /// The last bits of the address that the frame returns to.
-        std::uint32_t caller = 0;
-        /// Tells apart those that the compiler put into one frame.
-        std::uint32_t slot = 0;
-        /// A scope's end repeats this.
-        std::uint32_t instance = 0;
-        /// Of a function's code; 0 if unknown.
-        std::uint32_t code_size = 0;
-    };
 
     /// `sell`, `main`, `futex`
     const Name* name = nullptr;
@@ -57,7 +36,7 @@ struct Span {
     std::uint64_t instructions = 0;
     /// The sink's own: what it stores at the beginning is there at the end.
     std::uint64_t tag = 0;
-    Frame frame;
+    timeline::Frame frame;
     /// How many spans of its stack enclose it; 0 for the kinds without one.
     std::uint32_t depth = 0;
     std::uint32_t source = 0;
@@ -122,6 +101,33 @@ struct Sample {
     bool is_tracepoint = false;
 };
 
+/// The spans of a timeline::Bundle, which all finished, and its instants.
+struct Rows {
+    using Row = timeline::Bundle::Row;
+
+    const timeline::Bundle& bundle;
+    const Names& names;
+    /// How many spans enclose them.
+    std::uint32_t depth = 0;
+    std::uint32_t source = 0;
+
+    const timeline::Bundle::Key& key_of(const Row& row) const { return bundle.keys[row.key]; }
+    const Name& name_of(const Row& row) const { return names[key_of(row).name]; }
+    std::uint32_t depth_of(const Row& row) const { return depth + row.depth - bundle.depth; }
+
+    /// It has no `id` and no `frame`.
+    Span span_of(const Row& row) const {
+        return {.name = &name_of(row),
+                .begin = bundle.begin_of(row),
+                .end = bundle.begin_of(row) + row.duration,
+                .children = row.children,
+                .depth = depth_of(row),
+                .source = source,
+                .kind = key_of(row).kind,
+                .is_chosen = key_of(row).is_chosen};
+    }
+};
+
 /// References to events, spans, intervals and samples last for the call, and those to threads until `forget`.
 /// Events without a time reach only `sample` and `loss`. Bookkeeping and context switches reach nothing
 /// directly. Spans and states come whether or not the filter chose them, and other events only if it did.
@@ -146,6 +152,9 @@ public:
     /// A scope or a function that was ended as unfinished had only been suspended, in a coroutine or a fiber.
     /// Here it is again, whole. Like an async span, it has no self time.
     virtual void span_late_end(const Thread& /*thread*/, const Span& /*span*/, const Event& /*event*/) {}
+
+    /// These come to no other function. A sink gets them only if its reader has made a timeline::Demand.
+    virtual void rows(const Thread& /*thread*/, const Rows& /*rows*/, const Event& /*event*/) {}
 
     /// The trace has only now said what a system call that was known by its number is called.
     virtual void name_call(const Name& /*numbered*/, const Name& /*named*/) {}

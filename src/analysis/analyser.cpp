@@ -90,18 +90,33 @@ void Analyser::see_sample(const meaning::Sample& meaning, const Event& event) {
                      event);
 }
 
+void Analyser::see_bundle(ThreadState& state, const Event& event) {
+    const timeline::Bundle& bundle = bundle_of(event);
+    for (std::size_t index = 0; index < bundle.new_keys.size(); ++index) {
+        const Event& first = bundle.new_keys[index];
+        timeline::Bundle::Key& key = bundle.keys[index];
+        const ClassNames& names = names_of(*first.event_class);
+        if (key.kind != Span::Kind::function) {
+            key.name = (key.is_instant ? names.event : names.subject)->index;
+            continue;
+        }
+        const auto& function = first.event_class->meaning->as<meaning::FunctionBegin>();
+        key.name = names_.of(function.code, first, function.address(first)).index;
+    }
+    spans_.see_bundle(state, bundle);
+    sink_.rows(*event.thread,
+               {bundle, names_, static_cast<std::uint32_t>(state.spans.nested.size()), event.source}, event);
+}
+
 /// Returns false if the event is an instant as well, or after all.
 [[gnu::always_inline]] inline bool Analyser::interpret(ThreadState& state, const Event& event) {
     const Meaning& said = *event.event_class->meaning;
     const auto subject = [&] { return names_of(*event.event_class).subject; };
     switch (said.kind()) {
         case Meaning::kind_of<meaning::ScopeBegin>: {
-            const auto& scope = said.as<meaning::ScopeBegin>();
             const Name& name = *subject();
-            const std::uint32_t place = word_of(scope.place, event);
             spans_.push(state, name, Span::Kind::scope, name.index,
-                        {scope.frame(event), place >> 16, place & 0xFFFF, word_of(scope.instance, event)},
-                        event);
+                        said.as<meaning::ScopeBegin>().frame_of(event), event);
             return true;
         }
         case Meaning::kind_of<meaning::ScopeEnd>: {
@@ -114,9 +129,7 @@ void Analyser::see_sample(const meaning::Sample& meaning, const Event& event) {
             const auto& function = said.as<meaning::FunctionBegin>();
             const std::uint64_t address = function.address(event, Function::no_address);
             spans_.push(state, names_.of(function.code, event, address), Span::Kind::function, address,
-                        {function.frame(event), word_of(function.caller, event),
-                         word_of(function.place, event), 0, word_of(function.size, event)},
-                        event);
+                        function.frame_of(event), event);
             return true;
         }
         case Meaning::kind_of<meaning::FunctionEnd>: {
@@ -127,6 +140,9 @@ void Analyser::see_sample(const meaning::Sample& meaning, const Event& event) {
             return spans_.pop(state, Span::Kind::function,
                               address ? std::optional(address(event)) : std::nullopt, event);
         }
+        case Meaning::kind_of<meaning::Bundled>:
+            see_bundle(state, event);
+            return true;
         case Meaning::kind_of<meaning::AsyncBegin>:
             spans_.begin_async(*subject(), said.as<meaning::AsyncBegin>().id(event), event);
             return true;

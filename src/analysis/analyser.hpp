@@ -71,6 +71,7 @@ private:
     void see_chosen(std::span<const Event> events);
     void analyse(const Event& event);
     bool interpret(ThreadState& state, const Event& event);
+    void see_bundle(ThreadState& state, const Event& event);
     void see_record(ThreadState& state, const Event& event);
     void see_sample(const timeline::meaning::Sample& meaning, const Event& event);
 

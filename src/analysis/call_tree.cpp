@@ -39,6 +39,52 @@ void CallTree::leave(Stack& stack, std::uint64_t weight, Outcome outcome) {
     covered = frame.covered_before + weight;
 }
 
+void CallTree::add_row_paths(const Stack& stack, const timeline::Bundle& bundle) {
+    std::vector<std::uint32_t> by_depth{stack.frames_.empty() ? stack.root : stack.frames_.back().path};
+    for (const timeline::Bundle::Row& row : bundle.rows) {
+        by_depth.resize(row.depth - bundle.depth + 1U);
+        const std::uint32_t path =
+            by_depth.emplace_back(paths_.child(by_depth.back(), bundle.keys[row.key].name));
+        if (path >= self_weights_.size()) self_weights_.resize(paths_.nodes().size());
+        if (bundle.keys[row.key].is_chosen) add_weight(self_weights_[path], row.duration - row.children);
+    }
+}
+
+void CallTree::add_rows(Stack& stack, const timeline::Bundle& bundle) {
+    if (!stack.frames_.empty())
+        add_weight(stack.frames_.back().children, static_cast<std::uint64_t>(bundle.covered));
+    if (keeps_paths_) add_row_paths(stack, bundle);
+    for (const timeline::Bundle::Key& key : bundle.keys.first(bundle.new_keys.size())) {
+        if (key.name >= row_sums_.size()) row_sums_.resize(key.name + 1);
+    }
+    const timeline::Bundle::Key* const keys = bundle.keys.data();
+    RowSums* const all_sums = row_sums_.data();
+    for (const timeline::Bundle::Row& row : bundle.rows) {
+        const timeline::Bundle::Key key = keys[row.key];
+        if (!key.is_chosen) continue;
+        RowSums& sums = all_sums[key.name];
+        if (sums.count++ == 0) [[unlikely]] {
+            row_names_.push_back(key.name);
+        }
+        const std::uint32_t end = row.begin + row.duration;
+        sums.sum += row.duration;
+        sums.children += row.children;
+        sums.longest = std::max(sums.longest, row.duration);
+        sums.covered += row.duration & -static_cast<std::uint32_t>(end > sums.until);
+        sums.until = std::max(sums.until, end);
+    }
+    for (const std::uint32_t name : row_names_) {
+        const RowSums sums = std::exchange(row_sums_[name], {});
+        Totals& totals = totals_of(name);
+        add_self(totals, 0, sums.sum - sums.children, sums.count);
+        add_weight(totals.sum, sums.sum);
+        add_weight(totals.total, sums.covered);
+        totals.longest = std::max<std::uint64_t>(totals.longest, sums.longest);
+        stack.covered_[name] += sums.covered;
+    }
+    row_names_.clear();
+}
+
 void CallTree::add_flat(std::uint32_t name, std::uint64_t weight, Outcome outcome) {
     if (outcome == Outcome::not_chosen) return;
     Totals& totals = totals_of(name);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/integer_map.hpp"
+#include "timeline/bundle.hpp"
 
 namespace braid::analysis {
 
@@ -89,6 +90,10 @@ public:
     /// `weight` includes what is below the span, and is 0 if it is unfinished. Chosen or not, that is not its
     /// parent's own.
     void leave(Stack& stack, std::uint64_t weight, Outcome outcome);
+    /// As `enter` and `leave` for each span among the rows, by the names of their keys. It must see each
+    /// bundle that has new keys.
+    void add_rows(Stack& stack, const timeline::Bundle& bundle);
+
     /// For a span that neither nests nor has anything below it.
     void add_flat(std::uint32_t name, std::uint64_t weight, Outcome outcome);
     /// For a span that was left as unfinished, and has an end after all. It has no weight of its own.
@@ -116,6 +121,7 @@ private:
         if (name >= totals_.size()) totals_.resize(name + 1);
         return totals_[name];
     }
+    void add_row_paths(const Stack& stack, const timeline::Bundle& bundle);
     void add_self(Totals& totals, std::uint32_t path, std::uint64_t weight, std::uint64_t count);
 
     bool keeps_paths_;
@@ -125,6 +131,20 @@ private:
     std::uint64_t weight_ = 0;
     std::uint64_t count_ = 0;
     std::uint64_t sample_count_ = 0;
+
+    /// Of one name in one bundle.
+    struct RowSums {
+        std::uint64_t sum = 0;
+        std::uint64_t children = 0;
+        std::uint32_t count = 0;
+        std::uint32_t longest = 0;
+        /// How much the outermost spans cover, and where the latest of them ends.
+        std::uint32_t covered = 0;
+        std::uint32_t until = 0;
+    };
+
+    std::vector<RowSums> row_sums_;
+    std::vector<std::uint32_t> row_names_;
 };
 
 /// For sums that a damaged trace can make as large as it likes. They stay within a Time.

@@ -18,7 +18,9 @@ ChosenEvents::ChosenEvents(const query::Selection& selection, bool wants_places)
 
 ChosenEvents::Use ChosenEvents::decide(const timeline::EventClass& event_class) const {
     const timeline::Meaning& said = *event_class.meaning;
+    if (said.is<Bundled>()) return Use::bundle;
     const bool is_span =
+
         said.is<ScopeBegin, ScopeEnd, FunctionBegin, FunctionEnd, AsyncBegin, AsyncEnd, DecodedCall>();
     if (is_span || (filter_.has_condition() && said.is<SystemCallEntry, SystemCallExit>()))
         return filter_.selects(event_class) ? Use::analyse_and_keep_end : Use::analyse;
@@ -41,6 +43,8 @@ inline void ChosenEvents::add(const Event& event, bool is_chosen, Use use) {
     duration_ = timeline::no_time;
     begun_count_ = 0;
     analyser_.see(event, is_chosen);
+    if (use == Use::bundle && bundle_of(event).rows.empty()) return;
+
     if (!is_chosen && !(ends_chosen_span_ && use == Use::analyse_and_keep_end)) return;
     if (use == Use::switch_record && !event.event_class->meaning->as<SwitchRecord>().is_out(event))
         duration_ = analyser_.absence_of(*event.thread).value_or(timeline::no_time);
@@ -49,7 +53,8 @@ inline void ChosenEvents::add(const Event& event, bool is_chosen, Use use) {
 }
 
 std::span<const Event* const> ChosenEvents::choose(const query::Batch& batch) {
-    if (!wants_places_ && !filter_.has_condition()) return batch.chosen;
+    if (!wants_places_ && !filter_.has_condition() && (!batch.has_bundles() || !filter_.has_globs()))
+        return batch.chosen;
     if (events_.size() < batch.events.size()) {
         events_.resize(batch.events.size());
         places_.resize(batch.events.size());

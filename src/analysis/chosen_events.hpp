@@ -20,13 +20,13 @@ public:
     /// It serves one reading of `selection`.
     ChosenEvents(const query::Selection& selection, bool wants_places);
 
-    /// The result and `places` last until the next call.
+    /// Bundles are left out unless they have rows. The result and `places` last until the next call.
     std::span<const Event* const> choose(const query::Batch& batch);
     /// One for each event.
     std::span<const Place> places() const { return std::span(places_).first(count_); }
 
 private:
-    enum class Use : std::uint8_t { skip, analyse, analyse_and_keep_end, switch_record };
+    enum class Use : std::uint8_t { skip, analyse, analyse_and_keep_end, switch_record, bundle };
 
     Use decide(const timeline::EventClass& event_class) const;
     void add(const Event& event, bool is_chosen, Use use);

@@ -33,6 +33,15 @@ void Profiles::span_end(const Thread& thread, const Span& span, const Event* /*e
     }
 }
 
+void Profiles::rows(const Thread& thread, const Rows& rows, const Event& event) {
+    if (rows.bundle.rows.empty()) return;
+
+    if (thread.slot >= stacks_.size()) stacks_.resize(thread.slot + 1);
+    CallTree::Stack& stack = stacks_[thread.slot].spans;
+    if (stack.is_empty()) stack.root = root_of(spans, thread, event.thread_name);
+    spans.add_rows(stack, rows.bundle);
+}
+
 void Profiles::span_late_end(const Thread& /*thread*/, const Span& span, const Event& /*event*/) {
     if (span.is_chosen) spans.finish_late(span.name->index, static_cast<std::uint64_t>(span.duration()));
 }

@@ -37,6 +37,8 @@ public:
     void forget(const Thread& thread) override;
     void span_begin(const Thread& thread, Span& span, const Event& event) override;
     void span_end(const Thread& thread, const Span& span, const Event* event) override;
+    /// They must have no instants.
+    void rows(const Thread& thread, const Rows& rows, const Event& event) override;
     void span_late_end(const Thread& thread, const Span& span, const Event& event) override;
     void sample(const Thread& thread, const Sample& sample, const Event& event) override;
 

@@ -5,54 +5,25 @@
 namespace braid::analysis {
 namespace {
 
+using timeline::distance_to;
+using timeline::Fit;
+using timeline::Frame;
+using timeline::mark_of;
+using timeline::searched_depth;
+using timeline::usual_distance;
+
 /// In one thread. Even a stack of 32 MiB holds fewer calls, so more mean that ends are missing.
 constexpr std::size_t most_nested = 1 << 20;
 constexpr std::size_t most_suspended = 1'000'000;
-/// A search goes through this many spans before it gives up, or has the rest indexed.
-constexpr std::size_t searched_depth = 64;
-/// Between a function's frame at its beginning and at its end. The first is usual, and the second possible.
-constexpr std::uint32_t usual_distance = 4096;
-constexpr std::uint32_t longest_distance = 16 << 20;
 
 std::uint64_t index_key(Span::Kind kind, std::uint64_t key) {
     return key << 1 | (kind == Span::Kind::function);
 }
 
-/// What an end's mark is compared with.
-std::uint32_t mark_of(const Span& span) {
-    return span.kind == Span::Kind::scope ? span.frame.instance
-                                          : static_cast<std::uint32_t>(span.frame.address);
-}
-
-/// An odd mark is of a function that had given up its frame, and so lies above it. An even one lies at the
-/// frame, or below it after `alloca`. Any span but the right one is far away.
-std::uint32_t distance_to(const Span& span, std::uint32_t mark) {
-    if (span.kind == Span::Kind::scope) return span.frame.instance == mark ? 0 : UINT32_MAX;
-    return mark % 2 == 1 ? mark - 2 - mark_of(span) : mark_of(span) - mark;
-}
-
-/// Stacks grow down, so a frame that is no higher than a new one is gone, unless it is the same. But if all
-/// are far below, the new one is more likely a signal handler's, on a stack of its own.
-std::size_t depth_by_frames(const std::vector<Span>& stack, Span::Kind kind, std::uint64_t key,
-                            const Span::Frame& frame) {
-    std::size_t depth = stack.size();
-    std::size_t on_same_stack = depth;
-    for (std::size_t place = depth; place > 0 && depth - place < searched_depth; --place) {
-        const Span& open = stack[place - 1];
-        if (open.kind != kind || open.frame.address == 0) continue;
-        if (open.frame.address > frame.address) return depth;
-        if (open.frame.address < frame.address || open.frame.caller != frame.caller ||
-            (open.frame.slot == frame.slot && open.id == key))
-            depth = place - 1;
-        if (frame.address - open.frame.address < usual_distance) on_same_stack = depth;
-    }
-    return on_same_stack;
-}
-
 /// A function's frame address is below its own variables, so one with many seems to lie inside one that is
 /// gone. Its return address shows which open function has called it.
 std::size_t depth_by_caller(const std::vector<Span>& stack, std::size_t depth, std::uint64_t address,
-                            const Span::Frame& frame) {
+                            const Frame& frame) {
     // An inlined function has the return address of another, and calls its hook far from its own start.
     constexpr std::uint32_t longest_prologue = 256;
     if (depth == 0 || frame.slot >= std::min(frame.code_size, longest_prologue)) return depth;
@@ -74,12 +45,6 @@ std::size_t depth_by_caller(const std::vector<Span>& stack, std::size_t depth, s
 }
 
 }  // namespace
-
-struct Spans::Fit {
-    std::uint32_t distance = longest_distance;
-    /// How many spans of the stack it and those around it are; 0 if there is no such span.
-    std::size_t depth = 0;
-};
 
 Time Spans::scopes_complete_since(const ThreadState& state, std::uint32_t source) const {
     return std::max(state.spans.hidden_until, coverage_.of_scopes(source));
@@ -110,8 +75,8 @@ void Spans::unwind(ThreadState& state, std::size_t depth, Time time) {
     }
 }
 
-void Spans::push(ThreadState& state, const Name& name, Span::Kind kind, std::uint64_t key,
-                 const Span::Frame& frame, const Event& event) {
+[[gnu::always_inline]] inline void Spans::leave_outside(ThreadState& state, Span::Kind kind,
+                                                        std::uint64_t key, const Frame& frame) {
     std::vector<Span>& stack = state.spans.nested;
     if (!stack.empty() && stack.back().begin < coverage_.latest_end()) [[unlikely]] {
         // Those that began in a gap may have ended in it too.
@@ -127,9 +92,33 @@ void Spans::push(ThreadState& state, const Name& name, Span::Kind kind, std::uin
             suspend(state, enclosing);
         }
     }
+}
+
+void Spans::see_bundle(ThreadState& state, const timeline::Bundle& bundle) {
+    if (!bundle.has_spans) return;
+    const Event& first = bundle.key_events[bundle.first_key];
+    const timeline::Meaning& said = *first.event_class->meaning;
+    const timeline::Bundle::Key& key = bundle.keys[bundle.first_key];
+    std::uint64_t id = key.name;
+    Frame frame = bundle.first_frame;
+    if (key.kind == Span::Kind::function) {
+        id = said.as<timeline::meaning::FunctionBegin>().address(first);
+        frame.code_size = said.as<timeline::meaning::FunctionBegin>().frame_of(first).code_size;
+    }
+    leave_outside(state, key.kind, id, frame);
+    if (!state.spans.nested.empty()) add_child(state.spans.nested.back(), bundle.covered, bundle.end);
+}
+
+void Spans::push(ThreadState& state, const Name& name, Span::Kind kind, std::uint64_t key, const Frame& frame,
+                 const Event& event) {
+    leave_outside(state, kind, key, frame);
+    std::vector<Span>& stack = state.spans.nested;
     if (stack.size() >= most_nested) unwind(state, 0, current_.time);
     const auto depth = static_cast<std::uint32_t>(stack.size());
-    Span& span = stack.emplace_back();
+    // GCC would clear a new one with a string instruction, which takes longer than all the rest.
+    static const Span blank;
+    Span& span = stack.emplace_back(blank);
+
     span.name = &name;
     span.id = key;
     span.frame = frame;
@@ -161,21 +150,6 @@ bool Spans::pop(ThreadState& state, Span::Kind kind, std::optional<std::uint64_t
             break;
     }
     return false;
-}
-
-/// The innermost of those that fit best.
-Spans::Fit Spans::find_on_stack(const ThreadState& state, Span::Kind kind, std::uint64_t key,
-                                std::uint32_t mark) {
-    const std::vector<Span>& stack = state.spans.nested;
-    Fit best;
-    for (std::size_t depth = stack.size(); depth > 0 && best.distance != 0; --depth) {
-        const Span& span = stack[depth - 1];
-        if (span.kind != kind) continue;
-        const std::uint32_t distance = distance_to(span, mark);
-        if (span.id == key && distance < best.distance) best = {distance, depth};
-        if (best.distance < usual_distance && distance > best.distance) break;
-    }
-    return best;
 }
 
 bool Spans::pop_marked(ThreadState& state, Span::Kind kind, std::uint64_t key, std::uint32_t mark,
@@ -212,7 +186,7 @@ bool Spans::pop_out_of_order(ThreadState& state, Span::Kind kind, std::uint64_t 
                               std::ranges::any_of(std::span(state.spans.nested).last(searched_depth),
                                                   [&](const Span& span) { return span.id == key; }) ||
                               is_open_deep_down(state.spans, size - searched_depth, index_key(kind, key)));
-    const Fit fit = may_be_open ? find_on_stack(state, kind, key, mark) : Fit();
+    const Fit fit = may_be_open ? find_on_stack(state.spans.nested, kind, key, mark) : Fit();
     if (fit.distance >= usual_distance && suspended == suspended_.end())
         suspended = find_suspended(fit.distance);
     if (suspended == suspended_.end() && fit.depth == 0) {
@@ -220,7 +194,8 @@ bool Spans::pop_out_of_order(ThreadState& state, Span::Kind kind, std::uint64_t 
         threads_.for_each_active([&](ThreadState& other) {
             if (suspended != suspended_.end() || &other == &state || other.thread->process->index != process)
                 return;
-            if (const Fit there = find_on_stack(other, kind, key, mark); there.distance < usual_distance) {
+            if (const Fit there = find_on_stack(other.spans.nested, kind, key, mark);
+                there.distance < usual_distance) {
                 suspend(other, there.depth - 1);
                 suspended = find_suspended(usual_distance);
             }

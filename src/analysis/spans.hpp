@@ -35,12 +35,15 @@ public:
 
     /// For scopes and functions. The `frame` shows which of the open ones do not enclose it.
     void push(ThreadState& state, const Name& name, Span::Kind kind, std::uint64_t key,
-              const Span::Frame& frame, const Event& event);
+              const timeline::Frame& frame, const Event& event);
     /// For an end that says no more than its kind and perhaps its key. It closes the innermost that has them.
     bool pop(ThreadState& state, Span::Kind kind, std::optional<std::uint64_t> key, const Event& event);
     /// For an end that says which beginning it closes, with its `mark`: see kept_fields::end.
     bool pop_marked(ThreadState& state, Span::Kind kind, std::uint64_t key, std::uint32_t mark,
                     const Event& event);
+
+    /// Its keys must have their names.
+    void see_bundle(ThreadState& state, const timeline::Bundle& bundle);
 
     bool see_decoded_call(ThreadState& state, const timeline::meaning::DecodedCall& meaning,
                           const Event& event);
@@ -80,10 +83,9 @@ private:
     using SuspendedSpans =
         std::multimap<std::tuple<std::uint32_t, std::uint32_t, std::uint64_t, std::uint32_t>, OpenAsync>;
 
-    /// How well an open span fits an end; lower is better.
-    struct Fit;
-    static Fit find_on_stack(const ThreadState& state, Span::Kind kind, std::uint64_t key,
-                             std::uint32_t mark);
+    /// Ends or suspends the open spans that do not enclose a new one.
+    void leave_outside(ThreadState& state, Span::Kind kind, std::uint64_t key, const timeline::Frame& frame);
+    static void add_child(Span& parent, Time taken, Time end);
     bool pop_out_of_order(ThreadState& state, Span::Kind kind, std::uint64_t key, std::uint32_t mark,
                           const Event& event);
     void finish_nested(ThreadState& state, const Event& event);
@@ -135,16 +137,19 @@ inline void Spans::close(const Thread& thread, Span& span, Time time, const Even
     sink_.span_end(thread, span, event);
 }
 
+inline void Spans::add_child(Span& parent, Time taken, Time end) {
+    parent.children = std::min(parent.children, furthest_time) + std::min(taken, furthest_time);
+    parent.end = std::max(parent.end, std::clamp(end, -furthest_time, furthest_time));
+}
+
 inline void Spans::close_innermost(const Thread& thread, std::vector<Span>& stack, Time time,
                                    const Event* event) {
     Span& span = stack.back();
     close(thread, span, time, event);
     if (span.depth > 0) {
-        Span& parent = stack[span.depth - 1];
         const Time taken =
             span.unfinished && span.kind != Span::Kind::decoded_call ? span.children : span.duration();
-        parent.children = std::min(parent.children, furthest_time) + std::min(taken, furthest_time);
-        parent.end = std::max(parent.end, span.end);
+        add_child(stack[span.depth - 1], taken, span.end);
     }
     stack.pop_back();
 }

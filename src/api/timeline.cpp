@@ -268,7 +268,7 @@ FieldHandle Timeline::field(std::string_view event_name, std::string_view field_
 std::vector<std::string> Timeline::event_names() const {
     std::set<std::string> names;
     for (const timeline::EventClass& event_class : state_->traces->context().catalog.classes()) {
-        if (event_class.role != timeline::Role::gap) names.insert(event_class.name);
+        if (!event_class.stands_in()) names.insert(event_class.name);
     }
     return {names.begin(), names.end()};
 }

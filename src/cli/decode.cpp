@@ -49,8 +49,7 @@ Action define_decode(CLI::App& parser) {
         .add_option("--framing", options->framing,
                     "Unpack a bare buffer this way (default: found from the data)")
         ->type_name("none|aligned|tpiu|dstream|swo");
-    add_number(parser, "-j,--jobs", options->jobs, 1, 256,
-               "Use this many threads (default: one per processor, up to 16)");
+    add_jobs_option(parser, options->jobs);
     parser.add_flag("--strict", options->strict,
                     "Exit with status 1 if the capture is damaged or holds no trace");
     parser.footer(

@@ -50,4 +50,10 @@ inline void add_code_options(CLI::App& parser, std::string& sysroot, std::string
 /// format.
 inline constexpr const char* end_of_range = "--to,--until";
 
+inline void add_jobs_option(CLI::App& parser, unsigned& jobs) {
+    jobs = 0;
+    add_number(parser, "-j,--jobs", jobs, 1, 256,
+               "Use this many threads (default: one per processor, up to 16)");
+}
+
 }  // namespace braid::cli

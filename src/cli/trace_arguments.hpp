@@ -24,6 +24,7 @@ struct TraceArguments {
         add_code_options(parser, options.sysroot, options.vmlinux, options.images);
         parser.add_flag_callback(
             "--no-calls", [this] { options.calls = false; }, "Leave instruction trace undecoded");
+        add_jobs_option(parser, options.jobs);
         parser.add_flag("--strict", strict, "Exit with status 1 if a trace is damaged or has lost events");
     }
 

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/jobs.hpp"
 #include "execution/trace.hpp"
 #include "formats/opened_traces.hpp"
 #include "process/source.hpp"
@@ -47,6 +48,8 @@ struct OpenOptions {
     bool tracepoint_profiles = false;
     /// Whether instruction trace is decoded into events.
     bool calls = true;
+    /// How many threads may work; 0 for one on each processor.
+    unsigned jobs = 1;
     std::string vmlinux;
     /// More files of traced code, each `FILE` or `FILE@ADDRESS`.
     std::vector<std::string> images;
@@ -62,6 +65,7 @@ struct Context {
     /// What the streams hold for unusually large events, so that one limit covers them all.
     std::uint64_t surplus_bytes = 0;
     OpenedTraces opened;
+    Jobs jobs{options.jobs};
 };
 
 /// Something that the user named as a trace.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "timeline/bundle.hpp"
+
 namespace braid::process {
 namespace {
 
@@ -312,6 +314,14 @@ void Tracker::interpret(Event& event) {
         code_names_.name(event, *sources_[event.source].symbolizer, space ? &space->mappings : nullptr);
     }
     switch (said.kind()) {
+        case Meaning::kind_of<meaning::Bundled>:
+            for (Event& key : bundle_of(event).new_keys) {
+                const AddressSpace* space = thread.owner().find_space(event.source);
+                if (key.event_class->unnamed)
+                    code_names_.name(key, *sources_[event.source].symbolizer,
+                                     space ? &space->mappings : nullptr);
+            }
+            return;
         case Meaning::kind_of<meaning::Switch>:
             return follow_switch(event, said.as<meaning::Switch>());
         case Meaning::kind_of<meaning::SwitchRecord>:

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
 #include "base/interruption.hpp"
 #include "base/mapping_watch.hpp"
 #include "base/progress.hpp"
 #include "base/terminal.hpp"
 #include "timeline/merge.hpp"
+#include "timeline/sieve.hpp"
 
 namespace braid::query {
 namespace {
@@ -24,12 +26,13 @@ public:
         const std::span<Event> events = stream_->next();
         if (number_ == 0) return events;
         for (Event& event : events) {
-            event.source = number_;
+            event.source = static_cast<std::uint16_t>(number_);
         }
         return events;
     }
 
     void seek(Time time) override { stream_->seek(only_rewinds_ ? timeline::no_time : time); }
+    bool demand(const timeline::Demand& demand) override { return sift(stream_, demand); }
 
 private:
     std::unique_ptr<timeline::Stream> stream_;
@@ -40,7 +43,10 @@ private:
 std::unique_ptr<timeline::Stream> merge_sources(Timeline& timeline, const timeline::Filter& filter,
                                                 Selection::Seeking seeking) {
     using enum process::Source::Dependence;
+    if (timeline.streams.size() > UINT16_MAX)
+        throw Error("over 65,535 traces cannot be read at once; name fewer");
     timeline::Streams numbered;
+
     for (std::uint32_t number = 0; number < timeline.streams.size(); ++number) {
         const process::Source::Dependence dependence = timeline.sources[number].dependence;
         const bool needs_past = dependence == threads || (dependence == names && filter.tests_thread_name());
@@ -69,6 +75,7 @@ Selection::Selection(Timeline timeline, timeline::Filter& filter, Seeking seekin
     : catalog_(*timeline.catalog),
       warnings_(*timeline.warnings),
       filter_(filter),
+      jobs_(timeline.jobs),
       on_wall_clock_(timeline.on_wall_clock),
       stream_(merge_sources(timeline, filter, seeking)),
       tracker_(std::move(timeline.sources), catalog_,
@@ -94,9 +101,23 @@ void Selection::seek(const Range& range) {
     seek(from, to);
 }
 
+void Selection::demand(timeline::Demand demand) {
+    start();
+    demand_ = std::move(demand);
+    demand_->filter = &filter_;
+    rewind();
+}
+
 void Selection::seek(Time from, Time to) {
     check_mappings();
+    if (demand_) {
+        timeline::Demand demand = *demand_;
+        demand.range = {from, to};
+        demand.apart.insert(demand.apart.end(), {{from, from}, {to, to}});
+        sift(stream_, demand);
+    }
     stream_->seek(from);
+
     tracker_.restart(from);
     from_ = from;
     to_ = to;
@@ -158,8 +179,17 @@ bool Selection::next(Batch& batch) {
 
 void Selection::read(const std::function<bool(const Batch&)>& visit) {
     for (Batch batch; !is_interrupted() && next(batch);) {
-        Progress::advance(batch.events.size());
+        std::uint64_t count = batch.events.size();
         chosen_count_ += batch.chosen.size();
+        for (const Event& event : batch.events.first(batch.has_bundles() ? batch.events.size() : 0)) {
+            if (event.event_class->role != timeline::Role::bundle) continue;
+            const timeline::Bundle& bundle = bundle_of(event);
+            count += bundle.counted_events();
+            chosen_count_ -=
+                std::ranges::none_of(bundle.rows, [&](auto& row) { return bundle.keys[row.key].is_chosen; });
+        }
+        Progress::advance(count);
+
         // A loss is a gap too, and so ends its batch.
         for (const Event* event : batch.chosen.first(batch.changes.empty() ? 0 : batch.chosen.size())) {
             if (event->event_class->role == timeline::Role::lost) lost_.add(*event);

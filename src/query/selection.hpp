@@ -5,6 +5,7 @@
 #include "process/tracker.hpp"
 #include "query/range.hpp"
 #include "query/timeline.hpp"
+#include "timeline/bundle.hpp"
 #include "timeline/filter.hpp"
 #include "timeline/summary.hpp"
 
@@ -22,6 +23,10 @@ struct Batch {
     bool is_unfiltered = true;
     /// Includes that of every event, so that a reader can pass over a batch that has nothing for it.
     timeline::MeaningSet meanings = 0;
+
+    bool has_bundles() const {
+        return (meanings >> timeline::Meaning::kind_of<timeline::meaning::Bundled> & 1) != 0;
+    }
 
     /// Calls `see(event, is_chosen)` for each event.
     template <typename See>
@@ -51,6 +56,7 @@ public:
     const timeline::Filter& filter() const { return filter_; }
     std::span<const process::Source> sources() const { return tracker_.sources(); }
     const process::Machines& machines() const { return tracker_.machines(); }
+    Jobs& jobs() const { return jobs_ ? *jobs_ : alone_; }
     bool on_wall_clock() const { return on_wall_clock_; }
 
     /// What relative times count from: the first event that is not bookkeeping, whether or not it is chosen.
@@ -61,6 +67,9 @@ public:
     /// traces.
     void seek(const Range& range);
     void seek(timeline::Time from, timeline::Time to = timeline::end_of_time);
+    /// Starts the same reading again, for a reader that takes bundles and needs no more than this. It holds
+    /// for later readings too.
+    void demand(timeline::Demand demand);
     timeline::Time start_of_range() const { return from_; }
     timeline::Time end_of_range() const { return to_; }
     /// Starts the same reading again.
@@ -73,7 +82,7 @@ public:
     /// For commands: reads on while `visit` returns true, shows progress, and throws if it is interrupted.
     void read(const std::function<bool(const Batch&)>& visit);
 
-    /// Of what `read` has chosen since the last seek.
+    /// Of what `read` has chosen since the last seek. A bundle counts as one.
     std::uint64_t chosen_count() const { return chosen_count_; }
     const timeline::LossCount& lost() const { return lost_; }
 
@@ -84,11 +93,16 @@ private:
     timeline::Catalog& catalog_;
     timeline::Warnings& warnings_;
     timeline::Filter& filter_;
+    Jobs* jobs_;
+    mutable Jobs alone_{1};
     bool on_wall_clock_;
+
     std::unique_ptr<timeline::Stream> stream_;
     process::Tracker tracker_;
 
+    std::optional<timeline::Demand> demand_;
     std::optional<timeline::Time> start_;
+
     timeline::Time from_ = timeline::no_time;
     timeline::Time to_ = timeline::end_of_time;
     bool is_finished_ = false;

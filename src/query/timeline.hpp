@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/jobs.hpp"
 #include "process/source.hpp"
 #include "timeline/catalog.hpp"
 #include "timeline/stream.hpp"
@@ -12,11 +13,14 @@ struct Timeline {
     /// Both outlive it.
     timeline::Catalog* catalog = nullptr;
     timeline::Warnings* warnings = nullptr;
+
     std::vector<process::Source> sources;
     /// One for each source, each ending in the gap after it.
     timeline::Streams streams;
     /// Times count from the Unix epoch.
     bool on_wall_clock = false;
+    /// Null if only the reader's own thread may work.
+    Jobs* jobs = nullptr;
 };
 
 }  // namespace braid::query

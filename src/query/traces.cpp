@@ -100,6 +100,7 @@ void Traces::align() {
 }
 
 void Traces::add_to(Timeline& timeline, std::size_t source) {
+    timeline.jobs = &context_.jobs;
     timeline.sources.push_back(sources_[source].processes);
     timeline.streams.push_back(std::move(streams_[source]));
     timeline.on_wall_clock |= sources_[source].clock.id == timeline::ClockId::realtime;

@@ -10,7 +10,27 @@
 
 namespace braid::store {
 
-/// An event is found again by its time and its rank: how many events with that time come before it.
+/// With its time, this finds an event again. Bundles have no place in the merge, so an event of a class that
+/// may be bundled is ranked among those of its own thread, and any other among the others.
+struct Rank {
+    /// How many events with that time come before it.
+    std::uint32_t before = 0;
+    bool is_in_thread = true;
+    /// Set if that is not the thread of its track.
+    std::int32_t tid = 0;
+
+    /// It is 0 for the rows of a bundle.
+    std::uint64_t number() const {
+        return std::uint64_t{static_cast<std::uint32_t>(tid)} << 31 | std::uint64_t{before} << 1 |
+               !is_in_thread;
+    }
+
+    static Rank of(std::uint64_t number) {
+        return {static_cast<std::uint32_t>(number & INT32_MAX) >> 1, number % 2 == 0,
+                static_cast<std::int32_t>(number >> 31)};
+    }
+};
+
 enum class TrackKind : std::uint8_t {
     state,     ///< The flags are an analysis::State. `first` is the CPU and `second` the waker, each plus 1.
     spans,     ///< A lane for each depth. `first` and `second` are the ranks of the two ends.

@@ -45,19 +45,30 @@ inline Time Indexer::relative(Time time) const {
     return std::clamp(since, -farthest, farthest);
 }
 
+[[gnu::always_inline]] inline void Indexer::count(Time time) {
+    time = std::max(relative(time), Time{0});
+    if (time >> index_.density_shift >= std::ssize(index_.density)) [[unlikely]] {
+        widen_density(time);
+    }
+    ++index_.density[time >> index_.density_shift];
+    index_.end = std::max(index_.end, time);
+}
+
 void Indexer::count(std::span<const Event> events) {
     ranks_.resize(std::max(ranks_.size(), events.size()));
     std::uint32_t* next_rank = ranks_.data();
-    // In locals, which the compiler can keep in registers.
-    std::uint32_t last_rank = last_rank_;
-    Time last_time = last_time_;
-    Time end = index_.end;
-    std::uint64_t counted = 0;
     for (const Event& event : events) {
-        *next_rank++ = last_rank = event.time == last_time ? last_rank + 1 : 0;
-        last_time = event.time;
-        counted += !event.event_class->is_derived;
-        if (event.event_class->role == timeline::Role::bookkeeping) continue;
+        const timeline::EventClass& event_class = *event.event_class;
+        const bool is_bundle = event_class.role == timeline::Role::bundle;
+        const bool is_in_thread = event_class.may_be_bundled || is_bundle;
+        if (is_in_thread && event.thread->index >= latest_in_thread_.size())
+            latest_in_thread_.resize(event.thread->index + 1);
+        Latest& latest = is_in_thread ? latest_in_thread_[event.thread->index] : latest_;
+        if (!is_bundle || event.time != latest.time)
+            latest = {event.time, event.time == latest.time ? latest.rank + 1 : 0};
+        *next_rank++ = static_cast<std::uint32_t>(Rank{latest.rank, is_in_thread}.number());
+        index_.events += is_bundle ? bundle_of(event).counted_events() : !event_class.is_derived;
+        if (is_bundle || event_class.role == timeline::Role::bookkeeping) continue;
         if (event.time == no_time) [[unlikely]] {
             ++index_.untimed_events;
             continue;
@@ -65,17 +76,8 @@ void Indexer::count(std::span<const Event> events) {
         if (index_.origin == no_time) [[unlikely]] {
             index_.origin = event.time;
         }
-        const Time time = std::max(relative(event.time), Time{0});
-        if (time >> index_.density_shift >= std::ssize(index_.density)) [[unlikely]] {
-            widen_density(time);
-        }
-        ++index_.density[time >> index_.density_shift];
-        end = std::max(end, time);
+        count(event.time);
     }
-    last_rank_ = last_rank;
-    last_time_ = last_time;
-    index_.end = end;
-    index_.events += counted;
 }
 
 void Indexer::widen_density(Time time) {
@@ -189,6 +191,14 @@ inline Track& Indexer::event_track(const Thread& thread, const Event& event, Tra
     track.lanes[lane].append(item, index_.segments);
 }
 
+[[gnu::always_inline]] inline void Indexer::add_nested(Track& track, std::uint32_t depth, Item item) {
+    if (depth < deepest_lane) return add(track, depth, item);
+    ++index_.too_deep;
+    item.depth = depth;
+    make_relative(item);
+    track.deep.append(item, index_.segments);
+}
+
 void Indexer::describe(const Thread& thread) {
     if (thread.index >= index_.threads.size()) {
         index_.threads.resize(thread.index + 1);
@@ -211,24 +221,51 @@ void Indexer::span_end(const Thread& thread, const Span& span, const Event* even
     const unsigned flags = (span.unfinished ? unfinished : 0U) | (span.partial ? partial : 0U) |
                            (span.timing == Span::Timing::interpolated ? interpolated : 0U) |
                            (span.timing == Span::Timing::unaligned ? unaligned : 0U);
-    Item item{
+    const Item item{
         span.begin,       span.end, make_label(intern(*span.name), flags), span.tag, event ? rank(*event) : 0,
         span.instructions};
     if (span.kind == Span::Kind::async) return add_async(thread, item);
     const TrackKind kind = span.kind == Span::Kind::system_call    ? TrackKind::system
                            : span.kind == Span::Kind::decoded_call ? TrackKind::decoded
                                                                    : TrackKind::spans;
-    Track& track = thread_track(thread, kind);
-    if (span.depth < deepest_lane) return add(track, span.depth, item);
-    ++index_.too_deep;
-    item.depth = span.depth;
-    make_relative(item);
-    track.deep.append(item, index_.segments);
+    add_nested(thread_track(thread, kind), span.depth, item);
+}
+
+void Indexer::rows(const Thread& thread, const analysis::Rows& rows, const Event& /*event*/) {
+    // Those that have no lane of their own wait for their ends, from the outside in.
+    std::vector<Item> deep;
+    const auto end_deep = [&](std::uint32_t depth) {
+        for (; !deep.empty() && deep.back().depth >= depth; deep.pop_back()) {
+            add_nested(thread_track(thread, TrackKind::spans), deep.back().depth, deep.back());
+        }
+    };
+    for (const analysis::Rows::Row& row : rows.bundle.rows) {
+        const Time begin = rows.bundle.begin_of(row);
+        const Item item{begin, begin + row.duration, make_label(intern(rows.name_of(row)))};
+        count(item.begin);
+        if (rows.key_of(row).is_instant) {
+            add(thread_track(thread, TrackKind::events), 0, item);
+            continue;
+        }
+        count(item.end);
+        if (const std::uint32_t depth = rows.depth_of(row); depth < deepest_lane) [[likely]] {
+            add(thread_track(thread, TrackKind::spans), depth, item);
+        } else {
+            end_deep(depth);
+            deep.emplace_back(item).depth = depth;
+        }
+    }
+    end_deep(0);
 }
 
 void Indexer::span_late_end(const Thread& thread, const Span& span, const Event& event) {
-    add_async(thread, {span.begin, span.end, make_label(intern(*span.name)), span.tag, rank(event),
-                       suspended_weight});
+    const auto in_thread = [](std::uint64_t number, std::int32_t tid) {
+        Rank rank = Rank::of(number);
+        rank.tid = tid;
+        return rank.number();
+    };
+    add_async(thread, {span.begin, span.end, make_label(intern(*span.name)), in_thread(span.tag, thread.tid),
+                       in_thread(rank(event), event.tid), suspended_weight});
 }
 
 /// These come in the order of their ends. Each takes the first lane that is free, but among thousands, only

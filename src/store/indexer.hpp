@@ -7,7 +7,8 @@
 
 namespace braid::store {
 
-/// Fills an index from a timeline. The index can be read between any two calls.
+/// Fills an index from a timeline, which may be read for timeline::Demand::items. The index can be read
+/// between any two calls.
 class Indexer final : analysis::Sink {
 public:
     Indexer(const query::Selection& selection, Index& index);
@@ -22,6 +23,12 @@ private:
     using Thread = analysis::Thread;
     using TracksByKind = std::array<Track*, track_kind_names.size()>;
 
+    /// The last event that was ranked.
+    struct Latest {
+        Time time = timeline::end_of_time;
+        std::uint32_t rank = 0;
+    };
+
     struct AsyncLanes {
         Track* track = nullptr;
         /// Those beyond the first few, the one that has been free for longest first.
@@ -31,6 +38,7 @@ private:
     void describe(const Thread& thread) override;
     void span_begin(const Thread& thread, Span& span, const Event& event) override;
     void span_end(const Thread& thread, const Span& span, const Event* event) override;
+    void rows(const Thread& thread, const analysis::Rows& rows, const Event& event) override;
     void name_call(const Name& numbered, const Name& named) override;
 
     void state(const Thread& thread, const analysis::StateInterval& interval) override;
@@ -41,6 +49,7 @@ private:
     void loss(const Thread& thread, const Event& event) override;
 
     void count(std::span<const Event> events);
+    void count(Time time);
     void widen_density(Time time);
 
     std::uint64_t rank(const Event& event) const;
@@ -58,6 +67,7 @@ private:
     void add_async(const Thread& thread, const Item& item);
     /// The item's times are still those of the trace.
     void add(Track& track, std::size_t lane, Item item);
+    void add_nested(Track& track, std::uint32_t depth, Item item);
     void make_relative(Item& item);
     Time relative(Time time) const;
 
@@ -78,9 +88,12 @@ private:
     std::unordered_map<std::uint32_t, AsyncLanes> async_lanes_;
 
     std::span<const Event> batch_;
+    /// For each of them, a Rank's number.
     std::vector<std::uint32_t> ranks_;
-    Time last_time_ = timeline::end_of_time;
-    std::uint32_t last_rank_ = 0;
+    Latest latest_;
+    /// By the thread's index.
+    std::vector<Latest> latest_in_thread_;
+
     analysis::Names analysed_names_;
     analysis::Analyser analyser_;
 };

@@ -4,12 +4,18 @@
 #include <span>
 
 #include "timeline/catalog.hpp"
+#include "timeline/keeper.hpp"
 
 namespace braid::timeline {
 
 /// Memory that is given out piecemeal, never moves, and is taken back all at once.
 class Arena {
 public:
+    Arena() = default;
+    Arena(const Arena&) = delete;
+    Arena& operator=(const Arena&) = delete;
+    ~Arena() { release(); }
+
     /// Room for values that the caller then assigns, every one.
     Value* values(std::size_t count) { return reinterpret_cast<Value*>(bytes(count * sizeof(Value))); }
     std::uint8_t* bytes(std::size_t size) {
@@ -23,16 +29,21 @@ public:
     std::string_view copy(std::string_view text);
     /// Keeps the largest block, so that steady reading allocates nothing.
     void clear();
-    std::size_t bytes_used() const { return retired_size_ + used_; }
+    /// Keeps nothing.
+    void release();
+    std::size_t bytes_used() const { return retired_size_ + used_ - start_; }
 
 private:
-    using Block = std::unique_ptr<std::uint8_t[]>;
+    using Block = Keeper::Block;
     void grow(std::size_t needed);
 
     Block block_;
     std::size_t size_ = 0;
     std::size_t used_ = 0;
-    std::vector<Block> retired_;
+    /// The bytes before this belong to events that a Keeper makes last.
+    std::size_t start_ = 0;
+    /// With their sizes.
+    std::vector<std::pair<Block, std::size_t>> retired_;
     std::size_t retired_size_ = 0;
 };
 

@@ -10,6 +10,7 @@ Catalog::Catalog() {
               {Field::stored("begin", &types::i64, 0), Field::stored("end", &types::i64, 1),
                Field::stored("cause", &types::u64, 2), Field::stored("hides", &types::u64, 3)},
               Role::gap);
+    add_class("braid:bundle", {}, Role::bundle);
 }
 
 const Type* Catalog::add_type(Type type) {
@@ -35,8 +36,8 @@ EventClass* Catalog::add_class(std::string name, std::vector<Field> fields, Role
     }
     using namespace meaning;
     added.concerns_tracker =
-        unnamed || meaning.is<Loss, Gap, SwitchRecord, Switch, WakeUp, ThreadDescription, Fork, ForkRecord,
-                              Exec, Exiting, ExitRecord, ThreadName, Mapping>();
+        unnamed || meaning.is<Loss, Gap, Bundled, SwitchRecord, Switch, WakeUp, ThreadDescription, Fork,
+                              ForkRecord, Exec, Exiting, ExitRecord, ThreadName, Mapping>();
     return &added;
 }
 
@@ -62,6 +63,15 @@ void Catalog::add_profile(const EventClass& tracepoint, std::vector<Field> field
 void Catalog::name_functions(const EventClass& bare, const EventClass& named) {
     classes_[bare.index].unnamed.named_class = &named;
     classes_[bare.index].concerns_tracker = true;
+}
+
+void Catalog::allow_bundles(std::size_t first, std::size_t last) {
+    using namespace meaning;
+    for (std::size_t index = first; index < last; ++index) {
+        EventClass& each = classes_[index];
+        each.may_be_bundled = each.meaning->is<ScopeBegin, ScopeEnd, FunctionBegin, FunctionEnd, Instant>();
+        if (const EventClass* named = each.unnamed.named_class) classes_[named->index].may_be_bundled = true;
+    }
 }
 
 EventClass* Catalog::adopt_class(const EventClass& model) {

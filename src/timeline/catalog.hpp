@@ -27,6 +27,8 @@ public:
 
     /// Has the tracker give the events of `bare` the class `named`; see Unnamed.
     void name_functions(const EventClass& bare, const EventClass& named);
+    /// For the classes from `first` up to `last`, and those that `name_functions` has given them.
+    void allow_bundles(std::size_t first, std::size_t last);
     /// A class like `model`, whose own catalog must outlive this one.
     EventClass* adopt_class(const EventClass& model);
     const std::string* intern(std::string_view text);
@@ -34,6 +36,7 @@ public:
     const std::deque<EventClass>& classes() const { return classes_; }
     const EventClass* lost_class() const { return &classes_[0]; }
     const EventClass* gap_class() const { return &classes_[1]; }
+    const EventClass* bundle_class() const { return &classes_[2]; }
 
 private:
     struct TextHash : std::hash<std::string_view> {

@@ -168,13 +168,13 @@ std::optional<Condition::Range> Condition::as_range() const {
     const Condition& left = operands_[0];
     const bool is_reduced = (left.operation_ == bit_and || left.operation_ == remainder) &&
                             left.operands_[1].operation_ == integer;
-    Range range{.field = is_reduced ? left.operands_[0].field_ : left.field_,
-                .excludes = operation_ == unequal};
-    if (!range.field || range.field->place != Field::Place::record || !range.field->type->is_integer() ||
+    const Field* tested = is_reduced ? left.operands_[0].field_ : left.field_;
+    Range range{.field = NumberField(tested), .excludes = operation_ == unequal};
+    if (!tested || tested->place != Field::Place::record || !tested->type->is_integer() ||
         operands_[1].operation_ != integer) {
         return std::nullopt;
     }
-    bool is_signed = range.field->type->kind == Kind::signed_integer;
+    bool is_signed = tested->type->kind == Kind::signed_integer;
     if (is_reduced) {
         const auto reducer = static_cast<std::uint64_t>(left.operands_[1].expression_->integer);
         if (left.operation_ == remainder && (is_signed || reducer == 0)) return std::nullopt;
@@ -194,33 +194,7 @@ std::optional<Condition::Range> Condition::as_range() const {
     return range;
 }
 
-/// The first range, whose field is a `Word` in this machine's order, is tested with nothing left to look up.
-template <typename Word>
-const Event* Condition::select_by_word(const Event* first, const Event* end, const Event**& out) const {
-    const Range range = ranges_.front();
-    const std::size_t offset = range.field->position / 8;
-    const std::span<const Range> others = std::span(ranges_).subspan(1);
-    const Event** passed = out;
-    const Event* event = first;
-    for (const EventClass* event_class = first->event_class;
-         event != end && event->event_class == event_class; ++event) {
-        if (!range.has(static_cast<std::uint64_t>(load<Word>(event->record + offset, std::endian::native))))
-            continue;
-        if (std::ranges::all_of(others, [&](const Range& other) { return other.holds(*event); }))
-            *passed++ = event;
-    }
-    out = passed;
-    return event;
-}
-
 const Event* Condition::select(const Event* first, const Event* end, const Event**& out) const {
-    const Field* field = ranges_.empty() ? nullptr : ranges_.front().field;
-    if (field && field->position % 8 == 0 && field->type->order == std::endian::native) {
-        if (field->type->bits == 64) return select_by_word<std::uint64_t>(first, end, out);
-        if (field->type->bits == 32 && field->type->kind == Kind::signed_integer)
-            return select_by_word<std::int32_t>(first, end, out);
-        if (field->type->bits == 32) return select_by_word<std::uint32_t>(first, end, out);
-    }
     const Event* event = first;
     for (; event != end && event->event_class == first->event_class; ++event) {
         if (truth(*event) == Truth::yes) *out++ = event;

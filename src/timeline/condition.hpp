@@ -2,6 +2,7 @@
 
 #include "timeline/catalog.hpp"
 #include "timeline/expression.hpp"
+#include "timeline/field_readers.hpp"
 
 namespace braid::timeline {
 
@@ -9,6 +10,8 @@ namespace braid::timeline {
 /// if the expression is true whatever the unknown parts are. The expression must outlive this.
 class Condition {
 public:
+    enum class Truth : std::uint8_t { no, yes, unknown };
+
     Condition(const Expression& expression, const EventClass& event_class);
 
     /// Takes events from `first` for as long as they have its class, adds those that pass to `out`, and
@@ -17,37 +20,9 @@ public:
 
     /// False if it compares a field that the class lacks, so that no event can pass.
     bool may_hold() const;
+    /// If so, `truth` needs nothing else of an event.
+    bool reads_only_record() const { return !ranges_.empty(); }
 
-private:
-    enum class Truth { no, yes, unknown };
-    struct Operand;
-
-    /// The commonest test: an integer in the record, perhaps masked or reduced, against a constant. It takes
-    /// one unsigned comparison.
-    struct Range {
-        const Field* field = nullptr;
-        std::uint64_t mask = ~std::uint64_t{0};
-        std::uint64_t modulus = 0;
-        std::uint64_t lowest = 0;
-        std::uint64_t span = 0;
-        bool excludes = false;
-
-        [[gnu::always_inline]] bool holds(const Event& event) const {
-            const Type& type = *field->type;
-            const std::uint64_t number = load_bits(event.record, field->position, type.bits, type.order);
-            return has(type.kind == Kind::signed_integer ? extend_sign(number, type.bits) : number);
-        }
-
-        [[gnu::always_inline]] bool has(std::uint64_t number) const {
-            if (modulus != 0) number %= modulus;
-            return ((number & mask) - lowest <= span) != excludes;
-        }
-    };
-
-    template <typename Word>
-    const Event* select_by_word(const Event* first, const Event* end, const Event**& out) const;
-
-    std::optional<Range> as_range() const;
     [[gnu::always_inline]] Truth truth(const Event& event) const {
         if (ranges_.empty()) return general_truth(event);
         for (const Range& range : ranges_) {
@@ -55,6 +30,28 @@ private:
         }
         return Truth::yes;
     }
+
+private:
+    struct Operand;
+
+    /// The commonest test: an integer in the record, perhaps masked or reduced, against a constant. It takes
+    /// one unsigned comparison.
+    struct Range {
+        NumberField field;
+        std::uint64_t mask = ~std::uint64_t{0};
+        std::uint64_t modulus = 0;
+        std::uint64_t lowest = 0;
+        std::uint64_t span = 0;
+        bool excludes = false;
+
+        [[gnu::always_inline]] bool holds(const Event& event) const {
+            std::uint64_t number = field(event);
+            if (modulus != 0) number %= modulus;
+            return ((number & mask) - lowest <= span) != excludes;
+        }
+    };
+
+    std::optional<Range> as_range() const;
     Truth general_truth(const Event& event) const;
     Truth mixed_truth(const Event& event) const;
     __int128_t whole(const Event& event) const;

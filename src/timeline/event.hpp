@@ -28,6 +28,9 @@ enum class Role : std::uint8_t {
     sample,
     /// Stands for a Gap inside a stream, and is never shown.
     gap,
+    /// Stands for a Bundle, and comes only to a reader that has made a Demand.
+    bundle,
+
     /// Clock samples, mappings, thread names: the text form shows these only when asked.
     bookkeeping,
     /// `braid:lost`. Its first field is the count, absent when the writer did not keep one.
@@ -71,6 +74,8 @@ struct EventClass {
     bool is_tracepoint = false;
     /// The tracker has more to do for its events than to find their thread.
     bool concerns_tracker = false;
+    /// Its events may be the rows of a Bundle.
+    bool may_be_bundled = false;
     std::optional<std::int64_t> log_level;
     /// Dense within a Catalog, so that consumers can keep a plan per class in a vector.
     std::uint32_t index = 0;
@@ -83,6 +88,8 @@ struct EventClass {
     /// Other events whose samples these stand for too, so that their names choose them.
     std::vector<std::string> also_samples;
 
+    /// Its events stand for something else, and no command shows or lists it.
+    bool stands_in() const { return role == Role::gap || role == Role::bundle; }
     const std::vector<Field>& fields() const { return type->fields; }
 
     /// `span:NAME` for either end of a span; any other name as it is.
@@ -111,7 +118,11 @@ struct Event {
     std::int32_t tid = no_id;
     std::int32_t cpu = no_id;
     /// Which of the timeline's sources it is from.
-    std::uint32_t source = 0;
+    std::uint16_t source = 0;
+    /// Of events with one time, those of the lower stream come first. Only the streams that make bundles have
+    /// numbers, which let a reader put their rows back in order.
+    std::uint16_t stream = UINT16_MAX;
+
     /// Tells apart the PID namespaces in which IDs count, if they are not all the source's own, which is 0.
     std::uint16_t pid_namespace = 0;
     /// It is the first of a packet that belongs to its thread, so earlier packets may be missing before it.

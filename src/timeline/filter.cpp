@@ -32,7 +32,7 @@ std::vector<std::string> Filter::check(const Catalog& catalog) const {
     std::vector<std::string> unmatched = options_.names;
     std::vector<const EventClass*> selected;
     for (const EventClass& event_class : catalog.classes()) {
-        if (event_class.role == Role::gap) continue;
+        if (event_class.stands_in()) continue;
         std::erase_if(unmatched, [&](const std::string& glob) { return matches(glob, event_class); });
         if (selects(event_class)) selected.push_back(&event_class);
     }
@@ -54,13 +54,32 @@ bool Filter::selects(const std::string& name) const {
            std::ranges::any_of(options_.names, [&](auto& glob) { return matches(glob, name); });
 }
 
+EarlyTest Filter::early_test(const EventClass& event_class) const {
+    using enum Expression::Operation;
+    const EventClass* named = event_class.unnamed.named_class;
+    EarlyTest test;
+    if (!selects(event_class) ||
+        (expression_ && !Condition(*expression_, named ? *named : event_class).may_hold())) {
+        test.otherwise_ = EarlyTest::Verdict::no;
+    } else if (expression_) {
+        const bool may_learn = event_class.unnamed || event_class.role == Role::mark ||
+                               std::ranges::any_of(std::array{thread, pid, tid}, [&](auto operation) {
+                                   return has_operation(*expression_, operation);
+                               });
+        test.otherwise_ = may_learn ? EarlyTest::Verdict::later : EarlyTest::Verdict::no;
+        test.condition_.emplace(*expression_, event_class);
+    }
+    return test;
+}
+
 const Filter::Rule& Filter::add_rule(const EventClass& event_class) {
     if (event_class.index >= rules_.size()) rules_.resize(event_class.index + 1);
     Rule& rule = rules_[event_class.index];
-    const bool is_loss = event_class.role == Role::lost;
+    const bool always_passes = event_class.role == Role::lost || event_class.role == Role::bundle;
     rule.known = true;
-    rule.selected = is_loss || selects(event_class);
-    if (expression_ && !is_loss)
+    rule.selected = always_passes || selects(event_class);
+    if (expression_ && !always_passes)
+
         rule.selected &= rule.condition.emplace(*expression_, event_class).may_hold();
     return rule;
 }
@@ -68,10 +87,15 @@ const Filter::Rule& Filter::add_rule(const EventClass& event_class) {
 std::span<const Event* const> Filter::select(std::span<const Event> events) {
     if (selected_.size() < events.size()) selected_.resize(events.size());
     const Event** out = selected_.data();
-    if (passes_everything()) {
-        std::ranges::transform(events, out, [](const Event& event) { return &event; });
-        return {out, events.size()};
+    if (!has_globs() && !has_condition()) {
+        const Role hidden = options_.hide_bookkeeping ? Role::bookkeeping : Role::gap;
+        for (const Event& event : events) {
+            *out = &event;
+            out += event.event_class->role != hidden;
+        }
+        return {selected_.data(), out};
     }
+
     const Event* const end = events.data() + events.size();
     for (const Event* event = events.data(); event != end;) {
         const EventClass& event_class = *event->event_class;

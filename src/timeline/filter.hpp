@@ -15,6 +15,31 @@ struct FilterOptions {
     bool hide_bookkeeping = false;
 };
 
+/// What a Filter says of the events of one class before the merge. They lack what the tracker adds, which is
+/// their thread and the names of their addresses, and a mark may lack its message.
+class EarlyTest {
+public:
+    enum class Verdict : std::uint8_t { no, yes, later };
+
+    [[gnu::always_inline]] Verdict operator()(const Event& event) const {
+        if (!condition_) return otherwise_;
+        const Condition::Truth truth = condition_->truth(event);
+        return truth == Condition::Truth::unknown ? otherwise_ : static_cast<Verdict>(truth);
+    }
+
+    /// If so, it needs nothing else of an event.
+    bool reads_only_record() const { return condition_ && condition_->reads_only_record(); }
+    /// Set if it is the same for every event.
+    std::optional<Verdict> constant() const { return condition_ ? std::nullopt : std::optional(otherwise_); }
+
+private:
+    friend class Filter;
+
+    /// Without a condition, or where that cannot tell.
+    Verdict otherwise_ = Verdict::yes;
+    std::optional<Condition> condition_;
+};
+
 /// Chooses events by name and by their fields. Loss always passes.
 class Filter {
 public:
@@ -36,6 +61,8 @@ public:
     bool selects(const EventClass& event_class) const;
     bool selects(const std::string& name) const;
 
+    /// It must not outlive this.
+    EarlyTest early_test(const EventClass& event_class) const;
     /// The events that pass. The result lasts until the next call.
     std::span<const Event* const> select(std::span<const Event> events);
 

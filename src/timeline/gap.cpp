@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "timeline/merge.hpp"
+#include "timeline/sieve.hpp"
 
 namespace braid::timeline {
 namespace {
@@ -58,6 +59,8 @@ public:
         has_ended_ = false;
         last_event_ = last_activity_ = no_time;
     }
+
+    bool demand(const Demand& demand) override { return sift(stream_, demand); }
 
 private:
     void note(std::span<const Event> events) {

@@ -3,66 +3,12 @@
 #include <variant>
 
 #include "timeline/event.hpp"
+#include "timeline/field_readers.hpp"
+#include "timeline/frame.hpp"
 
 /// What the events of a class say, in the same terms whichever tracer wrote them. The tables in `producers/`
 /// bind a class to one of these structs when it is declared, and nothing changes it while events are read.
 namespace braid::timeline {
-
-/// Reads one field of an event. Each kind has a neutral answer if the class lacks the field.
-class AnyField {
-public:
-    AnyField() = default;
-    AnyField(const Type& structure, std::string_view name) {
-        if (const auto index = structure.find(name)) field_ = &structure.fields[*index];
-    }
-
-    explicit operator bool() const { return field_ != nullptr; }
-    [[gnu::always_inline]] Value value(const Event& event) const { return field_ ? event[*field_] : Value(); }
-
-protected:
-    const Field* field_ = nullptr;
-};
-
-struct TextField : AnyField {
-    using AnyField::AnyField;
-
-    [[gnu::always_inline]] std::string_view operator()(const Event& event) const {
-        if (field_ && field_->place == Field::Place::record && field_->type->kind == Kind::text)
-            return Value::padded_text(event.record + field_->position / 8, field_->type->length).as_text();
-        const Value text = value(event);
-        return text.kind() == Kind::text ? text.as_text() : std::string_view();
-    }
-};
-
-struct NumberField : AnyField {
-    using AnyField::AnyField;
-
-    [[gnu::always_inline]] std::uint64_t operator()(const Event& event, std::uint64_t absent = 0) const {
-        const Value number = value(event);
-        return number && number.kind() <= Kind::signed_integer ? number.as_unsigned() : absent;
-    }
-};
-
-/// The ID of a process, a thread or a processor.
-struct IdField : AnyField {
-    using AnyField::AnyField;
-
-    [[gnu::always_inline]] std::int32_t operator()(const Event& event) const {
-        const Value id = value(event);
-        return id.type().is_integer() ? static_cast<std::int32_t>(id.as_unsigned()) : no_id;
-    }
-};
-
-struct RealField : AnyField {
-    using AnyField::AnyField;
-
-    double operator()(const Event& event) const {
-        const Value number = value(event);
-        if (number.kind() == Kind::real) return number.as_real();
-        if (number.kind() == Kind::signed_integer) return static_cast<double>(number.as_signed());
-        return number.kind() < Kind::real ? static_cast<double>(number.as_unsigned()) : 0;
-    }
-};
 
 /// These hidden fields say what no shown one does, so a CTF export keeps them.
 namespace kept_fields {
@@ -137,6 +83,15 @@ struct ScopeBegin {
     NumberField frame;
     NumberField place;
     NumberField instance;
+
+    static Frame frame_of(std::uint64_t address, std::uint64_t both, std::uint64_t number) {
+        return {address, static_cast<std::uint32_t>(both) >> 16, static_cast<std::uint16_t>(both),
+                static_cast<std::uint32_t>(number)};
+    }
+
+    [[gnu::always_inline]] Frame frame_of(const Event& event) const {
+        return frame_of(frame(event), place(event), instance(event));
+    }
 };
 
 struct ScopeEnd {
@@ -161,6 +116,11 @@ struct FunctionBegin {
     NumberField frame;
     NumberField caller;
     NumberField place;
+
+    [[gnu::always_inline]] Frame frame_of(const Event& event) const {
+        return {frame(event), static_cast<std::uint32_t>(caller(event)),
+                static_cast<std::uint32_t>(place(event)), 0, static_cast<std::uint32_t>(size(event))};
+    }
 };
 
 /// Without an address, it ends the innermost function.
@@ -344,6 +304,9 @@ struct Mapping {
 /// See timeline::Gap.
 struct Gap {};
 
+/// See timeline::Bundle.
+struct Bundled {};
+
 }  // namespace meaning
 
 /// A bit for each kind.
@@ -359,7 +322,7 @@ struct Meaning {
                      meaning::SwitchRecord, meaning::Switch, meaning::WakeUp, meaning::InterruptEntry,
                      meaning::InterruptExit, meaning::ThreadDescription, meaning::Fork, meaning::ForkRecord,
                      meaning::Exec, meaning::Exiting, meaning::ExitRecord, meaning::ThreadName,
-                     meaning::Mapping, meaning::Gap>;
+                     meaning::Mapping, meaning::Gap, meaning::Bundled>;
 
     /// For `switch (meaning.kind())`, which GCC compiles far better than std::visit of so many.
     template <typename Alternative>
@@ -383,7 +346,8 @@ struct Meaning {
     /// Only if it `is` that.
     template <typename Alternative>
     const Alternative& as() const {
-        return std::get<Alternative>(variant);
+        if (!is<Alternative>()) __builtin_unreachable();
+        return *std::get_if<Alternative>(&variant);
     }
 
     Variant variant;

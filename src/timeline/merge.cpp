@@ -4,11 +4,13 @@
 #include <utility>
 
 #include "timeline/gap.hpp"
+#include "timeline/heads.hpp"
+#include "timeline/sieve.hpp"
 
 namespace braid::timeline {
 namespace {
 
-/// A binary heap of the streams' first events. A stream's events die when it is refilled, so each batch ends
+/// A stream's events die when it is refilled, so each batch ends
 /// where one of theirs does.
 class Merge final : public Stream {
 public:
@@ -17,21 +19,21 @@ public:
     std::span<Event> next() override {
         if (!started_) {
             start();
-        } else if (!heap_.empty() && waiting_[heap_[0].stream].empty()) {
+        } else if (!heads_.is_empty() && waiting_[heads_.first()].empty()) {
             refill_first();
         }
-        if (heap_.empty()) return {};
+        if (heads_.is_empty()) return {};
 
         // Streams tend to take long turns, and a whole batch that comes first needs no copy.
-        std::span<Event>& first = waiting_[heap_[0].stream];
-        if (comes_first({first.back().time, heap_[0].stream})) return std::exchange(first, {});
+        std::span<Event>& first = waiting_[heads_.first()];
+        if (heads_.stays_first(first.back().time)) return std::exchange(first, {});
 
         for (std::size_t count = 0; count < std::size(output_);) {
-            std::span<Event>& events = waiting_[heap_[0].stream];
+            std::span<Event>& events = waiting_[heads_.first()];
             output_[count++] = events.front();
             events = events.subspan(1);
             if (events.empty()) return {output_, count};
-            sink({events.front().time, heap_[0].stream});
+            heads_.advance_first(events.front().time);
         }
         return output_;
     }
@@ -43,57 +45,32 @@ public:
         started_ = false;
     }
 
-private:
-    struct Head {
-        Time time;
-        std::size_t stream;
-
-        /// One wide comparison, because a branch on it could not be predicted.
-        bool operator<(const Head& other) const {
-            return (__int128_t{time} << 64 | stream) < (__int128_t{other.time} << 64 | other.stream);
+    bool demand(const Demand& demand) override {
+        for (std::unique_ptr<Stream>& stream : streams_) {
+            sift(stream, demand);
         }
-    };
+        return true;
+    }
 
+private:
     void start() {
         started_ = true;
-        heap_.clear();
+        std::vector<Heads::Head> firsts;
         for (std::size_t index = 0; index < streams_.size(); ++index) {
             waiting_[index] = streams_[index]->next();
-            if (!waiting_[index].empty()) heap_.push_back({waiting_[index].front().time, index});
+            if (!waiting_[index].empty()) firsts.push_back({waiting_[index].front().time, index});
         }
-        std::sort(heap_.begin(), heap_.end());
+        heads_ = Heads(std::move(firsts));
     }
 
     void refill_first() {
-        const std::size_t index = heap_[0].stream;
-        waiting_[index] = streams_[index]->next();
-        if (!waiting_[index].empty()) return sink({waiting_[index].front().time, index});
-        const Head last = heap_.back();
-        heap_.pop_back();
-        if (!heap_.empty()) sink(last);
-    }
-
-    bool comes_first(const Head& head) const {
-        return (heap_.size() < 2 || head < heap_[1]) && (heap_.size() < 3 || head < heap_[2]);
-    }
-
-    /// Replaces the top of the heap.
-    void sink(const Head head) {
-        Head* const heap = heap_.data();
-        const std::size_t size = heap_.size();
-        std::size_t hole = 0;
-        for (std::size_t child = 1; child < size; child = 2 * hole + 1) {
-            if (child + 1 < size) child += heap[child + 1] < heap[child];
-            if (head < heap[child]) break;
-            heap[hole] = heap[child];
-            hole = child;
-        }
-        heap[hole] = head;
+        const std::span<Event> events = waiting_[heads_.first()] = streams_[heads_.first()]->next();
+        events.empty() ? heads_.remove_first() : heads_.advance_first(events.front().time);
     }
 
     Streams streams_;
     std::vector<std::span<Event>> waiting_;
-    std::vector<Head> heap_;
+    Heads heads_;
     bool started_ = false;
     Event output_[128];
 };

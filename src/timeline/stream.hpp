@@ -8,6 +8,8 @@
 
 namespace braid::timeline {
 
+struct Demand;
+
 /// Events in order of time: one CPU's buffer, a file, or a merge of other streams.
 class Stream {
 public:
@@ -23,6 +25,9 @@ public:
     /// Moves either way, so that `next` gives every event from `time` on. It may give earlier ones too, which
     /// the caller drops after learning thread names from them: to rewind is always correct.
     virtual void seek(Time time) = 0;
+
+    /// Says what the reader needs after the next seek. Returns false if the stream makes no use of that.
+    virtual bool demand(const Demand& /*demand*/) { return false; }
 };
 
 using Streams = std::vector<std::unique_ptr<Stream>>;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/quantity.hpp"
+#include "timeline/bundle.hpp"
 #include "timeline/meaning.hpp"
 
 namespace braid::timeline {
@@ -39,7 +40,11 @@ void Summary::add(std::span<const Event> batch) {
         const EventClass& event_class = *event.event_class;
         counted += !event_class.is_derived;
         if (event_class.role == Role::lost) lost.add(event);
-        if (event_class.is_derived) throttles += event_class.meaning->is<meaning::Throttle>();
+        if (event_class.is_derived) {
+            throttles += event_class.meaning->is<meaning::Throttle>();
+            if (event_class.role == Role::bundle) counted += bundle_of(event).counted_events();
+        }
+
         if (event_class.role == Role::bookkeeping || event.time == no_time) continue;
         earliest = std::min(earliest, event.time);
         latest = std::max(latest, event.time);

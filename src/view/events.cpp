@@ -113,13 +113,14 @@ void EventBrowser::write_page(Json& json, const EventQuery& query, const Setting
     json.close('}');
 }
 
-void EventBrowser::write_one(Json& json, Time time, std::uint64_t rank, const Setting& setting) {
-    move_to(time, time, rank, setting);
-    if (fill(setting)) {
-        write_event(json, waiting_.front(), setting);
-    } else {
-        json.null();
+void EventBrowser::write_one(Json& json, Time time, store::Rank rank, const Setting& setting) {
+    for (move_to(time, time, 0, setting); fill(setting); consume(1)) {
+        const Event& event = waiting_.front();
+        if (event.event_class->may_be_bundled == rank.is_in_thread &&
+            (!rank.is_in_thread || event.tid == rank.tid) && rank.before-- == 0)
+            return write_event(json, event, setting);
     }
+    json.null();
 }
 
 }  // namespace braid::view

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "query/selection.hpp"
+#include "store/index.hpp"
 #include "text/buffer.hpp"
 #include "text/json.hpp"
 
@@ -37,8 +38,8 @@ public:
     /// UsageError for a wrong filter.
     void write_page(Json& json, const EventQuery& query, const Setting& setting);
 
-    /// Writes the event that `rank` others of the same time precede, or null.
-    void write_one(Json& json, timeline::Time time, std::uint64_t rank, const Setting& setting);
+    /// Writes null if there is no such event. The rank must have its thread.
+    void write_one(Json& json, timeline::Time time, store::Rank rank, const Setting& setting);
 
 private:
     void move_to(timeline::Time from, timeline::Time to, std::uint64_t skip, const Setting& setting);

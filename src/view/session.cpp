@@ -117,6 +117,7 @@ void Session::build_index(const std::stop_token& stop) {
         timeline::Filter all({});
         query::Selection selection(std::move(subject_.timeline), all);
         const Time origin = selection.start();
+        selection.demand({.rows = timeline::Demand::items});
         lock.lock();
         index_.origin = origin;
         store::Indexer indexer(selection, index_);
@@ -266,6 +267,12 @@ std::string Session::show_item(const Request& request) {
     if (number >= lane.size()) throw UsageError("the trace has no such item");
     const store::Item item = lane.at(number);
     const store::TrackKind kind = track.kind;
+    const std::int32_t tid = track.thread == timeline::no_id ? 0 : index_.threads[track.thread].tid;
+    const auto rank_of = [&](std::uint64_t stored) {
+        store::Rank rank = store::Rank::of(stored);
+        if (rank.tid == 0) rank.tid = tid;
+        return rank;
+    };
 
     lock.unlock();
     const Setting around = setting();
@@ -279,9 +286,9 @@ std::string Session::show_item(const Request& request) {
     const bool is_untimed = kind == store::TrackKind::samples && (item.value & store::unaligned);
     if (kind != store::TrackKind::state && kind != store::TrackKind::schedule && !is_untimed) {
         const std::lock_guard browsing(browser_mutex_);
-        browser().write_one(json, on_clock(around.origin, item.begin), item.first, around);
+        browser().write_one(json, on_clock(around.origin, item.begin), rank_of(item.first), around);
         if (kind <= store::TrackKind::async && (item.value & store::unfinished) == 0)
-            browser().write_one(json, on_clock(around.origin, item.end), item.second, around);
+            browser().write_one(json, on_clock(around.origin, item.end), rank_of(item.second), around);
     }
     return json.close(']').close('}').take();
 }

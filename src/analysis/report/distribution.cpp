@@ -4,6 +4,14 @@
 
 namespace braid::analysis {
 
+void Distribution::add_unusual(timeline::Time duration) {
+    min_ = std::min(min_, duration);
+    max_ = std::max(max_, duration);
+    if (++count_ >= most_exact) buckets_.resize(bucket_of(max_) + 1);
+    if (count_ <= most_exact) return exact_.push_back(duration);
+    ++buckets_[bucket_of(duration)];
+}
+
 timeline::Time Distribution::middle_of(std::size_t bucket) {
     const std::size_t shift = std::max<std::size_t>(bucket >> (leading_bits - 1), 1) - 1;
     const std::uint64_t leading = bucket - (shift << (leading_bits - 1));
@@ -20,7 +28,7 @@ timeline::Time Distribution::percentile(unsigned percent) const {
         return *place;
     }
     std::vector<std::uint64_t> counts = buckets_;
-    counts.resize(bucket_of(max_) + 1);
+
     for (const timeline::Time duration : exact_) {
         ++counts[bucket_of(duration)];
     }

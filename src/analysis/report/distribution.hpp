@@ -19,18 +19,16 @@ public:
     /// Entry N counts the durations of N bits: from 2^(N-1) to below 2^N.
     using Histogram = std::array<std::uint64_t, 64>;
 
-    void add(timeline::Time duration) {
-        add_time(sum_, duration);
-        min_ = std::min(min_, duration);
-        max_ = std::max(max_, duration);
-        if (++count_ <= most_exact) return exact_.push_back(duration);
+    [[gnu::always_inline]] void add(timeline::Time duration) {
         const std::size_t bucket = bucket_of(duration);
-        if (bucket >= buckets_.size()) buckets_.resize(bucket + 1);
+        if (duration < min_ || duration > max_ || count_ < most_exact) [[unlikely]] {
+            return add_unusual(duration);
+        }
+        ++count_;
         ++buckets_[bucket];
     }
 
     std::uint64_t count() const { return count_; }
-    timeline::Time sum() const { return sum_; }
     timeline::Time min() const { return count_ == 0 ? 0 : min_; }
     timeline::Time max() const { return max_; }
     /// The least duration that at least this percentage do not exceed; 0 if there are none.
@@ -44,13 +42,13 @@ private:
 
     static std::size_t bucket_of(timeline::Time duration) {
         const auto value = static_cast<std::uint64_t>(duration);
-        const std::size_t shift = std::max<std::size_t>(std::bit_width(value), leading_bits) - leading_bits;
+        const std::size_t shift = std::bit_width(value | 1U << (leading_bits - 1)) - leading_bits;
         return (shift << (leading_bits - 1)) + (value >> shift);
     }
+    void add_unusual(timeline::Time duration);
     static timeline::Time middle_of(std::size_t bucket);
 
     std::uint64_t count_ = 0;
-    timeline::Time sum_ = 0;
     timeline::Time min_ = timeline::end_of_time;
     timeline::Time max_ = 0;
     /// The first durations are here, and the others in the buckets.

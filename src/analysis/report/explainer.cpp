@@ -16,8 +16,10 @@ bool fills_most_of(const Part& part, const Whole& whole) {
 }
 
 /// A wait is explained if it is a tenth of an instance, by what fills half of it.
+constexpr Time parts_that_matter = 20;
+
 bool matters(Time shared, const Span& instance) {
-    return shared > instance.duration() / 20;
+    return shared > instance.duration() / parts_that_matter;
 }
 
 bool is_timed_sleep(const StateInterval& wait) {
@@ -39,6 +41,21 @@ Explainer::Explainer(const std::vector<Instance>& instances,
         begin_ = std::min(begin_, instance.span.begin);
         end_ = std::max(end_, instance.span.end);
     }
+}
+
+/// Each span that matters reaches across one of these moments, and so comes singly.
+timeline::Demand Explainer::demand() const {
+    timeline::Demand demand{.rows = timeline::Demand::sums};
+    for (const Case& found : cases_) {
+        const Span& span = found.explanation.instance.span;
+        demand.sought.emplace_back(span.begin, span.end);
+        const Time step = std::max<Time>(span.duration() / parts_that_matter, 1);
+        for (Time time = span.begin; time < span.end; time += step) {
+            demand.apart.emplace_back(time, time);
+        }
+        demand.apart.emplace_back(span.end, span.end);
+    }
+    return demand;
 }
 
 bool Explainer::is_done(Time time, bool has_states) const {
@@ -75,13 +92,8 @@ void Explainer::span_end(const Thread& thread, const Span& span, const Event* /*
         const bool is_inside = thread.index == instance.thread && span.kind != Span::Kind::decoded_call &&
                                (instance.span.kind == Span::Kind::async || span.depth > instance.span.depth);
         if (is_inside && !span.unfinished && span.begin >= instance.span.begin &&
-            span.end <= instance.span.end) {
-            if (span.name->index >= found.repetitions.size()) found.repetitions.resize(span.name->index + 1);
-            Repetition& repetition = found.repetitions[span.name->index];
-            repetition.name = span.name;
-            ++repetition.count;
-            add_time(repetition.self, span.duration() - span.children);
-        }
+            span.end <= instance.span.end)
+            add_repetition(found, *span.name, 1, span.duration() - span.children);
         if (!matters(overlap(span, instance.span), instance.span)) continue;
         const Watched& watched = threads_[thread.index];
         SeenSpan seen{thread.index, span, watched.mark_time >= span.begin ? watched.mark : ""};
@@ -89,6 +101,45 @@ void Explainer::span_end(const Thread& thread, const Span& span, const Event* /*
             found.spans.push_back(std::move(seen));
         } else if (is_inside && fills_most_of(span, instance.span)) {
             found.explanation.inside.push_back(std::move(seen));
+        }
+    }
+}
+
+void Explainer::add_repetition(Case& found, const Name& name, std::uint64_t count, Time self) {
+    if (name.index >= found.repetitions.size()) found.repetitions.resize(name.index + 1);
+    Repetition& repetition = found.repetitions[name.index];
+    repetition.name = &name;
+    repetition.count += count;
+    add_time(repetition.self, self);
+}
+
+/// They lie wholly within an instance or outside it.
+void Explainer::rows(const Thread& thread, const Rows& rows, const Event& event) {
+    for (Case& found : cases_) {
+        const Instance& instance = found.explanation.instance;
+        const Span& span = instance.span;
+        if (thread.index != instance.thread || event.time < span.begin || event.time > span.end ||
+            rows.bundle.rows.empty())
+            continue;
+        const bool is_inside = span.kind == Span::Kind::async || rows.depth > span.depth;
+        // By key, so that the loop has no names to look up.
+        struct Sum {
+            std::uint32_t count;
+            std::uint32_t self;
+            Time duration;
+        };
+        std::vector<Sum> sums(rows.bundle.keys.size());
+        for (const Rows::Row& row : rows.bundle.rows) {
+            Sum& sum = sums[row.key];
+            ++sum.count;
+            sum.self += row.duration - row.children;
+            sum.duration += row.duration;
+        }
+        for (std::size_t key = 0; key < sums.size(); ++key) {
+            if (sums[key].count == 0) continue;
+            const Name& name = rows.names[rows.bundle.keys[key].name];
+            if (name.text == timeline::wait_span) found.explanation.waited_for_recorder += sums[key].duration;
+            if (is_inside) add_repetition(found, name, sums[key].count, sums[key].self);
         }
     }
 }

@@ -71,6 +71,9 @@ public:
     Explainer(const std::vector<Instance>& instances,
               std::function<std::string(const Event&)> describe_fields);
 
+    /// What it needs of a reading that follows one for sums.
+    timeline::Demand demand() const;
+
     /// Whether events after this time would add nothing. `has_states` is false if the trace has none.
     bool is_done(Time time, bool has_states) const;
     std::vector<Explanation> result() const;
@@ -78,6 +81,7 @@ public:
     void describe(const Thread& thread) override;
     void span_begin(const Thread& thread, Span& span, const Event& event) override;
     void span_end(const Thread& thread, const Span& span, const Event* event) override;
+    void rows(const Thread& thread, const Rows& rows, const Event& event) override;
     void state(const Thread& thread, const StateInterval& interval) override;
     void instant(const Thread& thread, const Name& name, const Event& event) override;
 
@@ -102,6 +106,7 @@ private:
         std::string mark;
     };
 
+    static void add_repetition(Case& found, const Name& name, std::uint64_t count, Time self);
     void add_own_state(Case& found, const StateInterval& interval, Time shared);
     std::optional<Cause> find_cause(const Case& found) const;
 

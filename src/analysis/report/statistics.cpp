@@ -21,12 +21,12 @@ void Statistics::describe(const Thread& thread) {
     if (!threads[thread.index].thread) threads[thread.index].thread = thread.keep();
 }
 
-SpanTotals& Statistics::totals_of(const Span& span) {
-    if (span.name->index >= span_index_.size()) span_index_.resize(span.name->index + 1);
-    SpanTotals*& totals = span_index_[span.name->index][static_cast<std::size_t>(span.kind)];
-    return *(totals = totals ? totals
-                             : &spans.emplace_back(SpanTotals{span.name, span.kind,
-                                                              static_cast<std::uint32_t>(spans.size())}));
+SpanTotals& Statistics::totals_of(const Name& name, Span::Kind kind) {
+    if (name.index >= span_index_.size()) span_index_.resize(name.index + 1);
+    SpanTotals*& totals = span_index_[name.index][static_cast<std::size_t>(kind)];
+    if (!totals)
+        totals = &spans.emplace_back(SpanTotals{&name, kind, static_cast<std::uint32_t>(spans.size())});
+    return *totals;
 }
 
 void Statistics::span_begin(const Thread& thread, Span& span, const Event& event) {
@@ -36,7 +36,7 @@ void Statistics::span_begin(const Thread& thread, Span& span, const Event& event
 void Statistics::span_end(const Thread& thread, const Span& span, const Event* event) {
     profiles.span_end(thread, span, event);
     if (!span.is_chosen || span.kind == Span::Kind::decoded_call) return;
-    SpanTotals& totals = totals_of(span);
+    SpanTotals& totals = totals_of(*span.name, span.kind);
     const Time duration = span.duration();
     if (!span.nests())
         flat_spans_.add_flat(totals.index, static_cast<std::uint64_t>(duration), outcome_of(span));
@@ -52,20 +52,42 @@ void Statistics::span_end(const Thread& thread, const Span& span, const Event* e
 void Statistics::span_late_end(const Thread& thread, const Span& span, const Event& event) {
     profiles.span_late_end(thread, span, event);
     if (!span.is_chosen) return;
-    SpanTotals& totals = totals_of(span);
+    SpanTotals& totals = totals_of(*span.name, span.kind);
     totals.durations.add(span.duration());
     add_instance(totals, thread, span);
 }
 
+void Statistics::rows(const Thread& thread, const Rows& rows, const Event& event) {
+    profiles.rows(thread, rows, event);
+    for (const timeline::Bundle::Key& key : rows.bundle.keys.first(rows.bundle.new_keys.size())) {
+        if (key.name >= span_index_.size()) span_index_.resize(key.name + 1);
+    }
+    const timeline::Bundle::Key* const keys = rows.bundle.keys.data();
+    const auto* const index = span_index_.data();
+    for (const Rows::Row& row : rows.bundle.rows) {
+        const timeline::Bundle::Key key = keys[row.key];
+        if (!key.is_chosen) continue;
+        SpanTotals* totals = index[key.name][static_cast<std::size_t>(key.kind)];
+        if (!totals) [[unlikely]] {
+            totals = &totals_of(rows.name_of(row), key.kind);
+        }
+        totals->durations.add(row.duration);
+        if (row.duration >= totals->shortest_kept) [[unlikely]] {
+            add_instance(*totals, thread, rows.span_of(row));
+        }
+    }
+}
+
 inline void Statistics::add_instance(SpanTotals& totals, const Thread& thread, const Span& span) {
-    const Time duration = span.duration();
+    if (span.duration() < totals.shortest_kept) return;
     std::vector<Instance>& longest = totals.longest;
-    if (longest.size() == slowest_count_ && (longest.empty() || duration <= longest.back().span.duration()))
-        return;
+    const auto rank = [](const Span& each) { return std::tuple(-each.duration(), each.end, ~each.depth); };
     const auto place =
-        std::ranges::find_if(longest, [&](auto& other) { return other.span.duration() < duration; });
+        std::ranges::find_if(longest, [&](auto& other) { return rank(span) < rank(other.span); });
     longest.insert(place, {span, (span.ended_by ? span.ended_by : &thread)->index});
-    if (longest.size() > slowest_count_) longest.pop_back();
+    if (longest.size() <= slowest_count_) return;
+    longest.pop_back();
+    totals.shortest_kept = longest.empty() ? timeline::end_of_time : longest.back().span.duration();
 }
 
 void Statistics::name_call(const Name& numbered, const Name& named) {
@@ -73,7 +95,7 @@ void Statistics::name_call(const Name& numbered, const Name& named) {
     span_index_.resize(std::max<std::size_t>(span_index_.size(), named.index + 1));
     if (span_index_[named.index][kind]) return;
     // The call may be open, and so have no totals yet.
-    SpanTotals& totals = totals_of({.name = &numbered, .kind = Span::Kind::system_call});
+    SpanTotals& totals = totals_of(numbered, Span::Kind::system_call);
     totals.name = &named;
     span_index_[named.index][kind] = &totals;
 }
@@ -84,6 +106,8 @@ void Statistics::state(const Thread& thread, const StateInterval& interval) {
     add_time(totals.states[static_cast<std::size_t>(interval.state)], length);
     if (!interval.woken) return;
     wake_up_latency.add(length);
+    add_time(total_wake_up_latency, length);
+
     ++totals.wake_ups;
     if (length <= totals.longest_wake_up) return;
     totals.longest_wake_up = length;

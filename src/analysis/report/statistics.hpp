@@ -32,8 +32,10 @@ struct SpanTotals {
     CallTree::Totals sums;
     /// System calls that returned an error.
     std::uint64_t errors = 0;
-    /// The longest first.
+    /// The longest first, and of equal ones that which ends first.
     std::vector<Instance> longest;
+    /// A shorter one cannot be among them.
+    Time shortest_kept = 0;
 };
 
 struct ThreadTotals {
@@ -59,6 +61,8 @@ public:
     /// By index.
     std::vector<ThreadTotals> threads;
     Distribution wake_up_latency;
+    Time total_wake_up_latency = 0;
+
     timeline::LossCount lost;
     std::uint64_t instruction_trace_gaps = 0;
 
@@ -71,6 +75,7 @@ public:
     void forget(const Thread& thread) override { profiles.forget(thread); }
     void span_begin(const Thread& thread, Span& span, const Event& event) override;
     void span_end(const Thread& thread, const Span& span, const Event* event) override;
+    void rows(const Thread& thread, const Rows& rows, const Event& event) override;
     void name_call(const Name& numbered, const Name& named) override;
     void state(const Thread& thread, const StateInterval& interval) override;
     void span_late_end(const Thread& thread, const Span& span, const Event& event) override;
@@ -79,7 +84,8 @@ public:
     void loss(const Thread& thread, const Event& event) override;
 
 private:
-    SpanTotals& totals_of(const Span& span);
+    SpanTotals& totals_of(const Name& name, Span::Kind kind);
+
     void add_instance(SpanTotals& totals, const Thread& thread, const Span& span);
 
     std::size_t slowest_count_;

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 
+#include "formats/ctf/bundling.hpp"
 #include "timeline/gap.hpp"
 #include "timeline/printf.hpp"
 
@@ -30,7 +31,7 @@ public:
     std::span<Event> next() override {
         // Whatever one stream holds beyond the usual, the others cannot have.
         context_.surplus_bytes -= surplus_bytes_;
-        if (surplus_bytes_ != 0) batch_.arena() = {};
+        if (surplus_bytes_ != 0) batch_.arena().release();
         const std::uint64_t usual = 2 * batch_.usual_bytes();
         cursor_.memory_limit =
             usual + most_event_memory - std::min(context_.surplus_bytes, most_event_memory);
@@ -62,6 +63,22 @@ public:
         has_skipped_ = time != timeline::no_time;
         packet_identity_.fill(UINT64_MAX);
         is_first_packet_ = progress_.file == 0 && progress_.offset == 0;
+        unbundled_.reset();
+        parts_ = {};
+        has_slice_ = false;
+        if (bundling_) bundling_->follow(rules_);
+    }
+
+    bool demand(const timeline::Demand& demand) override {
+        if (demand.for_bundles && (!trace_->rules || &trace_->rules->demand() != demand.for_bundles.get()))
+            trace_->rules = std::make_shared<BundleRules>(demand.for_bundles, trace_->layout);
+        rules_ = demand.for_bundles ? trace_->rules : nullptr;
+
+        number_ = rules_ ? (*demand.stream_count)++ : UINT16_MAX;
+        if (rules_ && !bundling_)
+            bundling_ = std::make_unique<Bundling>(trace_->layout, *files_.front(), trace_->files.size(),
+                                                   context_.jobs);
+        return rules_ != nullptr;
     }
 
 private:
@@ -84,11 +101,15 @@ private:
     void fill_batch() {
         batch_.clear();
         while (batch_.has_room()) {
+            if (cursor_.position >= limit_ && (!parts_.empty() || unbundled_)) {
+                if (!take_part()) break;
+                continue;
+            }
             if (cursor_.position < cursor_.end) {
                 const std::size_t first = batch_.events().size();
                 if (const auto& header = packet_.layout->plain_header)
                     header->extended_id != 0 ? read_plain_events<true>() : read_plain_events<false>();
-                if (cursor_.position < cursor_.end && batch_.has_room()) read_within_budget();
+                if (cursor_.position < limit_ && batch_.has_room()) read_within_budget();
                 if (starts_packet_ && first < batch_.events().size())
                     batch_.events()[first].starts_packet = std::exchange(starts_packet_, false);
                 continue;
@@ -101,6 +122,41 @@ private:
             }
             enter_packet();
         }
+    }
+
+    /// Goes on to the next bundle, or to the next events that are read singly. Returns false if the batch
+    /// must
+    /// end first.
+    bool take_part() {
+        if (parts_.empty()) {
+            // The batch may refer to the slice before.
+            if (has_slice_ && !batch_.events().empty()) return false;
+            const Slice events = *unbundled_;
+            registers_[registers::clock] = events.clock;
+            if (events.end - events.begin >= Bundling::shortest_slice) {
+                const Bundled& slice = bundling_->bundle(events, packet_.next_offset);
+                has_slice_ = true;
+                parts_ = slice.parts;
+                unbundled_ = slice.rest;
+                if (!parts_.empty()) return true;
+            }
+
+            unbundled_.reset();
+            cursor_.position = std::uint64_t{events.begin} * 8;
+            limit_ = cursor_.end;
+            return true;
+        }
+        const Bundled::Part& part = parts_.front();
+        parts_ = parts_.subspan(1);
+        if (part.bundle) {
+            Event& event = batch_.add(last_time_ = part.time, context_.catalog.bundle_class());
+            event.record = reinterpret_cast<const std::uint8_t*>(part.bundle);
+            identify(event);
+        } else {
+            cursor_.position = std::uint64_t{part.begin} * 8;
+            limit_ = std::uint64_t{part.end} * 8;
+        }
+        return true;
     }
 
     Time current_time() const {
@@ -225,6 +281,8 @@ private:
         starts_packet_ =
             trace_->is_braids && static_cast<std::int32_t>(registers_[registers::tid]) != timeline::no_id;
 
+        unbundled_ = rules_ ? bundling_->events_of(packet_, registers_) : std::nullopt;
+        limit_ = unbundled_ ? cursor_.position : cursor_.end;
         if (packet_.is_cut) {
             open_gap(Gap::Cause::damaged, false);
             context_.warnings.damage(file().name, file().bytes.size(),
@@ -245,6 +303,7 @@ private:
     void identify(Event& event) const {
         event.pid = static_cast<std::int32_t>(registers_[registers::pid]);
         event.tid = static_cast<std::int32_t>(registers_[registers::tid]);
+        event.stream = number_;
         event.cpu = static_cast<std::int32_t>(registers_[registers::cpu]);
         // The kernel numbers namespaces from the lowest that is free, so the last bits tell them apart.
         const std::uint64_t inode = registers_[registers::pid_namespace];
@@ -295,8 +354,9 @@ private:
             place += size;
             return true;
         };
+        const std::uint8_t* const limit = cursor_.data + limit_ / 8;
         for (const std::size_t reach = header.reach();
-             count < room.size() && static_cast<std::size_t>(end - place) >= reach;) {
+             count < room.size() && place < limit && static_cast<std::size_t>(end - place) >= reach;) {
             // The processor does not fetch ahead across pages by itself.
             __builtin_prefetch(place + std::min<std::ptrdiff_t>(end - place, 1024));
             const std::uint64_t id = header.compact.id.read(place);
@@ -432,7 +492,7 @@ private:
         if (cursor_.problem) return abandon_packet(start, cursor_.problem);
         // The cut has been reported, and a packet without a content size may end in a part of a byte.
         if (packet_.is_cut || cursor_.end - start < 8) {
-            cursor_.position = cursor_.end;
+            skip_packet();
         } else {
             abandon_packet(start, "an event runs past the end of its packet");
         }
@@ -448,7 +508,13 @@ private:
             if (last_time_ > *end) last_time_ = packet_time_;
             if (last_time_ < *end) close_gap(*end);
         }
+        skip_packet();
+    }
+
+    void skip_packet() {
         cursor_.position = cursor_.end;
+        unbundled_.reset();
+        parts_ = {};
     }
 
     std::shared_ptr<const TraceData> trace_;
@@ -461,6 +527,16 @@ private:
     /// The process, thread, CPU and namespace of events that do not give their own.
     std::array<std::uint64_t, 4> packet_identity_{UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
     Cursor cursor_;
+    /// The events before this position are read singly.
+    std::uint64_t limit_ = 0;
+    std::shared_ptr<const BundleRules> rules_;
+    std::unique_ptr<Bundling> bundling_;
+    /// What comes after `limit_`, and after that.
+    std::span<const Bundled::Part> parts_;
+    std::optional<Slice> unbundled_;
+    bool has_slice_ = false;
+    std::uint16_t number_ = UINT16_MAX;
+
     Time last_time_ = timeline::no_time;
     Time packet_time_ = timeline::no_time;
     /// An event after this is damaged.
@@ -479,6 +555,28 @@ private:
 };
 
 }  // namespace
+
+void summarise_packets(const TraceData& trace, timeline::Interval range,
+                       std::vector<PacketSummary>& packets) {
+    PacketReader reader(trace.layout);
+    const std::uint64_t* const values = reader.registers();
+    for (const NamedBytes& file : trace.files) {
+        for (std::uint64_t offset = 0;
+             const std::optional<Packet> packet = reader.find(file, offset, nullptr);) {
+            const StreamLayout& layout = *packet->layout;
+            const timeline::Interval times(layout.to_time(values[registers::clock]),
+                                           layout.to_time(values[registers::end_time]));
+            if (layout.packet_bits[registers::clock] != 64 || times.first > range.second) break;
+            if (const auto tid = static_cast<std::int32_t>(values[registers::tid]); tid > 0) {
+                packets.push_back({static_cast<std::int32_t>(values[registers::pid]), tid, times,
+                                   packet->next_offset - packet->offset});
+            }
+            offset = offset == 0 && times.second < range.first
+                         ? reader.skip_towards(file, *packet, range.first)
+                         : packet->next_offset;
+        }
+    }
+}
 
 std::unique_ptr<timeline::Stream> read_events(std::shared_ptr<const TraceData> trace,
                                               std::vector<const NamedBytes*> files,

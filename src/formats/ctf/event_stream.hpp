@@ -1,8 +1,11 @@
 #pragma once
 
 #include "formats/ctf/packet.hpp"
+#include "timeline/bundle.hpp"
 
 namespace braid::ctf {
+
+class BundleRules;
 
 /// A compiled trace and its data, kept alive by its streams.
 struct TraceData {
@@ -11,7 +14,19 @@ struct TraceData {
     std::shared_ptr<const void> owner;
     /// braid's tracer wrote it, so a process or thread of 0 means that the writer did not know it.
     bool is_braids = false;
+    /// Those of the latest reading, which its streams share.
+    mutable std::shared_ptr<const BundleRules> rules;
 };
+
+struct PacketSummary {
+    std::int32_t pid;
+    std::int32_t tid;
+    timeline::Interval times;
+    std::uint64_t size;
+};
+
+/// Adds the packets of threads that lie in `range`, and perhaps a few before.
+void summarise_packets(const TraceData& trace, timeline::Interval range, std::vector<PacketSummary>& packets);
 
 /// The events of one stream, which goes on from each of `files` to the next.
 std::unique_ptr<timeline::Stream> read_events(std::shared_ptr<const TraceData> trace,

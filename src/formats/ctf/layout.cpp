@@ -406,6 +406,23 @@ CycleConverter::CycleConverter(const ClockDeclaration& clock) : frequency_(clock
     offset_ = static_cast<timeline::Time>(offset);
 }
 
+CycleConverter::Since CycleConverter::since(std::uint64_t cycles) const {
+    const auto remainder = static_cast<std::uint64_t>(__uint128_t{cycles + offset_cycles_} *
+                                                      nanoseconds_per_second % frequency_);
+    return {(*this)(cycles), whole_,
+            fraction_ + 1,   static_cast<std::uint64_t>((__uint128_t{remainder} << 64) / frequency_) + 1,
+            frequency_,      remainder};
+}
+
+std::uint64_t CycleConverter::Since::cycles_until(timeline::Time time) const {
+    const __int128_t length = std::min<__int128_t>(__int128_t{time} - start, UINT32_MAX);
+    if (length <= 0) return 0;
+    const __int128_t cycles =
+        (length * frequency - remainder + nanoseconds_per_second - 1) / nanoseconds_per_second;
+    // Up to here, the errors of rounding add up to less than the least fraction that a time can have.
+    return static_cast<std::uint64_t>(std::min<__int128_t>(cycles, UINT64_MAX / frequency - 1));
+}
+
 TraceLayout compile(Metadata& metadata, const std::string& file, formats::Context& context) {
     try {
         return LayoutCompiler(metadata, file, context).compile();

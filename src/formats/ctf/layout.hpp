@@ -23,6 +23,33 @@ public:
         return static_cast<timeline::Time>(time + static_cast<std::uint64_t>(offset_));
     }
 
+    /// Converts the cycles since one moment, as exactly and in fewer steps.
+    struct Since {
+        timeline::Time start = 0;
+        std::uint64_t whole = 0;
+        /// These two have 64 bits of fraction, and are rounded up. The second is what `start` leaves out.
+        std::uint64_t fraction = 0;
+        std::uint64_t rest = 0;
+        std::uint64_t frequency = 1;
+        std::uint64_t remainder = 0;
+
+        /// For fewer cycles than `cycles_until` gives for any time.
+        std::uint32_t operator()(std::uint32_t cycles) const {
+            return static_cast<std::uint32_t>(cycles * whole +
+                                              ((__uint128_t{cycles} * fraction + rest) >> 64));
+        }
+
+        /// How many cycles lie before `time`, and within the reach of this.
+        std::uint64_t cycles_until(timeline::Time time) const;
+    };
+
+    Since since(std::uint64_t cycles) const;
+    /// Times that are this many cycles apart differ.
+    std::uint32_t cycles_per_step() const {
+        return static_cast<std::uint32_t>(
+            std::min<std::uint64_t>((frequency_ - 1) / nanoseconds_per_second + 1, UINT32_MAX));
+    }
+
     /// The offset is left out if nanoseconds cannot hold it.
     bool offset_fits() const { return offset_fits_; }
 

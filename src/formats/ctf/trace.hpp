@@ -24,6 +24,7 @@ public:
 
     const formats::SourceInfo& info() const { return info_; }
 
+    std::shared_ptr<const TraceData> data() const { return data_; }
     /// Starts reading the streams whose first file's name ends in `suffix`. They may outlive this object.
     timeline::Streams streams(std::string_view suffix = "") const;
     /// One, or as many as went into an export.

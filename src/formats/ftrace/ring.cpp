@@ -83,6 +83,12 @@ bool Ring::load_chunk() {
         --chunks_left_;
         chunk_offset_ = data_.offset + chunks_.position();
         try {
+            if (timeline::Keeper::exists() && chunk_.bytes) {
+                timeline::Keeper::release(
+                    std::exchange(chunk_.bytes,
+                                  std::make_unique_for_overwrite<std::uint8_t[]>(chunk_.capacity)),
+                    chunk_.capacity);
+            }
             pages_ = file_.decompressor().expand(chunks_, chunk_);
             return true;
         } catch (const CutShort&) {

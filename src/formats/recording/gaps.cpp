@@ -8,6 +8,7 @@
 #include "base/read_whole.hpp"
 #include "base/scan.hpp"
 #include "timeline/merge.hpp"
+#include "timeline/sieve.hpp"
 
 namespace braid::recording {
 namespace {
@@ -55,6 +56,8 @@ public:
         has_ended_ = false;
         last_ = no_time;
     }
+
+    bool demand(const timeline::Demand& demand) override { return sift(stream_, demand); }
 
 private:
     std::unique_ptr<timeline::Stream> stream_;

@@ -1,5 +1,6 @@
 #include "formats/recording/kernel_data.hpp"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <map>
@@ -28,6 +29,15 @@ std::map<std::uint64_t, std::string> list_kernel_data(const std::string& folder)
 }
 
 }  // namespace
+
+std::uint64_t size_of_kernel_data(const std::string& folder) {
+    std::uint64_t size = 0;
+    for (const auto& [number, path] : list_kernel_data(folder)) {
+        if (struct stat status{}; stat(path.c_str(), &status) == 0)
+            size += static_cast<std::uint64_t>(status.st_size);
+    }
+    return size;
+}
 
 std::vector<formats::Source> open_kernel_data(const std::string& folder, const ListedFiles& listed,
                                               const timeline::ClockLink& clock,

@@ -11,4 +11,7 @@ std::vector<formats::Source> open_kernel_data(const std::string& folder, const L
                                               const std::shared_ptr<process::Symbolizer>& symbolizer,
                                               formats::Context& context);
 
+/// In bytes.
+std::uint64_t size_of_kernel_data(const std::string& folder);
+
 }  // namespace braid::recording

@@ -11,6 +11,7 @@
 #include "base/scan.hpp"
 #include "formats/ctf/trace.hpp"
 #include "formats/perf/open.hpp"
+#include "formats/recording/bundling.hpp"
 #include "formats/recording/gaps.hpp"
 #include "formats/recording/instruction_trace.hpp"
 #include "formats/recording/kernel_data.hpp"
@@ -211,6 +212,7 @@ std::vector<formats::Source> open(const formats::Input& input, formats::Context&
     info.processes.symbolizer->binaries().use_kept_names(join_path(folder, "names"));
     std::vector<formats::Source> kernel =
         open_kernel_data(folder, listed, kernel_clock, info.processes.symbolizer, context);
+    timeline::Stream* kernel_events = nullptr;
     if (kernel.empty()) info.processes.dependence = process::Source::Dependence::names;
     if (!kernel.empty() && kernel_clock.samples.empty()) {
         // As sources of their own, they get the usual warning and can be given an offset.
@@ -226,18 +228,21 @@ std::vector<formats::Source> open(const formats::Input& input, formats::Context&
             timeline::convert_times(name_system_calls(timeline::merge(std::move(streams)), first_kernel_class,
                                                       join_path(folder, "syscalls.tsv"), context),
                                     from_kernel_clock, context.catalog));
+        kernel_events = parts.back().get();
         info.details.emplace_back("kernel_events",
                                   "aligned within " + format_duration(kernel_clock.uncertainty));
     }
     declare_function_names(first_class, context.catalog);
+    context.catalog.allow_bundles(first_class, first_kernel_class);
 
     std::vector<timeline::Gap> gaps = find_program_gaps(pieces);
     std::ranges::copy(read_rule_changes(folder, from_kernel_clock, first_class, context),
                       std::back_inserter(gaps));
     std::unique_ptr<timeline::Stream> events = timeline::merge(std::move(parts));
     if (has_uncounted_loss) events = with_last_loss(std::move(events), context.catalog);
-    sources.front() = {std::move(info),
-                       timeline::with_gaps(std::move(events), std::move(gaps), context.catalog)};
+    events = timeline::with_gaps(std::move(events), gaps, context.catalog);
+    sources.front() = {std::move(info), with_bundles(std::move(events), pieces, gaps, kernel_events,
+                                                     size_of_kernel_data(folder))};
     add_instruction_trace(folder, sources, context);
     return sources;
 }

@@ -10,33 +10,35 @@
 namespace braid::output {
 namespace {
 
+bool is_thread(const Track& track) {
+    return track.kind == Track::Kind::thread || track.kind == Track::Kind::lane;
+}
+
+/// The format has only processes and threads, so other tracks get IDs that no real one has.
+std::string place_of(const Track& track) {
+    constexpr std::int64_t invented = 2'000'000'000;
+    const Track* root = &track;
+    while (root->parent) {
+        root = root->parent;
+    }
+    const std::string process =
+        ",\"pid\":" + std::to_string(track.pid == timeline::no_id ? invented + root->id : track.pid);
+    if (is_thread(track))
+        return process + ",\"tid\":" +
+               std::to_string(track.kind == Track::Kind::thread ? track.tid : invented + track.id);
+    if (track.kind == Track::Kind::async)
+        return process + R"(,"tid":0,"cat":"span","id":)" + std::to_string(track.id);
+    return process;
+}
+
+/// Each event starts with a comma.
 class ChromeWriter final : public TrackWriter {
 public:
-    ChromeWriter(PendingOutput& output, timeline::Time start)
-        : buffer_([&output](std::string_view text) { output.write(text); }), start_(start) {
-        out_ = put(buffer_.begin(), R"({"displayTimeUnit":"ns","otherData":{"start_ns":")");
-        out_ = put(put_signed(out_, start == timeline::no_time ? 0 : start), R"("},"traceEvents":[)");
-    }
+    explicit ChromeWriter(timeline::Time start) : start_(start) {}
 
-    /// The format has only processes and threads, so other tracks get IDs that no real one has.
     void declare(const Track& track) override {
-        constexpr std::int64_t invented = 2'000'000'000;
-        const Track* root = &track;
-        while (root->parent) {
-            root = root->parent;
-        }
-        std::string place =
-            ",\"pid\":" + std::to_string(track.pid == timeline::no_id ? invented + root->id : track.pid);
-        const bool is_thread = track.kind == Track::Kind::thread || track.kind == Track::Kind::lane;
-        if (is_thread) {
-            place += ",\"tid\":" +
-                     std::to_string(track.kind == Track::Kind::thread ? track.tid : invented + track.id);
-        } else if (track.kind == Track::Kind::async) {
-            place += R"(,"tid":0,"cat":"span","id":)" + std::to_string(track.id);
-        }
-        places_.emplace_back(std::move(place));
-        if (track.name.empty() || (!is_thread && track.parent)) return;
-        char* out = start_event(track, 'M', is_thread ? "thread_name" : "process_name");
+        if (track.name.empty() || (!is_thread(track) && track.parent)) return;
+        char* out = start_event(track, 'M', is_thread(track) ? "thread_name" : "process_name");
         out_ = put(put_text(put(out, R"(,"args":{"name":)"), track.name), "}}");
     }
 
@@ -59,18 +61,17 @@ public:
         out_ = put(out, has_arguments_ ? "}}" : "}");
     }
 
-    void finish() { buffer_.flush(put(buffer_.room(out_), "\n]}\n")); }
-
 private:
     char* put_text(char* out, std::string_view text) {
         return put_any_value<Notation::json>(buffer_, buffer_.room(out), timeline::Value::text(text));
     }
 
     char* start_event(const Track& track, char phase, std::string_view name) {
-        char* out =
-            put(buffer_.room(out_), std::exchange(is_first_, false) ? "\n{\"ph\":\"" : ",\n{\"ph\":\"");
+        auto& [id, place] = places_[track.id % places_.size()];
+        if (std::exchange(id, track.id) != track.id) place.assign(place_of(track));
+        char* out = put(buffer_.room(out_), ",\n{\"ph\":\"");
         *out++ = phase;
-        return places_[track.id - 1].write(buffer_, put_text(put(out, "\",\"name\":"), name));
+        return place.write(buffer_, put_text(put(out, "\",\"name\":"), name));
     }
 
     /// Readers hold times in doubles, which keep nanoseconds only if they count from the start of the trace.
@@ -87,22 +88,30 @@ private:
         return put_value<Notation::json>(buffer_, put(buffer_.room(out), ":"), value);
     }
 
-    TextBuffer buffer_;
-    char* out_;
     timeline::Time start_;
-    /// By track.
-    std::vector<Snippet> places_;
+    /// Of recent tracks, with their IDs.
+    std::vector<std::pair<std::uint32_t, Snippet>> places_{1024};
     PlanCache<std::vector<NamedField>> arguments_;
-    bool is_first_ = true;
     bool has_arguments_ = false;
 };
 
 }  // namespace
 
 void write_chrome(query::Selection& selection, PendingOutput& output) {
-    ChromeWriter writer(output, selection.start());
-    write_tracks(selection, writer);
-    writer.finish();
+    const timeline::Time start = selection.start();
+    const std::string opening = R"({"displayTimeUnit":"ns","otherData":{"start_ns":")" +
+                                std::to_string(start == timeline::no_time ? 0 : start) +
+                                R"("},"traceEvents":[)";
+    bool has_begun = false;
+    const auto write = [&](std::string_view text) {
+        if (!std::exchange(has_begun, true)) {
+            output.write(opening);
+            text.remove_prefix(text.starts_with(','));
+        }
+        output.write(text);
+    };
+    write_tracks(selection, [&] { return std::make_unique<ChromeWriter>(start); }, write);
+    write("\n]}\n");
 }
 
 }  // namespace braid::output

@@ -67,7 +67,7 @@ public:
                                   : std::max(selection_.start_of_range(), selection_.start());
         Event event{.time = std::max(gap.begin, earliest),
                     .event_class = selection_.catalog().gap_class(),
-                    .source = gap.source};
+                    .source = static_cast<std::uint16_t>(gap.source)};
         timeline::Arena arena;
         store_gap(gap, event, arena);
         write(event);

@@ -129,6 +129,8 @@ void FoldedStacks::add_calls(execution::Trace& trace, execution::Window window) 
 
 void FoldedStacks::add_events(query::Selection& selection) {
     analysis::Analyser analyser(selection.sources(), names_, profiles_);
+    selection.demand({.rows = timeline::Demand::sums});
+
     selection.read([&](const query::Batch& batch) {
         analyser.see(batch);
         return true;

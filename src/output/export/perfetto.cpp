@@ -1,7 +1,8 @@
 // Perfetto's stable subset for other producers: track descriptors and track events. The field numbers are
 // those of protos/perfetto/trace in its sources.
 
-#include <protozero/pbf_writer.hpp>
+#include <protozero/types.hpp>
+#include <protozero/varint.hpp>
 
 #include "base/escape.hpp"
 #include "output/export/formats.hpp"
@@ -11,8 +12,6 @@
 
 namespace braid::output {
 namespace {
-
-using protozero::pbf_writer;
 
 constexpr unsigned trace_packet = 1;
 
@@ -43,154 +42,234 @@ enum : unsigned { boolean = 2, unsigned_integer, signed_integer, real, text, poi
 enum : unsigned { name = 10, members = 11, elements = 12 };
 }  // namespace annotation_field
 
+/// Every packet is of this one.
+constexpr unsigned sequence = 1;
+
 class PerfettoWriter final : public TrackWriter {
 public:
-    PerfettoWriter(PendingOutput& output, timeline::Time start)
-        : output_(output), origin_(std::min<timeline::Time>(start, 0)) {
-        pbf_writer trace(bytes_);
-        pbf_writer packet(trace, trace_packet);
-        packet.add_uint32(packet_field::sequence, 1);
-        packet.add_uint32(packet_field::flags, packet_field::state_cleared);
+    explicit PerfettoWriter(timeline::Time start) : origin_(std::min<timeline::Time>(start, 0)) {}
+
+    void start() {
+        const std::size_t packet = open_packet();
+        add_number(packet_field::flags, packet_field::state_cleared);
+        close(packet);
     }
 
     void declare(const Track& track) override {
         namespace field = descriptor_field;
-        pbf_writer trace(bytes_);
-        pbf_writer packet(trace, trace_packet);
-        packet.add_uint32(packet_field::sequence, 1);
-        pbf_writer descriptor(packet, packet_field::descriptor);
-        descriptor.add_uint64(field::uuid, track.id);
-        if (track.parent) descriptor.add_uint64(field::parent, track.parent->id);
+        const std::size_t packet = open_packet();
+        const std::size_t descriptor = open(packet_field::descriptor);
+        add_number(field::uuid, track.id);
+        if (track.parent) add_number(field::parent, track.parent->id);
         const bool is_thread = track.kind == Track::Kind::thread;
         if (is_thread || track.kind == Track::Kind::process) {
-            pbf_writer task(descriptor, is_thread ? field::thread : field::process);
-            task.add_int32(field::pid, track.pid);
-            if (is_thread) task.add_int32(field::tid, track.tid);
+            const std::size_t task = open(is_thread ? field::thread : field::process);
+            add_number(field::pid, static_cast<std::uint64_t>(track.pid));
+            if (is_thread) add_number(field::tid, static_cast<std::uint64_t>(track.tid));
             if (!track.name.empty())
-                add_text(task, is_thread ? field::thread_name : field::process_name, track.name);
-            return;
+                add_text(is_thread ? field::thread_name : field::process_name, track.name);
+            close(task);
+        } else {
+            add_text(field::name, track.name);
+            if (track.kind == Track::Kind::counter) close(open(field::counter));
         }
-        add_text(descriptor, field::name, track.name);
-        if (track.kind == Track::Kind::counter) descriptor.add_message(field::counter, "", 0);
+        close(descriptor);
+        close(packet);
+    }
+
+    void declare(const analysis::Name& name) override {
+        const std::size_t packet = open_packet();
+        add_number(packet_field::flags, packet_field::needs_state);
+        const std::size_t data = open(packet_field::interned);
+        const std::size_t entry = open(interned_field::event_names);
+        add_number(interned_field::id, name.index + 1);
+        add_text(interned_field::name, name.text);
+        close(entry);
+        close(data);
+        close(packet);
     }
 
     void write(const Track& track, const TrackEvent& event) override {
-        if (bytes_.size() >= 1 << 18) flush();
-        pbf_writer trace(bytes_);
-        pbf_writer packet(trace, trace_packet);
-        packet.add_uint64(packet_field::timestamp, static_cast<std::uint64_t>(std::max(event.time, origin_)) -
-                                                       static_cast<std::uint64_t>(origin_));
-        packet.add_uint32(packet_field::sequence, 1);
-        if (event.known_name) intern(packet, *event.known_name);
-
-        pbf_writer body(packet, packet_field::track_event);
+        const std::size_t packet = open_packet();
+        add_number(packet_field::timestamp, static_cast<std::uint64_t>(std::max(event.time, origin_)) -
+                                                static_cast<std::uint64_t>(origin_));
+        if (event.known_name) add_number(packet_field::flags, packet_field::needs_state);
+        const std::size_t body = open(packet_field::track_event);
         // TYPE_SLICE_BEGIN, TYPE_SLICE_END, TYPE_INSTANT and TYPE_COUNTER count from 1.
-        body.add_enum(event_field::type, static_cast<std::int32_t>(event.kind) + 1);
-        body.add_uint64(event_field::track, track.id);
-        if (event.kind == TrackEvent::Kind::counter)
-            return body.add_double(event_field::real_counter, event.value);
-        if (event.known_name) {
-            body.add_uint64(event_field::name_id, event.known_name->index + 1);
+        add_number(event_field::type, static_cast<std::uint64_t>(event.kind) + 1);
+        add_number(event_field::track, track.id);
+        if (event.kind == TrackEvent::Kind::counter) {
+            add_real(event_field::real_counter, event.value);
+        } else if (event.known_name) {
+            add_number(event_field::name_id, event.known_name->index + 1);
         } else if (event.kind != TrackEvent::Kind::end) {
-            add_text(body, event_field::name, event.name);
+            add_text(event_field::name, event.name);
         }
         if (event.event) {
-            for (const auto& [name, field] : arguments_.get(*event.event->event_class, flat_fields)) {
-                add_member(body, event_field::annotations, name, (*event.event)[*field]);
+            for (const auto& [name, field] : arguments_.get(*event.event->event_class, arguments_of)) {
+                const timeline::Value value = (*event.event)[*field];
+                if (!value) continue;
+                const std::size_t annotation = open(event_field::annotations);
+                out_ = name.write(buffer_, out_);
+                add_value(value);
+                close(annotation);
             }
         }
         for (const auto& [name, value] : event.details) {
-            add_member(body, event_field::annotations, name, value);
+            add_member(event_field::annotations, name, value);
         }
-    }
-
-    void flush() {
-        output_.write(bytes_);
-        bytes_.clear();
+        close(body);
+        close(packet);
     }
 
 private:
-    void add_text(pbf_writer& message, unsigned field, std::string_view text) {
+    using Wire = protozero::pbf_wire_type;
+    /// Each with its name as an annotation has it.
+    using Arguments = std::vector<std::pair<Snippet, const timeline::Field*>>;
+
+    // protozero's own writer moves each message when it closes, which takes most of an export's time.
+
+    [[gnu::always_inline]] void add_varint(std::uint64_t number) {
+        out_ += protozero::add_varint_to_buffer(out_, number);
+    }
+
+    [[gnu::always_inline]] void add_tag(unsigned field, Wire wire) {
+        add_varint(field << 3 | static_cast<unsigned>(wire));
+    }
+
+    [[gnu::always_inline]] void add_number(unsigned field, std::uint64_t number) {
+        add_tag(field, Wire::varint);
+        add_varint(number);
+    }
+
+    void add_real(unsigned field, double number) {
+        add_tag(field, Wire::fixed64);
+        auto bits = std::bit_cast<std::uint64_t>(number);
+        if constexpr (std::endian::native == std::endian::big) bits = swap_bytes(bits);
+        out_ = put(out_, {reinterpret_cast<const char*>(&bits), sizeof bits});
+    }
+
+    void add_text(unsigned field, std::string_view text) {
         text = as_utf8(text, repaired_);
-        message.add_string(field, text.empty() ? "" : text.data(), text.size());
+        out_ = buffer_.room(out_, text.size());
+        add_tag(field, Wire::length_delimited);
+        add_varint(text.size());
+        if (!text.empty()) out_ = put(out_, text);
     }
 
-    void intern(pbf_writer& packet, const analysis::Name& name) {
-        packet.add_uint32(packet_field::flags, packet_field::needs_state);
-        if (name.index >= interned_.size()) interned_.resize(name.index + 1);
-        if (interned_[name.index]) return;
-        interned_[name.index] = true;
-        pbf_writer data(packet, packet_field::interned);
-        pbf_writer entry(data, interned_field::event_names);
-        entry.add_uint64(interned_field::id, name.index + 1);
-        add_text(entry, interned_field::name, name.text);
+    /// Returns where the message starts, after one byte for its length. There is room for a few numbers.
+    [[gnu::always_inline]] std::size_t open(unsigned field) {
+        out_ = buffer_.room(out_);
+        add_tag(field, Wire::length_delimited);
+        return static_cast<std::size_t>(++out_ - buffer_.begin());
     }
 
-    void add_member(pbf_writer& message, unsigned field, std::string_view name,
-                    const timeline::Value& value) {
-        if (!value) return;
-        pbf_writer annotation(message, field);
-        add_text(annotation, annotation_field::name, name);
-        add_value(annotation, value);
+    [[gnu::always_inline]] std::size_t open_packet() {
+        const std::size_t packet = open(trace_packet);
+        add_number(packet_field::sequence, sequence);
+        return packet;
     }
 
-    void add_members(pbf_writer& annotation, const timeline::Value& structure) {
-        for (std::size_t index = 0; index < structure.size(); ++index) {
-            const timeline::Field& member = structure.type().fields[index];
-            if (member.use != timeline::Field::Use::hidden)
-                add_member(annotation, annotation_field::members, member.name, structure[index]);
+    [[gnu::always_inline]] void close(std::size_t start) {
+        const std::size_t size = static_cast<std::size_t>(out_ - buffer_.begin()) - start;
+        if (size >= 0x80) return close_long(start, size);
+        buffer_.begin()[start - 1] = static_cast<char>(size);
+    }
+
+    void close_long(std::size_t start, std::size_t size) {
+        const int more = protozero::length_of_varint(size) - 1;
+        out_ = buffer_.room(out_) + more;
+        char* const message = buffer_.begin() + start;
+        std::memmove(message + more, message, size);
+        protozero::add_varint_to_buffer(message - 1, size);
+    }
+
+    static Arguments arguments_of(const timeline::EventClass& event_class) {
+        Arguments arguments;
+        PerfettoWriter scratch(0);
+        for (const auto& [name, field] : flat_fields(event_class)) {
+            scratch.add_text(annotation_field::name, name);
+            arguments.emplace_back(std::string(scratch.take()), field);
         }
+        return arguments;
     }
 
-    /// Always writes something, since protozero drops an empty message, which would shift an array.
-    void add_value(pbf_writer& annotation, const timeline::Value& value) {
+    void add_member(unsigned field, std::string_view name, const timeline::Value& value) {
+        if (!value) return;
+        const std::size_t annotation = open(field);
+        add_text(annotation_field::name, name);
+        add_value(value);
+        close(annotation);
+    }
+
+    [[gnu::always_inline]] void add_value(const timeline::Value& value) {
+        const timeline::Type& type = value.type();
+        if (!type.labels.empty() || type.kind != timeline::Kind::unsigned_integer)
+            return add_any_value(value);
+        add_unsigned(value);
+    }
+
+    [[gnu::always_inline]] void add_unsigned(const timeline::Value& value) {
+        namespace field = annotation_field;
+        add_number(value.type().base == 16 ? field::pointer : field::unsigned_integer, value.as_unsigned());
+    }
+
+    /// Always writes something, since a viewer drops an annotation without a value, which would shift an
+    /// array.
+    void add_any_value(const timeline::Value& value) {
         using timeline::Kind;
         namespace field = annotation_field;
-        if (const timeline::Label* label = exact_label(value))
-            return add_text(annotation, field::text, label->name);
-        const std::size_t size_before = bytes_.size();
+        if (const timeline::Label* label = exact_label(value)) return add_text(field::text, label->name);
+        const std::ptrdiff_t size_before = out_ - buffer_.begin();
         switch (value.kind()) {
             case Kind::boolean:
-                return annotation.add_bool(field::boolean, value.as_unsigned() != 0);
+                return add_number(field::boolean, value.as_unsigned() != 0);
             case Kind::unsigned_integer:
-                return annotation.add_uint64(
-                    value.type().base == 16 ? field::pointer : field::unsigned_integer, value.as_unsigned());
+                return add_unsigned(value);
             case Kind::signed_integer:
-                return annotation.add_int64(field::signed_integer, value.as_signed());
+                return add_number(field::signed_integer, value.as_unsigned());
             case Kind::real:
-                return annotation.add_double(field::real, value.as_real());
+                return add_real(field::real, value.as_real());
             case Kind::text:
-                return add_text(annotation, field::text, value.as_text());
+                return add_text(field::text, value.as_text());
             case Kind::structure:
-                add_members(annotation, value);
+                for (std::size_t index = 0; index < value.size(); ++index) {
+                    const timeline::Field& member = value.type().fields[index];
+                    if (member.use != timeline::Field::Use::hidden)
+                        add_member(field::members, member.name, value[index]);
+                }
                 break;
             case Kind::array:
                 for (std::size_t index = 0; index < value.size(); ++index) {
-                    pbf_writer element(annotation, field::elements);
-                    add_value(element, value[index]);
+                    const std::size_t element = open(field::elements);
+                    add_value(value[index]);
+                    close(element);
                 }
                 break;
             default:
                 break;
         }
-        if (bytes_.size() == size_before) add_text(annotation, field::text, "");
+        if (out_ - buffer_.begin() == size_before) add_text(field::text, "");
     }
 
-    PendingOutput& output_;
     /// Its timestamps are unsigned.
     timeline::Time origin_;
-    std::string bytes_;
     std::string repaired_;
-    std::vector<bool> interned_;
-    PlanCache<std::vector<NamedField>> arguments_;
+    PlanCache<Arguments> arguments_;
 };
 
 }  // namespace
 
 void write_perfetto(query::Selection& selection, PendingOutput& output) {
-    PerfettoWriter writer(output, selection.start());
-    write_tracks(selection, writer);
-    writer.flush();
+    const timeline::Time start = selection.start();
+    PerfettoWriter opening(start);
+    opening.start();
+    const auto write = [&](std::string_view bytes) {
+        output.write(opening.take());
+        output.write(bytes);
+    };
+    write_tracks(selection, [&] { return std::make_unique<PerfettoWriter>(start); }, write);
+    write("");
 }
 
 }  // namespace braid::output

@@ -5,6 +5,8 @@
 
 #include "analysis/analyser.hpp"
 #include "base/error.hpp"
+#include "output/blocks.hpp"
+#include "output/export/track_block.hpp"
 
 namespace braid::output {
 namespace {
@@ -41,8 +43,14 @@ private:
 
 class TrackSink final : public analysis::Sink {
 public:
-    TrackSink(TrackWriter& writer, const process::Machines& machines, ThreadList threads)
-        : writer_(writer), machines_(machines), threads_(std::move(threads)), lanes_(threads_.size()) {}
+    TrackSink(Jobs& jobs, std::function<std::unique_ptr<TrackBlock>()> make_block,
+              const process::Machines& machines, ThreadList threads)
+        : machines_(machines),
+          threads_(std::move(threads)),
+          lanes_(threads_.size()),
+          blocks_(jobs, std::move(make_block)) {}
+
+    Blocks<TrackBlock>& blocks() { return blocks_; }
 
     void describe(const Thread& thread) override {
         if (thread.index >= threads_.size()) {
@@ -60,7 +68,7 @@ public:
                              : span.kind == Span::Kind::decoded_call ? lane(thread, calls)
                                                                      : lane(thread, own);
         span.tag = track.id;
-        writer_.write(track, {TrackEvent::Kind::begin, span.begin, span.name->text, span.name, &event});
+        write(track, {TrackEvent::Kind::begin, span.begin, span.name->text, span.name, &event});
     }
 
     void span_end(const Thread& /*thread*/, const Span& span, const Event* event) override {
@@ -72,7 +80,7 @@ public:
         if (span.unfinished || span.kind == Span::Kind::decoded_call) end.details = {&detail, 1};
         // The ends of functions only repeat their beginnings.
         if (span.kind != Span::Kind::decoded_call && span.kind != Span::Kind::function) end.event = event;
-        writer_.write(track, end);
+        write(track, end);
         if (span.kind == Span::Kind::async) free_lanes_[{track.parent, span.name}].push_back(&track);
     }
 
@@ -85,9 +93,18 @@ public:
         const Track& track =
             is_free ? *lanes.extract(lanes.begin()).mapped()
                     : add({.kind = Track::Kind::async, .parent = &parent, .name = span.name->text});
-        writer_.write(track, {TrackEvent::Kind::begin, span.begin, span.name->text, span.name});
-        writer_.write(track, {TrackEvent::Kind::end, span.end, span.name->text});
+        write(track, {TrackEvent::Kind::begin, span.begin, span.name->text, span.name});
+        write(track, {TrackEvent::Kind::end, span.end, span.name->text});
         lanes.emplace(span.end, &track);
+    }
+
+    void rows(const Thread& thread, const analysis::Rows& rows, const Event& /*event*/) override {
+        for (const timeline::Bundle::Key& key : rows.bundle.keys.first(rows.bundle.new_keys.size())) {
+            if (key.is_chosen) declare(rows.names[key.name]);
+        }
+        if (std::ranges::any_of(rows.bundle.rows,
+                                [&](const auto& row) { return rows.key_of(row).is_chosen; }))
+            blocks_.block().add(lane(thread, own), rows);
     }
 
     void state(const Thread& thread, const analysis::StateInterval& interval) override {
@@ -101,11 +118,11 @@ public:
         if (interval.system_call) details[count++] = {"system_call", Value::text(interval.system_call->text)};
         if (interval.waker) details[count++] = {"woken_by", Value::text(waker)};
         const auto slice = [&](const Track& track, std::string_view name, std::size_t detail_count) {
-            writer_.write(track, {.kind = TrackEvent::Kind::begin,
-                                  .time = interval.begin,
-                                  .name = name,
-                                  .details = {details.data(), detail_count}});
-            writer_.write(track, {TrackEvent::Kind::end, interval.end, name});
+            write(track, {.kind = TrackEvent::Kind::begin,
+                          .time = interval.begin,
+                          .name = name,
+                          .details = {details.data(), detail_count}});
+            write(track, {TrackEvent::Kind::end, interval.end, name});
         };
         slice(lane(thread, states), names[static_cast<std::size_t>(interval.state)], count);
         if (interval.state == State::running && interval.cpu != no_id) {
@@ -116,21 +133,19 @@ public:
 
     void counter(const Thread& thread, const analysis::Reading& reading, const Event& event) override {
         const Name& name = *reading.counter;
-        writer_.write(
-            child(reading.is_machines ? machine(thread) : process(thread), Track::Kind::counter, name.text),
-            {.kind = TrackEvent::Kind::counter,
-             .time = event.time,
-             .name = name.text,
-             .value = reading.value});
+        write(child(reading.is_machines ? machine(thread) : process(thread), Track::Kind::counter, name.text),
+              {.kind = TrackEvent::Kind::counter,
+               .time = event.time,
+               .name = name.text,
+               .value = reading.value});
     }
 
     void sample(const Thread& thread, const analysis::Sample& sample, const Event& event) override {
         if (event.time == timeline::no_time) return;
         const Name* function = sample.stack.front();
         const TrackEvent::Detail detail{"sampled_event", Value::text(sample.event->text)};
-        writer_.write(
-            lane(thread, samples),
-            {TrackEvent::Kind::instant, event.time, function->text, function, &event, {&detail, 1}});
+        write(lane(thread, samples),
+              {TrackEvent::Kind::instant, event.time, function->text, function, &event, {&detail, 1}});
     }
 
     void instant(const Thread& thread, const Name& name, const Event& event) override {
@@ -139,22 +154,33 @@ public:
             shown.name = said.as<timeline::meaning::Mark>().message(event);
             shown.known_name = nullptr;
         }
-        writer_.write(place_of(thread, event), shown);
+        write(place_of(thread, event), shown);
     }
 
     void loss(const Thread& thread, const Event& event) override {
         if (event.time == timeline::no_time) return;
-        writer_.write(place_of(thread, event),
-                      {TrackEvent::Kind::instant, event.time, event.event_class->name, nullptr, &event});
+        write(place_of(thread, event),
+              {TrackEvent::Kind::instant, event.time, event.event_class->name, nullptr, &event});
     }
 
 private:
     enum Lane : std::uint8_t { own, states, system_calls, calls, samples, lane_count };
 
+    void declare(const Name& name) {
+        if (name.index >= is_declared_.size()) is_declared_.resize(name.index + 1);
+        if (!is_declared_[name.index]) blocks_.block().declare(name);
+        is_declared_[name.index] = true;
+    }
+
+    void write(const Track& track, const TrackEvent& event) {
+        if (event.known_name) declare(*event.known_name);
+        blocks_.block().add(track, event);
+    }
+
     const Track& add(Track track) {
         track.id = static_cast<std::uint32_t>(tracks_.size() + 1);
         if (track.parent) track.pid = track.parent->pid;
-        writer_.declare(tracks_.emplace_back(std::move(track)));
+        blocks_.block().declare(tracks_.emplace_back(std::move(track)));
         return tracks_.back();
     }
 
@@ -233,7 +259,6 @@ private:
         return track;
     }
 
-    TrackWriter& writer_;
     const process::Machines& machines_;
     ThreadList threads_;
     std::vector<std::array<const Track*, lane_count>> lanes_;
@@ -247,6 +272,10 @@ private:
     std::map<std::pair<const Track*, const Name*>, std::vector<const Track*>> free_lanes_;
     /// Each by the end of its last span.
     std::map<std::pair<const Track*, const Name*>, std::multimap<timeline::Time, const Track*>> late_lanes_;
+    /// By the name's index.
+    std::vector<bool> is_declared_;
+    /// Its jobs read the tracks.
+    Blocks<TrackBlock> blocks_;
 };
 
 ThreadList list_threads(query::Selection& selection, std::vector<analysis::CallName>& call_names) {
@@ -255,6 +284,7 @@ ThreadList list_threads(query::Selection& selection, std::vector<analysis::CallN
         if (thread.index >= threads.size()) threads.resize(thread.index + 1);
         if (!threads[thread.index]) threads[thread.index] = thread.keep();
     };
+    selection.demand({.rows = timeline::Demand::sums});
     selection.read([&](const query::Batch& batch) {
         for (const Event& event : batch.events) {
             note(*event.thread);
@@ -269,27 +299,33 @@ ThreadList list_threads(query::Selection& selection, std::vector<analysis::CallN
 
 }  // namespace
 
-void write_tracks(query::Selection& selection, TrackWriter& writer) {
+void write_tracks(query::Selection& selection,
+                  const std::function<std::unique_ptr<TrackWriter>()>& make_writer,
+                  const TextBuffer::Sink& output) {
     if (selection.machines().size() > most_machines)
         throw Error("this format takes up to " + std::to_string(most_machines) + " machines; use parquet");
     const bool has_times = selection.start() != timeline::no_time;
     std::vector<analysis::CallName> call_names;
-    TrackSink sink(writer, selection.machines(), list_threads(selection, call_names));
+    analysis::Names names;
+    TrackSink sink(
+        selection.jobs(), [&] { return std::make_unique<TrackBlock>(make_writer(), output); },
+        selection.machines(), list_threads(selection, call_names));
     if (selection.chosen_count() != 0 && !has_times)
         throw Error("no event has a time, so there is no timeline to show; ctf and parquet need none");
 
-    analysis::Names names;
     analysis::Analyser analyser(selection.sources(), names, sink);
     // What is written cannot be renamed later.
     for (const analysis::CallName& name : call_names) {
         analyser.name_call(name);
     }
-    selection.rewind();
+    selection.demand({.rows = timeline::Demand::fields});
     selection.read([&](const query::Batch& batch) {
         analyser.see(batch);
+        if (sink.blocks().is_full()) sink.blocks().pass_on();
         return true;
     });
     analyser.finish();
+    sink.blocks().flush();
 }
 
 }  // namespace braid::output

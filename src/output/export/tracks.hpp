@@ -1,60 +1,14 @@
 #pragma once
 
-#include "analysis/activity.hpp"
+#include "output/export/track_writer.hpp"
 #include "query/selection.hpp"
 
-/// What the formats of timeline viewers have in common: tracks that hold slices, instants and counters.
 namespace braid::output {
 
-struct Track {
-    enum class Kind : std::uint8_t {
-        process,
-        thread,
-        machine,  ///< Holds what belongs to no process.
-        lane,     ///< Any other track of slices and instants.
-        async,    ///< One of several with the same name, as many as overlap.
-        counter,
-    };
-
-    Kind kind = Kind::lane;
-    /// Dense, from 1.
-    std::uint32_t id = 0;
-    const Track* parent = nullptr;
-    std::string name;
-    /// Unique among all machines and lives, and inherited from the parent.
-    std::int32_t pid = timeline::no_id;
-    std::int32_t tid = timeline::no_id;
-};
-
-struct TrackEvent {
-    enum class Kind : std::uint8_t { begin, end, instant, counter };
-    using Detail = std::pair<std::string_view, timeline::Value>;
-
-    Kind kind = Kind::instant;
-    timeline::Time time = 0;
-    std::string_view name;
-    /// Where it is set, it has the same text as `name`, and recurs.
-    const analysis::Name* known_name = nullptr;
-    /// The arguments are this event's fields, and the details.
-    const timeline::Event* event = nullptr;
-    std::span<const Detail> details;
-    double value = 0;
-};
-
-class TrackWriter {
-public:
-    TrackWriter() = default;
-    TrackWriter(const TrackWriter&) = delete;
-    TrackWriter& operator=(const TrackWriter&) = delete;
-    virtual ~TrackWriter() = default;
-
-    /// After its parent, and before its events.
-    virtual void declare(const Track& track) = 0;
-    /// The events of one track come in order, and its slices nest.
-    virtual void write(const Track& track, const TrackEvent& event) = 0;
-};
-
-/// Reads the selection twice, so that every track has its final name from the start.
-void write_tracks(query::Selection& selection, TrackWriter& writer);
+/// Gives `output` what the writers make of the selection, in order. It reads that twice, so that every track
+/// has its final name from the start.
+void write_tracks(query::Selection& selection,
+                  const std::function<std::unique_ptr<TrackWriter>()>& make_writer,
+                  const TextBuffer::Sink& output);
 
 }  // namespace braid::output

@@ -38,8 +38,9 @@ Summary total_of(const std::vector<DescribedSource>& sources) {
 std::map<std::string, NameTotal> totals_by_name(const Counts& counts, const timeline::Catalog& catalog) {
     std::map<std::string, NameTotal> totals;
     for (std::size_t index = 0; index < counts.size(); ++index) {
-        if (counts[index] == 0) continue;
         const timeline::EventClass& event_class = catalog.classes()[index];
+        if (counts[index] == 0 || event_class.stands_in()) continue;
+
         NameTotal& total = totals[event_class.name];
         total.count += counts[index];
         for (const timeline::Field& field : event_class.fields()) {
@@ -163,7 +164,9 @@ std::string describe(query::Traces& traces, bool as_json) {
     const timeline::Catalog& catalog = traces.context().catalog;
     Counts counts;
     timeline::Filter everything({});
-    query::Selection(traces.take_timeline(), everything).read([&](const query::Batch& batch) {
+    query::Selection selection(traces.take_timeline(), everything);
+    selection.demand({.rows = timeline::Demand::sums});
+    selection.read([&](const query::Batch& batch) {
         counts.resize(catalog.classes().size());
         for (std::span<const timeline::Event> rest = batch.events; !rest.empty();) {
             const timeline::Event& first = rest.front();
@@ -173,6 +176,13 @@ std::string describe(query::Traces& traces, bool as_json) {
                 ++length;
             }
             counts[first.event_class->index] += length;
+            for (const timeline::Event& event : rest.first(first.event_class->stands_in() ? length : 0)) {
+                for (const auto& [event_class, events] : bundle_of(event).counts) {
+                    const timeline::EventClass* named = event_class->unnamed.named_class;
+                    counts[(named ? named : event_class)->index] += events;
+                }
+            }
+
             sources[rest.front().source].summary.add(rest.first(length));
             rest = rest.subspan(length);
         }

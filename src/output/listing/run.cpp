@@ -1,10 +1,11 @@
 #include <algorithm>
-#include <thread>
+
 #include <utility>
 
 #include "base/error.hpp"
 #include "base/escape.hpp"
 #include "base/interruption.hpp"
+#include "base/jobs.hpp"
 #include "base/output.hpp"
 #include "base/progress.hpp"
 #include "formats/capture/open.hpp"
@@ -97,8 +98,7 @@ coresight::Statistics decode_buffer(const Options& options, Buffer& buffer, cons
         return decode_serially<coresight::Packet>(options.format, buffer, images, totals);
     }
     const Bytes whole = buffer.input.whole().value_or(Bytes());
-    const std::size_t wanted =
-        options.jobs != 0 ? options.jobs : std::min(std::thread::hardware_concurrency(), 16U);
+    const std::size_t wanted = Jobs(options.jobs).count();
     // A byte of trace makes about 200 bytes of text, which a thread holds until its turn. Totals take no
     // room, and longer chunks take more even times, so threads wait less for one another.
     const std::size_t chunk_size =

@@ -32,40 +32,32 @@ char* put_cell(TextBuffer& buffer, char* out, std::string_view text) {
 
 class CsvWriter final : public Writer {
 public:
-    CsvWriter(TextBuffer::Sink sink, std::vector<std::string> columns)
-        : Writer(std::move(sink)), columns_(std::move(columns)) {
-        constexpr std::string_view fixed[] = {"time", "name", "pid", "tid", "cpu", "fields"};
-        out_ = put(out_, "time,name,pid,tid,cpu,");
-        for (const std::string& name : columns_) {
-            out_ = put(
-                put_cell(buffer_, out_, std::ranges::count(fixed, name) != 0 ? "fields." + name : name), ",");
-        }
-        out_ = put(out_, "fields\n");
-    }
+    explicit CsvWriter(std::vector<std::string> fields) : fields_(std::move(fields)) {}
 
-    void write(std::span<const timeline::Event* const> events, std::span<const Place> /*places*/) override {
-        char* out = out_;
-        for (const timeline::Event* event : events) {
+protected:
+    char* write(char* out, std::span<const timeline::Event> events,
+                std::span<const Place> /*places*/) override {
+        for (const timeline::Event& event : events) {
             const Plan& plan =
-                plans_.get(*event->event_class, [&](auto& wanted) { return make_plan(wanted); });
+                plans_.get(*event.event_class, [&](auto& wanted) { return make_plan(wanted); });
             out = buffer_.room(out);
-            if (event->time != timeline::no_time) out = put_signed(out, event->time);
+            if (event.time != timeline::no_time) out = put_signed(out, event.time);
             out = plan.name.write(buffer_, out);
-            for (const std::int32_t id : {event->pid, event->tid, event->cpu}) {
+            for (const std::int32_t id : {event.pid, event.tid, event.cpu}) {
                 out = put(id == timeline::no_id ? out : put_signed(out, id), ",");
             }
             for (const timeline::Field* field : plan.columns) {
                 out = buffer_.room(out);
-                out = put(field ? put_column(out, (*event)[*field]) : out, ",");
+                out = put(field ? put_column(out, event[*field]) : out, ",");
             }
             if (!plan.others.empty()) {
                 out = put_scratch(out, put(put_fields<Notation::json>(scratch_, put(scratch_.begin(), "{"),
-                                                                      *event, plan.others),
+                                                                      event, plan.others),
                                            "}"));
             }
             *out++ = '\n';
         }
-        out_ = out;
+        return out;
     }
 
 private:
@@ -80,7 +72,7 @@ private:
         const char* end = put_cell(scratch_, scratch_.begin(), event_class.name);
         Plan plan{.name = Snippet("," + std::string(static_cast<const char*>(scratch_.begin()), end) + ",")};
         std::vector<NamedField> others = flat_fields(event_class);
-        for (const std::string& name : columns_) {
+        for (const std::string& name : fields_) {
             const auto found = std::ranges::find(others, name, &NamedField::name);
             plan.columns.push_back(found == others.end() ? nullptr : found->field);
             if (found != others.end()) others.erase(found);
@@ -103,25 +95,39 @@ private:
         return put_scratch(out, put_value<Notation::json>(scratch_, scratch_.begin(), value));
     }
 
-    std::vector<std::string> columns_;
+    std::vector<std::string> fields_;
     PlanCache<Plan> plans_;
     TextBuffer scratch_;
 };
 
 }  // namespace
 
-std::unique_ptr<Writer> csv_writer(TextBuffer::Sink sink, const timeline::Catalog& catalog,
-                                   const timeline::Filter& filter) {
+std::vector<std::string> choose_csv_columns(const timeline::Catalog& catalog,
+                                            const timeline::Filter& filter) {
     std::vector<std::string> columns;
     std::set<std::string> taken;
     for (const timeline::EventClass& event_class : catalog.classes()) {
-        if (!filter.has_globs() || event_class.role == timeline::Role::gap || !filter.selects(event_class))
-            continue;
+        if (!filter.has_globs() || event_class.stands_in() || !filter.selects(event_class)) continue;
         for (const NamedField& shown : flat_fields(event_class)) {
             if (taken.insert(shown.name).second) columns.push_back(shown.name);
         }
     }
-    return std::make_unique<CsvWriter>(std::move(sink), std::move(columns));
+    return columns;
+}
+
+std::string csv_header(const std::vector<std::string>& columns) {
+    constexpr std::string_view fixed[] = {"time", "name", "pid", "tid", "cpu", "fields"};
+    TextBuffer buffer;
+    char* out = put(buffer.begin(), "time,name,pid,tid,cpu,");
+    for (const std::string& name : columns) {
+        out = put(put_cell(buffer, out, std::ranges::count(fixed, name) != 0 ? "fields." + name : name), ",");
+    }
+    out = put(out, "fields\n");
+    return {buffer.begin(), out};
+}
+
+std::unique_ptr<Writer> csv_writer(std::vector<std::string> columns) {
+    return std::make_unique<CsvWriter>(std::move(columns));
 }
 
 }  // namespace braid::output

@@ -6,27 +6,25 @@ namespace braid::output {
 namespace {
 
 class JsonlWriter final : public Writer {
-public:
-    using Writer::Writer;
-
-    void write(std::span<const timeline::Event* const> events, std::span<const Place> /*places*/) override {
-        char* out = out_;
-        for (const timeline::Event* event : events) {
-            const Plan& plan = plans_.get(*event->event_class, make_plan);
+protected:
+    char* write(char* out, std::span<const timeline::Event> events,
+                std::span<const Place> /*places*/) override {
+        for (const timeline::Event& event : events) {
+            const Plan& plan = plans_.get(*event.event_class, make_plan);
             out = put(buffer_.room(out), "{");
-            if (event->time != timeline::no_time)
-                out = put(put_signed(put(out, "\"time\":"), event->time), ",");
+            if (event.time != timeline::no_time)
+                out = put(put_signed(put(out, "\"time\":"), event.time), ",");
             out = plan.name.write(buffer_, out);
-            if (event->pid != timeline::no_id) out = put_signed(put(out, ",\"pid\":"), event->pid);
-            if (event->tid != timeline::no_id) out = put_signed(put(out, ",\"tid\":"), event->tid);
-            if (event->cpu != timeline::no_id) out = put_signed(put(out, ",\"cpu\":"), event->cpu);
-            out = put_fields<Notation::json>(buffer_, put(out, ",\"fields\":{"), *event, plan.payload);
+            if (event.pid != timeline::no_id) out = put_signed(put(out, ",\"pid\":"), event.pid);
+            if (event.tid != timeline::no_id) out = put_signed(put(out, ",\"tid\":"), event.tid);
+            if (event.cpu != timeline::no_id) out = put_signed(put(out, ",\"cpu\":"), event.cpu);
+            out = put_fields<Notation::json>(buffer_, put(out, ",\"fields\":{"), event, plan.payload);
             if (!plan.context.empty()) {
-                out = put_fields<Notation::json>(buffer_, put(out, "},\"context\":{"), *event, plan.context);
+                out = put_fields<Notation::json>(buffer_, put(out, "},\"context\":{"), event, plan.context);
             }
             out = put(out, "}}\n");
         }
-        out_ = out;
+        return out;
     }
 
 private:
@@ -52,8 +50,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Writer> jsonl_writer(TextBuffer::Sink sink) {
-    return std::make_unique<JsonlWriter>(std::move(sink));
+std::unique_ptr<Writer> jsonl_writer() {
+    return std::make_unique<JsonlWriter>();
 }
 
 }  // namespace braid::output

@@ -49,18 +49,24 @@ private:
 
 class TextWriter final : public Writer {
 public:
-    TextWriter(TextBuffer::Sink sink, const TextOptions& options)
-        : Writer(std::move(sink)), start_(options.start), paint_{options.colour} {}
+    explicit TextWriter(const TextOptions& options) : start_(options.start), paint_{options.colour} {}
 
     void measure(const Event& event, std::size_t depth) {
         widen(shown_name(event.thread_name), Digits(event.tid), Digits(event.cpu));
         widen_titles(2 * depth + plan_for(event).title_width);
     }
 
-    void write(std::span<const Event* const> events, std::span<const Place> places) override {
+    void set_columns(const Columns& columns) override {
+        columns_ = columns;
+        forget_origins();
+    }
+
+protected:
+    char* write(char* out, std::span<const Event> events, std::span<const Place> places) override {
         for (std::size_t index = 0; index < events.size(); ++index) {
-            write_line(*events[index], places[index]);
+            out = write_line(out, events[index], places[index]);
         }
+        return out;
     }
 
 private:
@@ -83,18 +89,21 @@ private:
                           [&](auto& event_class) { return LinePlan(event_class, paint_); });
     }
 
-    /// Columns only ever widen.
+    void forget_origins() {
+        for (Origin& origin : origins_) {
+            origin.valid = false;
+        }
+    }
+
     void widen(const ShownName& name, const Digits& tid, const Digits& cpu) {
         const auto grow = [&](std::size_t& width, std::size_t needed) {
             if (needed <= width) return;
             width = needed;
-            for (Origin& origin : origins_) {
-                origin.valid = false;
-            }
+            forget_origins();
         };
-        grow(name_width_, std::min(name.width, widest_name_column));
-        grow(tid_width_, tid.text().size());
-        if (!cpu.text().empty()) grow(cpu_width_, cpu.text().size() + 2);
+        grow(columns_.name, std::min(name.width, widest_name_column));
+        grow(columns_.tid, tid.text().size());
+        if (!cpu.text().empty()) grow(columns_.cpu, cpu.text().size() + 2);
     }
 
     const ShownName& shown_name(const std::string* name) {
@@ -107,7 +116,7 @@ private:
     }
 
     void widen_titles(std::size_t width) {
-        if (width > title_width_ && width <= widest_name_column) title_width_ = width;
+        if (width > columns_.title && width <= widest_name_column) columns_.title = width;
     }
 
     const Snippet& origin_of(const Event& event) {
@@ -127,15 +136,16 @@ private:
         widen(name, tid, cpu);
         char* out = put(scratch_.room(scratch_.begin(), name.text.size()), " ");
         out = put_colour(out, colours[static_cast<std::uint32_t>(event.tid) % std::size(colours)]);
-        if (name_width_ != 0)
-            out = put_spaces(put(out, name.text), name_width_ - std::min(name_width_, name.width) + 1);
-        if (tid_width_ != 0) out = put(put(put_spaces(out, tid_width_ - tid.text().size()), tid.text()), " ");
+        if (columns_.name != 0)
+            out = put_spaces(put(out, name.text), columns_.name - std::min(columns_.name, name.width) + 1);
+        if (columns_.tid != 0)
+            out = put(put(put_spaces(out, columns_.tid - tid.text().size()), tid.text()), " ");
         out = put_colour(out, Paint::plain);
-        if (cpu_width_ != 0) {
+        if (columns_.cpu != 0) {
             out = put_colour(out, Paint::dim);
             out = event.cpu == no_id
-                      ? put_spaces(out, cpu_width_)
-                      : put(put(put(put_spaces(out, cpu_width_ - cpu.text().size() - 2), "["), cpu.text()),
+                      ? put_spaces(out, columns_.cpu)
+                      : put(put(put(put_spaces(out, columns_.cpu - cpu.text().size() - 2), "["), cpu.text()),
                             "]");
             out = put(put_colour(out, Paint::plain), " ");
         }
@@ -198,17 +208,17 @@ private:
         if (!plan.fields.empty() || has_more) {
             const std::size_t used = indent + plan.title_width;
             widen_titles(used);
-            out = put_spaces(out, 1 + title_width_ - std::min(title_width_, used));
+            out = put_spaces(out, 1 + columns_.title - std::min(columns_.title, used));
         }
         if (event.event_class->role != Role::mark)
             return put_fields<Notation::text>(buffer_, out, event, plan.fields);
         return put_plain_text(buffer_, put(out, " "), event.fields()[0].as_text());
     }
 
-    void write_line(const Event& event, const Place& place) {
+    char* write_line(char* out, const Event& event, const Place& place) {
         const LinePlan& plan = plan_for(event);
         const std::size_t indent = 2 * std::min(place.depth, deepest_indent);
-        char* out = origin_of(event).write(buffer_, put_time(buffer_.room(out_), event.time));
+        out = origin_of(event).write(buffer_, put_time(buffer_.room(out), event.time));
         Time duration = place.duration;
         if (indent != 0) out = put_spaces(out, indent);
         if (plan.is_switch) {
@@ -221,7 +231,7 @@ private:
         if (duration != timeline::no_time) {
             out = put_colour(put_duration(put_colour(put(out, " "), "\x1b[1;33m"), duration), Paint::plain);
         }
-        out_ = put(out, "\n");
+        return put(out, "\n");
     }
 
     Time start_;
@@ -231,10 +241,6 @@ private:
     std::vector<Origin> origins_{origin_count};
     std::unordered_map<const std::string*, ShownName> shown_names_;
     TextBuffer scratch_;
-    std::size_t name_width_ = 0;
-    std::size_t tid_width_ = 0;
-    std::size_t cpu_width_ = 0;
-    std::size_t title_width_ = 0;
     std::uint64_t tenths_ = ~std::uint64_t{0};
     bool negative_ = false;
     Snippet tenths_text_;
@@ -242,20 +248,23 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Writer> text_writer(TextBuffer::Sink sink, const TextOptions& options,
-                                    query::Selection& preview) {
-    auto writer = std::make_unique<TextWriter>(std::move(sink), options);
+std::unique_ptr<Writer> text_writer(const TextOptions& options) {
+    return std::make_unique<TextWriter>(options);
+}
+
+Columns choose_columns(const TextOptions& options, query::Selection& preview) {
+    TextWriter writer(options);
     analysis::ChosenEvents chosen(preview, true);
     query::Batch batch;
     for (std::size_t count = 0; count < previewed_events && preview.next(batch);
          count += batch.events.size()) {
         const std::span<const Event* const> events = chosen.choose(batch);
         for (std::size_t index = 0; index < events.size(); ++index) {
-            writer->measure(*events[index], chosen.places()[index].depth);
+            writer.measure(*events[index], chosen.places()[index].depth);
         }
     }
     preview.rewind();
-    return writer;
+    return writer.columns();
 }
 
 }  // namespace braid::output

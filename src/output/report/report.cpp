@@ -32,6 +32,8 @@ bool add_up(query::Selection& selection, analysis::Names& names, analysis::Stati
             Findings& findings) {
     analysis::Analyser analyser(selection.sources(), names, statistics);
     bool is_filtered = false;
+    selection.demand({.rows = timeline::Demand::sums, .is_read_again = true});
+
     selection.read([&](const query::Batch& batch) {
         findings.summary.add(batch.events);
         for (const timeline::Change& change : batch.changes) {
@@ -39,7 +41,8 @@ bool add_up(query::Selection& selection, analysis::Names& names, analysis::Stati
             findings.is_trimmed |= gap && gap->cause == timeline::Gap::Cause::trimmed;
             findings.was_switched_off |= gap && gap->cause == timeline::Gap::Cause::switched_off;
         }
-        is_filtered |= batch.chosen.size() != batch.events.size();
+        is_filtered |=
+            batch.chosen.size() != batch.events.size() || (batch.has_bundles() && !batch.is_unfiltered);
         analyser.see(batch);
         return true;
     });
@@ -52,7 +55,8 @@ bool add_up(query::Selection& selection, analysis::Names& names, analysis::Stati
 void explain(query::Selection& selection, analysis::Names& names, analysis::Explainer& explainer,
              bool has_states) {
     analysis::Analyser analyser(selection.sources(), names, explainer);
-    selection.rewind();
+    selection.demand(explainer.demand());
+
     selection.read([&](const query::Batch& batch) {
         analyser.see_all(batch);
         return batch.events.empty() || !explainer.is_done(batch.events.front().time, has_states);

@@ -31,7 +31,7 @@ public:
         if (const analysis::ThreadTotals* slowest = findings_.slowest_to_wake) {
             json_.key("wake_up_latency").open('{');
             add(statistics.wake_up_latency);
-            json_.member("total", statistics.wake_up_latency.sum());
+            json_.member("total", statistics.total_wake_up_latency);
             object("max_thread", *slowest->thread);
             json_.member("max_begin", slowest->longest_wake_up_at).close('}');
         }

@@ -333,9 +333,9 @@ private:
         const Distribution& latency = findings_.statistics.wake_up_latency;
         Axis axis;
         axis.include(latency);
-        std::vector<Cells> rows = {
-            {"", "count", "total", "p50", "p99", "max", axis.title()},
-            {"all threads", format_count(latency.count()), format_duration(latency.sum())}};
+        std::vector<Cells> rows = {{"", "count", "total", "p50", "p99", "max", axis.title()},
+                                   {"all threads", format_count(latency.count()),
+                                    format_duration(findings_.statistics.total_wake_up_latency)}};
         add_percentiles(rows[1], latency, axis);
         table(rows, 0, true);
         text_ += "  The longest was that of " + thread_title(slowest->thread->index) + ", from " +

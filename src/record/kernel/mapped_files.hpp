@@ -30,7 +30,7 @@ public:
 
     /// Puts the file's identity into a record of a mapping. With `keeps_names`, the recording gets the
     /// symbols that it may need.
-    const File& identify(const SideRecord& record, bool keeps_names);
+    const File& identify(const SideRecord& mapping, bool keeps_names);
 
     /// The record that maps the kernel; empty if its addresses are hidden. The recording gets its symbols.
     std::string identify_kernel(std::uint64_t identifier);
@@ -39,7 +39,7 @@ public:
     void wait();
 
 private:
-    const File& find(const SideRecord& mapping, bool keeps_names);
+    const File& find(const SideRecord& record, bool keeps_names);
     File examine(const std::string& path, std::string_view name, bool keeps_names);
 
     bool samples_;

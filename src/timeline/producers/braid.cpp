@@ -23,6 +23,8 @@ Binding bind_role(const EventClass& event_class) {
             return Loss();
         case Role::gap:
             return Gap();
+        case Role::bundle:
+            return Bundled();
         case Role::mark:
             return Mark{{in, "message"}};
         case Role::counter:
