@@ -114,16 +114,8 @@ void Spans::push(ThreadState& state, const Name& name, Span::Kind kind, std::uin
     leave_outside(state, kind, key, frame);
     std::vector<Span>& stack = state.spans.nested;
     if (stack.size() >= most_nested) unwind(state, 0, current_.time);
-    const auto depth = static_cast<std::uint32_t>(stack.size());
-    // GCC would clear a new one with a string instruction, which takes longer than all the rest.
-    static const Span blank;
-    Span& span = stack.emplace_back(blank);
-
-    span.name = &name;
-    span.id = key;
+    Span& span = add_span(stack, name, kind, key);
     span.frame = frame;
-    span.depth = depth;
-    span.kind = kind;
     open(state, span, event);
 }
 

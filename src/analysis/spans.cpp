@@ -29,10 +29,8 @@ bool Spans::see_decoded_call(ThreadState& state, const timeline::meaning::Decode
     abandon_decoded(state, depth + meaning.is_end, current_.time);
     state.spans.decoded_depth = stack.empty() && !meaning.depth ? 0 : static_cast<std::uint32_t>(depth);
     if (!meaning.is_end) {
-        stack.push_back({.name = &names_.of(meaning.code, event),
-                         .id = depth,
-                         .depth = static_cast<std::uint32_t>(stack.size()),
-                         .kind = Span::Kind::decoded_call});
+        add_span(stack, names_.of(meaning.code, event), Span::Kind::decoded_call, depth);
+
     } else if (stack.empty() || stack.back().id != depth) {
         return false;
     }

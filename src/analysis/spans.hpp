@@ -85,6 +85,7 @@ private:
 
     /// Ends or suspends the open spans that do not enclose a new one.
     void leave_outside(ThreadState& state, Span::Kind kind, std::uint64_t key, const timeline::Frame& frame);
+    static Span& add_span(std::vector<Span>& stack, const Name& name, Span::Kind kind, std::uint64_t id);
     static void add_child(Span& parent, Time taken, Time end);
     bool pop_out_of_order(ThreadState& state, Span::Kind kind, std::uint64_t key, std::uint32_t mark,
                           const Event& event);
@@ -121,6 +122,18 @@ private:
     /// By source and number.
     std::map<std::pair<std::uint32_t, std::int32_t>, const Name*> call_names_;
 };
+
+inline Span& Spans::add_span(std::vector<Span>& stack, const Name& name, Span::Kind kind, std::uint64_t id) {
+    const std::uint32_t depth = stack.empty() ? 0 : stack.back().depth + 1;
+    // GCC would clear a new one with a string instruction, which takes longer than all the rest.
+    static constexpr Span blank;
+    Span& span = stack.emplace_back(blank);
+    span.name = &name;
+    span.id = id;
+    span.depth = depth;
+    span.kind = kind;
+    return span;
+}
 
 inline void Spans::open(ThreadState& state, Span& span, const Event& event) {
     span.begin = span.end = current_.time;

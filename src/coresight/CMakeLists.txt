@@ -2,7 +2,7 @@ add_library(braid_coresight STATIC
     chunker.cpp config.cpp decoder.cpp element.cpp memory.cpp parallel.cpp source_decoder.cpp
     etm3/decoder.cpp etm3/fields.cpp etm4/decoder.cpp etm4/parser.cpp itm/decoder.cpp itm/parser.cpp
     ptm/decoder.cpp stm/decoder.cpp stm/parser.cpp
-    follower/arena.cpp follower/code.cpp follower/follower.cpp follower/workspace.cpp
+    follower/arena.cpp follower/code.cpp follower/follower.cpp follower/path.cpp follower/workspace.cpp
     frames/alignment.cpp frames/kernel.cpp frames/unpacker.cpp
     isa/classify.cpp)
 target_include_directories(braid_coresight PRIVATE ${PROJECT_SOURCE_DIR}/src)

@@ -3,6 +3,8 @@
 #include <braid/coresight/memory.hpp>
 
 /// What decoders need of the public types, and their users do not.
+#include "braid/coresight/decoder.hpp"
+
 namespace braid::coresight {
 
 struct MemoryAccess {
@@ -11,6 +13,11 @@ struct MemoryAccess {
     static std::uint64_t gap_size(const Memory& memory, std::uint64_t address, const Context& context);
     /// `context` without the parts that make no difference to what it sees.
     static Context simplify(const Memory& memory, const Context& context);
+};
+
+struct DecoderAccess {
+    /// Lets it give an element for each Path. Call it only after a `reset`, or before any `push`.
+    [[gnu::visibility("hidden")]] static void take_paths(Decoder& decoder, bool wanted);
 };
 
 /// The inverse of `Element::context`.

@@ -2,6 +2,8 @@
 
 #include "coresight/source_decoder.hpp"
 
+#include "coresight/access.hpp"
+
 namespace braid::coresight {
 
 template <class Item>
@@ -32,12 +34,18 @@ struct BasicDecoder<Item>::State {
             workspace.statistics.sources[run.source].bytes += run.size;
             std::unique_ptr<SourceDecoder>& decoder = decoders[run.source];
             if (!decoder) decoder = sources.make_decoder(run.source, depth);
-            if (decoder) decoder->push(run, workspace);
+            if (!decoder) continue;
+            if (workspace.takes_paths && latest && latest != decoder.get()) latest->settle(workspace);
+            latest = decoder.get();
+            decoder->push(run, workspace);
         }
     }
 
     void end_stretch(void (SourceDecoder::*end)(Workspace&, std::uint64_t)) {
         unpacker.finish();
+        workspace.trim_block_cache();
+        if (latest) latest->settle(workspace);
+
         for (const std::unique_ptr<SourceDecoder>& decoder : decoders) {
             if (decoder) (*decoder.*end)(workspace, offset);
         }
@@ -48,6 +56,7 @@ struct BasicDecoder<Item>::State {
     FrameUnpacker unpacker;
     Workspace workspace;
     std::array<std::unique_ptr<SourceDecoder>, source_limit> decoders;
+    SourceDecoder* latest = nullptr;
     std::uint64_t offset = 0;
 };
 
@@ -91,6 +100,10 @@ Statistics BasicDecoder<Item>::statistics() const {
     Statistics statistics = state_->workspace.statistics;
     statistics.unassigned_bytes = state_->unpacker.unassigned_bytes();
     return statistics;
+}
+
+void DecoderAccess::take_paths(Decoder& decoder, bool wanted) {
+    decoder.state_->workspace.takes_paths = wanted;
 }
 
 template class BasicDecoder<Element>;

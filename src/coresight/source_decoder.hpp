@@ -10,6 +10,8 @@ public:
     virtual ~SourceDecoder() = default;
 
     virtual void push(const Run& run, Workspace& workspace) = 0;
+    /// Under Workspace::takes_paths, call this before another source's run.
+    virtual void settle(Workspace& workspace) = 0;
     virtual void reset(Workspace& workspace, std::uint64_t offset) = 0;
     virtual void finish(Workspace& workspace, std::uint64_t offset) = 0;
 
@@ -33,6 +35,10 @@ public:
             start(run, workspace);
         Handler handler = {interpreter_, workspace};
         stream_.push(run, workspace.statistics.sources[run.source], handler);
+    }
+
+    void settle([[maybe_unused]] Workspace& workspace) override {
+        if constexpr (requires { interpreter_.settle(workspace); }) interpreter_.settle(workspace);
     }
 
     void reset(Workspace& workspace, std::uint64_t offset) override {

@@ -96,12 +96,12 @@ public:
 private:
     void start() {
         // Enough to find most callers, and little enough to keep the first event prompt.
-        constexpr std::uint64_t steps_ahead = 1 << 20;
+        constexpr std::uint64_t steps_ahead = 1 << 19;
         if (outlook_from_ != from_)
             outlook_ = look_ahead(*trace_, Order::by_time, {from_}, false, steps_ahead);
         outlook_from_ = from_;
         trace_->code_map().forget_losses();
-        reader_ = std::make_unique<Reader>(*trace_, Order::by_time, Window{from_});
+        reader_ = std::make_unique<Reader>(*trace_, Order::by_time, Window{from_}, Detail::transfers);
         calls_ = std::make_unique<Calls>(static_cast<CallListener&>(*this), outlook_);
         rest_ = {};
         last_thread_ = nullptr;

@@ -48,7 +48,7 @@ void CallStack::push(const Spot& spot, std::uint64_t return_address, Entry entry
     if (is_fresh_) open_presumed();
     const Function* function = spot.function->home;
     if (function->is_vague && !is_partial) {
-        if (spot.has_code) function = &spot.module->function_called_at(spot.address - spot.bias);
+        if (spot.has_code) function = spot.called();
         if (!spot.has_code && stub_) function = stub_;
     }
     if (function->saves_context && return_address != 0) {
@@ -220,7 +220,7 @@ void CallStack::arrive_at(const Spot& spot) {
 }
 
 void CallStack::arrive(std::uint64_t address) {
-    const Spot spot = calls_.spots_.locate(*owner_.space, address);
+    const Spot& spot = calls_.spots_.locate(*owner_.space, address);
     const Function& function = *spot.function;
     low_ = function.start + spot.bias;
     size_ = function.is_vague ? 0 : function.end - function.start;

@@ -6,6 +6,14 @@
 #include "execution/call_stack.hpp"
 
 namespace braid::execution {
+namespace {
+
+/// A window's edge may lie within a function.
+Detail detail_for(Window window) {
+    return window.is_whole() ? Detail::transfers : Detail::runs;
+}
+
+}  // namespace
 
 Calls::Calls(CallListener& listener, Outlook outlook) : listener_(listener), expected_(std::move(outlook)) {}
 
@@ -17,6 +25,7 @@ void Calls::follow(const Stretch& stretch) {
     std::unique_ptr<CallStack>& stack = stacks_[thread.index];
     if (!stack) {
         stack = std::make_unique<CallStack>(*this);
+        followed_.push_back(stack.get());
         exits_.emplace(thread.exit, stack.get());
     }
     stack->follow(stretch);
@@ -36,12 +45,8 @@ void Calls::end_exited(Time time) {
 }
 
 void Calls::finish() {
-    std::vector<CallStack*> rest;
-    for (const auto& stack : stacks_) {
-        if (stack) rest.push_back(stack.get());
-    }
-    sort_stably(rest, &CallStack::time);
-    for (CallStack* stack : rest) {
+    sort_stably(followed_, &CallStack::time);
+    for (CallStack* stack : followed_) {
         stack->restart();
     }
 }
@@ -52,7 +57,7 @@ Outlook look_ahead(Trace& trace, Order order, Window window, bool clips, std::ui
         void end(const Owner& /*owner*/, const Call& /*call*/) override {}
     } listener;
     Calls calls(listener);
-    Reader reader(trace, order, window);
+    Reader reader(trace, order, window, clips ? detail_for(window) : Detail::transfers);
     for (std::uint64_t count = 0; count < most_steps;) {
         const Stretch stretch = clips ? reader.next() : reader.next_unclipped();
         if (stretch.steps.empty()) break;
@@ -65,7 +70,7 @@ Outlook look_ahead(Trace& trace, Order order, Window window, bool clips, std::ui
 void follow_calls(Trace& trace, CallListener& listener, Window window) {
     Calls calls(listener, look_ahead(trace, Order::by_thread, window, true, UINT64_MAX));
     trace.code_map().forget_losses();
-    Reader reader(trace, Order::by_thread, window);
+    Reader reader(trace, Order::by_thread, window, detail_for(window));
     for (Stretch stretch; !(stretch = reader.next()).steps.empty();) {
         calls.follow(stretch);
     }

@@ -60,6 +60,8 @@ private:
     Outlook expected_;
     Outlook found_;
     std::vector<std::unique_ptr<CallStack>> stacks_;
+    /// In the order of their first steps.
+    std::vector<CallStack*> followed_;
     std::multimap<Time, CallStack*> exits_;
     Spots spots_;
 };

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <set>
 
-#include "base/sort_stably.hpp"
 #include "coresight/access.hpp"
 
 namespace braid::execution {
@@ -25,6 +24,13 @@ CodeMap::CodeMap(std::string name, bool has_times, symbols::SearchOptions option
       binaries_(std::move(options)),
       history_(has_times, binaries_.warner()) {
     modules_.emplace_back(nullptr);
+    if (!binaries_.warner())
+        binaries_.set_warner([this](const std::string& message) { warnings_.note(message); });
+}
+
+void CodeMap::defer_warnings() {
+    const auto held = lock();
+    binaries_.set_warner([this](const std::string& message) { deferred_warnings_.insert(message); });
 }
 
 Owner CodeMap::owner(const Thread& thread, std::int32_t cpu, Time moment) {
@@ -70,7 +76,21 @@ std::vector<CodeMap::Landmark> CodeMap::landmarks_between(Time begin, Time end) 
     return landmarks;
 }
 
+void CodeMap::add(const Losses& losses) {
+    trace_bytes_ += losses.trace_bytes;
+    for (const auto& [module, lost] : losses.files) {
+        // Even a last packet of its own is a cost.
+        module->lost_bytes += lost.bytes + (lost.was_missed && module->lost_bytes == 0);
+        module->contradictions += lost.contradictions;
+    }
+    for (const auto& [offset, problem] : losses.damage) {
+        warnings_.damage(name_, offset, problem);
+    }
+}
+
 void CodeMap::forget_losses() {
+    const auto held = lock();
+
     trace_bytes_ = 0;
     for (Module& module : modules_) {
         module.lost_bytes = module.contradictions = 0;
@@ -82,7 +102,9 @@ std::vector<std::string> CodeMap::describe_losses() const {
     for (const Module& module : modules_) {
         if (module.lost_bytes != 0 || module.contradictions != 0) costly.push_back(&module);
     }
-    sort_stably(costly, [](const Module* module) { return ~module->lost_bytes; });
+    // Modules come in the order in which any thread met them.
+    std::ranges::sort(costly, {},
+                      [](const Module* module) { return std::pair(~module->lost_bytes, module->path()); });
     std::vector<std::string> lines;
     for (const Module* module : costly) {
         const symbols::Binary* binary = module->binary();
@@ -119,15 +141,24 @@ std::vector<std::string> CodeMap::describe_missing_files() {
     return {lines.begin(), lines.end()};
 }
 
-void CodeMap::warn_of_losses() const {
+void CodeMap::warn_of_losses() {
+    const auto held = lock();
+    for (const std::string& message : std::exchange(deferred_warnings_, {})) {
+        warnings_.note(message);
+    }
+
     for (const std::string& line : describe_losses()) {
         warnings_.note(name_ + ": " + line);
     }
+    std::set<std::string> remedies;
     for (const Module& module : modules_) {
         if (module.lost_bytes == 0 || !module.binary() || module.file()) continue;
-        warnings_.note(name_ + (module.path() == symbols::kernel_path
-                                    ? ": give the traced kernel with --vmlinux FILE"
-                                    : ": give the traced files with --sysroot DIR or --image FILE"));
+        remedies.insert(module.path() == symbols::kernel_path
+                            ? ": give the traced kernel with --vmlinux FILE"
+                            : ": give the traced files with --sysroot DIR or --image FILE");
+    }
+    for (const std::string& remedy : remedies) {
+        warnings_.note(name_ + remedy);
     }
 }
 

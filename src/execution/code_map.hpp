@@ -4,9 +4,13 @@
 
 #include <deque>
 #include <map>
+#include <mutex>
+#include <set>
+
 #include <memory>
 #include <unordered_map>
 
+#include "execution/losses.hpp"
 #include "execution/module.hpp"
 #include "execution/step.hpp"
 #include "process/history.hpp"
@@ -36,8 +40,7 @@ public:
     /// Changes with `exec`, but not with `mmap`.
     std::uint32_t program() const { return space_.program; }
 
-    /// The reference lasts until the next call.
-    const Region& region_at(std::uint64_t address);
+    Region region_at(std::uint64_t address);
     /// The code from `address` to the end of its region; empty if there is none.
     Bytes code_at(std::uint64_t address);
 
@@ -47,7 +50,7 @@ private:
     CodeMap& code_map_;
     const process::AddressSpace& space_;
     std::map<std::uint64_t, Region> regions_;  ///< Those asked for so far, by end address
-    Region unmapped_;
+
     const coresight::Memory* dumps_ = nullptr;
     coresight::Context context_;
 };
@@ -66,6 +69,13 @@ public:
     CodeMap(std::string name, bool has_times, symbols::SearchOptions options, timeline::Warnings& warnings);
     CodeMap(const CodeMap&) = delete;
     CodeMap& operator=(const CodeMap&) = delete;
+
+    /// Decoders on several threads share it. While they run, hold this to use its history, binaries or
+    /// modules.
+    /// Spaces take it themselves.
+    std::unique_lock<std::recursive_mutex> lock() const { return std::unique_lock(mutex_); }
+    /// From now on, what is found wrong with files waits for `warn_of_losses`, as any thread may find it.
+    void defer_warnings();
 
     const std::string& name() const { return name_; }
     timeline::Warnings& warnings() const { return warnings_; }
@@ -88,12 +98,12 @@ public:
 
     // What could not be followed.
 
-    /// Every byte of trace is counted here, and those that ran in a missing file in its `lost_bytes` too.
-    void count_trace(std::uint64_t bytes) { trace_bytes_ += bytes; }
+    /// Only for the thread that reads.
+    void add(const Losses& losses);
     void forget_losses();
     /// A line for each missing file, the costliest first.
     std::vector<std::string> describe_losses() const;
-    void warn_of_losses() const;
+    void warn_of_losses();
     /// The same for every mapped file, whether or not it ran.
     std::vector<std::string> describe_missing_files();
 
@@ -107,8 +117,10 @@ private:
     std::optional<Region> kernel_image_region(std::uint64_t address);
     std::uint64_t kernel_bias();
 
+    mutable std::recursive_mutex mutex_;
     std::string name_;
     timeline::Warnings& warnings_;
+    std::set<std::string> deferred_warnings_;
     symbols::Binaries binaries_;
     process::History history_;
     /// Modules lie within the bounds that recorders give the image, so the two are mapped apart.

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/sort_stably.hpp"
+#include "coresight/access.hpp"
 
 namespace braid::execution {
 namespace {
@@ -31,21 +32,15 @@ void release_pages(Bytes bytes) {
     madvise(const_cast<std::uint8_t*>(bytes.data() - skew), bytes.size() + skew, MADV_DONTNEED);
 }
 
-void fill_run(Step& step, const Element& range) {
-    step.start = range.start;
-    step.end = range.end;
-    step.count = range.count;
-    step.type = range.type;
-    step.size = range.size;
-    step.set =
-        range.isa <= coresight::Isa::a64 ? static_cast<InstructionSet>(range.isa) : InstructionSet::unknown;
-    step.taken = range.has(Element::taken);
+std::optional<std::int32_t> id_in(const coresight::Context& context, const EtmUnit& unit) {
+    if (has_threads_in_vmid(unit.source.config) && context.has_vmid)
+        return static_cast<std::int32_t>(context.vmid);
+    return context.has_context_id ? std::optional(static_cast<std::int32_t>(context.context_id))
+                                  : std::nullopt;
 }
 
-/// In T32, an IT block can make any branch conditional.
-bool is_contradiction(const Element& range) {
-    return !(range.flags & (Element::taken | Element::conditional)) && range.isa != coresight::Isa::t32 &&
-           (is_direct(range.type) || is_indirect(range.type));
+bool is_run(const Element& element) {
+    return element.kind == ElementKind::range || element.kind == coresight::Path::element_kind;
 }
 
 }  // namespace
@@ -77,11 +72,13 @@ void EtmTrace::ElementEngine::show(const Viewer& viewer, const Owner& owner, Tim
     seen[viewer] = owner;
 }
 
-SliceDecoder::SliceDecoder(EtmTrace& trace, const EtmSlice& slice, std::uint64_t start, bool wants_times)
+SliceDecoder::SliceDecoder(EtmTrace& trace, const EtmSlice& slice, std::uint64_t start, bool wants_times,
+                           Detail detail)
     : trace_(trace),
       code_map_(trace.code_map()),
       slice_(slice),
       clock_(wants_times ? trace.clock_ : EtmTrace::Clock::counted),
+      detail_(detail),
       size_(slice.size()),
       position_(start),
       accounted_(start),
@@ -89,27 +86,37 @@ SliceDecoder::SliceDecoder(EtmTrace& trace, const EtmSlice& slice, std::uint64_t
       awaits_loss_(slice.lacks_start && start == 0),
       has_remaps_(code_map_.history().remaps_between(slice.begin, slice.end)),
       moment_(slice.begin) {
+    const auto lock = code_map_.lock();
     auto& idle = trace.idle_[slice.sink];
     if (idle.empty())
         idle.push_back(std::make_shared<EtmTrace::ElementEngine>(trace.capture_.sinks[slice.sink]));
     engine_ = std::move(idle.back());
     idle.pop_back();
     engine_->user = this;
+    coresight::DecoderAccess::take_paths(engine_->decoder, detail != Detail::runs);
     base_ = engine_->pushed - start;
 }
 
 SliceDecoder::~SliceDecoder() {
     engine_->user = nullptr;
+    const auto lock = code_map_.lock();
     if (is_ended_) trace_.idle_[slice_.sink].push_back(std::move(engine_));
 }
 
 bool SliceDecoder::push_more() {
     if (position_ >= size_) return false;
     const Bytes bytes = slice_.at(position_, bytes_per_push).bytes;
+    constexpr std::size_t most_summaries = 128 << 10;
+    if (engine_->summaries.size() > most_summaries) {
+        pass_on_counts();
+        engine_->decoder.forget_code();
+        engine_->summaries.clear();
+    }
+    open_function_ = nullptr;
     engine_->decoder.push(bytes);
     engine_->pushed += bytes.size();
     position_ += bytes.size();
-    code_map_.count_trace(bytes.size());
+    losses.trace_bytes += bytes.size();
     constexpr std::uint64_t most_kept = 256 << 10;
     constexpr std::uint64_t least_released = 4 << 10;
     while (position_ - released_ >= (position_ == size_ ? least_released : most_kept)) {
@@ -122,7 +129,9 @@ bool SliceDecoder::push_more() {
 
 void SliceDecoder::end() {
     is_ended_ = true;
+    open_function_ = nullptr;
     engine_->decoder.reset();
+    pass_on_counts();
     account(size_);
 }
 
@@ -141,8 +150,10 @@ bool SliceDecoder::advance(Lanes& lanes) {
 coresight::Statistics SliceDecoder::list(const EtmTrace::ElementVisitor& visit) {
     visit_ = &visit;
     while (push_more()) {
+        code_map_.add(std::exchange(losses, {}));
     }
     end();
+    code_map_.add(losses);
     return engine_->decoder.statistics();
 }
 
@@ -159,27 +170,28 @@ std::size_t SliceDecoder::read_code(std::uint8_t id, std::uint64_t address, std:
 /// Charges the bytes up to `offset` to the file that the last source was missing.
 void SliceDecoder::account(std::uint64_t offset) {
     if (offset <= accounted_) return;
-    if (last_source_ && last_source_->missing) last_source_->missing->lost_bytes += offset - accounted_;
+    if (last_source_ && last_source_->missing)
+        losses.files[last_source_->missing].bytes += offset - accounted_;
     accounted_ = offset;
 }
 
 void SliceDecoder::take(std::span<const Element> elements) {
-    for (auto element = elements.begin(); element != elements.end(); ++element) {
+    const Element* const end = elements.data() + elements.size();
+    for (const Element* element = elements.data(); element != end; ++element) {
         // The reset that ends every slice says nothing of the trace.
         if (is_ended_ && element->kind == ElementKind::no_sync && element->reason == Reason::reset) continue;
         const std::uint64_t offset = element->offset - base_;
         Source& source = source_of(element->source);
         account(offset);
-        last_source_ = &source;
+        if (std::exchange(last_source_, &source) != &source || !is_run(*element)) open_function_ = nullptr;
         if (element->kind == ElementKind::context) source.context = element->context();
         if (element->kind == ElementKind::missing_memory) {
             source.missing = source.owner.space->region_at(element->start).module;
-            // Even a last packet of its own is a cost.
-            source.missing->lost_bytes += source.missing->lost_bytes == 0;
-        } else if (element->kind == ElementKind::range || element->kind == ElementKind::no_sync) {
+            losses.files[source.missing].was_missed = true;
+        } else if (is_run(*element) || element->kind == ElementKind::no_sync) {
             source.missing = nullptr;
         }
-        if (element->kind != ElementKind::range) stamp_by_offset(offset);
+        if (!is_run(*element)) stamp_by_offset(offset);
         if (!visit_) translate(*element, source);
         source.has_context |= element->kind == ElementKind::context;
         if (element->kind == ElementKind::context ||
@@ -190,17 +202,61 @@ void SliceDecoder::take(std::span<const Element> elements) {
             placed.offset = slice_.at(offset).file_offset;
             (*visit_)(placed, source.owner);
         }
-        if (element->kind != ElementKind::range) continue;
-        for (Lane* const lane = visit_ ? nullptr : source.lane;; ++element) {
-            if (is_contradiction(*element)) [[unlikely]]
-                ++source.owner.space->region_at(element->start).module->contradictions;
-            if (!lane) break;
-            fill_run(lane->add_run(), *element);
-            const auto next = element + 1;
-            if (next == elements.end() || next->kind != ElementKind::range || next->source != element->source)
-                break;
-        }
+        if (!is_run(*element)) continue;
+        visit_ ? note_contradiction(*element, source) : void(element = take_runs(element, end, source));
     }
+}
+
+inline void SliceDecoder::note_contradiction(const Element& range, const Source& source) {
+    if (is_contradiction(range)) [[unlikely]]
+        ++losses.files[source.owner.space->region_at(range.start).module].contradictions;
+}
+
+[[gnu::always_inline]] inline void SliceDecoder::take_path(coresight::Path& path, Source& source) {
+    auto* summary = static_cast<PathSummary*>(path.summary);
+    if (!summary || summary->space != source.owner.space || summary->detail != detail_) [[unlikely]]
+        path.summary = summary = &engine_->summaries.emplace_back(path, *source.owner.space, detail_);
+    for (unsigned index = 0; summary->has_contradictions && index < path.length; ++index) {
+        note_contradiction(path.range(index), source);
+    }
+    Lane& lane = *source.lane;
+    std::span<const Step> steps = summary->steps;
+    if (summary->is_counted) {
+        if (summary->times++ == 0) counted_.push_back(summary);
+        lane.add(steps.front());
+        lane.add(steps.back());
+        lane.last().kind = Kind::counted;
+        return;
+    }
+    if (open_function_ && open_function_ == summary->first_function) {
+        join(lane.last(), steps.front());
+        steps = steps.subspan(1);
+    }
+    for (const Step& step : steps) {
+        lane.add(step);
+    }
+    open_function_ = summary->last_function;
+}
+
+/// Takes the source's ranges and paths that follow each other, and returns the last.
+const Element* SliceDecoder::take_runs(const Element* element, const Element* end, Source& source) {
+    for (;; ++element) {
+        if (element->kind == ElementKind::range) {
+            note_contradiction(*element, source);
+            fill_run(source.lane->add_run(), *element);
+            open_function_ = nullptr;
+        } else {
+            take_path(coresight::Path::of(*element), source);
+        }
+        if (element + 1 == end || !is_run(element[1]) || element[1].source != element->source) return element;
+    }
+}
+
+void SliceDecoder::pass_on_counts() {
+    for (PathSummary* summary : counted_) {
+        lanes_->count(*summary->space, summary->steps, std::exchange(summary->times, 0));
+    }
+    counted_.clear();
 }
 
 Lane& SliceDecoder::lane_of(Source& source) {
@@ -239,12 +295,12 @@ void SliceDecoder::translate(const Element& element, Source& source) {
                      .size = element.size});
     };
     const bool is_itm = source.unit->source.config.protocol == Protocol::itm;
-    switch (element.kind) {
+    switch (is_run(element) ? ElementKind::range : element.kind) {
         case ElementKind::range:
         case ElementKind::missing_memory:
             if (!std::exchange(source.has_run, true) && awaits_loss_) add(source, {.kind = Kind::lost});
             // `take` adds the runs.
-            if (element.kind == ElementKind::range) return lane_of(source).enter(source.owner);
+            if (is_run(element)) return lane_of(source).enter(source.owner);
             return add(source, {.start = element.start, .kind = Kind::unreadable});
         case ElementKind::exception:
             return interrupt(Kind::exception, element.has(Element::has_address) ? element.end : 0);
@@ -257,8 +313,8 @@ void SliceDecoder::translate(const Element& element, Source& source) {
             return interrupt(Kind::pause);
         case ElementKind::no_sync:
             if (element.reason >= Reason::bad_packet) {
-                code_map_.warnings().damage(
-                    code_map_.name(), slice_.at(element.offset - base_).file_offset,
+                losses.damage.emplace_back(
+                    slice_.at(element.offset - base_).file_offset,
                     std::string(describe(element.reason)) + "; skipped to the next synchronisation point");
             }
             if (element.reason != Reason::start)
@@ -300,7 +356,8 @@ void SliceDecoder::find_marks() {
     using coresight::PacketKind;
     std::vector<Mark>& marks = marks_.emplace();
     std::vector<CodeMap::Landmark> landmarks;
-    if (has_remaps_) landmarks = code_map_.landmarks_between(slice_.begin, slice_.end);
+    if (const auto lock = code_map_.lock(); has_remaps_)
+        landmarks = code_map_.landmarks_between(slice_.begin, slice_.end);
     const EtmCapture& capture = trace_.capture_;
     std::array<std::uint64_t, coresight::source_limit> contexts{};
     std::array<bool, coresight::source_limit> is_dated{};
@@ -332,19 +389,43 @@ void SliceDecoder::pass_marks(std::uint64_t offset) {
     }
 }
 
-const Thread* SliceDecoder::thread_by_context(const Source& source, Time moment) {
-    const coresight::Context& context = source.context;
-    const bool is_vmid = has_threads_in_vmid(source.unit->source.config) && context.has_vmid;
-    if (!is_vmid && !context.has_context_id) return nullptr;
-    const auto id = static_cast<std::int32_t>(is_vmid ? context.vmid : context.context_id);
-    // A kernel that does not put thread IDs there leaves 0, which is also the idle thread's.
-    if (id == 0 && trace_.has_known_ids_ && context.exception_level != 0)
-        return &code_map_.history().stand_in(0, "swapper/" + std::to_string(source.unit->cpu));
+const Thread* SliceDecoder::find_by_context(const coresight::Context& context, const EtmUnit& unit,
+                                            Time moment) {
+    const std::int32_t id = id_in(context, unit).value_or(0);
     const Thread* thread = id > 0 ? code_map_.history().find_thread(id, moment) : nullptr;
     // A 32-bit kernel keeps the address space's number in the low byte.
     if (!thread && !context.is_64_bit && id >> 8 > 0)
         thread = code_map_.history().find_thread(id >> 8, moment);
-    trace_.has_known_ids_ |= thread != nullptr;
+    return thread;
+}
+
+/// It looks at the start of the trace, since slices are decoded in any order.
+bool SliceDecoder::has_known_ids() {
+    if (has_met_known_id_ || trace_.has_known_ids_) return has_met_known_id_ || *trace_.has_known_ids_;
+    bool is_known = false;
+    std::uint64_t left = 4 << 20;
+    for (const EtmSlice& slice : trace_.capture_.slices) {
+        const std::uint64_t size = std::min({slice.size(), left, std::uint64_t{64} << 10});
+        if (is_known || left == 0) break;
+        left -= size;
+        const auto look = [&](const coresight::Packet& packet) {
+            for (const EtmUnit& unit : trace_.capture_.sinks[slice.sink].units) {
+                is_known |= unit.source.id.value_or(packet.source) == packet.source &&
+                            find_by_context(packet.context, unit, slice.end);
+            }
+            return !is_known;
+        };
+        trace_.list_packets(slice, look, 0, size);
+    }
+    return trace_.has_known_ids_.emplace(is_known);
+}
+
+const Thread* SliceDecoder::thread_by_context(const Source& source, Time moment) {
+    // A kernel that does not put thread IDs there leaves 0, which is also the idle thread's.
+    if (id_in(source.context, *source.unit) == 0 && source.context.exception_level != 0 && has_known_ids())
+        return &code_map_.history().stand_in(0, "swapper/" + std::to_string(source.unit->cpu));
+    const Thread* thread = find_by_context(source.context, *source.unit, moment);
+    has_met_known_id_ |= thread != nullptr;
     return thread;
 }
 
@@ -369,6 +450,9 @@ void SliceDecoder::choose_owner(Source& source, std::uint64_t offset) {
     const std::uint8_t id = source.id;
     const EtmUnit& unit = *source.unit;
     const coresight::Context& context = source.context;
+    // It may take a pass over the packets, which must not hold up the other decoders.
+    if (!unit.source.memory && source.has_context && has_remaps_) pass_marks(offset);
+    const auto lock = code_map_.lock();
     Owner owner;
     if (unit.source.memory) {
         const auto tid =
@@ -383,7 +467,6 @@ void SliceDecoder::choose_owner(Source& source, std::uint64_t offset) {
         owner = code_map_.owner(last ? *last : code_map_.history().stand_in(timeline::no_id, ""), unit.cpu,
                                 slice_.end);
     } else {
-        if (has_remaps_) pass_marks(offset);
         const Time moment = has_remaps_ ? std::max(moment_, source.moment) : slice_.end;
         const Thread* thread = thread_by_context(source, slice_.end);
         owner = code_map_.owner(thread ? *thread : thread_by_records(source, offset), unit.cpu, moment);

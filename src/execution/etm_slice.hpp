@@ -1,13 +1,15 @@
 #pragma once
 
 #include "execution/etm_trace.hpp"
+#include "execution/path_summary.hpp"
 
 namespace braid::execution {
 
 /// Turns one slice into steps, and decides as it goes which thread each source is running.
 class SliceDecoder final : public PieceDecoder {
 public:
-    SliceDecoder(EtmTrace& trace, const EtmSlice& slice, std::uint64_t start, bool wants_times);
+    SliceDecoder(EtmTrace& trace, const EtmSlice& slice, std::uint64_t start, bool wants_times,
+                 Detail detail);
     SliceDecoder(const SliceDecoder&) = delete;
     SliceDecoder& operator=(const SliceDecoder&) = delete;
     ~SliceDecoder() override;
@@ -41,6 +43,11 @@ private:
     bool push_more();
     void end();
     void take(std::span<const coresight::Element> elements);
+    const coresight::Element* take_runs(const coresight::Element* element, const coresight::Element* end,
+                                        Source& source);
+    void take_path(coresight::Path& path, Source& source);
+    void note_contradiction(const coresight::Element& range, const Source& source);
+    void pass_on_counts();
     void translate(const coresight::Element& element, Source& source);
     Lane& lane_of(Source& source);
     void add(Source& source, const Step& step);
@@ -51,6 +58,8 @@ private:
 
     Source& source_of(std::uint8_t id);
     void choose_owner(Source& source, std::uint64_t offset);
+    const Thread* find_by_context(const coresight::Context& context, const EtmUnit& unit, Time moment);
+    bool has_known_ids();
     const Thread* thread_by_context(const Source& source, Time moment);
     const Thread& thread_by_records(Source& source, std::uint64_t offset);
     void find_marks();
@@ -61,7 +70,9 @@ private:
     const EtmSlice& slice_;
     std::shared_ptr<EtmTrace::ElementEngine> engine_;
     EtmTrace::Clock clock_;
+    Detail detail_;
     std::uint64_t size_;
+
     std::uint64_t position_;
     std::uint64_t base_;  ///< The engine's offset minus the slice's
     std::uint64_t accounted_;
@@ -74,6 +85,12 @@ private:
     const EtmTrace::ElementVisitor* visit_ = nullptr;
     std::map<std::uint8_t, Source> sources_;
     Source* last_source_ = nullptr;
+    /// Set while the last step is a run that the next may join, if that is in this function.
+    const Function* open_function_ = nullptr;
+    /// The summaries whose `times` are not 0.
+    std::vector<PathSummary*> counted_;
+    bool has_met_known_id_ = false;
+
     std::optional<std::vector<Mark>> marks_;
     std::size_t next_mark_ = 0;
     Time moment_;  ///< The latest that holds for every source
@@ -96,6 +113,8 @@ struct EtmTrace::ElementEngine {
     std::uint64_t pushed = 0;
     /// What each viewer saw when the decoder last read code for it.
     std::map<Viewer, Owner> seen;
+    /// Of the decoder's paths, and of some that it has forgotten.
+    std::deque<PathSummary> summaries;
 };
 
 }  // namespace braid::execution

@@ -76,7 +76,7 @@ EtmTrace::EtmTrace(std::shared_ptr<CodeMap> code_map, EtmCapture capture)
     : Trace(std::move(code_map)),
       capture_(std::move(capture)),
       idle_(capture_.sinks.size()),
-      packet_engines_(capture_.sinks.size()) {}
+      idle_for_packets_(capture_.sinks.size()) {}
 
 EtmTrace::~EtmTrace() = default;
 
@@ -103,12 +103,17 @@ std::string EtmTrace::protocol() const {
 }
 
 coresight::Statistics EtmTrace::list_elements(const EtmSlice& slice, const ElementVisitor& visit) {
-    return SliceDecoder(*this, slice, 0, false).list(visit);
+    return SliceDecoder(*this, slice, 0, false, Detail::runs).list(visit);
 }
 
 coresight::Statistics EtmTrace::list_packets(const EtmSlice& slice, const PacketVisitor& visit,
                                              std::uint64_t from, std::uint64_t to) {
-    std::unique_ptr<PacketEngine>& engine = packet_engines_[slice.sink];
+    auto& idle = idle_for_packets_[slice.sink];
+    std::unique_ptr<PacketEngine> engine;
+    if (const auto lock = code_map().lock(); !idle.empty()) {
+        engine = std::move(idle.back());
+        idle.pop_back();
+    }
     if (!engine) engine = std::make_unique<PacketEngine>(capture_.sinks[slice.sink]);
     engine->visit = &visit;
     engine->base = engine->pushed - from;
@@ -121,7 +126,8 @@ coresight::Statistics EtmTrace::list_packets(const EtmSlice& slice, const Packet
     }
     engine->decoder.reset();
     engine->visit = nullptr;
-    return engine->decoder.statistics();
+    const auto lock = code_map().lock();
+    return idle.emplace_back(std::move(engine))->decoder.statistics();
 }
 
 std::optional<std::uint64_t> EtmTrace::first_timestamp(const EtmSlice& slice, std::uint64_t from) {
@@ -276,11 +282,11 @@ std::uint64_t EtmTrace::find_start(const EtmSlice& slice, Time from) {
     return 0;
 }
 
-std::unique_ptr<PieceDecoder> EtmTrace::open(std::size_t piece, Time from, bool wants_times) {
+std::unique_ptr<PieceDecoder> EtmTrace::open(std::size_t piece, Time from, bool wants_times, Detail detail) {
     prepare();
     const EtmSlice& slice = *slices_by_piece_[piece];
     const std::uint64_t start = from > pieces_[piece].begin ? find_start(slice, from) : 0;
-    return std::make_unique<SliceDecoder>(*this, slice, start, wants_times);
+    return std::make_unique<SliceDecoder>(*this, slice, start, wants_times, detail);
 }
 
 }  // namespace braid::execution

@@ -69,7 +69,8 @@ public:
     Timing timing() override;
     bool has_times() override;
     const std::vector<Piece>& pieces() override;
-    std::unique_ptr<PieceDecoder> open(std::size_t piece, Time from, bool wants_times) override;
+    std::unique_ptr<PieceDecoder> open(std::size_t piece, Time from, bool wants_times,
+                                       Detail detail) override;
 
     const EtmCapture& capture() const { return capture_; }
     /// As `Config::lists_idle_cycles`, before anything is decoded.
@@ -107,8 +108,9 @@ private:
     std::vector<const EtmSlice*> slices_by_piece_;
     /// Decoders that are not in use, by sink. They keep the blocks that they have found.
     std::vector<std::vector<std::shared_ptr<ElementEngine>>> idle_;
-    std::vector<std::unique_ptr<PacketEngine>> packet_engines_;
-    bool has_known_ids_ = false;  ///< Some context ID has been that of a thread
+    std::vector<std::vector<std::unique_ptr<PacketEngine>>> idle_for_packets_;
+    /// Whether some context ID near the start is that of a thread.
+    std::optional<bool> has_known_ids_;
 };
 
 }  // namespace braid::execution

@@ -77,7 +77,7 @@ void Lane::stamp(Time time) {
         spread(steps_.size(), std::max(elapsed - rest, 0.0), rate);
     }
     last_time_ = time;
-    is_stamped_ = true;
+    is_stamped_ = was_stamped_ = true;
 }
 
 void Lane::extrapolate(Time limit) {
@@ -88,27 +88,48 @@ void Lane::extrapolate(Time limit) {
     last_time_ += static_cast<Time>(rate * count);
 }
 
-Stretch Lane::take(Time until, bool ends_at_pause) {
-    while (owners_.size() > 1 && owners_[1].first <= head_) {
-        owners_.pop_front();
+void StepQueue::add(Lane& lane, Time shift) {
+    const std::size_t count = std::exchange(lane.dated_, 0);
+    has_undated_ = count < lane.steps_.size();
+    if (count == 0) return;
+    Chunk& chunk = chunks_.emplace_back(Chunk{std::move(spare_), lane.owners_});
+    chunk.steps.assign(lane.steps_.begin() + static_cast<std::ptrdiff_t>(count), lane.steps_.end());
+    std::swap(chunk.steps, lane.steps_);
+    chunk.steps.resize(count);
+    size_ += count;
+    for (Step& step : std::span(chunk.steps).first(shift == 0 ? 0 : count)) {
+        step.time += shift;
+    }
+    const auto later =
+        std::ranges::upper_bound(lane.owners_, count, {}, [](const auto& each) { return each.first; });
+    lane.owners_.erase(lane.owners_.begin(), later - 1);
+    for (auto& [first, owner] : lane.owners_) {
+        first -= std::min(first, count);
+    }
+}
+
+Stretch StepQueue::take(Time until, bool ends_at_pause) {
+    Chunk& chunk = chunks_.front();
+    const std::span<const Step> steps = chunk.steps;
+    while (owner_ + 1 < chunk.owners.size() && chunk.owners[owner_ + 1].first <= head_) {
+        ++owner_;
     }
     const std::size_t first = head_;
-    const std::size_t limit = owners_.size() > 1 ? std::min(dated_, owners_[1].first) : dated_;
+    const std::size_t limit = owner_ + 1 < chunk.owners.size()
+                                  ? std::min(steps.size(), chunk.owners[owner_ + 1].first)
+                                  : steps.size();
     if (until == timeline::end_of_time && !ends_at_pause) head_ = limit - 1;
     do {
         ++head_;
-    } while (head_ < limit && steps_[head_].time <= until && !(ends_at_pause && is_break(steps_[head_ - 1])));
-    return {owners_.front().second, std::span(steps_).subspan(first, head_ - first)};
-}
-
-void Lane::compact() {
-    if (head_ == 0 || head_ < steps_.size() / 2) return;
-    steps_.erase(steps_.begin(), steps_.begin() + static_cast<std::ptrdiff_t>(head_));
-    for (auto& [first, owner] : owners_) {
-        first -= std::min(first, head_);
+    } while (head_ < limit && steps[head_].time <= until && !(ends_at_pause && is_break(steps[head_ - 1])));
+    const Stretch stretch{chunk.owners[owner_].second, steps.subspan(first, head_ - first)};
+    size_ -= head_ - first;
+    if (head_ == steps.size()) {
+        spare_ = std::move(chunk.steps);
+        chunks_.pop_front();
+        head_ = owner_ = 0;
     }
-    dated_ -= head_;
-    head_ = 0;
+    return stretch;
 }
 
 }  // namespace braid::execution

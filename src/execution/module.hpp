@@ -61,8 +61,9 @@ public:
     /// Replaces the file's symbols.
     void use_symbols(symbols::SymbolTable table) { own_symbols_ = std::move(table); }
 
+    /// The sums of Losses::InFile.
     std::uint64_t lost_bytes = 0;
-    /// Unconditional branches in it that the trace says were not taken.
+
     std::uint64_t contradictions = 0;
 
 private:

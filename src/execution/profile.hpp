@@ -13,13 +13,15 @@ public:
     static constexpr std::uint64_t none = UINT64_MAX;
 
     /// `source` is that branch. It or the run's `last` instruction may be `none`.
-    void add(std::uint64_t source, std::uint64_t first, std::uint64_t last) {
+    void add(std::uint64_t source, std::uint64_t first, std::uint64_t last, std::uint64_t times) {
         Entry& entry = find(source, first, last);
-        if (entry.count++ == 0) [[unlikely]] {
-            entry = {source, first, last, 1};
+        if (std::exchange(entry.count, entry.count + times) == 0) [[unlikely]] {
+            entry = {source, first, last, times};
             make_room();
         }
     }
+
+    void add(const RunCounts& other);
 
     /// By first and last instruction.
     PairCounts ranges() const;
@@ -44,6 +46,7 @@ private:
         }
     }
     void make_room();
+    void grow();
 
     std::vector<Entry> entries_{256};
     unsigned shift_ = 56;
@@ -66,7 +69,10 @@ public:
     std::vector<const File*> files() const;
 
 private:
+    class Counter;
+
     File* file_of(Module& module);
+    void add_whole(Trace& trace);
 
     std::map<std::pair<std::string, std::string>, File> files_;
     std::unordered_map<const Module*, File*> by_module_;

@@ -2,84 +2,58 @@
 
 #include <algorithm>
 #include <map>
+#include <queue>
 
 #include "base/interruption.hpp"
 #include "base/progress.hpp"
 
 namespace braid::execution {
+namespace {
 
-class Reader::OpenPiece final : public Lanes {
-public:
-    enum class Dating : std::uint8_t { none, counted, stamped };
-
-    OpenPiece(std::unique_ptr<PieceDecoder> decoder, Piece bounds, Timing best, Dating dating)
-        : decoder_(std::move(decoder)), bounds_(bounds), best_(best), dating_(dating) {}
-
-    Lane& lane(std::size_t number) override {
-        return lanes.try_emplace(number, bounds_.begin, best_).first->second;
-    }
-
-    /// Decodes until every lane's next step is known, or is too far off to wait for. False if none is left.
-    bool fill() {
-        // Processors share a buffer only roughly in order of time.
-        constexpr std::size_t shared_lookahead = 32 << 10;
-        constexpr std::size_t most_held = 256 << 10;
-        for (;;) {
-            std::size_t dated = 0;
-            std::size_t undated = 0;
-            bool waits = false;
-            for (const auto& [number, each] : lanes) {
-                dated += each.dated();
-                undated += each.undated();
-                waits |= each.dated() == 0 && each.undated() != 0;
-            }
-            if (!decoder_) return dated != 0;
-            if (dated + undated >= most_held) {
-                for (auto& [number, each] : lanes) {
-                    if (each.dated() == 0) each.extrapolate(bounds_.end);
-                }
-                return true;
-            }
-            if (!waits && dated > (lanes.size() > 1 ? shared_lookahead : 0)) return true;
-            advance();
+/// Each piece that is open holds a chunk or two.
+std::size_t steps_per_chunk(const std::vector<Piece>& pieces, bool has_times) {
+    std::size_t most_open = 1;
+    std::priority_queue<Time, std::vector<Time>, std::greater<>> ends;
+    for (const Piece& piece : std::span(pieces).first(has_times ? pieces.size() : 0)) {
+        while (!ends.empty() && ends.top() < piece.begin) {
+            ends.pop();
         }
+        ends.push(piece.end);
+        most_open = std::max(most_open, ends.size());
     }
+    return std::clamp<std::size_t>((512 << 10) / most_open, 256, 32 << 10);
+}
 
-    std::map<std::size_t, Lane> lanes;
+}  // namespace
 
-private:
-    void advance() {
-        for (auto& [number, each] : lanes) {
-            each.compact();
-        }
-        if (!decoder_->advance(*this)) decoder_.reset();
-        for (auto& [number, each] : lanes) {
-            if (dating_ == Dating::none) each.skip_dating();
-            if (dating_ == Dating::counted || !decoder_) each.extrapolate(bounds_.end);
-        }
-    }
-
-    std::unique_ptr<PieceDecoder> decoder_;
-    Piece bounds_;
-    Timing best_;
-    Dating dating_;
-};
-
-Reader::Reader(Trace& trace, Order order, Window window)
+Reader::Reader(Trace& trace, Order order, Window window, Detail detail)
     : trace_(trace),
       order_(order == Order::any && !window.is_whole() ? Order::by_thread : order),
       window_(window),
-      has_times_(order_ != Order::any && trace.has_times()) {}
+      has_times_(order_ != Order::any && trace.has_times()) {
+    using enum PieceReader::Dating;
+    options_ = {has_times_ ? window.from : timeline::no_time, detail,
+                has_times_             ? stamped
+                : order_ == Order::any ? none
+                                       : counted,
+                trace.is_adrift ? Timing::unaligned : trace.timing(),
+                steps_per_chunk(trace.pieces(), has_times_)};
+    trace.code_map().defer_warnings();
+}
 
-Reader::~Reader() = default;
+void Reader::look_ahead() {
+    const std::vector<Piece>& pieces = trace_.pieces();
+    for (; ahead_.size() < 2 * std::size_t{trace_.jobs().count()} && next_piece_ < pieces.size();
+         ++next_piece_) {
+        if (has_times_ && pieces[next_piece_].begin > window_.to) break;
+        if (!has_times_ || pieces[next_piece_].end >= window_.from)
+            ahead_.emplace_back(trace_, next_piece_, options_, trace_.jobs());
+    }
+}
 
 bool Reader::open_next(Time due) {
-    const std::vector<Piece>& pieces = trace_.pieces();
-    while (has_times_ && next_piece_ < pieces.size() && pieces[next_piece_].end < window_.from) {
-        ++next_piece_;
-    }
-    if (next_piece_ == pieces.size()) return false;
-    if (has_times_ ? pieces[next_piece_].begin > std::min(due, window_.to) : !open_.empty()) return false;
+    look_ahead();
+    if (ahead_.empty() || (has_times_ ? ahead_.front().begin() > due : !open_.empty())) return false;
     // Pieces overlap as processors do, and each that is open has a decoder of its own.
     constexpr std::size_t most_open = 4096;
     if (open_.size() == most_open) {
@@ -88,27 +62,21 @@ bool Reader::open_next(Time due) {
             " pieces of instruction trace overlap in time, so some are read late");
         return false;
     }
-    using enum OpenPiece::Dating;
-    open_.emplace_back(trace_.open(next_piece_, has_times_ ? window_.from : timeline::no_time, has_times_),
-                       has_times_ ? pieces[next_piece_] : Piece{counted_},
-                       trace_.is_adrift ? Timing::unaligned : trace_.timing(),
-                       has_times_             ? stamped
-                       : order_ == Order::any ? none
-                                              : counted);
-    ++next_piece_;
+    open_.splice(open_.end(), ahead_, ahead_.begin());
+    if (options_.dating == PieceReader::Dating::counted) open_.back().start_at(counted_);
     return true;
 }
 
 Stretch Reader::next_unclipped() {
     for (;;) {
-        Lane* first = nullptr;
+        StepQueue* first = nullptr;
         Time second = timeline::end_of_time;
         for (auto piece = open_.begin(); piece != open_.end();) {
             const bool has_more = piece->fill();
-            for (auto& [number, lane] : piece->lanes) {
-                counted_ = std::max(counted_, lane.last_time());
-                if (lane.dated() == 0) continue;
-                Lane* other = &lane;
+            counted_ = std::max(counted_, piece->last_time());
+            for (auto& [number, lane] : piece->queues()) {
+                if (lane.size() == 0) continue;
+                StepQueue* other = &lane;
                 if (!first || lane.next_time() < first->next_time()) std::swap(first, other);
                 if (other) second = std::min(second, other->next_time());
             }
@@ -116,8 +84,7 @@ Stretch Reader::next_unclipped() {
         }
         if (open_next(first ? first->next_time() : timeline::end_of_time)) continue;
         if (!first || first->next_time() > window_.to) return {};
-        if (has_times_ && next_piece_ < trace_.pieces().size())
-            second = std::min(second, trace_.pieces()[next_piece_].begin);
+        if (has_times_ && !ahead_.empty()) second = std::min(second, ahead_.front().begin());
         const bool is_strict = order_ == Order::by_time;
         return first->take(is_strict ? second : timeline::end_of_time,
                            order_ == Order::by_thread && has_times_);

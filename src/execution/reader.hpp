@@ -2,6 +2,7 @@
 
 #include <list>
 
+#include "execution/piece_reader.hpp"
 #include "execution/trace.hpp"
 
 namespace braid::execution {
@@ -22,8 +23,7 @@ struct Window {
 /// Decodes as much of a trace as a window needs, in bounded memory.
 class Reader {
 public:
-    Reader(Trace& trace, Order order, Window window = {});
-    ~Reader();
+    Reader(Trace& trace, Order order, Window window = {}, Detail detail = Detail::runs);
 
     /// No steps at the end. They last until the next call. Throws if the process is interrupted.
     Stretch next();
@@ -31,15 +31,17 @@ public:
     Stretch next_unclipped();
 
 private:
-    class OpenPiece;
-
+    void look_ahead();
     bool open_next(Time due);
 
     Trace& trace_;
     Order order_;
     Window window_;
     std::size_t next_piece_ = 0;
-    std::list<OpenPiece> open_;
+    PieceReader::Options options_;
+    std::list<PieceReader> open_;
+    /// Those that are being decoded before they are due, up to `next_piece_`.
+    std::list<PieceReader> ahead_;
     Time counted_ = 0;
     bool has_times_;
 };

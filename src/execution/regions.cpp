@@ -39,21 +39,22 @@ std::optional<Region> segment_region(const symbols::ElfFile& file, std::uint64_t
 
 }  // namespace
 
-const Region& Space::region_at(std::uint64_t address) {
+Region Space::region_at(std::uint64_t address) {
+    const auto lock = code_map_.lock();
     const auto known = regions_.upper_bound(address);
     if (known != regions_.end() && known->second.holds(address)) return known->second;
     if (const std::optional<Region> found = code_map_.find_region(*this, address))
         return regions_[found->end] = *found;
-    unmapped_ = {0, UINT64_MAX, 0, &code_map_.modules_.front()};
+    Region unmapped{0, UINT64_MAX, 0, &code_map_.modules_.front()};
     if (const auto window = dumps_ ? dumps_->find(address, context_) : coresight::Memory::Window();
         !window.bytes.empty()) {
-        unmapped_ = {window.address, window.address + window.bytes.size(), 0, unmapped_.module, window.bytes};
+        unmapped = {window.address, window.address + window.bytes.size(), 0, unmapped.module, window.bytes};
     }
-    return unmapped_ = page_around(unmapped_, address);
+    return page_around(unmapped, address);
 }
 
 Bytes Space::code_at(std::uint64_t address) {
-    const Region& region = region_at(address);
+    const Region region = region_at(address);
     return clip(region.code, address - region.start);
 }
 
@@ -128,9 +129,10 @@ std::optional<Region> CodeMap::kernel_region(std::uint64_t address) {
         const symbols::LoadedModule& laid_out = module.load(loaded->start, find_symbol);
         const auto [start, end, code] = laid_out.around(address - loaded->start);
         if (code.empty() && !laid_out.is_whole()) {
-            warnings_.note(name_ + ": code in " + std::string(module.path()) +
-                           " is not decoded, because the trace does not say where the kernel put it; record "
-                           "with 'perf record --kcore', or give that boot's proc/kallsyms under --sysroot");
+            binaries_.warner()(
+                name_ + ": code in " + std::string(module.path()) +
+                " is not decoded, because the trace does not say where the kernel put it; record "
+                "with 'perf record --kcore', or give that boot's proc/kallsyms under --sysroot");
         }
         return Region{loaded->start + start, loaded->start + end, loaded->start, &module, code};
     }

@@ -33,11 +33,23 @@ constexpr std::string_view name_of(Timing timing) {
 
 enum class InstructionSet : std::uint8_t { a32, t32, a64, x86_32, x86_64, unknown };
 
+/// How much a reader needs to know of each run.
+enum class Detail : std::uint8_t {
+    runs,
+    /// Runs may be joined while they stay within a function. Then not all from `start` to `end` has run.
+    transfers,
+    /// Only how often each has run, and after which.
+    counts,
+};
+
 struct Step {
     enum class Kind : std::uint8_t {
         /// `count` instructions ran from `start` up to `end`. Only the last can be a branch: `type`, `size`
         /// and `taken` describe it.
         run,
+        /// Under Detail::counts: the runs after the one before were given to Lanes::count. This repeats the
+        /// last.
+        counted,
         /// An interrupt, fault or system call. It will return to `start`, which is 0 if not known.
         exception,
         exception_return,  ///< Follows the run that returned

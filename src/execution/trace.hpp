@@ -2,8 +2,10 @@
 
 #include <memory>
 
+#include "base/jobs.hpp"
 #include "execution/code_map.hpp"
 #include "execution/lane.hpp"
+#include "execution/losses.hpp"
 
 namespace braid::execution {
 
@@ -19,14 +21,19 @@ class Lanes {
 public:
     virtual ~Lanes() = default;
     virtual Lane& lane(std::size_t number) = 0;
+    /// Under Detail::counts: all of these but the first ran so many more `times`, each after the one before.
+    virtual void count(Space& /*space*/, std::span<const Step> /*runs*/, std::uint64_t /*times*/) {}
 };
 
 class PieceDecoder {
 public:
     virtual ~PieceDecoder() = default;
     /// Decodes a few kilobytes more, and returns false once the piece is finished. Damage becomes `lost`
-    /// steps and warnings, never an exception.
+    /// steps and `losses`, never an exception.
     virtual bool advance(Lanes& lanes) = 0;
+
+    /// Since they were last taken.
+    Losses losses;
 };
 
 /// An instruction trace. A protocol cuts it into pieces and decodes each; a Reader does the rest.
@@ -46,13 +53,21 @@ public:
     /// In order of `begin`.
     virtual const std::vector<Piece>& pieces() = 0;
     /// It may skip what happened before `from`. Without `wants_times`, it may leave out the stamps.
-    virtual std::unique_ptr<PieceDecoder> open(std::size_t piece, Time from, bool wants_times) = 0;
+    /// After `pieces`, any threads may open and decode pieces at once.
+    virtual std::unique_ptr<PieceDecoder> open(std::size_t piece, Time from, bool wants_times,
+                                               Detail detail) = 0;
+
+    /// Lets its readers work on several cores.
+    void use(Jobs& jobs) { jobs_ = &jobs; }
+    Jobs& jobs() const { return *jobs_; }
 
     /// Set when its clock turns out to have no known relation to the timeline's.
     bool is_adrift = false;
 
 private:
     std::shared_ptr<CodeMap> code_map_;
+    Jobs alone_{1};
+    Jobs* jobs_ = &alone_;
 };
 
 }  // namespace braid::execution

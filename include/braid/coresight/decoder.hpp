@@ -74,6 +74,7 @@ public:
     Statistics statistics() const;
 
 private:
+    friend struct DecoderAccess;
     struct [[gnu::visibility("hidden")]] State;
     std::unique_ptr<State> state_;
 };

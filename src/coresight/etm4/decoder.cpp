@@ -1,3 +1,4 @@
+#include "coresight/etm4/backlog.hpp"
 #include "coresight/etm4/parser.hpp"
 #include "coresight/etm4/rows.hpp"
 #include "coresight/etm4/speculation.hpp"
@@ -32,6 +33,8 @@ public:
     /// Nearly all trace is atoms and addresses from a unit that does not speculate. Those skip `Packet`.
     [[gnu::noinline]] std::uint32_t take_in_bulk(Workspace& workspace, Parser& parser, const Run& run,
                                                  std::uint32_t index, Statistics::Counts& counts) {
+        if (workspace.takes_paths && !follower_.has_return_stack())
+            return take_paths(workspace, parser, run, index);
         if (!Rows::can_start_with(run.bytes[index]) || !is_immediate() || !has_context_) return index;
         Code& code = follower_.code(workspace);
         Rows rows;
@@ -46,7 +49,15 @@ public:
         }
     }
 
+    /// Follows the atoms that wait for more to fill a path.
+    void settle(Workspace& workspace) {
+        if (backlog_.outcomes().count != 0)
+            follower_.follow_paths(workspace, follower_.code(workspace), backlog_.outcomes(), 1);
+    }
+
     void take(Workspace& workspace, const Packet& packet) {
+        settle(workspace);
+
         if (packet.kind == PacketKind::bad) return lose_sync(workspace, packet.reason, packet.offset);
         if (stage_ != Stage::decoding) return synchronise(workspace, packet);
         switch (packet.kind) {
@@ -75,6 +86,7 @@ public:
 
     /// At the end, nothing confirms what still waits. Independent packets stand up to the first such thing.
     Reason drain(Workspace& workspace) {
+        settle(workspace);
         const bool speculating = speculation_.depth() != 0;
         bool confirmed = true;
         speculation_.drain([&](const Packet& packet, std::uint32_t elements) {
@@ -103,6 +115,21 @@ private:
 
     Isa isa_of(Isa traced) const {
         return follower_.context().is_64_bit && traced != Isa::t32 ? Isa::a64 : traced;
+    }
+
+    [[gnu::noinline]] std::uint32_t take_paths(Workspace& workspace, Parser& parser, const Run& run,
+                                               std::uint32_t index) {
+        if (!is_immediate() || !has_context_) return index;
+        Code& code = follower_.code(workspace);
+        const Isa wide_isa = isa_of(Isa::a32);
+        return backlog_.read(
+            run, index, parser.history(),
+            [&](PacketOutcomes& outcomes, std::size_t least) {
+                follower_.follow_paths(workspace, code, outcomes, least);
+            },
+            [&](std::uint64_t address) {
+                go_to(address & ~std::uint64_t{1}, address & 1 ? Isa::t32 : wide_isa);
+            });
     }
 
     [[gnu::noinline]] void follow_rows(Workspace& workspace, Code& code, const Rows& rows,
@@ -369,7 +396,9 @@ private:
     }
 
     Follower follower_;
+    Backlog backlog_;
     Speculation speculation_;
+
     std::optional<Packet> incomplete_;
     std::uint32_t deepest_speculation_;
     bool is_ete_;

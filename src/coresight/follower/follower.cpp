@@ -54,6 +54,19 @@ void Follower::leave_block(Workspace& workspace, Code& code, Block& block, Eleme
     }
 }
 
+void Follower::find_path(Code& code, Path& path) const {
+    Follower walker = *this;
+    for (; path.outcomes >> path.length != 1 && walker.knows_address(); ++path.length) {
+        const Block* block = code.block_at(walker.masked(walker.address_), walker.isa_);
+        if (!leaves_quietly(*block)) break;
+        path.blocks[path.length] = block;
+        walker.move_past(path.range(path.length), block->target);
+    }
+    path.is_linked = walker.knows_address();
+    path.next_address = path.is_linked ? walker.masked(walker.address_) : walker.address_;
+    path.next_isa = walker.isa_;
+}
+
 void Follower::pop_return_stack(Workspace& workspace, std::uint64_t offset) {
     // An indirect call's target was matched before its own return address was pushed.
     const auto own = position_ == Position::after_indirect_call ? return_stack_.pop() : std::nullopt;

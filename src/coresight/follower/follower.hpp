@@ -54,6 +54,10 @@ public:
     template <class Outcomes>
     void follow(Workspace& workspace, Code& code, Outcomes outcomes, bool redirected);
 
+    /// As `follow`, but it gives paths where it can, and leaves fewer than `least` outcomes. There must be no
+    /// return stack.
+    void follow_paths(Workspace& workspace, Code& code, PacketOutcomes& outcomes, std::size_t least);
+
     /// The part of `follow` that changes no state: writes ranges until the outcomes or the links end. Leaves
     /// `block` and `out` at the last range, and returns where its link leads.
     template <class Outcomes>
@@ -111,6 +115,7 @@ private:
         return isa_ == Isa::a64 ? address : address & 0xffffffff;
     }
     void leave_block(Workspace& workspace, Code& code, Block& block, Element* range);
+    void find_path(Code& code, Path& path) const;
     void pop_return_stack(Workspace& workspace, std::uint64_t offset);
 
     std::uint64_t address_ = 0;
@@ -200,6 +205,38 @@ template <class Outcomes>
         } else {
             leave_block(workspace, code, *block, out);
         }
+    }
+}
+
+[[gnu::always_inline]] inline void Follower::follow_paths(Workspace& workspace, Code& code,
+                                                          PacketOutcomes& outcomes, std::size_t least) {
+    while (outcomes.count >= least) {
+        if (position_ != Position::known) [[unlikely]] {
+            outcomes.bits = outcomes.count = 0;
+            return;
+        }
+        const std::uint64_t above = std::uint64_t{1} << std::min<std::size_t>(outcomes.count, Path::longest);
+        bool is_new = false;
+        Path& path =
+            workspace.path(code, masked(address_), isa_,
+                           static_cast<std::uint16_t>((outcomes.bits & (above - 1)) | above), is_new);
+        if (is_new) [[unlikely]]
+            find_path(code, path);
+        if (path.length == 0) [[unlikely]] {
+            follow(workspace, code, PacketOutcomes{outcomes.bits, 1, outcomes.packet_offset}, false);
+            outcomes.advance();
+            continue;
+        }
+        Element* const out = workspace.elements.reserve();
+        out->start = reinterpret_cast<std::uintptr_t>(&path);
+        Tag::store(*out, Tag{.kind = Path::element_kind, .source = source_}.word());
+        out->offset = outcomes.packet_offset;
+        workspace.elements.extend_to(out + 1);
+        outcomes.bits >>= path.length;
+        outcomes.count -= path.length;
+        address_ = path.next_address;
+        isa_ = path.next_isa;
+        position_ = path.is_linked ? Position::known : Position::unknown;
     }
 }
 

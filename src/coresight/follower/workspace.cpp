@@ -8,7 +8,10 @@ Code& Workspace::find_code(std::uint8_t source, const Code::Key& key) {
 }
 
 void Workspace::clear_code() {
+    if (takes_paths) elements.flush();
+    paths_ = {};
     code_.clear();
+
     recent_ = {};
     arena_ = {};
     forgetting_ = false;

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "coresight/follower/code.hpp"
+#include "coresight/follower/path.hpp"
 
 namespace braid::coresight {
 
@@ -59,6 +60,9 @@ public:
     Batch<Element> elements;
     Batch<Packet> packets;
     Statistics statistics;
+    /// Whether ETMv4 and ETE may give paths in place of ranges. Their packets are then not all counted.
+    bool takes_paths = false;
+
     /// For ranges that are rearranged on their way to `elements`.
     std::array<Element, Batch<Element>::capacity> ranges;
 
@@ -67,6 +71,11 @@ public:
         if (recent == nullptr || recent->key() != key) [[unlikely]]
             return find_code(source, key);
         return *recent;
+    }
+
+    [[gnu::always_inline]] Path& path(const Code& code, std::uint64_t address, Isa isa,
+                                      std::uint16_t outcomes, bool& is_new) {
+        return paths_.find(code, address, isa, outcomes, arena_, is_new);
     }
 
     void forget_code() { forgetting_ = true; }
@@ -92,6 +101,7 @@ private:
     Arena arena_;
     std::unordered_map<Code::Key, Code, KeyHash> code_;
     std::array<Code*, source_limit> recent_{};
+    Paths paths_;
     bool forgetting_ = false;
 };
 

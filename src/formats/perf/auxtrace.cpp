@@ -216,7 +216,7 @@ AuxTrace read_aux_trace(std::shared_ptr<const Header> header, std::uint32_t type
 
 }  // namespace
 
-std::shared_ptr<execution::Trace> open_instruction_trace(std::shared_ptr<const Header> header,
+std::shared_ptr<execution::Trace> open_instruction_trace(const std::shared_ptr<const Header>& header,
                                                          const Survey& survey, formats::Context& context) {
     if (header->aux_info().empty() && header->aux_chunks().empty()) return nullptr;
     const std::string name = header->name();
@@ -224,16 +224,14 @@ std::shared_ptr<execution::Trace> open_instruction_trace(std::shared_ptr<const H
     try {
         if (header->aux_info().empty()) throw Error("no AUXTRACE_INFO record describes it");
         const std::uint32_t type = ByteReader(header->aux_info(), header->order()).u32();
-        switch (type) {
-            case cs_etm_type:
-                return open_cs_etm(read_aux_trace(std::move(header), type, survey, context));
+        std::shared_ptr<execution::Trace> trace;
+        if (type == cs_etm_type) trace = open_cs_etm(read_aux_trace(header, type, survey, context));
 #ifdef BRAID_HAS_LIBIPT
-            case intel_pt_type:
-                return open_intel_pt(read_aux_trace(std::move(header), type, survey, context));
+        if (type == intel_pt_type) trace = open_intel_pt(read_aux_trace(header, type, survey, context));
 #endif
-            default:
-                return nullptr;
-        }
+        if (trace) trace->use(context.jobs);
+        return trace;
+
     } catch (const Error& error) {
         context.warnings.damage(name, offset,
                                 std::string("the instruction trace is skipped: ") + error.what());

@@ -47,7 +47,7 @@ struct AuxTrace {
 };
 
 /// Null if the file has no instruction trace, or none that can be decoded, which is a warning.
-std::shared_ptr<execution::Trace> open_instruction_trace(std::shared_ptr<const Header> header,
+std::shared_ptr<execution::Trace> open_instruction_trace(const std::shared_ptr<const Header>& header,
                                                          const Survey& survey, formats::Context& context);
 
 /// One for each type of AUXTRACE_INFO. Each throws Error if that is malformed.

@@ -168,8 +168,11 @@ bool print_instructions(execution::Trace& trace, const Options& options) {
     InstructionWriter writer(options);
     execution::Reader reader(trace, execution::Order::by_thread, chosen_window(options, *start));
     for (execution::Stretch stretch; !(stretch = reader.next()).steps.empty();) {
+        const auto lock = trace.code_map().lock();
         writer.write(stretch);
     }
+    const auto lock = trace.code_map().lock();
+
     writer.finish();
     return true;
 }

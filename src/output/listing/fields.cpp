@@ -243,7 +243,7 @@ std::string FieldWriter::escaped(const std::string& name) const {
 char* FieldWriter::write(const Element& element, const execution::Owner& owner, TextBuffer& text, char* out) {
     Function named;
     if (const auto address = code_address(element)) {
-        const execution::Region& region = owner.space->region_at(*address);
+        const execution::Region region = owner.space->region_at(*address);
         const execution::Function& function = region.module->function_at(*address - region.bias);
         const auto [entry, is_new] = names_.try_emplace(&function);
         if (is_new && !function.is_vague) entry->second = escaped(function.name);

@@ -135,9 +135,11 @@ int run(Options options) {
     if (options.disassemble && options.format == Format::summary)
         throw UsageError("--disassemble has no summary; try --calls");
 
-    formats::Context context{
-        {.sysroot = options.sysroot, .vmlinux = options.vmlinux, .images = options.images},
-        timeline::Warnings(options.warn)};
+    formats::Context context{{.sysroot = options.sysroot,
+                              .jobs = options.jobs,
+                              .vmlinux = options.vmlinux,
+                              .images = options.images},
+                             timeline::Warnings(options.warn)};
     std::shared_ptr<execution::Trace> trace = capture::open_perf_data(options, context);
     if (trace && !options.ids.empty() && (options.calls || options.disassemble))
         throw UsageError(

@@ -25,6 +25,11 @@ struct Segment {
     std::uint64_t next_address = 0;
 };
 
+struct CodeOfBothModes {
+    Code of_32_bits{false};
+    Code of_64_bits{true};
+};
+
 /// What the decoders of a file share.
 struct Capture {
     AuxTrace trace;
@@ -32,8 +37,8 @@ struct Capture {
     /// Only if the trace has timestamps that lead to the times of the records.
     std::optional<TimeConversion> conversion;
     bool has_snapshots = false;
-    Code code_32{false};
-    Code code_64{true};
+    /// Those that no decoder is using. The code map's lock guards this.
+    std::vector<std::unique_ptr<CodeOfBothModes>> idle_code;
 
     /// A TSC packet has 56 bits, and the chunk's reference the rest.
     execution::Time time_of(std::uint64_t counter, const AuxChunk& chunk) const {

@@ -45,11 +45,18 @@ public:
     }
 
     bool advance(execution::Lanes& lanes) override {
+        if (const auto lock = code_map_.lock(); !capture_.idle_code.empty()) {
+            code_ = std::move(capture_.idle_code.back());
+            capture_.idle_code.pop_back();
+        }
+        if (!code_) code_ = std::make_unique<CodeOfBothModes>();
         if (!std::exchange(lane_, &lanes.lane(0))) begin();
         for (int count = 0; count < 2048 && state_ != State::finished; ++count) {
             step();
         }
         account();
+        const auto lock = code_map_.lock();
+        capture_.idle_code.push_back(std::move(code_));
         return state_ != State::finished;
     }
 
@@ -135,7 +142,7 @@ private:
         if (!region_.holds(address_)) region_ = owner_.space->region_at(address_);
         const std::uint64_t offset = address_ - region_.start;
         if (offset >= region_.code.size() || mode_ < ptem_32bit) return miss_code();
-        Code& code = mode_ == ptem_64bit ? capture_.code_64 : capture_.code_32;
+        Code& code = mode_ == ptem_64bit ? code_->of_64_bits : code_->of_32_bits;
         const Block& block = code.block_at(region_.code.subspan(offset));
         if (stop != 0 && stop - address_ < block.length) {
             const Block part = code.decode(clip(region_.code, offset, stop - address_));
@@ -276,12 +283,12 @@ private:
         account();
         if (missing_ != region_.module) add({.start = address_, .kind = Kind::unreadable});
         missing_ = region_.module;
-        missing_->lost_bytes += missing_->lost_bytes == 0;
+        losses.files[missing_].was_missed = true;
         state_ = State::adrift;
     }
 
     void contradict() {
-        if (status_ >= 0) ++region_.module->contradictions;
+        if (status_ >= 0) ++losses.files[region_.module].contradictions;
         lose();
     }
 
@@ -294,8 +301,8 @@ private:
 
     void recover() {
         const auto [fragment, offset] = locate();
-        code_map_.warnings().damage(
-            code_map_.name(), fragment->chunk.file_offset + offset,
+        losses.damage.emplace_back(
+            fragment->chunk.file_offset + offset,
             std::string(pt_errstr(pt_errcode(status_))) + "; skipped to the next synchronisation point");
         if (state_ != State::adrift) add({.kind = Kind::lost});
         synchronise();
@@ -346,6 +353,7 @@ private:
     void choose_owner() {
         const auto& [chunk, slice] = *locate().first;
         const execution::Time moment = capture_.conversion ? time_ : slice->end;
+        const auto lock = code_map_.lock();
         // A trace of chosen threads has an AUX record at each switch, and one of whole processors does not.
         const bool trusts_switches = capture_.conversion && chunk.cpu != timeline::no_id;
         const execution::Thread* running =
@@ -362,14 +370,15 @@ private:
 
     void account() {
         const std::uint64_t size = std::max(position(), accounted_) - accounted_;
-        code_map_.count_trace(size);
-        if (missing_) missing_->lost_bytes += size;
+        losses.trace_bytes += size;
+        if (missing_) losses.files[missing_].bytes += size;
         accounted_ += size;
     }
 
     Capture& capture_;
     execution::CodeMap& code_map_;
     const Segment& segment_;
+    std::unique_ptr<CodeOfBothModes> code_;
     bool wants_times_;
     std::vector<std::uint8_t> bytes_;
     std::unique_ptr<pt_query_decoder, void (*)(pt_query_decoder*)> query_;

@@ -71,7 +71,7 @@ public:
     const std::vector<execution::Piece>& pieces() override { return pieces_; }
 
     std::unique_ptr<execution::PieceDecoder> open(std::size_t piece, execution::Time /*from*/,
-                                                  bool wants_times) override {
+                                                  bool wants_times, execution::Detail /*detail*/) override {
         return make_decoder(capture_, segments_[piece], wants_times);
     }
 
