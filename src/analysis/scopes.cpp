@@ -86,7 +86,7 @@ void Spans::unwind(ThreadState& state, std::size_t depth, Time time) {
         }
     }
     if (frame.address != 0) {
-        std::size_t enclosing = depth_by_frames(stack, kind, key, frame);
+        std::size_t enclosing = enclosure_by_frames(stack, kind, key, frame).depth;
         if (kind == Span::Kind::function) enclosing = depth_by_caller(stack, enclosing, key, frame);
         if (enclosing < stack.size()) [[unlikely]] {
             suspend(state, enclosing);

@@ -77,7 +77,7 @@ public:
                 warn_once();
                 break;
             }
-            constexpr std::size_t steps_at_once = 256;
+            constexpr std::size_t steps_at_once = 64;
             const auto steps = rest_.steps.first(std::min(rest_.steps.size(), steps_at_once));
             rest_.steps = rest_.steps.subspan(steps.size());
             if (rest_.owner.thread != last_thread_ && trace_->has_times())
@@ -113,46 +113,50 @@ private:
         if (!std::exchange(has_warned_, true)) trace_->code_map().warn_of_losses();
     }
 
-    void add(const EventClass* event_class, const Owner& owner, Time time,
-             std::initializer_list<Value> values) {
+    /// In place: copying values that were only just stored would stall.
+    [[gnu::always_inline]] void add(const EventClass* event_class, const Owner& owner, Time time,
+                                    const auto&... values) {
         latest_ = std::max(latest_, time);
         timeline::Event& event = batch_.add(latest_, event_class);
-        Value* stored = batch_.arena().values(values.size());
-        std::ranges::copy(values, stored);
-        const Thread& thread = *owner.thread;
+        Value* stored = batch_.arena().values(sizeof...(values));
         event.stored = stored;
+        ((*stored++ = values), ...);
+        const Thread& thread = *owner.thread;
         event.pid = thread.pid();
         event.tid = thread.tid;
         event.cpu = owner.cpu;
         event.thread_name = thread.name;
     }
 
-    void add_call(const EventClass* event_class, const Owner& owner, const Call& call) {
-        const bool is_end = event_class == end_class_;
+    [[gnu::always_inline]] void add_call(const EventClass* event_class, const Owner& owner, const Call& call,
+                                         const auto&... more) {
         const Timing timing = call.time < latest_ ? std::max(call.timing, Timing::interpolated) : call.timing;
-        add(event_class, owner, call.time,
-            {Value::text(call.function->name), Value::text(call.function->module->path()),
-             Value::integer(call.depth), Value::text(name_of(timing)),
-             call.is_partial ? Value::integer(1, &types::boolean) : Value(),
-             is_end ? Value::integer(call.instructions)
-                    : Value::integer(call.function->module->id(), &types::address),
-             call.function->address() ? Value::integer(*call.function->address(), &types::address)
-                                      : Value()});
+        add(event_class, owner, call.time, Value::text(call.function->name),
+            Value::text(call.function->module->path()), Value::integer(call.depth),
+            Value::text(name_of(timing)),
+            Value::integer(1, call.is_partial ? &types::boolean : &types::absent), more...);
     }
 
-    void begin(const Owner& owner, const Call& call) override { add_call(begin_class_, owner, call); }
-    void end(const Owner& owner, const Call& call) override { add_call(end_class_, owner, call); }
+    void begin(const Owner& owner, const Call& call) override {
+        const std::optional<std::uint64_t> address = call.function->address();
+        add_call(begin_class_, owner, call, Value::integer(call.function->module->id(), &types::address),
+                 Value::integer(address.value_or(0), address ? &types::address : &types::absent));
+    }
+
+    void end(const Owner& owner, const Call& call) override {
+        add_call(end_class_, owner, call, Value::integer(call.instructions));
+    }
 
     void note(const Owner& owner, const Step& step) override {
         const Value timing = Value::text(name_of(step.timing));
-        if (!step.is_message()) return add(gap_class_, owner, step.time, {timing});
+        if (!step.is_message()) return add(gap_class_, owner, step.time, timing);
         const EventClass* event_class =
             message_classes_[static_cast<int>(step.kind) - static_cast<int>(Step::Kind::stm_message)];
         if (!event_class) return;
         add(event_class, owner, step.time,
-            {step.kind == Step::Kind::stm_message ? Value::integer(step.end) : Value(),
-             step.kind != Step::Kind::instrumentation ? Value::integer(step.count) : Value(),
-             Value::integer(step.start, &types::address), Value::integer(step.size), timing});
+            step.kind == Step::Kind::stm_message ? Value::integer(step.end) : Value(),
+            step.kind != Step::Kind::instrumentation ? Value::integer(step.count) : Value(),
+            Value::integer(step.start, &types::address), Value::integer(step.size), timing);
     }
 
     std::shared_ptr<Trace> trace_;
@@ -173,7 +177,8 @@ private:
 
     bool is_finished_ = false;
     bool has_warned_ = false;
-    timeline::Batch batch_;
+    /// With their values, more would not stay in the first-level cache.
+    timeline::Batch batch_{64};
 };
 
 }  // namespace

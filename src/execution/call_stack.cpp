@@ -60,8 +60,9 @@ void CallStack::push(const Spot& spot, std::uint64_t return_address, Entry entry
     Call call = describe(function, presumed_.size() + frames_.size(), is_partial, 0);
     call.entry = entry;
     calls_.listener_.begin(owner_, call);
-    frames_.push_back({function, spot.function->home, return_address, instructions_,
-                       entry == Entry::exception, spot.is_missing()});
+    // In place: copying what was only just stored would stall.
+    frames_.emplace_back(function, spot.function->home, return_address, instructions_,
+                         entry == Entry::exception, spot.is_missing());
 }
 
 void CallStack::pop(bool is_partial) {

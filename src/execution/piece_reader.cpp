@@ -1,5 +1,8 @@
 #include "execution/piece_reader.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "execution/code_map.hpp"
 
 namespace braid::execution {
@@ -35,12 +38,21 @@ bool PieceReader::advance() {
             lane.extrapolate(bounds_.end);
         dated += lane.dated();
     }
-    return !is_decoded_ && dated < options_.steps_per_chunk;
+    // A reader that only looks for the trace's start must not wait for more, nor hear of its damage.
+    const bool is_first = piece_ == 0 && taken_steps_ == 0;
+    return !is_decoded_ && dated < (is_first ? 1 : options_.steps_per_chunk) && !has_left_window();
+}
+
+/// True once, so that damage after the window stays in a chunk that nobody takes.
+bool PieceReader::has_left_window() {
+    const auto is_past = [&](const auto& each) { return each.second.lane.last_time() > options_.window.to; };
+    return !lanes_.empty() && std::ranges::all_of(lanes_, is_past) && std::exchange(was_in_window_, false);
 }
 
 void PieceReader::decode_chunk() {
     if (!decoder_)
-        decoder_ = trace_.open(piece_, options_.from, options_.dating == Dating::stamped, options_.detail);
+        decoder_ =
+            trace_.open(piece_, options_.window.from, options_.dating == Dating::stamped, options_.detail);
     while (advance()) {
     }
     losses_ = std::exchange(decoder_->losses, {});

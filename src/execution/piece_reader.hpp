@@ -7,6 +7,13 @@
 
 namespace braid::execution {
 
+struct Window {
+    Time from = timeline::no_time;
+    Time to = timeline::end_of_time;
+
+    bool is_whole() const { return from == timeline::no_time && to == timeline::end_of_time; }
+};
+
 /// Decodes and dates one piece, a chunk ahead of its reader and on any core. Where its chunks end depends on
 /// nothing but the trace.
 class PieceReader final : private Lanes {
@@ -14,7 +21,8 @@ public:
     enum class Dating : std::uint8_t { none, counted, stamped };
 
     struct Options {
-        Time from = timeline::no_time;
+        Window window;
+
         Detail detail = Detail::runs;
         Dating dating = Dating::none;
         Timing best = Timing::unaligned;
@@ -46,6 +54,8 @@ private:
     Lane& lane(std::size_t number) override;
     void decode_chunk();
     bool advance();
+    bool has_left_window();
+
     void take_chunk();
 
     Trace& trace_;
@@ -59,6 +69,7 @@ private:
     Losses losses_;
     std::uint64_t taken_steps_ = 0;
     bool is_decoded_ = false;
+    bool was_in_window_ = true;
 
     // The reader's.
     std::map<std::size_t, StepQueue> queues_;

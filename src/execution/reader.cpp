@@ -32,7 +32,7 @@ Reader::Reader(Trace& trace, Order order, Window window, Detail detail)
       window_(window),
       has_times_(order_ != Order::any && trace.has_times()) {
     using enum PieceReader::Dating;
-    options_ = {has_times_ ? window.from : timeline::no_time, detail,
+    options_ = {has_times_ ? window : Window{}, detail,
                 has_times_             ? stamped
                 : order_ == Order::any ? none
                                        : counted,

@@ -13,13 +13,6 @@ enum class Order : std::uint8_t {
     by_time,    ///< All steps are
 };
 
-struct Window {
-    Time from = timeline::no_time;
-    Time to = timeline::end_of_time;
-
-    bool is_whole() const { return from == timeline::no_time && to == timeline::end_of_time; }
-};
-
 /// Decodes as much of a trace as a window needs, in bounded memory.
 class Reader {
 public:

@@ -27,8 +27,9 @@ enum class Timing : std::uint8_t {
     unaligned,     ///< In the right order, but no timestamp ties it to the timeline's clock
 };
 
-constexpr std::string_view name_of(Timing timing) {
-    return timing == Timing::exact ? "exact" : timing == Timing::interpolated ? "interpolated" : "unaligned";
+inline std::string_view name_of(Timing timing) {
+    static constexpr std::string_view names[] = {"exact", "interpolated", "unaligned"};
+    return names[static_cast<std::size_t>(timing)];
 }
 
 enum class InstructionSet : std::uint8_t { a32, t32, a64, x86_32, x86_64, unknown };

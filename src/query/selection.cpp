@@ -148,7 +148,15 @@ bool Selection::next(Batch& batch) {
         waiting_ = stream_->next();
         check_mappings(files_per_batch);
         // In a damaged stream, one late event does not mean that all the rest are.
-        is_finished_ = std::ranges::all_of(waiting_, [&](const Event& event) { return event.time > to_; });
+        const auto is_late = [&](const Event& event) { return event.time > to_; };
+        is_finished_ = std::ranges::all_of(waiting_, is_late);
+        // They must not rename a thread. A gap may have begun before its event's time.
+        if (to_ != timeline::end_of_time) {
+            const auto late = std::ranges::remove_if(waiting_, [&](const Event& event) {
+                return is_late(event) && event.event_class->role != timeline::Role::gap;
+            });
+            waiting_ = waiting_.first(waiting_.size() - late.size());
+        }
     }
     if (is_finished_) {
         waiting_ = {};

@@ -80,6 +80,25 @@ void Indexer::count(std::span<const Event> events) {
     }
 }
 
+void Indexer::count(const timeline::Bundle& bundle) {
+    const Time base = relative(bundle.base);
+    const Time first = base + bundle.rows.front().begin;
+    const Time last =
+        std::max(base + bundle.rows.back().begin, bundle.has_spans ? relative(bundle.end) : first);
+    index_.begin = std::min(index_.begin, first);
+    index_.end = std::max(index_.end, last);
+    widen_density(std::max(last, Time{0}));
+    const auto bin_of = [&](Time time) { return std::max(time, Time{0}) >> index_.density_shift; };
+    if (!bundle.has_spans && bin_of(first) == bin_of(last)) {
+        index_.density[bin_of(first)] += bundle.rows.size();
+        return;
+    }
+    for (const timeline::Bundle::Row& row : bundle.rows) {
+        ++index_.density[bin_of(base + row.begin)];
+        index_.density[bin_of(base + row.begin + row.duration)] += !bundle.keys[row.key].is_instant;
+    }
+}
+
 void Indexer::widen_density(Time time) {
     for (; time >> index_.density_shift >= std::ssize(index_.density); ++index_.density_shift) {
         for (const std::span bins : {std::span(index_.density), std::span(index_.loss_density)}) {
@@ -181,14 +200,18 @@ inline Track& Indexer::event_track(const Thread& thread, const Event& event, Tra
     index_.end = std::max(index_.end, item.end);
 }
 
-[[gnu::always_inline]] inline void Indexer::add(Track& track, std::size_t lane, Item item) {
+[[gnu::always_inline]] inline Lane& Indexer::lane_of(Track& track, std::size_t lane) {
     if (lane >= track.lanes.size()) [[unlikely]] {
         track.lanes.resize(lane + 1, Lane(track.kind == TrackKind::counter));
         ++index_.layout_version;
     }
+    return track.lanes[lane];
+}
+
+[[gnu::always_inline]] inline void Indexer::add(Track& track, std::size_t lane, Item item) {
     make_relative(item);
     if (track.has_names()) ++index_.names[name_of(item.value)].uses;
-    track.lanes[lane].append(item, index_.segments);
+    lane_of(track, lane).append(item, index_.segments);
 }
 
 [[gnu::always_inline]] inline void Indexer::add_nested(Track& track, std::uint32_t depth, Item item) {
@@ -197,6 +220,16 @@ inline Track& Indexer::event_track(const Thread& thread, const Event& event, Tra
     item.depth = depth;
     make_relative(item);
     track.deep.append(item, index_.segments);
+}
+
+/// As `add`, for a row that has been counted.
+[[gnu::always_inline]] inline void Indexer::add_row(Track& track, std::size_t lane,
+                                                    const timeline::Bundle& bundle,
+                                                    const timeline::Bundle::Row& row) {
+    const Time begin = relative(bundle.base) + row.begin;
+    const std::uint32_t name = translated_names_[bundle.keys[row.key].name] - 1;
+    ++index_.names[name].uses;
+    lane_of(track, lane).append({begin, begin + row.duration, make_label(name)}, index_.segments);
 }
 
 void Indexer::describe(const Thread& thread) {
@@ -231,31 +264,59 @@ void Indexer::span_end(const Thread& thread, const Span& span, const Event* even
     add_nested(thread_track(thread, kind), span.depth, item);
 }
 
-void Indexer::rows(const Thread& thread, const analysis::Rows& rows, const Event& /*event*/) {
+void Indexer::add_spans(const Thread& thread, const analysis::Rows& rows) {
+    Track& track = thread_track(thread, TrackKind::spans);
     // Those that have no lane of their own wait for their ends, from the outside in.
     std::vector<Item> deep;
     const auto end_deep = [&](std::uint32_t depth) {
         for (; !deep.empty() && deep.back().depth >= depth; deep.pop_back()) {
-            add_nested(thread_track(thread, TrackKind::spans), deep.back().depth, deep.back());
+            add_nested(track, static_cast<std::uint32_t>(deep.back().depth), deep.back());
         }
     };
     for (const analysis::Rows::Row& row : rows.bundle.rows) {
-        const Time begin = rows.bundle.begin_of(row);
-        const Item item{begin, begin + row.duration, make_label(intern(rows.name_of(row)))};
-        count(item.begin);
-        if (rows.key_of(row).is_instant) {
-            add(thread_track(thread, TrackKind::events), 0, item);
-            continue;
-        }
-        count(item.end);
+        const timeline::Bundle::Key key = rows.key_of(row);
+        if (key.is_instant) continue;
         if (const std::uint32_t depth = rows.depth_of(row); depth < deepest_lane) [[likely]] {
-            add(thread_track(thread, TrackKind::spans), depth, item);
+            add_row(track, depth, rows.bundle, row);
         } else {
             end_deep(depth);
-            deep.emplace_back(item).depth = depth;
+            const Time begin = rows.bundle.begin_of(row);
+            deep.push_back({.begin = begin,
+                            .end = begin + row.duration,
+                            .value = make_label(translated_names_[key.name] - 1),
+                            .depth = depth});
         }
     }
     end_deep(0);
+}
+
+/// A lane is in order of time, so a bundle's instants wait for the single events that come among them.
+void Indexer::add_waiting_instants(const Thread& thread, Time until) {
+    if (thread.index >= waiting_.size()) return;
+    timeline::Bundle& bundle = waiting_[thread.index].bundle;
+    const auto later =
+        std::ranges::upper_bound(bundle.rows, until, {}, [&](auto& row) { return bundle.begin_of(row); });
+    Track* track = nullptr;
+    for (const timeline::Bundle::Row& row : std::span(bundle.rows.begin(), later)) {
+        if (!bundle.keys[row.key].is_instant) continue;
+        if (!track) track = &thread_track(thread, TrackKind::events);
+        add_row(*track, 0, bundle, row);
+    }
+    bundle.rows = {later, bundle.rows.end()};
+    if (bundle.rows.empty()) waiting_[thread.index].owner.reset();
+}
+
+void Indexer::rows(const Thread& thread, const analysis::Rows& rows, const Event& /*event*/) {
+    const timeline::Bundle& bundle = rows.bundle;
+    add_waiting_instants(thread, timeline::end_of_time);
+    for (const timeline::Bundle::Key& key : bundle.keys.first(bundle.new_keys.size())) {
+        intern(rows.names[key.name]);
+    }
+    if (bundle.rows.empty()) return;
+    count(bundle);
+    if (bundle.has_spans) add_spans(thread, rows);
+    if (thread.index >= waiting_.size()) waiting_.resize(thread.index + 1);
+    waiting_[thread.index] = {bundle, bundle.owner.lock()};
 }
 
 void Indexer::span_late_end(const Thread& thread, const Span& span, const Event& event) {
@@ -339,6 +400,7 @@ void Indexer::instant(const Thread& thread, const Name& name, const Event& event
         ++index_.breaks;
         return add_loss(thread, event, 0);
     }
+    add_waiting_instants(thread, event.time);
     add(event_track(thread, event, TrackKind::events), 0,
         {event.time, event.time, make_label(ours), rank(event)});
 }

@@ -29,6 +29,12 @@ private:
         std::uint32_t rank = 0;
     };
 
+    /// The rows of a bundle whose instants are in no lane yet. Another bundle of its thread always follows.
+    struct Waiting {
+        timeline::Bundle bundle;
+        std::shared_ptr<const void> owner;
+    };
+
     struct AsyncLanes {
         Track* track = nullptr;
         /// Those beyond the first few, the one that has been free for longest first.
@@ -50,6 +56,8 @@ private:
 
     void count(std::span<const Event> events);
     void count(Time time);
+    void count(const timeline::Bundle& bundle);
+
     void widen_density(Time time);
 
     std::uint64_t rank(const Event& event) const;
@@ -67,6 +75,11 @@ private:
     void add_async(const Thread& thread, const Item& item);
     /// The item's times are still those of the trace.
     void add(Track& track, std::size_t lane, Item item);
+    void add_row(Track& track, std::size_t lane, const timeline::Bundle& bundle,
+                 const timeline::Bundle::Row& row);
+    void add_spans(const Thread& thread, const analysis::Rows& rows);
+    void add_waiting_instants(const Thread& thread, Time until);
+    Lane& lane_of(Track& track, std::size_t lane);
     void add_nested(Track& track, std::uint32_t depth, Item item);
     void make_relative(Item& item);
     Time relative(Time time) const;
@@ -93,6 +106,7 @@ private:
     Latest latest_;
     /// By the thread's index.
     std::vector<Latest> latest_in_thread_;
+    std::vector<Waiting> waiting_;
 
     analysis::Names analysed_names_;
     analysis::Analyser analyser_;

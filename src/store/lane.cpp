@@ -10,16 +10,6 @@
 namespace braid::store {
 namespace {
 
-constexpr std::size_t longest_item = 7 * 10;
-
-std::uint8_t* put_number(std::uint8_t* out, std::uint64_t number) {
-    for (; number >= 0x80; number >>= 7) {
-        *out++ = static_cast<std::uint8_t>(number | 0x80);
-    }
-    *out = static_cast<std::uint8_t>(number);
-    return out + 1;
-}
-
 [[gnu::always_inline]] inline std::uint64_t take_number(const std::uint8_t*& in) {
     std::uint64_t number = *in & 0x7f;
     for (unsigned shift = 7; *in++ & 0x80; shift += 7) {
@@ -28,29 +18,7 @@ std::uint8_t* put_number(std::uint8_t* out, std::uint64_t number) {
     return number;
 }
 
-/// The low bytes of a round `double` are 0.
-std::uint64_t compact(std::uint64_t value, bool numeric) {
-    return numeric ? __builtin_bswap64(value) : value;
-}
-
 }  // namespace
-
-void Lane::append(const Item& item, Segments& segments) {
-    if (bytes_.size() < used_ + longest_item) bytes_.resize(2 * used_ + longest_item);
-    const bool has_weight = (item.weight | item.depth) != 0;
-    const bool has_more = (item.first | item.second) != 0 || has_weight;
-    const auto before = static_cast<std::uint64_t>(open_.count == 0 ? 0 : last_end_);
-    std::uint8_t* out = put_number(bytes_.data() + used_, static_cast<std::uint64_t>(item.begin) - before);
-    out = put_number(out, item.duration() << 1 | has_more);
-    out = put_number(out, compact(item.value, numeric_));
-    if (has_more) out = put_number(put_number(out, item.first << 1 | has_weight), item.second);
-    if (has_weight) out = put_number(put_number(out, item.weight), item.depth);
-    used_ = out - bytes_.data();
-    last_end_ = item.end;
-    ++size_;
-    open_.add(Node::of(item, numeric_), numeric_);
-    if (open_.count == leaf_size) seal(segments);
-}
 
 void Lane::seal(Segments& segments) {
     Node node = open_;

@@ -134,24 +134,24 @@ private:
     std::optional<bool> same_host_;
 };
 
-struct Interval {
+struct Bounds {
     __int128_t begin = 0;
     __int128_t end = 0;
 };
 
-constexpr Interval all_time = {-(__int128_t{1} << 80), __int128_t{1} << 80};
+constexpr Bounds all_time = {-(__int128_t{1} << 80), __int128_t{1} << 80};
 
 /// The intervals of sources. Those of similar length are kept together, so a search knows how early one that
 /// it wants can begin.
 class IntervalIndex {
 public:
-    void add(Interval interval, std::size_t source) {
+    void add(Bounds interval, std::size_t source) {
         const auto length = static_cast<std::uint64_t>(interval.end - interval.begin);
         by_length_[std::bit_width(length)].emplace(interval.begin, Entry{interval.end, source});
     }
 
     /// Appends the sources that overlap `wanted`, and forgets those that it finds placed.
-    void find(Interval wanted, const std::vector<bool>& is_placed, std::vector<std::size_t>& found) {
+    void find(Bounds wanted, const std::vector<bool>& is_placed, std::vector<std::size_t>& found) {
         for (auto& [bits, entries] : by_length_) {
             auto entry = entries.lower_bound(wanted.begin - (__int128_t{1} << bits));
             while (entry != entries.end() && entry->first <= wanted.end) {
@@ -212,7 +212,7 @@ private:
         /// When this clock read zero, by the wall clock.
         std::optional<__int128_t> boot_time;
         /// Its first and last readings, if it has several.
-        std::optional<Interval> readings;
+        std::optional<Bounds> readings;
     };
 
     struct Group {
@@ -240,7 +240,7 @@ private:
             Link& link = links.emplace_back(Link{id});
             if (wall) link.boot_time = __int128_t{to_wall(first.from)} - first.to;
             if (found->samples.size() > 1)
-                link.readings = Interval{first.to, std::max(first.to, found->samples.back().to)};
+                link.readings = Bounds{first.to, std::max(first.to, found->samples.back().to)};
         }
         return links;
     }
@@ -258,9 +258,9 @@ private:
         }
         // ClockPair compares at another moment, and the clocks drift in between.
         constexpr Time reach = boot_tolerance + boot_tolerance / 8;
-        const Interval boot_times = match == Match::boot || !anchor.boot_time
-                                        ? all_time
-                                        : Interval{*anchor.boot_time - reach, *anchor.boot_time + reach};
+        const Bounds boot_times = match == Match::boot || !anchor.boot_time
+                                      ? all_time
+                                      : Bounds{*anchor.boot_time - reach, *anchor.boot_time + reach};
         group.read_once_by_boot_time.find(boot_times, is_placed_, found);
         if (anchor.boot_time && anchor.readings) {
             group.sampled_by_readings.find(*anchor.readings, is_placed_, found);

@@ -115,6 +115,8 @@ struct Demand {
     };
 
     Rows rows = listing;
+    /// Cleared if the reader can take no bundles.
+    bool takes_bundles = true;
     /// It outlives the reading.
     const Filter* filter = nullptr;
     /// The events in these intervals come singly, and no bundle reaches across one.

@@ -50,23 +50,31 @@ std::uint32_t mark_of(const auto& span) {
     return mark % 2 == 1 ? mark - 2 - mark_of(span) : mark_of(span) - mark;
 }
 
-/// How many of the open spans enclose a new one. Stacks grow down, so a frame that is no higher than the new
-/// one is gone, unless it is the same. But if all are far below, the new one is more likely a signal
-/// handler's, on a stack of its own.
-[[gnu::always_inline]] inline std::size_t depth_by_frames(const auto& stack, SpanKind kind, std::uint64_t id,
-                                                          const Frame& frame) {
+struct Enclosure {
+    /// How many of the open spans enclose a new one.
+    std::size_t depth;
+    /// Spans around all of these could not change that.
+    bool is_settled;
+};
+
+/// Stacks grow down, so a frame that is no higher than the new one is gone, unless it is the same. But if all
+/// are far below, the new one is more likely a signal handler's, on a stack of its own.
+[[gnu::always_inline]] inline Enclosure enclosure_by_frames(const auto& stack, SpanKind kind,
+                                                            std::uint64_t id, const Frame& frame) {
     std::size_t depth = stack.size();
     std::size_t on_same_stack = depth;
+    bool has_seen_any = false;
     for (std::size_t place = depth; place > 0 && depth - place < searched_depth; --place) {
         const auto& open = stack[place - 1];
         if (open.kind != kind || open.frame.address == 0) continue;
-        if (open.frame.address > frame.address) return depth;
+        if (open.frame.address > frame.address) return {depth, true};
         if (open.frame.address < frame.address || open.frame.caller != frame.caller ||
             (open.frame.slot == frame.slot && open.id == id))
             depth = place - 1;
         if (frame.address - open.frame.address < usual_distance) on_same_stack = depth;
+        has_seen_any = true;
     }
-    return on_same_stack;
+    return {on_same_stack, has_seen_any && depth == stack.size()};
 }
 
 /// How well an open span fits an end; lower is better.

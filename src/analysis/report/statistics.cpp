@@ -14,6 +14,13 @@ bool is_error(const Event& exit) {
     return result.type().is_integer() && result.as_signed() < 0 && result.as_signed() >= -highest_error;
 }
 
+/// The largest first, and then the one that ends first. Bundles bring spans in another order than the merge.
+using Rank = std::tuple<Time, Time, std::uint32_t>;
+
+Rank rank_of(Time measure, const Span& span) {
+    return {-measure, span.end, ~span.depth};
+}
+
 }  // namespace
 
 void Statistics::describe(const Thread& thread) {
@@ -81,7 +88,7 @@ void Statistics::rows(const Thread& thread, const Rows& rows, const Event& event
 inline void Statistics::add_instance(SpanTotals& totals, const Thread& thread, const Span& span) {
     if (span.duration() < totals.shortest_kept) return;
     std::vector<Instance>& longest = totals.longest;
-    const auto rank = [](const Span& each) { return std::tuple(-each.duration(), each.end, ~each.depth); };
+    const auto rank = [](const Span& each) { return rank_of(each.duration(), each); };
     const auto place =
         std::ranges::find_if(longest, [&](auto& other) { return rank(span) < rank(other.span); });
     longest.insert(place, {span, (span.ended_by ? span.ended_by : &thread)->index});
@@ -136,7 +143,7 @@ void Statistics::loss(const Thread& /*thread*/, const Event& event) {
 }
 
 std::vector<Instance> Statistics::slowest() const {
-    std::multimap<Time, Instance, std::greater<>> candidates;
+    std::multimap<Rank, Instance> candidates;
     for (const SpanTotals& totals : spans) {
         if (totals.name->text == timeline::wait_span) continue;
         const Time median = totals.longest.empty() ? 0 : totals.durations.percentile(50);
@@ -146,17 +153,20 @@ std::vector<Instance> Statistics::slowest() const {
             // Nothing is known to be inside an async span, so its self time says little.
             const bool has_self =
                 (span.kind != Span::Kind::async && !span.was_suspended) || totals.durations.count() == 1;
-            candidates.emplace(
-                std::max(span.duration() - median, has_self ? span.duration() - span.children : 0), instance);
+            const Time measure =
+                std::max(span.duration() - median, has_self ? span.duration() - span.children : 0);
+            candidates.emplace(rank_of(measure, span), instance);
         }
     }
     std::vector<Instance> chosen;
-    for (const auto& [measure, instance] : candidates) {
+    for (const auto& [rank, instance] : candidates) {
         const auto overlaps = [&](const Instance& other) {
             return other.thread == instance.thread && other.span.begin < instance.span.end &&
                    instance.span.begin < other.span.end;
         };
-        if (chosen.size() == slowest_count_ || measure < candidates.begin()->first / 100) break;
+        if (chosen.size() == slowest_count_ ||
+            std::get<0>(rank) > std::get<0>(candidates.begin()->first) / 100)
+            break;
         if (std::ranges::none_of(chosen, overlaps)) chosen.push_back(instance);
     }
     return chosen;

@@ -21,7 +21,8 @@ void BundleBuilder::start(const BundleRules::Table& rules, bool is_listing,
     result_ = result.get();
     owner_ = result;
     data_ = result->rest.data;
-    first_bundle_ = 0;
+    first_bundle_ = single_bytes_ = 0;
+
     Bundled::Rows& rows = is_listing ? own_rows_ : result->rows;
     if (rows.capacity < most_rows) rows = {std::make_unique_for_overwrite<Row[]>(most_rows), most_rows};
     rows_ = first_row_ = next_row = rows.rows.get();
@@ -52,15 +53,19 @@ std::uint16_t BundleBuilder::add_key(std::uint16_t& slot, const Rule& rule, Plac
 void BundleBuilder::add_single(Place place, bool is_mark) {
     if (is_mark && ends_with_mark_) {
         ++counts_[rule_at(singles_.back().begin).number];
+        single_bytes_ -= singles_.back().end - singles_.back().begin;
         singles_.pop_back();
     }
     singles_.push_back(place);
+    single_bytes_ += place.end - place.begin;
+
     ends_with_mark_ = is_mark;
 }
 
 void BundleBuilder::add_in_place(Place place) {
     flush();
     add_part(place);
+    single_bytes_ += place.end - place.begin;
 }
 
 /// The spans that are still open begin singly after all, and the rows between them become bundles.
@@ -70,6 +75,7 @@ void BundleBuilder::flush() {
         add_bundles(first_row_, begun.row, begun.row->depth);
         add_singles_before(place.begin);
         add_part(place);
+        single_bytes_ += place.end - place.begin;
         --counts_[rule_at(place.begin).number];
         first_row_ = begun.row + 1;
     }

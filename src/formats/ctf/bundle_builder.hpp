@@ -71,6 +71,8 @@ public:
         }
     }
 
+    /// Of the events so far that come singly.
+    std::uint32_t single_bytes() const { return single_bytes_; }
     bool is_full() const { return keys_.size() == most_keys; }
     /// How far a function's frame was from the mark of its last end.
     std::uint32_t& distance(std::uint16_t key) { return distances_[key]; }
@@ -129,6 +131,7 @@ private:
     /// Those that wait for their turn among the bundles.
     std::vector<Place> singles_;
     std::size_t next_single_ = 0;
+    std::uint32_t single_bytes_ = 0;
     bool ends_with_mark_ = false;
 
     std::vector<timeline::Bundle::Key> keys_;

@@ -23,7 +23,9 @@ bool can_bundle(const StreamLayout& stream) {
            stream.packet_bits[registers::clock] == 64 && stream.packet_bits[registers::end_time] == 64;
 }
 
-Use use_of(const timeline::EventClass& event_class, Demand::Rows rows) {
+Use use_of(const timeline::EventClass& event_class, const Demand& demand) {
+    const Demand::Rows rows = demand.rows;
+
     const timeline::Meaning& said = *event_class.meaning;
     const auto has_field = [&](const auto& test) { return std::ranges::any_of(event_class.fields(), test); };
     // A row keeps nothing but its record, and of an end not even that.
@@ -38,6 +40,9 @@ Use use_of(const timeline::EventClass& event_class, Demand::Rows rows) {
         return has_stored || !said.as<FunctionBegin>().address ? Use::in_place : Use::function_begin;
     if (said.is<FunctionEnd>())
         return said.as<FunctionEnd>().address && !hides_fields ? Use::function_end : Use::in_place;
+    // It is listed if its beginning was.
+    if (said.is<AsyncEnd>() && rows == Demand::listing && demand.filter->selects(event_class))
+        return Use::in_place;
     if (said.is<AsyncBegin, AsyncEnd>()) return single;
     if (event_class.is_derived || !said.is<Instant, Mark, Counter>()) return Use::cut;
     if (said.is<Mark>() && rows == Demand::sums) return Use::mark;
@@ -73,8 +78,7 @@ BundleRules::BundleRules(std::shared_ptr<const Demand> demand, const TraceLayout
 BundleRules::Rule BundleRules::make_rule(std::uint16_t id, const EventLayout& layout) {
     const timeline::EventClass& event_class = *layout.event_class;
     const timeline::Meaning& said = *event_class.meaning;
-    Rule rule{
-        .id = id, .use = use_of(event_class, demand_->rows), .event_class = &event_class, .layout = &layout};
+    Rule rule{.id = id, .use = use_of(event_class, *demand_), .event_class = &event_class, .layout = &layout};
     rule.is_plain = layout.plain_size.has_value();
     // Only a listing shows an end for its own sake.
     if (demand_->rows == Demand::listing || !said.is<ScopeEnd, FunctionEnd>()) {

@@ -58,6 +58,8 @@ public:
     template <Demand::Rows wanted>
     void run(std::uint32_t most_bytes);
 
+    bool is_in_vain() const { return is_in_vain_; }
+
     Slice rest() const {
         Slice rest = slice_;
         rest.begin = offset_;
@@ -105,6 +107,8 @@ private:
     std::uint32_t first_tick_ = 0;
     CycleConverter::Since since_;
 
+    bool is_in_vain_ = false;
+
     Event event_;
     std::vector<std::uint64_t> registers_;
     timeline::Arena arena_;
@@ -132,11 +136,14 @@ bool Bundler::pair(Tops& tops, const Rule& rule, const auto& fields, BundleBuild
     const auto begin = [&](SpanKind kind, std::uint64_t id,
                            const Frame& frame) __attribute__((always_inline)) {
         const Open& top = *tops.open;
-        const bool is_below = top.kind == kind && top.frame.address > frame.address;
-        if (top.depth == BundleBuilder::deepest ||
-            (!is_below && frame.address != 0 &&
-             depth_by_frames(builder_.open_up_to(&top), kind, id, frame) != top.depth)) [[unlikely]] {
+        if (top.depth == BundleBuilder::deepest) [[unlikely]] {
             return false;
+        }
+        // The analysis looks at the frame of an outermost span.
+        if (top.depth != 0 && frame.address != 0 &&
+            (top.kind != kind || top.frame.address <= frame.address)) {
+            const auto [depth, is_settled] = enclosure_by_frames(builder_.open_up_to(&top), kind, id, frame);
+            if (depth != top.depth || !is_settled) return false;
         }
         const std::uint16_t key = kind == SpanKind::scope ? builder_.class_key(rule, place, is_chosen)
                                                           : builder_.function_key(rule, place, id, is_chosen);
@@ -334,6 +341,12 @@ void Bundler::run(std::uint32_t most_bytes) {
         std::min(slice_.end - reach, slice_.begin + std::min(most_bytes, slice_.end - slice_.begin));
     while (offset_ < stop && see_any<wanted>() && offset_ < stop) {
         run_plain<wanted>(stop);
+        // What comes singly is read twice.
+        constexpr std::uint32_t trial_size = 512;
+        if (builder_.single_bytes() > trial_size + (offset_ - slice_.begin) / 2) {
+            is_in_vain_ = true;
+            break;
+        }
     }
     end_stretch();
 }
@@ -381,6 +394,7 @@ void bundle(const TraceLayout& trace, const BundleRules& rules, std::uint32_t mo
             bundler.run<Demand::lines>(most_bytes);
     }
     result->rest = bundler.rest();
+    result->is_in_vain = bundler.is_in_vain() || result->parts.empty();
     result->times = {slice.layout->to_time(slice.clock), slice.layout->to_time(result->rest.clock)};
 }
 

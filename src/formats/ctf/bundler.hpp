@@ -46,7 +46,10 @@ struct Bundled {
     /// At first all the events, and then those that are left.
     Slice rest;
     timeline::Interval times;
-    /// In order. There are none if the first event is not for bundling.
+    /// The rest is better read singly.
+    bool is_in_vain = false;
+    /// In order.
+
     std::vector<Part> parts;
     std::deque<timeline::Bundle> bundles;
     std::vector<Stretch> stretches;

@@ -129,18 +129,18 @@ private:
     /// end first.
     bool take_part() {
         if (parts_.empty()) {
-            // The batch may refer to the slice before.
-            if (has_slice_ && !batch_.events().empty()) return false;
             const Slice events = *unbundled_;
             registers_[registers::clock] = events.clock;
-            if (events.end - events.begin >= Bundling::shortest_slice) {
+            if (!is_bundling_in_vain_ && events.end - events.begin >= Bundling::shortest_slice) {
+                // The batch may refer to the slice before.
+                if (has_slice_ && !batch_.events().empty()) return false;
                 const Bundled& slice = bundling_->bundle(events, packet_.next_offset);
                 has_slice_ = true;
                 parts_ = slice.parts;
                 unbundled_ = slice.rest;
-                if (!parts_.empty()) return true;
+                is_bundling_in_vain_ = slice.is_in_vain;
+                return true;
             }
-
             unbundled_.reset();
             cursor_.position = std::uint64_t{events.begin} * 8;
             limit_ = cursor_.end;
@@ -282,6 +282,7 @@ private:
             trace_->is_braids && static_cast<std::int32_t>(registers_[registers::tid]) != timeline::no_id;
 
         unbundled_ = rules_ ? bundling_->events_of(packet_, registers_) : std::nullopt;
+        is_bundling_in_vain_ = false;
         limit_ = unbundled_ ? cursor_.position : cursor_.end;
         if (packet_.is_cut) {
             open_gap(Gap::Cause::damaged, false);
@@ -535,6 +536,7 @@ private:
     std::span<const Bundled::Part> parts_;
     std::optional<Slice> unbundled_;
     bool has_slice_ = false;
+    bool is_bundling_in_vain_ = false;
     std::uint16_t number_ = UINT16_MAX;
 
     Time last_time_ = timeline::no_time;

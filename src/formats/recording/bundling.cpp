@@ -1,7 +1,10 @@
 #include "formats/recording/bundling.hpp"
 
 #include <algorithm>
+#include <map>
 
+#include "timeline/filter.hpp"
+#include "timeline/meaning.hpp"
 #include "timeline/sieve.hpp"
 
 namespace braid::recording {
@@ -41,7 +44,10 @@ public:
     void seek(timeline::Time time) override { events_->seek(time); }
 
     bool demand(const timeline::Demand& wanted) override {
-        if (surveyed_ != wanted.range) survey(wanted.range);
+        if (!wanted.takes_bundles) return sift(events_, wanted);
+        const bool is_listing = wanted.rows == timeline::Demand::listing;
+        if (surveyed_ != wanted.range || is_listing)
+            survey(wanted.range, is_listing ? wanted.filter : nullptr);
         timeline::Demand demand = wanted;
         std::uint16_t stream_count = 0;
 
@@ -55,7 +61,8 @@ public:
     }
 
 private:
-    void survey(Interval range) {
+    /// A listing shows the spans around each event that its `filter` chooses.
+    void survey(Interval range, const timeline::Filter* filter) {
         surveyed_ = range;
         apart_.reset();
         std::vector<ctf::PacketSummary> packets;
@@ -70,7 +77,7 @@ private:
         if (size < kernel_size_) return;
         apart_ = gaps_;
         add_overlaps(packets);
-        if (kernel_) add_kernel_events(range);
+        if (kernel_) add_kernel_events(range, filter);
     }
 
     /// A signal handler that interrupts an event writes to a packet of its own, and its spans lie within
@@ -90,16 +97,26 @@ private:
     }
 
     /// Those that rename code or threads, or end spans.
-    void add_kernel_events(Interval range) {
+    void add_kernel_events(Interval range, const timeline::Filter* filter) {
         using namespace timeline::meaning;
         kernel_->demand({.rows = timeline::Demand::sums});
         kernel_->seek(range.first);
+        std::map<const timeline::EventClass*, timeline::EarlyTest> tests;
+        const auto may_be_listed = [&](const timeline::Event& event) {
+            const timeline::EventClass& event_class = *event.event_class;
+            if (event_class.meaning->is<SystemCallExit>()) return filter->selects(event_class);
+            auto test = tests.find(&event_class);
+            if (test == tests.end())
+                test = tests.emplace(&event_class, filter->early_test(event_class)).first;
+            return test->second(event) != timeline::EarlyTest::Verdict::no;
+        };
         for (std::span<timeline::Event> events;
              !(events = kernel_->next()).empty() && events.front().time <= range.second;) {
             for (const timeline::Event& event : events) {
                 const timeline::Meaning& said = *event.event_class->meaning;
                 if (said.is<Gap>()) add_gap(read_gap(event), *apart_);
-                if (said.is<Mapping, Exec, ThreadName, ExitRecord, Loss>())
+                if (said.is<Mapping, Exec, ThreadName, ExitRecord, Loss>() ||
+                    (filter && may_be_listed(event)))
                     apart_->emplace_back(event.time, event.time);
             }
         }

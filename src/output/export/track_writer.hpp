@@ -54,7 +54,7 @@ public:
     virtual void declare(const Track& track) = 0;
     /// Before the first event whose `known_name` it is.
     virtual void declare(const analysis::Name& /*name*/) {}
-    /// The events of one track come in order, and its slices nest.
+    /// The slices of one track come in order, and nest. An instant may come later than its time.
     virtual void write(const Track& track, const TrackEvent& event) = 0;
 
     /// All since the last call. It lasts until more is written.

@@ -5,9 +5,9 @@
 namespace braid::output {
 namespace {
 
-/// Rows can be put in order among the events of their own source. Calls from instruction trace would nest
-/// among them.
-bool can_merge_rows(const query::Selection& selection) {
+/// A line shows the spans around its event. Only a bundle's own source knows of those that are in it, and
+/// calls from instruction trace would nest among them.
+bool can_take_bundles(const query::Selection& selection) {
     return selection.sources().size() == 1 &&
            std::ranges::none_of(selection.catalog().classes(), [](const timeline::EventClass& event_class) {
                return event_class.meaning->is<timeline::meaning::DecodedCall>();
@@ -29,8 +29,8 @@ void print(query::Selection& selection, const PrintOptions& options, const TextB
         header.empty() ? sink(lines) : sink(std::exchange(header, "").append(lines));
     };
     const bool is_filtered = selection.filter().has_globs() || selection.filter().has_condition();
-    if (is_filtered || can_merge_rows(selection))
-        selection.demand({.rows = is_filtered ? timeline::Demand::listing : timeline::Demand::lines});
+    selection.demand({.rows = is_filtered ? timeline::Demand::listing : timeline::Demand::lines,
+                      .takes_bundles = can_take_bundles(selection)});
 
     Columns columns = first_columns;
     Lines lines(selection.jobs(), [&] {

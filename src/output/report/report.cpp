@@ -27,11 +27,9 @@ std::string describe_payload(const Event& event, bool json) {
     return {buffer.begin(), end};
 }
 
-/// Returns whether the filter left anything out.
-bool add_up(query::Selection& selection, analysis::Names& names, analysis::Statistics& statistics,
+void add_up(query::Selection& selection, analysis::Names& names, analysis::Statistics& statistics,
             Findings& findings) {
     analysis::Analyser analyser(selection.sources(), names, statistics);
-    bool is_filtered = false;
     selection.demand({.rows = timeline::Demand::sums, .is_read_again = true});
 
     selection.read([&](const query::Batch& batch) {
@@ -41,14 +39,11 @@ bool add_up(query::Selection& selection, analysis::Names& names, analysis::Stati
             findings.is_trimmed |= gap && gap->cause == timeline::Gap::Cause::trimmed;
             findings.was_switched_off |= gap && gap->cause == timeline::Gap::Cause::switched_off;
         }
-        is_filtered |=
-            batch.chosen.size() != batch.events.size() || (batch.has_bundles() && !batch.is_unfiltered);
         analyser.see(batch);
         return true;
     });
     analyser.finish();
     statistics.finish();
-    return is_filtered;
 }
 
 /// Every event counts here, as a mark that the filter leaves out still explains.
@@ -143,10 +138,10 @@ std::string make_report(query::Selection& selection, const ReportOptions& option
     analysis::Names names;
     analysis::Statistics statistics(names, options.slowest);
     Findings findings{.statistics = statistics, .origin = selection.start()};
-    const bool is_filtered = add_up(selection, names, statistics, findings);
+    add_up(selection, names, statistics, findings);
     findings.names_hosts = selection.machines().namespaces().size() > 1;
     arrange(findings, names);
-    advise(findings, is_filtered);
+    advise(findings, !selection.filter().passes_everything());
 
     const std::vector<analysis::Instance> instances = statistics.slowest();
     analysis::Explainer explainer(instances,
