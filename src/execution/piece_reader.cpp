@@ -1,6 +1,5 @@
 #include "execution/piece_reader.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "execution/code_map.hpp"
@@ -38,15 +37,11 @@ bool PieceReader::advance() {
             lane.extrapolate(bounds_.end);
         dated += lane.dated();
     }
+    // Lanes that share a piece are only roughly in order, so there the reader decides when to stop.
+    is_decoded_ |= lanes_.size() == 1 && lanes_.begin()->second.lane.last_time() > options_.window.to;
     // A reader that only looks for the trace's start must not wait for more, nor hear of its damage.
     const bool is_first = piece_ == 0 && taken_steps_ == 0;
-    return !is_decoded_ && dated < (is_first ? 1 : options_.steps_per_chunk) && !has_left_window();
-}
-
-/// True once, so that damage after the window stays in a chunk that nobody takes.
-bool PieceReader::has_left_window() {
-    const auto is_past = [&](const auto& each) { return each.second.lane.last_time() > options_.window.to; };
-    return !lanes_.empty() && std::ranges::all_of(lanes_, is_past) && std::exchange(was_in_window_, false);
+    return !is_decoded_ && dated < (is_first ? 1 : options_.steps_per_chunk);
 }
 
 void PieceReader::decode_chunk() {

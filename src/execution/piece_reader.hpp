@@ -54,7 +54,6 @@ private:
     Lane& lane(std::size_t number) override;
     void decode_chunk();
     bool advance();
-    bool has_left_window();
 
     void take_chunk();
 
@@ -69,7 +68,6 @@ private:
     Losses losses_;
     std::uint64_t taken_steps_ = 0;
     bool is_decoded_ = false;
-    bool was_in_window_ = true;
 
     // The reader's.
     std::map<std::size_t, StepQueue> queues_;
