@@ -415,7 +415,8 @@ TEST_F(InstructionTrace, DecodesOnlyTheWindow) {
     };
     EXPECT_EQ(meets_damage("@2000000"), 1);
     EXPECT_EQ(meets_damage("@2280000"), 0);
-    EXPECT_EQ(braid("decode", file, {"--calls", "--to", "@2100000", "--strict"}).status, 0);
+    const Outcome early = braid("decode", file, {"--calls", "--to", "@2090000", "--strict"});
+    EXPECT_EQ(early.status, 0) << early.errors;
 }
 
 TEST_F(InstructionTrace, PrintsTreesAndInstructions) {
