@@ -12,7 +12,6 @@ namespace {
 
 using timeline::Role;
 using Fields = std::vector<timeline::Field>;
-using Use = timeline::Field::Use;
 
 Role role_of(const EventDeclaration& event) {
     constexpr std::pair<std::string_view, Role> roles[] = {{"braid:span_begin", Role::span_begin},
@@ -264,8 +263,8 @@ private:
         for (std::size_t index = 0; index < fields.size(); ++index) {
             if (steers_decoding(stream.packet_context.children[index])) continue;
             layout.shown_packet_values.push_back(fields[index].position);
-            shown.push_back(
-                timeline::Field::stored(fields[index].name, fields[index].type, shown.size(), Use::context));
+            shown.push_back(timeline::Field::stored(fields[index].name, fields[index].type, shown.size(),
+                                                    timeline::Field::Use::context));
         }
 
         PlanBuilder header(types_);
@@ -305,7 +304,7 @@ private:
             std::string_view name = fields[index - 1].name;
             if (is_export_) name = name.substr(0, name.find_last_not_of('_') + 1);
             if (payload.children[index].reference && name == "_" + fields[index].name + "_length")
-                fields[index - 1].use = Use::hidden;
+                fields[index - 1].use = timeline::Field::Use::hidden;
         }
     }
 
@@ -323,7 +322,8 @@ private:
         for (const Declaration* scope : {&stream.common_context, &event.specific_context}) {
             Fields fields = context.add_members(*scope, layout.value_count);
             for (std::size_t index = 0; index < fields.size(); ++index) {
-                fields[index].use = steers_decoding(scope->children[index]) ? Use::hidden : Use::context;
+                fields[index].use = steers_decoding(scope->children[index]) ? timeline::Field::Use::hidden
+                                                                            : timeline::Field::Use::context;
                 fields[index].name = names.take(fields[index].name);
                 contexts.push_back(std::move(fields[index]));
             }
@@ -337,7 +337,7 @@ private:
 
         for (timeline::Field& field : fields) {
             if ((is_export_ || event.uri.starts_with("braid:")) && timeline::kept_fields::has(field.name))
-                field.use = Use::hidden;
+                field.use = timeline::Field::Use::hidden;
         }
         const Role role = is_export_ ? exported_role(event, fields) : role_of(event);
         layout.lacks_count = role == Role::lost && fields.empty();
@@ -358,14 +358,14 @@ private:
         event_class->log_level = event.log_level;
         layout.event_class = event_class;
         for (const timeline::Field& field : event_class->fields()) {
-            const bool names_thread = field.use == Use::context
+            const bool names_thread = field.use == timeline::Field::Use::context
                                           ? field.name == "procname"
                                           : field.name == "name" && event.name == "braid:thread";
             if (names_thread && field.type->kind == timeline::Kind::text) layout.thread_name = &field;
             // LTTng-UST's buffers may be shared by containers. The kernel's events have no provider in their
             // names.
-            if (field.use == Use::context && field.name == "pid_ns" && field.type->is_integer() &&
-                event.name.find(':') != std::string::npos) {
+            if (field.use == timeline::Field::Use::context && field.name == "pid_ns" &&
+                field.type->is_integer() && event.name.find(':') != std::string::npos) {
                 event_class->pid_namespace = &field;
                 event_class->concerns_tracker = true;
             }
