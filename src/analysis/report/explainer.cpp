@@ -22,6 +22,15 @@ bool matters(Time shared, const Span& instance) {
     return shared > instance.duration() / parts_that_matter;
 }
 
+/// For what happens on its thread while it lasts. One that leaves the stack has no depth to compare with.
+bool encloses(const Span& instance, std::uint32_t depth) {
+    return instance.kind == Span::Kind::async || instance.was_suspended || depth > instance.depth;
+}
+
+bool is_nested(const Span& span) {
+    return span.kind != Span::Kind::async && span.kind != Span::Kind::system_call;
+}
+
 bool is_timed_sleep(const StateInterval& wait) {
     return wait.system_call && wait.system_call->text.find("nanosleep") != std::string::npos;
 }
@@ -59,7 +68,8 @@ timeline::Demand Explainer::demand() const {
 }
 
 bool Explainer::is_done(Time time, bool has_states) const {
-    return time > end_ && (!has_states || std::ranges::all_of(cases_, &Case::has_all_states));
+    return time > end_ && open_spans_ == 0 &&
+           (!has_states || std::ranges::all_of(cases_, &Case::has_all_states));
 }
 
 void Explainer::describe(const Thread& thread) {
@@ -68,7 +78,10 @@ void Explainer::describe(const Thread& thread) {
 }
 
 void Explainer::span_begin(const Thread& thread, Span& span, const Event& event) {
-    if (span.begin < begin_ || span.begin > end_) return;
+    if (span.begin > end_) return;
+    open_spans_ += is_nested(span);
+    if (span.begin < begin_) return;
+
     for (Case& found : cases_) {
         const Instance& instance = found.explanation.instance;
         const Span& wanted = instance.span;
@@ -82,7 +95,10 @@ void Explainer::span_begin(const Thread& thread, Span& span, const Event& event)
 }
 
 void Explainer::span_end(const Thread& thread, const Span& span, const Event* /*event*/) {
-    if (span.end <= begin_ || span.kind == Span::Kind::async || span.kind == Span::Kind::system_call) return;
+    if (!is_nested(span)) return;
+    open_spans_ -= span.begin <= end_;
+    if (span.end <= begin_) return;
+
     for (Case& found : cases_) {
         const Instance& instance = found.explanation.instance;
         if (span.name->text == timeline::wait_span && thread.index == instance.thread) {
@@ -90,7 +106,7 @@ void Explainer::span_end(const Thread& thread, const Span& span, const Event* /*
             if (matters(overlap(span, instance.span), instance.span)) found.waits.push_back(span);
         }
         const bool is_inside = thread.index == instance.thread && span.kind != Span::Kind::decoded_call &&
-                               (instance.span.kind == Span::Kind::async || span.depth > instance.span.depth);
+                               encloses(instance.span, span.depth);
         if (is_inside && !span.unfinished && span.begin >= instance.span.begin &&
             span.end <= instance.span.end)
             add_repetition(found, *span.name, 1, span.duration() - span.children);
@@ -99,7 +115,8 @@ void Explainer::span_end(const Thread& thread, const Span& span, const Event* /*
         SeenSpan seen{thread.index, span, watched.mark_time >= span.begin ? watched.mark : ""};
         if (thread.index != instance.thread) {
             found.spans.push_back(std::move(seen));
-        } else if (is_inside && fills_most_of(span, instance.span)) {
+        } else if (is_inside && fills_most_of(span, instance.span) &&
+                   (!instance.span.was_suspended || span.begin > instance.span.begin)) {
             found.explanation.inside.push_back(std::move(seen));
         }
     }
@@ -121,7 +138,7 @@ void Explainer::rows(const Thread& thread, const Rows& rows, const Event& event)
         if (thread.index != instance.thread || event.time < span.begin || event.time > span.end ||
             rows.bundle.rows.empty())
             continue;
-        const bool is_inside = span.kind == Span::Kind::async || rows.depth > span.depth;
+        const bool is_inside = encloses(span, rows.depth);
         // By key, so that the loop has no names to look up.
         struct Sum {
             std::uint32_t count;

@@ -116,6 +116,8 @@ private:
     /// Of all the instances together.
     Time begin_ = timeline::end_of_time;
     Time end_ = timeline::no_time;
+    /// Of those that began by then. One that explains an instance is shown with its duration.
+    std::int64_t open_spans_ = 0;
 };
 
 }  // namespace braid::analysis
