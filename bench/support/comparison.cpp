@@ -11,7 +11,7 @@
 namespace braid::bench {
 namespace {
 
-constexpr const char* row_format = "{:<36} {:>15} {:>15} {:<22} {:>8} {:>9} {:<5} {}";
+constexpr const char* row_format = "{:<40} {:>15} {:>15} {:<22} {:>8} {:>9} {:<5} {}";
 
 double result_of(const Comparison& comparison, const Measurement& measurement) {
     if (comparison.goal == Goal::times_faster) return measurement.peer / measurement.ours;
@@ -45,7 +45,7 @@ void measure_row(benchmark::State& state, const Comparison& comparison) {
             measurements.push_back(comparison.measure());
         }
     } catch (const Error& error) {
-        state.SkipWithError(fmt::format("{:<36} skipped: {}", comparison.name, error.what()).c_str());
+        state.SkipWithError(fmt::format("{:<40} skipped: {}", comparison.name, error.what()).c_str());
         return;
     }
     std::ranges::sort(measurements, {}, [&](const Measurement& each) { return result_of(comparison, each); });
