@@ -1,12 +1,16 @@
 #include <map>
 
 #include "base/error.hpp"
+#include "reading/workloads.hpp"
 #include "support/comparison.hpp"
-#include "support/files.hpp"
+#include "support/recording.hpp"
+
 #include "support/timing.hpp"
 
 namespace braid::bench {
 namespace {
+
+using test::operator+;
 
 /// Simulated ETMv4 trace of a C++ program that throws, run again and again as new processes. A short run
 /// makes about 160 KiB.
@@ -43,7 +47,30 @@ Measurement measure_growth(bool runs_long) {
             peak_private_mebibytes(exporting("16M", "autofdo", runs_long))};
 }
 
+/// BRAID_ETM names a folder with a perf.data from an Arm machine, and with that machine's files in `root`.
+Comparison of_real_trace(const std::string& name, const test::Command& question, double target) {
+    return {"execution/" + name + ", BRAID_ETM",
+            "ms",
+            "perf --itrace=i100000i",
+            Goal::times_faster,
+            target,
+            3,
+            [=] {
+                const char* folder =
+                    std::getenv("BRAID_ETM");  // NOLINT(concurrency-mt-unsafe): nothing sets it
+                if (!folder) throw Error("BRAID_ETM is not set");
+                const std::string trace = std::string(folder) + "/perf.data";
+                const std::string root = std::string(folder) + "/root";
+                return Measurement{braid_milliseconds(question + test::Command{"--sysroot", root}, trace),
+                                   1000 * process_seconds({"perf", "report", "--stdio", "--itrace=i100000i",
+                                                           "--symfs", root, "-i", trace})};
+            }};
+}
+
 const Row flow_rows[] = {
+    Row(of_real_trace("report", {"report"}, 30)),
+    Row(of_real_trace("autofdo", {"export", "--to", "autofdo", "-o", "-"}, 60)),
+
     Row({"execution/autofdo of 16 MiB, simulated", "ms", "perf script --itrace=b", Goal::times_faster, 20, 1,
          [] {
              return Measurement{

@@ -1,6 +1,5 @@
-#include <map>
-
 #include "base/error.hpp"
+#include "reading/workloads.hpp"
 #include "support/comparison.hpp"
 #include "support/files.hpp"
 #include "support/timing.hpp"
@@ -14,17 +13,7 @@ constexpr std::uint64_t events_in_a_gigabyte = 56'000'000;
 
 /// A recording of `(u32, u64)` events, made once.
 const std::string& pairs_recording(std::uint64_t count) {
-    static const test::TemporaryFolder folder;
-    static std::map<std::uint64_t, std::string> made;
-    if (!made.contains(count)) {
-        const std::string path = folder / std::to_string(count);
-        process_seconds({test::build_path("bin/braid"), "record", "--block", "-o", path, "--",
-                         test::build_path("bench/reading/emit-events"), std::to_string(count)});
-        // Writing it back would compete with the first reading.
-        process_seconds({"sync", "-f", path});
-        made[count] = path;
-    }
-    return made[count];
+    return recording_of({test::build_path("bench/reading/emit-events"), std::to_string(count)});
 }
 
 test::Command print_command(const std::string& trace, test::Command options = {}) {

@@ -32,10 +32,14 @@ Command emitter(const Command& arguments) {
 
 }  // namespace
 
+const std::string& recording_of(const Command& program, const Command& options) {
+    return made_once(Command{test::build_path("bin/braid"), "record"} + options + Command{"-o"},
+                     Command{"--"} + program);
+}
+
 const std::string& work_recording(const Command& arguments) {
-    const Command options = arguments.front() == "calls" ? Command{"--functions", "-o"} : Command{"-o"};
-    return made_once(Command{test::build_path("bin/braid"), "record"} + options,
-                     Command{"--"} + emitter(arguments));
+    return recording_of(emitter(arguments),
+                        arguments.front() == "calls" ? Command{"--functions"} : Command{});
 }
 
 const std::string& spans_recording(std::uint64_t events) {

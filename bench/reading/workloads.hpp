@@ -6,6 +6,8 @@
 
 namespace braid::bench {
 
+const std::string& recording_of(const test::Command& program, const test::Command& options = {});
+
 /// `arguments` are those of emit-work.
 const std::string& work_recording(const test::Command& arguments);
 

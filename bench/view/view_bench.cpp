@@ -1,10 +1,17 @@
+#include <httplib.h>
+
 #include <map>
+#include <optional>
+#include <regex>
+
 #include <sstream>
 
 #include "base/error.hpp"
 #include "base/quantity.hpp"
+#include "reading/workloads.hpp"
 #include "support/comparison.hpp"
-#include "support/files.hpp"
+#include "support/recording.hpp"
+
 #include "support/timing.hpp"
 
 namespace braid::bench {
@@ -20,15 +27,17 @@ struct ViewFigures {
     double memory = 0;
 };
 
+const std::string& long_recording(const std::string& emitter) {
+    return recording_of({test::build_path(emitter), "100000000"});
+}
+
 /// One visit, in a browser, to 100 M events of that program. Its rows share it.
 const ViewFigures& view_figures(const std::string& emitter) {
     static std::map<std::string, ViewFigures> measured;
     if (measured.contains(emitter)) return measured[emitter];
-    const test::TemporaryFolder folder;
     const std::string braid = test::build_path("bin/braid");
-    const std::string trace = folder / "trace";
-    process_seconds({braid, "record", "--block", "-o", trace, "--", test::build_path(emitter), "100000000"});
-    process_seconds({"sync", "-f", trace});
+    const std::string& trace = long_recording(emitter);
+
     const test::Outcome outcome =
         test::run({"env", "BRAID=" + braid, test::source_path("web/run"), "bench", trace});
     ViewFigures figures;
@@ -36,6 +45,35 @@ const ViewFigures& view_figures(const std::string& emitter) {
           figures.median_zoom >> figures.slowest_zoom >> figures.slowest_answer >> figures.memory))
         throw Error(outcome.errors.substr(0, 200));
     return measured[emitter] = figures;
+}
+
+double milliseconds_to_index(const std::string& braid, const std::string& trace) {
+    std::optional<test::Process> viewer;
+    return 1000 * seconds_taken([&] {
+               viewer.emplace(test::Command{braid, "view", trace});
+               const std::regex address(R"((http://[0-9.:]+)(/\w+/))");
+               std::string said;
+               std::smatch found;
+               if (!test::eventually([&] {
+                       said = viewer->output_so_far() + viewer->errors_so_far();
+                       return std::regex_search(said, found, address);
+                   }))
+                   throw Error(said);
+               httplib::Client client(found[1]);
+               if (!test::eventually([&] {
+                       const httplib::Result state = client.Get(found.str(2) + "state?layout=0&names=0");
+                       return state && state->body.find("\"indexed\":true") != std::string::npos;
+                   }))
+                   throw Error("the index was not finished");
+           });
+}
+
+/// The baseline gets the CTF alone, which any release reads.
+Measurement index_beside_baseline(const std::string& emitter) {
+    const char* baseline = std::getenv("BRAID_BASELINE");  // NOLINT(concurrency-mt-unsafe): nothing sets it
+    if (!baseline) throw Error("BRAID_BASELINE does not name another braid");
+    return {milliseconds_to_index(test::build_path("bin/braid"), long_recording(emitter)),
+            milliseconds_to_index(baseline, long_recording(emitter) + "/events")};
 }
 
 std::string in_words(double milliseconds) {
@@ -50,6 +88,8 @@ struct ViewRows {
                                return Measurement{figures.first_picture, 0,
                                                   "all in " + in_words(figures.indexed)};
                            }});
+        const Row index({"view/whole index, 100 M " + kind, "ms", "BRAID_BASELINE", Goal::times_faster, 4, 3,
+                         [=] { return index_beside_baseline(emitter); }});
         const Row answer({"view/zoom answered, 100 M " + kind, "ms", "", Goal::at_most, 50, 1,
                           [=] { return Measurement{view_figures(emitter).slowest_answer}; }});
         const Row zoom({"view/zoom drawn, 100 M " + kind, "ms", "", Goal::at_most, 50, 1, [=] {

@@ -180,6 +180,29 @@ TEST(Simulator, RepeatsARunAsNewProcesses) {
               std::ssize(simulation.trace.repetitions));
 }
 
+TEST(Simulator, ManyJobsDecodeWhatOneDoes) {
+    for (Scenario scenario : {scenarios()[1], scenarios()[2], scenarios()[5]}) {
+        SKIP_WITHOUT_PROGRAM(scenario);
+        scenario.options.least_size = 300 << 10;
+        const Simulation simulation(scenario);
+        for (Command question :
+             std::initializer_list<Command>{{"report", "--json"},
+                                            {"print", "--where", "depth < 4"},
+                                            {"decode", "--calls", "--from", "200us", "--to", "900us"},
+                                            {"export", "--to", "folded", "-o", "-"},
+                                            {"export", "--to", "autofdo", "-o", "-"},
+                                            {"export", "--to", "lcov", "-o", "-"}}) {
+            question.insert(question.end(), {simulation / "perf.data", "-j", "1"});
+            const Outcome alone = run_braid(question);
+            question.back() = "6";
+            const Outcome together = run_braid(question);
+            ASSERT_EQ(alone.status, 0) << alone.errors;
+            EXPECT_EQ(together.errors, alone.errors);
+            expect_same_list(split_lines(together.output), split_lines(alone.output));
+        }
+    }
+}
+
 TEST(Simulator, SaysWhatItCannotSimulate) {
     SKIP_WITHOUT_PROGRAM(scenarios().front());
     const TemporaryFolder folder;
