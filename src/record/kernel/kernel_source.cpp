@@ -85,7 +85,7 @@ std::vector<std::size_t> KernelSource::examine(std::span<char> records) {
             if (SideRecord::has_type(header.type)) by_time.emplace(record.time(), std::pair(record, piece));
             if (piece_size_) log_.note_record(static_cast<pid_t>(record.origin().process), piece);
         }
-                piece_used_ += bytes.size();
+        piece_used_ += bytes.size();
         if (!piece_size_ || piece_used_ < piece_size_) return;
         piece_used_ = 0;
         cuts.push_back(static_cast<std::size_t>(bytes.data() + bytes.size() - records.data()));
