@@ -96,12 +96,15 @@ void Analyser::see_bundle(ThreadState& state, const Event& event) {
         const Event& first = bundle.new_keys[index];
         timeline::Bundle::Key& key = bundle.keys[index];
         const ClassNames& names = names_of(*first.event_class);
-        if (key.kind != Span::Kind::function) {
+        const Meaning& said = *first.event_class->meaning;
+        if (key.kind == Span::Kind::decoded_call) {
+            key.name = names_.of(said.as<meaning::DecodedCall>().code, first).index;
+        } else if (key.kind == Span::Kind::function) {
+            const auto& function = said.as<meaning::FunctionBegin>();
+            key.name = names_.of(function.code, first, function.address(first)).index;
+        } else {
             key.name = (key.is_instant ? names.event : names.subject)->index;
-            continue;
         }
-        const auto& function = first.event_class->meaning->as<meaning::FunctionBegin>();
-        key.name = names_.of(function.code, first, function.address(first)).index;
     }
     spans_.see_bundle(state, bundle);
     sink_.rows(*event.thread,
@@ -205,6 +208,8 @@ void Analyser::see_record(ThreadState& state, const Event& event) {
     latest_ = std::max(latest_, current_.time);
     if (said.is<meaning::SwitchRecord>()) {
         scheduler_.see_switch_record(state, said.as<meaning::SwitchRecord>(), event);
+    } else if (said.is<meaning::Bundled>()) {
+        see_bundle(state, event);
     } else if (said.is<meaning::DecodedCall>() &&
                !spans_.see_decoded_call(state, said.as<meaning::DecodedCall>(), event) &&
                current_.is_chosen) {
@@ -217,7 +222,8 @@ void Analyser::see_record(ThreadState& state, const Event& event) {
     const timeline::EventClass& event_class = *event.event_class;
     if (event_class.is_derived || event.time == timeline::no_time) [[unlikely]] {
         if (event.time == timeline::no_time || event_class.role == timeline::Role::bookkeeping ||
-            event_class.meaning->is<meaning::Loss, meaning::SwitchRecord, meaning::DecodedCall>()) {
+            event_class.meaning->is<meaning::Loss, meaning::SwitchRecord, meaning::DecodedCall>() ||
+            is_bundle_of_calls(event)) {
             return see_record(state, event);
         }
     }

@@ -14,13 +14,18 @@ void Profiles::forget(const Thread& thread) {
     if (thread.slot < stacks_.size()) stacks_[thread.slot] = {};
 }
 
-void Profiles::span_begin(const Thread& thread, Span& span, const Event& event) {
-    if (!span.nests()) return;
+inline std::pair<CallTree&, CallTree::Stack&> Profiles::place_for(const Thread& thread, bool is_call,
+                                                                  const Event& event) {
     if (thread.slot >= stacks_.size()) stacks_.resize(thread.slot + 1);
-    const bool is_call = span.kind == Span::Kind::decoded_call;
     CallTree& tree = is_call ? calls : spans;
     CallTree::Stack& stack = is_call ? stacks_[thread.slot].calls : stacks_[thread.slot].spans;
     if (stack.is_empty()) stack.root = root_of(tree, thread, event.thread_name);
+    return {tree, stack};
+}
+
+void Profiles::span_begin(const Thread& thread, Span& span, const Event& event) {
+    if (!span.nests()) return;
+    const auto [tree, stack] = place_for(thread, span.kind == Span::Kind::decoded_call, event);
     tree.enter(stack, span.name->index);
 }
 
@@ -35,11 +40,8 @@ void Profiles::span_end(const Thread& thread, const Span& span, const Event* /*e
 
 void Profiles::rows(const Thread& thread, const Rows& rows, const Event& event) {
     if (rows.bundle.rows.empty()) return;
-
-    if (thread.slot >= stacks_.size()) stacks_.resize(thread.slot + 1);
-    CallTree::Stack& stack = stacks_[thread.slot].spans;
-    if (stack.is_empty()) stack.root = root_of(spans, thread, event.thread_name);
-    spans.add_rows(stack, rows.bundle);
+    const auto [tree, stack] = place_for(thread, rows.bundle.has_calls, event);
+    tree.add_rows(stack, rows.bundle);
 }
 
 void Profiles::span_late_end(const Thread& /*thread*/, const Span& span, const Event& /*event*/) {

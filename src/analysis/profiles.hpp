@@ -32,6 +32,7 @@ public:
     std::deque<Sampled> sampled;
 
     /// The path in `tree` for a thread that has `name` at the moment.
+    std::pair<CallTree&, CallTree::Stack&> place_for(const Thread& thread, bool is_call, const Event& event);
     std::uint32_t root_of(CallTree& tree, const Thread& thread, const std::string* name);
 
     void forget(const Thread& thread) override;

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "execution/calls.hpp"
+#include "execution/call_bundler.hpp"
 #include "timeline/batch.hpp"
+#include "timeline/filter.hpp"
+
 #include "timeline/stored_class.hpp"
 
 namespace braid::execution {
@@ -20,10 +22,11 @@ constexpr timeline::StoredMember binary_id{timeline::kept_fields::binary_id, &ty
 constexpr timeline::StoredMember function_address{timeline::kept_fields::function_address, &types::address,
                                                   timeline::Field::Use::hidden};
 
-class CallStream final : public timeline::Stream, private CallListener {
+class CallStream final : public timeline::Stream, private CallListener, private CallBundler::Output {
 public:
     CallStream(std::shared_ptr<Trace> trace, timeline::Catalog& catalog)
         : trace_(std::move(trace)),
+          bundle_class_(catalog.bundle_class()),
 
           begin_class_(add_stored_class(catalog, "braid:call:begin", Role::function_begin,
                                         {{"function", &types::text},
@@ -68,8 +71,9 @@ public:
 
     std::span<timeline::Event> next() override {
         batch_.clear();
+        if (bundler_) bundler_->clear();
         if (!reader_) start();
-        while (batch_.has_room() && !is_finished_) {
+        while (has_room() && !is_finished_) {
             if (rest_.steps.empty()) rest_ = reader_->next_unclipped();
             if (rest_.steps.empty()) {
                 calls_->finish();
@@ -85,6 +89,7 @@ public:
             last_thread_ = rest_.owner.thread;
             calls_->follow({rest_.owner, steps});
         }
+        if (bundler_) bundler_->finish_batch();
         return batch_.events();
     }
 
@@ -93,7 +98,20 @@ public:
         from_ = time;
     }
 
+    bool demand(const timeline::Demand& demand) override {
+        bundler_.reset();
+        if (demand.sums_calls && !demand.filter->has_globs() && !demand.filter->has_condition() &&
+            demand.range == timeline::Demand().range)
+            bundler_.emplace(static_cast<CallBundler::Output&>(*this), begin_class_, end_class_);
+        return bundler_.has_value();
+    }
+
 private:
+    /// While there are only keys, the batch would take back their values.
+    bool has_room() {
+        return bundler_ ? !bundler_->is_full() && batch_.events().size() < 256 : batch_.has_room();
+    }
+
     void start() {
         // Enough to find most callers, and little enough to keep the first event prompt.
         constexpr std::uint64_t steps_ahead = 1 << 19;
@@ -113,53 +131,83 @@ private:
         if (!std::exchange(has_warned_, true)) trace_->code_map().warn_of_losses();
     }
 
-    /// In place: copying values that were only just stored would stall.
-    [[gnu::always_inline]] void add(const EventClass* event_class, const Owner& owner, Time time,
-                                    const auto&... values) {
-        latest_ = std::max(latest_, time);
-        timeline::Event& event = batch_.add(latest_, event_class);
-        Value* stored = batch_.arena().values(sizeof...(values));
-        event.stored = stored;
-        ((*stored++ = values), ...);
+    [[gnu::always_inline]] timeline::Event& add_event(const EventClass* event_class, const Owner& owner,
+                                                      Time time) {
+        timeline::Event& event = batch_.add(time, event_class);
         const Thread& thread = *owner.thread;
         event.pid = thread.pid();
         event.tid = thread.tid;
         event.cpu = owner.cpu;
         event.thread_name = thread.name;
+        return event;
     }
 
-    [[gnu::always_inline]] void add_call(const EventClass* event_class, const Owner& owner, const Call& call,
-                                         const auto&... more) {
-        const Timing timing = call.time < latest_ ? std::max(call.timing, Timing::interpolated) : call.timing;
-        add(event_class, owner, call.time, Value::text(call.function->name),
-            Value::text(call.function->module->path()), Value::integer(call.depth),
-            Value::text(name_of(timing)),
-            Value::integer(1, call.is_partial ? &types::boolean : &types::absent), more...);
+    /// In place: copying values that were only just stored would stall.
+    [[gnu::always_inline]] void store(timeline::Event& event, const auto&... values) {
+        Value* stored = batch_.arena().values(sizeof...(values));
+        event.stored = stored;
+        ((*stored++ = values), ...);
+    }
+
+    [[gnu::always_inline]] void store_call(timeline::Event& event, const Call& call, const auto&... more) {
+        const Timing timing =
+            call.time < event.time ? std::max(call.timing, Timing::interpolated) : call.timing;
+        store(event, Value::text(call.function->name), Value::text(call.function->module->path()),
+              Value::integer(call.depth), Value::text(name_of(timing)),
+              Value::integer(1, call.is_partial ? &types::boolean : &types::absent), more...);
+    }
+
+    [[gnu::always_inline]] void store_begin(timeline::Event& event, const Call& call) {
+        const std::optional<std::uint64_t> address = call.function->address();
+        store_call(event, call, Value::integer(call.function->module->id(), &types::address),
+                   Value::integer(address.value_or(0), address ? &types::address : &types::absent));
+    }
+
+    /// For an event that no row stands for.
+    [[gnu::always_inline]] timeline::Event& add_single(const EventClass* event_class, const Owner& owner,
+                                                       Time time) {
+        if (bundler_) bundler_->flush();
+        return add_event(event_class, owner, latest_ = std::max(latest_, time));
+    }
+
+    void add_begin(const Owner& owner, const Call& call) override {
+        store_begin(add_event(begin_class_, owner, call.time), call);
+    }
+
+    void add_bundle(const Owner& owner, Time time, const timeline::Bundle& bundle) override {
+        add_event(bundle_class_, owner, time).record = reinterpret_cast<const std::uint8_t*>(&bundle);
+    }
+
+    timeline::Event describe(const Call& call) override {
+        timeline::Event event{.event_class = begin_class_};
+        store_begin(event, call);
+        return event;
     }
 
     void begin(const Owner& owner, const Call& call) override {
-        const std::optional<std::uint64_t> address = call.function->address();
-        add_call(begin_class_, owner, call, Value::integer(call.function->module->id(), &types::address),
-                 Value::integer(address.value_or(0), address ? &types::address : &types::absent));
+        if (bundler_ && bundler_->begin(owner, call, latest_ = std::max(latest_, call.time))) return;
+        store_begin(add_single(begin_class_, owner, call.time), call);
     }
 
     void end(const Owner& owner, const Call& call) override {
-        add_call(end_class_, owner, call, Value::integer(call.instructions));
+        if (bundler_ && bundler_->end(owner, call, latest_ = std::max(latest_, call.time))) return;
+        store_call(add_single(end_class_, owner, call.time), call, Value::integer(call.instructions));
     }
 
     void note(const Owner& owner, const Step& step) override {
         const Value timing = Value::text(name_of(step.timing));
-        if (!step.is_message()) return add(gap_class_, owner, step.time, timing);
+        if (!step.is_message()) return store(add_single(gap_class_, owner, step.time), timing);
         const EventClass* event_class =
             message_classes_[static_cast<int>(step.kind) - static_cast<int>(Step::Kind::stm_message)];
         if (!event_class) return;
-        add(event_class, owner, step.time,
-            step.kind == Step::Kind::stm_message ? Value::integer(step.end) : Value(),
-            step.kind != Step::Kind::instrumentation ? Value::integer(step.count) : Value(),
-            Value::integer(step.start, &types::address), Value::integer(step.size), timing);
+        store(add_single(event_class, owner, step.time),
+              step.kind == Step::Kind::stm_message ? Value::integer(step.end) : Value(),
+              step.kind != Step::Kind::instrumentation ? Value::integer(step.count) : Value(),
+              Value::integer(step.start, &types::address), Value::integer(step.size), timing);
     }
 
     std::shared_ptr<Trace> trace_;
+    const EventClass* bundle_class_;
 
     const EventClass* begin_class_;
     const EventClass* end_class_;
@@ -179,6 +227,7 @@ private:
     bool has_warned_ = false;
     /// With their values, more would not stay in the first-level cache.
     timeline::Batch batch_{64};
+    std::optional<CallBundler> bundler_;
 };
 
 }  // namespace

@@ -17,7 +17,7 @@ public:
 
     /// Says whose steps follow; call it before the first. A thread that loses its CPU is paused.
     void enter(const Owner& owner);
-    [[gnu::always_inline]] void add(const Step& step) { steps_.emplace_back(step); }
+    void add(const Step& step) { add_run() = step; }
     /// Quicker, for a step that the caller then fills in.
     Step& add_run() { return steps_.emplace_back(); }
     /// Everything added so far had happened by `time`, and nothing else had.

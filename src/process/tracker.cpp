@@ -108,7 +108,8 @@ bool Tracker::is_over(Thread& thread, const Event& event, std::string_view name)
 void Tracker::find_author(Event& event) {
     const Meaning& said = *event.event_class->meaning;
     // The decoder has worked out whose these are. It knows only a thread's last name.
-    const bool is_decoded = said.is<meaning::DecodedCall, meaning::DecodingBreak>();
+    const bool is_decoded =
+        said.is<meaning::DecodedCall, meaning::DecodingBreak>() || is_bundle_of_calls(event);
     const bool is_threads_own = !is_decoded && event.event_class->role != timeline::Role::bookkeeping &&
                                 !said.is<meaning::Loss, meaning::SwitchRecord>();
     Thread* thread = &directory_->author(event, is_threads_own);

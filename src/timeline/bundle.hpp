@@ -56,6 +56,8 @@ struct Bundle {
     const std::uint8_t* data = nullptr;
     Time base = 0;
     std::uint16_t depth = 0;
+    /// Its rows are decoded calls. They and `covered` count instructions instead of nanoseconds.
+    bool has_calls = false;
 
     /// Whether it begins with a span, which then has `first_key` and `first_frame`. Each other outermost span
     /// lies in a frame that this bundle or an earlier one has begun with, under the same open spans.
@@ -95,6 +97,10 @@ inline Bundle& bundle_of(const Event& event) {
     return *reinterpret_cast<Bundle*>(const_cast<std::uint8_t*>(event.record));
 }
 
+inline bool is_bundle_of_calls(const Event& event) {
+    return event.event_class->role == Role::bundle && bundle_of(event).has_calls;
+}
+
 /// From the first time to the second, both included.
 using Interval = std::pair<Time, Time>;
 
@@ -117,7 +123,10 @@ struct Demand {
     Rows rows = listing;
     /// Cleared if the reader can take no bundles.
     bool takes_bundles = true;
+    /// Set if it needs no times of decoded calls, but only their instructions.
+    bool sums_calls = false;
     /// It outlives the reading.
+
     const Filter* filter = nullptr;
     /// The events in these intervals come singly, and no bundle reaches across one.
     std::vector<Interval> apart;

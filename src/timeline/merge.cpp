@@ -97,6 +97,16 @@ public:
         stream_->seek(std::max(inverse_(time), no_time + rounding) - rounding);
     }
 
+    /// Rows and early tests would have the unconverted times.
+    bool demand(const Demand& demand) override {
+        stream_->demand({.rows = Demand::sums,
+                         .takes_bundles = false,
+                         .sums_calls = demand.sums_calls,
+                         .filter = demand.filter,
+                         .range = demand.range});
+        return false;
+    }
+
 private:
     void convert_gap(Event& event) {
         Gap gap = read_gap(event);

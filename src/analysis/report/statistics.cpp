@@ -66,6 +66,8 @@ void Statistics::span_late_end(const Thread& thread, const Span& span, const Eve
 
 void Statistics::rows(const Thread& thread, const Rows& rows, const Event& event) {
     profiles.rows(thread, rows, event);
+    if (rows.bundle.has_calls) return;
+
     for (const timeline::Bundle::Key& key : rows.bundle.keys.first(rows.bundle.new_keys.size())) {
         if (key.name >= span_index_.size()) span_index_.resize(key.name + 1);
     }

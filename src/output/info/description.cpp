@@ -165,7 +165,7 @@ std::string describe(query::Traces& traces, bool as_json) {
     Counts counts;
     timeline::Filter everything({});
     query::Selection selection(traces.take_timeline(), everything);
-    selection.demand({.rows = timeline::Demand::sums});
+    selection.demand({.rows = timeline::Demand::sums, .sums_calls = true});
     selection.read([&](const query::Batch& batch) {
         counts.resize(catalog.classes().size());
         for (std::span<const timeline::Event> rest = batch.events; !rest.empty();) {

@@ -30,7 +30,7 @@ std::string describe_payload(const Event& event, bool json) {
 void add_up(query::Selection& selection, analysis::Names& names, analysis::Statistics& statistics,
             Findings& findings) {
     analysis::Analyser analyser(selection.sources(), names, statistics);
-    selection.demand({.rows = timeline::Demand::sums, .is_read_again = true});
+    selection.demand({.rows = timeline::Demand::sums, .sums_calls = true, .is_read_again = true});
 
     selection.read([&](const query::Batch& batch) {
         findings.summary.add(batch.events);
