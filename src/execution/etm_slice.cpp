@@ -352,9 +352,9 @@ SliceDecoder::Source& SliceDecoder::source_of(std::uint8_t id) {
 
 /// Only asked for where the moment matters, since it takes a pass over the packets. A mark goes at the
 /// context before its evidence, because what a thread sees only changes while it is in the kernel.
-void SliceDecoder::find_marks() {
+std::vector<SliceDecoder::Mark> SliceDecoder::find_marks() {
     using coresight::PacketKind;
-    std::vector<Mark>& marks = marks_.emplace();
+    std::vector<Mark> marks;
     std::vector<CodeMap::Landmark> landmarks;
     if (const auto lock = code_map_.lock(); has_remaps_)
         landmarks = code_map_.landmarks_between(slice_.begin, slice_.end);
@@ -378,10 +378,20 @@ void SliceDecoder::find_marks() {
         return true;
     });
     sort_stably(marks, &Mark::offset);
+    return marks;
+}
+
+/// The first slices are read several times: for the start, for the outlook, and for good.
+std::shared_ptr<const std::vector<SliceDecoder::Mark>> SliceDecoder::recall_marks() {
+    constexpr std::size_t most_kept = 16;
+    if (const auto lock = code_map_.lock(); trace_.marks_.contains(&slice_)) return trace_.marks_[&slice_];
+    auto marks = std::make_shared<const std::vector<Mark>>(find_marks());
+    if (const auto lock = code_map_.lock(); trace_.marks_.size() < most_kept) trace_.marks_[&slice_] = marks;
+    return marks;
 }
 
 void SliceDecoder::pass_marks(std::uint64_t offset) {
-    if (!marks_) find_marks();
+    if (!marks_) marks_ = recall_marks();
     for (; next_mark_ < marks_->size() && (*marks_)[next_mark_].offset <= offset; ++next_mark_) {
         const Mark& mark = (*marks_)[next_mark_];
         Time& moment = mark.source ? sources_[*mark.source].moment : moment_;

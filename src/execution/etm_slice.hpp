@@ -33,12 +33,7 @@ private:
         bool has_run = false;
     };
 
-    /// From `offset` on, it is at least `moment`.
-    struct Mark {
-        std::uint64_t offset;
-        Time moment;
-        std::optional<std::uint8_t> source;
-    };
+    using Mark = EtmTrace::Mark;
 
     bool push_more();
     void end();
@@ -62,7 +57,8 @@ private:
     bool has_known_ids();
     const Thread* thread_by_context(const Source& source, Time moment);
     const Thread& thread_by_records(Source& source, std::uint64_t offset);
-    void find_marks();
+    std::vector<Mark> find_marks();
+    std::shared_ptr<const std::vector<Mark>> recall_marks();
     void pass_marks(std::uint64_t offset);
 
     EtmTrace& trace_;
@@ -91,7 +87,7 @@ private:
     std::vector<PathSummary*> counted_;
     bool has_met_known_id_ = false;
 
-    std::optional<std::vector<Mark>> marks_;
+    std::shared_ptr<const std::vector<Mark>> marks_;
     std::size_t next_mark_ = 0;
     Time moment_;  ///< The latest that holds for every source
 };

@@ -231,6 +231,16 @@ const std::vector<Piece>& EtmTrace::pieces() {
     return pieces_;
 }
 
+std::size_t EtmTrace::most_at_once() const {
+    std::set<std::pair<std::int32_t, std::string_view>> processors;
+    for (const EtmSink& sink : capture_.sinks) {
+        for (const EtmUnit& unit : sink.units) {
+            processors.emplace(unit.cpu, unit.name);
+        }
+    }
+    return std::max<std::size_t>(processors.size(), 1);
+}
+
 /// A late place in `slice` from which every source synchronises before `from`.
 std::uint64_t EtmTrace::find_start(const EtmSlice& slice, Time from) {
     const EtmSink& sink = capture_.sinks[slice.sink];

@@ -69,6 +69,8 @@ public:
     Timing timing() override;
     bool has_times() override;
     const std::vector<Piece>& pieces() override;
+    std::size_t most_at_once() const override;
+
     std::unique_ptr<PieceDecoder> open(std::size_t piece, Time from, bool wants_times,
                                        Detail detail) override;
 
@@ -84,6 +86,13 @@ private:
     friend class SliceDecoder;
     struct ElementEngine;
     struct PacketEngine;
+
+    /// From `offset` on, it is at least `moment`.
+    struct Mark {
+        std::uint64_t offset;
+        Time moment;
+        std::optional<std::uint8_t> source;
+    };
 
     enum class Clock : std::uint8_t {
         counted,     ///< Nothing has a time
@@ -111,6 +120,7 @@ private:
     std::vector<std::vector<std::unique_ptr<PacketEngine>>> idle_for_packets_;
     /// Whether some context ID near the start is that of a thread.
     std::optional<bool> has_known_ids_;
+    std::map<const EtmSlice*, std::shared_ptr<const std::vector<Mark>>> marks_;
 };
 
 }  // namespace braid::execution

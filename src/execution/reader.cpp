@@ -1,65 +1,61 @@
 #include "execution/reader.hpp"
 
 #include <algorithm>
-#include <map>
-#include <queue>
 
 #include "base/interruption.hpp"
 #include "base/progress.hpp"
 
 namespace braid::execution {
-namespace {
-
-/// Each piece that is open holds a chunk or two.
-std::size_t steps_per_chunk(const std::vector<Piece>& pieces, bool has_times) {
-    std::size_t most_open = 1;
-    std::priority_queue<Time, std::vector<Time>, std::greater<>> ends;
-    for (const Piece& piece : std::span(pieces).first(has_times ? pieces.size() : 0)) {
-        while (!ends.empty() && ends.top() < piece.begin) {
-            ends.pop();
-        }
-        ends.push(piece.end);
-        most_open = std::max(most_open, ends.size());
-    }
-    return std::clamp<std::size_t>((512 << 10) / most_open, 256, 32 << 10);
-}
-
-}  // namespace
 
 Reader::Reader(Trace& trace, Order order, Window window, Detail detail)
     : trace_(trace),
       order_(order == Order::any && !window.is_whole() ? Order::by_thread : order),
       window_(window),
-      has_times_(order_ != Order::any && trace.has_times()) {
+      has_times_(order_ != Order::any && trace.has_times()),
+      most_at_once_(trace.most_at_once()) {
     using enum PieceReader::Dating;
     options_ = {has_times_ ? window : Window{}, detail,
                 has_times_             ? stamped
                 : order_ == Order::any ? none
                                        : counted,
-                trace.is_adrift ? Timing::unaligned : trace.timing(),
-                steps_per_chunk(trace.pieces(), has_times_)};
+                trace.is_adrift ? Timing::unaligned : trace.timing()};
     trace.code_map().defer_warnings();
 }
 
+/// A piece that fits in one chunk is decoded wholly ahead. But each that is open holds a chunk or two.
+std::size_t Reader::steps_per_chunk(const Piece& piece) {
+    while (!ends_.empty() && (!has_times_ || ends_.top() < piece.begin)) {
+        ends_.pop();
+    }
+    ends_.push(piece.end);
+    return std::clamp<std::size_t>((256 << 10) / std::min(ends_.size(), most_at_once_), 256, 128 << 10);
+}
+
 void Reader::look_ahead() {
+    // Many pieces are short, so a core needs several to stay busy.
+    const std::size_t most_ahead = std::min(4 * trace_.jobs().count() - 3, 16U);
+
     const std::vector<Piece>& pieces = trace_.pieces();
-    for (; ahead_.size() < 2 * std::size_t{trace_.jobs().count()} && next_piece_ < pieces.size();
-         ++next_piece_) {
+    for (; ahead_.size() < most_ahead && next_piece_ < pieces.size(); ++next_piece_) {
         if (has_times_ && pieces[next_piece_].begin > window_.to) break;
-        if (!has_times_ || pieces[next_piece_].end >= window_.from)
-            ahead_.emplace_back(trace_, next_piece_, options_, trace_.jobs());
+        if (has_times_ && pieces[next_piece_].end < window_.from) continue;
+        options_.steps_per_chunk = steps_per_chunk(pieces[next_piece_]);
+        ahead_.emplace_back(trace_, next_piece_, options_, trace_.jobs());
     }
 }
 
-bool Reader::open_next(Time due) {
+bool Reader::open_next(Time due, std::size_t waiting_steps) {
     look_ahead();
     if (ahead_.empty() || (has_times_ ? ahead_.front().begin() > due : !open_.empty())) return false;
     // Pieces overlap as processors do, and each that is open has a decoder of its own.
     constexpr std::size_t most_open = 4096;
-    if (open_.size() == most_open) {
-        trace_.code_map().warnings().note(
-            trace_.code_map().name() + ": more than the limit of " + std::to_string(most_open) +
-            " pieces of instruction trace overlap in time, so some are read late");
+    constexpr std::size_t most_steps = 4 << 20;
+    if (open_.size() == most_open || (waiting_steps > most_steps && open_.size() / 2 > most_at_once_)) {
+        trace_.code_map().warnings().note(trace_.code_map().name() + ": more than the limit of " +
+                                          (open_.size() == most_open
+                                               ? std::to_string(most_open) + " pieces"
+                                               : std::to_string(most_steps) + " steps") +
+                                          " of instruction trace overlap in time, so some are read late");
         return false;
     }
     open_.splice(open_.end(), ahead_, ahead_.begin());
@@ -71,18 +67,22 @@ Stretch Reader::next_unclipped() {
     for (;;) {
         StepQueue* first = nullptr;
         Time second = timeline::end_of_time;
+        std::size_t waiting_steps = 0;
+
         for (auto piece = open_.begin(); piece != open_.end();) {
             const bool has_more = piece->fill();
             counted_ = std::max(counted_, piece->last_time());
             for (auto& [number, lane] : piece->queues()) {
                 if (lane.size() == 0) continue;
+                waiting_steps += lane.size();
                 StepQueue* other = &lane;
+
                 if (!first || lane.next_time() < first->next_time()) std::swap(first, other);
                 if (other) second = std::min(second, other->next_time());
             }
             piece = has_more ? std::next(piece) : open_.erase(piece);
         }
-        if (open_next(first ? first->next_time() : timeline::end_of_time)) continue;
+        if (open_next(first ? first->next_time() : timeline::end_of_time, waiting_steps)) continue;
         if (!first || first->next_time() > window_.to) return {};
         if (has_times_ && !ahead_.empty()) second = std::min(second, ahead_.front().begin());
         const bool is_strict = order_ == Order::by_time;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <list>
+#include <queue>
 
 #include "execution/piece_reader.hpp"
 #include "execution/trace.hpp"
@@ -24,19 +25,25 @@ public:
     Stretch next_unclipped();
 
 private:
+    std::size_t steps_per_chunk(const Piece& piece);
     void look_ahead();
-    bool open_next(Time due);
+
+    bool open_next(Time due, std::size_t waiting_steps);
 
     Trace& trace_;
     Order order_;
     Window window_;
     std::size_t next_piece_ = 0;
+    /// Of the pieces before that which overlap the last.
+    std::priority_queue<Time, std::vector<Time>, std::greater<>> ends_;
+
     PieceReader::Options options_;
     std::list<PieceReader> open_;
     /// Those that are being decoded before they are due, up to `next_piece_`.
     std::list<PieceReader> ahead_;
     Time counted_ = 0;
     bool has_times_;
+    std::size_t most_at_once_;
 };
 
 }  // namespace braid::execution

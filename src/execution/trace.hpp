@@ -52,6 +52,9 @@ public:
     virtual bool has_times() = 0;
     /// In order of `begin`.
     virtual const std::vector<Piece>& pieces() = 0;
+    /// How many of them can really have run at once, however loose their bounds are.
+    virtual std::size_t most_at_once() const { return SIZE_MAX; }
+
     /// It may skip what happened before `from`. Without `wants_times`, it may leave out the stamps.
     /// After `pieces`, any threads may open and decode pieces at once.
     virtual std::unique_ptr<PieceDecoder> open(std::size_t piece, Time from, bool wants_times,
