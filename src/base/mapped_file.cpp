@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <atomic>
 
@@ -59,6 +60,12 @@ MappedFile::~MappedFile() {
     unwatch_mapping(bytes_.data());
     --mapped_files;
     munmap(const_cast<std::uint8_t*>(bytes_.data()), bytes_.size());
+}
+
+void release_pages(Bytes bytes) {
+    const auto page_size = static_cast<std::uintptr_t>(getpagesize());
+    const std::size_t skew = reinterpret_cast<std::uintptr_t>(bytes.data()) % page_size;
+    madvise(const_cast<std::uint8_t*>(bytes.data() - skew), bytes.size() + skew, MADV_DONTNEED);
 }
 
 }  // namespace braid

@@ -25,4 +25,7 @@ private:
     Bytes bytes_;
 };
 
+/// For a part of a MappedFile that has been read. It stays readable, and no longer takes memory.
+void release_pages(Bytes bytes);
+
 }  // namespace braid

@@ -1,11 +1,9 @@
 #include "execution/etm_slice.hpp"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <utility>
 
+#include "base/mapped_file.hpp"
 #include "base/sort_stably.hpp"
 #include "coresight/access.hpp"
 
@@ -23,13 +21,6 @@ constexpr std::uint64_t bytes_per_push = 1024;
 /// TRCCONFIGR.VMID or VMIDOPT: a kernel at EL2 puts thread IDs in CONTEXTIDR_EL2, traced as the VMID.
 bool has_threads_in_vmid(const coresight::Config& config) {
     return (config.trcconfigr & (1U << 7 | 1U << 15)) != 0;
-}
-
-/// Keeps a long trace from filling memory with pages that have been read.
-void release_pages(Bytes bytes) {
-    const auto page_size = static_cast<std::uintptr_t>(getpagesize());
-    const std::size_t skew = reinterpret_cast<std::uintptr_t>(bytes.data()) % page_size;
-    madvise(const_cast<std::uint8_t*>(bytes.data() - skew), bytes.size() + skew, MADV_DONTNEED);
 }
 
 std::optional<std::int32_t> id_in(const coresight::Context& context, const EtmUnit& unit) {

@@ -36,6 +36,8 @@ std::uint16_t BundleBuilder::add_key(std::uint16_t& slot, const Rule& rule, Plac
     slot = static_cast<std::uint16_t>(keys_.size());
     used_slots_.push_back(&slot);
     distances_[slot] = 0;
+    key_rules_[slot] = &rule;
+
     const bool is_end = rule.use == Use::scope_end || rule.use == Use::function_end;
 
     keys_.push_back(
@@ -123,6 +125,16 @@ void BundleBuilder::end_stretch(timeline::Time latest) {
     return rule.use == Use::scope_begin ? fields.scope_frame() : fields.function_frame();
 }
 
+/// A quick test for the usual case, a loop.
+[[gnu::always_inline]] inline bool BundleBuilder::has_same_frame(const Row& row, const Row& other) const {
+    const Rule& rule = *key_rules_[row.key];
+    const auto differs = [&](const BundleRules::Word& word) {
+        return word(data_ + row.record) ^ word(data_ + other.record);
+    };
+    return row.key == other.key && rule.is_plain &&
+           (differs(rule.frame) | differs(rule.place) | differs(rule.caller)) == 0;
+}
+
 /// An outermost span's frame may show that a span around it is gone. So each new frame begins a bundle, where
 /// the analysis can see it. To take a known frame for a new one does no harm.
 void BundleBuilder::add_bundles(Row* first, Row* last, std::uint16_t depth) {
@@ -147,7 +159,7 @@ void BundleBuilder::add_bundles(Row* first, Row* last, std::uint16_t depth) {
         if (row->depth != depth) continue;
         const bool is_span = !keys[row->key].is_instant;
         bool is_new = !start;
-        if (is_span) {
+        if (is_span && !(last_span && has_same_frame(*row, *last_span))) {
             const timeline::Frame frame = frame_of(*row);
             const std::uint64_t hash =
                 (frame.address * 0x9E3779B97F4A7C15 + (std::uint64_t{frame.caller} << 32 | frame.slot) +

@@ -105,6 +105,7 @@ private:
         return *rules_->find(load<std::uint16_t>(data_ + offset));
     }
     timeline::Frame frame_of(const Row& row) const;
+    bool has_same_frame(const Row& row, const Row& other) const;
     std::uint16_t add_key(std::uint16_t& slot, const Rule& rule, Place place, bool is_chosen);
     void flush();
     void add_bundles(Row* first, Row* last, std::uint16_t depth);
@@ -140,6 +141,8 @@ private:
     std::vector<std::uint16_t> class_keys_;
     std::array<FunctionKey, 2 * most_keys> function_keys_;
     std::array<std::uint32_t, most_keys> distances_{};
+    std::array<const Rule*, most_keys> key_rules_{};
+
     std::vector<std::uint32_t> counts_;
 
     /// Hashes of the frames that outermost spans have had, each plus a number for what was open.

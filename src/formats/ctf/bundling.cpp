@@ -1,6 +1,9 @@
 #include "formats/ctf/bundling.hpp"
 
 #include <algorithm>
+#include <utility>
+
+#include "base/mapped_file.hpp"
 
 namespace braid::ctf {
 namespace {
@@ -28,7 +31,8 @@ Bundling::Bundling(const TraceLayout& layout, const NamedBytes& file, std::size_
 void Bundling::follow(std::shared_ptr<const BundleRules> rules) {
     tasks_.clear();
     if (rules_) retire();
-    ahead_ = 0;
+    ahead_ = released_ = 0;
+
     rules_ = std::move(rules);
 }
 
@@ -74,6 +78,15 @@ std::shared_ptr<Bundled> Bundling::prepare(const Slice& events) {
     return slice;
 }
 
+Bytes Bundling::take_read_bytes() {
+    // An export may still be formatting the latest.
+    constexpr std::size_t recent = 2 << 20;
+    const auto read = static_cast<std::size_t>(current_start_ - file_.bytes.data());
+    if (!file_.is_mapped || read < released_ + 2 * recent) return {};
+    const std::size_t first = std::exchange(released_, read - recent);
+    return file_.bytes.subspan(first, released_ - first);
+}
+
 void Bundling::look_ahead() {
     while (tasks_.size() < most_tasks_ && ahead_ < file_.bytes.size()) {
         std::vector<std::shared_ptr<Bundled>> slices;
@@ -94,7 +107,10 @@ void Bundling::look_ahead() {
             task.starts.push_back(slice->rest.data + slice->rest.begin);
         }
         task.slices = std::move(slices);
-        task.job.start([this, &task] {
+        task.job.start([this, &task, read = take_read_bytes()] {
+            // Otherwise one thread unmaps them all at the end.
+            if (!read.empty()) release_pages(read);
+
             for (const std::shared_ptr<Bundled>& slice : task.slices) {
                 ctf::bundle(layout_, *rules_, longest_slice_, slice);
             }

@@ -37,7 +37,9 @@ private:
         Job job;
     };
 
+    Bytes take_read_bytes();
     void look_ahead();
+
     const Bundled* find_noted(const Slice& events) const;
     std::shared_ptr<Bundled> prepare(const Slice& events);
     void retire();
@@ -51,6 +53,8 @@ private:
 
     PacketReader packets_;
     std::uint64_t ahead_ = 0;
+    std::size_t released_ = 0;
+
     std::shared_ptr<Bundled> current_;
     const std::uint8_t* current_start_ = nullptr;
     /// Their rows are used again, since new memory is slow to get. An export may still be formatting these.

@@ -95,7 +95,7 @@ void add_trace(FoundTrace trace, std::vector<FoundTrace>& traces,
 TraceFiles map_trace_folder(const std::string& folder, timeline::Warnings& warnings) {
     const auto mapped = std::make_shared<std::vector<MappedFile>>();
     const auto map = [&](const std::string& path) {
-        return NamedBytes{path, mapped->emplace_back(path).bytes()};
+        return NamedBytes{.name = path, .bytes = mapped->emplace_back(path).bytes(), .is_mapped = true};
     };
     TraceFiles files{.path = folder, .owner = mapped};
     const std::vector<FolderEntry> entries = list_folder(folder);

@@ -10,6 +10,8 @@ struct NamedBytes {
     Bytes bytes;
     /// The file is known to have been longer.
     bool lacks_end = false;
+    /// It is a MappedFile.
+    bool is_mapped = false;
 };
 
 struct Packet {
