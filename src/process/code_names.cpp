@@ -69,17 +69,22 @@ inline const CodeNames::Cached& CodeNames::find(const Spaces& spaces, AddressOwn
     return cached;
 }
 
-void CodeNames::name(timeline::Event& event, Symbolizer& symbolizer, const Mappings* mappings) {
+const Value* CodeNames::of_function(std::uint64_t address, Symbolizer& symbolizer, const Mappings* mappings) {
     if (cache_.empty()) cache_.resize(std::size_t{1} << cache_bits);
-    const Spaces spaces{symbolizer, mappings};
+    return find({symbolizer, mappings}, AddressOwner::process, address, Kind::function_start).values;
+}
+
+void CodeNames::name(timeline::Event& event, Symbolizer& symbolizer, const Mappings* mappings) {
     const timeline::Unnamed& unnamed = event.event_class->unnamed;
     if (unnamed.named_class) {
         const std::uint64_t address = event[event.event_class->fields()[0]].as_unsigned();
-        event.stored = find(spaces, AddressOwner::process, address, Kind::function_start).values;
+        event.stored = of_function(address, symbolizer, mappings);
         event.event_class = unnamed.named_class;
         return;
     }
 
+    if (cache_.empty()) cache_.resize(std::size_t{1} << cache_bits);
+    const Spaces spaces{symbolizer, mappings};
     // These lie in the memory of the event's batch, which its reader may change.
     auto* const stored = const_cast<Value*>(event.stored);
     if (unnamed.sample) {

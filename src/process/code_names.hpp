@@ -46,8 +46,13 @@ public:
     /// `mappings` is null if the process has none. The values that it gives last as long as this object.
     void name(timeline::Event& event, Symbolizer& symbolizer, const Mappings* mappings);
 
+    /// The stored values that `name` gives an instrumented function.
+    const timeline::Value* of_function(std::uint64_t address, Symbolizer& symbolizer,
+                                       const Mappings* mappings);
+
     /// Call this whenever any mappings have changed.
     void invalidate() { ++generation_; }
+    std::uint64_t generation() const { return generation_; }
 
 private:
     using Values = std::array<timeline::Value, function_size_value + 1>;

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "timeline/bundle.hpp"
-
 namespace braid::process {
 namespace {
 
@@ -61,6 +59,16 @@ void Tracker::restart(Time from) {
     event.thread_name = thread.name;
     if (event.pid == no_id) event.pid = thread.pid();
     return true;
+}
+
+bool Tracker::find_thread(Event& event) {
+    return find_recent(event);
+}
+
+const timeline::Value* Tracker::name_function(const Event& event, std::uint64_t address) {
+    const AddressSpace* space = thread_of(event).owner().find_space(event.source);
+    return code_names_.of_function(address, *sources_[event.source].symbolizer,
+                                   space ? &space->mappings : nullptr);
 }
 
 /// For an event without IDs, as most of LTTng's kernel events are.

@@ -2,12 +2,13 @@
 
 #include "process/code_names.hpp"
 #include "process/directory.hpp"
+#include "timeline/bundle.hpp"
 
 namespace braid::process {
 
 /// Follows the threads, processes and mappings of every source through a timeline. It gives each event its
 /// thread and the names of its addresses, and reports the gaps and the ends of lives between the events.
-class Tracker {
+class Tracker final : public timeline::Namer {
 public:
     /// `warn` is told if a limit is reached.
     Tracker(std::vector<Source> sources, timeline::Catalog& catalog, symbols::Warner warn);
@@ -26,6 +27,10 @@ public:
 
     /// Includes those of all those events.
     timeline::MeaningSet meanings() const { return meanings_; }
+
+    bool find_thread(timeline::Event& event) override;
+    const timeline::Value* name_function(const timeline::Event& event, std::uint64_t address) override;
+    std::uint64_t generation() const override { return code_names_.generation(); }
 
 private:
     using Event = timeline::Event;

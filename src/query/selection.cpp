@@ -32,7 +32,11 @@ public:
     }
 
     void seek(Time time) override { stream_->seek(only_rewinds_ ? timeline::no_time : time); }
-    bool demand(const timeline::Demand& demand) override { return sift(stream_, demand); }
+    bool demand(const timeline::Demand& wanted) override {
+        timeline::Demand demand = wanted;
+        demand.source = static_cast<std::uint16_t>(number_);
+        return sift(stream_, demand);
+    }
 
 private:
     std::unique_ptr<timeline::Stream> stream_;
@@ -105,6 +109,8 @@ void Selection::demand(timeline::Demand demand) {
     start();
     demand_ = std::move(demand);
     demand_->filter = &filter_;
+    demand_->namer = &tracker_;
+
     rewind();
 }
 

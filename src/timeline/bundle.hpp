@@ -104,6 +104,21 @@ inline bool is_bundle_of_calls(const Event& event) {
 /// From the first time to the second, both included.
 using Interval = std::pair<Time, Time>;
 
+/// What the reader knows of names, from the events that it has had so far.
+class Namer {
+public:
+    /// Gives the event its thread and the thread's name. False if it cannot tell them at once.
+    virtual bool find_thread(Event& event) = 0;
+    /// The stored values of an instrumented function in the event's thread. Those of one function are always
+    /// the same, and last as long as the reader.
+    virtual const Value* name_function(const Event& event, std::uint64_t address) = 0;
+    /// Never 0. It changes whenever `name_function` may.
+    virtual std::uint64_t generation() const = 0;
+
+protected:
+    ~Namer() = default;
+};
+
 /// What a reader needs of the events. Streams use that to bundle them or leave them out before the merge.
 struct Demand {
     enum Rows : std::uint8_t {
@@ -128,6 +143,10 @@ struct Demand {
     /// It outlives the reading.
 
     const Filter* filter = nullptr;
+    /// So does this. The stream's events will get the number `source`.
+    Namer* namer = nullptr;
+    std::uint16_t source = 0;
+
     /// The events in these intervals come singly, and no bundle reaches across one.
     std::vector<Interval> apart;
     /// Has streams note what comes singly, so that the next reading can seek.

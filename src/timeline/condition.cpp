@@ -148,6 +148,11 @@ Condition::Condition(const Expression& expression, const EventClass& event_class
     }
     if (expression.is_comparison()) {
         if (const std::optional<Range> range = as_range()) ranges_.push_back(*range);
+        compares_texts_ = std::ranges::all_of(operands_, [](const Condition& operand) {
+            return operand.operation_ == text || operand.operation_ == thread ||
+                   (operand.field_ && operand.field_->type->kind == Kind::text);
+        });
+
     } else if (operation_ == logical_and && !operands_[0].ranges_.empty() && !operands_[1].ranges_.empty()) {
         ranges_ = std::move(operands_[0].ranges_);
         ranges_.insert(ranges_.end(), operands_[1].ranges_.begin(), operands_[1].ranges_.end());
@@ -161,6 +166,11 @@ bool Condition::may_hold() const {
         return operand.operation_ == Operation::field && !operand.field_;
     };
     return !expression_->is_comparison() || std::ranges::none_of(operands_, is_missing);
+}
+
+bool Condition::reads_stored_values() const {
+    return (field_ && field_->place == Field::Place::stored) ||
+           std::ranges::any_of(operands_, &Condition::reads_stored_values);
 }
 
 std::optional<Condition::Range> Condition::as_range() const {
@@ -225,7 +235,23 @@ Whole Condition::computed_whole(const Event& event) const {
     }
 }
 
+[[gnu::always_inline]] inline std::optional<std::string_view> Condition::text_of(const Event& event) const {
+    if (operation_ == Operation::text) return expression_->text;
+    if (!field_)
+        return event.thread_name ? std::optional<std::string_view>(*event.thread_name) : std::nullopt;
+    const Value value = event[*field_];
+    return value.kind() == Kind::text ? std::optional(value.as_text()) : std::nullopt;
+}
+
 Condition::Truth Condition::general_truth(const Event& event) const {
+    if (compares_texts_) {
+        const std::optional<std::string_view> left = operands_[0].text_of(event);
+        const std::optional<std::string_view> right = operands_[1].text_of(event);
+        if (!left || !right) return mixed_truth(event);
+        if (operation_ == Operation::equal) return static_cast<Truth>(*left == *right);
+        return static_cast<Truth>(satisfies(operation_, *left <=> *right));
+    }
+
     if (operation_ == Operation::logical_and || operation_ == Operation::logical_or) {
         const Truth decisive = operation_ == Operation::logical_or ? Truth::yes : Truth::no;
         const Truth left = operands_[0].truth(event);

@@ -20,6 +20,7 @@ public:
 
     /// False if it compares a field that the class lacks, so that no event can pass.
     bool may_hold() const;
+    bool reads_stored_values() const;
     /// If so, `truth` needs nothing else of an event.
     bool reads_only_record() const { return !ranges_.empty(); }
 
@@ -53,6 +54,7 @@ private:
 
     std::optional<Range> as_range() const;
     Truth general_truth(const Event& event) const;
+    std::optional<std::string_view> text_of(const Event& event) const;
     Truth mixed_truth(const Event& event) const;
     __int128_t whole(const Event& event) const;
     __int128_t computed_whole(const Event& event) const;
@@ -64,6 +66,8 @@ private:
     std::vector<Condition> operands_;
     /// It and all its parts are integers, which `whole` computes without looking at types.
     bool is_whole_ = false;
+    /// It compares two leaves that are texts.
+    bool compares_texts_ = false;
     /// Set if the whole expression says that all of these hold.
     std::vector<Range> ranges_;
 };

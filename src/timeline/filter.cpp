@@ -72,6 +72,16 @@ EarlyTest Filter::early_test(const EventClass& event_class) const {
     return test;
 }
 
+std::optional<EarlyTest> Filter::test_with_names(const EventClass& event_class) const {
+    if (early_test(event_class).constant()) return std::nullopt;
+    const EventClass* named = event_class.unnamed.named_class;
+    EarlyTest test;
+    const Condition& condition = test.condition_.emplace(*expression_, named ? *named : event_class);
+    if (!tests_thread_name() && !(named && condition.reads_stored_values())) return std::nullopt;
+    test.otherwise_ = event_class.role == Role::mark ? EarlyTest::Verdict::later : EarlyTest::Verdict::no;
+    return test;
+}
+
 const Filter::Rule& Filter::add_rule(const EventClass& event_class) {
     if (event_class.index >= rules_.size()) rules_.resize(event_class.index + 1);
     Rule& rule = rules_[event_class.index];

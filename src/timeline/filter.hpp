@@ -63,6 +63,8 @@ public:
 
     /// It must not outlive this.
     EarlyTest early_test(const EventClass& event_class) const;
+    /// The same for events that have their IDs, their thread's name and their function's, if it needs a name.
+    std::optional<EarlyTest> test_with_names(const EventClass& event_class) const;
     /// The events that pass. The result lasts until the next call.
     std::span<const Event* const> select(std::span<const Event> events);
 

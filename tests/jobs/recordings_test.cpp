@@ -59,6 +59,7 @@ TEST_P(RandomTrace, ManyJobsSayWhatOneSays) {
              {"print", "--format", "jsonl", "--from", "300us"},
              {"print", "--format", "csv", "-e", "work:plain"},
              {"print", "--where", "id < 20 || word == \"tea\""},
+             {"print", "--where", "$thread == \"w2\" && id < 50"},
              {"info", "--json"},
              {"report", "--json"},
              {"report", "--where", "id % 3 == 0"},
@@ -72,22 +73,32 @@ TEST_P(RandomTrace, ManyJobsSayWhatOneSays) {
     }
 }
 
-/// A thread's name is known only after the merge, so a filter that starts with it sees each event singly.
+/// A trace that is moved in time is read singly, and these answers have only relative times.
 TEST_P(RandomTrace, BundlesSayWhatSingleEventsSay) {
     const RandomRecording recording(GetParam());
-    for (const std::string filter : {"$tid != 0", "id < 20", "id % 2 == 0 || word == \"tea\""}) {
+    std::vector<Command> filters{{},
+                                 {"--where", "id < 20"},
+                                 {"--where", "id % 2 == 0 || word == \"tea\""},
+                                 {"--where", "$thread == \"w1\" && id < 100"},
+                                 {"-e", "work:*", "--from", "100us", "--to", "2ms"}};
+    if (GetParam() % 2 == 0)
+        filters.push_back({"--where", "function == \"pass_job\" || function == \"work\""});
+    for (const Command& filter : filters) {
         for (const Command& question : std::initializer_list<Command>{
                  {"print"},
-                 {"report", "--json"},
-                 {"export", "--to", "folded", "-o", "-"},
+                 {"report", "--slowest", "9"},
              }) {
-            const std::string singly = "$thread != \"absent\" && (" + filter + ")";
-            EXPECT_EQ(first_difference(recording.answer(question + Command{"--where", filter}),
-                                       recording.answer(question + Command{"--where", singly})),
+            EXPECT_EQ(first_difference(
+                          recording.answer(question + filter),
+                          recording.answer(question + filter + Command{"--offset", recording.trace + "=1s"})),
                       "")
-                << question.front() << " " << filter;
+                << testing::PrintToString(question + filter);
         }
     }
+    const Command folding{"export", "--to", "folded", "-o", "-"};
+    EXPECT_EQ(first_difference(recording.answer(folding),
+                               recording.answer(folding + Command{"--offset", recording.trace + "=1s"})),
+              "");
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomTrace, testing::Range(1U, 9U));

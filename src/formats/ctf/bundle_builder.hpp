@@ -49,6 +49,9 @@ public:
     /// It comes singly, and leaves them open. A mark takes the place of one just before it.
     void add_single(Place place, bool is_mark);
 
+    /// What follows holds only if the names are as expected here.
+    void add_check_of_names() { result_->parts.emplace_back(); }
+
     /// Each gives `no_key` if the stretch `is_full`.
     [[gnu::always_inline]] std::uint16_t class_key(const Rule& rule, Place place, bool is_chosen) {
         std::uint16_t& key = class_keys_[2U * rule.number + is_chosen];

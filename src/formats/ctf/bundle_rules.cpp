@@ -85,7 +85,12 @@ BundleRules::Rule BundleRules::make_rule(std::uint16_t id, const EventLayout& la
         const timeline::EarlyTest& test = tests_.emplace_back(demand_->filter->early_test(event_class));
         rule.test = test.constant() ? nullptr : &test;
         rule.is_chosen = test.constant() != timeline::EarlyTest::Verdict::no;
+        if (std::optional<timeline::EarlyTest> named = demand_->filter->test_with_names(event_class)) {
+            rule.test_with_names = &tests_.emplace_back(std::move(*named));
+            if (!foresight_) foresight_ = std::make_unique<Foresight>(*demand_->namer);
+        }
     }
+
     const auto word = [&](const timeline::AnyField& wanted) {
         const Field* field = wanted.field();
         if (!field) return Word();

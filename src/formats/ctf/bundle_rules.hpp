@@ -3,8 +3,9 @@
 #include <deque>
 #include <map>
 
+#include "formats/ctf/foresight.hpp"
 #include "formats/ctf/layout.hpp"
-#include "timeline/bundle.hpp"
+
 #include "timeline/filter.hpp"
 #include "timeline/meaning.hpp"
 
@@ -54,6 +55,9 @@ public:
         bool has_mark = false;
 
         const timeline::EarlyTest* test = nullptr;
+        /// Set as well if names would help.
+        const timeline::EarlyTest* test_with_names = nullptr;
+
         /// Equal for the two ends of a scope.
         std::uint32_t name = 0;
         Word address;
@@ -91,12 +95,15 @@ public:
     BundleRules(std::shared_ptr<const timeline::Demand> demand, const TraceLayout& trace);
 
     const timeline::Demand& demand() const { return *demand_; }
+    /// Null unless the filter tests names.
+    Foresight* foresight() const { return foresight_.get(); }
     const Table& of(const StreamLayout& stream) const { return tables_.at(&stream); }
 
 private:
     Rule make_rule(std::uint16_t id, const EventLayout& layout);
 
     std::shared_ptr<const timeline::Demand> demand_;
+    std::unique_ptr<Foresight> foresight_;
     std::map<const StreamLayout*, Table> tables_;
     std::deque<timeline::EarlyTest> tests_;
     std::map<std::string_view, std::uint32_t> scope_names_;

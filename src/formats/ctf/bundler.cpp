@@ -1,6 +1,7 @@
 #include "formats/ctf/bundler.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 #include <utility>
 
 #include "formats/ctf/bundle_builder.hpp"
@@ -20,6 +21,7 @@ using Row = timeline::Bundle::Row;
 using Open = BundleBuilder::Open;
 
 constexpr std::uint32_t header_size = BundleRules::header_size;
+const ExpectedNames::Functions no_functions;
 
 /// As PlainFields, from wherever they lie, as after a string.
 struct AnyFields {
@@ -46,8 +48,11 @@ struct AnyFields {
 /// Goes through the events, and keeps the stack. Times are in ticks: the lower half of the clock.
 class Bundler {
 public:
-    Bundler(const TraceLayout& trace, const BundleRules& rules, BundleBuilder& builder, const Slice& slice)
+    Bundler(const TraceLayout& trace, const BundleRules& rules, BundleBuilder& builder, const Slice& slice,
+            const ExpectedNames& names)
         : slice_(slice),
+          names_(names),
+          needs_names_(rules.foresight() != nullptr),
           rules_(rules.of(*slice.layout)),
           apart_(rules.demand().apart),
           builder_(builder),
@@ -59,6 +64,7 @@ public:
     void run(std::uint32_t most_bytes);
 
     bool is_in_vain() const { return is_in_vain_; }
+    std::vector<std::uint64_t> unknown_functions() const { return {unknown_.begin(), unknown_.end()}; }
 
     Slice rest() const {
         Slice rest = slice_;
@@ -85,12 +91,16 @@ private:
     template <Demand::Rows wanted>
     [[gnu::always_inline]] inline bool pair(Tops& tops, const Rule& rule, const auto& fields,
                                             BundleBuilder::Place place, std::uint32_t time, bool is_chosen);
+    EarlyTest::Verdict test_with_names(const Rule& rule);
     bool fits_after_all(const Open* top, std::uint32_t mark);
     const std::uint8_t* read_payload(const EventLayout& layout);
     void end_stretch();
     void cut(std::uint32_t tick, std::uint32_t least_step);
 
     const Slice slice_;
+    const ExpectedNames& names_;
+    bool needs_names_;
+    std::unordered_set<std::uint64_t> unknown_;
     const BundleRules::Table& rules_;
     std::span<const timeline::Interval> apart_;
     BundleBuilder& builder_;
@@ -113,6 +123,24 @@ private:
     std::vector<std::uint64_t> registers_;
     timeline::Arena arena_;
 };
+
+EarlyTest::Verdict Bundler::test_with_names(const Rule& rule) {
+    if (!names_.thread) return (*rule.test)(event_);
+    Event event = event_;
+    event.thread_name = names_.thread;
+    if (const timeline::EventClass* named = rule.event_class->unnamed.named_class) {
+        const std::uint64_t address = rule.is_plain ? rule.address(event.record) : AnyFields{event}.address();
+        const ExpectedNames::Functions& functions = names_.functions ? *names_.functions : no_functions;
+        const auto function = functions.find(address);
+        if (function == functions.end()) {
+            unknown_.insert(address);
+            return EarlyTest::Verdict::later;
+        }
+        event.event_class = named;
+        event.stored = function->second;
+    }
+    return (*rule.test_with_names)(event);
+}
 
 /// A function's distance is the same at each call. The first is checked against the function around it, and
 /// where that is not at hand, the end comes singly.
@@ -231,7 +259,8 @@ void Bundler::run_plain(std::uint32_t stop) {
                 event_.time = since_.start + since_(ticks);
                 event_.event_class = rule.event_class;
             }
-            const EarlyTest::Verdict verdict = (*rule.test)(event_);
+            const EarlyTest::Verdict verdict =
+                rule.test_with_names ? test_with_names(rule) : (*rule.test)(event_);
             if (verdict == EarlyTest::Verdict::later) break;
             is_chosen = verdict == EarlyTest::Verdict::yes;
         }
@@ -308,11 +337,14 @@ bool Bundler::see_any() {
         cut(tick, wanted == Demand::items ? slice_.layout->to_time.cycles_per_step() : 0);
         // So it shows its thread running.
         builder_.add_in_place(place);
+        if (needs_names_) builder_.add_check_of_names();
         stretch_start_ = place.end;
+
     } else {
         event_.time = since_.start + since_(ticks);
-        const EarlyTest::Verdict verdict =
-            rule.test ? (*rule.test)(event_) : static_cast<EarlyTest::Verdict>(rule.is_chosen);
+        const EarlyTest::Verdict verdict = rule.test_with_names ? test_with_names(rule)
+                                           : rule.test          ? (*rule.test)(event_)
+                                                       : static_cast<EarlyTest::Verdict>(rule.is_chosen);
         const bool is_in_place = wanted == Demand::listing ? verdict != EarlyTest::Verdict::no
                                                            : verdict == EarlyTest::Verdict::later;
         Tops tops{builder_.top, builder_.next_row};
@@ -343,7 +375,7 @@ void Bundler::run(std::uint32_t most_bytes) {
         run_plain<wanted>(stop);
         // What comes singly is read twice.
         constexpr std::uint32_t trial_size = 512;
-        if (builder_.single_bytes() > trial_size + (offset_ - slice_.begin) / 2) {
+        if (unknown_.empty() && builder_.single_bytes() > trial_size + (offset_ - slice_.begin) / 2) {
             is_in_vain_ = true;
             break;
         }
@@ -376,7 +408,7 @@ void bundle(const TraceLayout& trace, const BundleRules& rules, std::uint32_t mo
     const Slice slice = result->rest;
     builder->start(rules.of(*slice.layout), rules.demand().rows == Demand::listing, result,
                    std::min(most_bytes, slice.end - slice.begin) / header_size + 1);
-    Bundler bundler(trace, rules, *builder, slice);
+    Bundler bundler(trace, rules, *builder, slice, result->names);
     switch (rules.demand().rows) {
         case Demand::listing:
             bundler.run<Demand::listing>(most_bytes);
@@ -394,6 +426,8 @@ void bundle(const TraceLayout& trace, const BundleRules& rules, std::uint32_t mo
             bundler.run<Demand::lines>(most_bytes);
     }
     result->rest = bundler.rest();
+    result->unknown_functions = bundler.unknown_functions();
+
     result->is_in_vain = bundler.is_in_vain() || result->parts.empty();
     result->times = {slice.layout->to_time(slice.clock), slice.layout->to_time(result->rest.clock)};
 }

@@ -19,11 +19,15 @@ struct Slice {
     std::uint64_t latest_clock = 0;
     std::int32_t pid = timeline::no_id;
     std::int32_t tid = timeline::no_id;
+    std::uint16_t pid_namespace = 0;
 };
 
 /// What `bundle` makes of the start of a slice.
 struct Bundled {
-    /// The events from one offset to the next, which their stream reads as usual, or else a bundle.
+    /// The events from one offset to the next, which their stream reads as usual, or else a bundle. One that
+    /// is
+    /// neither says that the parts after it hold only if `names` are right at that point.
+
     struct Part {
         std::uint32_t begin = 0;
         std::uint32_t end = 0;
@@ -45,7 +49,11 @@ struct Bundled {
 
     /// At first all the events, and then those that are left.
     Slice rest;
+    ExpectedNames names;
+    /// The functions that are not among those, and so came singly.
+    std::vector<std::uint64_t> unknown_functions;
     timeline::Interval times;
+
     /// The rest is better read singly.
     bool is_in_vain = false;
     /// In order.

@@ -50,7 +50,8 @@ std::optional<Slice> Bundling::events_of(const Packet& packet, const std::uint64
                  registers[registers::clock],
                  registers[registers::end_time],
                  pid,
-                 tid};
+                 tid,
+                 short_namespace(registers[registers::pid_namespace])};
 }
 
 const Bundled* Bundling::find_noted(const Slice& events) const {
@@ -64,6 +65,24 @@ const Bundled* Bundling::find_noted(const Slice& events) const {
     return std::ranges::any_of(sought, touches) ? nullptr : found->second.get();
 }
 
+timeline::Event Bundling::origin_of(const Slice& events) const {
+    return {.pid = events.pid,
+            .tid = events.tid,
+            .source = rules_->demand().source,
+            .pid_namespace = events.pid_namespace};
+}
+
+bool Bundling::confirm_names(const Bundled& slice) {
+    const timeline::Event origin = origin_of(slice.rest);
+    const bool is_right = rules_->foresight()->confirm(slice.names, origin);
+    if (!std::exchange(has_learnt_, true)) rules_->foresight()->learn(slice.unknown_functions, origin);
+    return is_right;
+}
+
+bool Bundling::has_new_thread_name(const Bundled& slice) const {
+    return !slice.names.thread && rules_->foresight()->expect(origin_of(slice.rest)).thread;
+}
+
 std::shared_ptr<Bundled> Bundling::prepare(const Slice& events) {
     std::erase_if(retired_, [&](const std::shared_ptr<Bundled>& retired) {
         if (retired.use_count() == 1) spare_rows_.push_back(retired->take_rows());
@@ -71,6 +90,8 @@ std::shared_ptr<Bundled> Bundling::prepare(const Slice& events) {
     });
     auto slice = std::make_shared<Bundled>();
     slice->rest = events;
+    if (const Foresight* foresight = rules_->foresight()) slice->names = foresight->expect(origin_of(events));
+
     if (!spare_rows_.empty()) {
         slice->rows = std::move(spare_rows_.back());
         spare_rows_.pop_back();
@@ -129,6 +150,7 @@ void Bundling::retire() {
 
 const Bundled& Bundling::bundle(const Slice& events, std::uint64_t next_packet) {
     retire();
+    has_learnt_ = false;
     if (const Bundled* noted = find_noted(events)) return *noted;
     current_start_ = events.data + events.begin;
     ahead_ = std::max(ahead_, next_packet);

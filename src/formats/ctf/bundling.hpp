@@ -27,6 +27,11 @@ public:
     /// Bundles the start of `events`. It lasts until the next call. `next_packet` is an offset in the file.
     const Bundled& bundle(const Slice& events, std::uint64_t next_packet);
 
+    /// For its parts that ask. The reader must have had all the events before.
+    bool confirm_names(const Bundled& slice);
+    /// Whether it was made before its thread had a name, which that has now.
+    bool has_new_thread_name(const Bundled& slice) const;
+
 private:
     /// The first slices of several packets.
     struct Task {
@@ -38,6 +43,7 @@ private:
     };
 
     Bytes take_read_bytes();
+    timeline::Event origin_of(const Slice& events) const;
     void look_ahead();
 
     const Bundled* find_noted(const Slice& events) const;
@@ -57,6 +63,8 @@ private:
 
     std::shared_ptr<Bundled> current_;
     const std::uint8_t* current_start_ = nullptr;
+    bool has_learnt_ = false;
+
     /// Their rows are used again, since new memory is slow to get. An export may still be formatting these.
     std::vector<std::shared_ptr<Bundled>> retired_;
     std::vector<Bundled::Rows> spare_rows_;

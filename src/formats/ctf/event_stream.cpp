@@ -65,7 +65,7 @@ public:
         is_first_packet_ = progress_.file == 0 && progress_.offset == 0;
         unbundled_.reset();
         parts_ = {};
-        has_slice_ = false;
+        slice_ = nullptr;
         if (bundling_) bundling_->follow(rules_);
     }
 
@@ -125,17 +125,16 @@ private:
     }
 
     /// Goes on to the next bundle, or to the next events that are read singly. Returns false if the batch
-    /// must
-    /// end first.
+    /// must end first.
     bool take_part() {
         if (parts_.empty()) {
             const Slice events = *unbundled_;
             registers_[registers::clock] = events.clock;
             if (!is_bundling_in_vain_ && events.end - events.begin >= Bundling::shortest_slice) {
                 // The batch may refer to the slice before.
-                if (has_slice_ && !batch_.events().empty()) return false;
+                if (slice_ && !batch_.events().empty()) return false;
                 const Bundled& slice = bundling_->bundle(events, packet_.next_offset);
-                has_slice_ = true;
+                slice_ = &slice;
                 parts_ = slice.parts;
                 unbundled_ = slice.rest;
                 is_bundling_in_vain_ = slice.is_in_vain;
@@ -147,6 +146,8 @@ private:
             return true;
         }
         const Bundled::Part& part = parts_.front();
+        if (!part.bundle && part.end == 0) return check_names();
+
         parts_ = parts_.subspan(1);
         if (part.bundle) {
             Event& event = batch_.add(last_time_ = part.time, context_.catalog.bundle_class());
@@ -156,6 +157,21 @@ private:
             cursor_.position = std::uint64_t{part.begin} * 8;
             limit_ = std::uint64_t{part.end} * 8;
         }
+        return true;
+    }
+
+    /// The reader must first have had the events so far. If a name is not as expected, the rest of the packet
+    /// comes singly.
+    bool check_names() {
+        if (!batch_.events().empty()) return false;
+        if (bundling_->confirm_names(*slice_)) {
+            parts_ = parts_.subspan(1);
+            is_bundling_in_vain_ &= !bundling_->has_new_thread_name(*slice_);
+            return true;
+        }
+        parts_ = {};
+        unbundled_.reset();
+        limit_ = cursor_.end;
         return true;
     }
 
@@ -306,9 +322,7 @@ private:
         event.tid = static_cast<std::int32_t>(registers_[registers::tid]);
         event.stream = number_;
         event.cpu = static_cast<std::int32_t>(registers_[registers::cpu]);
-        // The kernel numbers namespaces from the lowest that is free, so the last bits tell them apart.
-        const std::uint64_t inode = registers_[registers::pid_namespace];
-        event.pid_namespace = inode == 0 ? 0 : static_cast<std::uint16_t>(inode | 0x8000);
+        event.pid_namespace = short_namespace(registers_[registers::pid_namespace]);
     }
 
     /// The common case, with its state in locals. It stops at anything unusual, damage included.
@@ -535,7 +549,7 @@ private:
     /// What comes after `limit_`, and after that.
     std::span<const Bundled::Part> parts_;
     std::optional<Slice> unbundled_;
-    bool has_slice_ = false;
+    const Bundled* slice_ = nullptr;
     bool is_bundling_in_vain_ = false;
     std::uint16_t number_ = UINT16_MAX;
 

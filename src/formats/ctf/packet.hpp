@@ -14,6 +14,12 @@ struct NamedBytes {
     bool is_mapped = false;
 };
 
+/// For Event::pid_namespace. The kernel numbers namespaces from the lowest that is free, so the last bits
+/// tell them apart.
+inline std::uint16_t short_namespace(std::uint64_t inode) {
+    return inode == 0 ? 0 : static_cast<std::uint16_t>(inode | 0x8000);
+}
+
 struct Packet {
     const StreamLayout* layout = nullptr;
     /// Bytes, within the file.
