@@ -55,11 +55,24 @@ void Analyser::name_call(const CallName& name) {
     spans_.name_system_call(name.source, name.number, names_.of(name.text));
 }
 
+/// The tracker gives all the frames of one function the same stored values.
+[[gnu::always_inline]] inline const Name& Analyser::name_of_frame(const Event& frame) {
+    auto& [stored, name] =
+        frame_names_[IntegerHash()(reinterpret_cast<std::uintptr_t>(frame.stored)) % frame_names_.size()];
+    if (stored != frame.stored) [[unlikely]] {
+        stored = frame.stored;
+        name = &names_.of(frame_fields_.code, frame);
+    }
+    return *name;
+}
+
 void Analyser::see_sample(const meaning::Sample& meaning, const Event& event) {
     if (!current_.is_chosen) return;
     frames_.assign(1, &names_.of(meaning.code, event));
     const timeline::Value chain = meaning.callchain.value(event);
+    const bool is_named_by_tracker = event.event_class->unnamed.callchain.has_value();
     Event frame;
+
     for (std::size_t index = 0; chain.kind() == timeline::Kind::array && index < chain.size(); ++index) {
         const timeline::Value members = chain[index];
         if (members.kind() != timeline::Kind::structure) break;
@@ -69,7 +82,8 @@ void Analyser::see_sample(const meaning::Sample& meaning, const Event& event) {
         frame.stored = members.stored();
         // The first usually repeats the sample's own.
         if (index == 0 && frame_fields_.address(frame) == meaning.address(event)) continue;
-        frames_.push_back(&names_.of(frame_fields_.code, frame));
+        frames_.push_back(is_named_by_tracker ? &name_of_frame(frame)
+                                              : &names_.of(frame_fields_.code, frame));
     }
 
     const timeline::Value counters = meaning.counters.value(event);

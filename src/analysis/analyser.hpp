@@ -66,6 +66,7 @@ private:
         timeline::CodeFields code;
     };
 
+    const Name& name_of_frame(const Event& frame);
     const ClassNames& names_of(const timeline::EventClass& event_class);
     const ClassNames& add_names(const timeline::EventClass& event_class);
     void see_chosen(std::span<const Event> events);
@@ -94,6 +95,8 @@ private:
     /// By class index.
     std::vector<ClassNames> class_names_;
     FrameFields frame_fields_;
+    std::array<std::pair<const timeline::Value*, const Name*>, 1024> frame_names_{};
+
     std::vector<const Name*> frames_;
 };
 

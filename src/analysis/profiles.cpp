@@ -1,13 +1,15 @@
 #include "analysis/profiles.hpp"
 
-#include <algorithm>
-
 namespace braid::analysis {
 
-std::uint32_t Profiles::root_of(CallTree& tree, const Thread& thread, const std::string* name) {
+std::uint32_t Profiles::root_name(const Thread& thread, const std::string* name) {
     if (detail_ == CallTree::Detail::totals) return 0;
-    if (name && !name->empty()) return tree.add_root(names_.of(*name).index);
-    return tree.add_root(names_.of(thread.tid == no_id ? "[unknown]" : std::to_string(thread.tid)).index);
+    if (name && !name->empty()) return names_.of(*name).index;
+    return names_.of(thread.tid == no_id ? "[unknown]" : std::to_string(thread.tid)).index;
+}
+
+std::uint32_t Profiles::root_of(CallTree& tree, const Thread& thread, const std::string* name) {
+    return tree.add_root(root_name(thread, name));
 }
 
 void Profiles::forget(const Thread& thread) {
@@ -53,9 +55,12 @@ void Profiles::sample(const Thread& thread, const Sample& sample, const Event& e
     CallTree*& tree = trees_[sample.event->index];
     if (!tree)
         tree = &sampled.emplace_back(Sampled{sample.event, CallTree(detail_), sample.is_tracepoint}).tree;
-    frames_.resize(sample.stack.size());
-    std::ranges::transform(sample.stack, frames_.begin(), &Name::index);
-    tree->add_samples(root_of(*tree, thread, event.thread_name), frames_, sample.period);
+    samples_->add(*tree, root_name(thread, event.thread_name), sample);
+}
+
+void Profiles::end_samples() {
+    samples_->finish();
+    samples_.reset();
 }
 
 }  // namespace braid::analysis

@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "analysis/activity.hpp"
-#include "analysis/call_tree.hpp"
+#include "analysis/sample_slices.hpp"
 
 namespace braid::analysis {
 
@@ -25,6 +25,11 @@ public:
     Profiles(Names& names, CallTree::Detail detail)
         : spans(detail), calls(detail), names_(names), detail_(detail) {}
 
+    /// Samples come only between these calls. They are summed on another core, so `sampled` waits for the
+    /// second.
+    void begin_samples(Jobs& jobs) { samples_.emplace(jobs); }
+    void end_samples();
+
     /// Scopes and instrumented functions.
     CallTree spans;
     CallTree calls;
@@ -32,7 +37,7 @@ public:
     std::deque<Sampled> sampled;
 
     /// The path in `tree` for a thread that has `name` at the moment.
-    std::pair<CallTree&, CallTree::Stack&> place_for(const Thread& thread, bool is_call, const Event& event);
+
     std::uint32_t root_of(CallTree& tree, const Thread& thread, const std::string* name);
 
     void forget(const Thread& thread) override;
@@ -49,13 +54,17 @@ private:
         CallTree::Stack calls;
     };
 
+    std::pair<CallTree&, CallTree::Stack&> place_for(const Thread& thread, bool is_call, const Event& event);
+    std::uint32_t root_name(const Thread& thread, const std::string* name);
+
     Names& names_;
+
     CallTree::Detail detail_;
     /// By slot.
     std::vector<Stacks> stacks_;
     /// By the index of the event's name.
     std::vector<CallTree*> trees_;
-    std::vector<std::uint32_t> frames_;
+    std::optional<SampleSlices> samples_;
 };
 
 }  // namespace braid::analysis

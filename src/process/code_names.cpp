@@ -8,9 +8,6 @@ namespace {
 using timeline::Field;
 using timeline::Value;
 
-/// No name, once for each AddressOwner. Which of them a frame points to says whose address it has.
-const Value no_names[3][function_size_value + 1];
-
 }  // namespace
 
 std::array<Field, 2> identity_fields(std::uint32_t first) {
@@ -28,10 +25,6 @@ timeline::Type frame_type(const timeline::Type* address) {
         .fields = {Field::at_byte("ip", address, 0),
                    Field::stored("symbol", &timeline::types::text, symbol_value),
                    Field::stored("dso", &timeline::types::text, binary_value), binary_id, function_address}};
-}
-
-Value unnamed_frame(const timeline::Type* frame, const std::uint8_t* address, AddressOwner owner) {
-    return Value::structure(frame, address, no_names[static_cast<std::size_t>(owner)]);
 }
 
 const Value* CodeNames::values_of(const Location& location, Kind kind) {

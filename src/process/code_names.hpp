@@ -38,7 +38,14 @@ std::array<timeline::Field, 2> identity_fields(std::uint32_t first);
 
 /// A frame of a call chain: `ip` is the eight bytes of its record, and its stored values are CodeValues.
 timeline::Type frame_type(const timeline::Type* address);
-timeline::Value unnamed_frame(const timeline::Type* frame, const std::uint8_t* address, AddressOwner owner);
+
+/// No name, once for each AddressOwner. Which of them a frame points to says whose address it has.
+inline const timeline::Value no_names[3][function_size_value + 1];
+
+inline timeline::Value unnamed_frame(const timeline::Type* frame, const std::uint8_t* address,
+                                     AddressOwner owner) {
+    return timeline::Value::structure(frame, address, no_names[static_cast<std::size_t>(owner)]);
+}
 
 /// Fills in the names of events whose class is `unnamed`. It looks an address up once.
 class CodeNames {

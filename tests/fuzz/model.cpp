@@ -52,6 +52,9 @@ void analyse(std::vector<formats::Source> sources, formats::Context& context) {
 
     analysis::Names names;
     CheckedProfiles profiles(names, analysis::CallTree::Detail::paths);
+    Jobs jobs(1);
+    profiles.begin_samples(jobs);
+
     analysis::Analyser analyser(selection.sources(), names, profiles);
     query::Batch batch;
     for (std::size_t count = 0; count < most_events && selection.next(batch);
@@ -59,6 +62,8 @@ void analyse(std::vector<formats::Source> sources, formats::Context& context) {
         analyser.see(batch);
     }
     analyser.finish();
+    profiles.end_samples();
+
     require(profiles.open_count == 0, "each span that begins also ends");
 }
 

@@ -29,7 +29,7 @@ target_link_libraries(simulated-sources PRIVATE braid_trace_static)
 
 find_library(BRAID_OPENCSD_LIBRARY opencsd_c_api REQUIRED)
 braid_add_test(simulate SOURCES decoded.cpp drop_in_test.cpp ground_truth_test.cpp opencsd_client.cpp
-               LIBRARIES braid_perf braid_simulator braid_snapshot ${CMAKE_DL_LIBS})
+               LIBRARIES braid_perf braid_simulator braid_snapshot nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_compile_definitions(test-simulate PRIVATE BRAID_OPENCSD_LIBRARY="${BRAID_OPENCSD_LIBRARY}"
                            BRAID_SANITIZERS="${BRAID_SANITIZERS}")
 add_dependencies(test-simulate braid braid-simulate braid_opencsd simulated-programs)

@@ -1,5 +1,6 @@
 // Simulated traces of real programs, against what QEMU executed and what the programs say of themselves.
 
+#include <nlohmann/json.hpp>
 #include <set>
 
 #include "simulate/decoded.hpp"
@@ -200,6 +201,21 @@ TEST(Simulator, ManyJobsDecodeWhatOneDoes) {
             EXPECT_EQ(together.errors, alone.errors);
             expect_same_list(split_lines(together.output), split_lines(alone.output));
         }
+    }
+}
+
+/// With a filter, each call is an event.
+TEST(Simulator, RowsOfCallsSumToWhatTheirEventsDo) {
+    for (Scenario scenario : scenarios()) {
+        SKIP_WITHOUT_PROGRAM(scenario);
+        scenario.options.least_size = 100 << 10;
+        const Simulation simulation(scenario);
+        const auto profile = [&](Command command) {
+            command.push_back(simulation / "perf.data");
+            return nlohmann::json::parse(run_braid(command).output).at("profiles").at(0);
+        };
+        EXPECT_EQ(profile({"report", "--json"}), profile({"report", "--json", "-e", "braid:*"}))
+            << scenario.name;
     }
 }
 

@@ -1,5 +1,5 @@
 braid_add_test(view SOURCES index_test.cpp session_test.cpp LIBRARIES braid_view braid_query braid_test_recording nlohmann_json::nlohmann_json)
-add_dependencies(test-view braid)
+add_dependencies(test-view braid random-work)
 
 # Once is enough: under the sanitizers, session_test.cpp asks what the page asks.
 if(NOT BRAID_SANITIZERS)

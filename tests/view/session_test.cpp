@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "query/traces.hpp"
 #include "support/ctf_sample.hpp"
@@ -131,6 +132,27 @@ TEST(ViewSession, ALongMarkIsCutOnlyInItsLabel) {
     const json item = viewed.ask("item", {{"track", "0"}, {"lane", "0"}, {"number", "0"}});
     EXPECT_EQ(viewed.state["names"][name_of(item["label"])], "mark: " + message.substr(0, 200));
     EXPECT_EQ(item["events"][0]["fields"][0][1], message);
+}
+
+TEST(ViewSession, MarksAndEventsShareALaneInOrderOfTime) {
+    const test::Recording recording;
+    ASSERT_EQ(recording.record({}, {test::build_path("tests/jobs/random-work"), "4"}).status, 0);
+    Viewed viewed(recording.trace);
+    const auto track =
+        std::ranges::find(viewed.state["tracks"], "events", [](const json& each) { return each[0]; });
+    ASSERT_NE(track, viewed.state["tracks"].end());
+    std::vector<std::int64_t> times;
+    std::set<std::string> names;
+    for (int number = 0; number < std::min((*track)[5].get<int>(), 300); ++number) {
+        const json item =
+            viewed.ask("item", {{"track", std::to_string(track - viewed.state["tracks"].begin())},
+                                {"lane", "0"},
+                                {"number", std::to_string(number)}});
+        times.push_back(item["begin"]);
+        names.insert(item["events"][0]["name"].get<std::string>());
+    }
+    EXPECT_THAT(names, testing::IsSupersetOf({"work:plain", "mark:phase %u"}));
+    EXPECT_TRUE(std::ranges::is_sorted(times));
 }
 
 TEST(ViewSession, WrongRequestsAreExplained) {

@@ -8,15 +8,14 @@
 #include "base/error.hpp"
 #include "base/folder.hpp"
 #include "base/output.hpp"
-#include "output/export/ctf_shapes.hpp"
+#include "output/blocks.hpp"
+#include "output/export/ctf_block.hpp"
 #include "output/export/formats.hpp"
-#include "output/plan_cache.hpp"
 
 namespace braid::output {
 namespace {
 
 using timeline::Event;
-using timeline::Field;
 using timeline::Role;
 using timeline::Time;
 
@@ -24,7 +23,6 @@ constexpr std::size_t packet_size = 1 << 18;
 constexpr std::size_t most_streams = 64;
 constexpr std::size_t most_bytes_held = 32 << 20;
 constexpr Time second = 1'000'000'000;
-const timeline::Type id_type{.kind = timeline::Kind::signed_integer, .bits = 32};
 
 /// How braid knows an event's role when it reads the export.
 std::string_view model_of(const timeline::EventClass& event_class) {
@@ -47,11 +45,13 @@ std::string_view model_of(const timeline::EventClass& event_class) {
     return event_class.stable ? "braid:stable" : "";
 }
 
+/// Gives encoded events their headers, and puts them into streams.
 class CtfWriter {
 public:
     CtfWriter(query::Selection& selection, PendingOutput& output)
         : selection_(selection),
           output_(output),
+          start_(selection.start()),
           has_times_(selection.start() != timeline::no_time),
           // The clock's values are unsigned.
           origin_seconds_(has_times_ && selection.start() < 0
@@ -59,56 +59,25 @@ public:
                               : 0),
           streams_(selection.sources().size()) {}
 
-    /// A gap is no event, but the reader of the export must know of it.
-    void write(const timeline::Gap& gap) {
-        if (gap.is_implied || gap.hides == 0 || gap.end < selection_.start_of_range()) return;
-        const Time earliest = latest_ != timeline::no_time
-                                  ? latest_
-                                  : std::max(selection_.start_of_range(), selection_.start());
-        Event event{.time = std::max(gap.begin, earliest),
-                    .event_class = selection_.catalog().gap_class(),
-                    .source = static_cast<std::uint16_t>(gap.source)};
-        timeline::Arena arena;
-        store_gap(gap, event, arena);
-        write(event);
-    }
-
-    void write(const Event& event) {
-        Plan& plan = plans_.get(*event.event_class, make_plan);
-        // In place: copying a member that was only just stored would stall.
-        members_.resize(identity_members + plan.fields.size());
-        Member* member = members_.data();
-        const auto id_of = [](std::int32_t id) {
-            return id == timeline::no_id ? timeline::Value()
-                                         : timeline::Value::integer(static_cast<std::uint64_t>(id), &id_type);
-        };
-        *member++ = {"pid", id_of(event.pid)};
-        *member++ = {"tid", id_of(event.tid)};
-        *member++ = {"cpu_id", id_of(event.cpu)};
-        *member++ = {"pid_namespace",
-                     event.pid_namespace == 0 ? timeline::Value() : id_of(event.pid_namespace)};
-        *member++ = {"procname", event.thread_name && !plan.names_thread
-                                     ? timeline::Value::text(*event.thread_name)
-                                     : timeline::Value()};
-        for (const Field* field : plan.fields) {
-            *member++ = {field->name, event[*field]};
+    void write(std::span<const CtfBlock::Encoded> events, const char* bytes) {
+        std::size_t begin = 0;
+        for (const CtfBlock::Encoded& event : events) {
+            if (event.form->id == 0) event.form->id = declare(*event.form);
+            const std::uint64_t time = clock_value(event.time);
+            Stream& stream = stream_for(event.source, time);
+            held_ -= stream.events.size();
+            if (stream.events.empty()) stream.first = std::max(time, stream.last);
+            stream.last = std::max(time, stream.last);
+            char header[16];
+            stream.events.append(
+                header, put_integer(put_integer(header, event.form->id, 4), stream.last, has_times_ ? 8 : 0) -
+                            header);
+            stream.events.append(bytes + begin, event.end - begin);
+            begin = event.end;
+            held_ += stream.events.size();
+            if (stream.events.size() >= packet_size) flush(stream);
+            if (held_ > most_bytes_held) flush_all();
         }
-        if (!has_same_form(plan)) find_form(plan, *event.event_class);
-
-        const std::uint64_t time = clock_value(event.time);
-        latest_ = std::max(latest_, event.time);
-        Stream& stream = stream_for(event.source, time);
-        held_ -= stream.events.size();
-        if (stream.events.empty()) stream.first = std::max(time, stream.last);
-        stream.last = std::max(time, stream.last);
-        append_integer(stream.events, plan.id, 4);
-        if (has_times_) append_integer(stream.events, stream.last, 8);
-        for (std::size_t index = 0; index < members_.size(); ++index) {
-            shapes_.write(stream.events, *plan.shapes[index], members_[index].value);
-        }
-        held_ += stream.events.size();
-        if (stream.events.size() >= packet_size) flush(stream);
-        if (held_ > most_bytes_held) flush_all();
     }
 
     void finish() {
@@ -122,19 +91,6 @@ public:
     }
 
 private:
-    static constexpr std::size_t identity_members = 5;
-
-    struct Plan {
-        /// The context, then the payload.
-        std::vector<const Field*> fields;
-        std::size_t context_size = 0;
-        bool names_thread = false;
-        std::map<std::vector<const Shape*>, std::uint32_t> forms;
-        /// Of the latest event, for each of its members.
-        std::vector<const Shape*> shapes;
-        std::uint32_t id = 0;
-    };
-
     struct Stream {
         std::string name;
         std::string events;
@@ -142,66 +98,37 @@ private:
         std::uint64_t last = 0;
     };
 
-    static Plan make_plan(const timeline::EventClass& event_class) {
-        Plan plan;
-        for (const Field::Use use : {Field::Use::context, Field::Use::payload}) {
-            plan.context_size = identity_members + plan.fields.size();
-            for (const Field& field : event_class.fields()) {
-                // A reader makes a mark's message from its name and arguments.
-                const bool is_message =
-                    event_class.role == Role::mark && &field == event_class.fields().data();
-                const bool is_kept =
-                    field.use == Field::Use::hidden && timeline::kept_fields::has(field.name);
-                if ((is_kept ? Field::Use::payload : field.use) != use || is_message) continue;
-                plan.fields.push_back(&field);
-                plan.names_thread |= use == Field::Use::context && field.name == "procname";
-            }
-        }
-        return plan;
-    }
-
-    /// A quick test, which fails for any array or structure.
-    bool has_same_form(const Plan& plan) const {
-        return std::ranges::equal(members_, plan.shapes, [](const Member& member, const Shape* shape) {
-            if (!member.value) return !shape->type;
-            return member.value.kind() < timeline::Kind::array && &member.value.type() == shape->type &&
-                   is_empty_text(member.value) == shape->is_empty_text;
-        });
-    }
-
-    void find_form(Plan& plan, const timeline::EventClass& event_class) {
-        plan.shapes.clear();
-        for (std::size_t index = 0; index < members_.size(); ++index) {
-            const bool is_first = index == 0 || index == plan.context_size;
-            plan.shapes.push_back(shapes_.of_member(
-                members_[index], is_first ? nullptr : &members_[index - 1], index < plan.context_size));
-        }
-        const auto [form, is_new] = plan.forms.try_emplace(plan.shapes, next_id_);
-        plan.id = form->second;
-        if (!is_new) return;
+    /// Returns its ID. Each block has its own copy of a form.
+    std::uint32_t declare(const CtfForm& form) {
+        const timeline::EventClass& event_class = *form.event_class;
+        // From 1, since readers take a run of zeros for damage.
+        const auto [known, is_new] = ids_.try_emplace({&event_class, form.members}, ids_.size() + 1);
+        if (!is_new) return known->second;
 
         std::string_view model = model_of(event_class);
-        std::vector<std::pair<std::string_view, const Shape*>> scopes[2];
-        for (std::size_t index = 0; index < members_.size(); ++index) {
-            if (!members_[index].value) continue;
-            scopes[index >= plan.context_size].emplace_back(members_[index].name, plan.shapes[index]);
+        Members scopes[2];
+        for (std::size_t index = 0; index < form.members.size(); ++index) {
+            const Shape& shape = *form.members[index].second;
+            if (!shape.type) continue;
+            scopes[index >= form.context_size].push_back(form.members[index]);
             // With any model, braid hides the lengths again.
-            if (model.empty() && plan.shapes[index]->length == Shape::Length::added) model = "braid:event";
+            if (model.empty() && shape.length == Shape::Length::added) model = "braid:event";
         }
         classes_ += "\nevent {\n    name = " + tsdl_string(event_class.name) +
-                    ";\n    id = " + std::to_string(next_id_++) + ";\n";
+                    ";\n    id = " + std::to_string(known->second) + ";\n";
         if (!model.empty()) classes_ += "    model.emf.uri = " + tsdl_string(model) + ";\n";
         if (event_class.log_level >= 0)
             classes_ += "    loglevel = " + std::to_string(*event_class.log_level) + ";\n";
         if (!scopes[0].empty()) classes_ += "    context := " + declare_structure(scopes[0], true) + ";\n";
         classes_ += "    fields := " + declare_structure(scopes[1]) + ";\n};\n";
+        return known->second;
     }
 
     std::uint64_t clock_value(Time time) {
         if (!has_times_) return 0;
         if (time < origin_seconds_ * second) {
             ++moved_;
-            time = std::max(selection_.start(), origin_seconds_ * second);
+            time = std::max(start_, origin_seconds_ * second);
         }
         return static_cast<std::uint64_t>(time) - static_cast<std::uint64_t>(origin_seconds_ * second);
     }
@@ -229,17 +156,13 @@ private:
     }
 
     void flush(Stream& stream) {
-        std::string header;
-        append_integer(header, 0xC1FC1FC1, 4);
-        if (has_times_) {
-            append_integer(header, stream.first, 8);
-            append_integer(header, stream.last, 8);
-        }
-        const std::uint64_t bits = 8 * (header.size() + 16 + stream.events.size());
-        append_integer(header, bits, 8);
-        append_integer(header, bits, 8);
+        char header[48];
+        char* out = put_integer(header, 0xC1FC1FC1, 4);
+        if (has_times_) out = put_integer(put_integer(out, stream.first, 8), stream.last, 8);
+        const std::uint64_t bits = 8 * (out - header + 16 + stream.events.size());
+        out = put_integer(put_integer(out, bits, 8), bits, 8);
         const Descriptor file = open_to_append(stream.name);
-        write_all(file.get(), header, output_.name());
+        write_all(file.get(), std::string_view(header, out), output_.name());
         write_all(file.get(), stream.events, output_.name());
         held_ -= stream.events.size();
         stream.events.clear();
@@ -304,36 +227,54 @@ env { tracer_name = "braid-export"; )";
 
     query::Selection& selection_;
     PendingOutput& output_;
+    Time start_;
     bool has_times_;
     Time origin_seconds_;
     /// By source.
     std::vector<std::vector<Stream>> streams_;
     std::size_t held_ = 0;
-    Time latest_ = timeline::no_time;
-    Shapes shapes_;
-    PlanCache<Plan> plans_;
-    std::vector<Member> members_;
-
+    std::map<std::pair<const timeline::EventClass*, Members>, std::uint32_t> ids_;
     std::string classes_;
-    /// From 1, since readers take a run of zeros for damage.
-    std::uint32_t next_id_ = 1;
     std::uint64_t moved_ = 0;
 };
+
+/// A gap is no event, but the reader of the export must know of it. `latest` is the time of the events so
+/// far.
+void add_gap(const timeline::Gap& gap, query::Selection& selection, Time& latest, CtfBlock& block) {
+    if (gap.is_implied || gap.hides == 0 || gap.end < selection.start_of_range()) return;
+    if (latest == timeline::no_time) latest = std::max(selection.start_of_range(), selection.start());
+    Event event{.time = latest = std::max(gap.begin, latest),
+                .event_class = selection.catalog().gap_class(),
+                .source = static_cast<std::uint16_t>(gap.source)};
+    // Its memory goes to the blocks' Keeper.
+    timeline::Arena arena;
+    store_gap(gap, event, arena);
+    block.add(event);
+}
 
 }  // namespace
 
 void write_ctf(query::Selection& selection, PendingOutput& output) {
     CtfWriter writer(selection, output);
+    Shapes shapes;
+    Blocks<CtfBlock> blocks(selection.jobs(), [&] {
+        return std::make_unique<CtfBlock>(shapes, std::bind_front(&CtfWriter::write, &writer));
+    });
     analysis::ChosenEvents chosen(selection, false);
+    Time latest = timeline::no_time;
     selection.read([&](const query::Batch& batch) {
         for (const Event* event : chosen.choose(batch)) {
-            writer.write(*event);
+            blocks.block().add(*event);
+            latest = std::max(latest, event->time);
         }
         for (const timeline::Change& change : batch.changes) {
-            if (const auto* gap = std::get_if<timeline::Gap>(&change)) writer.write(*gap);
+            if (const auto* gap = std::get_if<timeline::Gap>(&change))
+                add_gap(*gap, selection, latest, blocks.block());
         }
+        if (blocks.is_full()) blocks.pass_on();
         return true;
     });
+    blocks.flush();
     writer.finish();
 }
 

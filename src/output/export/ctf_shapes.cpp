@@ -13,12 +13,8 @@ using timeline::Kind;
 using timeline::Type;
 using timeline::Value;
 
-std::size_t stored_size(const Type& type) {
-    return type.kind == Kind::boolean ? 1 : std::bit_ceil(std::max<std::size_t>(type.bits, 8)) / 8;
-}
-
 /// What is absent inside a structure gets a stand-in, so that the frames of a call chain are all alike.
-Value member_of(const Value& structure, std::size_t index) {
+[[gnu::always_inline]] inline Value member_of(const Value& structure, std::size_t index) {
     const Value value = structure[index];
     if (value) return value;
     const timeline::Field& member = structure.type().fields[index];
@@ -160,11 +156,48 @@ private:
     std::set<std::string> taken_;
 };
 
+Shape::Length length_of(const Member& member, const Member* previous, bool is_context) {
+    const Value& value = member.value;
+    if (is_context || value.kind() != Kind::array ||
+        (value.type().length != 0 && value.type().length == value.size()))
+        return Shape::Length::fixed;
+    // Before an array, a name like `_NAME_length_` is hidden as an added length.
+    const bool is_counted = previous && !(previous->name.starts_with('_') && previous->name.ends_with('_')) &&
+                            previous->value.kind() == Kind::unsigned_integer &&
+                            previous->value.as_unsigned() == value.size() &&
+                            previous->value.type().labels.empty() &&
+                            (previous->name.find("len") != std::string_view::npos ||
+                             previous->name.find("count") != std::string_view::npos);
+    return is_counted ? Shape::Length::previous : Shape::Length::added;
+}
+
+/// How many of an array's first elements show all its shapes. Packed elements are all alike.
+std::size_t differing_elements(const Value& array) {
+    return array.type().stride != 0 ? std::min<std::size_t>(array.size(), 1) : array.size();
+}
+
 }  // namespace
 
-void append_integer(std::string& bytes, std::uint64_t value, std::size_t size) {
-    if constexpr (std::endian::native == std::endian::big) value = swap_bytes(value);
-    bytes.append(reinterpret_cast<const char*>(&value), size);
+bool surely_has_parts(const Member& member, const Member* previous, const Shape& shape) {
+    const Value& value = member.value;
+    if (value.kind() == Kind::structure) {
+        for (std::size_t index = 0; index < value.size(); ++index) {
+            const Member part{"", member_of(value, index)};
+            if (part.value.kind() == Kind::array || !surely_has(part, nullptr, *shape.parts[index]))
+                return false;
+        }
+        return true;
+    }
+    if (shape.length != length_of(member, previous, shape.is_in_context) ||
+        (shape.length == Shape::Length::fixed && shape.fixed_length != value.size()) ||
+        shape.parts.size() != std::min<std::size_t>(value.size(), 1))
+        return false;
+    for (std::size_t index = 0; index < differing_elements(value); ++index) {
+        const Member element{"", value[index]};
+        if (element.value.kind() == Kind::array || !surely_has(element, nullptr, *shape.parts[0]))
+            return false;
+    }
+    return true;
 }
 
 std::string tsdl_string(std::string_view text) {
@@ -196,19 +229,7 @@ std::string declare_structure(const Members& members, bool is_context) {
 }
 
 const Shape* Shapes::of_member(const Member& member, const Member* previous, bool is_context) {
-    const Value& value = member.value;
-    if (is_context || value.kind() != Kind::array ||
-        (value.type().length != 0 && value.type().length == value.size())) {
-        return of(value, is_context);
-    }
-    // Before an array, a name like `_NAME_length_` is hidden as an added length.
-    const bool is_counted = previous && !(previous->name.starts_with('_') && previous->name.ends_with('_')) &&
-                            previous->value.kind() == Kind::unsigned_integer &&
-                            previous->value.as_unsigned() == value.size() &&
-                            previous->value.type().labels.empty() &&
-                            (previous->name.find("len") != std::string_view::npos ||
-                             previous->name.find("count") != std::string_view::npos);
-    return of(value, is_context, is_counted ? Shape::Length::previous : Shape::Length::added);
+    return of(member.value, is_context, length_of(member, previous, is_context));
 }
 
 const Shape* Shapes::of(const Value& value, bool is_context, Shape::Length length) {
@@ -223,48 +244,45 @@ const Shape* Shapes::of(const Value& value, bool is_context, Shape::Length lengt
         }
     } else if (value.kind() == Kind::array) {
         if (length == Shape::Length::fixed) shape.fixed_length = value.size();
-        // Packed elements are all alike.
-        const std::size_t differing =
-            value.type().stride != 0 ? std::min<std::size_t>(value.size(), 1) : value.size();
-        for (std::size_t index = 0; index < differing; ++index) {
+        for (std::size_t index = 0; index < differing_elements(value); ++index) {
             const Shape* element = of(value[index], is_context);
             if (std::ranges::count(shape.parts, element) == 0) shape.parts.push_back(element);
         }
     }
+    const std::lock_guard lock(mutex_);
     return &*shapes_.insert(std::move(shape)).first;
 }
 
-void Shapes::write(std::string& bytes, const Shape& shape, const Value& value) {
+char* Shapes::write_other(TextBuffer& buffer, char* out, const Shape& shape, const Value& value) {
+    out = buffer.room(out);
     switch (value.kind()) {
         case Kind::boolean:
-            return bytes.push_back(static_cast<char>(value.as_unsigned() != 0));
-        case Kind::unsigned_integer:
-        case Kind::signed_integer:
-            return append_integer(bytes, value.as_unsigned(), stored_size(value.type()));
+            return put_integer(out, value.as_unsigned() != 0, 1);
         case Kind::real:
-            if (value.type().bits != 32) return append_integer(bytes, value.as_unsigned(), 8);
-            return append_integer(bytes, std::bit_cast<std::uint32_t>(static_cast<float>(value.as_real())),
-                                  4);
-        case Kind::text:
-            return bytes.append(value.as_text().substr(0, value.as_text().find('\0'))).push_back('\0');
+            if (value.type().bits != 32) return put_integer(out, value.as_unsigned(), 8);
+            return put_integer(out, std::bit_cast<std::uint32_t>(static_cast<float>(value.as_real())), 4);
+        case Kind::text: {
+            const std::string_view text = value.as_text().substr(0, value.as_text().find('\0'));
+            out = buffer.room(out, text.size());
+            return put_integer(text.empty() ? out : put(out, text), 0, 1);
+        }
         case Kind::structure:
             for (std::size_t index = 0; index < value.size(); ++index) {
-                write(bytes, *shape.parts[index], member_of(value, index));
+                out = write(buffer, out, *shape.parts[index], member_of(value, index));
             }
-            return;
-        case Kind::array:
-            if (shape.length == Shape::Length::added) append_integer(bytes, value.size(), 4);
+            return out;
+        default:
+            if (shape.length == Shape::Length::added) out = put_integer(out, value.size(), 4);
             for (std::size_t index = 0; index < value.size(); ++index) {
                 auto form = shape.parts.begin();
                 if (shape.parts.size() > 1) {
                     form = std::ranges::find(shape.parts, of(value[index], shape.is_in_context));
-                    append_integer(bytes, static_cast<std::uint64_t>(form - shape.parts.begin()), 4);
+                    out = put_integer(buffer.room(out),
+                                      static_cast<std::uint64_t>(form - shape.parts.begin()), 4);
                 }
-                write(bytes, **form, value[index]);
+                out = write(buffer, out, **form, value[index]);
             }
-            return;
-        default:
-            return;
+            return out;
     }
 }
 

@@ -130,12 +130,15 @@ void FoldedStacks::add_calls(execution::Trace& trace, execution::Window window) 
 void FoldedStacks::add_events(query::Selection& selection) {
     analysis::Analyser analyser(selection.sources(), names_, profiles_);
     selection.demand({.rows = timeline::Demand::sums});
+    profiles_.begin_samples(selection.jobs());
 
     selection.read([&](const query::Batch& batch) {
         analyser.see(batch);
         return true;
     });
     analyser.finish();
+    profiles_.end_samples();
+
     // One sample may count for events that were not asked for.
     std::erase_if(profiles_.sampled,
                   [&](const auto& sampled) { return !selection.filter().selects(sampled.event->text); });

@@ -31,6 +31,7 @@ void add_up(query::Selection& selection, analysis::Names& names, analysis::Stati
             Findings& findings) {
     analysis::Analyser analyser(selection.sources(), names, statistics);
     selection.demand({.rows = timeline::Demand::sums, .sums_calls = true, .is_read_again = true});
+    statistics.profiles.begin_samples(selection.jobs());
 
     selection.read([&](const query::Batch& batch) {
         findings.summary.add(batch.events);
@@ -43,6 +44,7 @@ void add_up(query::Selection& selection, analysis::Names& names, analysis::Stati
         return true;
     });
     analyser.finish();
+    statistics.profiles.end_samples();
     statistics.finish();
 }
 
