@@ -6,6 +6,7 @@ namespace braid::analysis {
 
 using timeline::Meaning;
 namespace meaning = timeline::meaning;
+using StepKind = ScheduleStep::Kind;
 
 namespace {
 
@@ -28,8 +29,8 @@ Analyser::Analyser(std::span<const process::Source> sources, Names& names, Sink&
       sink_(sink),
       threads_(sink),
       coverage_(sources.size()),
-      spans_(sources.size(), names, threads_, coverage_, sink, current_),
-      scheduler_(sources, threads_, spans_, coverage_, sink, current_) {}
+      schedules_(sources, coverage_, sink, current_),
+      spans_(sources.size(), names, threads_, coverage_, sink, current_, schedules_) {}
 
 inline const Analyser::ClassNames& Analyser::names_of(const timeline::EventClass& event_class) {
     const std::size_t index = event_class.index;
@@ -102,6 +103,40 @@ void Analyser::see_sample(const meaning::Sample& meaning, const Event& event) {
                      {names_of(*event.event_class).event, frames_, meaning.period(event, 1),
                       event.event_class->is_tracepoint},
                      event);
+}
+
+void Analyser::see_switch(ThreadState& state, const meaning::Switch& meaning, const Event& event) {
+    // Only perf can follow single processes. It always names them, and never follows idling.
+    schedules_.add({.thread = &state,
+                    .other = &threads_.of(*event.other_thread),
+                    .system_call = spans_.system_call_of(state),
+                    .kind = StepKind::context_switch,
+                    .reason = meaning.reason(event),
+                    .follows_all = state.thread->tid == 0 || event.pid == no_id},
+                   event);
+}
+
+void Analyser::see_switch_record(ThreadState& state, const meaning::SwitchRecord& meaning,
+                                 const Event& event) {
+    using enum ScheduleStep::Reason;
+    const bool is_out = meaning.is_out(event);
+    schedules_.add({.thread = &state,
+                    .system_call = is_out ? spans_.system_call_of(state) : nullptr,
+                    .kind = is_out ? StepKind::record_out : StepKind::record_in,
+                    .reason = is_out && meaning.was_preempted(event) != 0 ? preempted : sleeps,
+                    .follows_all = meaning.is_system_wide},
+                   event);
+}
+
+void Analyser::see_wake_up(ThreadState& state, const meaning::WakeUp& meaning, const Event& event) {
+    // TRACE_FLAG_HARDIRQ, TRACE_FLAG_SOFTIRQ and TRACE_FLAG_NMI
+    constexpr std::uint64_t interrupt_flags = 0x08 | 0x10 | 0x40;
+    schedules_.add({.thread = &threads_.of(*event.other_thread),
+                    .other = &state,
+                    .kind = StepKind::wake,
+                    .stage = meaning.stage,
+                    .is_in_interrupt = (meaning.flags(event) & interrupt_flags) != 0},
+                   event);
 }
 
 void Analyser::see_bundle(ThreadState& state, const Event& event) {
@@ -181,7 +216,7 @@ void Analyser::see_bundle(ThreadState& state, const Event& event) {
             return true;
         case Meaning::kind_of<meaning::SystemCallEntry>:
             if (event.thread->is_stand_in()) return false;
-            state.schedule.early_wake_up.reset();
+            schedules_.add({.thread = &state, .kind = StepKind::system_call_entry}, event);
             spans_.enter_system_call(state, subject(), said.as<meaning::SystemCallEntry>().number(event),
                                      event);
             return true;
@@ -191,14 +226,16 @@ void Analyser::see_bundle(ThreadState& state, const Event& event) {
             name_call(CallName(event));
             return false;
         case Meaning::kind_of<meaning::Switch>:
-            scheduler_.see_switch(state, said.as<meaning::Switch>(), event);
+            see_switch(state, said.as<meaning::Switch>(), event);
             return true;
         case Meaning::kind_of<meaning::WakeUp>:
-            scheduler_.see_wake_up(said.as<meaning::WakeUp>(), event);
+            see_wake_up(state, said.as<meaning::WakeUp>(), event);
             return false;
         case Meaning::kind_of<meaning::InterruptEntry>:
+            schedules_.add({.thread = &state, .kind = StepKind::interrupt_entry}, event);
+            return false;
         case Meaning::kind_of<meaning::InterruptExit>:
-            scheduler_.see_interrupt(event, said.is<meaning::InterruptEntry>() ? 1 : -1);
+            schedules_.add({.thread = &state, .kind = StepKind::interrupt_exit}, event);
             return false;
         default:
             return false;
@@ -216,12 +253,13 @@ void Analyser::see_record(ThreadState& state, const Event& event) {
     }
     current_.time = std::clamp(event.time, -furthest_time, furthest_time);
     if (said.is<meaning::Exec, meaning::ExitRecord>())
-        scheduler_.see_task_record(state, event, said.is<meaning::ExitRecord>());
+        schedules_.add({.thread = &state, .kind = said.is<meaning::Exec>() ? StepKind::exec : StepKind::exit},
+                       event);
     if (event.event_class->role == timeline::Role::bookkeeping) return;
 
     latest_ = std::max(latest_, current_.time);
     if (said.is<meaning::SwitchRecord>()) {
-        scheduler_.see_switch_record(state, said.as<meaning::SwitchRecord>(), event);
+        see_switch_record(state, said.as<meaning::SwitchRecord>(), event);
     } else if (said.is<meaning::Bundled>()) {
         see_bundle(state, event);
     } else if (said.is<meaning::DecodedCall>() &&
@@ -243,7 +281,7 @@ void Analyser::see_record(ThreadState& state, const Event& event) {
     }
     current_.time = std::clamp(event.time, -furthest_time, furthest_time);
     latest_ = std::max(latest_, current_.time);
-    scheduler_.see_activity(state);
+    schedules_.see_activity(state);
     if (!interpret(state, event) && current_.is_chosen)
         sink_.instant(*event.thread, *names_of(event_class).event, event);
     if (const auto& sample = event_class.meaning->also_sample) see_sample(*sample, event);
@@ -285,27 +323,29 @@ void Analyser::apply(std::span<const timeline::Change> changes, bool are_chosen)
 }
 
 void Analyser::apply(const timeline::SourceBegan& began) {
+    schedules_.catch_up();
     coverage_.begin_source(began.source, began.time);
 }
 
 void Analyser::apply(const timeline::Gap& gap) {
+    Scheduler& scheduler = schedules_.catch_up();
     coverage_.add(gap);
-    scheduler_.interrupt(gap);
+    scheduler.interrupt(gap);
     spans_.interrupt(gap);
 }
 
 void Analyser::apply(const timeline::ThreadEnded& ended) {
     ThreadState* state = threads_.find(*ended.thread);
     if (!state) return;
-    scheduler_.end_thread(*state, ended);
+    schedules_.catch_up().end_thread(*state, ended);
     spans_.end_thread(*state, ended.time);
 }
 
 void Analyser::apply(const timeline::ThreadForgotten& forgotten) {
     ThreadState* state = threads_.find(*forgotten.thread);
     if (!state) return;
-    scheduler_.end_thread(*state, {forgotten.thread, current_.time, false});
-    spans_.finish(*state, state->schedule.last_event);
+    schedules_.catch_up().end_thread(*state, {forgotten.thread, current_.time, false});
+    spans_.finish(*state, state->last_event);
     // Its last name is the one that stays.
     threads_.forget(threads_.of(*forgotten.thread));
 }
@@ -313,7 +353,7 @@ void Analyser::apply(const timeline::ThreadForgotten& forgotten) {
 void Analyser::apply(const timeline::ProgramReplaced& replaced) {
     ThreadState& state = threads_.of(*replaced.thread);
     ThreadState& former = threads_.of(*replaced.former);
-    scheduler_.take_over(state, former);
+    schedules_.catch_up().take_over(state, former);
     spans_.replace_program(state, former, replaced.time);
 }
 
@@ -324,10 +364,8 @@ void Analyser::apply(const timeline::ProcessEnded& ended) {
 void Analyser::finish() {
     current_.is_chosen = is_unfiltered_;
     current_.is_change = true;
-    threads_.for_each_active([&](ThreadState& state) {
-        scheduler_.finish(state, latest_);
-        spans_.finish(state, latest_);
-    });
+    schedules_.catch_up().finish(latest_);
+    threads_.for_each_active([&](ThreadState& state) { spans_.finish(state, latest_); });
     spans_.finish_async(latest_);
     threads_.refresh();
 }

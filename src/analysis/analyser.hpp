@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/scheduler.hpp"
+#include "analysis/spans.hpp"
 #include "query/selection.hpp"
 
 namespace braid::analysis {
@@ -16,15 +16,16 @@ struct CallName {
 
 /// One streaming pass over a timeline from any tracer, which tells a Sink what the threads did. Its memory
 /// grows with the living threads and the names, not with the events.
-///
-/// It has no state outside itself and changes no event, so several can run at once. Scopes, functions,
-/// decoded calls and samples need only the events of their own thread, with the changes.
 class Analyser {
 public:
     /// The names and the sink must outlive it.
     Analyser(std::span<const process::Source> sources, Names& names, Sink& sink);
     Analyser(const Analyser&) = delete;
     Analyser& operator=(const Analyser&) = delete;
+
+    /// Has states worked out a slice at a time on another core, from which Sink::state is then called. It
+    /// may read only the indices of threads, and `absence_of` no longer works.
+    void work_out_states_aside(Jobs& jobs) { schedules_.use(jobs); }
 
     /// For a sink that must have a system call's name before the event that gives it.
     void name_call(const CallName& name);
@@ -74,6 +75,10 @@ private:
     bool interpret(ThreadState& state, const Event& event);
     void see_bundle(ThreadState& state, const Event& event);
     void see_record(ThreadState& state, const Event& event);
+    void see_switch(ThreadState& state, const timeline::meaning::Switch& meaning, const Event& event);
+    void see_switch_record(ThreadState& state, const timeline::meaning::SwitchRecord& meaning,
+                           const Event& event);
+    void see_wake_up(ThreadState& state, const timeline::meaning::WakeUp& meaning, const Event& event);
     void see_sample(const timeline::meaning::Sample& meaning, const Event& event);
 
     void apply(const timeline::SourceBegan& began);
@@ -90,8 +95,8 @@ private:
     bool is_unfiltered_ = true;
     ThreadStates threads_;
     Coverage coverage_;
+    ScheduleSlices schedules_;
     Spans spans_;
-    Scheduler scheduler_;
     /// By class index.
     std::vector<ClassNames> class_names_;
     FrameFields frame_fields_;

@@ -4,33 +4,22 @@
 #include <map>
 
 #include "analysis/coverage.hpp"
-#include "analysis/thread_states.hpp"
+#include "analysis/schedule_slices.hpp"
 
 namespace braid::analysis {
-
-/// Any two times in this range can be subtracted. Only a damaged trace has others.
-inline constexpr Time furthest_time = (Time{1} << 62) - 1;
-
-/// The event that is being analysed.
-struct Current {
-    /// Held within `furthest_time`.
-    Time time = 0;
-    bool is_chosen = true;
-    /// It is no event, but what follows one.
-    bool is_change = false;
-};
 
 /// Pairs the beginnings and ends of every kind of Span. A function that returns false has found no use for
 /// its event.
 class Spans {
 public:
     Spans(std::size_t source_count, Names& names, ThreadStates& threads, const Coverage& coverage, Sink& sink,
-          const Current& current)
+          const Current& current, ScheduleSlices& schedules)
         : names_(names),
           threads_(threads),
           coverage_(coverage),
           sink_(sink),
           current_(current),
+          schedules_(schedules),
           has_ended_(source_count) {}
 
     /// For scopes and functions. The `frame` shows which of the open ones do not enclose it.
@@ -114,6 +103,7 @@ private:
     const Coverage& coverage_;
     Sink& sink_;
     const Current& current_;
+    ScheduleSlices& schedules_;
 
     /// By source.
     std::vector<bool> has_ended_;

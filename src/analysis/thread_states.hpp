@@ -8,6 +8,18 @@
 
 namespace braid::analysis {
 
+/// Any two times in this range can be subtracted. Only a damaged trace has others.
+inline constexpr Time furthest_time = (Time{1} << 62) - 1;
+
+/// The event that is being analysed.
+struct Current {
+    /// Held within `furthest_time`.
+    Time time = 0;
+    bool is_chosen = true;
+    /// It is no event, but what follows one.
+    bool is_change = false;
+};
+
 /// What is open in one thread. Nothing in it depends on another thread.
 struct OpenSpans {
     /// Scopes and instrumented functions.
@@ -34,7 +46,8 @@ struct OpenSpans {
     bool any() const { return !nested.empty() || !decoded.empty() || system_call.name; }
 };
 
-struct Schedule {
+/// Another core may be working on it, so it shares no cache line.
+struct alignas(64) Schedule {
     enum class Phase : std::uint8_t {
         unknown,
         /// It wrote an event, so it ran; whether it went on doing so shows only if its switches are traced.
@@ -47,7 +60,6 @@ struct Schedule {
 
     Phase phase = Phase::unknown;
     Time since = 0;
-    Time last_event = timeline::no_time;
     /// Where its last interval ended.
     Time accounted = timeline::no_time;
     /// The source that last reported its state.
@@ -66,6 +78,11 @@ struct Schedule {
     bool awaits_record = false;
     /// Only a wake-up would show that its sleep is not its end.
     bool may_be_dead = false;
+    /// It is on the Scheduler's list.
+    bool is_active = false;
+    /// Of its thread.
+    bool is_stand_in = false;
+    std::uint32_t machine = 0;
 };
 
 struct ThreadState {
@@ -73,8 +90,11 @@ struct ThreadState {
     std::uint32_t described_revision = 0;
     /// It is on the list of those that may have something open.
     bool is_active = false;
-    Schedule schedule;
+    Time last_event = timeline::no_time;
+    /// See ScheduleSlices::see_activity.
+    std::uint64_t active_in_epoch = 0;
     OpenSpans spans;
+    Schedule schedule;
 };
 
 /// The state of each thread that is not forgotten.
@@ -105,9 +125,7 @@ public:
             state->is_active = false;
             if (!state->thread) continue;
             visit(*state);
-            const Schedule::Phase phase = state->schedule.phase;
-            if (state->spans.any() || (phase != Schedule::Phase::unknown && phase != Schedule::Phase::ended))
-                activate(*state);
+            if (state->spans.any()) activate(*state);
         }
     }
 
@@ -120,7 +138,7 @@ public:
 
     void forget(ThreadState& state) {
         sink_.forget(*state.thread);
-        state = {.is_active = state.is_active};
+        state = {.is_active = state.is_active, .schedule = {.is_active = state.schedule.is_active}};
     }
 
 private:
@@ -128,7 +146,11 @@ private:
         if (thread.slot >= states_.size()) states_.resize(thread.slot + 1);
         std::unique_ptr<ThreadState>& state = states_[thread.slot];
         if (!state) state = std::make_unique<ThreadState>();
-        state->thread = &thread;
+        if (state->thread != &thread) {
+            state->thread = &thread;
+            state->schedule.is_stand_in = thread.is_stand_in();
+            state->schedule.machine = thread.machine().index;
+        }
         state->described_revision = thread.revision;
         sink_.describe(thread);
         return *state;

@@ -110,7 +110,9 @@ void Statistics::name_call(const Name& numbered, const Name& named) {
 }
 
 void Statistics::state(const Thread& thread, const StateInterval& interval) {
-    ThreadTotals& totals = threads[thread.index];
+    if (thread.index >= states_.size()) states_.resize(thread.index + 1);
+    StateTotals& totals = states_[thread.index];
+
     const Time length = interval.end - interval.begin;
     add_time(totals.states[static_cast<std::size_t>(interval.state)], length);
     if (!interval.woken) return;
@@ -132,6 +134,10 @@ void Statistics::instant(const Thread& /*thread*/, const Name& /*name*/, const E
 }
 
 void Statistics::finish() {
+    for (std::size_t index = 0; index < states_.size(); ++index) {
+        static_cast<StateTotals&>(threads[index]) = states_[index];
+    }
+
     for (SpanTotals& totals : spans) {
         const bool nests = totals.kind <= Span::Kind::function;
         const std::span<const CallTree::Totals> all = (nests ? profiles.spans : flat_spans_).totals();

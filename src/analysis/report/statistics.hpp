@@ -38,13 +38,16 @@ struct SpanTotals {
     Time shortest_kept = 0;
 };
 
-struct ThreadTotals {
-    /// Null for a thread that the range has nothing of.
-    std::shared_ptr<const Thread> thread;
+struct StateTotals {
     StateTimes states{};
     std::uint64_t wake_ups = 0;
     Time longest_wake_up = 0;
     Time longest_wake_up_at = 0;
+};
+
+struct ThreadTotals : StateTotals {
+    /// Null for a thread that the range has nothing of.
+    std::shared_ptr<const Thread> thread;
 };
 
 /// Adds up a trace. A span counts if the filter chose its beginning, and states always do.
@@ -93,6 +96,8 @@ private:
     std::vector<std::array<SpanTotals*, 5>> span_index_;
     /// Async spans and system calls, by their place in `spans`, since a numbered call may get its name late.
     CallTree flat_spans_;
+    /// By the thread's index. They are kept apart until the end, so that states may come from another core.
+    std::vector<StateTotals> states_;
 };
 
 }  // namespace braid::analysis
