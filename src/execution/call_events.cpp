@@ -114,7 +114,7 @@ private:
 
     void start() {
         // Enough to find most callers, and little enough to keep the first event prompt.
-        constexpr std::uint64_t steps_ahead = 1 << 19;
+        constexpr std::uint64_t steps_ahead = 1 << 20;
         if (outlook_from_ != from_)
             outlook_ = look_ahead(*trace_, Order::by_time, {from_}, false, steps_ahead);
         outlook_from_ = from_;

@@ -178,7 +178,9 @@ void EtmTrace::fit_timestamps(const std::vector<std::optional<std::uint64_t>>& f
 }
 
 void EtmTrace::prepare() {
-    if (std::exchange(is_prepared_, true)) return;
+    if (is_prepared_) return;
+    is_prepared_ = true;
+
     std::vector<std::optional<std::uint64_t>> firsts;
     for (const EtmSlice& slice : capture_.slices) {
         const bool may_have_any =

@@ -108,12 +108,19 @@ void StepQueue::add(Lane& lane, Time shift) {
     }
 }
 
-Stretch StepQueue::take(Time until, bool ends_at_pause) {
-    Chunk& chunk = chunks_.front();
-    const std::span<const Step> steps = chunk.steps;
+const Thread* StepQueue::next_thread() {
+    const Chunk& chunk = chunks_.front();
     while (owner_ + 1 < chunk.owners.size() && chunk.owners[owner_ + 1].first <= head_) {
         ++owner_;
     }
+    return chunk.owners[owner_].second.thread;
+}
+
+Stretch StepQueue::take(Time until, bool ends_at_pause) {
+    next_thread();
+    Chunk& chunk = chunks_.front();
+    const std::span<const Step> steps = chunk.steps;
+
     const std::size_t first = head_;
     const std::size_t limit = owner_ + 1 < chunk.owners.size()
                                   ? std::min(steps.size(), chunk.owners[owner_ + 1].first)
@@ -124,6 +131,8 @@ Stretch StepQueue::take(Time until, bool ends_at_pause) {
     } while (head_ < limit && steps[head_].time <= until && !(ends_at_pause && is_break(steps[head_ - 1])));
     const Stretch stretch{chunk.owners[owner_].second, steps.subspan(first, head_ - first)};
     size_ -= head_ - first;
+    is_running_ = !is_break(stretch.steps.back());
+
     if (head_ == steps.size()) {
         spare_ = std::move(chunk.steps);
         chunks_.pop_front();

@@ -64,6 +64,10 @@ public:
     /// It is empty, and its lane had steps without times.
     bool is_waiting() const { return size_ == 0 && has_undated_; }
     Time next_time() const { return chunks_.front().steps[head_].time; }
+    /// It must not be empty.
+    const Thread* next_thread();
+    /// No break has come since the last step that was taken.
+    bool is_running() const { return is_running_; }
     /// Steps of one owner: at least one, and none that begins after `until`. They last until either is called
     /// again.
     Stretch take(Time until, bool ends_at_pause);
@@ -80,6 +84,8 @@ private:
     std::size_t owner_ = 0;
     std::size_t size_ = 0;
     bool has_undated_ = false;
+    bool is_running_ = false;
+
     /// What was read last, which is then used again.
     std::vector<Step> spare_;
 };

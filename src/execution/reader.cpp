@@ -63,8 +63,21 @@ bool Reader::open_next(Time due, std::size_t waiting_steps) {
     return true;
 }
 
+/// Rough times may say that a thread goes on in one piece before it has left another.
+StepQueue* Reader::still_running(const PieceReader& piece, const Thread* thread) {
+    for (PieceReader& other : open_) {
+        for (auto& [number, lane] : other.queues()) {
+            if (&other != &piece && lane.size() != 0 && lane.is_running() && lane.next_thread() == thread)
+                return &lane;
+        }
+    }
+    return nullptr;
+}
+
 Stretch Reader::next_unclipped() {
     for (;;) {
+        const PieceReader* first_piece = nullptr;
+
         StepQueue* first = nullptr;
         Time second = timeline::end_of_time;
         std::size_t waiting_steps = 0;
@@ -78,6 +91,7 @@ Stretch Reader::next_unclipped() {
                 StepQueue* other = &lane;
 
                 if (!first || lane.next_time() < first->next_time()) std::swap(first, other);
+                if (first == &lane) first_piece = &*piece;
                 if (other) second = std::min(second, other->next_time());
             }
             piece = has_more ? std::next(piece) : open_.erase(piece);
@@ -86,6 +100,10 @@ Stretch Reader::next_unclipped() {
         if (!first || first->next_time() > window_.to) return {};
         if (has_times_ && !ahead_.empty()) second = std::min(second, ahead_.front().begin());
         const bool is_strict = order_ == Order::by_time;
+        if (is_strict && options_.best != Timing::exact && open_.size() > 1 && !first->is_running()) {
+            if (StepQueue* earlier = still_running(*first_piece, first->next_thread()))
+                return earlier->take(timeline::end_of_time, true);
+        }
         return first->take(is_strict ? second : timeline::end_of_time,
                            order_ == Order::by_thread && has_times_);
     }

@@ -27,6 +27,7 @@ public:
 private:
     std::size_t steps_per_chunk(const Piece& piece);
     void look_ahead();
+    StepQueue* still_running(const PieceReader& piece, const Thread* thread);
 
     bool open_next(Time due, std::size_t waiting_steps);
 

@@ -393,6 +393,20 @@ TEST_F(InstructionTrace, FollowsAThreadAcrossProcessorsByTimestamps) {
     }
 }
 
+TEST_F(InstructionTrace, RoughTimesDoNotInterleaveTheTurnsOfAThread) {
+    EtmFile file = timed(3);
+    file.time = 3'000'000;
+    file.trace_words("sync on:main time:100 EE time:200 >main_1 E time:400 >handler svc:handler time:410");
+    file.cpu = 1;
+    file.trace_words("sync on:handler time:300 E >main_2 svc:main_3 time:500");
+    std::vector<std::string> functions;
+    for (const std::string& begin : begins(file)) {
+        functions.push_back(begin.substr(0, begin.find(' ')));
+    }
+    EXPECT_THAT(functions, ElementsAre("main", "leaf", "handler"));
+    EXPECT_EQ(calls(file), "100: main(leaf() handler())");
+}
+
 TEST_F(InstructionTrace, DecodesOnlyTheWindow) {
     std::string trace;
     for (int round = 1; round <= 3000; ++round) {

@@ -65,6 +65,8 @@ TEST_P(RandomTrace, ManyJobsSayWhatOneSays) {
              {"report", "--where", "id % 3 == 0"},
              {"export", "--to", "perfetto", "-o", "-"},
              {"export", "--to", "chrome", "-o", "-"},
+             {"export", "--to", "chrome", "-o", "-", "--where", "$thread != \"w1\""},
+
              {"export", "--to", "folded", "-o", "-"},
          }) {
         const std::string alone = recording.answer(question + Command{"-j", "1"});

@@ -175,6 +175,24 @@ TEST(Reach, WhatCannotBeRecordedIsNamedWithTheReason) {
     EXPECT_THAT(built.expect_whole(false), testing::HasSubstr("(scenarios) are not recorded"));
 }
 
+TEST(Reach, AForkedChildThatLoadsInstrumentedCodeIsWhole) {
+    SKIP_WITHOUT_PERF_EVENTS();
+    const Recording recording;
+    write_file(recording / "plugin.c", "__attribute__((constructor)) static void start(void) {}");
+    write_file(recording / "host.c", R"(#include <dlfcn.h>
+        #include <sys/wait.h>
+        #include <unistd.h>
+        int main(int count, char** arguments) {
+            if (fork() == 0) return !dlopen(arguments[count - 1], RTLD_NOW);
+            return wait(0) < 0;
+        })");
+    compile(recording / "", "gcc -shared -fPIC -finstrument-functions plugin.c -o plugin.so");
+    compile(recording / "", "gcc host.c -o host -Wl,--no-as-needed -lbraid");
+    const Outcome outcome = recording.record({"--functions"}, {recording / "host", recording / "plugin.so"});
+    EXPECT_THAT(outcome.errors, testing::HasSubstr("none lost"));
+    EXPECT_EQ(print_events(recording.trace, "function:begin").size(), 1U);
+}
+
 TEST(Reach, ASetUidProgramIsNamed) {
     if (geteuid() != 0) GTEST_SKIP() << "needs root";
     const Built built;

@@ -162,7 +162,10 @@ const Bundled& Bundling::bundle(const Slice& events, std::uint64_t next_packet) 
         if (const auto start = std::ranges::lower_bound(task->starts, current_start_);
             *start == current_start_) {
             task->job.finish();
-            return *(current_ = std::move(task->slices[start - task->starts.begin()]));
+            current_ = std::move(task->slices[start - task->starts.begin()]);
+            // What comes singly must not depend on how far ahead it was bundled.
+            const Foresight* foresight = rules_->foresight();
+            if (!foresight || current_->names == foresight->expect(origin_of(events))) return *current_;
         }
     }
     current_ = prepare(events);

@@ -16,6 +16,8 @@ struct ExpectedNames {
 
     const std::string* thread = nullptr;
     std::shared_ptr<const Functions> functions;
+
+    bool operator==(const ExpectedNames&) const = default;
 };
 
 /// Expects that names stay as the reader knows them now, and checks that when their time has come. Only the

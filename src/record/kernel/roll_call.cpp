@@ -24,7 +24,7 @@ void RollCall::end_image(pid_t id, Process& process) {
         ++process.tracers;
         if (image.has_tried) process.traced_name = image.name;
         process.has_tried |= image.has_tried;
-    } else if (image.is_instrumented) {
+    } else if (image.is_instrumented && !image.inherits_tracer) {
         absent_.push_back("the calls of " + title_of(id, image.name) + " are not recorded, since " +
                           (image.is_static ? "it is static" : "it was started without LD_PRELOAD") +
                           "; link it with braid");
@@ -61,12 +61,17 @@ void RollCall::see(const SideRecord& record, const MappedFiles::File* file) {
         process.exited = 0;
         process.is_detached = false;
         process.image = {record.is_exec() ? record.text() : "", record.time()};
+        const auto parent = record.is_exec() ? processes_.end() : processes_.find(record.task().parent);
+        process.image.inherits_tracer = parent != processes_.end() && (parent->second.image.has_tracer ||
+                                                                       parent->second.image.inherits_tracer);
     }
     if (record.type() == PERF_RECORD_COMM && !record.is_exec())
         process.image.has_tried = process.image.has_tracer;
     if (!file) return;
     process.image.has_tried |= file->is_of_other_version;
-    if (process.image.name.empty()) process.image = {record.text(), record.time()};
+    if (process.image.name.empty())
+        process.image = {
+            .name = record.text(), .began = record.time(), .inherits_tracer = process.image.inherits_tracer};
     process.image.has_tracer |= file->has_tracer;
     process.image.is_instrumented |= file->is_instrumented;
     process.image.is_static |= file->is_instrumented && file->is_static;

@@ -35,6 +35,9 @@ private:
         std::string name;
         std::uint64_t began = 0;
         bool has_tracer = false;
+        /// It was forked from one with a tracer, and so has no mapping of its own to show that.
+        bool inherits_tracer = false;
+
         /// A tracer that cannot join sets its thread's name, which shows that it was not killed before it
         /// tried.
         bool has_tried = false;
