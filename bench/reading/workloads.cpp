@@ -56,9 +56,8 @@ const std::string& sampled_perf_data() {
                      emitter({"busy", "20000", "2"}));
 }
 
-double braid_milliseconds(Command arguments, const std::string& trace) {
-    return 1000 *
-           process_seconds(Command{test::build_path("bin/braid")} + std::move(arguments) + Command{trace});
+double braid_milliseconds(const Command& arguments, const std::string& trace) {
+    return 1000 * process_seconds(Command{test::build_path("bin/braid")} + arguments + Command{trace});
 }
 
 }  // namespace braid::bench

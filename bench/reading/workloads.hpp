@@ -21,6 +21,6 @@ const std::string& uftrace_recording(const test::Command& arguments);
 const std::string& sampled_perf_data();
 
 /// Of `braid ARGUMENTS TRACE`.
-double braid_milliseconds(test::Command arguments, const std::string& trace);
+double braid_milliseconds(const test::Command& arguments, const std::string& trace);
 
 }  // namespace braid::bench

@@ -185,12 +185,14 @@ private:
     }
 
     void begin(const Owner& owner, const Call& call) override {
-        if (bundler_ && bundler_->begin(owner, call, latest_ = std::max(latest_, call.time))) return;
+        latest_ = std::max(latest_, call.time);
+        if (bundler_ && bundler_->begin(owner, call, latest_)) return;
         store_begin(add_single(begin_class_, owner, call.time), call);
     }
 
     void end(const Owner& owner, const Call& call) override {
-        if (bundler_ && bundler_->end(owner, call, latest_ = std::max(latest_, call.time))) return;
+        latest_ = std::max(latest_, call.time);
+        if (bundler_ && bundler_->end(owner, call, latest_)) return;
         store_call(add_single(end_class_, owner, call.time), call, Value::integer(call.instructions));
     }
 

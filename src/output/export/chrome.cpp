@@ -21,7 +21,7 @@ std::string place_of(const Track& track) {
     while (root->parent) {
         root = root->parent;
     }
-    const std::string process =
+    std::string process =
         ",\"pid\":" + std::to_string(track.pid == timeline::no_id ? invented + root->id : track.pid);
     if (is_thread(track))
         return process + ",\"tid\":" +

@@ -40,6 +40,8 @@ void LineBlock::format_with_rows() {
         std::size_t end;
     };
     std::vector<Sequence> sequences;
+    sequences.reserve(runs_.size() + rows_.size());
+
     for (const Run& run : runs_) {
         sequences.push_back({{run.stream, run.number},
                              nullptr,
@@ -54,6 +56,8 @@ void LineBlock::format_with_rows() {
         return each.rows ? each.rows->time_of(each.rows->bundle.rows[each.next]) : times_[each.next];
     };
     std::vector<timeline::Heads::Head> firsts;
+    firsts.reserve(sequences.size());
+
     for (const Sequence& each : sequences) {
         firsts.push_back({time_of(each), firsts.size()});
     }
