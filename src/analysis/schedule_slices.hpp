@@ -14,7 +14,7 @@ public:
                    const Current& current)
         : current_(current), scheduler_(sources, coverage, sink) {}
 
-    void use(Jobs& jobs) { job_.emplace(jobs); }
+    void use(Jobs& jobs);
 
     /// Call this for each event that a thread wrote itself.
     void see_activity(ThreadState& state) {
@@ -33,18 +33,27 @@ public:
 private:
     void add_activity(ThreadState& state);
     void add(const ScheduleStep& step);
-    void take_all(std::vector<ScheduleStep>& steps);
+    void pass_on();
+    void take_all(std::span<const ScheduleStep> steps);
 
     const Current& current_;
     std::uint64_t epoch_ = 1;
-    std::vector<ScheduleStep> filling_;
+    /// Without a job, a slice is one step.
+    std::vector<ScheduleStep> filling_{1};
+    std::size_t filled_ = 0;
     /// The job's, and so on a cache line of its own.
     alignas(64) std::vector<ScheduleStep> taking_;
     Scheduler scheduler_;
     alignas(64) std::optional<Job> job_;
 };
 
-inline void ScheduleSlices::add(ScheduleStep step, const Event& event) {
+/// In place: copying a step that was only just stored would stall.
+[[gnu::always_inline]] inline void ScheduleSlices::add(const ScheduleStep& step) {
+    filling_[filled_] = step;
+    if (++filled_ == filling_.size()) pass_on();
+}
+
+[[gnu::always_inline]] inline void ScheduleSlices::add(ScheduleStep step, const Event& event) {
     step.time = current_.time;
     step.is_chosen = current_.is_chosen;
     step.cpu = event.cpu;

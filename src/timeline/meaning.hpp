@@ -196,7 +196,7 @@ struct SwitchRecord {
     /// The trace has those of every thread.
     bool is_system_wide = false;
 
-    bool is_out(const Event& event) const { return direction(event) == "out"; }
+    [[gnu::always_inline]] bool is_out(const Event& event) const { return direction(event) == "out"; }
 };
 
 /// The scheduler's tracepoint. Event::thread leaves the processor, and Event::other_thread takes it.
