@@ -41,7 +41,7 @@ test::Command exporting(const std::string& size, const char* format, bool runs_l
         test::build_path("bin/braid"), "export", simulated_trace(size, runs_long), "--to", format, "-o", "-"};
 }
 
-/// Memory follows the number of processes and AUX records, which only the short runs have many of.
+/// Memory follows the number of paths that the decoders keep, which is bounded.
 Measurement measure_growth(bool runs_long) {
     return {peak_private_mebibytes(exporting("160M", "autofdo", runs_long)),
             peak_private_mebibytes(exporting("16M", "autofdo", runs_long))};
@@ -77,9 +77,9 @@ const Row flow_rows[] = {
                  process_seconds(exporting("16M", "autofdo")) * 1000,
                  process_seconds({"perf", "script", "--itrace=b", "-i", simulated_trace("16M")}) * 1000};
          }}),
-    Row({"execution/private memory, 160 MiB of long runs", "MiB", "a tenth as much", Goal::times_at_most, 1.5,
-         1, [] { return measure_growth(true); }}),
-    Row({"execution/private memory, 160 MiB of short runs", "MiB", "a tenth as much", Goal::report, 0, 1,
+    Row({"execution/private memory, 160 MiB of long runs", "MiB", "a tenth as much", Goal::at_most, 256, 1,
+         [] { return measure_growth(true); }}),
+    Row({"execution/private memory, 160 MiB of short runs", "MiB", "a tenth as much", Goal::at_most, 256, 1,
          [] { return measure_growth(false); }}),
     Row({"execution/folded calls of 16 MiB, simulated", "ms", "", Goal::report, 0, 3,
          [] { return Measurement{process_seconds(exporting("16M", "folded")) * 1000}; }}),

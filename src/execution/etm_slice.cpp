@@ -97,7 +97,8 @@ SliceDecoder::~SliceDecoder() {
 bool SliceDecoder::push_more() {
     if (position_ >= size_) return false;
     const Bytes bytes = slice_.at(position_, bytes_per_push).bytes;
-    constexpr std::size_t most_summaries = 128 << 10;
+    // Each job has an engine or more.
+    const std::size_t most_summaries = (256 << 10) / std::clamp(trace_.jobs().count(), 2U, 16U);
     if (engine_->summaries.size() > most_summaries) {
         pass_on_counts();
         engine_->decoder.forget_code();

@@ -12,7 +12,7 @@ using timeline::Bundle;
 using timeline::Event;
 using timeline::Time;
 
-constexpr std::size_t rows_per_block = 8192;
+constexpr std::size_t rows_per_block = 2048;
 
 bool is_end(const Bundle& bundle, const Bundle::Row& row) {
     return bundle.keys[row.key].is_end;
