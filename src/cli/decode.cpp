@@ -1,7 +1,8 @@
 #include "base/progress.hpp"
+#include "cli/buffer_options.hpp"
 #include "cli/commands.hpp"
+#include "cli/range_options.hpp"
 #include "output/listing/options.hpp"
-#include "query/range.hpp"
 
 namespace braid::cli {
 
@@ -23,32 +24,9 @@ Action define_decode(CLI::App& parser) {
     parser
         .add_flag("--disassemble", options->disassemble, "Print the instructions that ran, with source lines")
         ->excludes(packets, calls);
-    const auto add_time = [&](const char* name, auto& target, const char* help) {
-        const auto set = [&target](const std::string& text) {
-            target = [moment = query::Moment(text)](std::int64_t start) { return moment.on_timeline(start); };
-        };
-        parser.add_option_function<std::string>(name, set, help)->type_name("TIME");
-    };
-    add_time("--from", options->from,
-             "Start --calls or --disassemble here: 1.5s into the trace, or @NANOSECONDS");
-    add_time(end_of_range, options->to, "End here");
-    parser.add_option("--buffer", options->buffer, "Decode only this buffer of a snapshot")
-        ->type_name("NAME");
-    add_list(parser, "--id", options->ids, "N", "Decode only this trace ID")->delimiter(',');
+    add_range_options(parser, options->range, end_of_range, "Start --calls or --disassemble here");
     add_code_options(parser, options->sysroot, options->vmlinux, options->images);
-    add_list(parser, "--protocol", options->protocols, "etm3|ptm|etm4|ete|stm|itm",
-             "Read a bare buffer as this protocol, or as several")
-        ->delimiter(',');
-    parser
-        .add_option("--core", options->core,
-                    "Assume this core's registers for a bare buffer, such as cortex-a57")
-        ->type_name("NAME");
-    add_list(parser, "--reg", options->registers, "NAME=VALUE",
-             "Set a trace unit register, such as ETMCR=0x1000");
-    parser
-        .add_option("--framing", options->framing,
-                    "Unpack a bare buffer this way (default: found from the data)")
-        ->type_name("none|aligned|tpiu|dstream|swo");
+    add_buffer_options(parser, *options);
     add_jobs_option(parser, options->jobs);
     parser.add_flag("--strict", options->strict,
                     "Exit with status 1 if the capture is damaged or holds no trace");

@@ -33,7 +33,7 @@ std::string format_names(const char* separator = ", ") {
 const Format& choose_format(ExportArguments& arguments) {
     const Format* chosen = nullptr;
     for (const std::string& word : arguments.to) {
-        if (word.find_first_of("@.0123456789") == 0) {
+        if (word.find_first_of("@-.0123456789") == 0) {
             if (arguments.selection.range.to) throw UsageError("the end of the range is given twice");
             arguments.selection.range.to.emplace(word);
             continue;

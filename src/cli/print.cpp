@@ -30,6 +30,10 @@ int follow(PrintArguments& arguments, timeline::Filter& filter) {
     if (traces.paths.size() != 1 || traces.paths.front() == "-" || !traces.offsets.empty()) {
         throw UsageError("--follow takes one recording, and no --offset");
     }
+    if (arguments.range.counts_from_end())
+        throw UsageError("--follow waits for the end, so a range cannot count from it");
+    if (traces.options.capture != capture::Description())
+        throw UsageError("--follow takes a recording; 'braid decode' reads a buffer as it arrives");
     auto stream = std::make_unique<query::Following>(traces.paths.front(), traces.options, print_warning);
     query::Following& following = *stream;
     bool is_incomplete = false;

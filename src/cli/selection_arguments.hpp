@@ -1,7 +1,7 @@
 #pragma once
 
+#include "cli/range_options.hpp"
 #include "cli/trace_arguments.hpp"
-#include "query/range.hpp"
 #include "timeline/filter.hpp"
 
 namespace braid::cli {
@@ -14,18 +14,13 @@ struct SelectionArguments {
 
     /// `end_option` is the name of the option that ends the range.
     void define(CLI::App& parser, const char* end_option = end_of_range) {
-        const auto add_text = [&](const char* name, const char* type, const char* help, auto& target) {
-            parser
-                .add_option_function<std::string>(
-                    name, [&target](const std::string& text) { target.emplace(text); }, help)
-                ->type_name(type);
-        };
         add_list(parser, "-e,--event", filter.names, "GLOB", "Use only the events whose names match");
-        add_text("--where", "EXPR",
-                 "Use only the events that pass, such as 'id > 3 && item == \"tea\"' or '$tid == 42'",
-                 filter.where);
-        add_text("--from", "TIME", "Start here: 1.5s into the trace, or @NANOSECONDS", range.from);
-        add_text(end_option, "TIME", "End here", range.to);
+        parser
+            .add_option_function<std::string>(
+                "--where", [this](const std::string& text) { filter.where.emplace(text); },
+                "Use only the events that pass, such as 'id > 3 && item == \"tea\"' or '$tid == 42'")
+            ->type_name("EXPR");
+        add_range_options(parser, range, end_option, "Start here");
         traces.define(parser);
     }
 

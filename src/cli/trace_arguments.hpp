@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/terminal.hpp"
+#include "cli/buffer_options.hpp"
 #include "cli/options.hpp"
 #include "query/traces.hpp"
 
@@ -17,11 +18,13 @@ struct TraceArguments {
         parser
             .add_option(
                 "TRACE", paths,
-                "A recording, a CTF or LTTng folder, a perf.data, a trace.dat, or - for standard input")
+                "A recording, a CTF or LTTng folder, a perf.data, a trace.dat, a CoreSight snapshot or "
+                "buffer, or - for standard input")
             ->required();
         add_list(parser, "--offset", offsets, "TRACE=DURATION",
                  "Move one trace in time, such as perf.data=-1.5ms");
         add_code_options(parser, options.sysroot, options.vmlinux, options.images);
+        add_buffer_options(parser, options.capture);
         parser.add_flag_callback(
             "--no-calls", [this] { options.calls = false; }, "Leave instruction trace undecoded");
         add_jobs_option(parser, options.jobs);

@@ -131,7 +131,8 @@ bool SliceDecoder::advance(Lanes& lanes) {
     lanes_ = &lanes;
     const bool has_more = push_more();
     if (!has_more) end();
-    stamp_by_offset(position_);
+    // The decoder lags behind what it is given.
+    if (!slice_.time_at || !has_more) stamp_by_offset(position_);
     if (has_more) return true;
     for (auto& [id, source] : sources_) {
         if (source.has_run) add(source, {.kind = slice_.lacks_end ? Kind::lost : Kind::pause});
@@ -183,7 +184,7 @@ void SliceDecoder::take(std::span<const Element> elements) {
         } else if (is_run(*element) || element->kind == ElementKind::no_sync) {
             source.missing = nullptr;
         }
-        if (!is_run(*element)) stamp_by_offset(offset);
+        if (!is_run(*element) || slice_.time_at) stamp_by_offset(offset);
         if (!visit_) translate(*element, source);
         source.has_context |= element->kind == ElementKind::context;
         if (element->kind == ElementKind::context ||
@@ -195,7 +196,8 @@ void SliceDecoder::take(std::span<const Element> elements) {
             (*visit_)(placed, source.owner);
         }
         if (!is_run(*element)) continue;
-        visit_ ? note_contradiction(*element, source) : void(element = take_runs(element, end, source));
+        const Element* const limit = slice_.time_at ? element + 1 : end;
+        visit_ ? note_contradiction(*element, source) : void(element = take_runs(element, limit, source));
     }
 }
 
@@ -269,13 +271,17 @@ void SliceDecoder::stamp(Source& source, std::uint64_t timestamp) {
 
 void SliceDecoder::stamp_by_offset(std::uint64_t offset) {
     if (clock_ != EtmTrace::Clock::spread) return;
+    if (slice_.time_at) {
+        open_function_ = nullptr;
+        return lanes_->lane(0).stamp(slice_.time_at(offset));
+    }
     const __int128_t length = __int128_t{slice_.end} - slice_.begin;
     lanes_->lane(0).stamp(slice_.begin + static_cast<Time>(length * std::min(offset, size_) / size_));
 }
 
 void SliceDecoder::translate(const Element& element, Source& source) {
-    const auto interrupt = [&](Kind kind, std::uint64_t address = 0) {
-        if (source.has_run) add(source, {.start = address, .kind = kind});
+    const auto interrupt = [&](Kind kind) {
+        if (source.has_run) add(source, {.kind = kind});
     };
     const auto message = [&](Kind kind, std::uint32_t channel) {
         if (element.has(Element::after_overflow)) add(source, {.kind = Kind::lost});
@@ -295,7 +301,10 @@ void SliceDecoder::translate(const Element& element, Source& source) {
             if (is_run(element)) return lane_of(source).enter(source.owner);
             return add(source, {.start = element.start, .kind = Kind::unreadable});
         case ElementKind::exception:
-            return interrupt(Kind::exception, element.has(Element::has_address) ? element.end : 0);
+            if (!source.has_run) return;
+            return add(source, {.start = element.has(Element::has_address) ? element.end : 0,
+                                .count = element.number(),
+                                .kind = Kind::exception});
         case ElementKind::exception_return:
             return interrupt(Kind::exception_return);
         case ElementKind::trace_on:

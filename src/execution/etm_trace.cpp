@@ -191,7 +191,8 @@ void EtmTrace::prepare() {
         firsts.push_back(may_have_any ? first_timestamp(slice, 0) : std::nullopt);
     }
     const bool has_timestamps = std::ranges::any_of(firsts, [](auto& first) { return first.has_value(); });
-    clock_ = has_timestamps ? Clock::timestamps : capture_.has_times ? Clock::spread : Clock::counted;
+    const bool can_spread = capture_.has_times || (!capture_.slices.empty() && capture_.slices[0].time_at);
+    clock_ = has_timestamps ? Clock::timestamps : can_spread ? Clock::spread : Clock::counted;
     if (has_timestamps && capture_.has_times && !capture_.convert) fit_timestamps(firsts);
 
     // A little runs before the first timestamp, and a fitted line is only roughly right.
@@ -228,6 +229,13 @@ bool EtmTrace::has_times() {
     return clock_ != Clock::counted;
 }
 
+timeline::TimeUnit EtmTrace::unit() {
+    prepare();
+    if (clock_ == Clock::spread) return capture_.offset_unit;
+    const bool is_in_ticks = clock_ == Clock::timestamps && !capture_.has_times && !capture_.convert;
+    return is_in_ticks ? timeline::TimeUnit::ticks : Trace::unit();
+}
+
 const std::vector<Piece>& EtmTrace::pieces() {
     prepare();
     return pieces_;
@@ -252,7 +260,7 @@ std::uint64_t EtmTrace::find_start(const EtmSlice& slice, Time from) {
                           std::ranges::none_of(sink.units, [](const EtmUnit& unit) {
                               return unit.source.config.protocol == coresight::Protocol::itm;
                           });
-    if (!can_seek || size <= probe_size || clock_ == Clock::counted) return 0;
+    if (!can_seek || size <= probe_size || clock_ == Clock::counted || slice.time_at) return 0;
     std::uint64_t target = 0;
     if (clock_ == Clock::spread && from > slice.begin) {
         const long double share =

@@ -39,6 +39,8 @@ struct EtmSlice {
     std::int32_t tid = timeline::no_id;  ///< Who was running at its end
     bool lacks_start = false;
     bool lacks_end = false;
+    /// For trace without timestamps: the time at an offset, as another source in its buffer tells.
+    std::function<Time(std::uint64_t)> time_at;
 
     std::uint64_t size() const;
     /// From `offset` to the end of the part that holds it, or `most` bytes.
@@ -51,6 +53,8 @@ struct EtmCapture {
     bool has_times = false;        ///< Moments are times
     /// From a timestamp to the records' clock, if that is known.
     std::function<Time(std::uint64_t)> convert;
+    /// Of the slices' `time_at`.
+    timeline::TimeUnit offset_unit = timeline::TimeUnit::nanoseconds;
     std::shared_ptr<const void> owner;  ///< Of the bytes and the memories
 };
 
@@ -68,6 +72,7 @@ public:
     std::string protocol() const override;
     Timing timing() override;
     bool has_times() override;
+    timeline::TimeUnit unit() override;
     const std::vector<Piece>& pieces() override;
     std::size_t most_at_once() const override;
 
@@ -96,7 +101,7 @@ private:
 
     enum class Clock : std::uint8_t {
         counted,     ///< Nothing has a time
-        spread,      ///< Only the slices' ends do
+        spread,      ///< Only the slices' ends do, or their offsets
         timestamps,  ///< Converted, or else fitted to the slices' ends
     };
 

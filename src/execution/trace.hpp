@@ -6,6 +6,7 @@
 #include "execution/code_map.hpp"
 #include "execution/lane.hpp"
 #include "execution/losses.hpp"
+#include "timeline/time_unit.hpp"
 
 namespace braid::execution {
 
@@ -50,6 +51,9 @@ public:
     virtual Timing timing() = 0;
     /// If not, nothing is stamped: pieces are read one after another, and time counts instructions.
     virtual bool has_times() = 0;
+    virtual timeline::TimeUnit unit() {
+        return has_times() ? timeline::TimeUnit::nanoseconds : timeline::TimeUnit::instructions;
+    }
     /// In order of `begin`.
     virtual const std::vector<Piece>& pieces() = 0;
     /// How many of them can really have run at once, however loose their bounds are.

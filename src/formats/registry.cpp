@@ -140,14 +140,19 @@ std::vector<Source> try_open_sources(const Input& input, Context& context) {
 
 std::vector<Source> open_sources(const std::string& path, Context& context) {
     Descriptor copy;
-    const Input input = examine_input(path, copy, true);
+    const Input input = examine_input(path, copy, !context.options.capture.names_protocol());
     const std::size_t skipped = context.opened.skipped();
     std::vector<Source> sources = try_open_sources(input, context);
     if (!sources.empty() || context.opened.skipped() != skipped) return sources;
+    if (context.options.capture.names_protocol() && !input.is_folder && !input.head.empty()) {
+        context.opened.add(input.path);
+        return capture::open_buffer(input, context);
+    }
     const bool is_empty = input.is_folder ? list_folder(input.path).empty() : input.head.empty();
     throw Error(input.name + (is_empty ? " is empty" : " is not a trace") +
                 "; braid reads its own recordings, CTF and LTTng folders, perf.data, trace.dat and "
-                "CoreSight snapshots");
+                "CoreSight snapshots" +
+                (is_empty || input.is_folder ? "" : ", and a bare trace buffer with --protocol or --core"));
 }
 
 }  // namespace braid::formats

@@ -7,11 +7,13 @@
 
 #include "base/jobs.hpp"
 #include "execution/trace.hpp"
+#include "formats/capture/description.hpp"
 #include "formats/opened_traces.hpp"
 #include "process/source.hpp"
 #include "timeline/catalog.hpp"
 #include "timeline/clock.hpp"
 #include "timeline/stream.hpp"
+#include "timeline/time_unit.hpp"
 #include "timeline/warnings.hpp"
 
 namespace braid::formats {
@@ -31,6 +33,9 @@ struct SourceInfo {
     process::Source processes;
     /// It was written together with the source before it, on the same clock.
     bool shares_previous_clock = false;
+    timeline::TimeUnit unit = timeline::TimeUnit::nanoseconds;
+    /// It is a bare buffer or a snapshot, which OpenOptions::capture describes.
+    bool is_capture = false;
 };
 
 /// Everything that one trace holds on one clock.
@@ -55,6 +60,7 @@ struct OpenOptions {
     std::vector<std::string> images;
     /// That of an earlier opening of the same recording, whose binaries are then not loaded again.
     std::shared_ptr<process::Symbolizer> symbolizer;
+    capture::Description capture;
 };
 
 /// What the sources of one timeline share. It outlives them.

@@ -81,6 +81,8 @@ Selection::Selection(Timeline timeline, timeline::Filter& filter, Seeking seekin
       filter_(filter),
       jobs_(timeline.jobs),
       on_wall_clock_(timeline.on_wall_clock),
+      unit_(timeline.unit),
+      source_units_(std::move(timeline.source_units)),
       stream_(merge_sources(timeline, filter, seeking)),
       tracker_(std::move(timeline.sources), catalog_,
                [&warnings = warnings_](const std::string& message) { warnings.note(message); }) {}
@@ -100,8 +102,27 @@ Time Selection::start() {
     return *start_;
 }
 
+Time Selection::find_end() {
+    Time end = timeline::no_time;
+    stream_->seek(timeline::no_time);
+    for (std::span<const Event> events; !(events = stream_->next()).empty(); throw_if_interrupted()) {
+        for (const Event& event : events) {
+            const timeline::Role role = event.event_class->role;
+            if (role != timeline::Role::bookkeeping && role != timeline::Role::gap)
+                end = std::max(end, event.time);
+        }
+    }
+    rewind();
+    return end;
+}
+
+std::pair<Time, Time> Selection::locate(const Range& range) {
+    return range.on_timeline(
+        {range.is_bounded() ? start() : timeline::no_time, [this] { return find_end(); }, unit_});
+}
+
 void Selection::seek(const Range& range) {
-    const auto [from, to] = range.on_timeline(range.is_bounded() ? start() : timeline::no_time);
+    const auto [from, to] = locate(range);
     seek(from, to);
 }
 

@@ -58,10 +58,17 @@ public:
     const process::Machines& machines() const { return tracker_.machines(); }
     Jobs& jobs() const { return jobs_ ? *jobs_ : alone_; }
     bool on_wall_clock() const { return on_wall_clock_; }
+    timeline::TimeUnit unit() const { return unit_; }
+    /// By source; empty if all have `unit`.
+    const std::vector<timeline::TimeUnit>& source_units() const { return source_units_; }
 
     /// What relative times count from: the first event that is not bookkeeping, whether or not it is chosen.
     /// It is `no_time` if none has a time. The first call ends the reading that is under way.
     timeline::Time start();
+    /// The same for the last event. It reads them all, and so must come before any `demand`.
+    timeline::Time find_end();
+    /// The times at which `range` begins and ends.
+    std::pair<timeline::Time, timeline::Time> locate(const Range& range);
 
     /// Each starts a reading, which includes both ends. The first throws if `range` is wrong for these
     /// traces.
@@ -96,6 +103,8 @@ private:
     Jobs* jobs_;
     mutable Jobs alone_{1};
     bool on_wall_clock_;
+    timeline::TimeUnit unit_;
+    std::vector<timeline::TimeUnit> source_units_;
 
     std::unique_ptr<timeline::Stream> stream_;
     process::Tracker tracker_;

@@ -4,6 +4,7 @@
 #include "process/source.hpp"
 #include "timeline/catalog.hpp"
 #include "timeline/stream.hpp"
+#include "timeline/time_unit.hpp"
 #include "timeline/warnings.hpp"
 
 namespace braid::query {
@@ -21,6 +22,9 @@ struct Timeline {
     bool on_wall_clock = false;
     /// Null if only the reader's own thread may work.
     Jobs* jobs = nullptr;
+    timeline::TimeUnit unit = timeline::TimeUnit::nanoseconds;
+    /// By source. Instruction trace without times may lie beside traces that have them.
+    std::vector<timeline::TimeUnit> source_units;
 };
 
 }  // namespace braid::query

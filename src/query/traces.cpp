@@ -61,6 +61,13 @@ Traces::Traces(const std::vector<std::string>& paths, const std::vector<std::str
         }
         context_.catalog.finish_trace(first_class);
     }
+    if (context_.options.capture != capture::Description() &&
+        std::ranges::none_of(sources_, &formats::SourceInfo::is_capture)) {
+        throw UsageError(
+            "--protocol, --core, --framing, --frequency, --reg, --id and --buffer are for bare buffers and "
+            "snapshots; these traces describe themselves");
+    }
+    settle_unit();
     align();
 
     for (const Offset& offset : shifts) {
@@ -87,6 +94,21 @@ Traces::Traces(const std::vector<std::string>& paths, const std::vector<std::str
     }
 }
 
+void Traces::settle_unit() {
+    for (formats::SourceInfo& source : sources_) {
+        if (source.instructions && !source.is_capture) source.unit = source.instructions->unit();
+    }
+    if (sources_.empty()) return;
+    const formats::SourceInfo& best = *std::ranges::min_element(sources_, {}, &formats::SourceInfo::unit);
+    unit_ = best.unit;
+    for (const formats::SourceInfo& source : sources_) {
+        // Of the others, only the calls count instructions, and those are never summed as time.
+        if (source.unit == unit_ || (source.instructions && !source.is_capture)) continue;
+        throw UsageError(source.path + " cannot share a timeline with " + best.path + ": " +
+                         std::string(explain(source.unit)));
+    }
+}
+
 void Traces::align() {
     std::vector<timeline::SourceClock> clocks;
     for (const formats::SourceInfo& source : sources_) {
@@ -101,6 +123,8 @@ void Traces::align() {
 
 void Traces::add_to(Timeline& timeline, std::size_t source) {
     timeline.jobs = &context_.jobs;
+    timeline.unit = unit_;
+    timeline.source_units.push_back(sources_[source].unit);
     timeline.sources.push_back(sources_[source].processes);
     timeline.streams.push_back(std::move(streams_[source]));
     timeline.on_wall_clock |= sources_[source].clock.id == timeline::ClockId::realtime;

@@ -17,6 +17,7 @@ public:
     formats::Context& context() { return context_; }
     const std::vector<formats::SourceInfo>& sources() const { return sources_; }
     const std::vector<timeline::Alignment>& alignments() const { return alignments_; }
+    timeline::TimeUnit unit() const { return unit_; }
 
     /// The events can be taken once, in either way, and must not outlive this.
     Timeline take_timeline();
@@ -24,6 +25,7 @@ public:
     std::vector<Timeline> take_timeline_of_each_machine();
 
 private:
+    void settle_unit();
     void align();
     void add_to(Timeline& timeline, std::size_t source);
 
@@ -31,6 +33,7 @@ private:
     std::vector<formats::SourceInfo> sources_;
     std::vector<timeline::Alignment> alignments_;
     timeline::Streams streams_;
+    timeline::TimeUnit unit_ = timeline::TimeUnit::nanoseconds;
 };
 
 }  // namespace braid::query

@@ -83,7 +83,11 @@ void write_layout(Json& json, const store::Index& index) {
 }
 
 void write_subject(Json& json, const Subject& subject, const store::Index& index) {
-    json.key("paths").list(subject.paths).key("sources").open('[');
+    json.member("unit", name_of(subject.timeline.unit))
+        .key("paths")
+        .list(subject.paths)
+        .key("sources")
+        .open('[');
     for (std::size_t number = 0; number < subject.sources.size(); ++number) {
         const formats::SourceInfo& source = subject.sources[number];
         const timeline::Alignment& alignment = subject.alignments[number];

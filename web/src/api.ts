@@ -1,4 +1,4 @@
-// The server's messages. Times are nanoseconds since the trace's start. src/view/session.cpp is the other side.
+// The server's messages. Times count in `unit` from the trace's start. src/view/session.cpp is the other side.
 
 export type TrackKind =
   "state" | "spans" | "decoded" | "system" | "async" | "schedule" | "events" | "samples" | "loss" | "counter";
@@ -29,6 +29,8 @@ export interface State {
   lost: number;
   gaps: number;
   breaks: number;
+  /** What times count: nanoseconds, ticks, instructions or bytes. */
+  unit: string;
   paths: string[];
   sources: Source[];
   notices: string[];

@@ -12,8 +12,16 @@ export const plural = (count: number, noun: string, nouns = `${noun}s`) =>
 export const formatNumber = (value: number | null) =>
   value === null || !Number.isFinite(value) ? "not finite" : value.toLocaleString("en-US", { maximumSignificantDigits: 16 });
 
+/** What times count, such as `tick`, if they are not nanoseconds. */
+let counted: string | undefined;
+
+export function setTimeUnit(unit: string): void {
+  counted = unit === "nanoseconds" ? undefined : unit.slice(0, -1);
+}
+
 /** `1.25 ms` */
 export function formatDuration(time: number): string {
+  if (counted) return plural(Math.round(time), counted);
   const rounded = Number(Math.round(time).toPrecision(4));
   const [unit, digits] = unitFor(rounded);
   return `${rounded / 10 ** digits} ${unit}`;
@@ -21,6 +29,7 @@ export function formatDuration(time: number): string {
 
 /** `1.250 031 ms`: down to `step`, in the unit that suits `scale`. */
 export function formatTime(time: number, step = 1, scale = time): string {
+  if (counted) return plural(Math.round(time), counted);
   const [unit, digits] = unitFor(scale);
   const all = String(Math.abs(Math.round(time))).padStart(digits + 1, "0");
   const point = all.length - digits;

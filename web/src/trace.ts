@@ -2,6 +2,7 @@
 
 import { flagsOf, getState, nameOf, type Interval, type State, type TrackKind } from "./api";
 import { hash, pick, theme, type Colour } from "./colours";
+import { setTimeUnit } from "./format";
 
 export interface Thread {
   pid: number;
@@ -50,6 +51,7 @@ class Trace {
 
   async refresh(): Promise<State> {
     const state = await getState(this.state?.layout ?? -1, this.names.length);
+    setTimeUnit(state.unit);
     for (const name of state.names) {
       this.names.push(name);
       this.hashes.push(hash(name));

@@ -11,6 +11,7 @@
 #include "execution/call_events.hpp"
 #include "execution/etm_trace.hpp"
 #include "formats/capture/capture.hpp"
+#include "formats/capture/ticks.hpp"
 #include "formats/perf/open.hpp"
 #include "formats/snapshot/ini.hpp"
 #include "recording/unfinished.hpp"
@@ -69,10 +70,10 @@ std::shared_ptr<execution::Trace> open_perf_data(const Options& options, formats
     const std::optional<formats::Source> source = perf::open_calls(path, context);
     if (!source) return nullptr;
     if (!options.protocols.empty() || !options.core.empty() || !options.framing.empty() ||
-        !options.registers.empty() || !options.buffer.empty()) {
+        !options.registers.empty() || !options.buffer.empty() || options.frequency != 0) {
         throw UsageError(
-            "a perf.data describes its own trace, so --protocol, --core, --framing, --reg and --buffer do "
-            "not apply");
+            "a perf.data describes its own trace, so --protocol, --core, --framing, --frequency, --reg and "
+            "--buffer do not apply");
     }
     for (const std::string& image : options.images) {
         if (kind_of_file(image) == 0 && image.find('@') != image.npos)
@@ -93,6 +94,8 @@ std::shared_ptr<execution::Trace> open_capture(const Options& options, timeline:
     if (held->capture.is_incomplete()) warnings.damage(options.capture, 0, "some of its trace is left out");
 
     execution::EtmCapture capture{.owner = held};
+    if (const std::uint64_t frequency = options.frequency)
+        capture.convert = [frequency](std::uint64_t ticks) { return time_of_ticks(ticks, frequency); };
     std::int32_t core_count = 0;
     for (Buffer& buffer : held->capture.buffers()) {
         execution::EtmSlice slice{.sink = capture.sinks.size()};
@@ -121,25 +124,29 @@ std::shared_ptr<execution::Trace> open_capture(const Options& options, timeline:
     return std::make_shared<execution::EtmTrace>(std::move(code_map), std::move(capture));
 }
 
-std::vector<formats::Source> open_snapshot(const formats::Input& input, formats::Context& context) {
-    if (!is_snapshot(input)) return {};
+std::vector<formats::Source> open_buffer(const formats::Input& input, formats::Context& context) {
     if (!context.options.calls)
         throw UsageError(input.name + " holds nothing but what --no-calls leaves out");
-    const Options options{.capture = input.path,
-                          .sysroot = context.options.sysroot,
-                          .images = context.options.images,
-                          .warn = [&context](const std::string& message) { context.warnings.note(message); }};
+    Options options{.capture = input.path,
+                    .sysroot = context.options.sysroot,
+                    .images = context.options.images,
+                    .warn = [&context](const std::string& message) { context.warnings.note(message); }};
+    static_cast<Description&>(options) = context.options.capture;
     std::vector<formats::Source> sources(1);
     formats::SourceInfo& info = sources[0].info;
     info.path = input.name;
-    info.format = "CoreSight snapshot";
+    info.format = is_snapshot(input) ? "CoreSight snapshot" : "CoreSight buffer";
+    info.is_capture = true;
     info.instructions = open_capture(options, context.warnings);
-    info.clock.description = info.instructions->has_times()
-                                 ? "the trace's timestamps, a nanosecond for each tick"
-                                 : "a nanosecond for each instruction";
+    info.unit = info.instructions->unit();
+    info.clock.description = name_of(info.unit);
     info.details.emplace_back("instruction_trace", execution::describe(*info.instructions));
     sources[0].events = execution::call_events(info.instructions, context.catalog);
     return sources;
+}
+
+std::vector<formats::Source> open_snapshot(const formats::Input& input, formats::Context& context) {
+    return is_snapshot(input) ? open_buffer(input, context) : std::vector<formats::Source>();
 }
 
 }  // namespace braid::capture

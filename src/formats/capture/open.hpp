@@ -14,5 +14,7 @@ std::shared_ptr<execution::Trace> open_capture(const Options& options, timeline:
 
 /// The Opener for a snapshot's folder or its snapshot.ini.
 std::vector<formats::Source> open_snapshot(const formats::Input& input, formats::Context& context);
+/// For a file of no known format, which the user has described.
+std::vector<formats::Source> open_buffer(const formats::Input& input, formats::Context& context);
 
 }  // namespace braid::capture

@@ -5,19 +5,14 @@
 #include <vector>
 
 #include "base/terminal.hpp"
+#include "formats/capture/description.hpp"
 
 namespace braid::capture {
 
 /// What the user says about a capture, as typed.
-struct Options {
+struct Options : Description {
     std::string capture;
-    std::string buffer;
-    std::string framing;
-    std::string core;
     std::string sysroot;
-    std::vector<std::string> protocols;
-    std::vector<std::string> ids;
-    std::vector<std::string> registers;
     std::vector<std::string> images;
     /// Whether to read the images' symbols.
     bool names_functions = true;

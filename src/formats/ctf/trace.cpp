@@ -71,6 +71,8 @@ Trace::Trace(Metadata metadata, TraceFiles files, formats::Context& context)
     }
     const Environment environment(metadata.environment.begin(), metadata.environment.end());
     info_.processes = describe_processes(environment, "");
+    if (const auto unit = environment.find("braid_time_unit"); unit != environment.end())
+        info_.unit = timeline::find_time_unit(unit->second).value_or(info_.unit);
     if (metadata.variable("tracer_name") != "braid-export") return;
     // Each has a variable, so the metadata's size bounds them.
     const std::uint64_t count = std::min<std::uint64_t>(scan_number(metadata.variable("sources")).value_or(0),

@@ -212,6 +212,8 @@ typealias floating_point { exp_dig = 11; mant_dig = 53; align = 8; } := f64;
 trace { major = 1; minor = 8; byte_order = le; packet.header := struct { u32 magic; }; };
 
 env { tracer_name = "braid-export"; )";
+        if (selection_.unit() != timeline::TimeUnit::nanoseconds)
+            text.append("braid_time_unit = \"").append(name_of(selection_.unit())).append("\"; ");
         text += environment() + "};\n";
         if (has_times_) {
             text +=

@@ -16,10 +16,17 @@ void warn_of_omissions(std::uint64_t chosen_count, const timeline::LossCount& lo
     query::warn_of_loss(lost);
 }
 
+void warn_of_unit(timeline::TimeUnit unit) {
+    if (unit == timeline::TimeUnit::nanoseconds) return;
+    print_warning("this format has only times, so each " + std::string(singular_name_of(unit)) +
+                  " is written as a nanosecond: " + std::string(explain(unit)));
+}
+
 template <void (*write)(query::Selection&, PendingOutput&)>
 void export_events(Job& job, PendingOutput& output) {
     query::Selection selection(job.traces.take_timeline(), job.filter);
     selection.seek(job.range);
+    warn_of_unit(selection.unit());
     write(selection, output);
     warn_of_omissions(selection.chosen_count(), selection.lost());
 }
@@ -32,7 +39,15 @@ void export_parquet(Job& job, PendingOutput& output) {
         const timeline::Time own = job.range.is_bounded() ? selection.start() : timeline::no_time;
         if (own != timeline::no_time && (start == timeline::no_time || own < start)) start = own;
     }
-    const auto [from, to] = job.range.on_timeline(start);
+    const auto find_end = [&] {
+        timeline::Time end = timeline::no_time;
+        for (query::Selection& selection : machines) {
+            end = std::max(end, selection.find_end());
+        }
+        return end;
+    };
+    warn_of_unit(job.traces.unit());
+    const auto [from, to] = job.range.on_timeline({start, find_end, job.traces.unit()});
     for (query::Selection& selection : machines) {
         selection.seek(from, to);
     }
@@ -51,16 +66,17 @@ bool for_each_instruction_trace(Job& job,
         return source.instructions && !source.instructions->pieces().empty();
     };
     if (std::ranges::none_of(job.traces.sources(), has_instructions)) return false;
-    std::optional<query::Selection> timed;
-    if (job.range.is_bounded()) timed.emplace(job.traces.take_timeline(), job.filter);
+    std::pair<timeline::Time, timeline::Time> range;
+    if (job.range.is_bounded())
+        range = query::Selection(job.traces.take_timeline(), job.filter).locate(job.range);
     for (std::size_t index = 0; index < job.traces.sources().size(); ++index) {
         const formats::SourceInfo& source = job.traces.sources()[index];
         if (!source.instructions) continue;
         const timeline::ClockMap map =
             source.instruction_clock.then(job.traces.alignments()[index].map).inverse();
         execution::Window window;
-        if (job.range.from) window.from = map(job.range.from->on_timeline(timed->start()));
-        if (job.range.to) window.to = map(job.range.to->on_timeline(timed->start()));
+        if (job.range.from) window.from = map(range.first);
+        if (job.range.to) window.to = map(range.second);
         use(*source.instructions, window);
     }
     return true;

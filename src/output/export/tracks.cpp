@@ -44,8 +44,9 @@ private:
 class TrackSink final : public analysis::Sink {
 public:
     TrackSink(Jobs& jobs, std::function<std::unique_ptr<TrackBlock>()> make_block,
-              const process::Machines& machines, ThreadList threads)
+              const process::Machines& machines, timeline::TimeUnit unit, ThreadList threads)
         : machines_(machines),
+          unit_(unit),
           threads_(std::move(threads)),
           lanes_(threads_.size()),
           blocks_(jobs, std::move(make_block)) {}
@@ -179,6 +180,9 @@ private:
 
     const Track& add(Track track) {
         track.id = static_cast<std::uint32_t>(tracks_.size() + 1);
+        // Viewers show every count as a time, and the name is the only place to say so.
+        if (!track.parent && unit_ != timeline::TimeUnit::nanoseconds)
+            track.name.append(" [1 ns = 1 ").append(singular_name_of(unit_)).append("]");
         if (track.parent) track.pid = track.parent->pid;
         blocks_.block().declare(tracks_.emplace_back(std::move(track)));
         return tracks_.back();
@@ -260,6 +264,7 @@ private:
     }
 
     const process::Machines& machines_;
+    timeline::TimeUnit unit_;
     ThreadList threads_;
     std::vector<std::array<const Track*, lane_count>> lanes_;
     std::deque<Track> tracks_;
@@ -309,7 +314,7 @@ void write_tracks(query::Selection& selection,
     analysis::Names names;
     TrackSink sink(
         selection.jobs(), [&] { return std::make_unique<TrackBlock>(make_writer(), output); },
-        selection.machines(), list_threads(selection, call_names));
+        selection.machines(), selection.unit(), list_threads(selection, call_names));
     if (selection.chosen_count() != 0 && !has_times)
         throw Error("no event has a time, so there is no timeline to show; ctf and parquet need none");
 

@@ -70,7 +70,7 @@ std::string row(const std::string& key, const std::string& value) {
     return "  " + padded(terminal_text(key), 15) + " " + terminal_text(value) + "\n";
 }
 
-std::string summary_rows(const Summary& summary, bool on_wall_clock) {
+std::string summary_rows(const Summary& summary, bool on_wall_clock, timeline::TimeUnit unit) {
     std::string rows = row("events", format_count(summary.events)) + row("lost", summary.lost.text());
     if (summary.throttles != 0) rows += row("throttles", format_count(summary.throttles));
     if (!summary.has_times()) return rows;
@@ -80,7 +80,7 @@ std::string summary_rows(const Summary& summary, bool on_wall_clock) {
         char date[64];
         start.append(date, std::strftime(date, sizeof date, " (%F %T UTC)", &parts));
     }
-    return rows + row("start", start) + row("duration", format_duration(duration_of(summary)));
+    return rows + row("start", start) + row("duration", format_length(duration_of(summary), unit));
 }
 
 void add_summary(Json& json, const Summary& summary) {
@@ -93,12 +93,12 @@ void add_summary(Json& json, const Summary& summary) {
 }
 
 std::string describe_as_text(const std::vector<DescribedSource>& sources, const Counts& counts,
-                             const timeline::Catalog& catalog) {
+                             const timeline::Catalog& catalog, timeline::TimeUnit unit) {
     std::string text;
     for (const auto& [info, alignment, summary] : sources) {
         const bool estimated = alignment.quality == timeline::Alignment::Quality::estimated;
         text += terminal_text(info.path) + "\n" + row("format", info.format) +
-                summary_rows(summary, info.clock.id == timeline::ClockId::realtime) +
+                summary_rows(summary, info.clock.id == timeline::ClockId::realtime, info.unit) +
                 row("clock", clock_text(info.clock)) +
                 row("alignment", std::string(quality_name(alignment.quality)) +
                                      (estimated ? " within " + format_duration(alignment.bound) : "") + ": " +
@@ -109,7 +109,7 @@ std::string describe_as_text(const std::vector<DescribedSource>& sources, const 
         text += "\n";
     }
     const Summary total = total_of(sources);
-    if (sources.size() > 1) text += "together\n" + summary_rows(total, false) + "\n";
+    if (sources.size() > 1) text += "together\n" + summary_rows(total, false, unit) + "\n";
 
     const auto totals = totals_by_name(counts, catalog);
     std::size_t name_width = 5;
@@ -132,11 +132,11 @@ std::string describe_as_text(const std::vector<DescribedSource>& sources, const 
 }
 
 std::string describe_as_json(const std::vector<DescribedSource>& sources, const Counts& counts,
-                             const timeline::Catalog& catalog, bool damaged) {
+                             const timeline::Catalog& catalog, timeline::TimeUnit unit, bool damaged) {
     const Summary total = total_of(sources);
     Json json;
     add_summary(json.open('{'), total);
-    json.member("damaged", damaged).key("sources").open('[');
+    json.member("time_unit", name_of(unit)).member("damaged", damaged).key("sources").open('[');
     for (const auto& [info, alignment, summary] : sources) {
         add_summary(json.open('{').member("path", info.path).member("format", info.format), summary);
         json.member("clock", clock_text(info.clock)).member("alignment", quality_name(alignment.quality));
@@ -188,8 +188,9 @@ std::string describe(query::Traces& traces, bool as_json) {
         }
         return true;
     });
-    return as_json ? describe_as_json(sources, counts, catalog, traces.context().warnings.found_damage())
-                   : describe_as_text(sources, counts, catalog);
+    return as_json ? describe_as_json(sources, counts, catalog, traces.unit(),
+                                      traces.context().warnings.found_damage())
+                   : describe_as_text(sources, counts, catalog, traces.unit());
 }
 
 }  // namespace braid::output

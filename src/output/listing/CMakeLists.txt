@@ -1,3 +1,3 @@
 braid_add_module(listing
-    SOURCES call_tree.cpp disassembly.cpp fields.cpp opencsd.cpp perf_listing.cpp run.cpp summary.cpp totals.cpp
-    LIBRARIES braid_capture braid_disassembly braid_text)
+    SOURCES call_tree.cpp disassembly.cpp fields.cpp opencsd.cpp perf_listing.cpp run.cpp summary.cpp totals.cpp window.cpp
+    LIBRARIES braid_capture braid_disassembly braid_query braid_text)

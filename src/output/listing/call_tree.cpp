@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/error.hpp"
 #include "base/escape.hpp"
 #include "base/quantity.hpp"
 #include "execution/calls.hpp"
@@ -20,7 +19,7 @@ std::string_view name_of_note(const execution::Step& step) {
 
 class TreeWriter final : public execution::CallListener {
 public:
-    explicit TreeWriter(execution::Time start) : start_(start) {}
+    TreeWriter(execution::Time start, timeline::TimeUnit unit) : start_(start), unit_(unit) {}
 
     void begin(const Owner& owner, const Call& call) override {
         release();
@@ -72,8 +71,10 @@ private:
             thread_ = owner.thread;
         }
         const execution::Time since = std::max(time, start_) - start_;
-        text_ +=
-            fmt::format("{:4}.{:09}{} ", since / second, since % second, " ~?"[static_cast<int>(timing)]);
+        const char mark = " ~?"[static_cast<int>(timing)];
+        text_ += unit_ == timeline::TimeUnit::nanoseconds
+                     ? fmt::format("{:4}.{:09}{} ", since / second, since % second, mark)
+                     : fmt::format("{:10} {}{} ", since, name_of(unit_), mark);
         text_.append(std::size_t{2} * std::min(depth, deepest_indent), ' ');
         if (depth > deepest_indent) text_.append("[").append(std::to_string(depth)).append("] ");
         return text_;
@@ -94,6 +95,7 @@ private:
     }
 
     execution::Time start_;
+    timeline::TimeUnit unit_;
     std::string text_;
     const execution::Thread* thread_ = nullptr;
     std::optional<std::pair<Owner, Call>> held_;
@@ -212,13 +214,6 @@ std::optional<execution::Time> find_start(execution::Trace& trace) {
     return std::nullopt;
 }
 
-execution::Window chosen_window(const Options& options, execution::Time start) {
-    const execution::Window window{options.from ? options.from(start) : timeline::no_time,
-                                   options.to ? options.to(start) : timeline::end_of_time};
-    if (window.to < window.from) throw UsageError("--to is before --from");
-    return window;
-}
-
 std::string describe_thread(const execution::Thread& thread) {
     return terminal_text(thread.name_text().empty() ? "thread" : thread.name_text()) +
            (thread.tid == timeline::no_id ? "" : " " + std::to_string(thread.tid));
@@ -237,11 +232,11 @@ bool print_calls(execution::Trace& trace, const Options& options) {
     const std::optional<execution::Time> start = find_start(trace);
     if (!start) return false;
     const auto print = [&](auto writer) {
-        execution::follow_calls(trace, writer, chosen_window(options, *start));
+        execution::follow_calls(trace, writer, chosen_window(trace, options, *start));
         writer.finish();
         return true;
     };
-    return options.format == Format::text    ? print(TreeWriter(*start))
+    return options.format == Format::text    ? print(TreeWriter(*start, trace.unit()))
            : options.format == Format::jsonl ? print(JsonCallWriter())
                                              : print(CallCounter());
 }

@@ -166,7 +166,7 @@ bool print_instructions(execution::Trace& trace, const Options& options) {
     if (!start) return false;
     trace.code_map().forget_losses();
     InstructionWriter writer(options);
-    execution::Reader reader(trace, execution::Order::by_thread, chosen_window(options, *start));
+    execution::Reader reader(trace, execution::Order::by_thread, chosen_window(trace, options, *start));
     for (execution::Stretch stretch; !(stretch = reader.next()).steps.empty();) {
         const auto lock = trace.code_map().lock();
         writer.write(stretch);

@@ -14,7 +14,7 @@ bool list_perf_data(execution::Trace& trace, const Options& options);
 
 /// The time of the first step; nothing, after a warning, if there is none.
 std::optional<execution::Time> find_start(execution::Trace& trace);
-execution::Window chosen_window(const Options& options, execution::Time start);
+execution::Window chosen_window(execution::Trace& trace, const Options& options, execution::Time start);
 
 /// `calls 4711`
 std::string describe_thread(const execution::Thread& thread);

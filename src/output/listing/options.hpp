@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <string>
 
 #include "formats/capture/options.hpp"
+#include "query/range.hpp"
 
 namespace braid::listing {
 
@@ -19,9 +19,7 @@ struct Options : capture::Options {
     bool strict = false;
     unsigned jobs = 0;  ///< 0 for one per processor
     std::string vmlinux;
-    /// The window's ends, if given, from the time at which the trace starts.
-    std::function<std::int64_t(std::int64_t)> from;
-    std::function<std::int64_t(std::int64_t)> to;
+    query::Range range;
 };
 
 /// Decodes to standard output, and returns the exit status.

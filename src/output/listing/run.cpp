@@ -128,7 +128,7 @@ int run(Options options) {
         throw UsageError("--format opencsd has no packets; use text or jsonl with --packets");
     }
     const bool follows_threads = options.calls || options.disassemble;
-    if ((options.from || options.to) && !follows_threads)
+    if (options.range.is_bounded() && !follows_threads)
         throw UsageError("--from and --to go with --calls or --disassemble");
     if (follows_threads && options.format == Format::opencsd)
         throw UsageError("--format opencsd only lists elements; use text or jsonl");

@@ -13,6 +13,7 @@ using timeline::Event;
 using timeline::no_id;
 using timeline::Role;
 using timeline::Time;
+using timeline::TimeUnit;
 
 constexpr std::uint64_t one_second = 1'000'000'000;
 constexpr std::size_t previewed_events = 4096;
@@ -49,7 +50,11 @@ private:
 
 class TextWriter final : public Writer {
 public:
-    explicit TextWriter(const TextOptions& options) : start_(options.start), paint_{options.colour} {}
+    explicit TextWriter(const TextOptions& options)
+        : start_(options.start),
+          unit_(options.unit),
+          source_units_(options.source_units),
+          paint_{options.colour} {}
 
     void measure(const Event& event, std::size_t depth) {
         widen(shown_name(event.thread_name), Digits(event.tid), Digits(event.cpu));
@@ -157,8 +162,25 @@ private:
         return origin.text;
     }
 
+    char* put_count(char* out, Time time) const {
+        constexpr std::size_t width = 11;
+        if (time == timeline::no_time) return put(put_spaces(out, width + name_of(unit_).size()), "-");
+        char digits[32];
+        const std::string_view count(digits, put_signed(digits, time - start_));
+        out = put(put_spaces(out, width - std::min(width, count.size())), count);
+        return put(put(out, " "), name_of(unit_));
+    }
+
+    char* put_length(char* out, Time length, const Event& event) const {
+        const TimeUnit unit = event.source < source_units_.size() ? source_units_[event.source] : unit_;
+        if (unit == TimeUnit::nanoseconds) return put_duration(out, length);
+        return put(put(put_signed(out, length), " "), length == 1 ? singular_name_of(unit) : name_of(unit));
+    }
+
     char* put_time(char* out, Time time) {
         if (start_ == timeline::no_time) return out;
+        if (unit_ != TimeUnit::nanoseconds) [[unlikely]]
+            return put_count(out, time);
         if (time == timeline::no_time) return put(out, "             -");
         const bool negative = time < start_;
         const auto difference = static_cast<std::uint64_t>(time) - static_cast<std::uint64_t>(start_);
@@ -229,12 +251,15 @@ private:
             out = put_event(out, event, plan, indent, duration != timeline::no_time);
         }
         if (duration != timeline::no_time) {
-            out = put_colour(put_duration(put_colour(put(out, " "), "\x1b[1;33m"), duration), Paint::plain);
+            out = put_colour(put_length(put_colour(put(out, " "), "\x1b[1;33m"), duration, event),
+                             Paint::plain);
         }
         return put(out, "\n");
     }
 
     Time start_;
+    TimeUnit unit_;
+    std::vector<TimeUnit> source_units_;
     Paint paint_;
     PlanCache<LinePlan> plans_;
 

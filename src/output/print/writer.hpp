@@ -52,6 +52,9 @@ struct TextOptions {
     /// Times are shown relative to this.
     timeline::Time start = 0;
     bool colour = false;
+    timeline::TimeUnit unit = timeline::TimeUnit::nanoseconds;
+    /// As query::Selection::source_units.
+    std::vector<timeline::TimeUnit> source_units;
 };
 
 /// Reads the first events of `preview`, and rewinds it.

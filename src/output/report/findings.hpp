@@ -25,6 +25,7 @@ struct Findings {
     bool names_hosts = false;
     /// What `--from` counts from.
     timeline::Time origin = timeline::no_time;
+    timeline::TimeUnit unit = timeline::TimeUnit::nanoseconds;
     timeline::Summary summary;
     bool damaged = false;
     /// Events are missing by request.

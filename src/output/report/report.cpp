@@ -140,7 +140,7 @@ void advise(Findings& findings, bool is_filtered) {
 std::string make_report(query::Selection& selection, const ReportOptions& options) {
     analysis::Names names;
     analysis::Statistics statistics(names, options.slowest);
-    Findings findings{.statistics = statistics, .origin = selection.start()};
+    Findings findings{.statistics = statistics, .origin = selection.start(), .unit = selection.unit()};
     add_up(selection, names, statistics, findings);
     findings.names_hosts = selection.machines().namespaces().size() > 1;
     arrange(findings, names);

@@ -25,6 +25,7 @@ public:
         json_.open('{').member("events", findings_.summary.events);
         if (findings_.summary.has_times())
             json_.member("start", findings_.summary.first).member("end", findings_.summary.last);
+        json_.member("time_unit", name_of(findings_.unit));
         list("spans", findings_.spans);
         list("slowest", findings_.slowest);
         list("threads", findings_.threads);

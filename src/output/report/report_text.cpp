@@ -25,10 +25,6 @@ std::string percentage(std::uint64_t part, std::uint64_t whole) {
     return text;
 }
 
-std::string duration_or_dash(Time time) {
-    return time == 0 ? "-" : format_duration(time);
-}
-
 /// Tells the functions of one table apart where their names do not.
 class Labels {
 public:
@@ -50,8 +46,9 @@ public:
         highest_ = std::max(highest_, durations.max());
     }
 
-    std::string title() const {
-        return lowest_ > highest_ ? "" : format_duration(lowest_) + " to " + format_duration(highest_);
+    std::string title(timeline::TimeUnit unit) const {
+        return lowest_ > highest_ ? ""
+                                  : format_length(lowest_, unit) + " to " + format_length(highest_, unit);
     }
 
     std::string draw(const Distribution& durations) const {
@@ -80,8 +77,10 @@ public:
     std::string write() {
         const timeline::Summary& summary = findings_.summary;
         text_ = counted(summary.events, "event");
-        if (summary.has_times()) text_ += " in " + format_duration(elapsed(summary.first, summary.last));
+        if (summary.has_times()) text_ += " in " + duration(elapsed(summary.first, summary.last));
         text_ += "\n";
+        if (findings_.unit != timeline::TimeUnit::nanoseconds)
+            text_.append("Note: ").append(explain(findings_.unit)).append(".\n");
         write_losses();
         write_totals("Spans", findings_.spans);
         if (!findings_.slowest.empty()) heading("Slowest");
@@ -106,6 +105,9 @@ private:
     static Time elapsed(Time from, Time to) {
         return static_cast<Time>(static_cast<std::uint64_t>(to) - static_cast<std::uint64_t>(from));
     }
+
+    std::string duration(Time time) const { return format_length(time, findings_.unit); }
+    std::string duration_or_dash(Time time) const { return time == 0 ? "-" : duration(time); }
 
     void heading(const std::string& title) { text_ += "\n" + paint_("\x1b[1m", title) + "\n"; }
 
@@ -150,6 +152,8 @@ private:
     /// As `--from` takes it.
     std::string moment(Time time) const {
         const Time since = std::max<Time>(elapsed(findings_.origin, time), 0);
+        if (findings_.unit != timeline::TimeUnit::nanoseconds)
+            return std::to_string(since).append(name_of(findings_.unit));
         return std::to_string(since / 1'000'000'000) + "." +
                std::to_string(since / 1000 % 1'000'000 + 1'000'000).substr(1) + "s";
     }
@@ -180,7 +184,7 @@ private:
         if (problems.empty()) text_ += "Nothing was lost.\n";
         if (const SpanTotals* waits = findings_.recorder_waits) {
             problems.push_back("Threads waited for braid's recorder " + counted(waits->sums.count, "time") +
-                               ", " + format_duration(static_cast<Time>(waits->sums.total)) +
+                               ", " + duration(static_cast<Time>(waits->sums.total)) +
                                " in all, which is in no span's self time. With --drop they never wait.");
         }
         for (const std::string& problem : problems) {
@@ -188,9 +192,9 @@ private:
         }
     }
 
-    static void add_percentiles(Cells& row, const Distribution& durations, const Axis& axis) {
+    void add_percentiles(Cells& row, const Distribution& durations, const Axis& axis) const {
         for (const Time time : {durations.percentile(50), durations.percentile(99), durations.max()}) {
-            row.push_back(durations.count() == 0 ? "-" : format_duration(time));
+            row.push_back(durations.count() == 0 ? "-" : duration(time));
         }
         row.push_back(axis.draw(durations));
     }
@@ -207,8 +211,8 @@ private:
         for (const SpanTotals* totals : shown(all)) {
             axis.include(totals->durations);
         }
-        std::vector<Cells> rows = {
-            {"name", "count", "total", are_calls ? "errors" : "self", "p50", "p99", "max", axis.title()}};
+        std::vector<Cells> rows = {{"name", "count", "total", are_calls ? "errors" : "self", "p50", "p99",
+                                    "max", axis.title(findings_.unit)}};
         for (const SpanTotals* totals : shown(all)) {
             Cells& row =
                 rows.emplace_back(Cells{labels.of(*totals->name), format_count(totals->durations.count()),
@@ -264,7 +268,7 @@ private:
         std::string title = thread_title(cause.thread);
         if (cause.evidence == coincides) {
             title = "probably " + title + ", whose " + span_title(*cause.span) + " ended " +
-                    format_duration(wait.end - cause.span->span.end) + " before the wait did";
+                    duration(wait.end - cause.span->span.end) + " before the wait did";
         } else {
             title += cause.evidence == woke_it ? " woke it" : " had the CPU";
             if (cause.span) title += ", and spent the wait in " + span_title(*cause.span);
@@ -283,9 +287,8 @@ private:
         const Span& span = explanation.instance.span;
         text_ += "  " + paint_("\x1b[36m", terminal_text(span.name->text)) +
                  (span.kind == Span::Kind::function ? "" : explanation.fields) + " took " +
-                 format_duration(span.duration()) + " (median " +
-                 format_duration(explanation.instance.median) + ") from " + moment(span.begin) +
-                 (span.kind == Span::Kind::async ? ", and ended on " : ", on ") +
+                 duration(span.duration()) + " (median " + duration(explanation.instance.median) + ") from " +
+                 moment(span.begin) + (span.kind == Span::Kind::async ? ", and ended on " : ", on ") +
                  thread_title(explanation.instance.thread) + "\n";
 
         std::string times;
@@ -293,23 +296,23 @@ private:
         for (std::size_t state = 0; state < explanation.states.size(); ++state) {
             const Time time = explanation.states[state];
             unknown -= time;
-            if (time != 0) extend(times, ", ", format_duration(time) + " " + state_names[state]);
+            if (time != 0) extend(times, ", ", duration(time) + " " + state_names[state]);
         }
-        if (unknown != 0 && !times.empty()) extend(times, ", ", format_duration(unknown) + " unknown");
+        if (unknown != 0 && !times.empty()) extend(times, ", ", duration(unknown) + " unknown");
         line("time  ", times);
         if (explanation.waited_for_recorder != 0)
-            line("braid ", format_duration(explanation.waited_for_recorder) +
+            line("braid ", duration(explanation.waited_for_recorder) +
                                " of it was a wait for the recorder, and not the program's doing");
         std::string calls;
         for (const auto& [name, time] : explanation.asleep_in) {
-            extend(calls, ", ", format_duration(time) + " in " + terminal_text(name));
+            extend(calls, ", ", duration(time) + " in " + terminal_text(name));
         }
         line("asleep", calls);
         std::string chain = chain_title(explanation.inside);
         if (const auto& repeated = explanation.repeated) {
             extend(chain, " > ",
                    format_count(repeated->count) + " × " + terminal_text(repeated->name->text) + " (" +
-                       format_duration(repeated->self) + ")");
+                       duration(repeated->self) + ")");
         }
         line("mostly", chain.empty() ? "" : "in " + chain);
         if (explanation.cause) line("cause ", cause_title(*explanation.cause, *explanation.longest_wait));
@@ -321,7 +324,8 @@ private:
         std::vector<Cells> rows = {{"thread", "running", "runnable", "blocked", "off CPU"}};
         for (const analysis::ThreadTotals* totals : shown(findings_.threads)) {
             Cells& row = rows.emplace_back(1, thread_title(totals->thread->index));
-            std::ranges::transform(totals->states, std::back_inserter(row), duration_or_dash);
+            std::ranges::transform(totals->states, std::back_inserter(row),
+                                   [this](Time time) { return duration_or_dash(time); });
         }
         table(rows, findings_.threads.size(), false);
     }
@@ -333,9 +337,9 @@ private:
         const Distribution& latency = findings_.statistics.wake_up_latency;
         Axis axis;
         axis.include(latency);
-        std::vector<Cells> rows = {{"", "count", "total", "p50", "p99", "max", axis.title()},
+        std::vector<Cells> rows = {{"", "count", "total", "p50", "p99", "max", axis.title(findings_.unit)},
                                    {"all threads", format_count(latency.count()),
-                                    format_duration(findings_.statistics.total_wake_up_latency)}};
+                                    duration(findings_.statistics.total_wake_up_latency)}};
         add_percentiles(rows[1], latency, axis);
         table(rows, 0, true);
         text_ += "  The longest was that of " + thread_title(slowest->thread->index) + ", from " +
