@@ -1,5 +1,6 @@
 #include "timeline/catalog.hpp"
 
+#include "timeline/producers/cortex_m.hpp"
 #include "timeline/producers/producers.hpp"
 
 namespace braid::timeline {
@@ -28,7 +29,8 @@ EventClass* Catalog::add_class(std::string name, std::vector<Field> fields, Role
                    .meaning = &meaning,
                    .unnamed = unnamed});
     added.is_derived = added.name.starts_with("braid:");
-    for (const auto bind : {producers::bind_braid, producers::bind_linux, producers::bind_lttng}) {
+    for (const auto bind :
+         {producers::bind_cortex_m, producers::bind_braid, producers::bind_linux, producers::bind_lttng}) {
         if (producers::Binding bound = bind(added)) {
             meaning.variant = std::move(*bound);
             break;

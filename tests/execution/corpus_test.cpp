@@ -39,7 +39,7 @@ TEST(RealInstructionTrace, PutsSnapshotsOnTheTimeline) {
          {std::pair("stm_only", "stm:message"), {"itm_only_raw", "itm:message"}}) {
         const std::string path = corpus_path(std::string("coresight/") + name);
         EXPECT_GT(count({"print", path}, event), 0);
-        EXPECT_EQ(count({"print", path}, event), count({"decode", path}, " message"));
+        EXPECT_EQ(count({"print", path, "-e", event}, event), count({"decode", path}, " message"));
     }
     const Command print = {"print", corpus_path("coresight/TC2"), "--format", "jsonl"};
     EXPECT_GT(count(print, "braid:call:begin"), 100);

@@ -437,10 +437,10 @@ TEST_F(InstructionTrace, PrintsTreesAndInstructions) {
     const EtmFile file = started({.per_thread = true}).trace_words(whole_main);
     EXPECT_EQ(braid("decode", file, {"--calls"}).output,
               "# program 100\n"
-              "   0.000000000? main {\n"
-              "   0.000000001?   leaf  2 instructions\n"
-              "   0.000000004?   leaf  2 instructions\n"
-              "   0.000000007? } main  7 instructions (unfinished)\n");
+              "         0 instructions? main {\n"
+              "         1 instructions?   leaf  2 instructions\n"
+              "         4 instructions?   leaf  2 instructions\n"
+              "         7 instructions? } main  7 instructions (unfinished)\n");
     EXPECT_THAT(braid("decode", file, {"--calls", "--format", "summary"}).output,
                 testing::ContainsRegex(" 2 +4 +4  leaf  \\(program\\)\n +1 +3 +7  main"));
     EXPECT_THAT(braid("decode", file, {"--disassemble"}).output,

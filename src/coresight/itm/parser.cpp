@@ -7,7 +7,7 @@ namespace braid::coresight::itm {
 void Parser::parse(Cursor& cursor, Packet& packet) {
     const unsigned header = cursor.byte();
     if (header & 3) {
-        const unsigned size = 1U << ((header & 3) - 1);
+        const unsigned size = payload_size(header);
         packet.kind = header & 4 ? PacketKind::hardware_data : PacketKind::data;
         packet.address = header >> 3;
         packet.count = size * 8;
@@ -18,10 +18,10 @@ void Parser::parse(Cursor& cursor, Packet& packet) {
         packet.value = (header >> 4 & 7) | (header & 0x80 ? cursor.number(29) << 3 : 0);
     } else if (header == 0x70) {
         packet.kind = PacketKind::overflow;
-    } else if ((header & 0x8f) == 0) {
+    } else if (is_short_timestamp(header)) {
         packet.kind = PacketKind::local_timestamp;
         packet.value = header >> 4;
-    } else if ((header & 0xcf) == 0xc0) {
+    } else if (is_long_timestamp(header)) {
         packet.kind = PacketKind::local_timestamp;
         packet.count = header >> 4 & 3;
         packet.value = cursor.number(28);

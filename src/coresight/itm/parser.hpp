@@ -16,6 +16,13 @@ public:
 
     static void parse(Cursor& cursor, Packet& packet);
 
+    /// For the header of a write or a DWT packet.
+    static unsigned payload_size(unsigned header) { return 1U << ((header & 3) - 1); }
+    static bool is_short_timestamp(unsigned header) {
+        return (header & 0x8f) == 0 && header != 0 && header != 0x70;
+    }
+    static bool is_long_timestamp(unsigned header) { return (header & 0xcf) == 0xc0; }
+
     bool operator==(const Parser&) const = default;
 };
 

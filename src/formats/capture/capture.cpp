@@ -75,7 +75,7 @@ const coresight::Source* Buffer::find_source(std::size_t id) const {
     return found;
 }
 
-Capture::Capture(const Options& options) {
+Capture::Capture(const Options& options) : has_code_(!options.images.empty()) {
     for (const std::string& image : options.images) {
         images_.add(image, options.sysroot, options.names_functions);
     }
@@ -126,6 +126,7 @@ void Capture::open_snapshot(const Options& options) {
     const std::vector<std::uint8_t> ids = chosen_ids(options);
     snapshot::Snapshot snapshot = snapshot::read_snapshot(options.capture);
     std::ranges::for_each(snapshot.warnings, options.warn);
+    has_code_ |= !snapshot.dumps.empty();
 
     std::map<std::vector<const snapshot::Dump*>, const coresight::Memory*> memories;
     const auto memory_of = [&](const std::string& core) {

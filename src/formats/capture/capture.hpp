@@ -33,6 +33,9 @@ public:
     std::vector<Buffer>& buffers() { return buffers_; }
     const Images& images() const { return images_; }
 
+    /// Whether there are any images or dumps.
+    bool has_code() const { return has_code_; }
+
     /// Whether trace that was asked for had to be left out.
     bool is_incomplete() const { return is_incomplete_; }
 
@@ -43,6 +46,7 @@ private:
     Images images_;
     std::deque<coresight::Memory> memories_;
     std::vector<Buffer> buffers_;
+    bool has_code_ = false;
     bool is_incomplete_ = false;
 };
 

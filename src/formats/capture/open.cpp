@@ -7,13 +7,9 @@
 
 #include "base/error.hpp"
 #include "base/folder.hpp"
-#include "base/text.hpp"
-#include "execution/call_events.hpp"
-#include "execution/etm_trace.hpp"
-#include "formats/capture/capture.hpp"
+#include "formats/capture/loaded.hpp"
 #include "formats/capture/ticks.hpp"
 #include "formats/perf/open.hpp"
-#include "formats/snapshot/ini.hpp"
 #include "recording/unfinished.hpp"
 
 namespace braid::capture {
@@ -29,16 +25,6 @@ struct HeldCapture {
 mode_t kind_of_file(const std::string& path) {
     struct stat status{};
     return stat(path.c_str(), &status) == 0 ? status.st_mode & S_IFMT : 0;
-}
-
-bool is_snapshot(const formats::Input& input) {
-    if (!input.is_folder) {
-        return to_lower(input.path).ends_with(".ini") &&
-               to_lower(input.head).find("snapshot") != std::string::npos;
-    }
-    return std::ranges::any_of(list_folder(input.path), [](const FolderEntry& entry) {
-        return snapshot::same_name(entry.name, "snapshot.ini");
-    });
 }
 
 void map_images(const Images& images, execution::CodeMap& code_map) {
@@ -86,7 +72,7 @@ std::shared_ptr<execution::Trace> open_perf_data(const Options& options, formats
     return source->info.instructions;
 }
 
-std::shared_ptr<execution::Trace> open_capture(const Options& options, timeline::Warnings& warnings) {
+LoadedCapture load_capture(const Options& options, timeline::Warnings& warnings) {
     const auto held = std::make_shared<HeldCapture>(options);
     auto code_map =
         std::make_shared<execution::CodeMap>(options.capture, false, symbols::SearchOptions(), warnings);
@@ -121,32 +107,12 @@ std::shared_ptr<execution::Trace> open_capture(const Options& options, timeline:
         }
         capture.slices.push_back(std::move(slice));
     }
-    return std::make_shared<execution::EtmTrace>(std::move(code_map), std::move(capture));
+    return {&held->capture, std::move(code_map), std::move(capture)};
 }
 
-std::vector<formats::Source> open_buffer(const formats::Input& input, formats::Context& context) {
-    if (!context.options.calls)
-        throw UsageError(input.name + " holds nothing but what --no-calls leaves out");
-    Options options{.capture = input.path,
-                    .sysroot = context.options.sysroot,
-                    .images = context.options.images,
-                    .warn = [&context](const std::string& message) { context.warnings.note(message); }};
-    static_cast<Description&>(options) = context.options.capture;
-    std::vector<formats::Source> sources(1);
-    formats::SourceInfo& info = sources[0].info;
-    info.path = input.name;
-    info.format = is_snapshot(input) ? "CoreSight snapshot" : "CoreSight buffer";
-    info.is_capture = true;
-    info.instructions = open_capture(options, context.warnings);
-    info.unit = info.instructions->unit();
-    info.clock.description = name_of(info.unit);
-    info.details.emplace_back("instruction_trace", execution::describe(*info.instructions));
-    sources[0].events = execution::call_events(info.instructions, context.catalog);
-    return sources;
-}
-
-std::vector<formats::Source> open_snapshot(const formats::Input& input, formats::Context& context) {
-    return is_snapshot(input) ? open_buffer(input, context) : std::vector<formats::Source>();
+std::shared_ptr<execution::Trace> open_capture(const Options& options, timeline::Warnings& warnings) {
+    LoadedCapture loaded = load_capture(options, warnings);
+    return std::make_shared<execution::EtmTrace>(std::move(loaded.code_map), std::move(loaded.trace));
 }
 
 }  // namespace braid::capture

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/report/explainer.hpp"
+#include "output/report/firmware.hpp"
 #include "output/report/report.hpp"
 
 namespace braid::output {
@@ -21,6 +22,7 @@ struct Findings {
     };
 
     const analysis::Statistics& statistics;
+    FirmwareFindings firmware;
     /// Whether threads are of several machines or PID namespaces.
     bool names_hosts = false;
     /// What `--from` counts from.

@@ -42,11 +42,13 @@ void add_up(query::Selection& selection, analysis::Names& names, analysis::Stati
             findings.was_switched_off |= gap && gap->cause == timeline::Gap::Cause::switched_off;
         }
         analyser.see(batch);
+        findings.firmware.see(batch);
         return true;
     });
     analyser.finish();
     statistics.profiles.end_samples();
     statistics.finish();
+    findings.firmware.find_longest_exception(statistics);
 }
 
 /// Every event counts here, as a mark that the filter leaves out still explains.
@@ -140,7 +142,10 @@ void advise(Findings& findings, bool is_filtered) {
 std::string make_report(query::Selection& selection, const ReportOptions& options) {
     analysis::Names names;
     analysis::Statistics statistics(names, options.slowest);
-    Findings findings{.statistics = statistics, .origin = selection.start(), .unit = selection.unit()};
+    Findings findings{.statistics = statistics,
+                      .firmware = {selection.catalog(), options.rows},
+                      .origin = selection.start(),
+                      .unit = selection.unit()};
     add_up(selection, names, statistics, findings);
     findings.names_hosts = selection.machines().namespaces().size() > 1;
     arrange(findings, names);

@@ -38,6 +38,7 @@ public:
         }
         list("system_calls", findings_.system_calls);
         list("profiles", findings_.profiles);
+        add(findings_.firmware);
         json_.member("lost", statistics.lost.events).member("uncounted_gaps", statistics.lost.uncounted_gaps);
         json_.member("throttles", findings_.summary.throttles)
             .member("trimmed", findings_.is_trimmed)
@@ -161,6 +162,30 @@ private:
             json_.member("begin", wait->begin).member("duration", wait->end - wait->begin).close('}');
         }
         if (explanation.cause) object("cause", *explanation.cause);
+    }
+
+    void add(const FirmwareFindings& firmware) {
+        if (const std::optional<analysis::Instance>& longest = firmware.longest_exception) {
+            json_.key("longest_interrupt").open('{').member("name", longest->span.name->text);
+            object("thread", findings_.thread(longest->thread));
+            json_.member("begin", longest->span.begin)
+                .member("duration", longest->span.duration())
+                .close('}');
+        }
+        if (!firmware.watchpoints.empty()) list("watchpoints", firmware.watchpoints);
+        if (!firmware.last_lines.empty()) list("last_lines", firmware.last_lines);
+    }
+
+    void add(const FirmwareFindings::Watchpoint& watchpoint) {
+        json_.member("name", watchpoint.name).member("count", watchpoint.count);
+        json_.member("min", watchpoint.min).member("max", watchpoint.max).member("last", watchpoint.last);
+        object("thread", findings_.thread(watchpoint.thread));
+    }
+
+    void add(const FirmwareFindings::Line& line) {
+        if (line.time != timeline::no_time) json_.member("time", line.time);
+        json_.member("channel", line.port).member("text", line.text);
+        object("thread", findings_.thread(line.thread));
     }
 
     void add(const Findings::Profile& profile) {

@@ -83,6 +83,7 @@ public:
             text_.append("Note: ").append(explain(findings_.unit)).append(".\n");
         write_losses();
         write_totals("Spans", findings_.spans);
+        write_longest_exception();
         if (!findings_.slowest.empty()) heading("Slowest");
         for (const analysis::Explanation& explanation : findings_.slowest) {
             write_explanation(explanation);
@@ -94,6 +95,8 @@ public:
             // Without call chains, most tracepoints fire in one function, which their name gives away.
             if (!profile.is_tracepoint || profile.functions.size() > 1) write_profile(profile);
         }
+        write_watchpoints();
+        write_last_lines();
         if (!findings_.advice.empty()) heading("Not in the trace");
         for (const std::string& advice : findings_.advice) {
             text_ += "  " + advice + "\n";
@@ -107,7 +110,11 @@ private:
     }
 
     std::string duration(Time time) const { return format_length(time, findings_.unit); }
-    std::string duration_or_dash(Time time) const { return time == 0 ? "-" : duration(time); }
+    /// For a table, which would be too wide with the name of a count in each cell.
+    std::string cell(Time time) const {
+        return findings_.unit == timeline::TimeUnit::nanoseconds ? duration(time) : format_count(time);
+    }
+    std::string duration_or_dash(Time time) const { return time == 0 ? "-" : cell(time); }
 
     void heading(const std::string& title) { text_ += "\n" + paint_("\x1b[1m", title) + "\n"; }
 
@@ -194,7 +201,7 @@ private:
 
     void add_percentiles(Cells& row, const Distribution& durations, const Axis& axis) const {
         for (const Time time : {durations.percentile(50), durations.percentile(99), durations.max()}) {
-            row.push_back(durations.count() == 0 ? "-" : duration(time));
+            row.push_back(durations.count() == 0 ? "-" : cell(time));
         }
         row.push_back(axis.draw(durations));
     }
@@ -344,6 +351,39 @@ private:
         table(rows, 0, true);
         text_ += "  The longest was that of " + thread_title(slowest->thread->index) + ", from " +
                  moment(slowest->longest_wake_up_at) + ".\n";
+    }
+
+    void write_longest_exception() {
+        const std::optional<analysis::Instance>& longest = findings_.firmware.longest_exception;
+        if (!longest) return;
+        text_ += "  The longest interrupt was " + terminal_text(longest->span.name->text) + ": " +
+                 duration(longest->span.duration()) + " from " + moment(longest->span.begin) + ", on " +
+                 thread_title(longest->thread) + ".\n";
+    }
+
+    void write_watchpoints() {
+        const std::vector<FirmwareFindings::Watchpoint>& all = findings_.firmware.watchpoints;
+        if (all.empty()) return;
+        heading("Watchpoints");
+        std::vector<Cells> rows = {{"name", "accesses", "min", "max", "last", "source"}};
+        for (const FirmwareFindings::Watchpoint& each : shown(all)) {
+            rows.push_back({std::string(each.name), format_count(each.count), format_count(each.min),
+                            format_count(each.max), format_count(each.last), thread_title(each.thread)});
+        }
+        table(rows, all.size(), true);
+    }
+
+    void write_last_lines() {
+        const FirmwareFindings& firmware = findings_.firmware;
+        if (firmware.last_lines.empty()) return;
+        heading("The last of " + counted(firmware.line_count, "line") + " of text");
+        std::vector<Cells> rows = {{"source", "port", "at", "text"}};
+        for (const FirmwareFindings::Line& line : firmware.last_lines) {
+            rows.push_back({thread_title(line.thread), std::to_string(line.port),
+                            line.time == timeline::no_time ? "-" : moment(line.time),
+                            terminal_text(line.text)});
+        }
+        table(rows, 0, true);
     }
 
     void write_profile(const Findings::Profile& profile) {
