@@ -58,6 +58,8 @@ int run_print(PrintArguments& arguments) {
     query::Traces traces = arguments.traces.open();
 
     SelectionArguments::check(filter, traces);
+    if (arguments.options.format != text && traces.unit() != timeline::TimeUnit::nanoseconds)
+        print_warning("'time' is not in nanoseconds: " + std::string(explain(traces.unit())));
     print_events(traces.take_timeline(), filter, arguments);
     return arguments.traces.exit_status(traces);
 }

@@ -27,6 +27,7 @@ TEST_F(Firmware, ACountIsNeverShownAsATime) {
             EXPECT_FALSE(std::regex_search(output, time)) << output;
         }
         EXPECT_EQ(report(trace)["time_unit"], unit);
+        EXPECT_THAT(braid("print", trace, {"--format", "csv"}).errors, HasSubstr(unit));
         const Outcome exported = braid("export", trace, {"--to", "chrome", "-o", "-"});
         EXPECT_THAT(exported.errors, HasSubstr("is written as a nanosecond"));
         EXPECT_THAT(exported.output, HasSubstr("[1 ns = 1 "));

@@ -25,7 +25,7 @@ TEST_F(Firmware, Etm3ExceptionsAreTheSameWithAndWithoutTheCode) {
         print(etm3_interrupts(), {"--where", "tail_chained"}),
         ElementsAre(HasSubstr("8 instructions ETMv3 1 IRQ 1 {"), HasSubstr("} IRQ 1 4 instructions")));
 
-    if (!has_program(compiler)) GTEST_SKIP() << compiler << " is not installed";
+    if (!has_program(cortex_m_compiler)) GTEST_SKIP() << cortex_m_compiler << " is not installed";
     const json followed = report(etm3_interrupts(), {"--image", link_program("0")});
     EXPECT_THAT(span_rows(followed),
                 testing::UnorderedElementsAre("SysTick (SysTick_Handler) 1×8", "IRQ 1 (uart_interrupt) 2×8"));
@@ -48,7 +48,7 @@ TEST_F(Firmware, Etm4ExceptionsTakeTheTimestampsThatFollowThem) {
 }
 
 TEST_F(Firmware, CallsWithoutTimestampsBorrowThoseOfTheItm) {
-    if (!has_program(compiler)) GTEST_SKIP() << compiler << " is not installed";
+    if (!has_program(cortex_m_compiler)) GTEST_SKIP() << cortex_m_compiler << " is not installed";
     const auto piece = [](std::uint8_t id, const std::string& bytes) {
         return coresight::samples::Piece{id, {bytes.begin(), bytes.end()}};
     };

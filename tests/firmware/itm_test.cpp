@@ -137,13 +137,13 @@ TEST_F(Firmware, SamplesMakeAProfile) {
     using testing::UnorderedElementsAre;
     EXPECT_THAT(folded({}), UnorderedElementsAre("ITM;[sleep] 3", "ITM;0x8000100 1", "ITM;0x8000102 2",
                                                  "ITM;0x20000000 1"));
-    if (!has_program(compiler)) GTEST_SKIP() << compiler << " is not installed";
+    if (!has_program(cortex_m_compiler)) GTEST_SKIP() << cortex_m_compiler << " is not installed";
     EXPECT_THAT(folded({"--image", link_program("0x8000000")}),
                 UnorderedElementsAre("ITM;[sleep] 3", "ITM;main 3", "ITM;0x20000000 1"));
 }
 
 TEST_F(Firmware, HandlersAreNamedByTheVectorTableOfTheirOwnCore) {
-    if (!has_program(compiler)) GTEST_SKIP() << compiler << " is not installed";
+    if (!has_program(cortex_m_compiler)) GTEST_SKIP() << cortex_m_compiler << " is not installed";
     const Command image = {"--image", link_program("0x8000000")};
     // The default handler has the name of IRQ 2's too.
     const std::string trace = nested_interrupts() + ItmWriter().enter(16).after(9).leave(16).after(9).bytes;

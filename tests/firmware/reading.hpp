@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "firmware/itm_writer.hpp"
-#include "support/compiler.hpp"
+#include "firmware/program.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
 
@@ -62,18 +62,10 @@ protected:
         return json::parse(braid("report", buffer, options).output);
     }
 
-    /// Links program.S with its vector table at `address`. `main` is 0x100 after that, and each handler 0x10
-    /// after the one before.
     std::string link_program(const std::string& address) const {
-        const std::string path = folder_ / (address + ".elf");
-        const Outcome linked =
-            run({compiler, "-nostdlib", "-static", "-Wl,--build-id=none,-e,main,-Ttext=" + address,
-                 source_path("tests/firmware/program.S"), "-o", path});
-        EXPECT_EQ(linked.status, 0) << linked.errors;
-        return path;
+        return link_cortex_m_program(folder_.path(), address).value_or("");
     }
 
-    static constexpr const char* compiler = "arm-linux-gnueabihf-gcc";
     TemporaryFolder folder_;
     std::string core_ = "cortex-m4";
     std::string framing_ = "none";

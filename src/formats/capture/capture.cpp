@@ -6,7 +6,6 @@
 #include <set>
 
 #include "base/error.hpp"
-#include "base/terminal.hpp"
 #include "base/text.hpp"
 #include "formats/capture/probe.hpp"
 #include "formats/perf/header.hpp"
@@ -21,7 +20,7 @@ using coresight::Framing;
 using coresight::Protocol;
 
 /// Names the registers that probing changed from those in `configs`.
-void warn_of_variants(const Buffer& buffer, const std::vector<Config>& configs) {
+void warn_of_variants(const Buffer& buffer, const std::vector<Config>& configs, const Options& options) {
     std::set<std::string> changes;
     for (const coresight::Source& source : buffer.layout.sources) {
         const Config& used = source.config;
@@ -30,8 +29,8 @@ void warn_of_variants(const Buffer& buffer, const std::vector<Config>& configs) 
         if (used.trcidr2 != usual.trcidr2) changes.insert(fmt::format("TRCIDR2={:#x}", used.trcidr2));
     }
     if (changes.empty()) return;
-    print_warning(buffer.input.name() + ": the default registers do not fit this trace, so it is read with " +
-                  joined({changes.begin(), changes.end()}) + "; give --reg to choose");
+    options.warn(buffer.input.name() + ": the default registers do not fit this trace, so it is read with " +
+                 joined({changes.begin(), changes.end()}) + "; give --reg to choose");
 }
 
 /// A core sees its own dumps first, and then the other cores', since snapshots often give shared memory only
@@ -111,7 +110,7 @@ void Capture::open_bare(const Options& options) {
         buffer.layout.sources = chosen;
         buffer.is_filtered = true;
     }
-    warn_of_variants(buffer, configs);
+    warn_of_variants(buffer, configs, options);
     images_.load_into(memories_.emplace_back());
     for (coresight::Source& source : buffer.layout.sources) {
         source.memory = &memories_.back();

@@ -1,15 +1,28 @@
 #include "coresight/samples.hpp"
 #include "firmware/itm_writer.hpp"
+#include "firmware/program.hpp"
 #include "formats/capture/open.hpp"
 #include "fuzz/model.hpp"
 #include "fuzz/target.hpp"
+#include "support/files.hpp"
+#include "symbols/elf_file.hpp"
 
 namespace braid::fuzz {
 namespace {
 
-/// The first byte chooses the options, and the rest is the buffer.
+/// Names the samples and the exceptions of a fixed buffer.
+void run_program(Bytes program) {
+    formats::Context context{{}, timeline::Warnings({})};
+    context.options.capture.protocols = {"itm"};
+    context.options.images = {scratch_file("program", program)};
+    const std::string trace = test::ItmWriter().sync().sample(0x100).enter(17).after(9).leave(17).bytes;
+    analyse(capture::open_buffer({scratch_file("buffer", as_bytes(trace)), "buffer"}, context), context);
+}
+
+/// An ELF file, or a byte that chooses the options and then a buffer.
 void run_buffer(Bytes input) {
     if (input.empty()) return;
+    if (symbols::ElfFile::has_magic(input)) return run_program(input);
     const unsigned choices = input[0];
     formats::Context context{{}, timeline::Warnings({})};
     context.options.capture = {.framing = choices & 1 ? "aligned" : "none",
@@ -35,6 +48,8 @@ Seeds buffer_seeds() {
         seeds.push_back(static_cast<char>(choices) +
                         std::string(as_text(samples::frame({{1, {itm.begin(), itm.end()}}, {2, etm}}))));
     }
+    if (const auto program = test::link_cortex_m_program(scratch_folder(), "0"))
+        seeds.push_back(test::read_file(*program));
     return seeds;
 }
 

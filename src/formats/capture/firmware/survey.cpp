@@ -8,6 +8,8 @@ namespace {
 
 constexpr std::uint64_t surveyed_packets = 1 << 16;
 constexpr std::size_t most_addresses = 1024;
+/// One alone measures nothing, and may be forged by damage.
+constexpr std::uint64_t least_global_timestamps = 2;
 
 Survey survey_itm(const SourceTrace& trace) {
     Survey found;
@@ -32,7 +34,7 @@ Survey survey_itm(const SourceTrace& trace) {
     constexpr std::uint64_t most_per_timestamp = 32;
     found.has_local_timestamps =
         reader.local_timestamps() != 0 && reader.local_timestamps() * most_per_timestamp >= count;
-    found.has_global_timestamps = global_timestamps != 0;
+    found.has_global_timestamps = global_timestamps >= least_global_timestamps;
     return found;
 }
 
@@ -40,10 +42,11 @@ Survey survey_packets(const SourceTrace& trace) {
     using coresight::Packet;
     Survey found;
     std::uint64_t count = 0;
+    std::uint64_t timestamps = 0;
     Feed<Packet> feed(trace, [&](std::span<const Packet> packets) {
         count += packets.size();
         for (const Packet& packet : packets) {
-            found.has_global_timestamps |= packet.timestamp != 0;
+            timestamps += packet.timestamp != 0;
             if (packet.has(Packet::has_address) && found.addresses.size() < most_addresses)
                 found.addresses.push_back(packet.address);
         }
@@ -51,6 +54,7 @@ Survey survey_packets(const SourceTrace& trace) {
     while (count < surveyed_packets && feed.advance()) {
     }
     found.has_trace = count != 0;
+    found.has_global_timestamps = timestamps >= least_global_timestamps;
     return found;
 }
 
