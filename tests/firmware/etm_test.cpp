@@ -47,6 +47,20 @@ TEST_F(Firmware, Etm4ExceptionsTakeTheTimestampsThatFollowThem) {
     EXPECT_THAT(span_rows(found), ElementsAre("SysTick 1×32", "IRQ 40 1×5", "PendSV 0×0 +1"));
 }
 
+TEST_F(Firmware, Etm4TailChainsInTheCodeThatItFollows) {
+    if (!has_program(cortex_m_compiler)) GTEST_SKIP() << cortex_m_compiler << " is not installed";
+    core_ = "cortex-m7";
+    const std::string trace = bytes_of(coresight::samples::long_sync +
+                                       "01 00 04 83 00 01 00 00 00 "
+                                       "06 1f 9b 01 01 00 00  9b 08 01 00 00 f7 07 "
+                                       "06 23 9b 7f ff ff ff  9b 10 01 00 00 f7 07  9b 01 01 00 00 f7");
+    EXPECT_THAT(print(trace, {"--image", link_program("0"), "-e", "exception:*"}),
+                ElementsAre(HasSubstr("SysTick (SysTick_Handler) { number=15"),
+                            HasSubstr("} SysTick (SysTick_Handler) 4 instructions"),
+                            HasSubstr("IRQ 1 (uart_interrupt) { number=17 tail_chained=true"),
+                            HasSubstr("} IRQ 1 (uart_interrupt) 4 instructions")));
+}
+
 TEST_F(Firmware, CallsWithoutTimestampsBorrowThoseOfTheItm) {
     if (!has_program(cortex_m_compiler)) GTEST_SKIP() << cortex_m_compiler << " is not installed";
     const auto piece = [](std::uint8_t id, const std::string& bytes) {

@@ -14,7 +14,7 @@ inline constexpr const char* cortex_m_compiler = "arm-linux-gnueabihf-gcc";
 inline std::optional<std::string> link_cortex_m_program(const std::string& folder,
                                                         const std::string& address) {
     if (!has_program(cortex_m_compiler)) return std::nullopt;
-    const std::string path = folder + "/" + address + ".elf";
+    std::string path = folder + "/" + address + ".elf";
     const Outcome linked =
         run({cortex_m_compiler, "-nostdlib", "-static", "-Wl,-n,--build-id=none,-e,main,-Ttext=" + address,
              source_path("tests/firmware/program.S"), "-o", path});

@@ -22,7 +22,7 @@ void name_every_source(execution::EtmSink& sink, const execution::EtmSlice& slic
     }
     const auto any = std::ranges::find_if(sink.units, [](const EtmUnit& unit) { return !unit.source.id; });
     if (any == sink.units.end()) return;
-    const EtmUnit model = *any;
+    const EtmUnit model = std::move(*any);
     sink.units.erase(any);
 
     std::array<std::uint64_t, coresight::source_limit> sizes{};
