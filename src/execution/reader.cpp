@@ -34,7 +34,6 @@ std::size_t Reader::steps_per_chunk(const Piece& piece) {
 void Reader::look_ahead() {
     // Many pieces are short, so a core needs several to stay busy.
     const std::size_t most_ahead = std::min(4 * trace_.jobs().count() - 3, 16U);
-
     const std::vector<Piece>& pieces = trace_.pieces();
     for (; ahead_.size() < most_ahead && next_piece_ < pieces.size(); ++next_piece_) {
         if (has_times_ && pieces[next_piece_].begin > window_.to) break;
@@ -77,11 +76,9 @@ StepQueue* Reader::still_running(const PieceReader& piece, const Thread* thread)
 Stretch Reader::next_unclipped() {
     for (;;) {
         const PieceReader* first_piece = nullptr;
-
         StepQueue* first = nullptr;
         Time second = timeline::end_of_time;
         std::size_t waiting_steps = 0;
-
         for (auto piece = open_.begin(); piece != open_.end();) {
             const bool has_more = piece->fill();
             counted_ = std::max(counted_, piece->last_time());
@@ -89,7 +86,6 @@ Stretch Reader::next_unclipped() {
                 if (lane.size() == 0) continue;
                 waiting_steps += lane.size();
                 StepQueue* other = &lane;
-
                 if (!first || lane.next_time() < first->next_time()) std::swap(first, other);
                 if (first == &lane) first_piece = &*piece;
                 if (other) second = std::min(second, other->next_time());

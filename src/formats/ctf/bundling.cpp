@@ -32,7 +32,6 @@ void Bundling::follow(std::shared_ptr<const BundleRules> rules) {
     tasks_.clear();
     if (rules_) retire();
     ahead_ = released_ = 0;
-
     rules_ = std::move(rules);
 }
 
@@ -91,7 +90,6 @@ std::shared_ptr<Bundled> Bundling::prepare(const Slice& events) {
     auto slice = std::make_shared<Bundled>();
     slice->rest = events;
     if (const Foresight* foresight = rules_->foresight()) slice->names = foresight->expect(origin_of(events));
-
     if (!spare_rows_.empty()) {
         slice->rows = std::move(spare_rows_.back());
         spare_rows_.pop_back();
@@ -131,7 +129,6 @@ void Bundling::look_ahead() {
         task.job.start([this, &task, read = take_read_bytes()] {
             // Otherwise one thread unmaps them all at the end.
             if (!read.empty()) release_pages(read);
-
             for (const std::shared_ptr<Bundled>& slice : task.slices) {
                 ctf::bundle(layout_, *rules_, longest_slice_, slice);
             }

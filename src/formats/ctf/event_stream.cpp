@@ -1,14 +1,11 @@
 #include "formats/ctf/event_stream.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
-#include "base/error.hpp"
-
-#include "formats/ctf/bundling.hpp"
+#include "formats/ctf/bundle_walk.hpp"
+#include "formats/ctf/message.hpp"
 #include "timeline/gap.hpp"
-#include "timeline/printf.hpp"
 
 namespace braid::ctf {
 namespace {
@@ -63,22 +60,17 @@ public:
         has_skipped_ = time != timeline::no_time;
         packet_identity_.fill(UINT64_MAX);
         is_first_packet_ = progress_.file == 0 && progress_.offset == 0;
-        unbundled_.reset();
-        parts_ = {};
-        slice_ = nullptr;
-        if (bundling_) bundling_->follow(rules_);
+        walk_.restart();
     }
 
     bool demand(const timeline::Demand& demand) override {
         if (demand.for_bundles && (!trace_->rules || &trace_->rules->demand() != demand.for_bundles.get()))
             trace_->rules = std::make_shared<BundleRules>(demand.for_bundles, trace_->layout);
-        rules_ = demand.for_bundles ? trace_->rules : nullptr;
-
-        number_ = rules_ ? (*demand.stream_count)++ : UINT16_MAX;
-        if (rules_ && !bundling_)
-            bundling_ = std::make_unique<Bundling>(trace_->layout, *files_.front(), trace_->files.size(),
-                                                   context_.jobs);
-        return rules_ != nullptr;
+        const bool bundles = demand.for_bundles != nullptr;
+        number_ = bundles ? (*demand.stream_count)++ : UINT16_MAX;
+        walk_.use(bundles ? trace_->rules : nullptr, trace_->layout, *files_.front(), trace_->files.size(),
+                  context_.jobs);
+        return bundles;
     }
 
 private:
@@ -101,15 +93,17 @@ private:
     void fill_batch() {
         batch_.clear();
         while (batch_.has_room()) {
-            if (cursor_.position >= limit_ && (!parts_.empty() || unbundled_)) {
-                if (!take_part()) break;
+            if (walk_.has_step(cursor_)) {
+                const BundleWalk::Step step = walk_.step(cursor_, batch_.events().empty());
+                if (step.ends_batch) break;
+                if (step.bundle) add_bundle(*step.bundle);
                 continue;
             }
             if (cursor_.position < cursor_.end) {
                 const std::size_t first = batch_.events().size();
                 if (const auto& header = packet_.layout->plain_header)
                     header->extended_id != 0 ? read_plain_events<true>() : read_plain_events<false>();
-                if (cursor_.position < limit_ && batch_.has_room()) read_within_budget();
+                if (cursor_.position < walk_.limit() && batch_.has_room()) read_within_budget();
                 if (starts_packet_ && first < batch_.events().size())
                     batch_.events()[first].starts_packet = std::exchange(starts_packet_, false);
                 continue;
@@ -124,55 +118,10 @@ private:
         }
     }
 
-    /// Goes on to the next bundle, or to the next events that are read singly. Returns false if the batch
-    /// must end first.
-    bool take_part() {
-        if (parts_.empty()) {
-            const Slice events = *unbundled_;
-            registers_[registers::clock] = events.clock;
-            if (!is_bundling_in_vain_ && events.end - events.begin >= Bundling::shortest_slice) {
-                // The batch may refer to the slice before.
-                if (slice_ && !batch_.events().empty()) return false;
-                const Bundled& slice = bundling_->bundle(events, packet_.next_offset);
-                slice_ = &slice;
-                parts_ = slice.parts;
-                unbundled_ = slice.rest;
-                is_bundling_in_vain_ = slice.is_in_vain;
-                return true;
-            }
-            unbundled_.reset();
-            cursor_.position = std::uint64_t{events.begin} * 8;
-            limit_ = cursor_.end;
-            return true;
-        }
-        const Bundled::Part& part = parts_.front();
-        if (!part.bundle && part.end == 0) return check_names();
-
-        parts_ = parts_.subspan(1);
-        if (part.bundle) {
-            Event& event = batch_.add(last_time_ = part.time, context_.catalog.bundle_class());
-            event.record = reinterpret_cast<const std::uint8_t*>(part.bundle);
-            identify(event);
-        } else {
-            cursor_.position = std::uint64_t{part.begin} * 8;
-            limit_ = std::uint64_t{part.end} * 8;
-        }
-        return true;
-    }
-
-    /// The reader must first have had the events so far. If a name is not as expected, the rest of the packet
-    /// comes singly.
-    bool check_names() {
-        if (!batch_.events().empty()) return false;
-        if (bundling_->confirm_names(*slice_)) {
-            parts_ = parts_.subspan(1);
-            is_bundling_in_vain_ &= !bundling_->has_new_thread_name(*slice_);
-            return true;
-        }
-        parts_ = {};
-        unbundled_.reset();
-        limit_ = cursor_.end;
-        return true;
+    void add_bundle(const Bundled::Part& part) {
+        Event& event = batch_.add(last_time_ = part.time, context_.catalog.bundle_class());
+        event.record = reinterpret_cast<const std::uint8_t*>(part.bundle);
+        identify(event);
     }
 
     Time current_time() const {
@@ -297,9 +246,7 @@ private:
         starts_packet_ =
             trace_->is_braids && static_cast<std::int32_t>(registers_[registers::tid]) != timeline::no_id;
 
-        unbundled_ = rules_ ? bundling_->events_of(packet_, registers_) : std::nullopt;
-        is_bundling_in_vain_ = false;
-        limit_ = unbundled_ ? cursor_.position : cursor_.end;
+        walk_.enter(packet_, cursor_);
         if (packet_.is_cut) {
             open_gap(Gap::Cause::damaged, false);
             context_.warnings.damage(file().name, file().bytes.size(),
@@ -369,7 +316,7 @@ private:
             place += size;
             return true;
         };
-        const std::uint8_t* const limit = cursor_.data + limit_ / 8;
+        const std::uint8_t* const limit = cursor_.data + walk_.limit() / 8;
         for (const std::size_t reach = header.reach();
              count < room.size() && place < limit && static_cast<std::size_t>(end - place) >= reach;) {
             // The processor does not fetch ahead across pages by itself.
@@ -455,7 +402,10 @@ private:
         identify(event);
         std::ranges::copy(packet_identity_, registers_ + registers::pid);
         if (layout->thread_name) name_thread(event, event[*layout->thread_name].as_text());
-        if (layout->format) values[layout->value_count - 1] = format_message(event, *layout->format);
+        if (layout->format) {
+            format_message(message_, event, *layout->format);
+            values[layout->value_count - 1] = timeline::Value::text(batch_.arena().copy(message_));
+        }
         if (layout->lacks_count) values[layout->value_count - 1] = {};
     }
 
@@ -475,28 +425,6 @@ private:
     void name_thread(Event& event, std::string_view name) {
         if (!thread_name_ || *thread_name_ != name) thread_name_ = context_.catalog.intern(name);
         event.thread_name = thread_name_;
-    }
-
-    timeline::Value format_message(const Event& event, std::string_view format) {
-        const std::vector<timeline::Field>& fields = event.event_class->fields();
-        std::size_t index = 0;
-        std::string error;
-        const auto next_argument = [&](const timeline::Conversion& conversion) {
-            if (conversion.letter == 'm') {
-                const timeline::Value number = event.fields().member("errno");
-                if (!number.type().is_integer()) return timeline::Value();
-                const auto code = static_cast<int>(number.as_signed());
-                const char* name = strerrorname_np(code);
-                return timeline::Value::text(error = !conversion.is_alternate ? describe_errno(code)
-                                                     : name                   ? name
-                                                                              : std::to_string(code));
-            }
-            index = conversion.position ? conversion.position : index + 1;
-            const bool exists = index < fields.size() && fields[index].use == timeline::Field::Use::payload;
-            return exists ? event[fields[index]] : timeline::Value();
-        };
-        timeline::format_printf(message_, format, std::ref(next_argument), timeline::PrintfDialect::mark);
-        return timeline::Value::text(batch_.arena().copy(message_));
     }
 
     void warn(std::uint64_t position, const std::string& problem) {
@@ -528,8 +456,7 @@ private:
 
     void skip_packet() {
         cursor_.position = cursor_.end;
-        unbundled_.reset();
-        parts_ = {};
+        walk_.leave();
     }
 
     std::shared_ptr<const TraceData> trace_;
@@ -542,15 +469,7 @@ private:
     /// The process, thread, CPU and namespace of events that do not give their own.
     std::array<std::uint64_t, 4> packet_identity_{UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
     Cursor cursor_;
-    /// The events before this position are read singly.
-    std::uint64_t limit_ = 0;
-    std::shared_ptr<const BundleRules> rules_;
-    std::unique_ptr<Bundling> bundling_;
-    /// What comes after `limit_`, and after that.
-    std::span<const Bundled::Part> parts_;
-    std::optional<Slice> unbundled_;
-    const Bundled* slice_ = nullptr;
-    bool is_bundling_in_vain_ = false;
+    BundleWalk walk_;
     std::uint16_t number_ = UINT16_MAX;
 
     Time last_time_ = timeline::no_time;
@@ -571,28 +490,6 @@ private:
 };
 
 }  // namespace
-
-void summarise_packets(const TraceData& trace, timeline::Interval range,
-                       std::vector<PacketSummary>& packets) {
-    PacketReader reader(trace.layout);
-    const std::uint64_t* const values = reader.registers();
-    for (const NamedBytes& file : trace.files) {
-        for (std::uint64_t offset = 0;
-             const std::optional<Packet> packet = reader.find(file, offset, nullptr);) {
-            const StreamLayout& layout = *packet->layout;
-            const timeline::Interval times(layout.to_time(values[registers::clock]),
-                                           layout.to_time(values[registers::end_time]));
-            if (layout.packet_bits[registers::clock] != 64 || times.first > range.second) break;
-            if (const auto tid = static_cast<std::int32_t>(values[registers::tid]); tid > 0) {
-                packets.push_back({static_cast<std::int32_t>(values[registers::pid]), tid, times,
-                                   packet->next_offset - packet->offset});
-            }
-            offset = offset == 0 && times.second < range.first
-                         ? reader.skip_towards(file, *packet, range.first)
-                         : packet->next_offset;
-        }
-    }
-}
 
 std::unique_ptr<timeline::Stream> read_events(std::shared_ptr<const TraceData> trace,
                                               std::vector<const NamedBytes*> files,

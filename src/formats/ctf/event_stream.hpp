@@ -18,16 +18,6 @@ struct TraceData {
     mutable std::shared_ptr<const BundleRules> rules;
 };
 
-struct PacketSummary {
-    std::int32_t pid;
-    std::int32_t tid;
-    timeline::Interval times;
-    std::uint64_t size;
-};
-
-/// Adds the packets of threads that lie in `range`, and perhaps a few before.
-void summarise_packets(const TraceData& trace, timeline::Interval range, std::vector<PacketSummary>& packets);
-
 /// The events of one stream, which goes on from each of `files` to the next.
 std::unique_ptr<timeline::Stream> read_events(std::shared_ptr<const TraceData> trace,
                                               std::vector<const NamedBytes*> files,

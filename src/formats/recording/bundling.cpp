@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "formats/ctf/packet_summary.hpp"
 #include "timeline/filter.hpp"
 #include "timeline/meaning.hpp"
 #include "timeline/sieve.hpp"
