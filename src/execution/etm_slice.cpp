@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/interruption.hpp"
 #include "base/mapped_file.hpp"
 #include "base/sort_stably.hpp"
 #include "coresight/access.hpp"
+#include "coresight/statistics.hpp"
 
 namespace braid::execution {
 namespace {
@@ -142,12 +144,12 @@ bool SliceDecoder::advance(Lanes& lanes) {
 
 coresight::Statistics SliceDecoder::list(const EtmTrace::ElementVisitor& visit) {
     visit_ = &visit;
+    const coresight::Statistics before = engine_->decoder.statistics();
     while (push_more()) {
-        code_map_.add(std::exchange(losses, {}));
+        throw_if_interrupted();
     }
     end();
-    code_map_.add(losses);
-    return engine_->decoder.statistics();
+    return engine_->decoder.statistics() - before;
 }
 
 std::size_t SliceDecoder::read_code(std::uint8_t id, std::uint64_t address, std::span<std::uint8_t> buffer) {
@@ -191,19 +193,32 @@ void SliceDecoder::take(std::span<const Element> elements) {
             (element->kind == ElementKind::trace_on && source.has_context))
             choose_owner(source, offset);
         if (visit_) {
-            Element placed = *element;
-            placed.offset = slice_.at(offset).file_offset;
-            (*visit_)(placed, source.owner);
+            element = list_next(element, end, source);
+        } else if (is_run(*element)) {
+            element = take_runs(element, slice_.time_at ? element + 1 : end, source);
         }
-        if (!is_run(*element)) continue;
-        const Element* const limit = slice_.time_at ? element + 1 : end;
-        visit_ ? note_contradiction(*element, source) : void(element = take_runs(element, limit, source));
     }
 }
 
 inline void SliceDecoder::note_contradiction(const Element& range, const Source& source) {
     if (is_contradiction(range)) [[unlikely]]
         ++losses.files[source.owner.space->region_at(range.start).module].contradictions;
+}
+
+/// Lists an element, with the source's ranges that follow it if it is one too, and returns the last.
+const Element* SliceDecoder::list_next(const Element* first, const Element* end, const Source& source) {
+    const Element* last = first;
+    for (; last->kind == ElementKind::range; ++last) {
+        note_contradiction(*last, source);
+        if (last + 1 == end || last[1].kind != ElementKind::range || last[1].source != last->source) break;
+    }
+    account(last->offset - base_);
+    listed_.assign(first, last + 1);
+    for (Element& element : listed_) {
+        element.offset = slice_.file_offset_of(element.offset - base_);
+    }
+    (*visit_)(listed_, source.owner);
+    return last;
 }
 
 [[gnu::always_inline]] inline void SliceDecoder::take_path(coresight::Path& path, Source& source) {
@@ -315,7 +330,7 @@ void SliceDecoder::translate(const Element& element, Source& source) {
         case ElementKind::no_sync:
             if (element.reason >= Reason::bad_packet) {
                 losses.damage.emplace_back(
-                    slice_.at(element.offset - base_).file_offset,
+                    slice_.file_offset_of(element.offset - base_),
                     std::string(describe(element.reason)) + "; skipped to the next synchronisation point");
             }
             if (element.reason != Reason::start)

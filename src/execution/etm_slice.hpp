@@ -40,6 +40,8 @@ private:
     void take(std::span<const coresight::Element> elements);
     const coresight::Element* take_runs(const coresight::Element* element, const coresight::Element* end,
                                         Source& source);
+    const coresight::Element* list_next(const coresight::Element* first, const coresight::Element* end,
+                                        const Source& source);
     void take_path(coresight::Path& path, Source& source);
     void note_contradiction(const coresight::Element& range, const Source& source);
     void pass_on_counts();
@@ -79,6 +81,7 @@ private:
 
     Lanes* lanes_ = nullptr;
     const EtmTrace::ElementVisitor* visit_ = nullptr;
+    std::vector<coresight::Element> listed_;
     std::map<std::uint8_t, Source> sources_;
     Source* last_source_ = nullptr;
     /// Set while the last step is a run that the next may join, if that is in this function.

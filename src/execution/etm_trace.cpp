@@ -8,6 +8,7 @@
 
 #include "base/byte_reader.hpp"
 #include "base/sort_stably.hpp"
+#include "coresight/statistics.hpp"
 #include "execution/etm_slice.hpp"
 
 namespace braid::execution {
@@ -102,8 +103,12 @@ std::string EtmTrace::protocol() const {
     return names;
 }
 
-coresight::Statistics EtmTrace::list_elements(const EtmSlice& slice, const ElementVisitor& visit) {
-    return SliceDecoder(*this, slice, 0, false, Detail::runs).list(visit);
+coresight::Statistics EtmTrace::list_elements(const EtmSlice& slice, const ElementVisitor& visit,
+                                              Losses& losses) {
+    SliceDecoder decoder(*this, slice, 0, false, Detail::runs);
+    const coresight::Statistics statistics = decoder.list(visit);
+    losses = std::move(decoder.losses);
+    return statistics;
 }
 
 coresight::Statistics EtmTrace::list_packets(const EtmSlice& slice, const PacketVisitor& visit,
@@ -115,6 +120,7 @@ coresight::Statistics EtmTrace::list_packets(const EtmSlice& slice, const Packet
         idle.pop_back();
     }
     if (!engine) engine = std::make_unique<PacketEngine>(capture_.sinks[slice.sink]);
+    const coresight::Statistics before = engine->decoder.statistics();
     engine->visit = &visit;
     engine->base = engine->pushed - from;
     to = std::min(to, slice.size());
@@ -127,7 +133,7 @@ coresight::Statistics EtmTrace::list_packets(const EtmSlice& slice, const Packet
     engine->decoder.reset();
     engine->visit = nullptr;
     const auto lock = code_map().lock();
-    return idle.emplace_back(std::move(engine))->decoder.statistics();
+    return idle.emplace_back(std::move(engine))->decoder.statistics() - before;
 }
 
 std::optional<std::uint64_t> EtmTrace::first_timestamp(const EtmSlice& slice, std::uint64_t from) {

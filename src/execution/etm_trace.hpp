@@ -45,6 +45,9 @@ struct EtmSlice {
     std::uint64_t size() const;
     /// From `offset` to the end of the part that holds it, or `most` bytes.
     Part at(std::uint64_t offset, std::uint64_t most = UINT64_MAX) const;
+    std::uint64_t file_offset_of(std::uint64_t offset) const {
+        return parts.size() == 1 ? parts.front().file_offset + offset : at(offset).file_offset;
+    }
 };
 
 struct EtmCapture {
@@ -61,8 +64,8 @@ struct EtmCapture {
 /// CoreSight trace, from a perf.data or a snapshot.
 class EtmTrace final : public Trace {
 public:
-    /// Offsets are in the file.
-    using ElementVisitor = std::function<void(const coresight::Element&, const Owner&)>;
+    /// Ranges of one source, or one element of another kind. Offsets are in the file.
+    using ElementVisitor = std::function<void(std::span<const coresight::Element>, const Owner&)>;
     /// Offsets are in the slice. Returns false to stop.
     using PacketVisitor = std::function<bool(const coresight::Packet&)>;
 
@@ -82,8 +85,8 @@ public:
     const EtmCapture& capture() const { return capture_; }
     /// As `Config::lists_idle_cycles`, before anything is decoded.
     void list_idle_cycles();
-    /// Each returns the sums for the slice's sink so far.
-    coresight::Statistics list_elements(const EtmSlice& slice, const ElementVisitor& visit);
+    /// Each returns the sums for what it read. Any threads may list slices at once.
+    coresight::Statistics list_elements(const EtmSlice& slice, const ElementVisitor& visit, Losses& losses);
     coresight::Statistics list_packets(const EtmSlice& slice, const PacketVisitor& visit,
                                        std::uint64_t from = 0, std::uint64_t to = UINT64_MAX);
 

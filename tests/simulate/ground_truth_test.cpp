@@ -190,6 +190,11 @@ TEST(Simulator, ManyJobsDecodeWhatOneDoes) {
              std::initializer_list<Command>{{"report", "--json"},
                                             {"print", "--where", "depth < 4"},
                                             {"decode", "--calls", "--from", "200us", "--to", "900us"},
+                                            {"decode"},
+                                            {"decode", "--format", "jsonl", "--id", "0x10"},
+                                            {"decode", "--format", "opencsd"},
+                                            {"decode", "--format", "summary"},
+                                            {"decode", "--packets"},
                                             {"export", "--to", "folded", "-o", "-"},
                                             {"export", "--to", "autofdo", "-o", "-"},
                                             {"export", "--to", "lcov", "-o", "-"}}) {

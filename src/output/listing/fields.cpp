@@ -200,13 +200,16 @@ std::optional<std::uint64_t> code_address(const Packet& packet) {
 }  // namespace
 
 FieldWriter::FieldWriter(Format format, const Buffer& buffer, const Images& images)
-    : is_json_(format == Format::jsonl),
-      buffer_field_(buffer.name.empty() ? "" : "\"buffer\":" + json_string(buffer.name) + ","),
-      images_(images),
-      recent_(images.has_symbols() ? 8191 : 0) {}
+    : is_json_(format == Format::jsonl), images_(images), recent_(images.has_symbols() ? recent_count : 0) {
+    name_buffer(buffer);
+}
+
+void FieldWriter::name_buffer(const Buffer& buffer) {
+    buffer_field_ = buffer.name.empty() ? "" : "\"buffer\":" + json_string(buffer.name) + ",";
+}
 
 FieldWriter::Function FieldWriter::function_at(std::uint64_t address) {
-    Recent& recent = recent_[address / 2 % recent_.size()];
+    Recent& recent = recent_[address / 2 % recent_count];
     if (recent.address == address) return recent.function;
     recent = {address};
     const auto [symbol, offset] = images_.find_function(address);
@@ -240,17 +243,37 @@ std::string FieldWriter::escaped(const std::string& name) const {
     return is_json_ ? quoted.substr(1, quoted.size() - 2) : terminal_text(name);
 }
 
-char* FieldWriter::write(const Element& element, const execution::Owner& owner, TextBuffer& text, char* out) {
-    Function named;
-    if (const auto address = code_address(element)) {
-        const execution::Region region = owner.space->region_at(*address);
-        const execution::Function& function = region.module->function_at(*address - region.bias);
-        const auto [entry, is_new] = names_.try_emplace(&function);
-        if (is_new && !function.is_vague) entry->second = escaped(function.name);
-        named = {entry->second, *address - region.bias - function.start};
+FieldWriter::Function FieldWriter::look_up(std::uint64_t address, execution::Space& space) {
+    const auto lock = space.code_map().lock();
+    const execution::Region region = space.region_at(address);
+    const execution::Function& function = region.module->function_at(address - region.bias);
+    const auto [entry, is_new] = names_.try_emplace(&function);
+    if (is_new && !function.is_vague) entry->second = escaped(function.name);
+    return {entry->second, address - region.bias - function.start};
+}
+
+inline FieldWriter::Function FieldWriter::function_at(std::uint64_t address, execution::Space& space) {
+    Recent& recent = recent_[address / 2 % recent_count];
+    if (recent.address != address || recent.space != &space)
+        recent = {address, &space, look_up(address, space)};
+    return recent.function;
+}
+
+template <class Line>
+char* FieldWriter::write_lines(std::span<const Element> elements, execution::Space& space, TextBuffer& text,
+                               char* out) {
+    for (const Element& element : elements) {
+        const auto address = code_address(element);
+        out = write_line<Line>(element, address ? function_at(*address, space) : Function{}, text, out);
     }
-    return is_json_ ? write_line<JsonLine>(element, named, text, out)
-                    : write_line<TextLine>(element, named, text, out);
+    return out;
+}
+
+char* FieldWriter::write(std::span<const Element> elements, execution::Space& space, TextBuffer& text,
+                         char* out) {
+    recent_.resize(recent_count);
+    return is_json_ ? write_lines<JsonLine>(elements, space, text, out)
+                    : write_lines<TextLine>(elements, space, text, out);
 }
 
 char* FieldWriter::write(std::span<const Element> elements, TextBuffer& text, char* out) {

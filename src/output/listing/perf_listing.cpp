@@ -1,28 +1,38 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <bitset>
+#include <deque>
 #include <utility>
 
 #include "base/error.hpp"
 #include "base/escape.hpp"
+#include "base/interruption.hpp"
+#include "base/progress.hpp"
+#include "coresight/statistics.hpp"
 #include "execution/etm_trace.hpp"
+#include "output/blocks.hpp"
 #include "output/listing/flow_output.hpp"
+#include "output/listing/item_block.hpp"
 #include "output/listing/summary.hpp"
-#include "output/listing/writers.hpp"
 
 namespace braid::listing {
 namespace {
 
+using ItemBlocks = output::Blocks<ItemBlock>;
+
+/// What one slice adds to the summary and the warnings.
+struct SliceSums {
+    Totals totals;
+    coresight::Statistics statistics;
+    execution::Losses losses;
+};
+
 /// Lists the slices of one sink, as if it were a snapshot's buffer.
 class SinkListing {
 public:
-    SinkListing(execution::EtmTrace& trace, const execution::EtmSink& sink, const Options& options,
-                const Images& images)
+    SinkListing(execution::EtmTrace& trace, const execution::EtmSink& sink, const Options& options)
         : trace_(trace),
           options_(options),
           buffer_{sink.name, capture::Input({trace.code_map().name()}), sink.layout()},
-          fields_(options.format, buffer_, images),
           totals_(buffer_.layout) {
         for (const execution::EtmUnit& unit : sink.units) {
             buffer_.source_names.push_back(unit.name);
@@ -33,24 +43,54 @@ public:
         }
     }
 
-    void list(const execution::EtmSlice& slice) {
+    const Buffer& buffer() const { return buffer_; }
+
+    /// On any thread.
+    SliceSums count(const execution::EtmSlice& slice) const {
+        std::size_t count = 0;
+        SliceSums sums =
+            read_elements(slice, [&](auto elements, auto& /*owner*/) { count += elements.size(); });
+        Progress::advance(count);
+        return sums;
+    }
+
+    SliceSums list_elements(const execution::EtmSlice& slice, ItemBlocks& blocks) const {
+        std::array<const execution::Thread*, coresight::source_limit> named{};
+        return read_elements(slice, [&](auto elements, const execution::Owner& owner) {
+            const coresight::Element& first = elements.front();
+            const bool shows_thread =
+                first.kind == coresight::ElementKind::context || first.kind == coresight::ElementKind::range;
+            blocks.block().add(
+                buffer_, elements, owner,
+                shows_thread && std::exchange(named[first.source], owner.thread) != owner.thread);
+            if (blocks.is_full()) blocks.pass_on();
+        });
+    }
+
+    SliceSums list_packets(const execution::EtmSlice& slice, ItemBlocks& blocks) const {
+        SliceSums sums{Totals(buffer_.layout)};
+        sums.statistics = trace_.list_packets(slice, [&](coresight::Packet packet) {
+            if (!wanted_[packet.source]) return true;
+            packet.offset = slice.file_offset_of(packet.offset);
+            sums.totals.count(std::span(&packet, 1));
+            blocks.block().add(buffer_, packet);
+            if (blocks.is_full()) {
+                throw_if_interrupted();
+                blocks.pass_on();
+            }
+            return true;
+        });
+        return sums;
+    }
+
+    /// Call it for each slice in order.
+    void add(const execution::EtmSlice& slice, const SliceSums& sums) {
         for (const execution::EtmSlice::Part& part : slice.parts) {
             buffer_.parts.push_back(part.bytes);
         }
-        if (options_.packets && options_.format != Format::summary) {
-            statistics_ = trace_.list_packets(slice, [&](coresight::Packet packet) {
-                packet.offset = slice.at(packet.offset).file_offset;
-                if (wanted_[packet.source]) write(packet);
-                return true;
-            });
-        } else {
-            owners_ = {};
-            statistics_ = trace_.list_elements(
-                slice, [&](const coresight::Element& element, const execution::Owner& owner) {
-                    if (wanted_[element.source]) write(element, owner);
-                });
-        }
-        flush(0);
+        totals_.add(sums.totals);
+        statistics_ = statistics_ + sums.statistics;
+        trace_.code_map().add(sums.losses);
     }
 
     /// False if it had damage, or nothing else.
@@ -87,57 +127,65 @@ private:
         return busy;
     }
 
-    void write(const coresight::Packet& packet) {
-        totals_.count(std::span(&packet, 1));
-        end_ = fields_.write(std::span(&packet, 1), text_, end_);
-        flush();
-    }
-
-    void write(const coresight::Element& element, const execution::Owner& owner) {
-        totals_.count(std::span(&element, 1));
-        if (options_.format == Format::summary) return;
-        if (options_.format == Format::opencsd) {
-            end_ = write_opencsd(std::span(&element, 1), buffer_, text_, end_);
-        } else {
-            if (element.kind == coresight::ElementKind::context ||
-                element.kind == coresight::ElementKind::range)
-                name_thread(element, owner);
-            end_ = fields_.write(element, owner, text_, end_);
-        }
-        flush();
-    }
-
-    void name_thread(const coresight::Element& element, const execution::Owner& owner) {
-        if (std::exchange(owners_[element.source], owner.thread) == owner.thread) return;
-        const std::string line =
-            options_.format == Format::jsonl
-                ? fmt::format(R"({{"name":"thread","source":{},"offset":{},"fields":{{{}"name":{}}}}})"
-                              "\n",
-                              element.source, element.offset, json_origin(owner),
-                              json_string(owner.thread->name_text()))
-                : fmt::format("{:08x} {:02x} thread {} cpu={}\n", element.offset, element.source,
-                              describe_thread(*owner.thread), owner.cpu);
-        end_ = put(text_.room(end_, line.size()), line);
-    }
-
-    void flush(std::size_t least = 64 << 10) {
-        const std::string_view held(text_.begin(), end_);
-        if (held.size() < least) return;
-        write_standard_output(held);
-        end_ = text_.begin();
+    template <class Visit>
+    SliceSums read_elements(const execution::EtmSlice& slice, const Visit& visit) const {
+        SliceSums sums{Totals(buffer_.layout)};
+        const auto take = [&](std::span<const coresight::Element> elements, const execution::Owner& owner) {
+            if (!wanted_[elements.front().source]) return;
+            sums.totals.count(elements);
+            visit(elements, owner);
+        };
+        sums.statistics = trace_.list_elements(slice, take, sums.losses);
+        return sums;
     }
 
     execution::EtmTrace& trace_;
     const Options& options_;
     Buffer buffer_;
-    FieldWriter fields_;
     std::bitset<coresight::source_limit> wanted_;
-    std::array<const execution::Thread*, coresight::source_limit> owners_{};
-    TextBuffer text_;
-    char* end_ = text_.begin();
     Totals totals_;
     coresight::Statistics statistics_;
 };
+
+/// Each job decodes whole slices.
+void count_slices(execution::EtmTrace& trace, std::deque<SinkListing>& listings) {
+    struct Task {
+        explicit Task(Jobs& jobs) : job(jobs) {}
+
+        std::optional<SliceSums> sums;
+        Job job;
+    };
+    // Slices differ in size, and the other jobs need work while one has a long one.
+    const std::size_t most_ahead = std::size_t{32} * trace.jobs().count();
+    const std::vector<execution::EtmSlice>& slices = trace.capture().slices;
+    std::deque<Task> tasks;
+    auto next = slices.begin();
+    for (const execution::EtmSlice& slice : slices) {
+        for (; next != slices.end() && tasks.size() < most_ahead; ++next) {
+            Task& task = tasks.emplace_back(trace.jobs());
+            task.job.start([&, next] { task.sums = listings[next->sink].count(*next); });
+        }
+        tasks.front().job.finish();
+        listings[slice.sink].add(slice, *tasks.front().sums);
+        tasks.pop_front();
+    }
+}
+
+/// A slice's lines take a hundred times its bytes, so no job could keep them until its turn. This thread
+/// decodes, which costs less than writing does, and all format.
+void list_slices(execution::EtmTrace& trace, std::deque<SinkListing>& listings, const Options& options) {
+    if (listings.empty()) return;
+    const Images no_images;
+    ItemBlocks blocks(trace.jobs(), [&] {
+        return std::make_unique<ItemBlock>(options.format, listings.front().buffer(), no_images);
+    });
+    for (const execution::EtmSlice& slice : trace.capture().slices) {
+        SinkListing& listing = listings[slice.sink];
+        listing.add(slice, options.packets ? listing.list_packets(slice, blocks)
+                                           : listing.list_elements(slice, blocks));
+    }
+    blocks.flush();
+}
 
 }  // namespace
 
@@ -156,13 +204,15 @@ bool list_perf_data(execution::Trace& trace, const Options& options) {
             code_map.warnings().note(code_map.name() + ": " + line);
         }
     }
-    const Images no_images;
     std::deque<SinkListing> listings;
     for (const execution::EtmSink& sink : capture.sinks) {
-        listings.emplace_back(*etm, sink, options, no_images);
+        listings.emplace_back(*etm, sink, options);
     }
-    for (const execution::EtmSlice& slice : capture.slices) {
-        listings[slice.sink].list(slice);
+    trace.code_map().defer_warnings();
+    if (options.format == Format::summary) {
+        count_slices(*etm, listings);
+    } else {
+        list_slices(*etm, listings, options);
     }
     bool is_whole = true;
     for (SinkListing& listing : listings) {

@@ -34,9 +34,11 @@ public:
 
     char* write(std::span<const coresight::Element> elements, TextBuffer& text, char* out);
     char* write(std::span<const coresight::Packet> packets, TextBuffer& text, char* out);
-    /// For an element whose code depends on who ran it.
-    char* write(const coresight::Element& element, const execution::Owner& owner, TextBuffer& text,
+    /// For elements whose code depends on who ran them. Other threads may use the space too.
+    char* write(std::span<const coresight::Element> elements, execution::Space& space, TextBuffer& text,
                 char* out);
+    /// For the lines from now on.
+    void name_buffer(const Buffer& buffer);
 
 private:
     struct Function {
@@ -46,15 +48,23 @@ private:
 
     struct Recent {
         std::uint64_t address = UINT64_MAX;
+        const execution::Space* space = nullptr;
         Function function;
     };
 
     template <class Line, class Item>
     char* write_lines(std::span<const Item> items, TextBuffer& text, char* out);
+    template <class Line>
+    char* write_lines(std::span<const coresight::Element> elements, execution::Space& space, TextBuffer& text,
+                      char* out);
     template <class Line, class Item>
     char* write_line(const Item& item, Function function, TextBuffer& text, char* out);
     std::string escaped(const std::string& name) const;
     Function function_at(std::uint64_t address);
+    Function function_at(std::uint64_t address, execution::Space& space);
+    [[gnu::noinline]] Function look_up(std::uint64_t address, execution::Space& space);
+
+    static constexpr std::size_t recent_count = 8191;
 
     bool is_json_;
     std::string buffer_field_;
