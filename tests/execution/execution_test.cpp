@@ -201,6 +201,31 @@ TEST_F(InstructionTrace, StartsAfreshAtEachAuxRecord) {
     EXPECT_EQ(errors, "");
 }
 
+TEST_F(InstructionTrace, PassesOverWhatTheTrbeDriverPads) {
+    const std::string bare = etm4(whole_main);
+    const std::string aligned = bare + std::string(4096 - bare.size(), '\x70');
+    const std::string skipped(256, '\x70');
+    const auto ete = [] { return started({.magic = 0x5050505050505050}); };
+    const EtmFile files[] = {
+        ete().announce(0, bare.size(), 0x100).announce(4096, bare.size(), 0x100).save(0, aligned + bare),
+        // perf then pads the padding, with zeros.
+        ete()
+            .trace(bare, 0x100)
+            .announce(4096, bare.size(), 0x100)
+            .save(bare.size(), aligned.substr(bare.size()))
+            .save(4096, bare + skipped.substr(3)),
+        // For an erratum, each record starts with some.
+        ete().trace(skipped + bare, 0x100).trace(skipped, 0x100).trace(skipped + bare, 0x100)};
+    const Command summary{"--format", "summary", "--strict"};
+    const Outcome unpadded = braid("decode", ete().trace(bare, 0x100).trace(bare, 0x100), summary);
+    EXPECT_THAT(unpadded.output, Not(HasSubstr("before a synchronisation point")));
+    for (const EtmFile& file : files) {
+        const Outcome outcome = braid("decode", file, summary);
+        EXPECT_EQ(outcome.status, 0);
+        EXPECT_EQ(outcome.errors + outcome.output, unpadded.output);
+    }
+}
+
 TEST_F(InstructionTrace, ReadsWhatSimpleperfCompressed) {
     const std::string trace = etm4("sync on:main E svc:leaf on:leaf E >main_1 E >leaf E");
     // A zstd frame of one raw block (RFC 8878, section 3.1.1).

@@ -134,6 +134,23 @@ execution::EtmSink make_sink(const std::vector<Processor>& processors, const Pro
     return sink;
 }
 
+/// Linux's TRBE driver fills what it skips with ETE's Ignore packets: between AUX records, and for an erratum
+/// at the start of one. They come before any synchronisation point, and would count as trace that was lost.
+/// Returns false if there is nothing else.
+bool skip_padding(std::vector<AuxChunk>& parts) {
+    constexpr std::uint8_t ignore_packet = 0x70;
+    for (; !parts.empty(); parts.erase(parts.begin())) {
+        AuxChunk& part = parts.front();
+        const auto first = std::ranges::find_if(part.bytes, [](auto byte) { return byte != ignore_packet; });
+        part.file_offset += first - part.bytes.begin();
+        part.bytes = Bytes(first, part.bytes.end());
+        const bool is_perfs_padding = parts.size() == 1 && part.bytes.size() <= most_padding &&
+                                      std::ranges::all_of(part.bytes, [](auto byte) { return byte == 0; });
+        if (!part.bytes.empty() && !is_perfs_padding) return true;
+    }
+    return false;
+}
+
 }  // namespace
 
 std::shared_ptr<execution::Trace> open_cs_etm(AuxTrace trace) {
@@ -152,13 +169,14 @@ std::shared_ptr<execution::Trace> open_cs_etm(AuxTrace trace) {
     // What a shared sink holds after a stop may be announced by any of its processors.
     std::map<std::uint32_t, bool> has_stopped;
     auto stop = trace.stops.begin();
-    for (const AuxSlice& slice : trace.slices) {
+    for (AuxSlice& slice : trace.slices) {
+        const bool is_raw = (slice.flags & aux_format_mask) == raw_format;
+        if (is_raw && !skip_padding(slice.parts)) continue;
         for (; stop != trace.stops.end() && stop->moment < slice.end; ++stop) {
             if (stop->cpu != timeline::no_id) has_stopped[writer_on(stop->cpu).sink] = true;
         }
         const Processor& writer = writer_on(slice.cpu);
         const bool follows_stop = std::exchange(has_stopped[writer.sink], false);
-        const bool is_raw = (slice.flags & aux_format_mask) == raw_format;
         const auto [sink, is_new] = sinks.try_emplace(
             {is_raw, is_raw ? std::int64_t{writer.unit.cpu} : writer.sink}, capture.sinks.size());
         if (is_new) capture.sinks.push_back(make_sink(processors, writer, is_raw));
