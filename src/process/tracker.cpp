@@ -229,6 +229,11 @@ void Tracker::follow_exec(Event& event, const meaning::Exec& meaning) {
     const std::int32_t former_tid = directory_->has_kernel_ids(event) ? meaning.former_tid(event) : no_id;
     Thread* former = leader.table->find(former_tid);
     if (former && former->has_ended) former = nullptr;
+    // perf's record does not say which thread called, but that is the one on its CPU.
+    if (Thread* running = directory_->current(event); !former && (leader.has_ended || leader.is_exiting) &&
+                                                      running && running->process == leader.process &&
+                                                      !running->has_ended && !running->is_exiting)
+        former = running;
     // Without its own ID, the event was taken for that of the thread on its CPU.
     Thread* main = former == &leader && former->pid() > 0 && former->pid() != former->tid
                        ? &directory_->by_id(event, former->pid(), former->pid())

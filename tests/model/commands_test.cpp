@@ -114,6 +114,14 @@ TEST(Model, JsonLinesKeepBothEnds) {
     });
 }
 
+/// In this history a thread calls `exec`, whose siblings were last seen in an earlier recording.
+TEST(Model, TheThreadOnTheProcessorIsTheOneThatCallsExec) {
+    const TemporaryFolder folder;
+    Round round(3722849161037, folder.path());
+    expect_report(round, round.braid({"report", "--json"}), false);
+    EXPECT_EQ(round.differences, "");
+}
+
 TEST(Model, ReportHasTrueFigures) {
     for_each_history(64, [](Round& round) {
         for (const bool only_picked : {false, true}) {
