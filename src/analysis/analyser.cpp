@@ -107,36 +107,26 @@ void Analyser::see_sample(const meaning::Sample& meaning, const Event& event) {
 
 void Analyser::see_switch(ThreadState& state, const meaning::Switch& meaning, const Event& event) {
     // Only perf can follow single processes. It always names them, and never follows idling.
-    schedules_.add({.thread = &state,
-                    .other = &threads_.of(*event.other_thread),
-                    .system_call = spans_.system_call_of(state),
-                    .kind = StepKind::context_switch,
-                    .reason = meaning.reason(event),
-                    .follows_all = state.thread->tid == 0 || event.pid == no_id},
-                   event);
+    if (state.thread->tid == 0 || event.pid == no_id) schedules_.follow_all(event);
+    ThreadState& next = threads_.of(*event.other_thread);
+    schedules_.switch_out(state, meaning.reason(event), spans_.system_call_of(state), false, event);
+    schedules_.switch_in(next, false, event);
 }
 
 void Analyser::see_switch_record(ThreadState& state, const meaning::SwitchRecord& meaning,
                                  const Event& event) {
     using enum ScheduleStep::Reason;
-    const bool is_out = meaning.is_out(event);
-    schedules_.add({.thread = &state,
-                    .system_call = is_out ? spans_.system_call_of(state) : nullptr,
-                    .kind = is_out ? StepKind::record_out : StepKind::record_in,
-                    .reason = is_out && meaning.was_preempted(event) != 0 ? preempted : sleeps,
-                    .follows_all = meaning.is_system_wide},
-                   event);
+    if (meaning.is_system_wide) schedules_.follow_all(event);
+    if (!meaning.is_out(event)) return schedules_.switch_in(state, true, event);
+    schedules_.switch_out(state, meaning.was_preempted(event) != 0 ? preempted : sleeps,
+                          spans_.system_call_of(state), true, event);
 }
 
 void Analyser::see_wake_up(ThreadState& state, const meaning::WakeUp& meaning, const Event& event) {
     // TRACE_FLAG_HARDIRQ, TRACE_FLAG_SOFTIRQ and TRACE_FLAG_NMI
     constexpr std::uint64_t interrupt_flags = 0x08 | 0x10 | 0x40;
-    schedules_.add({.thread = &threads_.of(*event.other_thread),
-                    .other = &state,
-                    .kind = StepKind::wake,
-                    .stage = meaning.stage,
-                    .is_in_interrupt = (meaning.flags(event) & interrupt_flags) != 0},
-                   event);
+    schedules_.wake_up(threads_.of(*event.other_thread), state, meaning.stage,
+                       (meaning.flags(event) & interrupt_flags) != 0, event);
 }
 
 void Analyser::see_bundle(ThreadState& state, const Event& event) {
@@ -216,7 +206,7 @@ void Analyser::see_bundle(ThreadState& state, const Event& event) {
             return true;
         case Meaning::kind_of<meaning::SystemCallEntry>:
             if (event.thread->is_stand_in()) return false;
-            schedules_.add({.thread = &state, .kind = StepKind::system_call_entry}, event);
+            schedules_.see(StepKind::system_call_entry, state, event);
             spans_.enter_system_call(state, subject(), said.as<meaning::SystemCallEntry>().number(event),
                                      event);
             return true;
@@ -232,10 +222,10 @@ void Analyser::see_bundle(ThreadState& state, const Event& event) {
             see_wake_up(state, said.as<meaning::WakeUp>(), event);
             return false;
         case Meaning::kind_of<meaning::InterruptEntry>:
-            schedules_.add({.thread = &state, .kind = StepKind::interrupt_entry}, event);
+            schedules_.see_interrupt(state, 1, event);
             return false;
         case Meaning::kind_of<meaning::InterruptExit>:
-            schedules_.add({.thread = &state, .kind = StepKind::interrupt_exit}, event);
+            schedules_.see_interrupt(state, -1, event);
             return false;
         default:
             return false;
@@ -253,8 +243,7 @@ void Analyser::see_record(ThreadState& state, const Event& event) {
     }
     current_.time = std::clamp(event.time, -furthest_time, furthest_time);
     if (said.is<meaning::Exec, meaning::ExitRecord>())
-        schedules_.add({.thread = &state, .kind = said.is<meaning::Exec>() ? StepKind::exec : StepKind::exit},
-                       event);
+        schedules_.see(said.is<meaning::Exec>() ? StepKind::exec : StepKind::exit, state, event);
     if (event.event_class->role == timeline::Role::bookkeeping) return;
 
     latest_ = std::max(latest_, current_.time);
@@ -328,23 +317,23 @@ void Analyser::apply(const timeline::SourceBegan& began) {
 }
 
 void Analyser::apply(const timeline::Gap& gap) {
-    Scheduler& scheduler = schedules_.catch_up();
+    schedules_.catch_up();
     coverage_.add(gap);
-    scheduler.interrupt(gap);
+    schedules_.interrupt(gap);
     spans_.interrupt(gap);
 }
 
 void Analyser::apply(const timeline::ThreadEnded& ended) {
     ThreadState* state = threads_.find(*ended.thread);
     if (!state) return;
-    schedules_.catch_up().end_thread(*state, ended);
+    schedules_.catch_up(*state).end_thread(*state, ended);
     spans_.end_thread(*state, ended.time);
 }
 
 void Analyser::apply(const timeline::ThreadForgotten& forgotten) {
     ThreadState* state = threads_.find(*forgotten.thread);
     if (!state) return;
-    schedules_.catch_up().end_thread(*state, {forgotten.thread, current_.time, false});
+    schedules_.catch_up(*state).end_thread(*state, {forgotten.thread, current_.time, false});
     spans_.finish(*state, state->last_event);
     // Its last name is the one that stays.
     threads_.forget(threads_.of(*forgotten.thread));
@@ -353,7 +342,8 @@ void Analyser::apply(const timeline::ThreadForgotten& forgotten) {
 void Analyser::apply(const timeline::ProgramReplaced& replaced) {
     ThreadState& state = threads_.of(*replaced.thread);
     ThreadState& former = threads_.of(*replaced.former);
-    schedules_.catch_up().take_over(state, former);
+    schedules_.catch_up(former);
+    schedules_.catch_up(state).take_over(state, former);
     spans_.replace_program(state, former, replaced.time);
 }
 
@@ -364,7 +354,7 @@ void Analyser::apply(const timeline::ProcessEnded& ended) {
 void Analyser::finish() {
     current_.is_chosen = is_unfiltered_;
     current_.is_change = true;
-    schedules_.catch_up().finish(latest_);
+    schedules_.finish(latest_);
     threads_.for_each_active([&](ThreadState& state) { spans_.finish(state, latest_); });
     spans_.finish_async(latest_);
     threads_.refresh();

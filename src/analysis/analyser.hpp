@@ -23,9 +23,12 @@ public:
     Analyser(const Analyser&) = delete;
     Analyser& operator=(const Analyser&) = delete;
 
-    /// Has states worked out a slice at a time on another core, from which Sink::state is then called. It
-    /// may read only the indices of threads, and `absence_of` no longer works.
-    void work_out_states_aside(Jobs& jobs) { schedules_.use(jobs); }
+    /// Has states worked out on other cores. Each share of the threads then tells a sink of its own, from
+    /// `add_sink`, which may read only the indices of threads and not the waker. `absence_of` no longer
+    /// works.
+    void work_out_states_aside(Jobs& jobs, const std::function<Sink&()>& add_sink) {
+        schedules_.use(jobs, add_sink);
+    }
 
     /// For a sink that must have a system call's name before the event that gives it.
     void name_call(const CallName& name);

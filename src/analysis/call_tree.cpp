@@ -120,4 +120,26 @@ void CallTree::add_samples(std::uint32_t root, std::span<const std::uint32_t> st
     add_self(totals_[stack.front()], path, weight, count);
 }
 
+void CallTree::add(const CallTree& other) {
+    for (std::uint32_t name = 0; name < other.totals_.size(); ++name) {
+        const Totals& more = other.totals_[name];
+        Totals& totals = totals_of(name);
+        add_self(totals, 0, more.self, more.count);
+        add_weight(totals.total, more.total);
+        add_weight(totals.sum, more.sum);
+        totals.unfinished += more.unfinished;
+        totals.longest = std::max(totals.longest, more.longest);
+        if (more.last_sample != 0) totals.last_sample = sample_count_ + more.last_sample;
+    }
+    sample_count_ += other.sample_count_;
+
+    const std::span<const Paths::Node> nodes = other.paths_.nodes();
+    std::vector<std::uint32_t> own(nodes.size());
+    for (std::uint32_t path = 1; path < nodes.size(); ++path) {
+        own[path] = paths_.child(own[nodes[path].parent], nodes[path].name);
+        self_weights_.resize(paths_.nodes().size());
+        add_weight(self_weights_[own[path]], other.self_weight(path));
+    }
+}
+
 }  // namespace braid::analysis

@@ -102,6 +102,9 @@ public:
     void add_samples(std::uint32_t root, std::span<const std::uint32_t> stack, std::uint64_t weight,
                      std::uint64_t count = 1);
 
+    /// Adds a tree of the same names and detail, whose spans overlap none of this one's in a thread.
+    void add(const CallTree& other);
+
     /// A path that stands for no span or function, such as that of a thread.
     std::uint32_t add_root(std::uint32_t name) { return keeps_paths_ ? paths_.child(0, name) : 0; }
 

@@ -52,14 +52,18 @@ void Profiles::span_late_end(const Thread& /*thread*/, const Span& span, const E
 
 void Profiles::sample(const Thread& thread, const Sample& sample, const Event& event) {
     if (sample.event->index >= trees_.size()) trees_.resize(sample.event->index + 1);
-    CallTree*& tree = trees_[sample.event->index];
-    if (!tree)
-        tree = &sampled.emplace_back(Sampled{sample.event, CallTree(detail_), sample.is_tracepoint}).tree;
+    std::optional<std::uint32_t>& tree = trees_[sample.event->index];
+    if (!tree) {
+        tree = sampled.size();
+        sampled.push_back({sample.event, CallTree(detail_), sample.is_tracepoint});
+    }
     samples_->add(*tree, root_name(thread, event.thread_name), sample);
 }
 
 void Profiles::end_samples() {
-    samples_->finish();
+    for (std::uint32_t tree = 0; tree < sampled.size(); ++tree) {
+        sampled[tree].tree = samples_->take_sum(tree);
+    }
     samples_.reset();
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 
 #include "analysis/activity.hpp"
 #include "analysis/sample_slices.hpp"
@@ -25,9 +26,9 @@ public:
     Profiles(Names& names, CallTree::Detail detail)
         : spans(detail), calls(detail), names_(names), detail_(detail) {}
 
-    /// Samples come only between these calls. They are summed on another core, so `sampled` waits for the
+    /// Samples come only between these calls. They are summed on other cores, so `sampled` waits for the
     /// second.
-    void begin_samples(Jobs& jobs) { samples_.emplace(jobs); }
+    void begin_samples(Jobs& jobs) { samples_.emplace(jobs, detail_); }
     void end_samples();
 
     /// Scopes and instrumented functions.
@@ -37,7 +38,6 @@ public:
     std::deque<Sampled> sampled;
 
     /// The path in `tree` for a thread that has `name` at the moment.
-
     std::uint32_t root_of(CallTree& tree, const Thread& thread, const std::string* name);
 
     void forget(const Thread& thread) override;
@@ -62,8 +62,8 @@ private:
     CallTree::Detail detail_;
     /// By slot.
     std::vector<Stacks> stacks_;
-    /// By the index of the event's name.
-    std::vector<CallTree*> trees_;
+    /// Places in `sampled`, by the index of the event's name.
+    std::vector<std::optional<std::uint32_t>> trees_;
     std::optional<SampleSlices> samples_;
 };
 

@@ -122,7 +122,7 @@ void Spans::abandon_system_call(ThreadState& state, Time time) {
 bool Spans::crosses_kernel_gap(const ThreadState& state) const {
     const Span& call = state.spans.system_call;
     if (call.begin >= coverage_.latest_end()) return false;
-    schedules_.catch_up();
+    schedules_.catch_up(state);
     const Schedule& schedule = state.schedule;
     const bool stayed = schedule.phase == Schedule::Phase::running && schedule.since <= call.begin;
     return call.begin < coverage_.of_cpu(call.source, stayed ? schedule.cpu : no_id);

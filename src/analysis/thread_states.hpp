@@ -58,6 +58,8 @@ struct alignas(64) Schedule {
         ended,
     };
 
+    /// As ThreadState's, whose cache line the reader keeps changing.
+    const Thread* thread = nullptr;
     Phase phase = Phase::unknown;
     Time since = 0;
     /// Where its last interval ended.
@@ -74,15 +76,10 @@ struct alignas(64) Schedule {
     bool is_woken = false;
     /// The trace has its switches, rather than only naming it in those of others.
     bool is_followed = false;
-    /// A tracepoint has switched it out, and perf's own record of that may follow.
-    bool awaits_record = false;
     /// Only a wake-up would show that its sleep is not its end.
     bool may_be_dead = false;
     /// It is on the Scheduler's list.
     bool is_active = false;
-    /// Of its thread.
-    bool is_stand_in = false;
-    std::uint32_t machine = 0;
 };
 
 struct ThreadState {
@@ -90,6 +87,12 @@ struct ThreadState {
     std::uint32_t described_revision = 0;
     /// It is on the list of those that may have something open.
     bool is_active = false;
+    /// A tracepoint has switched it out, and perf's own record of that may follow.
+    bool awaits_record = false;
+    /// Of its thread.
+    bool is_stand_in = false;
+    std::uint32_t machine = 0;
+    std::uint32_t slot = 0;
     Time last_event = timeline::no_time;
     /// See ScheduleSlices::see_activity.
     std::uint64_t active_in_epoch = 0;
@@ -147,9 +150,10 @@ private:
         std::unique_ptr<ThreadState>& state = states_[thread.slot];
         if (!state) state = std::make_unique<ThreadState>();
         if (state->thread != &thread) {
-            state->thread = &thread;
-            state->schedule.is_stand_in = thread.is_stand_in();
-            state->schedule.machine = thread.machine().index;
+            state->thread = state->schedule.thread = &thread;
+            state->is_stand_in = thread.is_stand_in();
+            state->machine = thread.machine().index;
+            state->slot = thread.slot;
         }
         state->described_revision = thread.revision;
         sink_.describe(thread);

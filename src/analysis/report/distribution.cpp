@@ -12,6 +12,20 @@ void Distribution::add_unusual(timeline::Time duration) {
     ++buckets_[bucket_of(duration)];
 }
 
+void Distribution::add(const Distribution& other) {
+    for (const timeline::Time duration : other.exact_) {
+        add(duration);
+    }
+    if (other.count_ <= most_exact) return;
+    count_ += other.count_ - most_exact;
+    min_ = std::min(min_, other.min_);
+    max_ = std::max(max_, other.max_);
+    buckets_.resize(bucket_of(max_) + 1);
+    for (std::size_t bucket = 0; bucket < other.buckets_.size(); ++bucket) {
+        buckets_[bucket] += other.buckets_[bucket];
+    }
+}
+
 timeline::Time Distribution::middle_of(std::size_t bucket) {
     const std::size_t shift = std::max<std::size_t>(bucket >> (leading_bits - 1), 1) - 1;
     const std::uint64_t leading = bucket - (shift << (leading_bits - 1));

@@ -28,6 +28,9 @@ public:
         ++buckets_[bucket];
     }
 
+    /// The result is that of adding its durations one by one.
+    void add(const Distribution& other);
+
     std::uint64_t count() const { return count_; }
     timeline::Time min() const { return count_ == 0 ? 0 : min_; }
     timeline::Time max() const { return max_; }

@@ -109,10 +109,8 @@ void Statistics::name_call(const Name& numbered, const Name& named) {
     span_index_[named.index][kind] = &totals;
 }
 
-void Statistics::state(const Thread& thread, const StateInterval& interval) {
-    if (thread.index >= states_.size()) states_.resize(thread.index + 1);
-    StateTotals& totals = states_[thread.index];
-
+void StateSums::state(const Thread& thread, const StateInterval& interval) {
+    StateTotals& totals = threads[thread.index];
     const Time length = interval.end - interval.begin;
     add_time(totals.states[static_cast<std::size_t>(interval.state)], length);
     if (!interval.woken) return;
@@ -125,6 +123,26 @@ void Statistics::state(const Thread& thread, const StateInterval& interval) {
     totals.longest_wake_up_at = interval.begin;
 }
 
+void Statistics::state(const Thread& thread, const StateInterval& interval) {
+    states_.front().state(thread, interval);
+}
+
+void Statistics::add_states(const StateSums& sums) {
+    wake_up_latency.add(sums.wake_up_latency);
+    add_time(total_wake_up_latency, sums.total_wake_up_latency);
+    for (const auto& [index, more] : sums.threads) {
+        StateTotals& totals = threads[index];
+        for (std::size_t state = 0; state < totals.states.size(); ++state) {
+            add_time(totals.states[state], more.states[state]);
+        }
+        // A thread that calls `exec` may end its run in the share of the one that it becomes.
+        if (more.wake_ups == 0) continue;
+        totals.wake_ups = more.wake_ups;
+        totals.longest_wake_up = more.longest_wake_up;
+        totals.longest_wake_up_at = more.longest_wake_up_at;
+    }
+}
+
 void Statistics::sample(const Thread& thread, const Sample& sample, const Event& event) {
     profiles.sample(thread, sample, event);
 }
@@ -134,8 +152,8 @@ void Statistics::instant(const Thread& /*thread*/, const Name& /*name*/, const E
 }
 
 void Statistics::finish() {
-    for (std::size_t index = 0; index < states_.size(); ++index) {
-        static_cast<StateTotals&>(threads[index]) = states_[index];
+    for (const StateSums& sums : states_) {
+        add_states(sums);
     }
 
     for (SpanTotals& totals : spans) {

@@ -50,12 +50,24 @@ struct ThreadTotals : StateTotals {
     std::shared_ptr<const Thread> thread;
 };
 
+/// Adds up the states of some threads, perhaps on another core.
+struct alignas(64) StateSums final : Sink {
+    void state(const Thread& thread, const StateInterval& interval) override;
+
+    /// By the thread's index.
+    IntegerMap<std::uint32_t, StateTotals> threads;
+    Distribution wake_up_latency;
+    Time total_wake_up_latency = 0;
+};
+
 /// Adds up a trace. A span counts if the filter chose its beginning, and states always do.
 class Statistics final : public Sink {
 public:
     Statistics(Names& names, std::size_t slowest_count)
         : profiles(names, CallTree::Detail::totals), slowest_count_(slowest_count) {}
 
+    /// For Analyser::work_out_states_aside.
+    Sink& add_state_sink() { return states_.emplace_back(); }
     /// Call this after Analyser::finish.
     void finish();
 
@@ -88,7 +100,7 @@ public:
 
 private:
     SpanTotals& totals_of(const Name& name, Span::Kind kind);
-
+    void add_states(const StateSums& sums);
     void add_instance(SpanTotals& totals, const Thread& thread, const Span& span);
 
     std::size_t slowest_count_;
@@ -96,8 +108,8 @@ private:
     std::vector<std::array<SpanTotals*, 5>> span_index_;
     /// Async spans and system calls, by their place in `spans`, since a numbered call may get its name late.
     CallTree flat_spans_;
-    /// By the thread's index. They are kept apart until the end, so that states may come from another core.
-    std::vector<StateTotals> states_;
+    /// The first has the states that come to this sink itself.
+    std::deque<StateSums> states_{1};
 };
 
 }  // namespace braid::analysis

@@ -31,7 +31,8 @@ void add_up(query::Selection& selection, analysis::Names& names, analysis::Stati
             Findings& findings) {
     analysis::Analyser analyser(selection.sources(), names, statistics);
     selection.demand({.rows = timeline::Demand::sums, .sums_calls = true, .is_read_again = true});
-    analyser.work_out_states_aside(selection.jobs());
+    analyser.work_out_states_aside(selection.jobs(),
+                                   [&]() -> analysis::Sink& { return statistics.add_state_sink(); });
     statistics.profiles.begin_samples(selection.jobs());
 
     selection.read([&](const query::Batch& batch) {
