@@ -79,7 +79,7 @@ TEST_F(Firmware, ARangeCountsFromTheEndOfAPerfData) {
 }
 
 TEST_F(Firmware, ABufferMayComeThroughAPipe) {
-    const Outcome piped = run_braid({"print", "-", "--protocol", "itm"}, busy_itm_trace(200'000));
+    const Outcome piped = run_braid({"print", "-", "--protocol", "itm", "-j", "1"}, busy_itm_trace(200'000));
     EXPECT_EQ(piped.output, braid("print", busy_itm_trace(200'000), {"-j", "2"}).output);
     EXPECT_GT(piped.output.size(), 200'000U);
 }

@@ -1,6 +1,7 @@
 #include "formats/capture/firmware/message_events.hpp"
 
 #include "formats/capture/firmware/dwt.hpp"
+#include "formats/capture/firmware/read_ahead.hpp"
 #include "timeline/bundle.hpp"
 
 namespace braid::capture {
@@ -14,17 +15,18 @@ constexpr std::size_t longest_line = 4096;
 
 class MessageStream final : public timeline::Stream {
 public:
-    MessageStream(MessageSource source, const timeline::Catalog& catalog, timeline::Warnings& warnings)
+    MessageStream(MessageSource source, formats::Context& context)
         : source_(std::move(source)),
-          warnings_(warnings),
-          author_(batch_, catalog),
+          warnings_(context.warnings),
+          jobs_(context.jobs),
+          author_(batch_, context.catalog),
           exceptions_(*source_.exceptions) {
         author_.thread = source_.thread;
     }
 
     std::span<timeline::Event> next() override {
         batch_.clear();
-        if (!reader_) reader_ = source_.open();
+        if (!reader_) reader_ = std::make_unique<ReadAhead>(source_.open(), jobs_);
         while (batch_.events().empty()) {
             const std::span<const Message> messages = reader_->next();
             for (const Message& message : messages) {
@@ -207,9 +209,10 @@ private:
 
     MessageSource source_;
     timeline::Warnings& warnings_;
+    Jobs& jobs_;
     timeline::Batch batch_;
     Author author_;
-    std::unique_ptr<MessageReader> reader_;
+    std::unique_ptr<ReadAhead> reader_;
     ExceptionSpans exceptions_;
     /// Outside these, a second reading needs only the spans and the lines.
     std::vector<timeline::Interval> sought_;
@@ -262,9 +265,8 @@ ItmClasses::ItmClasses(timeline::Catalog& catalog) {
     other = add("itm:hardware", Role::event, Member{"discriminator", &types::u64}, payload, bits);
 }
 
-std::unique_ptr<timeline::Stream> message_events(MessageSource source, const timeline::Catalog& catalog,
-                                                 timeline::Warnings& warnings) {
-    return std::make_unique<MessageStream>(std::move(source), catalog, warnings);
+std::unique_ptr<timeline::Stream> message_events(MessageSource source, formats::Context& context) {
+    return std::make_unique<MessageStream>(std::move(source), context);
 }
 
 }  // namespace braid::capture

@@ -5,8 +5,7 @@
 #include "formats/capture/firmware/code_names.hpp"
 #include "formats/capture/firmware/exceptions.hpp"
 #include "formats/capture/firmware/text_ports.hpp"
-#include "timeline/stream.hpp"
-#include "timeline/warnings.hpp"
+#include "formats/source.hpp"
 
 namespace braid::capture {
 
@@ -43,7 +42,6 @@ struct MessageSource {
     std::shared_ptr<CodeNames> code_names;
 };
 
-std::unique_ptr<timeline::Stream> message_events(MessageSource source, const timeline::Catalog& catalog,
-                                                 timeline::Warnings& warnings);
+std::unique_ptr<timeline::Stream> message_events(MessageSource source, formats::Context& context);
 
 }  // namespace braid::capture

@@ -94,7 +94,7 @@ timeline::Streams firmware_streams(const std::vector<FirmwareSource>& sources, c
         const CoreThread thread{id, id, timeline::no_id, catalog.intern(source.unit.name)};
         streams.push_back(message_events({open, thread, name, source.survey.text_ports,
                                           programs.exceptions_of(source), classes, code_names},
-                                         catalog, context.warnings));
+                                         context));
     }
     if (followed && !cores.empty()) streams.push_back(step_exceptions(followed, std::move(cores), catalog));
     return streams;
