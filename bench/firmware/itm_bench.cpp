@@ -1,3 +1,5 @@
+#include <sys/resource.h>
+
 #include "firmware/itm_writer.hpp"
 #include "support/comparison.hpp"
 #include "support/files.hpp"
@@ -17,13 +19,23 @@ const std::string& itm_buffer() {
     return path;
 }
 
-/// Debian's OpenCSD has no ITM decoder, so there is no peer.
+double processor_seconds_of_children() {
+    rusage usage{};
+    getrusage(RUSAGE_CHILDREN, &usage);
+    return static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+           static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+}
+
+/// For each second of one core's time. Debian's OpenCSD has no ITM decoder, so there is no peer.
 Comparison itm_rate(const std::string& name, const test::Command& arguments) {
     return {name, "MB/s", "", Goal::report, 0, 3, [=] {
                 test::Command command = {test::build_path("bin/braid")};
                 command.insert(command.end(), arguments.begin(), arguments.end());
-                command.insert(command.end(), {itm_buffer(), "--protocol", "itm", "--frequency", "168MHz"});
-                return Measurement{itm_megabytes / process_seconds(command)};
+                command.insert(command.end(),
+                               {itm_buffer(), "--protocol", "itm", "--frequency", "168MHz", "-j", "1"});
+                const double before = processor_seconds_of_children();
+                process_seconds(command);
+                return Measurement{itm_megabytes / (processor_seconds_of_children() - before)};
             }};
 }
 
