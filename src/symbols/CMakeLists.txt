@@ -4,7 +4,7 @@ braid_add_module(symbols SOURCES binaries.cpp code_layout.cpp elf_file.cpp find_
                          loaded_module.cpp symbol_table.cpp
                  LIBRARIES braid_base fmt::fmt PkgConfig::libelf)
 
-braid_add_module(disassembly SOURCES disassembler.cpp line_program.cpp line_table.cpp
+braid_add_module(disassembly SOURCES disassembler.cpp dwarf_file.cpp function_copies.cpp line_program.cpp line_table.cpp
                  LIBRARIES braid_symbols ${CMAKE_DL_LIBS})
 # These are loaded when they are needed. Linking Capstone would double the time that braid takes to start, and libdw
 # would add a tenth.

@@ -1,38 +1,14 @@
 #include "symbols/line_table.hpp"
 
-#include <dwarf.h>
-#include <elfutils/libdw.h>
-
 #include <algorithm>
 #include <unordered_map>
 
 #include "base/sort_stably.hpp"
-#include "symbols/late_library.hpp"
+#include "symbols/dwarf_file.hpp"
 #include "symbols/line_program.hpp"
 
 namespace braid::symbols {
 namespace {
-
-struct Libdw : LateLibrary {
-    Libdw() : LateLibrary("libdw.so.1", "reading source lines", "libdw1") {}
-
-    BRAID_LATE_FUNCTION(dwarf_attr);
-    BRAID_LATE_FUNCTION(dwarf_begin_elf);
-    BRAID_LATE_FUNCTION(dwarf_end);
-    BRAID_LATE_FUNCTION(dwarf_filesrc);
-    BRAID_LATE_FUNCTION(dwarf_formstring);
-    BRAID_LATE_FUNCTION(dwarf_formudata);
-    BRAID_LATE_FUNCTION(dwarf_get_units);
-    BRAID_LATE_FUNCTION(dwarf_getsrcfiles);
-    BRAID_LATE_FUNCTION(dwarf_tag);
-};
-
-bool is_in_code(const ElfFile& file, std::uint64_t address) {
-    // The lines of functions that the linker dropped start at 0 or 1.
-    return address > 1 && std::ranges::any_of(file.segments(), [&](const Segment& segment) {
-               return segment.executable && address - segment.address < segment.memory_size;
-           });
-}
 
 /// Through libelf, in which libdw has decompressed it.
 Bytes line_programs(const ElfFile& file) {
@@ -46,28 +22,23 @@ Bytes line_programs(const ElfFile& file) {
 }  // namespace
 
 LineTable::LineTable(const ElfFile& file) {
-    static const Libdw libdw;
-    const std::unique_ptr<Dwarf, decltype(&dwarf_end)> dwarf(
-        libdw.dwarf_begin_elf(file.handle(), DWARF_C_READ, nullptr), libdw.dwarf_end);
+    const DwarfFile dwarf(file);
+    const Libdw& libdw = dwarf.libdw;
     const Bytes programs = line_programs(file);
     std::set<Dwarf_Word> seen;
-    Dwarf_Die unit;
-    for (Dwarf_CU* next = nullptr;
-         dwarf && libdw.dwarf_get_units(dwarf.get(), next, &next, nullptr, nullptr, &unit, nullptr) == 0;) {
+    for (Dwarf_Die unit : dwarf.units()) {
         Dwarf_Attribute attribute;
         Dwarf_Word offset = 0;
         Dwarf_Files* files = nullptr;
         if (libdw.dwarf_formudata(libdw.dwarf_attr(&unit, DW_AT_stmt_list, &attribute), &offset) != 0 ||
-            offset >= programs.size() || libdw.dwarf_tag(&unit) == DW_TAG_type_unit ||
-            libdw.dwarf_tag(&unit) == DW_TAG_partial_unit || !seen.insert(offset).second ||
+            offset >= programs.size() || !seen.insert(offset).second ||
             libdw.dwarf_getsrcfiles(&unit, &files, nullptr) != 0) {
             continue;
         }
-        const char* folder = libdw.dwarf_formstring(libdw.dwarf_attr(&unit, DW_AT_comp_dir, &attribute));
         std::unordered_map<const char*, const std::string*> names;
         for (const LineSequence& sequence :
              run_line_program(ByteReader(programs.subspan(offset), file.byte_order()))) {
-            if (!is_in_code(file, sequence.front().address)) continue;
+            if (!dwarf.is_in_code(sequence.front().address)) continue;
             for (std::size_t index = 0; index + 1 < sequence.size(); ++index) {
                 const LineState& state = sequence[index];
                 const char* name = libdw.dwarf_filesrc(files, state.file, nullptr, nullptr);
@@ -75,10 +46,7 @@ LineTable::LineTable(const ElfFile& file) {
                     state.address >= sequence.back().address)
                     continue;
                 const std::string*& path = names[name];
-                if (!path) {
-                    const bool is_relative = name[0] != '/' && folder && folder[0] == '/';
-                    path = &*paths_.insert(is_relative ? std::string(folder) + "/" + name : name).first;
-                }
+                if (!path) path = &*paths_.insert(dwarf.path_of(unit, name)).first;
                 rows_.push_back({state.address, std::max(state.address, sequence[index + 1].address), path,
                                  static_cast<unsigned>(state.line), state.is_statement});
             }

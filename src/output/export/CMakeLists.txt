@@ -1,5 +1,5 @@
 braid_add_module(export
-    SOURCES autofdo.cpp chrome.cpp ctf.cpp ctf_block.cpp ctf_shapes.cpp folded.cpp lcov.cpp pending_output.cpp perfetto.cpp
+    SOURCES autofdo.cpp chrome.cpp coverage.cpp ctf.cpp ctf_block.cpp ctf_shapes.cpp folded.cpp lcov.cpp pending_output.cpp perfetto.cpp
             track_block.cpp
             tracks.cpp
     LIBRARIES braid_analysis braid_disassembly braid_execution braid_query braid_values)
