@@ -7,6 +7,10 @@
 
 namespace braid::execution {
 
+std::string Module::build_id() const {
+    return file() ? file()->build_id() : binary_ ? binary_->build_id() : "";
+}
+
 const symbols::SymbolTable& Module::symbols() {
     if (!own_symbols_ && !file()) own_symbols_.emplace();
     return own_symbols_ ? *own_symbols_ : binary_->symbols();

@@ -45,6 +45,8 @@ public:
     std::uint64_t id() const { return id_; }
     /// Null if it is missing.
     const symbols::ElfFile* file() const { return binary_ ? binary_->file() : nullptr; }
+    /// The file's, or else the one that the trace gives. Empty if there is none.
+    std::string build_id() const;
     std::string_view path() const { return binary_ ? std::string_view(binary_->path()) : "[unknown]"; }
     std::string_view short_name() const { return path().substr(path().rfind('/') + 1); }
 

@@ -1,14 +1,13 @@
 #include "execution/profile.hpp"
 
 #include <algorithm>
-#include <utility>
-
 #include <array>
 #include <atomic>
-#include "base/sort_stably.hpp"
+#include <utility>
 
 #include "base/interruption.hpp"
 #include "base/progress.hpp"
+#include "base/sort_stably.hpp"
 
 namespace braid::execution {
 namespace {
@@ -64,10 +63,11 @@ PairCounts RunCounts::branches() const {
 
 Profile::File* Profile::file_of(Module& module) {
     const auto [entry, is_new] = by_module_.try_emplace(&module);
-    if (is_new && module.file()) {
+    // perf's name for memory that has no file is `//anon`.
+    const bool is_a_file = module.path().starts_with('/') && !module.path().starts_with("//");
+    if (is_new && (module.file() || is_a_file)) {
         entry->second =
-            &files_.try_emplace({std::string(module.path()), module.file()->build_id()}, File{&module})
-                 .first->second;
+            &files_.try_emplace({std::string(module.path()), module.build_id()}, File{&module}).first->second;
     }
     return entry->second;
 }
@@ -98,6 +98,30 @@ public:
         lanes_.clear();
         positions_.clear();
         return std::move(decoder->losses);
+    }
+
+    /// From the target of each branch, the code ran straight on to the next.
+    void add(Space& space, std::span<const Branch> stack) {
+        // AutoFDO's bound. The ends of a longer range are two that an interruption has brought together.
+        constexpr std::uint64_t longest_range = 1 << 20;
+        constexpr std::uint64_t usual_instruction_size = 4;
+        Position next;
+        for (const Branch& branch : stack) {
+            const Position target = move_to({&space}, branch.to);
+            const Position source = move_to({&space}, branch.from);
+            const std::uint64_t first = branch.to - target.bias;
+            const bool runs_on = next.file == target.file && next.bias == target.bias &&
+                                 next.branch >= first && next.branch - first <= longest_range;
+            if (target.file && (runs_on || source.file == target.file)) {
+                target.file->runs.add(
+                    source.file == target.file ? branch.from - source.bias : RunCounts::none, first,
+                    runs_on ? next.branch : RunCounts::none, 1);
+                target.file->instructions +=
+                    1 + (runs_on ? (next.branch - first) / usual_instruction_size : 0);
+            }
+            next = source;
+            next.branch = branch.from - source.bias;
+        }
     }
 
 private:
@@ -209,6 +233,11 @@ void Profile::add(Trace& trace, Window window) {
         }
     }
     trace.code_map().warn_of_losses();
+}
+
+void Profile::add(BranchStacks& stacks, Window window) {
+    Counter counter(*this);
+    stacks.read(window, [&](Space& space, std::span<const Branch> stack) { counter.add(space, stack); });
 }
 
 std::vector<const Profile::File*> Profile::files() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "execution/branch_stacks.hpp"
 #include "execution/reader.hpp"
 
 namespace braid::execution {
@@ -58,12 +59,15 @@ class Profile {
 public:
     struct File {
         Module* module = nullptr;
+        /// Branch stacks give only an estimate.
         std::uint64_t instructions = 0;
         RunCounts runs;  ///< Branches from other files are left out
     };
 
     /// Files with the same path and build ID are counted as one, even in different traces.
     void add(Trace& trace, Window window);
+    /// These need no code, so a file that is missing is counted too, by file offset.
+    void add(BranchStacks& stacks, Window window);
 
     /// Those that ran the most come first.
     std::vector<const File*> files() const;

@@ -16,6 +16,10 @@
 #include "timeline/time_unit.hpp"
 #include "timeline/warnings.hpp"
 
+namespace braid::execution {
+class BranchStacks;
+}
+
 namespace braid::formats {
 
 struct SourceInfo {
@@ -36,6 +40,8 @@ struct SourceInfo {
     timeline::TimeUnit unit = timeline::TimeUnit::nanoseconds;
     /// It is a bare buffer or a snapshot, which OpenOptions::capture describes.
     bool is_capture = false;
+    /// Null unless its samples have some.
+    std::shared_ptr<execution::BranchStacks> branch_stacks;
 };
 
 /// Everything that one trace holds on one clock.

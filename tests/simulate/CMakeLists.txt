@@ -22,14 +22,16 @@ braid_add_simulated_programs(armv7 arm-linux-gnueabihf)
 
 # For the linter.
 add_library(simulated-sources OBJECT EXCLUDE_FROM_ALL
-            programs/calls.c programs/counted.c programs/covered.c programs/emits.c programs/throws.cpp
+            programs/calls.c programs/counted.c programs/covered.c programs/emits.c programs/hot.c
+            programs/inlined.c programs/throws.cpp
             ${PROJECT_SOURCE_DIR}/examples/calls/tea.cpp)
 set_target_properties(simulated-sources PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(simulated-sources PRIVATE braid_trace_static)
 
 find_library(BRAID_OPENCSD_LIBRARY opencsd_c_api REQUIRED)
-braid_add_test(simulate SOURCES decoded.cpp drop_in_test.cpp ground_truth_test.cpp opencsd_client.cpp
-               LIBRARIES braid_perf braid_simulator braid_snapshot nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+braid_add_test(simulate SOURCES decoded.cpp drop_in_test.cpp ground_truth_test.cpp opencsd_client.cpp profiles_test.cpp
+               LIBRARIES braid_perf braid_simulator braid_snapshot braid_test_perf_data nlohmann_json::nlohmann_json
+                         ${CMAKE_DL_LIBS})
 target_compile_definitions(test-simulate PRIVATE BRAID_OPENCSD_LIBRARY="${BRAID_OPENCSD_LIBRARY}"
                            BRAID_SANITIZERS="${BRAID_SANITIZERS}")
 add_dependencies(test-simulate braid braid-simulate braid_opencsd simulated-programs)

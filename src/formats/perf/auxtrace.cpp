@@ -16,7 +16,7 @@ namespace {
 
 using timeline::no_id;
 
-enum AuxType : std::uint32_t { intel_pt_type = 1, cs_etm_type = 3 };
+enum AuxType : std::uint32_t { no_type = 0, intel_pt_type = 1, cs_etm_type = 3 };
 
 /// Reads the kernel's records, in order of time.
 class RecordPass {
@@ -174,8 +174,9 @@ std::shared_ptr<execution::CodeMap> make_code_map(const Header& header, std::uin
         .warn = [&context](const std::string& message) { context.warnings.note(message); },
         .vmlinux = options.vmlinux,
         .files = options.images,
-        .machines = type == cs_etm_type ? std::vector<unsigned>{EM_ARM, EM_AARCH64}
-                                        : std::vector<unsigned>{EM_386, EM_X86_64}};
+        .machines = type == cs_etm_type     ? std::vector<unsigned>{EM_ARM, EM_AARCH64}
+                    : type == intel_pt_type ? std::vector<unsigned>{EM_386, EM_X86_64}
+                                            : std::vector<unsigned>()};
     const std::string folder = header.name().substr(0, header.name().rfind('/') + 1);
     // A recording may bundle what it ran, and its snapshots lie a folder deeper.
     for (const char* bundle : {"binaries/", "../binaries/"}) {
@@ -198,23 +199,38 @@ AuxTrace read_aux_trace(std::shared_ptr<const Header> header, std::uint32_t type
     AuxTrace trace{.code_map = make_code_map(*header, type, has_times, context), .has_times = has_times};
     trace.header = std::move(header);
     RecordPass pass(trace, context);
-    const Time first = trace.has_times ? std::min(survey.first_time, execution::furthest_time) : 0;
-    Time moment = first;
-    TimeOrder order(*trace.header, survey, context.warnings);
-    for (const TimedRecord* record = nullptr; (record = order.next()); order.release()) {
-        moment = trace.has_times ? std::clamp(record->time, moment, execution::furthest_time) : moment + 1;
-        try {
-            if (record->type != PERF_RECORD_SAMPLE) pass.follow(*record, moment);
-        } catch (const CutShort&) {
-            context.warnings.damage(trace.header->parts()[record->part].name, record->offset,
-                                    "skipped a record that is too short for its fields");
-        }
-    }
-    cut_slices(trace, pass.announcements, {first, moment});
+    const execution::Piece moments =
+        for_each_record(*trace.header, survey, context.warnings, [&](const TimedRecord& record, Time moment) {
+            if (record.type != PERF_RECORD_SAMPLE) pass.follow(record, moment);
+        });
+    if (type != no_type) cut_slices(trace, pass.announcements, moments);
     return trace;
 }
 
 }  // namespace
+
+execution::Piece for_each_record(const Header& header, const Survey& survey, timeline::Warnings& warnings,
+                                 const std::function<void(const TimedRecord&, Time)>& visit) {
+    const bool has_times = survey.first_time != timeline::no_time;
+    const Time first = has_times ? std::min(survey.first_time, execution::furthest_time) : 0;
+    Time moment = first;
+    TimeOrder order(header, survey, warnings);
+    for (const TimedRecord* record = nullptr; (record = order.next()); order.release()) {
+        moment = has_times ? std::clamp(record->time, moment, execution::furthest_time) : moment + 1;
+        try {
+            visit(*record, moment);
+        } catch (const CutShort&) {
+            warnings.damage(header.parts()[record->part].name, record->offset,
+                            "skipped a record that is too short for its fields");
+        }
+    }
+    return {first, moment};
+}
+
+std::shared_ptr<execution::CodeMap> read_code_map(std::shared_ptr<const Header> header, const Survey& survey,
+                                                  formats::Context& context) {
+    return read_aux_trace(std::move(header), no_type, survey, context).code_map;
+}
 
 std::shared_ptr<execution::Trace> open_instruction_trace(const std::shared_ptr<const Header>& header,
                                                          const Survey& survey, formats::Context& context) {
@@ -231,7 +247,6 @@ std::shared_ptr<execution::Trace> open_instruction_trace(const std::shared_ptr<c
 #endif
         if (trace) trace->use(context.jobs);
         return trace;
-
     } catch (const Error& error) {
         context.warnings.damage(name, offset,
                                 std::string("the instruction trace is skipped: ") + error.what());

@@ -50,6 +50,15 @@ struct AuxTrace {
 std::shared_ptr<execution::Trace> open_instruction_trace(const std::shared_ptr<const Header>& header,
                                                          const Survey& survey, formats::Context& context);
 
+/// Gives `visit` each record in order, with its moment, and returns the first and the last of those. It may
+/// throw CutShort, which is a warning.
+execution::Piece for_each_record(const Header& header, const Survey& survey, timeline::Warnings& warnings,
+                                 const std::function<void(const TimedRecord&, Time)>& visit);
+
+/// The threads and mappings of a file without instruction trace.
+std::shared_ptr<execution::CodeMap> read_code_map(std::shared_ptr<const Header> header, const Survey& survey,
+                                                  formats::Context& context);
+
 /// One for each type of AUXTRACE_INFO. Each throws Error if that is malformed.
 std::shared_ptr<execution::Trace> open_cs_etm(AuxTrace trace);
 std::shared_ptr<execution::Trace> open_intel_pt(AuxTrace trace);

@@ -7,6 +7,7 @@
 
 #include "execution/call_events.hpp"
 #include "formats/perf/auxtrace.hpp"
+#include "formats/perf/branch_stacks.hpp"
 #include "formats/perf/samples.hpp"
 #include "timeline/merge.hpp"
 
@@ -168,6 +169,7 @@ std::optional<File> open_parts(const formats::Input& input, formats::Context& co
                                                            ? execution::describe(*info.instructions)
                                                            : "present, not decoded");
     }
+    info.branch_stacks = open_branch_stacks(header, first_pass, context);
     timeline::Streams streams;
     if (with_records) {
         info.processes.symbolizer =

@@ -59,25 +59,30 @@ void export_parquet(Job& job, PendingOutput& output) {
     warn_of_omissions(total.events, total.lost);
 }
 
-/// Gives `use` each instruction trace, with the chosen range on its own clock. False if there is none.
-bool for_each_instruction_trace(Job& job,
-                                const std::function<void(execution::Trace&, execution::Window)>& use) {
-    const auto has_instructions = [](const formats::SourceInfo& source) {
-        return source.instructions && !source.instructions->pieces().empty();
-    };
-    if (std::ranges::none_of(job.traces.sources(), has_instructions)) return false;
+bool has_instructions(const formats::SourceInfo& source) {
+    return source.instructions && !source.instructions->pieces().empty();
+}
+
+bool has_branches(const formats::SourceInfo& source) {
+    return has_instructions(source) || source.branch_stacks;
+}
+
+/// Gives `use` each source, with the chosen range on the clock of its instruction trace. False, without a
+/// call, if none `is_useful`.
+bool for_each_source(Job& job, bool (*is_useful)(const formats::SourceInfo&),
+                     const std::function<void(const formats::SourceInfo&, execution::Window)>& use) {
+    if (std::ranges::none_of(job.traces.sources(), is_useful)) return false;
     std::pair<timeline::Time, timeline::Time> range;
     if (job.range.is_bounded())
         range = query::Selection(job.traces.take_timeline(), job.filter).locate(job.range);
     for (std::size_t index = 0; index < job.traces.sources().size(); ++index) {
         const formats::SourceInfo& source = job.traces.sources()[index];
-        if (!source.instructions) continue;
         const timeline::ClockMap map =
             source.instruction_clock.then(job.traces.alignments()[index].map).inverse();
         execution::Window window;
         if (job.range.from) window.from = map(range.first);
         if (job.range.to) window.to = map(range.second);
-        use(*source.instructions, window);
+        use(source, window);
     }
     return true;
 }
@@ -94,18 +99,34 @@ void keep_matching(std::vector<const execution::Profile::File*>& files, const st
     if (files.empty()) throw Error("--binary " + glob + " matches none of the files that ran: " + names);
 }
 
-template <void (*write)(ProfiledFiles, PendingOutput&)>
+/// Samples say where most time goes, but not that anything never ran.
+enum class Evidence : std::uint8_t { trace, trace_or_samples };
+
+template <void (*write)(ProfiledFiles, PendingOutput&), Evidence evidence>
 void export_profile(Job& job, PendingOutput& output) {
+    constexpr bool takes_samples = evidence == Evidence::trace_or_samples;
     execution::Profile profile;
-    if (!for_each_instruction_trace(
-            job, [&](execution::Trace& trace, execution::Window window) { profile.add(trace, window); })) {
-        throw Error(
-            "this format needs instruction trace; "
-            "record with 'braid record --etm' or 'perf record -e cs_etm//'");
+    bool has_trace = false;
+    const auto add = [&](const formats::SourceInfo& source, execution::Window window) {
+        has_trace |= has_instructions(source);
+        if (takes_samples && source.branch_stacks && !has_instructions(source)) {
+            profile.add(*source.branch_stacks, window);
+        } else if (source.instructions) {
+            profile.add(*source.instructions, window);
+        }
+    };
+    if (!for_each_source(job, takes_samples ? has_branches : has_instructions, add)) {
+        throw Error(std::string("this format needs instruction trace") +
+                    (takes_samples ? " or branch stacks" : "") +
+                    "; record with 'braid record --etm' or 'perf record -e cs_etm//'" +
+                    (takes_samples ? ", or with 'perf record -b'" : ""));
     }
     std::vector<const execution::Profile::File*> files = profile.files();
     if (files.empty())
-        throw Error("no instruction was found in a file that is at hand; see --sysroot and --image");
+        throw Error(
+            has_trace
+                ? "no instruction was found in a file that is at hand; see --sysroot and --image"
+                : "no branch stack has a branch within one file; for the kernel's, give --vmlinux FILE");
     if (!job.binary.empty()) keep_matching(files, job.binary);
     write(files, output);
 }
@@ -115,9 +136,10 @@ void export_folded(Job& job, PendingOutput& output) {
     FoldedStacks stacks;
     // Bypassing the events is quicker, and finds the callers of whatever a window starts in.
     if (!job.filter.passes_everything() || job.stacks.value_or(calls) != calls ||
-        !for_each_instruction_trace(job, [&](execution::Trace& trace, execution::Window window) {
-            stacks.add_calls(trace, window);
-        })) {
+        !for_each_source(job, has_instructions,
+                         [&](const formats::SourceInfo& source, execution::Window window) {
+                             if (source.instructions) stacks.add_calls(*source.instructions, window);
+                         })) {
         query::Selection selection(job.traces.take_timeline(), job.filter);
         selection.seek(job.range);
         stacks.add_events(selection);
@@ -137,8 +159,9 @@ std::span<const Format> formats() {
         {"ctf", events, folder, export_events<write_ctf>},
         {"parquet", events, folder, export_parquet},
         {"folded", stacks, text_file, export_folded},
-        {"autofdo", profile, text_file, export_profile<write_autofdo>},
-        {"lcov", profile, text_file, export_profile<write_lcov>},
+        {"autofdo", profile, text_file, export_profile<write_autofdo, Evidence::trace_or_samples>},
+        {"autofdo-0.19", profile, text_file, export_profile<write_autofdo_0_19, Evidence::trace_or_samples>},
+        {"lcov", profile, text_file, export_profile<write_lcov, Evidence::trace>},
     };
     return all;
 }

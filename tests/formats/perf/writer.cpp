@@ -78,7 +78,7 @@ std::string PerfWriter::attribute(const Event& event) const {
     const auto set = [&](int bit) { flags[bit / 8] |= abi_.is_big() ? 0x80 >> bit % 8 : 1 << bit % 8; };
     set(18);
     if (clock) set(25);
-    const std::uint64_t branches = event.sample_type & PERF_SAMPLE_BRANCH_STACK ? PERF_SAMPLE_BRANCH_ANY : 0;
+    const std::uint64_t branches = event.sample_type & PERF_SAMPLE_BRANCH_STACK ? event.branch_kinds : 0;
     auto bytes = start()
                      .u32(event.type)
                      .u32(attribute_size)

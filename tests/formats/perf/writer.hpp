@@ -17,6 +17,8 @@ public:
         std::uint64_t sample_type = 0;
         std::uint64_t read_format = 0;
         std::uint64_t registers = 0;
+        /// PERF_SAMPLE_BRANCH_ANY by default.
+        std::uint64_t branch_kinds = 1 << 3;
     };
     struct Place {
         std::uint64_t time = 0;
