@@ -58,6 +58,7 @@ std::vector<std::string> counts_by_perf(const std::string& trace, const std::str
         }
     }
     std::vector<std::string> lines;
+    lines.reserve(counts.size());
     for (const auto& [pair, times] : counts) {
         lines.push_back(pair + ":" + std::to_string(times));
     }
@@ -207,8 +208,8 @@ TEST(Lcov, CountsFunctionsWhereTheyAreInlined) {
           "clang-19 --target=aarch64-linux-gnu -O2"}) {
         SCOPED_TRACE(compiler);
         const TemporaryFolder folder;
-        shell_in(folder, compiler + " -g -o app " + source_path("tests/simulate/programs/inlined.c") + "; " +
-                             simulating_app);
+        shell_in(folder, compiler + " -g -o app " + source_path("tests/simulate/programs/inlined.c"));
+        shell_in(folder, simulating_app);
         const std::vector<std::string> lines = split_lines(
             run_braid({"export", folder / "trace", "--binary", "app", "--to", "lcov", "-o", "-"}).output);
         EXPECT_THAT(lines, testing::IsSupersetOf({"FN:5,square", "FNDA:10,square", "DA:5,10", "DA:6,10",
