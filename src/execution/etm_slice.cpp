@@ -177,6 +177,10 @@ void SliceDecoder::take(std::span<const Element> elements) {
         if (is_ended_ && element->kind == ElementKind::no_sync && element->reason == Reason::reset) continue;
         const std::uint64_t offset = element->offset - base_;
         Source& source = source_of(element->source);
+        if (visit_ && element->kind == ElementKind::no_sync && element->reason == Reason::start) {
+            list_start(*element, source);
+            continue;
+        }
         account(offset);
         if (std::exchange(last_source_, &source) != &source || !is_run(*element)) open_function_ = nullptr;
         if (element->kind == ElementKind::context) source.context = element->context();
@@ -203,6 +207,30 @@ void SliceDecoder::take(std::span<const Element> elements) {
 inline void SliceDecoder::note_contradiction(const Element& range, const Source& source) {
     if (is_contradiction(range)) [[unlikely]]
         ++losses.files[source.owner.space->region_at(range.start).module].contradictions;
+}
+
+/// Only an engine that has not met the source says that it starts, and one that has reports a barrier before
+/// its first bytes instead. What is counted must not depend on which engine a slice gets.
+void SliceDecoder::list_start(Element start, const Source& source) {
+    std::optional<bool> follows_barrier;
+    coresight::FrameUnpacker unpacker(
+        trace_.capture_.sinks[slice_.sink].framing, [&](std::span<const coresight::Run> runs) {
+            const auto first = std::ranges::find(runs, source.id, &coresight::Run::source);
+            if (!follows_barrier && first != runs.end()) follows_barrier = first->after_barrier;
+        });
+    const bool has_frames = trace_.capture_.sinks[slice_.sink].framing != coresight::Framing::none;
+    for (std::uint64_t next = 0; has_frames && !follows_barrier && next < size_;) {
+        const Bytes bytes = slice_.at(next, bytes_per_push).bytes;
+        unpacker.push(bytes);
+        next += bytes.size();
+    }
+    unpacker.finish();
+    if (follows_barrier.value_or(false)) {
+        start.reason = Reason::reset;
+        return take({&start, 1});
+    }
+    start.offset = slice_.file_offset_of(start.offset - base_);
+    (*visit_)({&start, 1}, source.owner);
 }
 
 /// Lists an element, with the source's ranges that follow it if it is one too, and returns the last.

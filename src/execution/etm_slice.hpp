@@ -42,6 +42,7 @@ private:
                                         Source& source);
     const coresight::Element* list_next(const coresight::Element* first, const coresight::Element* end,
                                         const Source& source);
+    void list_start(coresight::Element start, const Source& source);
     void take_path(coresight::Path& path, Source& source);
     void note_contradiction(const coresight::Element& range, const Source& source);
     void pass_on_counts();

@@ -226,6 +226,27 @@ TEST_F(InstructionTrace, PassesOverWhatTheTrbeDriverPads) {
     }
 }
 
+TEST_F(InstructionTrace, CountsEachBarrierWhicheverJobMeetsIt) {
+    std::string barrier;
+    std::string words;
+    for (int count = 0; count < 4; ++count) {
+        barrier += "\xff\xff\xff\x7f";
+    }
+    for (int count = 0; count < 500; ++count) {
+        words += whole_main + " ";
+    }
+    const std::string frames = framed(0x10, etm4(words));
+    EtmFile file = started();
+    for (int count = 0; count < 20; ++count) {
+        // One that no trace follows is no break in the next record.
+        file.trace(barrier + frames).trace(frames + barrier).trace(frames);
+    }
+    for (const char* jobs : {"1", "8"}) {
+        EXPECT_THAT(braid("decode", file, {"--format", "summary", "-j", jobs}).output,
+                    HasSubstr("break in the capture: 20 times"));
+    }
+}
+
 TEST_F(InstructionTrace, ReadsWhatSimpleperfCompressed) {
     const std::string trace = etm4("sync on:main E svc:leaf on:leaf E >main_1 E >leaf E");
     // A zstd frame of one raw block (RFC 8878, section 3.1.1).

@@ -65,6 +65,7 @@ public:
         synchronised_ = false;
         sync_bytes_ = 0;
         known_.reset();
+        interrupted_ = {};
         origin_ = offset_;
     }
 
