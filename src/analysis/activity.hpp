@@ -50,6 +50,9 @@ struct Span {
     bool was_suspended = false;
     /// A decoded call that began or ended where there is no trace.
     bool partial = false;
+    /// Of a decoded call: see meaning::DecodedCall::earlier_instructions, which `instructions` then begins
+    /// as.
+    bool has_earlier_instructions = false;
     /// The worse of its two ends.
     Timing timing = Timing::exact;
 

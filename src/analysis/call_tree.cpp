@@ -16,6 +16,14 @@ inline void CallTree::add_self(Totals& totals, std::uint32_t path, std::uint64_t
     add_weight(self_weights_[path], weight);
 }
 
+void CallTree::enter_late(Stack& stack, std::uint32_t name, std::uint64_t earlier) {
+    if (!stack.is_empty()) return enter(stack, name);
+    if (earlier == 0) stack.covered_.clear();
+    enter(stack, name);
+    stack.frames_.back().children = earlier;
+    stack.frames_.back().covered_before = 0;
+}
+
 void CallTree::leave(Stack& stack, std::uint64_t weight, Outcome outcome) {
     const Stack::Frame frame = stack.frames_.back();
     stack.frames_.pop_back();

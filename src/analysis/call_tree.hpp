@@ -87,6 +87,10 @@ public:
             {name, keeps_paths_ ? paths_.child(parent, name) : 0, 0, stack.covered_[name]});
     }
 
+    /// For an outermost span that was only found when those since the last `earlier` of 0 had ended. They
+    /// weighed so much, and count as below it. Their paths stay as they were.
+    void enter_late(Stack& stack, std::uint32_t name, std::uint64_t earlier);
+
     /// `weight` includes what is below the span, and is 0 if it is unfinished. Chosen or not, that is not its
     /// parent's own.
     void leave(Stack& stack, std::uint64_t weight, Outcome outcome);

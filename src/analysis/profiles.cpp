@@ -28,7 +28,8 @@ inline std::pair<CallTree&, CallTree::Stack&> Profiles::place_for(const Thread& 
 void Profiles::span_begin(const Thread& thread, Span& span, const Event& event) {
     if (!span.nests()) return;
     const auto [tree, stack] = place_for(thread, span.kind == Span::Kind::decoded_call, event);
-    tree.enter(stack, span.name->index);
+    span.has_earlier_instructions ? tree.enter_late(stack, span.name->index, span.instructions)
+                                  : tree.enter(stack, span.name->index);
 }
 
 void Profiles::span_end(const Thread& thread, const Span& span, const Event* /*event*/) {

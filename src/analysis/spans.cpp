@@ -45,6 +45,9 @@ bool Spans::see_decoded_call(ThreadState& state, const timeline::meaning::Decode
         span.instructions = meaning.instructions(event);
         close_innermost(*state.thread, stack, current_.time, &event);
     } else {
+        span.instructions = meaning.earlier_instructions(event, UINT64_MAX);
+        span.has_earlier_instructions = span.instructions != UINT64_MAX;
+        if (!span.has_earlier_instructions) span.instructions = 0;
         open(state, span, event);
         ++state.spans.decoded_depth;
     }

@@ -21,6 +21,8 @@ constexpr timeline::StoredMember binary_id{timeline::kept_fields::binary_id, &ty
                                            timeline::Field::Use::hidden};
 constexpr timeline::StoredMember function_address{timeline::kept_fields::function_address, &types::address,
                                                   timeline::Field::Use::hidden};
+constexpr timeline::StoredMember earlier_instructions{timeline::kept_fields::earlier_instructions,
+                                                      &types::u64, timeline::Field::Use::hidden};
 
 class CallStream final : public timeline::Stream, private CallListener, private CallBundler::Output {
 public:
@@ -35,7 +37,8 @@ public:
                                          {"timing", &types::text},
                                          {"partial", &types::boolean},
                                          binary_id,
-                                         function_address})),
+                                         function_address,
+                                         earlier_instructions})),
           end_class_(add_stored_class(catalog, "braid:call:end", Role::function_end,
                                       {{"function", &types::text},
                                        {"binary", &types::text},
@@ -44,6 +47,9 @@ public:
                                        {"partial", &types::boolean},
                                        {"instructions", &types::u64}})),
           gap_class_(add_stored_class(catalog, "braid:gap", Role::event, {{"timing", &types::text}})) {
+        if (trace_->may_hide_tasks())
+            switch_class_ =
+                add_stored_class(catalog, "braid:switch", Role::cpu_switch, {{"direction", &types::text}});
         const std::string protocols = trace_->protocol();
         const auto add_message = [&](std::string_view protocol, Step::Kind kind, const char* channel) {
             message_classes_.push_back(protocols.find(protocol) == std::string::npos
@@ -115,12 +121,16 @@ private:
     void start() {
         // Enough to find most callers, and little enough to keep the first event prompt.
         constexpr std::uint64_t steps_ahead = 1 << 20;
+        // Finding tasks has taken a whole pass already, and they are followed from the start.
+        const Tasks& tasks = tasks_of(*trace_);
+        if (!tasks.switches.empty()) from_ = timeline::no_time;
         if (outlook_from_ != from_)
-            outlook_ = look_ahead(*trace_, Order::by_time, {from_}, false, steps_ahead);
+            outlook_ = look_ahead(*trace_, Order::by_time, {from_}, false,
+                                  tasks.switches.empty() ? steps_ahead : UINT64_MAX);
         outlook_from_ = from_;
         trace_->code_map().forget_losses();
         reader_ = std::make_unique<Reader>(*trace_, Order::by_time, Window{from_}, Detail::transfers);
-        calls_ = std::make_unique<Calls>(static_cast<CallListener&>(*this), outlook_);
+        calls_ = std::make_unique<Calls>(static_cast<CallListener&>(*this), tasks, outlook_);
         rest_ = {};
         last_thread_ = nullptr;
         latest_ = timeline::no_time;
@@ -157,10 +167,14 @@ private:
               Value::integer(1, call.is_partial ? &types::boolean : &types::absent), more...);
     }
 
+    /// See meaning::DecodedCall::earlier_instructions.
+    static bool is_outset(const Call& call) { return call.is_first || call.instructions != 0; }
+
     [[gnu::always_inline]] void store_begin(timeline::Event& event, const Call& call) {
         const std::optional<std::uint64_t> address = call.function->address();
         store_call(event, call, Value::integer(call.function->module->id(), &types::address),
-                   Value::integer(address.value_or(0), address ? &types::address : &types::absent));
+                   Value::integer(address.value_or(0), address ? &types::address : &types::absent),
+                   Value::integer(call.instructions, is_outset(call) ? &types::u64 : &types::absent));
     }
 
     /// For an event that no row stands for.
@@ -186,7 +200,7 @@ private:
 
     void begin(const Owner& owner, const Call& call) override {
         latest_ = std::max(latest_, call.time);
-        if (bundler_ && bundler_->begin(owner, call, latest_)) return;
+        if (bundler_ && !is_outset(call) && bundler_->begin(owner, call, latest_)) return;
         store_begin(add_single(begin_class_, owner, call.time), call);
     }
 
@@ -194,6 +208,11 @@ private:
         latest_ = std::max(latest_, call.time);
         if (bundler_ && bundler_->end(owner, call, latest_)) return;
         store_call(add_single(end_class_, owner, call.time), call, Value::integer(call.instructions));
+    }
+
+    void switch_tasks(const Owner& previous, const Owner& next, const Step& step) override {
+        store(add_single(switch_class_, previous, step.time), Value::text("out"));
+        store(add_single(switch_class_, next, step.time), Value::text("in"));
     }
 
     void note(const Owner& owner, const Step& step) override {
@@ -214,6 +233,7 @@ private:
     const EventClass* begin_class_;
     const EventClass* end_class_;
     const EventClass* gap_class_;
+    const EventClass* switch_class_ = nullptr;
     std::vector<const EventClass*> message_classes_;  ///< In the order of Step::Kind
 
     Time from_ = timeline::no_time;

@@ -9,7 +9,7 @@ namespace braid::execution {
 void CallStack::restart() {
     if (is_paused_ || is_interrupted_) show_stub();
     // A return that was traced is real even if nothing follows it.
-    if (pending_ == Transfer::function_return && !frames_.empty()) pop(false);
+    if (pending_ == Transfer::function_return) pop_call();
     pop_to(0, true);
     for (; !presumed_.empty(); presumed_.pop_back()) {
         calls_.listener_.end(owner_, describe(presumed_.back(), presumed_.size() - 1, true,
@@ -25,6 +25,27 @@ void CallStack::restart() {
     passages_.clear();
 }
 
+void CallStack::suspend(const Step& next, std::uint64_t address) {
+    // After lost trace it has ended already.
+    if (is_fresh_) return;
+    time_ = next.time;
+    timing_ = next.timing;
+    const auto left = std::find_if(frames_.rbegin(), frames_.rend(),
+                                   [&](const Frame& frame) { return frame.return_address == address; });
+    if (address != 0 && left != frames_.rend()) {
+        pop_to(frames_.rend() - left - 1);
+    } else if (pending_ == Transfer::function_return) {
+        pop_call();
+    } else if (pending_ == Transfer::exception_return) {
+        // It may go on inside a handler whose return address is known, but is another.
+        const auto handler = innermost_handler();
+        if (handler != frames_.rend() && (address == 0 || handler->return_address == 0)) pop_exception();
+    }
+    pending_ = Transfer::continuation;
+    is_paused_ = false;
+    if (address == 0) restart();
+}
+
 void CallStack::refuse_depth() {
     owner_.space->code_map().warnings().note(
         owner_.space->code_map().name() + ": calls nest more than the limit of " + std::to_string(deepest) +
@@ -38,14 +59,18 @@ void CallStack::open_presumed() {
     const auto expected = calls_.expected_.find({owner_.thread->index, start_count_});
     if (expected == calls_.expected_.end()) return;
     for (const Function* function : std::views::reverse(expected->second)) {
-        calls_.listener_.begin(owner_, describe(function, presumed_.size(), true, 0));
+        Call call = describe(function, presumed_.size(), true, 0);
+        call.is_first = presumed_.empty();
+        calls_.listener_.begin(owner_, call);
         presumed_.push_back(function);
     }
 }
 
-void CallStack::push(const Spot& spot, std::uint64_t return_address, Entry entry, bool is_partial) {
+void CallStack::push(const Spot& spot, std::uint64_t return_address, Entry entry, bool is_partial,
+                     bool is_late) {
     if (frames_.size() >= deepest) refuse_depth();
-    if (is_fresh_) open_presumed();
+    const bool was_fresh = is_fresh_;
+    if (was_fresh) open_presumed();
     const Function* function = spot.function->home;
     if (function->is_vague && !is_partial) {
         if (spot.has_code) function = spot.called();
@@ -57,11 +82,14 @@ void CallStack::push(const Spot& spot, std::uint64_t return_address, Entry entry
                       [&](auto& old) { return old.address == saved.address && old.depth == saved.depth; });
         contexts_.push_back(saved);
     }
-    Call call = describe(function, presumed_.size() + frames_.size(), is_partial, 0);
+    const std::uint64_t first_instruction = is_late ? first_instruction_ : instructions_;
+    Call call =
+        describe(function, presumed_.size() + frames_.size(), is_partial, instructions_ - first_instruction);
     call.entry = entry;
+    call.is_first = was_fresh && presumed_.empty();
     calls_.listener_.begin(owner_, call);
     // In place: copying what was only just stored would stall.
-    frames_.emplace_back(function, spot.function->home, return_address, instructions_,
+    frames_.emplace_back(function, spot.function->home, return_address, first_instruction,
                          entry == Entry::exception, spot.is_missing());
 }
 
@@ -78,13 +106,29 @@ void CallStack::pop(bool is_partial) {
                                           instructions_ - frame.first_instruction));
 }
 
+std::vector<CallStack::Frame>::reverse_iterator CallStack::innermost_handler() {
+    return std::find_if(frames_.rbegin(), frames_.rend(),
+                        [](const Frame& frame) { return frame.is_exception; });
+}
+
+/// Leaves the innermost function, if there is one.
+void CallStack::pop_call() {
+    if (!frames_.empty()) pop_to(frames_.size() - 1 - frames_.back().ends_handler);
+}
+
 /// Leaves the innermost handler. False if it was entered before the trace began.
 bool CallStack::pop_exception() {
-    const auto handler =
-        std::find_if(frames_.rbegin(), frames_.rend(), [](auto& frame) { return frame.is_exception; });
+    const auto handler = innermost_handler();
     const bool is_known = handler != frames_.rend();
     pop_to(is_known ? frames_.rend() - handler - 1 : 0);
     return is_known;
+}
+
+/// The next handler follows the last at once, and returns in its place.
+void CallStack::chain_handler() {
+    const auto handler = innermost_handler();
+    if (handler != frames_.rend()) interrupted_at_ = handler->return_address;
+    pop_exception();
 }
 
 void CallStack::replace(const Spot& spot) {
@@ -92,6 +136,27 @@ void CallStack::replace(const Spot& spot) {
     pop(false);
     push(spot, left.return_address, Entry::tail_call, false);
     frames_.back().is_exception = left.is_exception;
+    frames_.back().ends_handler = left.ends_handler;
+}
+
+/// A handler's frame stands for the whole exception, so what it jumps to goes above it. False if the jump is
+/// not a handler's own.
+bool CallStack::jump_within_handler(const Spot& spot) {
+    const bool has_jumped = frames_.back().ends_handler;
+    if (!has_jumped && !frames_.back().is_exception) return false;
+    const std::size_t handler = frames_.size() - 1 - has_jumped;
+    const Function* home = spot.function->home;
+    if (frames_[handler].home == home) {
+        pop_to(handler + 1);
+    } else if (handler > 0 && frames_[handler - 1].home == home && pending_ == Transfer::jump && !is_thumb_) {
+        // An RTOS goes back to its idle loop without a return. On a Cortex-M, this can only be a tail call.
+        pop_to(handler);
+    } else {
+        pop_to(handler + 1);
+        push(spot, 0, Entry::tail_call, false);
+        frames_.back().ends_handler = frames_.size() == handler + 2;
+    }
+    return true;
 }
 
 /// Makes the top frame that of `spot`, to which execution has come back.
@@ -107,7 +172,7 @@ void CallStack::settle(const Spot& spot) {
     if (!frames_.empty() || is_fresh_) return push(spot, 0, Entry::call, true);
     std::vector<const Function*>& found = calls_.found_[{owner_.thread->index, start_count_}];
     if (found.size() < deepest) found.push_back(home);
-    if (presumed_.empty()) return push(spot, 0, Entry::call, true);
+    if (presumed_.empty()) return push(spot, 0, Entry::call, true, true);
     frames_.push_back({presumed_.back(), home, 0, first_instruction_, false, spot.is_missing()});
     presumed_.pop_back();
 }
@@ -149,6 +214,7 @@ bool CallStack::come_back(const Spot& spot, std::size_t limit) {
 
 void CallStack::return_to(const Spot& spot) {
     if (frames_.empty()) return settle(spot);
+    if (frames_.back().ends_handler) pop(false);
     const Frame top = frames_.back();
     if (top.return_address == spot.address && !top.function->resumes) [[likely]] {
         pop(false);
@@ -181,7 +247,25 @@ void CallStack::jump_to(const Spot& spot) {
             return settle(spot);
         }
     }
-    replace(spot);
+    if (!jump_within_handler(spot)) replace(spot);
+}
+
+void CallStack::return_from_handler(const Spot& spot) {
+    // A handler that is interrupted as it returns leaves that to the next.
+    auto handler = innermost_handler();
+    const std::uint64_t expected = handler != frames_.rend() ? handler->return_address : 0;
+    if (expected != 0 && expected != spot.address) {
+        handler = std::find_if(handler, frames_.rend(), [&](const Frame& frame) {
+            return frame.is_exception && frame.return_address == spot.address;
+        });
+        if (handler == frames_.rend()) {
+            pop_exception();
+            return resume_at(spot, expected, Entry::exception);
+        }
+        pop_to(frames_.rend() - handler);
+    }
+    pop_exception();
+    settle(spot);
 }
 
 /// What ran meanwhile is not known, so it goes by where execution is now.
@@ -204,14 +288,10 @@ void CallStack::arrive_at(const Spot& spot) {
                               : push(spot, return_address_, Entry::call, false);
         case Transfer::function_return:
             return return_to(spot);
-        case Transfer::exception_return: {
-            const auto handler = std::find_if(frames_.rbegin(), frames_.rend(),
-                                              [](auto& frame) { return frame.is_exception; });
-            const std::uint64_t expected = handler != frames_.rend() ? handler->return_address : 0;
-            pop_exception();
-            const bool is_back = expected == spot.address || expected == 0;
-            return is_back ? settle(spot) : resume_at(spot, expected, Entry::exception);
-        }
+        case Transfer::exception_return:
+            return return_from_handler(spot);
+        case Transfer::continuation:
+            return settle(spot);
         case Transfer::resumption:
             return resume_at(spot, 0, Entry::call);
         default:
@@ -240,7 +320,7 @@ void CallStack::pause() {
         stub_timing_ = timing_;
     }
     if (pending_ == Transfer::function_return) {
-        if (!frames_.empty()) pop(false);
+        pop_call();
         pending_ = Transfer::resumption;
     } else if (pending_ == Transfer::exception_return) {
         pending_ = Transfer::resumption;
@@ -256,12 +336,12 @@ void CallStack::take_other(const Step& step) {
             if (step.start != 0) arrive(step.start);
             stub_time_ = time_;
             stub_timing_ = timing_;
-            if (pending_ == Transfer::exception_return) pop_exception();
-            if (pending_ == Transfer::function_return && !frames_.empty()) pop(false);
+            interrupted_at_ = step.start;
+            if (pending_ == Transfer::exception_return) chain_handler();
+            if (pending_ == Transfer::function_return) pop_call();
             if (!stub_) pending_ = Transfer::jump;
             is_interrupted_ = true;
             is_paused_ = false;
-            interrupted_at_ = step.start;
             size_ = 0;
             return;
         case Step::Kind::exception_return:
@@ -300,7 +380,10 @@ void CallStack::follow(const Stretch& stretch) {
             take_other(step);
             continue;
         }
-        if (pending_ > Transfer::indirect_jump || step.start - low_ >= size_) arrive(step.start);
+        if (pending_ > Transfer::indirect_jump || step.start - low_ >= size_) {
+            is_thumb_ = step.set == InstructionSet::t32;
+            arrive(step.start);
+        }
         instructions_ += step.count;
         if (stub_) continue;
         constexpr Transfer transfers[] = {Transfer::jump,

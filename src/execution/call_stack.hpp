@@ -14,6 +14,9 @@ public:
     /// Ends every call, and starts again from nothing.
     void restart();
 
+    /// Its core goes to another task just before `next`. It will go on at `address`, or never if that is 0.
+    void suspend(const Step& next, std::uint64_t address);
+
     Time time() const { return time_; }
     bool is_running() const { return !is_paused_ && !is_fresh_; }
 
@@ -26,7 +29,9 @@ private:
         call,
         function_return,
         exception_return,
-        resumption
+        resumption,
+        /// To the frame that is on top, after other tasks have run.
+        continuation
     };
 
     struct Frame {
@@ -36,6 +41,8 @@ private:
         std::uint64_t first_instruction;
         bool is_exception;
         bool is_missing;  ///< It stands for any number of calls in a file that is not at hand
+        /// The handler below jumped to it, and ends with it.
+        bool ends_handler = false;
     };
 
     /// Where `setjmp` returned, and to which frame.
@@ -64,15 +71,21 @@ private:
     }
 
     void open_presumed();
-    void push(const Spot& spot, std::uint64_t return_address, Entry entry, bool is_partial);
+    void push(const Spot& spot, std::uint64_t return_address, Entry entry, bool is_partial,
+              bool is_late = false);
     void pop(bool is_partial);
     void pop_to(std::size_t depth, bool is_partial = false) {
         while (frames_.size() > depth) {
             pop(is_partial);
         }
     }
+    void pop_call();
+    std::vector<Frame>::reverse_iterator innermost_handler();
     bool pop_exception();
+    void chain_handler();
+    void return_from_handler(const Spot& spot);
     void replace(const Spot& spot);
+    bool jump_within_handler(const Spot& spot);
     void settle(const Spot& spot);
     bool come_back(const Spot& spot, std::size_t limit);
     bool is_unwinding() const;
@@ -112,6 +125,7 @@ private:
     Timing stub_timing_ = Timing::unaligned;
     bool is_paused_ = false;
     bool is_interrupted_ = false;
+    bool is_thumb_ = false;  ///< Where it last arrived
     std::uint64_t interrupted_at_ = 0;
     /// Addresses to which a jump changes nothing.
     std::uint64_t low_ = 0;

@@ -13,7 +13,9 @@ bool CallStack::passes_stub(const Spot& spot) {
     // Tracing may also have paused between a branch and the stub that it led to.
     if (function.is_stub && !stub_ && pending_ <= Transfer::call && !is_interrupted_ && spot.is_entry())
         is_paused_ = false;
-    if (is_paused_ || is_interrupted_ || pending_ == Transfer::exception_return) resume_passage(spot);
+    if (is_paused_ || is_interrupted_ || pending_ == Transfer::exception_return ||
+        pending_ == Transfer::continuation)
+        resume_passage(spot);
     const bool passes = pending_ <= Transfer::call && !is_interrupted_ && !is_paused_ && !frames_.empty();
     if (!function.is_stub || !passes || frames_.back().home == &function) return false;
     if (!stub_) stub_ = &function;

@@ -1,9 +1,11 @@
 #include "execution/calls.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/sort_stably.hpp"
 #include "execution/call_stack.hpp"
+#include "execution/turns.hpp"
 
 namespace braid::execution {
 namespace {
@@ -13,14 +15,25 @@ Detail detail_for(Window window) {
     return window.is_whole() ? Detail::transfers : Detail::runs;
 }
 
+/// Which task runs is known only to a reader from the start.
+Window steps_for(Window window, const Tasks& tasks) {
+    return {tasks.switches.empty() ? window.from : timeline::no_time, window.to};
+}
+
 }  // namespace
 
-Calls::Calls(CallListener& listener, Outlook outlook) : listener_(listener), expected_(std::move(outlook)) {}
+Calls::Calls(CallListener& listener, const Tasks& tasks, Outlook outlook, Time from)
+    : listener_(listener),
+      from_(tasks.switches.empty() ? timeline::no_time : from),
+      expected_(std::move(outlook)) {
+    for (const auto& [thread, switches] : tasks.switches) {
+        cores_[thread] = {switches, thread};
+    }
+}
 
 Calls::~Calls() = default;
 
-void Calls::follow(const Stretch& stretch) {
-    const Thread& thread = *stretch.owner.thread;
+CallStack& Calls::stack_of(const Thread& thread) {
     if (thread.index >= stacks_.size()) stacks_.resize(thread.index + 1);
     std::unique_ptr<CallStack>& stack = stacks_[thread.index];
     if (!stack) {
@@ -28,7 +41,39 @@ void Calls::follow(const Stretch& stretch) {
         followed_.push_back(stack.get());
         exits_.emplace(thread.exit, stack.get());
     }
-    stack->follow(stretch);
+    return *stack;
+}
+
+void Calls::follow_tasks(Core& core, const Stretch& stretch) {
+    Owner owner{core.current, stretch.owner.space, stretch.owner.cpu};
+    const Step* first = stretch.steps.data();
+    const auto follow_to = [&](const Step* end) {
+        if (first < end) stack_of(*owner.thread).follow({owner, {first, end}});
+        first = end;
+    };
+    for (const Step& step : stretch.steps) {
+        for (; !core.switches.empty() && core.switches.front().position <= core.position;
+             core.switches = core.switches.subspan(1)) {
+            const Tasks::Switch& change = core.switches.front();
+            follow_to(&step);
+            stack_of(*owner.thread).suspend(step, change.resumes_at);
+            const Owner previous = owner;
+            owner.thread = core.current = change.next;
+            if (owner != previous && step.time >= from_) listener_.switch_tasks(previous, owner, step);
+        }
+        core.position += length_of(step);
+        if (step.time < from_) first = &step + 1;
+    }
+    follow_to(stretch.steps.data() + stretch.steps.size());
+}
+
+void Calls::follow(const Stretch& stretch) {
+    if (cores_.empty()) return stack_of(*stretch.owner.thread).follow(stretch);
+    if (const auto core = cores_.find(stretch.owner.thread); core != cores_.end())
+        return follow_tasks(core->second, stretch);
+    const auto first = std::ranges::lower_bound(stretch.steps, from_, {}, &Step::time);
+    if (first != stretch.steps.end())
+        stack_of(*stretch.owner.thread).follow({stretch.owner, {first, stretch.steps.end()}});
 }
 
 void Calls::end_exited(Time time) {
@@ -56,8 +101,9 @@ Outlook look_ahead(Trace& trace, Order order, Window window, bool clips, std::ui
         void begin(const Owner& /*owner*/, const Call& /*call*/) override {}
         void end(const Owner& /*owner*/, const Call& /*call*/) override {}
     } listener;
-    Calls calls(listener);
-    Reader reader(trace, order, window, clips ? detail_for(window) : Detail::transfers);
+    const Tasks& tasks = tasks_of(trace);
+    Calls calls(listener, tasks, {}, window.from);
+    Reader reader(trace, order, steps_for(window, tasks), clips ? detail_for(window) : Detail::transfers);
     for (std::uint64_t count = 0; count < most_steps;) {
         const Stretch stretch = clips ? reader.next() : reader.next_unclipped();
         if (stretch.steps.empty()) break;
@@ -68,9 +114,10 @@ Outlook look_ahead(Trace& trace, Order order, Window window, bool clips, std::ui
 }
 
 void follow_calls(Trace& trace, CallListener& listener, Window window) {
-    Calls calls(listener, look_ahead(trace, Order::by_thread, window, true, UINT64_MAX));
+    const Tasks& tasks = tasks_of(trace);
+    Calls calls(listener, tasks, look_ahead(trace, Order::by_thread, window, true, UINT64_MAX), window.from);
     trace.code_map().forget_losses();
-    Reader reader(trace, Order::by_thread, window, detail_for(window));
+    Reader reader(trace, Order::by_thread, steps_for(window, tasks), detail_for(window));
     for (Stretch stretch; !(stretch = reader.next()).steps.empty();) {
         calls.follow(stretch);
     }

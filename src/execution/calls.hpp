@@ -2,6 +2,7 @@
 
 #include "execution/reader.hpp"
 #include "execution/spots.hpp"
+#include "execution/tasks.hpp"
 
 namespace braid::execution {
 
@@ -15,11 +16,14 @@ struct Call {
 
     const Function* function = nullptr;
     Time time = 0;
-    std::uint64_t instructions = 0;  ///< At an end: those of the function and of all that it called
+    /// Those of the function and of all that it called. At a beginning it has none, unless that is late: the
+    /// function is only now returned to, and everything since the first call ran inside it.
+    std::uint64_t instructions = 0;
     std::uint32_t depth = 0;
     Timing timing = Timing::unaligned;
     Entry entry = Entry::call;
     bool is_partial = false;  ///< The real beginning or end was not traced
+    bool is_first = false;    ///< Of a beginning: its stack starts, or starts again, with it
 };
 
 /// Calls of one thread always nest, and each that begins also ends.
@@ -30,6 +34,8 @@ public:
     virtual void end(const Owner& owner, const Call& call) = 0;
     /// A `lost` step or a message.
     virtual void note(const Owner& /*owner*/, const Step& /*step*/) {}
+    /// A core goes from one task to another, just before `step`.
+    virtual void switch_tasks(const Owner& /*previous*/, const Owner& /*next*/, const Step& /*step*/) {}
 };
 
 /// The functions that were already running where a trace starts or starts again, which only their callees'
@@ -42,8 +48,9 @@ class CallStack;
 class Calls {
 public:
     /// `outlook` is that of an earlier pass over the same steps, or over the first of them. Callers that it
-    /// does not have begin when they are returned to.
-    explicit Calls(CallListener& listener, Outlook outlook = {});
+    /// does not have begin late, when they are returned to. If there are `tasks`, it must be given the steps
+    /// from the start of the trace, and leaves out those before `from`.
+    Calls(CallListener& listener, const Tasks& tasks, Outlook outlook = {}, Time from = timeline::no_time);
     ~Calls();
 
     void follow(const Stretch& stretch);
@@ -56,7 +63,20 @@ private:
     friend class CallStack;
     friend Outlook look_ahead(Trace& trace, Order order, Window window, bool clips, std::uint64_t most_steps);
 
+    struct Core {
+        /// Those that are still to come.
+        std::span<const Tasks::Switch> switches;
+        const Thread* current = nullptr;
+        std::uint64_t position = 0;
+    };
+
+    CallStack& stack_of(const Thread& thread);
+    void follow_tasks(Core& core, const Stretch& stretch);
+
     CallListener& listener_;
+    /// Those that have tasks.
+    std::map<const Thread*, Core> cores_;
+    Time from_;
     Outlook expected_;
     Outlook found_;
     std::vector<std::unique_ptr<CallStack>> stacks_;

@@ -345,7 +345,7 @@ void SliceDecoder::translate(const Element& element, Source& source) {
             return add(source, {.start = element.start, .kind = Kind::unreadable});
         case ElementKind::exception:
             if (!source.has_run) return;
-            return add(source, {.start = element.has(Element::has_address) ? element.end : 0,
+            return add(source, {.start = element.has(Element::has_address) ? element.end : element.start,
                                 .count = element.number(),
                                 .kind = Kind::exception});
         case ElementKind::exception_return:

@@ -247,6 +247,14 @@ const std::vector<Piece>& EtmTrace::pieces() {
     return pieces_;
 }
 
+bool EtmTrace::may_hide_tasks() const {
+    const auto is_bare_core = [](const EtmUnit& unit) {
+        return unit.source.memory && unit.source.config.protocol <= coresight::Protocol::ete;
+    };
+    return std::ranges::any_of(
+        capture_.sinks, [&](const EtmSink& sink) { return std::ranges::any_of(sink.units, is_bare_core); });
+}
+
 std::size_t EtmTrace::most_at_once() const {
     std::set<std::pair<std::int32_t, std::string_view>> processors;
     for (const EtmSink& sink : capture_.sinks) {

@@ -78,6 +78,7 @@ public:
     timeline::TimeUnit unit() override;
     const std::vector<Piece>& pieces() override;
     std::size_t most_at_once() const override;
+    bool may_hide_tasks() const override;
 
     std::unique_ptr<PieceDecoder> open(std::size_t piece, Time from, bool wants_times,
                                        Detail detail) override;

@@ -37,6 +37,8 @@ public:
     Losses losses;
 };
 
+struct Tasks;
+
 /// An instruction trace. A protocol cuts it into pieces and decodes each; a Reader does the rest.
 class Trace {
 public:
@@ -58,6 +60,8 @@ public:
     virtual const std::vector<Piece>& pieces() = 0;
     /// How many of them can really have run at once, however loose their bounds are.
     virtual std::size_t most_at_once() const { return SIZE_MAX; }
+    /// No kernel has said which threads ran, so only the flow can show that.
+    virtual bool may_hide_tasks() const { return false; }
 
     /// It may skip what happened before `from`. Without `wants_times`, it may leave out the stamps.
     /// After `pieces`, any threads may open and decode pieces at once.
@@ -70,6 +74,8 @@ public:
 
     /// Set when its clock turns out to have no known relation to the timeline's.
     bool is_adrift = false;
+    /// Kept for `tasks_of`.
+    std::shared_ptr<const Tasks> tasks;
 
 private:
     std::shared_ptr<CodeMap> code_map_;

@@ -24,6 +24,9 @@ inline constexpr std::string_view was_running = "braid_was_running";
 /// How far a counter that a sample read has moved, where the sample stays one event.
 inline constexpr std::string_view period = "braid_period";
 
+/// See meaning::DecodedCall.
+inline constexpr std::string_view earlier_instructions = "braid_earlier_instructions";
+
 /// Of an instrumented function, in bytes.
 inline constexpr std::string_view function_size = "braid_function_size";
 /// The tracer writes these; see docs/recording-format.md.
@@ -35,8 +38,9 @@ inline constexpr std::string_view end = "braid_end";
 inline constexpr std::string_view life = "braid_life";
 
 inline bool has(std::string_view name) {
-    for (const std::string_view kept : {binary_id, function_address, binary, was_running, period,
-                                        function_size, frame, place, caller, instance, end, life}) {
+    for (const std::string_view kept :
+         {binary_id, function_address, binary, was_running, period, earlier_instructions, function_size,
+          frame, place, caller, instance, end, life}) {
         if (name == kept) return true;
     }
     return false;
@@ -60,6 +64,8 @@ struct CodeFields {
 
 /// The span in which a thread waits for the recorder.
 inline constexpr std::string_view wait_span = "braid:wait";
+/// The span of an interrupt that an RTOS does not name.
+inline constexpr std::string_view interrupt_span = "isr";
 
 namespace meaning {
 
@@ -137,6 +143,9 @@ struct DecodedCall {
     TextField timing;
     NumberField is_partial;
     NumberField instructions;
+    /// Of some outermost beginnings. It is 0 where a stack starts afresh. Otherwise the beginning is late:
+    /// the calls since that start were made by this function, and ran so many instructions.
+    NumberField earlier_instructions;
 };
 
 /// Instruction trace is missing here.
@@ -201,7 +210,7 @@ struct SwitchRecord {
 
 /// The scheduler's tracepoint. Event::thread leaves the processor, and Event::other_thread takes it.
 struct Switch {
-    enum class Reason : std::uint8_t { preempted, sleeps, sleeps_or_exits, exits };
+    enum class Reason : std::uint8_t { preempted, sleeps, sleeps_or_exits, exits, sleeps_or_is_preempted };
 
     IdField previous;
     IdField next;
@@ -238,6 +247,33 @@ struct WakeUp {
     TextField name;
     /// The `common_flags` of ftrace.
     NumberField flags;
+};
+
+/// An RTOS says what happens to one of its threads, which is Event::other_thread.
+struct TaskEvent {
+    enum class Action : std::uint8_t {
+        leaves,  ///< Its processor, for a reason that is not given
+        arrives,
+        is_readied,
+        /// It waits from now, or from when it leaves its processor.
+        is_blocked,
+        is_created,
+        is_aborted,
+        is_named,
+    };
+
+    Action action = Action::is_named;
+    NumberField address;
+    TextField name;
+
+    /// A structure's address is even, so its lowest bit can stand in for the highest, which an ID lacks.
+    std::int32_t id_of(const Event& event) const {
+        const auto bits = static_cast<std::uint32_t>(address(event));
+        return static_cast<std::int32_t>((bits & INT32_MAX) | bits >> 31);
+    }
+
+    /// Empty if it has none.
+    std::string_view name_of(const Event& event) const { return name(event) == "unknown" ? "" : name(event); }
 };
 
 struct InterruptEntry {};
@@ -322,7 +358,7 @@ struct Meaning {
                      meaning::SwitchRecord, meaning::Switch, meaning::WakeUp, meaning::InterruptEntry,
                      meaning::InterruptExit, meaning::ThreadDescription, meaning::Fork, meaning::ForkRecord,
                      meaning::Exec, meaning::Exiting, meaning::ExitRecord, meaning::ThreadName,
-                     meaning::Mapping, meaning::Gap, meaning::Bundled>;
+                     meaning::Mapping, meaning::Gap, meaning::Bundled, meaning::TaskEvent>;
 
     /// For `switch (meaning.kind())`, which GCC compiles far better than std::visit of so many.
     template <typename Alternative>

@@ -317,7 +317,7 @@ TEST_F(InstructionTrace, FollowsTheKernelAndItsModules) {
     const std::string words =
         "sync on:main_2 svc:main_3 in:vector EE >read_device EE >read_1 E >read_2 E >entry_1 E eret "
         "in:main_3 E";
-    const std::string expected = "100: ?main(!_text() ^entry(read_device(printk())))";
+    const std::string expected = "100: ?main(!_text(^entry(read_device(printk()))))";
     const auto file = [&](const std::string& name, std::uint64_t offset) {
         return started()
             .map_kernel(name, kernel_base, 0x1000, offset)
@@ -336,7 +336,7 @@ TEST_F(InstructionTrace, FollowsTheKernelAndItsModules) {
     write_file(folder / "copy/kcore_dir/kcore", read_file(flow_program("kcore")));
     write_file(folder / "copy/kcore_dir/kallsyms", "ffff800008210000 T _text\nffff800008210008 t entry\n");
     EXPECT_THAT(show_calls(run_braid({"decode", folder / "copy", "--calls", "--format", "jsonl"}).output),
-                HasSubstr("?main(!_text() ^entry(read_device("));
+                HasSubstr("?main(!_text(^entry(read_device("));
 }
 
 TEST_F(InstructionTrace, PlacesAModulesCodeOrRefusesIt) {
@@ -529,6 +529,22 @@ TEST_F(InstructionTrace, ExportsProfiles) {
     EXPECT_THAT(exported({"autofdo", "--binary", "libc*"}).errors,
                 HasSubstr("none of the files that ran: program"));
     EXPECT_THAT(exported({"folded", "--stacks", "samples"}).errors, HasSubstr("no stacks"));
+}
+
+TEST_F(InstructionTrace, ACallerThatIsFoundLateHasItsWholeTotal) {
+    // Further than the timeline looks ahead. `leaf` runs both inside and outside that stretch.
+    constexpr std::size_t jumps = 1'100'000;
+    const std::string jump = etm4("E >resolve");
+    std::string trace = etm4("sync on:resolve");
+    for (std::size_t count = 0; count < jumps; ++count) {
+        trace += jump;
+    }
+    trace += etm4("E >leaf E >main_1 E >leaf E >main_2 svc:main_3");
+    const EtmFile file = started().trace(framed(0x10, trace));
+    const std::string all = std::to_string(jumps + 7);
+    EXPECT_THAT(braid("report", file, {"--json"}).output,
+                AllOf(HasSubstr(R"("unit":"instructions","total":)" + all + ","),
+                      HasSubstr(R"("self":2,"total":)" + all + ","), HasSubstr(R"("self":4,"total":4,)")));
 }
 
 }  // namespace

@@ -54,7 +54,8 @@ enum class ElementKind : std::uint8_t {
     range,  ///< `count` instructions ran, from `start` up to `end`; `isa`; `type` and `size` of the last
     unknown_path,      ///< `count` instructions ran from `start` by an untraced path; `end` is the next
     context,           ///< `context()`, `isa`
-    exception,         ///< `number()`; with `has_address`, `end` is the preferred return address
+    exception,         ///< `number()`; with `has_address`, `end` is the preferred return address.
+                       ///< ETMv3 traces none, and `start` is then the next instruction, or 0
     exception_return,  ///< Follows the range of the returning instruction
     trace_on,          ///< Execution before this was not traced: `reason`
     no_sync,           ///< Nothing is known until the stream synchronises: `reason`

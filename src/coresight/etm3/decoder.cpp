@@ -36,6 +36,10 @@ public:
     }
 
     void take(Workspace& workspace, const Packet& packet) {
+        const bool takes_back = packet.has(Packet::cancels) && held_count_ != 0;
+        const std::uint64_t next = takes_back                  ? held_[0].start
+                                   : follower_.knows_address() ? follower_.address()
+                                                               : 0;
         if (packet.has(Packet::cancels)) cancel();
         if (packet.kind == PacketKind::atoms) {
             release(workspace);
@@ -74,7 +78,7 @@ public:
             default:
                 if (!synchronised_) return;
         }
-        if (packet.kind == PacketKind::address) branch(workspace, packet);
+        if (packet.kind == PacketKind::address) branch(workspace, packet, next);
         if (packet.kind == PacketKind::context)
             follower_.enter(workspace, packet.context, {.offset = packet.offset});
         if (packet.kind == PacketKind::trigger) report(ElementKind::trigger);
@@ -126,13 +130,15 @@ private:
                         {.cycles = packet.cycles, .flags = flags, .offset = packet.offset});
     }
 
-    void branch(Workspace& workspace, const Packet& packet) {
+    /// `next` is the instruction that would have run, or 0.
+    void branch(Workspace& workspace, const Packet& packet, std::uint64_t next) {
         go_to(packet);
         if (packet.has(Packet::has_context) && packet.context != follower_.context()) {
             follower_.enter(workspace, packet.context, {.offset = packet.offset});
         }
         if (!packet.has(Packet::has_exception)) return;
-        follower_.emit(workspace, {.count = static_cast<std::uint32_t>(packet.value),
+        follower_.emit(workspace, {.start = next,
+                                   .count = static_cast<std::uint32_t>(packet.value),
                                    .kind = ElementKind::exception,
                                    .offset = packet.offset});
     }

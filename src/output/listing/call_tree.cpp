@@ -160,7 +160,7 @@ public:
     void begin(const Owner& owner, const Call& call) override {
         totals_[call.function].calls += !call.is_partial;
         Stack& stack = stacks_[owner.thread];
-        stack.inner.push_back(0);
+        stack.inner.push_back(call.instructions);
         ++stack.open[call.function];
     }
 

@@ -47,7 +47,8 @@ Binding bind_role(const EventClass& event_class) {
                                                        {in, "depth"},
                                                        {in, "timing"},
                                                        {in, "partial"},
-                                                       {in, "instructions"}});
+                                                       {in, "instructions"},
+                                                       {in, kept_fields::earlier_instructions}});
             }
             if (is_end) return FunctionEnd{function_address(in), {in, kept_fields::end}};
             return FunctionBegin{function_address(in),
