@@ -1,6 +1,7 @@
 #include "analysis/analyser.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace braid::analysis {
 
@@ -129,6 +130,37 @@ void Analyser::see_wake_up(ThreadState& state, const meaning::WakeUp& meaning, c
                        (meaning.flags(event) & interrupt_flags) != 0, event);
 }
 
+/// Returns false if the event is an instant as well.
+bool Analyser::see_task(ThreadState& state, const meaning::TaskEvent& meaning, const Event& event) {
+    using enum meaning::TaskEvent::Action;
+    using enum ScheduleStep::Reason;
+    ThreadState& task = threads_.of(*event.other_thread);
+    // Interrupts are the only scopes that such a trace has.
+    const bool is_in_interrupt = !state.spans.nested.empty();
+    switch (meaning.action) {
+        case leaves:
+            // An interrupt that switches may have no end of its own.
+            spans_.unwind(state, 0, current_.time);
+            if (std::exchange(task.has_left, true)) return true;
+            schedules_.switch_out(task, task.is_blocked ? sleeps : sleeps_or_is_preempted, nullptr, true,
+                                  event);
+            return true;
+        case arrives:
+            task.has_left = task.is_blocked = false;
+            schedules_.switch_in(task, true, event);
+            return true;
+        case is_readied:
+            task.is_blocked = false;
+            schedules_.wake_up(task, state, ScheduleStep::Stage::whole, is_in_interrupt, event);
+            return false;
+        case is_blocked:
+            task.is_blocked = true;
+            return false;
+        default:
+            return false;
+    }
+}
+
 void Analyser::see_bundle(ThreadState& state, const Event& event) {
     const timeline::Bundle& bundle = bundle_of(event);
     for (std::size_t index = 0; index < bundle.new_keys.size(); ++index) {
@@ -221,6 +253,8 @@ void Analyser::see_bundle(ThreadState& state, const Event& event) {
         case Meaning::kind_of<meaning::WakeUp>:
             see_wake_up(state, said.as<meaning::WakeUp>(), event);
             return false;
+        case Meaning::kind_of<meaning::TaskEvent>:
+            return see_task(state, said.as<meaning::TaskEvent>(), event);
         case Meaning::kind_of<meaning::InterruptEntry>:
             schedules_.see_interrupt(state, 1, event);
             return false;

@@ -82,6 +82,7 @@ private:
     void see_switch_record(ThreadState& state, const timeline::meaning::SwitchRecord& meaning,
                            const Event& event);
     void see_wake_up(ThreadState& state, const timeline::meaning::WakeUp& meaning, const Event& event);
+    bool see_task(ThreadState& state, const timeline::meaning::TaskEvent& meaning, const Event& event);
     void see_sample(const timeline::meaning::Sample& meaning, const Event& event);
 
     void apply(const timeline::SourceBegan& began);

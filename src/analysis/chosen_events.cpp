@@ -25,6 +25,7 @@ ChosenEvents::Use ChosenEvents::decide(const timeline::EventClass& event_class) 
     if (is_span || (filter_.has_condition() && said.is<SystemCallEntry, SystemCallExit>()))
         return filter_.selects(event_class) ? Use::analyse_and_keep_end : Use::analyse;
     if (wants_places_ && said.is<SwitchRecord>() && filter_.selects(event_class)) return Use::switch_record;
+    if (said.is<TaskEvent>()) return Use::analyse;
     return needs_tracepoints_ && said.is<Switch>() ? Use::analyse : Use::skip;
 }
 

@@ -80,6 +80,7 @@ void Scheduler::switch_out(const ScheduleStep& step) {
     if (early && (source.follows_all || current_.time - *early <= longest_race))
         schedule.early_wake_up = early;
     schedule.may_be_dead = reason == Reason::sleeps_or_exits;
+    schedule.may_be_runnable = reason == Reason::sleeps_or_is_preempted;
     schedule.sleeps_in = step.system_call;
     schedule.left_at = current_.time;
 }
@@ -97,7 +98,8 @@ void Scheduler::switch_in(const ScheduleStep& step) {
         wait.woken = was_woken_early || schedule.is_woken;
         report(schedule, wait);
     } else if (schedule.phase == Phase::asleep) {
-        wait.state = State::off_cpu;
+        const bool was_preempted = schedule.may_be_runnable && shared_.sources[step.source].has_wake_ups;
+        wait.state = was_preempted ? State::runnable : State::off_cpu;
         wait.system_call = schedule.sleeps_in;
         report(schedule, wait);
     }
@@ -222,7 +224,8 @@ void Scheduler::finish(ThreadState& state, Time time) {
         } else if (schedule.phase == Phase::runnable && !has_run_since) {
             report(schedule, {.begin = schedule.since, .end = time, .state = State::runnable});
         } else if (schedule.phase == Phase::asleep && !has_run_since && !schedule.may_be_dead) {
-            const bool is_blocked = source.follows_all && source.has_wake_ups && !schedule.early_wake_up;
+            const bool is_blocked = source.follows_all && source.has_wake_ups && !schedule.early_wake_up &&
+                                    !schedule.may_be_runnable;
             report(schedule, {schedule.since, time, schedule.sleeps_in, nullptr, no_id,
                               is_blocked ? State::blocked : State::off_cpu});
         }

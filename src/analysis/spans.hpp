@@ -56,6 +56,9 @@ public:
     void finish(ThreadState& state, Time time);
     void finish_async(Time time);
 
+    /// Gives up the scopes and functions above `depth`.
+    void unwind(ThreadState& state, std::size_t depth, Time time);
+
 private:
     struct OpenAsync {
         /// The thread that began it may end first.
@@ -92,7 +95,6 @@ private:
     bool crosses_kernel_gap(const ThreadState& state) const;
     static bool is_open_deep_down(OpenSpans& spans, std::size_t depth, std::uint64_t key);
 
-    void unwind(ThreadState& state, std::size_t depth, Time time);
     void interrupt(ThreadState& state, const timeline::Gap& gap);
     void abandon_system_call(ThreadState& state, Time time);
     void abandon_decoded(ThreadState& state, std::uint64_t depth, Time time);

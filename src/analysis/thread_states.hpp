@@ -78,6 +78,8 @@ struct alignas(64) Schedule {
     bool is_followed = false;
     /// Only a wake-up would show that its sleep is not its end.
     bool may_be_dead = false;
+    /// Only a wake-up would show that it sleeps, and was not preempted.
+    bool may_be_runnable = false;
     /// It is on the Scheduler's list.
     bool is_active = false;
 };
@@ -93,6 +95,9 @@ struct ThreadState {
     bool is_stand_in = false;
     std::uint32_t machine = 0;
     std::uint32_t slot = 0;
+    /// What meaning::TaskEvent has said of it since it last arrived.
+    bool is_blocked = false;
+    bool has_left = false;
     Time last_event = timeline::no_time;
     /// See ScheduleSlices::see_activity.
     std::uint64_t active_in_epoch = 0;

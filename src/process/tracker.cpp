@@ -386,6 +386,8 @@ void Tracker::interpret(Event& event) {
         case Meaning::kind_of<meaning::Mapping>:
             thread.is_watched = true;
             return follow_mapping(event, said.as<meaning::Mapping>());
+        case Meaning::kind_of<meaning::TaskEvent>:
+            return follow_task(event, said.as<meaning::TaskEvent>());
         case Meaning::kind_of<meaning::Loss>:
             return follow_loss(event);
     }

@@ -59,6 +59,7 @@ private:
     void follow_fork(Event& event, const timeline::meaning::ForkRecord& meaning);
     void follow_exec(Event& event, const timeline::meaning::Exec& meaning);
     void follow_mapping(const Event& event, const timeline::meaning::Mapping& meaning);
+    void follow_task(Event& event, const timeline::meaning::TaskEvent& meaning);
     void follow_loss(const Event& event);
     void follow_gap(const Event& event);
     bool follows_missing_packets(Event& event);

@@ -55,6 +55,7 @@ Traces::Traces(const std::vector<std::string>& paths, const std::vector<std::str
         for (formats::Source& source : formats::open_sources(path, context_)) {
             source.info.processes.hostname = source.info.clock.hostname;
             source.info.processes.boot_id = source.info.clock.boot_id;
+            if (source.info.is_capture) source.info.processes.platform = process::Source::Platform::other;
             named_as.push_back(path);
             sources_.push_back(std::move(source.info));
             streams_.push_back(std::move(source.events));

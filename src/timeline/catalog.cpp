@@ -29,8 +29,8 @@ EventClass* Catalog::add_class(std::string name, std::vector<Field> fields, Role
                    .meaning = &meaning,
                    .unnamed = unnamed});
     added.is_derived = added.name.starts_with("braid:");
-    for (const auto bind :
-         {producers::bind_cortex_m, producers::bind_braid, producers::bind_linux, producers::bind_lttng}) {
+    for (const auto bind : {producers::bind_cortex_m, producers::bind_braid, producers::bind_linux,
+                            producers::bind_lttng, producers::bind_zephyr}) {
         if (producers::Binding bound = bind(added)) {
             meaning.variant = std::move(*bound);
             break;
@@ -39,7 +39,7 @@ EventClass* Catalog::add_class(std::string name, std::vector<Field> fields, Role
     using namespace meaning;
     added.concerns_tracker =
         unnamed || meaning.is<Loss, Gap, Bundled, SwitchRecord, Switch, WakeUp, ThreadDescription, Fork,
-                              ForkRecord, Exec, Exiting, ExitRecord, ThreadName, Mapping>();
+                              ForkRecord, Exec, Exiting, ExitRecord, ThreadName, Mapping, TaskEvent>();
     return &added;
 }
 

@@ -140,7 +140,9 @@ private:
     bool next_packet() {
         while (progress_.file < files_.size()) {
             const auto found = packets_.find(file(), progress_.offset, &context_.warnings);
-            if ((found ? found->offset : file().bytes.size()) > progress_.offset)
+            if (found ? found->offset > progress_.offset
+                      : file().bytes.size() > progress_.offset &&
+                            !packets_.is_padding(file(), progress_.offset))
                 open_gap(Gap::Cause::damaged, false);
             if (!found) {
                 if (file().lacks_end) open_gap(Gap::Cause::damaged, false);
@@ -368,7 +370,13 @@ private:
         const std::uint64_t start = cursor_.position;
         cursor_.empty_values = 0;
         if (at_zeros()) return abandon_packet(start, "there are zeros where an event should be");
+        const std::uint64_t clock = registers_[registers::clock];
         if (!read_header(stream)) return abandon_event(start);
+        // A small step back would read as nearly a whole wrap. The event was written just after the last.
+        constexpr std::uint64_t longest_step = (std::uint64_t{1} << 32) - 10'000'000;
+        if (stream.may_be_overtaken && last_time_ != timeline::no_time &&
+            registers_[registers::clock] - clock > longest_step)
+            registers_[registers::clock] = clock;
         const EventLayout* layout = stream.find(registers_[registers::event_class]);
         if (!layout) {
             return abandon_packet(start, "the event ID " +
@@ -443,6 +451,11 @@ private:
 
     /// An event does not give its size, so the next that can be found is in the next packet.
     void abandon_packet(std::uint64_t position, const std::string& problem) {
+        // Where a packet has no size, zeros are all that shows its end.
+        const auto& widths = packet_.layout->packet_bits;
+        if (widths[registers::content_size] == 0 && widths[registers::packet_size] == 0 &&
+            packets_.is_padding(file(), packet_.offset + (position + 7) / 8))
+            return skip_packet();
         warn(position, problem + "; the rest of the packet is skipped");
         open_gap(Gap::Cause::damaged, true);
         if (const std::optional<Time> end = packet_end();

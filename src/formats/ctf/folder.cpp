@@ -7,6 +7,7 @@
 #include "base/file_limit.hpp"
 #include "base/folder.hpp"
 #include "base/mapped_file.hpp"
+#include "formats/ctf/platform.hpp"
 #include "formats/ctf/trace.hpp"
 
 namespace braid::ctf {
@@ -90,6 +91,30 @@ void add_trace(FoundTrace trace, std::vector<FoundTrace>& traces,
         std::array{files.owner, trace.files.owner});
 }
 
+/// Zephyr's users save each capture as one file, and copy the metadata to it. Nothing in the file says so.
+std::vector<formats::Source> open_lone_stream(const formats::Input& input, formats::Context& context) {
+    const std::string path = input.path.substr(0, input.path.rfind('/') + 1) + "metadata";
+    std::error_code ignored;
+    if (context.options.capture.names_protocol() || !std::filesystem::is_regular_file(path, ignored) ||
+        access(path.c_str(), R_OK) != 0)
+        return {};
+    const auto mapped =
+        std::make_shared<std::array<MappedFile, 2>>(std::array{MappedFile(path), MappedFile(input.path)});
+    const auto& [described, stream] = *mapped;
+    if (!looks_like_metadata(described.text()) ||
+        described.text().find("thread_switched_in") == std::string_view::npos)
+        return {};
+    Metadata metadata = read_metadata(path, described.bytes(), context.warnings);
+    if (find_platform(metadata) != process::Source::Platform::zephyr || context.opened.skips(input.path))
+        return {};
+    context.opened.add(input.path);
+    TraceFiles files{input.name,
+                     {path, described.bytes()},
+                     {{.name = input.name, .bytes = stream.bytes(), .is_mapped = true}},
+                     mapped};
+    return Trace(std::move(metadata), std::move(files), context).sources();
+}
+
 }  // namespace
 
 TraceFiles map_trace_folder(const std::string& folder, timeline::Warnings& warnings) {
@@ -122,6 +147,8 @@ std::vector<formats::Source> open_traces(const formats::Input& input, formats::C
     } else if (("/" + input.path).ends_with("/metadata") && looks_like_metadata(input.head)) {
         const std::string folder = input.path.substr(0, input.path.rfind('/') + 1);
         search.folders.push_back(folder.empty() ? "." : folder);
+    } else {
+        return open_lone_stream(input, context);
     }
 
     auto& failures = search.failures;

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "formats/ctf/plan_builder.hpp"
+#include "formats/ctf/platform.hpp"
 #include "formats/ctf/references.hpp"
 #include "timeline/unique_names.hpp"
 
@@ -72,6 +73,10 @@ bool steers_decoding(const Declaration& member) {
 bool has_tiny_timestamp(const Declaration& type) {
     return (type.is_integer() && type.bits <= 16 && type.has_target(registers::clock)) ||
            std::ranges::any_of(type.children, has_tiny_timestamp);
+}
+
+bool is_short_timestamp(const Declaration& type) {
+    return type.is_integer() && type.bits == 32 && type.has_target(registers::clock);
 }
 
 /// A plan that is one run of whole bytes, at any byte, has a size.
@@ -171,6 +176,16 @@ public:
         trace_.register_count = resolver_.register_count();
         if (const std::string pid = metadata_.variable("vpid"); !pid.empty()) {
             trace_.pid = static_cast<std::int32_t>(std::strtol(pid.c_str(), nullptr, 10));
+        }
+        const process::Source::Platform platform = find_platform(metadata_);
+        trace_.may_be_padded = platform != process::Source::Platform::linux_kernel;
+        if (platform == process::Source::Platform::zephyr && !is_export_) {
+            trace_.cpu = 0;
+            for (const auto& [id, each] : classes) {
+                if (!std::ranges::any_of(each.stream->event_header.children, is_short_timestamp)) continue;
+                trace_.streams[id].may_be_overtaken = true;
+                trace_.streams[id].plain_header.reset();
+            }
         }
         return std::move(trace_);
     }

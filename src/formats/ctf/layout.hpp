@@ -132,6 +132,8 @@ struct StreamLayout {
     bool header_has_time = false;
     /// An event's timestamp may have 16 bits or fewer, and so is often zero.
     bool has_tiny_timestamp = false;
+    /// An event may be interrupted between reading a timestamp that wraps and being written.
+    bool may_be_overtaken = false;
     CycleConverter to_time;
 
     std::unordered_map<std::uint64_t, EventLayout> events;
@@ -162,6 +164,10 @@ struct TraceLayout {
     std::map<std::uint64_t, StreamLayout> streams;
     std::uint32_t register_count = 0;
     std::int32_t pid = timeline::no_id;
+    /// For the events that name none.
+    std::int32_t cpu = timeline::no_id;
+    /// Its files may be dumps of memory, in which zeros fill what was not used.
+    bool may_be_padded = false;
     /// That of the lowest stream class that has times.
     std::optional<ClockDeclaration> clock;
     /// Shared by the trace's streams.

@@ -3,6 +3,17 @@
 #include <algorithm>
 
 namespace braid::ctf {
+namespace {
+
+bool are_zeros(Bytes bytes) {
+    return std::ranges::all_of(bytes, [](std::uint8_t byte) { return byte == 0; });
+}
+
+}  // namespace
+
+bool PacketReader::is_padding(const NamedBytes& file, std::uint64_t offset) const {
+    return trace_.may_be_padded && are_zeros(file.bytes.subspan(offset));
+}
 
 std::optional<Packet> PacketReader::find(const NamedBytes& file, std::uint64_t offset,
                                          timeline::Warnings* warnings) {
@@ -23,9 +34,9 @@ std::optional<Packet> PacketReader::find(const NamedBytes& file, std::uint64_t o
         if (trace_.leading_magic.empty()) break;
         place = as_text(file.bytes).find(trace_.leading_magic, place + 1);
     }
-    if (!problem) return std::nullopt;
+    if (!problem || is_padding(file, offset)) return std::nullopt;
     const Bytes rest = file.bytes.subspan(offset);
-    if (std::ranges::all_of(rest, [](std::uint8_t byte) { return byte == 0; })) {
+    if (are_zeros(rest)) {
         warn("the last " + std::to_string(rest.size()) + " bytes are zeros, and are skipped");
     } else if (offset == 0) {
         warn(std::string("this is not a stream of the trace (") + problem + "), and is skipped");
@@ -88,7 +99,8 @@ const char* PacketReader::decode_packet(Bytes rest, Cursor& cursor, Packet& pack
     constexpr const char* cut = "the file ends inside a packet's header";
     registers_[registers::pid] = static_cast<std::uint64_t>(trace_.pid);
     registers_[registers::pid_namespace] = 0;
-    registers_[registers::tid] = registers_[registers::cpu] = static_cast<std::uint64_t>(timeline::no_id);
+    registers_[registers::tid] = static_cast<std::uint64_t>(timeline::no_id);
+    registers_[registers::cpu] = static_cast<std::uint64_t>(trace_.cpu);
 
     if (!as_text(rest).starts_with(trace_.leading_magic.substr(0, rest.size()))) {
         return "a packet's magic number is missing";

@@ -46,6 +46,9 @@ public:
     /// else of the one after `packet`. That must be the packet just read, and have a 64-bit time.
     std::uint64_t skip_towards(const NamedBytes& file, const Packet& packet, timeline::Time time);
 
+    /// Whether the file has nothing from `offset` on but the unused part of a dump.
+    bool is_padding(const NamedBytes& file, std::uint64_t offset) const;
+
     std::uint64_t* registers() { return registers_.data(); }
 
 private:

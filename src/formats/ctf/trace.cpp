@@ -5,6 +5,7 @@
 #include "base/file_limit.hpp"
 #include "base/quantity.hpp"
 #include "base/scan.hpp"
+#include "formats/ctf/platform.hpp"
 #include "timeline/merge.hpp"
 
 namespace braid::ctf {
@@ -35,7 +36,8 @@ timeline::ClockInfo describe_clock(const Metadata& metadata, const std::optional
 using Environment = std::map<std::string, std::string>;
 
 /// `prefix` starts the names of its variables.
-process::Source describe_processes(const Environment& environment, const std::string& prefix) {
+process::Source describe_processes(const Metadata& metadata, const Environment& environment,
+                                   const std::string& prefix) {
     const auto variable = [&](const char* name) {
         const auto found = environment.find(prefix + name);
         return found == environment.end() ? "" : found->second;
@@ -44,6 +46,11 @@ process::Source describe_processes(const Environment& environment, const std::st
                            .boot_id = variable("boot_id"),
                            .pid_namespace = scan_number(variable("pid_namespace")),
                            .is_system_wide = variable("system_wide") == "1"};
+    source.platform = find_platform(metadata, prefix);
+    if (source.platform == process::Source::Platform::zephyr) {
+        source.dependence = process::Source::Dependence::threads;
+        source.is_system_wide = true;
+    }
     if (variable("domain") == "kernel") {
         source.pid_namespace = process::initial_pid_namespace;
         source.dependence = process::Source::Dependence::threads;
@@ -70,7 +77,7 @@ Trace::Trace(Metadata metadata, TraceFiles files, formats::Context& context)
             info_.details.push_back(variable);
     }
     const Environment environment(metadata.environment.begin(), metadata.environment.end());
-    info_.processes = describe_processes(environment, "");
+    info_.processes = describe_processes(metadata, environment, "");
     if (const auto unit = environment.find("braid_time_unit"); unit != environment.end())
         info_.unit = timeline::find_time_unit(unit->second).value_or(info_.unit);
     if (metadata.variable("tracer_name") != "braid-export") return;
@@ -79,7 +86,8 @@ Trace::Trace(Metadata metadata, TraceFiles files, formats::Context& context)
                                                         metadata.environment.size());
     check_file_limit(count, info_.path);
     for (std::uint64_t index = 0; index < count; ++index) {
-        exported_sources_.push_back(describe_processes(environment, "source_" + std::to_string(index) + "_"));
+        exported_sources_.push_back(
+            describe_processes(metadata, environment, "source_" + std::to_string(index) + "_"));
     }
 }
 

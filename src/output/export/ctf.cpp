@@ -181,6 +181,8 @@ private:
     std::string environment() const {
         const auto describe = [](const process::Source& source, const std::string& prefix) {
             std::string text = prefix + "system_wide = " + (source.is_system_wide ? "1; " : "0; ");
+            if (source.platform != process::Source::Platform::linux_kernel)
+                text += prefix + "platform = " + tsdl_string(name_of(source.platform)) + "; ";
             if (!source.hostname.empty())
                 text += prefix + "hostname = " + tsdl_string(source.hostname) + "; ";
             if (!source.boot_id.empty()) text += prefix + "boot_id = " + tsdl_string(source.boot_id) + "; ";

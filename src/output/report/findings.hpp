@@ -29,6 +29,8 @@ struct Findings {
     timeline::Time origin = timeline::no_time;
     timeline::TimeUnit unit = timeline::TimeUnit::nanoseconds;
     timeline::Summary summary;
+    /// If not, no option of braid's recorder can help.
+    bool is_from_linux = true;
     bool damaged = false;
     /// Events are missing by request.
     bool is_trimmed = false;

@@ -12,6 +12,7 @@ FirmwareFindings::FirmwareFindings(const timeline::Catalog& catalog, std::size_t
     for (const timeline::EventClass& event_class : catalog.classes()) {
         if (producers::begins_exception(event_class))
             exception_names_.insert(event_class.meaning->as<meaning::ScopeBegin>().name);
+        if (event_class.name == "isr_enter") exception_names_.insert(timeline::interrupt_span);
         const bool is_line =
             event_class.name == producers::line_event && event_class.meaning->is<meaning::Mark>();
         if (!is_line && !producers::is_watchpoint(event_class)) continue;

@@ -4,7 +4,7 @@
 
 #include "analysis/analyser.hpp"
 #include "base/escape.hpp"
-#include "output/report/findings.hpp"
+#include "output/report/advice.hpp"
 #include "output/values.hpp"
 
 namespace braid::output {
@@ -117,27 +117,6 @@ void arrange(Findings& findings, const analysis::Names& names) {
                       [](const auto& each) { return std::tie(each.is_tracepoint, each.event); });
 }
 
-void advise(Findings& findings, bool is_filtered) {
-    const bool has_undivided =
-        std::ranges::any_of(findings.threads, [](const analysis::ThreadTotals* thread) {
-            return thread->states[static_cast<std::size_t>(analysis::State::off_cpu)] != 0;
-        });
-    const auto add_if = [&](bool lacks, const char* text) {
-        if (lacks) findings.advice.emplace_back(text);
-    };
-    add_if(findings.threads.empty(),
-           "context switches: no thread left its CPU, or they were not recorded; 'braid doctor' says if they "
-           "can be");
-    add_if(
-        !findings.slowest_to_wake,
-        "wake-ups, which divide time off CPU into blocked and runnable: sudo braid record -a -k 'sched:*'");
-    add_if(findings.slowest_to_wake && has_undivided,
-           "some wake-ups, such as those by timers and other processes: sudo braid record -a -k 'sched:*'");
-    add_if(findings.system_calls.empty() && !is_filtered, "system calls: sudo braid record -k 'syscalls:*'");
-    add_if(std::ranges::all_of(findings.profiles, &Findings::Profile::is_tracepoint) && !is_filtered,
-           "samples, for the hottest functions: braid record --sample 1000");
-}
-
 }  // namespace
 
 std::string make_report(query::Selection& selection, const ReportOptions& options) {
@@ -149,8 +128,10 @@ std::string make_report(query::Selection& selection, const ReportOptions& option
                       .unit = selection.unit()};
     add_up(selection, names, statistics, findings);
     findings.names_hosts = selection.machines().namespaces().size() > 1;
+    findings.is_from_linux = std::ranges::count(selection.sources(), process::Source::Platform::linux_kernel,
+                                                &process::Source::platform) != 0;
     arrange(findings, names);
-    advise(findings, !selection.filter().passes_everything());
+    findings.advice = advise(findings, selection);
 
     const std::vector<analysis::Instance> instances = statistics.slowest();
     analysis::Explainer explainer(instances,

@@ -171,7 +171,9 @@ private:
         if (statistics.lost.events != 0 || statistics.lost.uncounted_gaps != 0) {
             problems.push_back("Events lost while recording: " + statistics.lost.text() +
                                ". What was open at a loss is left out" +
-                               (statistics.lost.events != 0 ? "; a larger --buffer-size loses less." : "."));
+                               (statistics.lost.events != 0 && findings_.is_from_linux
+                                    ? "; a larger --buffer-size loses less."
+                                    : "."));
         }
         if (const std::uint64_t count = findings_.summary.throttles)
             problems.push_back("The kernel throttled its sampling " + counted(count, "time") +

@@ -14,6 +14,7 @@ using Binding = std::optional<Meaning::Variant>;
 Binding bind_braid(const EventClass& event_class);
 Binding bind_linux(const EventClass& event_class);
 Binding bind_lttng(const EventClass& event_class);
+Binding bind_zephyr(const EventClass& event_class);
 
 struct Entry {
     std::string_view event;

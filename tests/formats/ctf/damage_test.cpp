@@ -49,7 +49,16 @@ TEST_F(CtfDamage, FileCutInAPacketHeader) {
 
 TEST_F(CtfDamage, ZerosAfterTheLastPacket) {
     stream.append(4096, '\0');
-    expect_reading("123456", "stream-0, offset 164: the last 4096 bytes are zeros");
+    sample.write(folder.path(), {stream});
+    const Outcome dump = run_braid({"print", "--strict", folder.path()});
+    EXPECT_EQ(dump.status, 0) << dump.errors;
+    EXPECT_EQ(split_lines(dump.output).size(), 6U);
+
+    // LTTng writes whole packets to a file, so there the zeros have replaced some.
+    write_file(folder / "metadata",
+               read_file(folder / "metadata") + R"(env { tracer_name = "lttng-ust"; };)");
+    EXPECT_NE(run_braid({"print", folder.path()}).errors.find("offset 164: the last 4096 bytes are zeros"),
+              std::string::npos);
 }
 
 TEST_F(CtfDamage, ZerosInsideAPacket) {

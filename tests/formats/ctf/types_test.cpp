@@ -280,7 +280,8 @@ TEST(CtfClock, AnEventOfZerosAtAWrapIsNoDamage) {
     const Outcome sound = print_raw_trace(metadata, stream);
     EXPECT_EQ(sound.errors, "");
     EXPECT_NE(sound.output.find(R"({"time":261,)"), std::string::npos) << sound.output;
-    const Outcome wiped = print_raw_trace(metadata, stream + std::string(330, '\0'));
+    EXPECT_EQ(print_raw_trace(metadata, stream + std::string(330, '\0')).errors, "");
+    const Outcome wiped = print_raw_trace(metadata, stream + std::string(2000, '\0') + "\x07");
     EXPECT_EQ(wiped.output, sound.output);
     EXPECT_NE(wiped.errors.find("offset 99: there are zeros"), std::string::npos) << wiped.errors;
 }

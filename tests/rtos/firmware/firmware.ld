@@ -1,0 +1,5 @@
+SECTIONS {
+    .text 0 : { *(.vectors) *(.text*) *(.rodata*) }
+    .bss ram : { *(.bss*) *(COMMON) }
+    /DISCARD/ : { *(.note*) *(.ARM.exidx*) }
+}
