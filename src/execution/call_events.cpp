@@ -6,6 +6,7 @@
 #include "execution/call_bundler.hpp"
 #include "timeline/batch.hpp"
 #include "timeline/filter.hpp"
+#include "timeline/gap.hpp"
 
 #include "timeline/stored_class.hpp"
 
@@ -28,6 +29,7 @@ class CallStream final : public timeline::Stream, private CallListener, private 
 public:
     CallStream(std::shared_ptr<Trace> trace, timeline::Catalog& catalog)
         : trace_(std::move(trace)),
+          catalog_(catalog),
           bundle_class_(catalog.bundle_class()),
 
           begin_class_(add_stored_class(catalog, "braid:call:begin", Role::function_begin,
@@ -210,9 +212,22 @@ private:
         store_call(add_single(end_class_, owner, call.time), call, Value::integer(call.instructions));
     }
 
-    void switch_tasks(const Owner& previous, const Owner& next, const Step& step) override {
-        store(add_single(switch_class_, previous, step.time), Value::text("out"));
-        store(add_single(switch_class_, next, step.time), Value::text("in"));
+    void begin_turn(const Owner& owner, const Step& step) override {
+        store(add_single(switch_class_, owner, step.time), Value::text("in"));
+    }
+
+    void end_turn(const Owner& owner, const Step& step) override {
+        store(add_single(switch_class_, owner, step.time), Value::text("out"));
+    }
+
+    void lose_turns(const Owner& core, const Step& step) override {
+        if (bundler_) bundler_->flush();
+        latest_ = std::max(latest_, step.time);
+        timeline::add_gap(
+            batch_, catalog_,
+            {.begin = latest_, .end = latest_, .hides = timeline::Gap::kernel, .cpu = core.cpu});
+        // Otherwise the exceptions on the core's own thread would suggest that it runs.
+        end_turn(core, step);
     }
 
     void note(const Owner& owner, const Step& step) override {
@@ -228,6 +243,7 @@ private:
     }
 
     std::shared_ptr<Trace> trace_;
+    const timeline::Catalog& catalog_;
     const EventClass* bundle_class_;
 
     const EventClass* begin_class_;

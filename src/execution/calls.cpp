@@ -51,15 +51,26 @@ void Calls::follow_tasks(Core& core, const Stretch& stretch) {
         if (first < end) stack_of(*owner.thread).follow({owner, {first, end}});
         first = end;
     };
+    const auto end_turn = [&](const Step& step) {
+        if (std::exchange(core.is_in_turn, false)) listener_.end_turn(owner, step);
+    };
     for (const Step& step : stretch.steps) {
         for (; !core.switches.empty() && core.switches.front().position <= core.position;
              core.switches = core.switches.subspan(1)) {
             const Tasks::Switch& change = core.switches.front();
             follow_to(&step);
             stack_of(*owner.thread).suspend(step, change.resumes_at);
-            const Owner previous = owner;
+            if (change.next != owner.thread) end_turn(step);
             owner.thread = core.current = change.next;
-            if (owner != previous && step.time >= from_) listener_.switch_tasks(previous, owner, step);
+        }
+        if (step.kind == Step::Kind::lost) {
+            follow_to(&step);
+            end_turn(step);
+            if (step.time >= from_) listener_.lose_turns(stretch.owner, step);
+        } else if (!core.is_in_turn && step.time >= from_ && step.kind != Step::Kind::pause) {
+            follow_to(&step);
+            listener_.begin_turn(owner, step);
+            core.is_in_turn = true;
         }
         core.position += length_of(step);
         if (step.time < from_) first = &step + 1;

@@ -34,8 +34,11 @@ public:
     virtual void end(const Owner& owner, const Call& call) = 0;
     /// A `lost` step or a message.
     virtual void note(const Owner& /*owner*/, const Step& /*step*/) {}
-    /// A core goes from one task to another, just before `step`.
-    virtual void switch_tasks(const Owner& /*previous*/, const Owner& /*next*/, const Step& /*step*/) {}
+    /// On a core that has tasks, a thread's turn begins or ends just before `step`.
+    virtual void begin_turn(const Owner& /*owner*/, const Step& /*step*/) {}
+    virtual void end_turn(const Owner& /*owner*/, const Step& /*step*/) {}
+    /// Any task of that core may run unseen until the next turn.
+    virtual void lose_turns(const Owner& /*core*/, const Step& /*step*/) {}
 };
 
 /// The functions that were already running where a trace starts or starts again, which only their callees'
@@ -68,6 +71,7 @@ private:
         std::span<const Tasks::Switch> switches;
         const Thread* current = nullptr;
         std::uint64_t position = 0;
+        bool is_in_turn = false;
     };
 
     CallStack& stack_of(const Thread& thread);

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <nlohmann/json.hpp>
 #include <set>
 
 #include "emulation.hpp"
@@ -177,8 +178,8 @@ TEST_P(RtosTasks, EachCallIsItsOwnTasksAndBootCodeStandsAlone) {
         if (line.find(";main") != line.npos) {
             EXPECT_THAT(line, StartsWith(thread + ";reset;main"));
         } else if (line.find(";mark") != line.npos && thread != "unknown task") {
-            EXPECT_THAT(line, AnyOf(StartsWith(thread + ";" + thread),
-                                    StartsWith(thread + ";z_thread_entry;" + thread)));
+            EXPECT_THAT(line.substr(thread.size()),
+                        AnyOf(StartsWith(";" + thread), StartsWith(";z_thread_entry;" + thread)));
             threads.insert(thread);
         }
         if (line.find("count_tick") != line.npos) {
@@ -263,6 +264,24 @@ TEST_P(RtosCommands, ShowTheSameThreads) {
     for (const std::string& line : window) {
         EXPECT_TRUE(!is_mark(line) || marked.contains(describe(line))) << line;
     }
+}
+
+TEST_P(RtosCommands, RunningTimeIsAllThatWasTracedAndNoWaitSpansLostTrace) {
+    save({part(0, 9000), part(20000, 9000)});
+    const nlohmann::json report = nlohmann::json::parse(braid("report", {"--json"}));
+    std::int64_t running = 0;
+    const auto traced = report["profiles"][0]["total"].get<std::int64_t>();
+    for (const nlohmann::json& thread : report["threads"]) {
+        running += thread["running"].get<std::int64_t>();
+    }
+    // The timeline ends at the last call or return.
+    EXPECT_THAT(running, AllOf(testing::Le(traced), testing::Gt(traced - 1000)));
+    // Each task that was waiting at the loss comes back without a length for that wait.
+    std::size_t unmeasured = 0;
+    for (const std::string& line : split_lines(braid("print", {"-e", "braid:switch"}))) {
+        unmeasured += line.find("logger") != line.npos && line.ends_with("on CPU");
+    }
+    EXPECT_EQ(unmeasured, 2U);
 }
 
 TEST_P(RtosCommands, ZerosAfterTheTraceAreNoDamage) {
