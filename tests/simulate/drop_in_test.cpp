@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "simulate/etm4.hpp"
 #include "simulate/opencsd_client.hpp"
 #include "simulate/simulation.hpp"
 
@@ -141,7 +142,7 @@ TEST(DropIn, ReadsMemoryOnlyInTheContextThatTheClientHasSeen) {
         std::uint32_t process = 0;
         std::vector<std::uint32_t> counts;
     } client;
-    const auto unit = make_etm4_unit({});
+    const auto unit = std::make_unique<Etm4Unit>(UnitOptions{});
     for (std::uint32_t process = 1; process <= 4; ++process) {
         unit->start({0x1000}, process);
         unit->timestamp(process);

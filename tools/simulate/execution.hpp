@@ -15,6 +15,7 @@ struct Place {
     InstructionSet set = InstructionSet::a64;
 
     bool operator==(const Place&) const = default;
+    bool is_in_kernel() const { return address >> 63 != 0; }
 };
 
 /// What a block's last instruction is.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "simulate/etm4.hpp"
 
 namespace braid::simulate {
 namespace {
@@ -60,7 +61,8 @@ public:
 
 private:
     void switch_in(std::uint32_t process, std::uint32_t thread) {
-        unit_ = (options_.unit.protocol == Protocol::ptm ? make_ptm_unit : make_etm4_unit)(options_.unit);
+        unit_ = options_.unit.protocol == Protocol::ptm ? make_ptm_unit(options_.unit)
+                                                        : std::make_unique<Etm4Unit>(options_.unit);
         chunk_.process = process;
         chunk_.thread = thread;
         chunk_.start_time = time_ - 1;

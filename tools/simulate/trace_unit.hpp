@@ -14,6 +14,10 @@ struct UnitOptions {
     bool context_ids = true;
     bool timestamps = true;
     bool return_stack = false;
+    /// These two are only for ETMv4 and ETE.
+    bool branch_broadcast = false;
+    /// The fewest cycles that a count is written for; 0 for no counts.
+    std::uint32_t cycle_threshold = 0;
 };
 
 struct Register {
@@ -24,7 +28,7 @@ struct Register {
 /// The registers that describe such a unit, in the order of perf's AUXTRACE_INFO.
 std::vector<Register> registers_of(const UnitOptions& options, std::uint8_t trace_id);
 
-/// Writes the packets of a trace unit that sees user space only.
+/// Writes the packets of a trace unit.
 class TraceUnit {
 public:
     virtual ~TraceUnit() = default;
@@ -47,6 +51,7 @@ public:
     virtual void flush() = 0;
 
     const std::vector<std::uint8_t>& bytes() const { return bytes_; }
+    void forget_bytes() { bytes_.clear(); }
 
 protected:
     explicit TraceUnit(const UnitOptions& options) : options_(options) {}
@@ -65,8 +70,6 @@ private:
     std::vector<std::uint8_t> bytes_;
 };
 
-/// For ETMv4 and ETE.
-std::unique_ptr<TraceUnit> make_etm4_unit(const UnitOptions& options);
 std::unique_ptr<TraceUnit> make_ptm_unit(const UnitOptions& options);
 
 /// Appends `bytes` to `frames` as the formatter's 16-byte frames, and pads the last.
