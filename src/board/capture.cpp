@@ -17,10 +17,7 @@ using Devices = std::vector<Device*>;
 class Unlocked {
 public:
     explicit Unlocked(Devices devices) : devices_(std::move(devices)) {
-        for (Device* device : devices_) {
-            device->unlock();
-            device->wake();
-        }
+        std::ranges::for_each(devices_, &Device::unlock);
     }
     Unlocked(const Unlocked&) = delete;
     Unlocked& operator=(const Unlocked&) = delete;
@@ -94,6 +91,10 @@ Capture::Capture(const Board& board, Bus& bus, bool skips_unpowered) : board_(bo
     }
 }
 
+void Capture::open_sources() {
+    std::ranges::for_each(sources_, &Source::open);
+}
+
 void Capture::refuse_debugger() {
     for (Device* device : devices_) {
         if (device->read(CLAIMCLR) & debugger_claim)
@@ -144,6 +145,7 @@ void Capture::throw_if_timed_out(const std::string& consequence) const {
 
 void Capture::start(const record::EtmRequest& request) {
     waits_.clear();
+    open_sources();
     refuse_debugger();
     for (Device* device : devices_) {
         if (device->read(CLAIMCLR) & software_claim) {
@@ -178,6 +180,7 @@ void Capture::start(const record::EtmRequest& request) {
 
 bool Capture::stop() {
     waits_.clear();
+    open_sources();
     refuse_debugger();
     Devices ours = devices_;
     // A component without claim tags is taken to be ours.
@@ -251,6 +254,14 @@ std::string Capture::status() {
             continue;
         }
         Device* device = *found;
+        if (const auto source = std::ranges::find(sources_, device); source != sources_.end()) {
+            if ((*source)->is_os_locked()) {
+                text += "unused since its reset (OS lock)\n";
+                continue;
+            }
+            (*source)->open();
+        }
+
         const std::uint32_t claims = device->read(CLAIMCLR);
         text += device->state() +
                 (claims & debugger_claim   ? "; claimed by a debugger"

@@ -42,6 +42,7 @@ public:
 private:
     using Devices = std::vector<Device*>;
 
+    void open_sources();
     void refuse_debugger();
     void warn_of_reset(const Source& source);
     /// Devices that time out are shut down. Returns whether none did.

@@ -44,28 +44,44 @@ bool Source::has_power() {
     // With its whole cluster off, a unit does not even identify itself.
     if ((read(CIDR.at(0)) & 0xFF) != 0x0D) return false;
     if ((read(DEVTYPE) & 0xFF) != 0x13) return true;  // for `identify` to refuse
-    const std::uint32_t status = read(component.kind == Kind::etm4 ? TRCPDSR : ETMPDSR);
+    const std::uint32_t status = read(is_etm4() ? TRCPDSR : ETMPDSR);
     if (status != 0 || component.kind != Kind::etm3) return bit(status, 0);
     // Before ETMv3.3 that register reads as zero.
     const std::uint32_t version = bits(read(ETMIDR), 11, 4);
     return version >= 0x20 && version < 0x23;
 }
 
-void Source::check_source(const Register& power_status, const Register& identity) {
+void Source::identify() {
     check_type({0x13});
     // Other registers can answer with a bus error without power.
     if (!has_power()) {
-        component.refuse(std::string("it has no power (") + power_status.name +
+        component.refuse(std::string("it has no power (") + (is_etm4() ? TRCPDSR : ETMPDSR).name +
                          " bit 0); bring its processor online, and boot with cpuidle.off=1");
     }
-    const std::uint32_t value = read(identity);
+    // Bits 19:16 are the revision. ETMv3 and PTM are older than this register, which reads as zero there.
+    const std::uint32_t architecture = read(DEVARCH) & 0xFFF0FFFF;
+    if (architecture == (is_etm4() ? 0x47704A13 : 0)) return;
+    refuse_as(architecture == 0x47704A13 ? "an etm4"
+              : architecture == 0
+                  ? "an etm3 or a ptm"
+                  : "a trace unit of another architecture (" + hexadecimal(architecture, 8) + ")");
+}
+
+void Source::open() {
+    if (is_os_locked()) {
+        unlock();
+        write(is_etm4() ? TRCOSLAR : ETMOSLAR, 0);
+        lock();
+    }
+    const std::uint32_t value = read(is_etm4() ? trcidr(1) : ETMIDR);
     const std::uint32_t family = bits(value, 11, 8);
     if (family < 2 || family > 4)
         refuse_as("a trace unit of another architecture (" + hexadecimal(value, 8) + ")");
     const auto kind = static_cast<Kind>(family - 2);
     if (kind != component.kind) refuse_as((kind == Kind::ptm ? "a " : "an ") + std::string(kind_name(kind)));
     unit_ = {.name = component.name, .architecture = static_cast<record::Architecture>(family - 2)};
-    unit_.registers[kind == Kind::etm4 ? "trcidr1" : "etmidr"] = value;
+    unit_.registers[is_etm4() ? "trcidr1" : "etmidr"] = value;
+    read_abilities();
 }
 
 void Source::prepare(const record::EtmRequest& request) {

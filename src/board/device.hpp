@@ -3,6 +3,7 @@
 #include <functional>
 #include <vector>
 
+#include "base/bits.hpp"
 #include "board/bus.hpp"
 #include "record/etm/trace_unit.hpp"
 
@@ -40,8 +41,6 @@ public:
 
     void unlock() { write(LAR, unlock_key); }
     void lock() { write(LAR, 0); }
-    /// What must follow unlocking before the claim tags can be used.
-    virtual void wake() {}
 
     std::uint32_t read(const Register& which) { return bus_.read(component, which); }
     void write(const Register& which, std::uint32_t value) { bus_.write(component, which, value); }
@@ -69,14 +68,21 @@ public:
     const record::TraceUnit& unit() const { return unit_; }
     /// May be asked before `identify`. Without power, no other register may be touched.
     bool has_power();
+    /// It reads only management registers, which the OS lock leaves open.
+    void identify() override;
+    /// As after a reset. Any other register, even an ID register or a claim tag, may then abort the reader.
+    bool is_os_locked() { return bit(read(is_etm4() ? TRCOSLSR : ETMOSLSR), 1); }
+    /// Clears the OS lock, and reads what the unit can do. Throws Error unless that matches the board file.
+    void open();
+
     /// The registers that a decoder needs, as they are now; none if the unit has not been programmed.
     virtual std::vector<std::pair<Register, std::uint32_t>> settings() = 0;
 
     void prepare(const record::EtmRequest& request) override;
 
 protected:
-    /// Checks the power, and the architecture in the register that all versions share.
-    void check_source(const Register& power_status, const Register& identity);
+    bool is_etm4() const { return component.kind == Kind::etm4; }
+    virtual void read_abilities() = 0;
 
     record::TraceUnit unit_;
     record::Features features_;

@@ -30,6 +30,8 @@ public:
             word(component, CLAIMCLR) |= value;
         } else if (which.offset == CLAIMCLR.offset) {
             word(component, CLAIMCLR) &= ~value;
+        } else if (which.offset == TRCOSLAR.offset && component.is_source()) {
+            word(component, TRCOSLSR) = 8;
         } else {
             word(component, which) = value;
         }
@@ -49,6 +51,7 @@ private:
         const std::uint32_t on = running ? 1 : 0;
         set({{CIDR.at(0), 0x0D}, {CIDR.at(1), 0x90}, {CIDR.at(2), 0x05}, {CIDR.at(3), 0xB1}});
         set({{CLAIMSET, 0xF}, {CLAIMCLR, on * software_claim}, {LSR, 3}});
+        if (component.is_source()) set({{TRCOSLSR, running ? 8 : 0xA}});
         switch (component.kind) {
             case Kind::etm3:
             case Kind::ptm:
@@ -58,6 +61,7 @@ private:
                             {ETMTRACEIDR, on * component.trace_id}});
             case Kind::etm4:
                 set({{DEVTYPE, 0x13},
+                     {DEVARCH, 0x47704A13},
                      {TRCPDSR, 1},
                      {TRCPRGCTLR, on},
                      {TRCTRACEIDR, on * component.trace_id}});

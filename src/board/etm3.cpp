@@ -13,8 +13,7 @@ class Etm3 : public Source {
 public:
     using Source::Source;
 
-    void identify() override {
-        check_source(ETMPDSR, ETMIDR);
+    void read_abilities() override {
         unit_.registers["etmccr"] = read(ETMCCR);
         unit_.registers["etmccer"] = read(ETMCCER);
     }
@@ -25,14 +24,12 @@ public:
             unit_.refuse(points_.front().text,
                          "ETMCCR bit 26 says that it cannot start and stop; use range=");
         if (!excludes_user_ && !excludes_kernel_) return;
-        // The mode is a condition of a comparator, from ETMv3.5 and PTM 1.1.
-        if (unit_.minor_version() < (component.kind == Kind::ptm ? 1U : 5U))
+        if (!unit_.can_tell_levels())
             unit_.refuse(excludes_user_ ? "kernel" : "user", "it cannot tell the modes apart; use range=");
+        // The mode is a condition of a comparator.
         if (ranges_.empty()) ranges_.push_back({.end = UINT32_MAX});
         unit_.check(features_, ranges_.size(), points_.size());
     }
-
-    void wake() override { write(ETMOSLAR, 0); }
 
     Steps start() override {
         return {[this] {

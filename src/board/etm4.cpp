@@ -13,14 +13,14 @@ class Etm4 : public Source {
 public:
     using Source::Source;
 
-    void identify() override {
-        check_source(TRCPDSR, trcidr(1));
+    void read_abilities() override {
+        // The units of Arm's later cores have the core's own part number.
+        unit_.core_part = bits(read(PIDR.at(1)), 3, 0) << 8 | bits(read(PIDR.at(0)), 7, 0);
+
         for (const unsigned number : {0, 2, 3, 4}) {
             unit_.registers["trcidr" + std::to_string(number)] = read(trcidr(number));
         }
     }
-
-    void wake() override { write(TRCOSLAR, 0); }
 
     Steps start() override {
         return {[this] {

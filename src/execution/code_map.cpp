@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/quantity.hpp"
 #include "coresight/access.hpp"
 
 namespace braid::execution {
@@ -86,6 +87,13 @@ void CodeMap::add(const Losses& losses) {
     for (const auto& [offset, problem] : losses.damage) {
         warnings_.damage(name_, offset, problem);
     }
+}
+
+void CodeMap::note_gaps(Time missing, Time whole) {
+    const auto held = lock();
+    deferred_warnings_.insert(
+        fmt::format("{}: instruction trace is missing for about {} of {}, so counts are too low", name_,
+                    format_duration(missing), format_duration(std::max(missing, whole))));
 }
 
 void CodeMap::forget_losses() {

@@ -103,6 +103,9 @@ public:
     void forget_losses();
     /// A line for each missing file, the costliest first.
     std::vector<std::string> describe_losses() const;
+    /// Of the `whole` time that was traced, this much has no trace.
+    void note_gaps(Time missing, Time whole);
+
     void warn_of_losses();
     /// The same for every mapped file, whether or not it ran.
     std::vector<std::string> describe_missing_files();

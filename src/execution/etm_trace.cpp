@@ -183,23 +183,42 @@ void EtmTrace::fit_timestamps(const std::vector<std::optional<std::uint64_t>>& f
     }
 }
 
+/// A gap lasts from the end of the slice before it, or from when its own slice was begun, to the first
+/// timestamp that is left.
+void EtmTrace::measure_gaps(const std::vector<std::optional<std::uint64_t>>& firsts) {
+    Time missing = 0;
+    const EtmSlice* before = nullptr;
+    for (std::size_t index = 0; index < firsts.size(); ++index) {
+        const EtmSlice& slice = capture_.slices[index];
+        const std::optional<std::uint64_t> first = firsts[index];
+        if (!first) continue;
+        const bool follows_gap = before && before->lacks_end;
+        const Time since =
+            follows_gap ? before->end : std::max(slice.begin, before ? before->end : slice.begin);
+        if (follows_gap || slice.lacks_start)
+            missing += std::clamp(time_of(*first), since, slice.end) - since;
+        before = &slice;
+    }
+    if (missing == 0) return;
+    code_map().note_gaps(missing, capture_.slices.back().end - capture_.slices.front().begin);
+}
+
 void EtmTrace::prepare() {
     if (is_prepared_) return;
     is_prepared_ = true;
 
     std::vector<std::optional<std::uint64_t>> firsts;
     for (const EtmSlice& slice : capture_.slices) {
-        const bool may_have_any =
-            std::ranges::any_of(capture_.sinks[slice.sink].units, [](const EtmUnit& unit) {
-                const coresight::Config& config = unit.source.config;
-                return unit.source.memory || config.trcconfigr & 1U << 11 || config.etmcr & 1U << 28;
-            });
+        const bool may_have_any = std::ranges::any_of(
+            capture_.sinks[slice.sink].units,
+            [](const EtmUnit& unit) { return unit.source.memory || unit.has_timestamps(); });
         firsts.push_back(may_have_any ? first_timestamp(slice, 0) : std::nullopt);
     }
     const bool has_timestamps = std::ranges::any_of(firsts, [](auto& first) { return first.has_value(); });
     const bool can_spread = capture_.has_times || (!capture_.slices.empty() && capture_.slices[0].time_at);
     clock_ = has_timestamps ? Clock::timestamps : can_spread ? Clock::spread : Clock::counted;
     if (has_timestamps && capture_.has_times && !capture_.convert) fit_timestamps(firsts);
+    if (has_timestamps && capture_.has_times) measure_gaps(firsts);
 
     // A little runs before the first timestamp, and a fitted line is only roughly right.
     constexpr Time lead = 1000;

@@ -11,6 +11,10 @@ struct EtmUnit {
     coresight::Source source;  ///< Without a memory, its code comes from the machine's mappings
     std::int32_t cpu = timeline::no_id;
     std::string name;
+
+    bool has_timestamps() const {
+        return source.config.trcconfigr & 1U << 11 || source.config.etmcr & 1U << 28;
+    }
 };
 
 /// Sources whose trace goes to one place.
@@ -111,6 +115,7 @@ private:
 
     void prepare();
     void fit_timestamps(const std::vector<std::optional<std::uint64_t>>& firsts);
+    void measure_gaps(const std::vector<std::optional<std::uint64_t>>& firsts);
     std::optional<std::uint64_t> first_timestamp(const EtmSlice& slice, std::uint64_t from);
     std::optional<std::uint64_t> last_timestamp(const EtmSlice& slice);
     Time time_of(std::uint64_t timestamp) const;

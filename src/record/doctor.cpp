@@ -2,7 +2,6 @@
 
 #include <braid/detail/counter.h>
 #include <linux/capability.h>
-#include <sys/utsname.h>
 
 #include <algorithm>
 #include <ctime>
@@ -144,13 +143,10 @@ std::string describe_unit(const Pmu& pmu, const TraceUnit& unit) {
     return unit.version() + " with " + joined(features);
 }
 
-void examine_context_ids(Findings& findings, const Pmu& pmu, const std::string& root) {
+void examine_context_ids(Findings& findings, const Pmu& pmu) {
     if (const std::string problem = pmu.context_id_problem(pmu.units.front()); !problem.empty())
         return findings.missing("context IDs: " + problem, "record one thread with --etm=per-thread");
-    utsname names{};
-    uname(&names);
-    const auto configuration = read_if_possible(root + "/boot/config-" + names.release);
-    if (configuration && configuration->find("\nCONFIG_PID_IN_CONTEXTIDR=y") == std::string::npos) {
+    if (!pmu.has_threads_in_context_ids) {
         findings.missing(
             "thread IDs in the context IDs",
             "build the kernel with CONFIG_PID_IN_CONTEXTIDR=y, or record with --etm=no-context-ids");
@@ -186,7 +182,7 @@ void examine_coresight(Findings& findings, const std::string& root) {
             findings.missing(unit.name + " is forbidden to trace (TRCAUTHSTATUS)",
                              "have the firmware assert NIDEN");
     }
-    examine_context_ids(findings, pmu, root);
+    examine_context_ids(findings, pmu);
     if (std::ranges::any_of(pmu.units, [](const TraceUnit& unit) { return unit.timestamp_source != 1; })) {
         findings.missing(
             "timestamps on the system's clock, so instructions are dated only roughly",

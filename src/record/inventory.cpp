@@ -20,8 +20,8 @@ void list_other_files(const std::string& folder, recording::Account& account) {
     // Without names, addresses are still shown, so only the files that hold or explain events count.
     for (const FolderEntry& entry : list_folder_if_any(folder)) {
         const bool counts = entry.name.starts_with("perf.data") || entry.name == "etm.data" ||
-                            entry.name == "etm-clock.tsv" || entry.name == "syscalls.tsv" ||
-                            entry.name == "rule-changes.tsv";
+                            entry.name == "etm-clock.tsv" || entry.name == "etm-holds.tsv" ||
+                            entry.name == "syscalls.tsv" || entry.name == "rule-changes.tsv";
         if (counts) account.add_file(entry.name.c_str(), size_on_disk(entry.path));
     }
 }

@@ -64,8 +64,10 @@ bool belongs_to_recording(const std::string& folder, const std::string& name) {
     if (name == recording::account_name || name == "perf.data.start" || name == ".perf.data.start")
         return true;
     if (name == "binaries") return holds_only_bundle(folder);
-    if (name == "etm.data" || name == "etm-clock.tsv" || name == "etm-modules.txt" || name == "binaries.tsv")
-        return true;
+    for (const char* own : {"etm.data", "etm-clock.tsv", "etm-holds.tsv", "etm-modules.txt", "binaries.tsv",
+                            "kcore", "kallsyms", "modules"}) {
+        if (name == own) return true;
+    }
     if (name == RuleLog::file_name || name == RuleLog::temporary_name) return true;
     return name == "syscalls.tsv" || name == "perf.data" || is_numbered(name, "perf.data.") ||
            name == "pool.ledger" || name == "pool.control";
@@ -119,7 +121,8 @@ OutputFolder::OutputFolder(std::string path, bool replace) : path_(std::move(pat
                             [&](const std::string& name) { return belongs_to_recording(path_, name); }) &&
         !std::ranges::all_of(names, [](const std::string& name) {
             return name.starts_with("perf.data") || name.starts_with("etm") || name.starts_with("binaries") ||
-                   name == "names" || name == recording::account_name;
+                   name == "names" || name == "kcore" || name == "kallsyms" || name == "modules" ||
+                   name == recording::account_name;
         });
     if (!is_recording) throw Error(path_ + " holds files that are not a recording's" + remedy);
     if (!replace)

@@ -66,6 +66,8 @@ struct CodeFields {
 inline constexpr std::string_view wait_span = "braid:wait";
 /// The span of an interrupt that an RTOS does not name.
 inline constexpr std::string_view interrupt_span = "isr";
+/// The recorder keeps every thread from running, while it empties a sink of instruction trace.
+inline constexpr std::string_view hold_span = "braid:hold";
 
 namespace meaning {
 

@@ -19,7 +19,7 @@ std::map<std::uint32_t, std::uint32_t> reset_values(Kind kind) {
                     {0x004, 0x8D294004}, {0x1E4, 0x411CF301}, {0x1E8, 0x00C019A2}};
         case Kind::etm4: {
             std::map<std::uint32_t, std::uint32_t> values{
-                {0xFCC, 0x13}, {0x314, 1}, {0x1EC, 0x0D7B0004}, {0x1F0, 0x11170004}};
+                {0xFCC, 0x13}, {0xFBC, 0x47704A13}, {0x314, 1}, {0x1EC, 0x0D7B0004}, {0x1F0, 0x11170004}};
             // The ID registers that say how the simulator's packets are to be read.
             const std::vector<simulate::Register> simulated = simulate::registers_of({}, 0);
             for (std::uint32_t index = 0; index < 3; ++index) {
@@ -43,6 +43,12 @@ std::map<std::uint32_t, std::uint32_t> reset_values(Kind kind) {
             return {{0xFCC, 0x11}};
     }
     return {};
+}
+
+/// The OS lock leaves only the management registers open, and the claim tags are not among them.
+bool is_closed(const BoardModel::Part& part, std::uint32_t offset) {
+    const bool is_for_management = (offset >= 0x300 && offset <= 0x314) || offset >= 0xFA8;
+    return part.wiring.is_source() && part.os_locked && !is_for_management;
 }
 
 }  // namespace
@@ -93,7 +99,10 @@ std::uint32_t BoardModel::read(const board::Component& component, const board::R
     if (!part) return 0;
     const std::uint32_t offset = which.offset;
     const Kind kind = part->wiring.kind;
+    if (part->wiring.is_source() && offset == 0x304) return part->os_locked ? 0xA : 8;
+    forbid(is_closed(*part, offset), *part, "read under the OS lock");
     if (offset == 0xFA4) return part->claims;
+
     if (offset == 0xFB4) return part->locked ? 3 : 1;
     forbid(part->wiring.is_source() && !part->registers[0x314] && offset < 0x300, *part,
            "read without power");
@@ -123,7 +132,8 @@ std::uint32_t BoardModel::read_formatter(Part& part, std::uint32_t offset) {
 }
 
 void BoardModel::write(const board::Component& component, const board::Register& which, std::uint32_t value) {
-    ++writes;
+    writes += which.offset != 0xFB0 && !(component.is_source() && which.offset == 0x300);
+
     Part* part = at(component);
     if (!part) return violations.push_back("write to the empty address of " + component.name);
     const std::uint32_t offset = which.offset;
@@ -132,6 +142,8 @@ void BoardModel::write(const board::Component& component, const board::Register&
     } else if (part->locked) {
         forbid(true, *part, "write while locked");
     } else if (offset == 0xFA0 || offset == 0xFA4) {
+        forbid(is_closed(*part, offset), *part, "write under the OS lock");
+
         part->claims = offset == 0xFA0 ? part->claims | value : part->claims & ~value;
     } else if (part->wiring.is_source() && offset == 0x300) {
         part->os_locked = value != 0;

@@ -52,6 +52,7 @@ public:
     std::vector<std::string> violations;
     std::int64_t time = 0;
     std::size_t reads = 0;
+    /// Those that only open or close a lock do not count.
     std::size_t writes = 0;
 
 private:

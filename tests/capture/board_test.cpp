@@ -76,6 +76,10 @@ TEST(BoardModel, RejectsWrongOrders) {
         return model.violations;
     };
     EXPECT_THAT(violations("merge", false, {{FUNCTL, 1}}), ElementsAre("merge: write while locked"));
+    EXPECT_THAT(violations("a53", false, {{DEVARCH}, {TRCOSLSR}, {TRCPDSR}}), IsEmpty());
+    for (const Register& closed : {trcidr(1), CLAIMCLR, TRCSTATR}) {
+        EXPECT_THAT(violations("a53", false, {{closed}}), ElementsAre("a53: read under the OS lock"));
+    }
     EXPECT_THAT(violations("a7", true, {{ETMCR, 0x400}, {ETMTRACEIDR, 1}}),
                 ElementsAre("a7: programming before ETMSR bit 1 is set"));
     EXPECT_THAT(violations("a7", true, {{ETMCR, 0x401}}),
@@ -219,6 +223,8 @@ TEST(Board, RefusesBeforeAnyWrite) {
         // What only the ID registers can show.
         {"0x6000", "0x7000", ":6: etb: there is no CoreSight component at 0x00007000"},
         {"etm3 a7", "ptm a7", ":1: a7: the component at 0x00001000 is no ptm, but an etm3"},
+        {"etm3 a7", "etm4 a7", ":1: a7: the component at 0x00001000 is no etm4, but an etm3 or a ptm"},
+        {"etm4 a53", "ptm a53", ":2: a53: the component at 0x00002000 is no ptm, but an etm4"},
         {"etb etb", "etf etb", ":6: etb: the component at 0x00006000 is no etf, but an etb"},
         {"replicator split 0x5000 output=1", "etf split 0x5000",
          ":5: split: the component at 0x00005000 is no etf, but a replicator"},

@@ -83,7 +83,7 @@ void KernelModel::set(const std::string& name, const std::string& content) const
     write_file(root_ / ("sys/bus/event_source/devices/cs_etm/" + name), content + "\n");
 }
 
-int KernelModel::open_event(const record::EventAttributes& attributes, pid_t /*thread*/, int processor) {
+int KernelModel::open_event(const record::EventAttributes& attributes, pid_t thread, int processor) {
     const perf_event_attr& fields = attributes.fields;
     if (fields.use_clockid || !fields.disabled)
         violations.emplace_back("opened running, or on another clock");
@@ -96,7 +96,7 @@ int KernelModel::open_event(const record::EventAttributes& attributes, pid_t /*t
     }
     void* memory = mmap(nullptr, event_memory, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
     events_.push_back({fields, descriptor, processor, 100 + events_.size(), fields.enable_on_exec != 0,
-                       nullptr, static_cast<perf_event_mmap_page*>(memory)});
+                       nullptr, static_cast<perf_event_mmap_page*>(memory), thread == 0});
     return descriptor;
 }
 
@@ -111,7 +111,9 @@ int KernelModel::control(int descriptor, unsigned long request, std::uintptr_t a
         if (event.output->processor != event.processor)
             violations.emplace_back("output to another processor's ring");
     } else {
-        if (request == PERF_EVENT_IOC_DISABLE && event.enabled && on_disable) on_disable();
+        const bool matches =
+            !is_secure || !(event.attributes.exclude_kernel || event.attributes.exclude_user);
+        if (request == PERF_EVENT_IOC_DISABLE && event.is_recorders && matches) event.page->aux_head += 4096;
         event.enabled = request == PERF_EVENT_IOC_ENABLE;
     }
     return 0;
@@ -119,10 +121,6 @@ int KernelModel::control(int descriptor, unsigned long request, std::uintptr_t a
 
 void* KernelModel::map_area(int descriptor, std::uint64_t offset, std::size_t size, bool writable) {
     Event& event = *std::ranges::find(events_, descriptor, &Event::descriptor);
-    if (size > largest_area) {
-        errno = EPERM;
-        return MAP_FAILED;
-    }
     if (event.attributes.type != pmu_type || event.page->aux_offset != offset ||
         event.page->aux_size != size || !std::has_single_bit(size) ||
         !std::has_single_bit(offset - getpagesize())) {
@@ -212,11 +210,6 @@ std::size_t KernelModel::deliver(const simulate::Chunk& chunk) {
     page.aux_head += bytes.size();
     event.enabled = !is_cut;
     return bytes.size();
-}
-
-void KernelModel::begin(unsigned processor) {
-    emit(*find(true, processor), PERF_RECORD_ITRACE_START, words({Workload::process, Workload::process}),
-         processor);
 }
 
 void KernelModel::lose_records(bool losing) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <deque>
-#include <functional>
 
 #include "capture/workload.hpp"
 #include "record/etm/system.hpp"
@@ -30,18 +29,15 @@ public:
     void execute(const Workload& workload);
     /// The thread is switched out, and the sink is copied to the AUX area. Returns how many bytes that was.
     std::size_t deliver(const simulate::Chunk& chunk);
-    /// The thread is switched in.
-    void begin(unsigned processor);
     /// Loses the records from now on, or ends that with a PERF_RECORD_LOST.
     void lose_records(bool losing);
     /// Moves the head over padding, of which no record tells.
     void skip(unsigned processor, std::uint32_t bytes);
 
-    /// Runs whenever a trace event is turned off.
-    std::function<void()> on_disable;
     /// More flags for the AUX records.
     std::uint64_t aux_flags = 0;
-    std::size_t largest_area = SIZE_MAX;
+    /// Linux runs in the Secure state, where an ETMv3 or a PTM that leaves out a level traces nothing.
+    bool is_secure = false;
     /// If it is not 0, the trace ID that is announced for processor 0. Processor 1's is two more.
     unsigned announced_id = 0;
     std::vector<std::string> filters;
@@ -56,6 +52,7 @@ private:
         bool enabled = false;
         Event* output = nullptr;
         perf_event_mmap_page* page = nullptr;
+        bool is_recorders = false;
         bool overwrites = false;
         bool has_started = false;
         std::uint64_t lost = 0;

@@ -71,19 +71,19 @@ TEST(EtmOptions, YieldTheirBitsAndFilters) {
           {"cs_etm/timestamp,@tmc_etr0/u", "0x10004000 0xA6509EAE 0x0 u"},
           {"cs_etm/timestamp=0,contextid=0,cycacc,cc_threshold=8,retstack/", "0x20001000 0x0 0x8 uk"},
           {"cs_etm/autofdo,preset=3/k,bundle", "0x10004003 0x7A2F5C1100000000 0x0 k"},
-          {"function=main", "0x10004000 0x0 0x0 u filter 0x1040/0x20@/program"},
+          {"function=main", "0x10004000 0x0 0x0 u filter 0x1040/0x1f@/program"},
           {"function=sum<int, 2>(int, int),function=main",
-           "0x10004000 0x0 0x0 u filter 0x1010/0x10@/program,filter 0x1040/0x20@/program"},
+           "0x10004000 0x0 0x0 u filter 0x1010/0xf@/program,filter 0x1040/0x1f@/program"},
           {"range=0x401000-0x401020,range=0x401020+0x20,function=main",
-           "0x10004000 0x0 0x0 u filter 0x1000/0x60@/program"},
-          {"binary", "0x10004000 0x0 0x0 u filter 0x1000/0x84@/program"},
+           "0x10004000 0x0 0x0 u filter 0x1000/0x5f@/program"},
+          {"binary", "0x10004000 0x0 0x0 u filter 0x1000/0x83@/program"},
           {"start=main,stop=0x401080", "0x10004000 0x0 0x0 u start 0x1040@/program,stop 0x1080@/program"},
-          {"function=schedule@kernel", "0x10004000 0x0 0x0 k filter 0xffff800080001000/0x200"}}},
+          {"function=schedule@kernel", "0x10004000 0x0 0x0 k filter 0xffff800080001000/0x1ff"}}},
         // This kernel has the thread's ID in bit 15, and has moved the timestamp.
         {Machine::ete,
          {{"", "0x8010 0x0 0x0 u"},
           {"cs_etm/timestamp=5,contextid1/u", "0x4050 0x0 0x0 u"},
-          {"cycles=4,branch-broadcast,binary", "0x9110 0x0 0x4 u filter 0x1000/0x84@/program"}}}};
+          {"cycles=4,branch-broadcast,binary", "0x9110 0x0 0x4 u filter 0x1000/0x83@/program"}}}};
     for (const auto& [machine, options] : cases) {
         KernelModel kernel(machine);
         for (const auto& [text, expected] : options) {
@@ -148,7 +148,7 @@ TEST(EtmOptions, PointsFollowOneThread) {
     KernelModel kernel(Machine::etm4);
     record::Options options{.etm = {"start=schedule@kernel"}, .etm_system = &kernel};
     const record::EtmPlan plan = record::plan_etm(options, "");
-    EXPECT_TRUE(plan.per_thread && !plan.attributes.fields.inherit);
+    EXPECT_TRUE(plan.has_thread_buffers && !plan.attributes.fields.inherit);
     EXPECT_THAT(plan.warnings, testing::ElementsAre(HasSubstr("implies per-thread")));
     options.whole_system = true;
     EXPECT_THAT([&] { record::plan_etm(options, ""); },
@@ -162,6 +162,33 @@ TEST(EtmOptions, DefaultsYieldToTheWeakestUnit) {
     EXPECT_EQ(planned(kernel, ""), "0x0 0x0 0x0 u");
     write_file(kernel.root() + "/sys/devices/system/cpu/cpu1/online", "0\n");
     EXPECT_EQ(planned(kernel, ""), "0x10004000 0x0 0x0 u");
+}
+
+TEST(EtmOptions, Armv7TracesBothLevelsWhereItCannotTellThemApart) {
+    KernelModel secure(Machine::etm3);
+    secure.is_secure = true;
+    EXPECT_EQ(planned(secure, ""), "0x10000000 0x0 0x0 uk");
+    EXPECT_EQ(planned(secure, "kernel"), "0x10000000 0x0 0x0 uk");
+    EXPECT_THAT(record::plan_etm({.etm = {"no-context-ids"}, .etm_system = &secure}, "").warnings,
+                testing::ElementsAre(HasSubstr("in the Secure state, so both are traced")));
+    KernelModel first(Machine::ptm);
+    first.set("cpu0/mgmt/etmidr", "0x411cf301");
+    EXPECT_EQ(planned(first, ""), "0x10000000 0x0 0x0 uk");
+}
+
+TEST(EtmOptions, KnowTheCoresThatMisstateTheirLowestThreshold) {
+    KernelModel kernel(Machine::etm4);
+    const auto become = [&](const std::string& core) {
+        for (const std::string cpu : {"cpu0", "cpu1"}) {
+            kernel.set(cpu + "/trcidr/trcidr3", "0xd7b0100");
+            write_file(kernel.root() + "/sys/devices/system/cpu/" + cpu + "/regs/identification/midr_el1",
+                       core);
+        }
+    };
+    become("0x00000000413fd0c1\n");  // Neoverse N1 r3p1
+    EXPECT_EQ(planned(kernel, "cycles=4"), "0x10005000 0x0 0x4 u");
+    become("0x00000000410fd083\n");  // Cortex-A72
+    EXPECT_THAT(planned(kernel, "cycles=4"), HasSubstr("its lowest threshold is 256"));
 }
 
 TEST(EtmOptions, FindFunctionsByTheirSourceNames) {

@@ -1,14 +1,13 @@
+// What the guest of tests/guest cannot show: PTM, ETE with TRBE, and what its kernel does too rarely.
+
 #include <gmock/gmock.h>
 
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cinttypes>
-#include <csignal>
 #include <thread>
 
 #include "base/append_bytes.hpp"
-#include "base/error.hpp"
 #include "capture/kernel_model.hpp"
 #include "record/etm/etm_recorder.hpp"
 #include "support/machine.hpp"
@@ -112,33 +111,8 @@ TEST(EtmRecording, KeepsEverythingAcrossWraps) {
         EXPECT_TRUE(rig.decode() == rig.fed);
         EXPECT_THAT(rig.recorder->problems(), testing::IsEmpty());
         EXPECT_THAT(rig.kernel.filters,
-                    testing::ElementsAre(HasSubstr("filter 0x1000/0x84@"), HasSubstr("program")));
+                    testing::ElementsAre(HasSubstr("filter 0x1000/0x83@"), HasSubstr("program")));
     }
-}
-
-TEST(EtmRecording, GoesOnAfterAnOverflowAndMarksTheGap) {
-    Rig rig(Machine::etm4, {500, 500, 25000, 500, 500, 500, 500}, false);
-    rig.start();
-    EXPECT_TRUE(rig.deliver(0) && rig.deliver(1));
-    EXPECT_FALSE(rig.deliver(2));
-    EXPECT_FALSE(rig.deliver(4)) << "the kernel has turned the event off";
-    rig.recorder->drain();
-    EXPECT_TRUE(rig.deliver(5) && rig.deliver(6));
-    rig.recorder->finish();
-
-    ByProcessor decoded = rig.decode();
-    EXPECT_TRUE(decoded[1] == rig.fed[1]);
-    const std::vector<Addresses>& executed = rig.workload.executed;
-    ASSERT_GT(decoded[0].size(), rig.fed[0].size() + 20000);
-    EXPECT_TRUE(std::equal(executed[0].begin(), executed[0].end(), decoded[0].begin()));
-    EXPECT_TRUE(ends_with(decoded[0], executed[6]));
-    EXPECT_TRUE(ends_with(executed[2],
-                          {decoded[0].begin() + executed[0].size(), decoded[0].end() - executed[6].size()}));
-    EXPECT_THAT(rig.recorder->summary(), HasSubstr("with 1 gap"));
-    EXPECT_THAT(run({"perf", "script", "-i", rig.folder / "etm.data", "--itrace=e"}).errors,
-                HasSubstr("AUX data lost 1 times"));
-    EXPECT_THAT(run_braid({"print", rig.folder / "etm.data", "-e", "braid:gap"}).output,
-                HasSubstr("braid:gap"));
 }
 
 TEST(EtmRecording, GoesOnWhenTheKernelStopsWithoutSaying) {
@@ -185,7 +159,7 @@ TEST(EtmRecording, SnapshotHoldsTheLastMoments) {
 }
 
 TEST(EtmRecording, FollowsOneThreadAcrossProcessors) {
-    for (const Machine machine : {Machine::ptm, Machine::etm4, Machine::ete}) {
+    for (const Machine machine : {Machine::ptm, Machine::ete}) {
         SCOPED_TRACE(static_cast<int>(machine));
         Rig rig(machine, {500, 500, 500}, false, "per-thread");
         rig.start();
@@ -197,27 +171,6 @@ TEST(EtmRecording, FollowsOneThreadAcrossProcessors) {
                     rig.fed);
         EXPECT_TRUE(decode_with_braid(rig.folder / "etm.data") == rig.fed);
     }
-}
-
-TEST(EtmRecording, ListsWhatARunningProcessHadMapped) {
-    Rig rig(Machine::etm4, {500}, false);
-    rig.options.attach_to = getpid();
-    rig.start();
-    EXPECT_TRUE(rig.deliver(0));
-    rig.recorder->finish();
-    EXPECT_TRUE(rig.decode() == rig.fed);
-    EXPECT_THAT(read_file(rig.folder / "binaries.tsv"),
-                testing::ContainsRegex("[0-9a-f]{40}\t[^\n]*/libc.so.6\n"));
-}
-
-TEST(EtmRecording, ShrinksItsBuffersOnlyIfTheirSizeWasNotGiven) {
-    Rig rig(Machine::etm4, {500}, false);
-    rig.kernel.largest_area = 128 << 10;
-    rig.options.etm = {"buffer=1M"};
-    EXPECT_THAT([&] { rig.start(); }, testing::ThrowsMessage<Error>(HasSubstr("kernel.perf_event_mlock_kb")));
-    rig.options.etm = {""};
-    rig.start();
-    EXPECT_TRUE(rig.deliver(0));
 }
 
 TEST(EtmRecording, IsReadableUnfinishedAndFinishedWhenCut) {
@@ -241,64 +194,6 @@ TEST(EtmRecording, IsReadableUnfinishedAndFinishedWhenCut) {
         HasSubstr("[0xffff800080000000(0x900000) @ 0xffff800080000000]: x [kernel.kallsyms]_text"));
 }
 
-/// Runs the whole recorder in a child, on a sink that gives up its trace only when tracing stops. With
-/// `dies`, the recorder is killed once it has written that.
-int record_in_child(Rig& rig, bool dies = false) {
-    rig.options.output = rig.folder / "trace";
-    rig.options.buffer_size = 1 << 20;
-    const pid_t child = fork();
-    if (child == 0) {
-        rig.kernel.on_disable = [&rig, dies, stops = 0]() mutable {
-            if (dies && stops == 2) raise(SIGKILL);
-            if (stops++ > 0) return;
-            rig.kernel.execute(rig.workload);
-            rig.deliver(0);
-            rig.deliver(1);
-        };
-        try {
-            _exit(record::record(rig.options));
-        } catch (const Error&) {
-            _exit(99);
-        }
-    }
-    int status = 0;
-    waitpid(child, &status, 0);
-    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-}
-
-TEST(EtmRecording, BundlesBinariesSoThatItDecodesElsewhere) {
-    for (const bool snapshot : {false, true}) {
-        Rig rig(Machine::etm4, {500, 500}, snapshot, "bundle");
-        rig.options.command = {"sh", "-c", "exit 3"};
-        ASSERT_EQ(record_in_child(rig), 3);
-        rig.options.replace = true;
-        ASSERT_EQ(record_in_child(rig), 3);
-
-        const std::string trace = rig.folder / (snapshot ? "trace/snapshot-1" : "trace");
-        EXPECT_EQ(read_file(trace + "/binaries.tsv"), Workload::build_id + ("\t" + rig.workload.path) + "\n");
-        EXPECT_THAT(run({"perf", "buildid-list", "-i", trace + "/etm.data"}).output,
-                    HasSubstr(Workload::build_id + (" " + rig.workload.path)));
-        unlink(rig.workload.path.c_str());
-        const ByProcessor fed{{0, rig.workload.executed[0]}, {1, rig.workload.executed[1]}};
-        EXPECT_TRUE(decode_with_perf(trace, {"--symfs", trace + "/binaries"}) == fed);
-        EXPECT_TRUE(decode_with_braid(rig.options.output) == fed);
-
-        write_file(trace + "/binaries/notes.txt", "mine");
-        EXPECT_EQ(record_in_child(rig), 99) << "a file of the user's is never deleted";
-    }
-}
-
-TEST(EtmRecording, IsRecoveredAfterAKill) {
-    Rig rig(Machine::etm4, {500, 500}, false, "bundle,flush=1ms");
-    rig.options.command = {"sh", "-c", R"(while [ -e "$0" ]; do sleep 0.01; done)", rig.workload.path};
-    ASSERT_EQ(record_in_child(rig, true), 128 + SIGKILL);
-    const Outcome outcome = run_braid({"recover", rig.options.output});
-    EXPECT_EQ(outcome.status, 0) << outcome.errors;
-    unlink(rig.workload.path.c_str());
-    const ByProcessor fed{{0, rig.workload.executed[0]}, {1, rig.workload.executed[1]}};
-    EXPECT_TRUE(decode_with_perf(rig.options.output, {"--symfs", rig.options.output + "/binaries"}) == fed);
-}
-
 /// How often a command of braid's prints `text` for the rig's file.
 std::ptrdiff_t count_lines(const Rig& rig, Command command, const std::string& text) {
     command.push_back(rig.folder / "etm.data");
@@ -307,32 +202,6 @@ std::ptrdiff_t count_lines(const Rig& rig, Command command, const std::string& t
     return std::ranges::count_if(split_lines(outcome.output), [&](const std::string& line) {
         return line.find(text) != std::string::npos;
     });
-}
-
-TEST(EtmRecording, FlushesASinkThatHasNoInterrupt) {
-    // The second processor is idle, or shares the sink and so stops without a record.
-    for (const bool shares : {false, true}) {
-        Rig rig(Machine::etm4, {500, 500, 500}, false, "flush=1ms");
-        const auto flush = [&] {
-            std::this_thread::sleep_for(std::chrono::milliseconds(2));
-            rig.recorder->drain();
-        };
-        rig.start();
-        if (shares) rig.kernel.begin(1);
-        rig.kernel.on_disable = [&] { rig.fed.empty() ? void(rig.deliver(0)) : void(); };
-        flush();
-        EXPECT_THAT(rig.recorder->summary(), HasSubstr("KiB"));
-        flush();  // which interrupts nothing
-        EXPECT_TRUE(rig.deliver(1) && rig.deliver(2)) << "tracing goes on";
-        rig.recorder->finish();
-
-        EXPECT_TRUE(rig.decode() == rig.fed);
-        // Even an idle processor may have begun to run while tracing was off.
-        EXPECT_EQ(count_lines(rig, {"print"}, "braid:gap"), 2) << shares;
-        EXPECT_THAT(rig.recorder->summary(),
-                    testing::EndsWith("instruction trace (not traced during 1 flush)"));
-        EXPECT_THAT(rig.recorder->problems(), testing::IsEmpty());
-    }
 }
 
 TEST(EtmRecording, MarksASnapshotsPauseInLaterOnes) {
@@ -357,6 +226,19 @@ TEST(EtmRecording, CountsEveryFlagThatMeansLoss) {
         EXPECT_THAT(rig.recorder->summary(), HasSubstr("with 1 gap"));
         EXPECT_THAT(rig.recorder->problems(), testing::ElementsAre(HasSubstr("has gaps")));
     }
+}
+
+TEST(EtmRecording, ASinkThatHandsOverTheSameBytesAgainHasAGap) {
+    Rig rig(Machine::etm4, {500, 500, 500}, false);
+    rig.start();
+    EXPECT_TRUE(rig.deliver(0));
+    simulate::Chunk again = rig.workload.trace.chunks[1];
+    again.bytes = rig.workload.trace.chunks[0].bytes;
+    rig.kernel.deliver(again);
+    EXPECT_TRUE(rig.deliver(2));
+    rig.recorder->finish();
+    EXPECT_TRUE(decode_with_braid(rig.folder / "etm.data") == rig.fed);
+    EXPECT_EQ(count_lines(rig, {"decode", "--disassemble"}, "trace is missing here"), 1);
 }
 
 TEST(EtmRecording, SamplesPerfsClock) {

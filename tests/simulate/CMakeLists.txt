@@ -29,8 +29,10 @@ set_target_properties(simulated-sources PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(simulated-sources PRIVATE braid_trace_static)
 
 find_library(BRAID_OPENCSD_LIBRARY opencsd_c_api REQUIRED)
-braid_add_test(simulate SOURCES decoded.cpp drop_in_test.cpp ground_truth_test.cpp opencsd_client.cpp profiles_test.cpp
-               LIBRARIES braid_perf braid_simulator braid_snapshot braid_test_perf_data nlohmann_json::nlohmann_json
+braid_add_module(test_decoded SOURCES decoded.cpp LIBRARIES braid_perf braid_simulator braid_test_support GTest::gmock)
+target_compile_options(braid_test_decoded PRIVATE -O0)
+braid_add_test(simulate SOURCES drop_in_test.cpp ground_truth_test.cpp opencsd_client.cpp profiles_test.cpp
+               LIBRARIES braid_test_decoded braid_snapshot braid_test_perf_data nlohmann_json::nlohmann_json
                          ${CMAKE_DL_LIBS})
 target_compile_definitions(test-simulate PRIVATE BRAID_OPENCSD_LIBRARY="${BRAID_OPENCSD_LIBRARY}"
                            BRAID_SANITIZERS="${BRAID_SANITIZERS}")

@@ -8,8 +8,9 @@
 
 namespace braid::test {
 
-ByThread<execution::Step> decode_steps(const std::string& path, std::vector<std::string>* warnings) {
-    formats::Context context{{}, timeline::Warnings([&](const std::string& message) {
+ByThread<execution::Step> decode_steps(const std::string& path, std::vector<std::string>* warnings,
+                                       const std::string& sysroot) {
+    formats::Context context{{.sysroot = sysroot}, timeline::Warnings([&](const std::string& message) {
                                  if (warnings) return warnings->push_back(message);
                                  ADD_FAILURE() << message;
                              })};
@@ -41,8 +42,10 @@ void expect_exact_path(const std::vector<execution::Step>& steps,
     EXPECT_EQ(done, executed.size());
 }
 
-void expect_same_branches_as_perf(const std::string& path, const ByThread<execution::Step>& steps) {
-    const Outcome script = run({"perf", "script", "-i", path, "--itrace=b", "-F", "tid,ip,addr"});
+void expect_same_branches_as_perf(const std::string& path, const ByThread<execution::Step>& steps,
+                                  const std::string& sysroot) {
+    const Outcome script =
+        run({"perf", "script", "-i", path, "--symfs", sysroot + "/", "--itrace=b", "-F", "tid,ip,addr"});
     ASSERT_EQ(script.status, 0) << script.errors;
     ByThread<Branch> expected;
     for (const std::string& line : split_lines(script.output)) {
@@ -67,6 +70,27 @@ void expect_same_branches_as_perf(const std::string& path, const ByThread<execut
         EXPECT_GT(branches.size(), 1000U);
         expect_same_list(branches, expected[thread]);
     }
+}
+
+void expect_same_coverage(const std::string& lcov, const std::string& gcov) {
+    std::map<int, bool> ran;
+    bool is_ours = false;
+    for (const std::string& line : split_lines(lcov)) {
+        if (line.starts_with("SF:")) is_ours = line.ends_with("/covered.c");
+        if (is_ours && line.starts_with("DA:"))
+            ran[std::stoi(line.substr(3))] = std::stoi(line.substr(line.find(',') + 1)) != 0;
+    }
+    std::size_t counts[2] = {};
+    for (const std::string& line : split_lines(gcov)) {
+        const std::size_t colon = line.find(':');
+        // gcov also counts a label, which has no instruction.
+        if (line[colon - 1] == '-' || line.ends_with(':')) continue;
+        const bool expected = line[colon - 1] != '#';
+        ++counts[expected];
+        EXPECT_THAT(ran, testing::Contains(std::pair(std::stoi(line.substr(colon + 1)), expected))) << line;
+    }
+    EXPECT_GE(counts[0], 6U);
+    EXPECT_GE(counts[1], 12U);
 }
 
 std::string value_in(const std::string& line, const std::string& key) {

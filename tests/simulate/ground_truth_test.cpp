@@ -116,25 +116,7 @@ TEST_P(SimulatedOn, CoverageAgreesWithGcov) {
     trace_program("perf");
     const Outcome exported = run_braid({"export", *this / "trace", "--to", "lcov", "-o", *this / "lcov"});
     ASSERT_EQ(exported.status, 0) << exported.errors;
-
-    std::map<int, bool> ran;
-    bool is_ours = false;
-    for (const std::string& line : split_lines(read_file(*this / "lcov"))) {
-        if (line.starts_with("SF:")) is_ours = line.ends_with("/covered.c");
-        if (is_ours && line.starts_with("DA:"))
-            ran[std::stoi(line.substr(3))] = std::stoi(line.substr(line.find(',') + 1)) != 0;
-    }
-    std::size_t counts[2] = {};
-    for (const std::string& line : split_lines(counted.output)) {
-        const std::size_t colon = line.find(':');
-        // gcov also counts a label, which has no instruction.
-        if (line[colon - 1] == '-' || line.ends_with(':')) continue;
-        const bool expected = line[colon - 1] != '#';
-        ++counts[expected];
-        EXPECT_THAT(ran, testing::Contains(std::pair(std::stoi(line.substr(colon + 1)), expected))) << line;
-    }
-    EXPECT_GE(counts[0], 6U);
-    EXPECT_GE(counts[1], 12U);
+    expect_same_coverage(read_file(*this / "lcov"), counted.output);
 }
 
 TEST_P(SimulatedOn, AnEventLiesInsideTheFunctionThatEmittedIt) {

@@ -83,14 +83,6 @@ void on_block(unsigned cpu, void* data) {
     board->etms[cpu].enter(block, place < 0x800 && place % 0x80 == 0);
 }
 
-/// The first system call shows where the vectors are: that is the next new code of the kernel's to run.
-void find_vector_table(simulate::Place place) {
-    static bool has_seen_user_code = false;
-    has_seen_user_code |= place.address >= 0x400000 && place.address < Ram::base;
-    if (!vector_table && has_seen_user_code && place.is_in_kernel() && place.address % 0x800 == 0x400)
-        vector_table = place.address - 0x400;
-}
-
 /// By the encodings of the Arm ARM's C4.1, "Branches, exception generating and system instructions".
 void classify(std::uint32_t last, Translation& block) {
     if (bits(last, 30, 26) == 0b00101) {
@@ -124,7 +116,6 @@ void on_translation(std::uint64_t /*id*/, qemu_plugin_tb* code) {
     if (!board)
         board = std::make_unique<Board>(
             static_cast<std::uint8_t*>(qemu_plugin_insn_haddr(qemu_plugin_tb_get_insn(code, 0))));
-    find_vector_table(start);
 
     Translation& block = translations.emplace_back(
         Translation{{.instructions = {start.address}, .end = start.address + 4 * count}});
@@ -133,11 +124,14 @@ void on_translation(std::uint64_t /*id*/, qemu_plugin_tb* code) {
 
     // Without KASLR, modules lie below the kernel's image.
     constexpr std::uint64_t kernel_image = 0xffff800080000000;
+    constexpr std::uint32_t checks_stack = 0x8B2063FF;          // add sp, sp, x0, as only a vector does
     constexpr std::uint32_t saves_return_address = 0xA9105FF6;  // stp x22, x23, [sp, #S_PC]
     constexpr std::uint32_t writes_context_id = 0xD518D020;     // msr contextidr_el1, xN
     constexpr std::uint32_t loads_word = 0xB9000000;            // ldr wN or ldrsw xN, with an offset
     bool seeks_context_id = (word(count - 1) & ~31U) == writes_context_id;
     for (std::size_t index = count; index-- > 0;) {
+        if (!vector_table && start.is_in_kernel() && word(index) == checks_stack)
+            vector_table = start.address / 0x800 * 0x800;
         if (start.is_in_kernel() ? start.address < kernel_image : watches_user_code) {
             watch(index, on_access);
         } else if (start.is_in_kernel() && word(index) == saves_return_address) {

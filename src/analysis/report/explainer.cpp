@@ -105,6 +105,11 @@ void Explainer::span_end(const Thread& thread, const Span& span, const Event* /*
             found.explanation.waited_for_recorder += overlap(span, instance.span);
             if (matters(overlap(span, instance.span), instance.span)) found.waits.push_back(span);
         }
+        if (span.name->text == timeline::hold_span) {
+            found.held += overlap(span, instance.span);
+            if (matters(overlap(span, instance.span), instance.span)) found.waits.push_back(span);
+            continue;
+        }
         const bool is_inside = thread.index == instance.thread && span.kind != Span::Kind::decoded_call &&
                                encloses(instance.span, span.depth);
         if (is_inside && !span.unfinished && span.begin >= instance.span.begin &&
@@ -246,6 +251,13 @@ std::vector<Explanation> Explainer::result() const {
     std::vector<Explanation> explanations;
     for (const Case& found : cases_) {
         explanations.push_back(found.explanation);
+        // A hold costs a sleeping thread nothing.
+        const auto& states = found.explanation.states;
+        const Time asleep = states[static_cast<std::size_t>(State::blocked)];
+        const Time awake = std::max<Time>(found.explanation.instance.span.duration() - asleep -
+                                              states[static_cast<std::size_t>(State::running)],
+                                          0);
+        explanations.back().waited_for_recorder += std::min(found.held, awake);
         const std::optional<StateInterval>& longest = found.explanation.longest_wait;
         if (longest && std::ranges::none_of(found.waits,
                                             [&](const Span& wait) { return fills_most_of(wait, *longest); }))

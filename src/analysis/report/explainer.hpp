@@ -93,6 +93,8 @@ private:
         std::vector<SeenInterval> intervals;
         /// Its own thread's, for the recorder.
         std::vector<Span> waits;
+        Time held = 0;
+
         /// By the name's index.
         std::vector<Repetition> repetitions;
         /// Where the thread ran after its longest wait.

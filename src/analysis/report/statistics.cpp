@@ -171,7 +171,7 @@ void Statistics::loss(const Thread& /*thread*/, const Event& event) {
 std::vector<Instance> Statistics::slowest() const {
     std::multimap<Rank, Instance> candidates;
     for (const SpanTotals& totals : spans) {
-        if (totals.name->text == timeline::wait_span) continue;
+        if (totals.name->text == timeline::wait_span || totals.name->text == timeline::hold_span) continue;
         const Time median = totals.longest.empty() ? 0 : totals.durations.percentile(50);
         for (Instance instance : totals.longest) {
             instance.median = median;

@@ -102,6 +102,9 @@ void RecordPass::announce(ByteReader& body, const timeline::Event& origin, Time 
     // A sink that processors share is only emptied when the last of them stops.
     if ((slice.flags & aux_format_mask) == 0) slice.begin = std::min(slice.begin, unflushed_since_);
     if (origin.cpu == no_id) slice.begin = std::max(slice.begin, birth);
+    // braid's recorder names no thread when it emptied the sink itself, from a processor of its choice.
+    if (origin.cpu != no_id && origin.tid == no_id) slice.begin = std::min(unflushed_since_, moment);
+
     slice.lacks_start = ended.has_lost;
     // After TRUNCATED, the kernel keeps the event off until the recorder enables it again.
     ended = {moment, false,
@@ -190,6 +193,8 @@ std::shared_ptr<execution::CodeMap> make_code_map(const Header& header, std::uin
         code_map->binaries().expect(path, id);
     }
     if (header.name() == folder + "data") code_map->use_kernel_copy(folder + "kcore_dir");
+    if (header.name() == folder + "etm.data") code_map->use_kernel_copy(folder + ".");
+
     return code_map;
 }
 

@@ -151,6 +151,36 @@ bool skip_padding(std::vector<AuxChunk>& parts) {
     return false;
 }
 
+/// While the kernel reads an ETR, a thread may start on another processor. The sink then stays stopped under
+/// it, and hands over the same bytes again. Only with timestamps can equal bytes be no coincidence.
+bool repeats(const execution::EtmSlice& slice, const execution::EtmSlice& earlier) {
+    for (std::uint64_t offset = 0; offset < earlier.size();) {
+        const Bytes old = earlier.at(offset).bytes;
+        const Bytes bytes = slice.at(offset, old.size()).bytes;
+        if (bytes.empty() || !std::ranges::equal(bytes, old.first(bytes.size()))) return false;
+        offset += bytes.size();
+    }
+    return earlier.size() == slice.size();
+}
+
+/// What ran meanwhile is lost.
+void drop_repeats(execution::EtmCapture& capture) {
+    std::vector<execution::EtmSlice> kept;
+    std::map<std::size_t, std::size_t> latest;
+    for (execution::EtmSlice& slice : capture.slices) {
+        const execution::EtmSink& sink = capture.sinks[slice.sink];
+        const auto earlier = latest.find(slice.sink);
+        if (earlier != latest.end() && sink.units.size() > 1 && sink.units.front().has_timestamps() &&
+            repeats(slice, kept[earlier->second])) {
+            kept[earlier->second].lacks_end = true;
+            continue;
+        }
+        latest[slice.sink] = kept.size();
+        kept.push_back(std::move(slice));
+    }
+    capture.slices = std::move(kept);
+}
+
 }  // namespace
 
 std::shared_ptr<execution::Trace> open_cs_etm(AuxTrace trace) {
@@ -198,6 +228,7 @@ std::shared_ptr<execution::Trace> open_cs_etm(AuxTrace trace) {
             added.parts.push_back({part.bytes, part.file_offset, part.is_mapped});
         }
     }
+    drop_repeats(capture);
     if (capture.sinks.empty()) capture.sinks.push_back(make_sink(processors, processors.front(), false));
     return std::make_shared<execution::EtmTrace>(std::move(trace.code_map), std::move(capture));
 }

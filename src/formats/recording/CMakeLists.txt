@@ -1,2 +1,2 @@
-braid_add_module(recording_reader SOURCES bundling.cpp gaps.cpp instruction_trace.cpp kernel_data.cpp listed_files.cpp recording.cpp system_calls.cpp
+braid_add_module(recording_reader SOURCES bundling.cpp gaps.cpp holds.cpp instruction_trace.cpp kernel_data.cpp listed_files.cpp recording.cpp system_calls.cpp
                  LIBRARIES braid_perf braid_ctf braid_recording braid_symbols)

@@ -13,6 +13,7 @@
 #include "formats/perf/open.hpp"
 #include "formats/recording/bundling.hpp"
 #include "formats/recording/gaps.hpp"
+#include "formats/recording/holds.hpp"
 #include "formats/recording/instruction_trace.hpp"
 #include "formats/recording/kernel_data.hpp"
 #include "formats/recording/listed_files.hpp"
@@ -232,7 +233,10 @@ std::vector<formats::Source> open(const formats::Input& input, formats::Context&
         info.details.emplace_back("kernel_events",
                                   "aligned within " + format_duration(kernel_clock.uncertainty));
     }
+    if (auto holds = open_holds(folder, from_kernel_clock, context.catalog))
+        parts.push_back(std::move(holds));
     declare_function_names(first_class, context.catalog);
+
     context.catalog.allow_bundles(first_class, first_kernel_class);
 
     std::vector<timeline::Gap> gaps = find_program_gaps(pieces);

@@ -40,6 +40,9 @@ struct Findings {
     std::vector<const analysis::SpanTotals*> spans;
     /// Null if no thread waited for the recorder.
     const analysis::SpanTotals* recorder_waits = nullptr;
+    /// Null if it never held the program.
+    const analysis::SpanTotals* recorder_holds = nullptr;
+
     std::vector<analysis::Explanation> slowest;
     /// Those that have states.
     std::vector<const analysis::ThreadTotals*> threads;

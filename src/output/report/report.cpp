@@ -91,8 +91,10 @@ void arrange(Findings& findings, const analysis::Names& names) {
     const analysis::Statistics& statistics = findings.statistics;
     for (const analysis::SpanTotals& totals : statistics.spans) {
         if (!totals.sums) continue;
-        if (totals.name->text == timeline::wait_span) {
-            findings.recorder_waits = &totals;
+        if (totals.name->text == timeline::wait_span || totals.name->text == timeline::hold_span) {
+            (totals.name->text == timeline::wait_span ? findings.recorder_waits : findings.recorder_holds) =
+                &totals;
+
             continue;
         }
         (totals.kind == analysis::Span::Kind::system_call ? findings.system_calls : findings.spans)

@@ -44,6 +44,8 @@ public:
             .member("trimmed", findings_.is_trimmed)
             .member("switched_off", findings_.was_switched_off);
         if (const analysis::SpanTotals* waits = findings_.recorder_waits) object("recorder_waits", waits);
+        if (const analysis::SpanTotals* holds = findings_.recorder_holds) object("recorder_holds", holds);
+
         json_.member("instruction_trace_gaps", statistics.instruction_trace_gaps);
         json_.member("damaged", findings_.damaged).key("warnings").list(findings_.warnings);
         return json_.key("not_recorded").list(findings_.advice).close('}').take() + "\n";

@@ -196,6 +196,12 @@ private:
                                ", " + duration(static_cast<Time>(waits->sums.total)) +
                                " in all, which is in no span's self time. With --drop they never wait.");
         }
+        if (const SpanTotals* holds = findings_.recorder_holds) {
+            problems.push_back("braid held the program " + counted(holds->sums.count, "time") + ", " +
+                               format_duration(static_cast<Time>(holds->sums.total)) +
+                               " in all, to save its instruction trace. With --drop it never does.");
+        }
+
         for (const std::string& problem : problems) {
             text_ += paint_("\x1b[33m", problem) + "\n";
         }

@@ -24,11 +24,9 @@ constexpr std::size_t smallest_area = 64 << 10;
 
 EventAttributes tracking_attributes(const EtmPlan& plan, bool overwrites) {
     EventAttributes tracking = plan.attributes;
-    for (const unsigned word : {0, 1, 2, 3}) {
-        tracking.set_config(word, 0);
-    }
+    tracking.clear_configs();
     perf_event_attr& fields = tracking.fields;
-    fields.size = PERF_ATTR_SIZE_VER5;
+
     fields.type = PERF_TYPE_SOFTWARE;
     fields.config = PERF_COUNT_SW_DUMMY;
     fields.exclude_user = 0;
@@ -54,6 +52,12 @@ Descriptor TraceBuffer::open(const EventAttributes& attributes, pid_t task,
     return event;
 }
 
+void TraceBuffer::set_filter(int event, const std::string& filter) const {
+    if (plan_.system->control(event, PERF_EVENT_IOC_SET_FILTER,
+                              reinterpret_cast<std::uintptr_t>(filter.c_str())) != 0)
+        refuse_tracing("the kernel refuses the filter '" + filter + "': " + describe_errno());
+}
+
 bool TraceBuffer::map(int event, std::size_t area_size, bool overwrites) {
     perf_event_mmap_page& control = ring_.emplace(event, record_ring_size).control();
     control.aux_offset = getpagesize() + ring_->size();
@@ -68,11 +72,8 @@ bool TraceBuffer::add(pid_t task, std::size_t area_size, bool overwrites) {
     Descriptor opened = open(plan_.attributes, task, trace_identifiers);
     if (!opened) return true;
     const int event = tracing_.emplace_back(std::move(opened)).get();
-    if (!plan_.filter.empty() &&
-        plan_.system->control(event, PERF_EVENT_IOC_SET_FILTER,
-                              reinterpret_cast<std::uintptr_t>(plan_.filter.c_str())) != 0) {
-        refuse_tracing("the kernel refuses the filter '" + plan_.filter + "': " + describe_errno());
-    }
+    if (!plan_.filter.empty()) set_filter(event, plan_.filter);
+
     if (!ring_ && !map(event, area_size, overwrites)) return false;
     if (Descriptor tracking = open(tracking_attributes(plan_, overwrites), task, tracking_identifiers))
         tracking_.push_back(std::move(tracking));
@@ -89,6 +90,36 @@ void TraceBuffer::set_tracing(bool enabled) {
     for (const Descriptor& event : tracing_) {
         plan_.system->control(event.get(), enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
     }
+}
+
+void TraceBuffer::touch_pages() const {
+    const auto touch = [](const void* start, std::size_t size) {
+        for (std::size_t offset = 0; offset < size; offset += getpagesize()) {
+            [[maybe_unused]] const char byte = static_cast<const volatile char*>(start)[offset];
+        }
+    };
+    touch(&control(), getpagesize() + ring_->size());
+    touch(area_.get(), size_);
+}
+
+void TraceBuffer::add_keeper() {
+    EventAttributes attributes = plan_.attributes;
+    attributes.clear_configs();
+    perf_event_attr& fields = attributes.fields;
+    // The driver cannot leave out both levels, so a filter admits only the start of the ELF header.
+    fields.exclude_user = 0;
+    fields.exclude_kernel = fields.exclude_hv = 1;
+
+    fields.inherit = fields.enable_on_exec = 0;
+    std::vector<std::uint64_t> identifiers;
+    keeper_ = open(attributes, 0, identifiers);
+    keeper_identifier = identifiers.front();
+    set_filter(keeper_.get(), "filter 0x0/0x1@/proc/self/exe");
+}
+
+void TraceBuffer::set_keeper(bool enabled) {
+    if (keeper_)
+        plan_.system->control(keeper_.get(), enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
 std::uint64_t TraceBuffer::head() {
@@ -123,11 +154,11 @@ std::deque<TraceBuffer> open_buffers(const EtmPlan& plan, const std::vector<pid_
         std::deque<TraceBuffer> buffers;
         bool fits = true;
         for (std::size_t index = 0;
-             fits && index < (plan.per_thread ? threads.size() : plan.pmu.units.size()); ++index) {
-            TraceBuffer& buffer = plan.per_thread
+             fits && index < (plan.has_thread_buffers ? threads.size() : plan.pmu.units.size()); ++index) {
+            TraceBuffer& buffer = plan.has_thread_buffers
                                       ? buffers.emplace_back(plan, -1, threads[index])
                                       : buffers.emplace_back(plan, plan.pmu.units[index].processor, -1);
-            for (const pid_t thread : plan.per_thread ? std::vector{buffer.thread} : threads) {
+            for (const pid_t thread : plan.has_thread_buffers ? std::vector{buffer.thread} : threads) {
                 fits = fits && buffer.add(thread, size, overwrites);
             }
             if (fits && !buffer.is_open()) buffers.pop_back();

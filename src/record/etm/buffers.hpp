@@ -22,10 +22,17 @@ public:
 
     void enable_tracking();
     void set_tracing(bool enabled);
+    /// Takes the page faults of both rings now.
+    void touch_pages() const;
+    /// Opens an event for the calling thread that uses the sink and traces nothing. Throws Error.
+    void add_keeper();
+    void set_keeper(bool enabled);
 
     void take_records(std::string& records) { ring_->take(records); }
     /// Where the trace written so far ends, in bytes since its start.
     std::uint64_t head();
+    bool has_trace() const { return load_low_half(control().aux_head) != 0; }
+
     /// Widens a position that a 32-bit kernel has cut, to the one nearest the head.
     std::uint64_t widen(std::uint64_t position) const;
     std::size_t size() const { return size_; }
@@ -39,6 +46,9 @@ public:
     const pid_t thread;
     std::vector<std::uint64_t> trace_identifiers;
     std::vector<std::uint64_t> tracking_identifiers;
+    std::optional<std::uint64_t> keeper_identifier;
+    /// The last that was traced here.
+    pid_t last_thread = 0;
     /// Tracing has begun, and no record has told of its end.
     bool is_running = false;
     /// The head when a pause was last marked.
@@ -46,11 +56,13 @@ public:
 
 private:
     Descriptor open(const EventAttributes& attributes, pid_t task, std::vector<std::uint64_t>& identifiers);
+    void set_filter(int event, const std::string& filter) const;
     bool map(int event, std::size_t area_size, bool overwrites);
 
     const EtmPlan& plan_;
     std::vector<Descriptor> tracing_;
     std::vector<Descriptor> tracking_;
+    Descriptor keeper_;
     std::optional<Ring> ring_;
     std::shared_ptr<void> area_;
     std::size_t size_ = 0;

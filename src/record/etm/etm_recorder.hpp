@@ -1,16 +1,14 @@
 #pragma once
 
 #include "record/etm/binaries.hpp"
-#include "record/etm/buffers.hpp"
 #include "record/etm/etm_file.hpp"
-#include "record/etm/history.hpp"
 #include "record/etm/perf_clock.hpp"
-#include "record/etm/records.hpp"
+#include "record/etm/sink_watch.hpp"
 
 namespace braid::record {
 
-/// Copies instruction trace from the kernel into `etm.data`: all of it as it comes, or for a flight recorder,
-/// what the buffers hold when it is asked.
+/// Writes instruction trace to `etm.data`: all of it as it comes, or for a flight recorder, what the buffers
+/// hold when it is asked.
 class EtmRecorder {
 public:
     /// Opens the events for `processes`, which have yet to run unless `options` say otherwise. Throws Error.
@@ -33,44 +31,35 @@ public:
 private:
     std::string first_records() const;
     std::vector<EtmFile::Event> events() const;
-    /// Returns whether the kernel may have stopped tracing.
-    bool take_records(TraceBuffer& buffer, std::string& out);
-    void append_trace(std::size_t index, std::uint64_t begin, std::uint64_t end, std::string& out);
-    AuxRecord gap_record(TraceBuffer& buffer) const;
-    void append_gap(TraceBuffer& buffer, std::string& out);
-    /// Like a gap in the file, but of the recorder's own making, and so not counted as one.
-    void append_pause(TraceBuffer& buffer, std::string& out);
-    void drain_buffers();
-    void flush();
-    void set_tracing(bool enabled);
-    OldestPositions oldest_positions();
+    void describe_kernel();
+    /// The main thread does this if there is no watch.
+
+    void collect();
+    void save(Harvest& harvest);
     void sample_clock();
+    std::string describe_gaps() const;
 
     EtmPlan plan_;
     bool overwrites_;
-    std::deque<TraceBuffer> buffers_;
-    PerfClock clock_;
-    /// Of the kernel, and of processes that were running already.
+    Collector collector_;
+
+    std::optional<SinkWatch> watch_;
+    /// What was mapped before the recording began.
     std::string mappings_;
+    PerfClock clock_;
+
     std::string folder_;
     std::optional<BinaryList> binaries_;
     std::optional<EtmFile> file_;
-    std::string scratch_;
-    /// The records of this round, or a flight recorder's history.
-    std::string records_;
-    std::size_t pruned_size_ = 0;
 
-    bool is_tracing_ = true;
-    std::uint64_t latest_time_ = 0;
     std::uint64_t sampled_at_ = 0;
     std::uint64_t flushed_at_ = 0;
-    std::uint64_t pieces_ = 0;
     std::uint64_t bytes_ = 0;
-    std::uint64_t gaps_ = 0;
-    /// How many flushes interrupted running trace.
-    std::uint64_t flushes_ = 0;
-    std::uint64_t lost_records_ = 0;
-    bool owes_gaps_ = false;
+    std::uint64_t held_time_ = 0;
+    TraceLosses losses_;
+    bool holds_firmly_ = false;
+    /// When the last write failed, on perf's clock.
+    std::optional<std::uint64_t> failed_at_;
     int write_error_ = 0;
 };
 

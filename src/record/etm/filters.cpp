@@ -165,7 +165,9 @@ std::string filter_string(const std::vector<Clause>& clauses) {
                            : clause.kind == Filter::Kind::start ? "start "
                                                                 : "stop ";
         text += to_lower(hexadecimal(clause.range.begin));
-        if (!clause.is_point()) text += "/" + to_lower(hexadecimal(clause.range.size));
+        // The driver gives the comparator the address after the range, and the comparator includes it.
+        if (!clause.is_point())
+            text += "/" + to_lower(hexadecimal(std::max<std::uint64_t>(clause.range.size - 1, 1)));
         texts.push_back(clause.file.empty() ? text : text + "@" + clause.file);
     }
     return joined(texts, ",");

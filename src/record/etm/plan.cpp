@@ -6,12 +6,13 @@
 #include "base/error.hpp"
 #include "base/read_whole.hpp"
 #include "base/text.hpp"
+#include "record/etm/trial.hpp"
+#include "record/processes.hpp"
 
 namespace braid::record {
 namespace {
 
 constexpr std::uint64_t default_buffer_size = 4 << 20;
-constexpr std::int64_t default_flush_period = 100'000'000;
 
 void set_field(EtmPlan& plan, const std::string& option, const std::string& name, std::uint64_t value) {
     const auto found = plan.pmu.fields.find(name);
@@ -101,6 +102,14 @@ void check_unit(const EtmPlan& plan, const TraceUnit& unit, const EtmRequest& re
                     "the driver needs a counter for them, and TRCIDR5.NUMCNTR says there is none");
 }
 
+void set_levels(EtmPlan& plan, bool user, bool kernel) {
+    plan.attributes.fields.exclude_user = !user;
+    plan.attributes.fields.exclude_kernel = plan.attributes.fields.exclude_hv = !kernel;
+    if (!kernel) return;
+    plan.kernel_symbols = read_whole(plan.system->root() + "/proc/kallsyms");
+    plan.kernel_modules = read_whole(plan.system->root() + "/proc/modules");
+}
+
 void choose_levels(EtmPlan& plan, const EtmRequest& request) {
     const auto is_kernels = [](const Filter& filter) { return filter.file == "kernel"; };
     const bool is_implied = !request.user && !request.kernel;
@@ -112,11 +121,7 @@ void choose_levels(EtmPlan& plan, const EtmRequest& request) {
         throw UsageError("cannot use '" + filter.text + "' unless '" + (user ? "kernel" : "user") +
                          "' is given too");
     }
-    plan.attributes.fields.exclude_user = !user;
-    plan.attributes.fields.exclude_kernel = plan.attributes.fields.exclude_hv = !kernel;
-    if (!kernel) return;
-    plan.kernel_symbols = read_whole(plan.system->root() + "/proc/kallsyms");
-    plan.kernel_modules = read_whole(plan.system->root() + "/proc/modules");
+    set_levels(plan, user, kernel);
 }
 
 void choose_sink(EtmPlan& plan, const EtmRequest& request) {
@@ -124,13 +129,63 @@ void choose_sink(EtmPlan& plan, const EtmRequest& request) {
     if (!request.sink.empty() && !sinks.contains(request.sink))
         throw Error("cannot use 'sink=" + request.sink + "': the sinks here are " + joined(keys_of(sinks)));
     if (!request.sink.empty()) set_field(plan, "sink", "sinkid", sinks.at(request.sink));
-    // A TRBE, which the kernel prefers, interrupts when it is full. Other sinks are read only when tracing
-    // stops.
-    const bool interrupts =
-        request.sink.empty()
-            ? std::ranges::any_of(sinks, [](const auto& sink) { return sink.first.starts_with("trbe"); })
-            : request.sink.starts_with("trbe");
-    plan.flush_period = request.flush_period.value_or(interrupts ? 0 : default_flush_period);
+    plan.shared_sinks = request.sink.empty() ? keys_of(sinks) : std::vector{request.sink};
+    // The kernel prefers a TRBE, which belongs to one processor and interrupts when it is full.
+    if (std::ranges::any_of(plan.shared_sinks,
+                            [](const std::string& sink) { return sink.starts_with("trbe"); }))
+        plan.shared_sinks.clear();
+}
+
+/// A shared sink writes to the buffer of the first thread that uses it, and an ETR then hands nothing to a
+/// later one that stops last. Only the buffers of processors can share it.
+void choose_buffers(EtmPlan& plan, const EtmRequest& request, const Options& options) {
+    const bool would_collide =
+        options.attach_to && !plan.shared_sinks.empty() &&
+        (threads_of(options.attach_to).size() > 1 || !descendants_of(options.attach_to).empty());
+    plan.has_thread_buffers = request.per_thread && !would_collide;
+    const auto point = std::ranges::find_if(request.filters, &Filter::is_point);
+    if (point == request.filters.end() || plan.has_thread_buffers) return;
+    throw Error("cannot use '" + point->text +
+                "' on several threads: each would need its own buffer, and they share a sink; use function= "
+                "or range=");
+}
+
+void choose_emptying(EtmPlan& plan, const EtmRequest& request, const Options& options) {
+    plan.flush_period = request.flush_period.value_or(0);
+    // A flight recorder wants only the last moments.
+    plan.watches_sinks = request.flush_period != 0 && !options.snapshot;
+    plan.holds = plan.watches_sinks && !options.drop;
+    // The keeper needs a filter. Its long stretches mix threads, which only context IDs tell apart.
+    const auto suits_keeper = [&](const TraceUnit& unit) {
+        return !unit.is_version_3() && unit.comparator_pairs() != 0 &&
+               bits(plan.configuration(unit), 7, 6) != 0;
+    };
+
+    plan.keeps_sink = plan.holds && !plan.shared_sinks.empty() && plan.pmu.units.size() > 1 &&
+                      !options.whole_system && !plan.has_thread_buffers &&
+                      plan.pmu.has_threads_in_context_ids &&
+                      std::ranges::all_of(plan.pmu.units, suits_keeper);
+}
+
+/// The ETMv3 driver tells user from kernel by bits that came with ETMv3.5 and PTM 1.1, and that it sets to
+/// match nothing in the Secure state. No file says which state Linux runs in, so that is tried.
+void trace_both_levels_if_need_be(EtmPlan& plan) {
+    const perf_event_attr& fields = plan.attributes.fields;
+    const TraceUnit& unit = plan.pmu.units.front();
+    if (!unit.is_version_3() || (!fields.exclude_user && !fields.exclude_kernel)) return;
+    if (unit.can_tell_levels() && traces_anything(plan)) return;
+    const std::string reason = unit.can_tell_levels()
+                                   ? "the kernel's driver cannot tell user from kernel in the Secure state"
+                                   : "a " + unit.version() + " cannot tell user from kernel";
+    EtmPlan both = plan;
+    set_levels(both, true, true);
+    try {
+        if (!traces_anything(both)) return;
+    } catch (const Error& error) {
+        throw Error(reason + ", so both must be traced: " + error.what());
+    }
+    plan = std::move(both);
+    plan.warnings.push_back(reason + ", so both are traced");
 }
 
 /// The driver keeps whether tracing has started in each event. With an event for each processor, that state
@@ -172,10 +227,11 @@ EtmPlan plan_etm(const Options& options, const std::string& program) {
     EtmPlan plan{.system = options.etm_system ? options.etm_system : &EtmSystem::real(),
                  .buffer_size = request.buffer_size ? request.buffer_size : default_buffer_size,
                  .buffer_may_shrink = request.buffer_size == 0,
-                 .per_thread = request.per_thread,
+
+                 .is_system_wide = options.whole_system,
                  .bundle = request.bundle,
                  .warnings = std::move(warnings)};
-    plan.pmu = Pmu::read(plan.system->root());
+    plan.pmu = Pmu::read(plan.system->root(), options.attach_to);
     perf_event_attr& fields = plan.attributes.fields;
     fields.type = plan.pmu.type;
     fields.size = PERF_ATTR_SIZE_VER5;
@@ -190,8 +246,8 @@ EtmPlan plan_etm(const Options& options, const std::string& program) {
     choose_levels(plan, request);
     choose_features(plan, request);
     choose_sink(plan, request);
-    // A flight recorder wants the last moments whole, and every flush leaves a small hole.
-    if (options.snapshot && !request.flush_period) plan.flush_period = 0;
+    choose_buffers(plan, request, options);
+    choose_emptying(plan, request, options);
 
     const std::vector<Clause> clauses = resolve_filters(request.filters, options.whole_system ? "" : program,
                                                         plan.kernel_symbols, options.find_function);
@@ -221,6 +277,8 @@ EtmPlan plan_etm(const Options& options, const std::string& program) {
                     " addresses or ranges, and the kernel takes " + std::to_string(plan.pmu.most_filters));
     }
     plan.filter = filter_string(clauses);
+    trace_both_levels_if_need_be(plan);
+
     return plan;
 }
 

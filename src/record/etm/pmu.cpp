@@ -9,7 +9,8 @@
 #include "base/files.hpp"
 #include "base/folder.hpp"
 #include "base/read_whole.hpp"
-#include "base/text.hpp"
+#include "base/scan.hpp"
+#include "record/processes.hpp"
 
 namespace braid::record {
 namespace {
@@ -71,7 +72,7 @@ std::optional<TraceUnit> read_unit(const std::string& folder, int processor) {
 
 }  // namespace
 
-Pmu Pmu::read(const std::string& root) {
+Pmu Pmu::read(const std::string& root, pid_t process) {
     const std::string folder = root + "/sys/bus/event_source/devices/cs_etm";
     const auto type = to_number(sysfs_value(folder + "/type"));
     if (!type) throw Error(explain_absence(root, folder));
@@ -89,9 +90,14 @@ Pmu Pmu::read(const std::string& root) {
             pmu.configurations[entry.name] = to_number(text.substr(9)).value_or(0);
     }
     for (const std::uint64_t processor : list_numbered(folder, "cpu")) {
-        if (sysfs_value(root + "/sys/devices/system/cpu/cpu" + std::to_string(processor) + "/online") == "0")
-            continue;
-        if (auto unit = read_unit(folder, static_cast<int>(processor))) pmu.units.push_back(std::move(*unit));
+        const std::string system_folder = root + "/sys/devices/system/cpu/cpu" + std::to_string(processor);
+        if (sysfs_value(system_folder + "/online") == "0") continue;
+        auto unit = read_unit(folder, static_cast<int>(processor));
+        if (!unit) continue;
+        const auto core = to_number(sysfs_value(system_folder + "/regs/identification/midr_el1")).value_or(0);
+        // Arm's own cores have 0x41 for their implementer.
+        if (core >> 24 == 0x41) unit->core_part = bits(static_cast<std::uint32_t>(core), 15, 4);
+        pmu.units.push_back(std::move(*unit));
     }
     if (pmu.units.empty()) {
         throw Error(
@@ -104,8 +110,15 @@ Pmu Pmu::read(const std::string& root) {
             "or coresight-etb10), and check that the device tree or ACPI describes one");
     }
     std::error_code failure;
-    const std::string space = std::filesystem::read_symlink(root + "/proc/self/ns/pid", failure);
+    const std::string space = std::filesystem::read_symlink(
+        root + (process ? process_path(process, "ns/pid") : "/proc/self/ns/pid"), failure);
     pmu.in_first_pid_namespace = failure || space == "pid:[4026531836]";  // PROC_PID_INIT_INO
+    utsname names{};
+    uname(&names);
+    const std::string configuration = read_whole(root + "/boot/config-" + names.release);
+    pmu.has_threads_in_context_ids =
+        configuration.empty() || contains(configuration, "\nCONFIG_PID_IN_CONTEXTIDR=y");
+
     return pmu;
 }
 
@@ -124,7 +137,7 @@ std::string Pmu::context_id_problem(const TraceUnit& unit) const {
     if (unit.is_version_3()) return "the kernel's ETMv3 driver does not offer them";
     if (!fields.contains("contextid")) return "this kernel does not offer them";
     if (!in_first_pid_namespace)
-        return "the kernel drops them in a PID namespace, so run braid outside the container";
+        return "the kernel drops them for a process in a PID namespace, as in a container";
     if (uses_virtual_context_ids())
         return unit.has_virtual_context_ids() ? ""
                                               : "a kernel at EL2 needs TRCIDR2.VMIDOPT and a 32-bit VMID";

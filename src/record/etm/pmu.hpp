@@ -25,11 +25,14 @@ struct Pmu {
     std::size_t most_filters = 0;
     /// Of the processors that are online.
     std::vector<TraceUnit> units;
-    /// Outside it, the kernel silently drops context IDs.
+    /// Of the process to trace. Outside it, the kernel silently drops context IDs.
     bool in_first_pid_namespace = true;
+    /// False if the kernel is known to lack CONFIG_PID_IN_CONTEXTIDR.
+    bool has_threads_in_context_ids = true;
 
-    /// Throws an Error that says what is missing and how to get it.
-    static Pmu read(const std::string& root);
+    /// `process` is the one to trace, or 0 for a child. Throws an Error that says what is missing and how to
+    /// get it.
+    static Pmu read(const std::string& root, pid_t process = 0);
 
     /// 0 if there is no such field.
     std::uint64_t get(const EventAttributes& attributes, const std::string& field) const;

@@ -31,6 +31,13 @@ void EventAttributes::set_config(unsigned word, std::uint64_t value) {
     fields.size = std::max<std::uint32_t>(fields.size, config_offsets[word] + sizeof value);
 }
 
+void EventAttributes::clear_configs() {
+    for (const unsigned word : {0, 1, 2, 3}) {
+        set_config(word, 0);
+    }
+    fields.size = PERF_ATTR_SIZE_VER5;
+}
+
 EtmSystem& EtmSystem::real() {
     static EtmSystem system;
     return system;

@@ -16,6 +16,7 @@ struct EventAttributes {
     /// `config`, or `config1` to `config3`.
     std::uint64_t config(unsigned word) const;
     void set_config(unsigned word, std::uint64_t value);
+    void clear_configs();
 };
 
 /// All that instruction tracing asks of the kernel. Tests put a model in its place.

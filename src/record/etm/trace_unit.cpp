@@ -1,5 +1,7 @@
 #include "record/etm/trace_unit.hpp"
 
+#include <algorithm>
+
 #include "base/bits.hpp"
 #include "base/error.hpp"
 
@@ -47,12 +49,20 @@ bool TraceUnit::has_branch_broadcast() const {
     return is_version_3() || bit(value("trcidr0"), 5);
 }
 
+bool TraceUnit::can_tell_levels() const {
+    return !is_version_3() || minor_version() >= (architecture == Architecture::ptm ? 1U : 5U);
+}
+
 unsigned TraceUnit::comparator_pairs() const {
     return bits(value(is_version_3() ? "etmccr" : "trcidr4"), 3, 0);
 }
 
 std::uint32_t TraceUnit::lowest_cycle_threshold() const {
-    return bits(value("trcidr3"), 11, 0);
+    // Early Cortex-A76, A77, X1, Neoverse N1 and V1 say 256 and take 4 (errata 1490853, 1491015, 1502854 and
+    // 1619801).
+    constexpr std::uint32_t mistaken[] = {0xD0B, 0xD0D, 0xD44, 0xD0C, 0xD40};
+    const std::uint32_t stated = bits(value("trcidr3"), 11, 0);
+    return stated == 256 && std::ranges::count(mistaken, core_part) != 0 ? 4 : stated;
 }
 
 void TraceUnit::refuse(const std::string& option, const std::string& reason) const {

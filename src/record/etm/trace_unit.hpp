@@ -20,6 +20,8 @@ struct TraceUnit {
     std::map<std::string, std::uint32_t> registers;
     /// Linux's `ts_source`: 1 if timestamps are the virtual counter, and -1 if that is not known.
     int timestamp_source = -1;
+    /// The part number of a core by Arm; 0 for any other.
+    std::uint32_t core_part = 0;
 
     bool is_version_3() const { return architecture <= Architecture::ptm; }
     std::uint32_t value(const std::string& register_name, std::uint32_t otherwise = 0) const;
@@ -34,6 +36,8 @@ struct TraceUnit {
     bool has_virtual_context_ids() const;
     bool has_return_stack() const;
     bool has_branch_broadcast() const;
+    /// User from kernel.
+    bool can_tell_levels() const;
     unsigned comparator_pairs() const;
     std::uint32_t lowest_cycle_threshold() const;
 

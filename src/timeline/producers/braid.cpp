@@ -14,7 +14,8 @@ Binding bind_role(const EventClass& event_class) {
     using namespace meaning;
     const Type& in = *event_class.type;
     const std::string_view title = event_class.name_without_end();
-    const std::string_view name = title == wait_span ? title : title.substr(title.find(':') + 1);
+    const std::string_view name =
+        title == wait_span || title == hold_span ? title : title.substr(title.find(':') + 1);
     const auto needing = [&](std::string_view field, const auto& bound) {
         return in.find(field) ? Binding(bound) : std::nullopt;
     };

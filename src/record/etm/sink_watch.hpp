@@ -1,0 +1,62 @@
+#pragma once
+
+#include <future>
+#include <list>
+#include <mutex>
+
+#include "record/etm/collector.hpp"
+#include "record/etm/occupiers.hpp"
+#include "record/etm/sink_gauge.hpp"
+
+namespace braid::record {
+
+/// A thread that empties the sinks before they overflow. The kernel reads a shared sink when its last user
+/// leaves the processor, so taking every processor for a moment both holds the program and saves its trace.
+///
+/// With `EtmPlan::keeps_sink`, the thread also stays on a processor as a user of the sink that traces
+/// nothing. Otherwise the kernel would empty the sink at any time, and a thread that starts on another
+/// processor just then would find it stopped and stay untraced.
+class SinkWatch {
+public:
+    /// The collector is the thread's until `stop`. Throws Error.
+    SinkWatch(const EtmPlan& plan, Collector& collector);
+    SinkWatch(const SinkWatch&) = delete;
+    SinkWatch& operator=(const SinkWatch&) = delete;
+
+    bool is_real_time() const { return occupiers_.is_real_time(); }
+    /// Passes on what it has collected since the last call, oldest first. `save` must leave each empty.
+    void deliver(const std::function<void(Harvest&)>& save);
+    /// Ends the trace. What `deliver` does not give then is left in the collector.
+    void stop();
+
+private:
+    void run(const std::stop_token& stop, std::promise<void>& started);
+    void watch_once();
+    void wait_a_moment(const SinkGauge::Level& level) const;
+    void collect();
+    void empty_sinks(bool moves_on, bool has_lost);
+    void move_on();
+    void set_keeper(bool enabled);
+    void hand_over();
+
+    const EtmPlan& plan_;
+    Collector& collector_;
+    SinkGauge gauge_;
+    Occupiers occupiers_;
+    std::uint64_t largest_backlog_;
+
+    /// Where the thread runs, and until when.
+    int processor_ = -1;
+    std::uint64_t leaves_at_ = 0;
+    std::uint64_t emptied_at_ = 0;
+    std::uint64_t switches_ = 0;
+
+    std::mutex mutex_;
+    std::list<Harvest> backlog_;
+    /// Empty ones, whose memory is used again.
+    std::list<Harvest> spare_;
+    std::atomic<std::size_t> backlog_size_ = 0;
+    std::jthread thread_;
+};
+
+}  // namespace braid::record

@@ -1,0 +1,10 @@
+# The benchmarks use this too.
+braid_add_module(test_guest SOURCES guest.cpp LIBRARIES braid_test_support)
+add_dependencies(braid_test_guest braid-guest)
+
+# For the linter.
+add_library(guest-sources OBJECT EXCLUDE_FROM_ALL programs/busy.c)
+
+braid_add_test(guest SOURCES driver_test.cpp whole_test.cpp
+               LIBRARIES braid_test_decoded braid_test_guest braid_test_recording)
+add_dependencies(test-guest braid)
