@@ -410,9 +410,9 @@ std::vector<SliceDecoder::Mark> SliceDecoder::find_marks() {
             contexts[packet.source] = packet.offset;
             is_dated[packet.source] = false;
         }
-        if (packet.kind == PacketKind::timestamp && capture.convert && capture.has_times &&
+        if (packet.kind == PacketKind::timestamp && capture.has_times &&
             !std::exchange(is_dated[packet.source], true)) {
-            marks.push_back({contexts[packet.source], capture.convert(packet.timestamp), packet.source});
+            marks.push_back({contexts[packet.source], trace_.time_of(packet.timestamp), packet.source});
         }
         if (packet.kind != PacketKind::address && packet.kind != PacketKind::instruction_sync) return true;
         const auto reached = std::ranges::find(landmarks, packet.address, &CodeMap::Landmark::address);
@@ -488,7 +488,7 @@ const Thread& SliceDecoder::thread_by_records(Source& source, std::uint64_t offs
     const std::int32_t cpu = source.unit->cpu;
     const EtmCapture& capture = trace_.capture_;
     const Thread* thread = nullptr;
-    if (capture.convert && capture.has_times &&
+    if (trace_.clock_ == EtmTrace::Clock::timestamps && capture.has_times &&
         code_map_.history().switches_between(slice_.begin, slice_.end)) {
         pass_marks(offset);
         if (source.moment != timeline::no_time) thread = code_map_.history().running_on(cpu, source.moment);
@@ -521,7 +521,9 @@ void SliceDecoder::choose_owner(Source& source, std::uint64_t offset) {
         owner = code_map_.owner(last ? *last : code_map_.history().stand_in(timeline::no_id, ""), unit.cpu,
                                 slice_.end);
     } else {
-        const Time moment = has_remaps_ ? std::max(moment_, source.moment) : slice_.end;
+        // A fitted time tells threads apart, but a mapping can take effect within its error.
+        const Time dated = trace_.capture_.convert ? source.moment : timeline::no_time;
+        const Time moment = has_remaps_ ? std::max(moment_, dated) : slice_.end;
         const Thread* thread = thread_by_context(source, slice_.end);
         owner = code_map_.owner(thread ? *thread : thread_by_records(source, offset), unit.cpu, moment);
         engine_->show({id, context.context_id, context.vmid}, owner, slice_.begin);

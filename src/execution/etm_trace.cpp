@@ -105,6 +105,7 @@ std::string EtmTrace::protocol() const {
 
 coresight::Statistics EtmTrace::list_elements(const EtmSlice& slice, const ElementVisitor& visit,
                                               Losses& losses) {
+    if (const auto lock = code_map().lock(); !is_prepared_) prepare();
     SliceDecoder decoder(*this, slice, 0, false, Detail::runs);
     const coresight::Statistics statistics = decoder.list(visit);
     losses = std::move(decoder.losses);
@@ -144,54 +145,66 @@ std::optional<std::uint64_t> EtmTrace::first_timestamp(const EtmSlice& slice, st
     return found != 0 ? std::optional(found) : std::nullopt;
 }
 
-std::optional<std::uint64_t> EtmTrace::last_timestamp(const EtmSlice& slice) {
+std::optional<std::uint64_t> EtmTrace::last_timestamp(const EtmSlice& slice, std::uint64_t tail_size) {
     std::uint64_t found = 0;
     const auto note = [&](const Packet& packet) {
         found = std::max(found, timestamp_in(packet));
         return true;
     };
-    list_packets(slice, note, (std::max(slice.size(), probe_size) - probe_size) / frame_size * frame_size);
+    list_packets(slice, note, (std::max(slice.size(), tail_size) - tail_size) / frame_size * frame_size);
     return found != 0 ? std::optional(found) : std::nullopt;
 }
 
 Time EtmTrace::time_of(std::uint64_t timestamp) const {
-    if (capture_.convert) return saturated(capture_.convert(timestamp));
-    const auto ticks = static_cast<std::int64_t>(timestamp - fitted_timestamp_);
-    return saturated(fitted_time_ + static_cast<long double>(ticks) * fitted_rate_);
+    return saturated(capture_.convert ? static_cast<long double>(capture_.convert(timestamp))
+                                      : line_(timestamp));
 }
 
-/// Timestamps on a counter of their own still order the processors, so one line is drawn through all of them:
-/// from the first slice that has any to the last.
+/// Timestamps on a counter of their own still order the processors, so one line is drawn through all of them.
+/// It runs from the first slice that has any to the last, and is then fitted to those between.
 void EtmTrace::fit_timestamps(const std::vector<std::optional<std::uint64_t>>& firsts) {
-    std::size_t first = 0;
-    std::size_t last = firsts.size() - 1;
-    while (!firsts[first]) {
-        ++first;
+    std::vector<std::size_t> stamped;
+    std::vector<Anchor> starts;
+    for (std::size_t index = 0; index < firsts.size(); ++index) {
+        const std::optional<std::uint64_t> first = firsts[index];
+        if (first) stamped.push_back(index);
+        if (first && !capture_.slices[index].lacks_start)
+            starts.push_back({*first, capture_.slices[index].begin});
     }
-    while (!firsts[last]) {
-        --last;
+    const auto end_of = [&](std::size_t index) {
+        const EtmSlice& slice = capture_.slices[index];
+        return Anchor{last_timestamp(slice, probe_size).value_or(firsts[index].value_or(0)), slice.end};
+    };
+    const Anchor early =
+        capture_.slices[stamped.front()].lacks_start ? end_of(stamped.front()) : starts.front();
+    const Anchor late = end_of(stamped.back());
+    line_ = {late.timestamp, late.time};
+    if (early.timestamp >= late.timestamp || early.time >= late.time) return;
+    line_.rate =
+        static_cast<double>(late.time - early.time) / static_cast<double>(late.timestamp - early.timestamp);
+    if (starts.size() < 3) return;
+
+    // Few slices end just after their last timestamp, so many are tried, but only near their ends.
+    constexpr std::uint64_t tail_size = 8 << 10;
+    std::vector<Anchor> ends{late};
+    for (std::size_t index = 0; index < stamped.size(); index += stamped.size() / 256 + 1) {
+        const EtmSlice& slice = capture_.slices[stamped[index]];
+        if (const auto last = last_timestamp(slice, tail_size)) ends.push_back({*last, slice.end});
     }
-    const EtmSlice& early = capture_.slices[first];
-    const std::uint64_t opening = firsts[first].value_or(0);
-    fitted_timestamp_ = last_timestamp(capture_.slices[last]).value_or(firsts[last].value_or(0));
-    fitted_time_ = capture_.slices[last].end;
-    const std::uint64_t timestamp = early.lacks_start ? last_timestamp(early).value_or(opening) : opening;
-    const Time time = early.lacks_start ? early.end : early.begin;
-    if (timestamp < fitted_timestamp_ && time < fitted_time_) {
-        fitted_rate_ =
-            static_cast<double>(fitted_time_ - time) / static_cast<double>(fitted_timestamp_ - timestamp);
-    }
+    line_ = fit_line(starts, ends, line_);
 }
 
 /// A gap lasts from the end of the slice before it, or from when its own slice was begun, to the first
 /// timestamp that is left.
 void EtmTrace::measure_gaps(const std::vector<std::optional<std::uint64_t>>& firsts) {
     Time missing = 0;
+    std::size_t stamped = 0;
     const EtmSlice* before = nullptr;
     for (std::size_t index = 0; index < firsts.size(); ++index) {
         const EtmSlice& slice = capture_.slices[index];
         const std::optional<std::uint64_t> first = firsts[index];
         if (!first) continue;
+        ++stamped;
         const bool follows_gap = before && before->lacks_end;
         const Time since =
             follows_gap ? before->end : std::max(slice.begin, before ? before->end : slice.begin);
@@ -199,7 +212,8 @@ void EtmTrace::measure_gaps(const std::vector<std::optional<std::uint64_t>>& fir
             missing += std::clamp(time_of(*first), since, slice.end) - since;
         before = &slice;
     }
-    if (missing == 0) return;
+    // The timestamps of one slice that lacks its start have no known pace.
+    if (missing == 0 || (!capture_.convert && stamped == 1)) return;
     code_map().note_gaps(missing, capture_.slices.back().end - capture_.slices.front().begin);
 }
 

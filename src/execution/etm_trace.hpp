@@ -2,6 +2,7 @@
 
 #include <braid/coresight/decoder.hpp>
 
+#include "execution/timestamp_fit.hpp"
 #include "execution/trace.hpp"
 
 namespace braid::execution {
@@ -117,16 +118,15 @@ private:
     void fit_timestamps(const std::vector<std::optional<std::uint64_t>>& firsts);
     void measure_gaps(const std::vector<std::optional<std::uint64_t>>& firsts);
     std::optional<std::uint64_t> first_timestamp(const EtmSlice& slice, std::uint64_t from);
-    std::optional<std::uint64_t> last_timestamp(const EtmSlice& slice);
+    std::optional<std::uint64_t> last_timestamp(const EtmSlice& slice, std::uint64_t tail_size);
     Time time_of(std::uint64_t timestamp) const;
     std::uint64_t find_start(const EtmSlice& slice, Time from);
 
     EtmCapture capture_;
     bool is_prepared_ = false;
     Clock clock_ = Clock::counted;
-    std::uint64_t fitted_timestamp_ = 0;
-    Time fitted_time_ = 0;
-    double fitted_rate_ = 1;
+    TimestampLine line_;
+
     std::vector<Piece> pieces_;
     std::vector<const EtmSlice*> slices_by_piece_;
     /// Decoders that are not in use, by sink. They keep the blocks that they have found.

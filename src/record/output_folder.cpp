@@ -64,8 +64,8 @@ bool belongs_to_recording(const std::string& folder, const std::string& name) {
     if (name == recording::account_name || name == "perf.data.start" || name == ".perf.data.start")
         return true;
     if (name == "binaries") return holds_only_bundle(folder);
-    for (const char* own : {"etm.data", "etm-clock.tsv", "etm-holds.tsv", "etm-modules.txt", "binaries.tsv",
-                            "kcore", "kallsyms", "modules"}) {
+    for (const char* own : {"etm.data", "etm-clock.tsv", "etm-holds.tsv", "etm-modules.txt", "etm-vdso.so",
+                            "binaries.tsv", "kcore", "kallsyms", "modules"}) {
         if (name == own) return true;
     }
     if (name == RuleLog::file_name || name == RuleLog::temporary_name) return true;

@@ -16,12 +16,23 @@ record ours --etm=flush=2ms -- busy calls 30000
 record threads --etm=flush=2ms -- busy threads 10000
 perf record --quiet --no-buildid --no-bpf-event -o perf.data -e cs_etm//u -- busy calls 30000
 )");
-    for (const std::string file : {"ours/etm.data", "threads/etm.data", "perf.data"}) {
+    for (const std::string file : {"ours/etm.data", "threads/etm.data"}) {
         SCOPED_TRACE(file);
         const std::string path = guest_->out(file);
         expect_same_branches_as_perf(path, decode_steps(path, nullptr, guest_->sysroot()), guest_->sysroot());
     }
     EXPECT_EQ(guest_->calls("perf.data", "leaf"), 30'000U);
+    // In its own file, perf drops the last few branches of some AUX records.
+    const std::vector<Branch> ours =
+        branches_in(decode_steps(guest_->out("perf.data"), nullptr, guest_->sysroot()).begin()->second);
+    const std::vector<Branch> perfs =
+        branches_by_perf(guest_->out("perf.data"), guest_->sysroot()).begin()->second;
+    std::size_t matched = 0;
+    for (const Branch& branch : ours) {
+        matched += matched < perfs.size() && perfs[matched] == branch;
+    }
+    EXPECT_EQ(matched, perfs.size());
+    EXPECT_GT(matched, ours.size() * 99 / 100);
 }
 
 TEST_F(ArmGuest, KernelAndUserCodeAreInOneCallTree) {
@@ -83,7 +94,7 @@ TEST_F(ArmGuest, APidNamespaceHasNoContextIds) {
     guest_->run_script(R"(
 record launched -- unshare -pf sh -c 'busy threads 100000; busy write 50000 | busy read >/dev/null'
 unshare -pf sleep 1000 &
-until inner=$(pgrep -P $! sleep); do sleep 0.05; done
+until inner=$(pidof sleep); do usleep 50000; done
 record attached --pid $inner --duration 10ms
 record refused --pid $inner --duration 10ms --etm=context-ids >/dev/null || true
 )");
@@ -97,10 +108,10 @@ record refused --pid $inner --duration 10ms --etm=context-ids >/dev/null || true
 TEST_F(ArmGuest, AFlightRecorderKeepsTheLastMomentsWithItsBinaries) {
     guest_->run_script(R"(
 for time in 1 2; do
-    record trace --snapshot --replace --etm=bundle -- sh -c 'busy calls 2000000; busy write 5000 >/dev/null; false' >/dev/null || true
+    record trace --snapshot --force --etm=bundle -- sh -c 'busy calls 2000000; busy write 5000 >/dev/null; false' >/dev/null || true
 done
 cp -r trace spoilt; echo mine >spoilt/snapshot-1/binaries/notes.txt
-record spoilt --replace -- true >/dev/null || true
+record spoilt --force -- true >/dev/null || true
 )");
     EXPECT_EQ(guest_->calls("trace", "produce", true), 5000U);
     EXPECT_THAT(guest_->calls("trace", "leaf", true),

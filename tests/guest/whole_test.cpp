@@ -19,7 +19,7 @@ attach attached 300000
 record pipeline -- sh -c 'busy write 1000000 | busy read | cat | busy read >/dev/null'
 record pinned -- taskset 2 busy calls 1000000
 record system -a -- busy threads 300000
-SUDO_UID=1000 SUDO_GID=1000 record /tmp/sudo -- busy threads 300000; mv /tmp/sudo* .
+chmod 777 .; SUDO_UID=1000 SUDO_GID=1000 record sudo -- busy threads 300000
 )");
     const std::map<std::string, std::uint64_t> leaves = {{"calls", 2'000'000},    {"threads", 2'000'000},
                                                          {"attached", 1'200'000}, {"pinned", 1'000'000},
@@ -71,7 +71,7 @@ TEST_F(ArmGuest, DropNeverHoldsAndSaysWhatItMissed) {
     guest_->run_script(R"(
 record fits --drop -- busy calls 400000
 record flushed --drop --etm=flush=5ms -- busy calls 1000000
-record unwatched --etm=flush=off -- chrt -f 1 busy calls 2000000
+record unwatched --etm=flush=off,buffer=64k -- busy calls 2000000
 )");
     EXPECT_EQ(guest_->calls("fits", "leaf"), 400'000U);
     for (const std::string trace : {"fits", "flushed", "unwatched"}) {

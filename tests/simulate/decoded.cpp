@@ -42,33 +42,42 @@ void expect_exact_path(const std::vector<execution::Step>& steps,
     EXPECT_EQ(done, executed.size());
 }
 
-void expect_same_branches_as_perf(const std::string& path, const ByThread<execution::Step>& steps,
-                                  const std::string& sysroot) {
+ByThread<Branch> branches_by_perf(const std::string& path, const std::string& sysroot) {
     const Outcome script =
         run({"perf", "script", "-i", path, "--symfs", sysroot + "/", "--itrace=b", "-F", "tid,ip,addr"});
-    ASSERT_EQ(script.status, 0) << script.errors;
-    ByThread<Branch> expected;
+    EXPECT_EQ(script.status, 0) << script.errors;
+    ByThread<Branch> branches;
     for (const std::string& line : split_lines(script.output)) {
         char* rest = nullptr;
         const std::int64_t thread = std::strtol(line.c_str(), &rest, 10);
         const std::uint64_t from = std::strtoull(rest, &rest, 16);
         const std::uint64_t to = std::strtoull(rest + std::strspn(rest, " =>"), nullptr, 16);
-        if (from != 0 && to != 0) expected[thread].emplace_back(from, to);
+        if (from != 0 && to != 0) branches[thread].emplace_back(from, to);
     }
+    return branches;
+}
+
+std::vector<Branch> branches_in(const std::vector<execution::Step>& steps) {
+    std::vector<Branch> branches;
+    for (std::size_t index = 1; index < steps.size(); ++index) {
+        const execution::Step& last = steps[index - 1];
+        // For CoreSight, perf does not give the target of a branch that an interrupt follows.
+        const bool has_target =
+            steps[index].kind == last.kind || (last.set == execution::InstructionSet::x86_64 &&
+                                               steps[index].kind == execution::Step::Kind::exception);
+        if (last.kind == execution::Step::Kind::run && last.branches() && has_target)
+            branches.emplace_back(last.end - last.size, steps[index].start);
+    }
+    return branches;
+}
+
+void expect_same_branches_as_perf(const std::string& path, const ByThread<execution::Step>& steps,
+                                  const std::string& sysroot) {
+    ByThread<Branch> expected = branches_by_perf(path, sysroot);
     EXPECT_EQ(expected.size(), steps.size());
     for (const auto& [thread, list] : steps) {
-        std::vector<Branch> branches;
-        for (std::size_t index = 1; index < list.size(); ++index) {
-            const execution::Step& last = list[index - 1];
-            // For CoreSight, perf does not give the target of a branch that an interrupt follows.
-            const bool has_target =
-                list[index].kind == last.kind || (last.set == execution::InstructionSet::x86_64 &&
-                                                  list[index].kind == execution::Step::Kind::exception);
-            if (last.kind == execution::Step::Kind::run && last.branches() && has_target)
-                branches.emplace_back(last.end - last.size, list[index].start);
-        }
-        EXPECT_GT(branches.size(), 1000U);
-        expect_same_list(branches, expected[thread]);
+        EXPECT_GT(expected[thread].size(), 1000U);
+        expect_same_list(branches_in(list), expected[thread]);
     }
 }
 

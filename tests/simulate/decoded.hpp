@@ -18,7 +18,10 @@ ByThread<execution::Step> decode_steps(const std::string& path, std::vector<std:
 /// Checks that the runs among `steps` are exactly the instructions at `executed`.
 void expect_exact_path(const std::vector<execution::Step>& steps, const std::vector<std::uint64_t>& executed);
 
-/// Checks that `perf script` finds the same taken branches, apart from those where tracing stops or starts.
+/// The taken branches, apart from those where tracing stops or starts.
+ByThread<Branch> branches_by_perf(const std::string& path, const std::string& sysroot);
+std::vector<Branch> branches_in(const std::vector<execution::Step>& steps);
+
 void expect_same_branches_as_perf(const std::string& path, const ByThread<execution::Step>& steps,
                                   const std::string& sysroot = "");
 

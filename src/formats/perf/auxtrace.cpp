@@ -54,6 +54,7 @@ private:
     std::unordered_map<std::int32_t, Time> last_ends_;  ///< By thread
     Time first_moment_ = timeline::end_of_time;
     Time unflushed_since_ = timeline::end_of_time;
+    Time last_stop_ = timeline::no_time;  ///< When a thread last left its processor
 };
 
 void RecordPass::follow_mapping(const TimedRecord& record, ByteReader& body, Time moment) {
@@ -103,7 +104,10 @@ void RecordPass::announce(ByteReader& body, const timeline::Event& origin, Time 
     if ((slice.flags & aux_format_mask) == 0) slice.begin = std::min(slice.begin, unflushed_since_);
     if (origin.cpu == no_id) slice.begin = std::max(slice.begin, birth);
     // braid's recorder names no thread when it emptied the sink itself, from a processor of its choice.
-    if (origin.cpu != no_id && origin.tid == no_id) slice.begin = std::min(unflushed_since_, moment);
+    if (origin.cpu != no_id && origin.tid == no_id) {
+        slice.begin = std::min(unflushed_since_, moment);
+        if (last_stop_ > slice.begin) slice.end = last_stop_;
+    }
 
     slice.lacks_start = ended.has_lost;
     // After TRUNCATED, the kernel keeps the event off until the recorder enables it again.
@@ -140,7 +144,7 @@ void RecordPass::follow(const TimedRecord& record, Time moment) {
         case PERF_RECORD_EXIT: {
             const auto [pid, parent_pid, tid, parent_tid] =
                 std::array{take_id(), take_id(), take_id(), take_id()};
-            if (record.type == PERF_RECORD_EXIT) return history_.exit(moment, pid, tid);
+            if (record.type == PERF_RECORD_EXIT) return history_.exit(last_stop_ = moment, pid, tid);
             // perf makes up forks for threads that it finds running, and lists their mappings itself.
             if (!(record.misc & PERF_RECORD_MISC_FORK_EXEC))
                 history_.fork(moment, parent_pid, parent_tid, pid, tid);
@@ -152,8 +156,7 @@ void RecordPass::follow(const TimedRecord& record, Time moment) {
             origin.tid = take_id();
             return start(origin, moment);
         case PERF_RECORD_SWITCH:
-            if (!is_out) start(origin, moment);
-            return;
+            return is_out ? void(last_stop_ = moment) : start(origin, moment);
         case PERF_RECORD_SWITCH_CPU_WIDE:
             if (is_out) {
                 origin.pid = take_id();
@@ -187,7 +190,11 @@ std::shared_ptr<execution::CodeMap> make_code_map(const Header& header, std::uin
             access((folder + bundle).c_str(), F_OK) == 0)
             search.sysroot = folder + bundle;
     }
+    if (const std::string vdso = folder + "etm-vdso.so";
+        header.name() == folder + "etm.data" && access(vdso.c_str(), F_OK) == 0)
+        search.files.push_back(vdso);
     auto code_map =
+
         std::make_shared<execution::CodeMap>(header.name(), has_times, std::move(search), context.warnings);
     for (const auto& [path, id] : header.build_ids()) {
         code_map->binaries().expect(path, id);

@@ -87,6 +87,9 @@ void BinaryList::add(const std::string& path) {
         const Bytes image = own_vdso();
         list(path, build_id_in(image));
         keep_copy(path, as_text(image));
+        // No machine has it as a file.
+        append_private_file(folder_ + "/etm-vdso.so", as_text(image));
+
     } else if (path.starts_with('/') && !path.starts_with("//")) {
         try {
             list(path, build_id_in(MappedFile(path).bytes()));

@@ -59,7 +59,16 @@ void TraceBuffer::set_filter(int event, const std::string& filter) const {
 }
 
 bool TraceBuffer::map(int event, std::size_t area_size, bool overwrites) {
-    perf_event_mmap_page& control = ring_.emplace(event, record_ring_size).control();
+    // The areas of earlier processors may have left too little locked memory. A ring then shrinks, or fails.
+    try {
+        ring_.emplace(event, record_ring_size);
+    } catch (const Error&) {
+        ring_.reset();
+    }
+    errno = EPERM;
+    if (!ring_ || (ring_->size() < record_ring_size && area_size > smallest_area)) return false;
+    perf_event_mmap_page& control = ring_->control();
+
     control.aux_offset = getpagesize() + ring_->size();
     control.aux_size = size_ = area_size;
     // An area that is mapped for reading alone is what tells the kernel to overwrite.

@@ -51,6 +51,11 @@ public:
     pid_t last_thread = 0;
     /// Tracing has begun, and no record has told of its end.
     bool is_running = false;
+    /// Where AUX records end whose trace has yet to be copied, and how many were before them. In the file,
+    /// each is
+    /// longer by a frame.
+    std::vector<std::uint64_t> unpadded_ends;
+    std::uint64_t frames_added = 0;
     /// The head when a pause was last marked.
     std::optional<std::uint64_t> paused_at;
 

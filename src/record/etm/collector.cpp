@@ -7,6 +7,14 @@
 #include "recording/system.hpp"
 
 namespace braid::record {
+namespace {
+
+/// perf drops the branches that it has decoded but not passed on when an AUX record's bytes run out, so each
+/// ends with a frame of trace ID 0, which means nothing.
+constexpr char empty_frame[16] = {1};
+constexpr std::uint64_t format_flags = 0xFF00;
+
+}  // namespace
 
 void TraceLosses::add(const TraceLosses& other) {
     gaps += other.gaps;
@@ -49,6 +57,12 @@ bool Collector::take_announcement(TraceBuffer& buffer, AuxRecord aux) {
     if (aux.flags & (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_PARTIAL | PERF_AUX_FLAG_COLLISION)) {
         ++harvest_.losses.gaps;
         if (since != 0 && since < aux.origin.time) harvest_.losses.gapped_time += aux.origin.time - since;
+    }
+    const std::uint64_t end = aux.offset + aux.size;
+    aux.offset += sizeof empty_frame * (buffer.frames_added + buffer.unpadded_ends.size());
+    if (aux.size != 0 && !overwrites_ && (aux.flags & format_flags) == 0) {
+        buffer.unpadded_ends.push_back(end);
+        aux.size += sizeof empty_frame;
     }
     append_raw(harvest_.records, aux);
     return (aux.flags & PERF_AUX_FLAG_TRUNCATED) != 0;
@@ -132,24 +146,35 @@ void Collector::append_pause(TraceBuffer& buffer) {
 
 void Collector::append_trace(std::size_t index, std::uint64_t begin, std::uint64_t end, std::string& out) {
     if (begin == end) return;
-    const TraceBuffer& buffer = buffers_[index];
-
-    append_raw(out, TraceDataRecord{.size = (end - begin + 7) / 8 * 8,
-                                    .offset = begin,
-                                    .reference = ++pieces_,
-                                    .index = static_cast<std::uint32_t>(index),
-                                    .thread = buffer.thread,
-                                    .processor = buffer.processor});
+    TraceBuffer& buffer = buffers_[index];
+    std::vector<std::uint64_t>& ends = buffer.unpadded_ends;
+    const auto first = std::ranges::upper_bound(ends, begin);
+    const auto last = std::ranges::upper_bound(ends, end);
+    const std::uint64_t size = end - begin + sizeof empty_frame * (last - first);
+    append_raw(out, TraceDataRecord{
+                        .size = (size + 7) / 8 * 8,
+                        .offset = begin + sizeof empty_frame * (buffer.frames_added + (first - ends.begin())),
+                        .reference = ++pieces_,
+                        .index = static_cast<std::uint32_t>(index),
+                        .thread = buffer.thread,
+                        .processor = buffer.processor});
+    for (const std::uint64_t next : std::ranges::subrange(first, last)) {
+        buffer.copy(std::exchange(begin, next), next, out);
+        out.append(empty_frame, sizeof empty_frame);
+    }
     buffer.copy(begin, end, out);
     pad_to_words(out);
+    buffer.frames_added += last - ends.begin();
+    ends.erase(ends.begin(), last);
 }
 
 void Collector::collect(bool saves_trace) {
     for (std::size_t index = 0; index < buffers_.size(); ++index) {
         TraceBuffer& buffer = buffers_[index];
+        // The kernel announces trace before it moves the head.
+        const std::uint64_t head = buffer.head();
         bool has_stopped = take_records(buffer);
-        const std::uint64_t tail = buffer.tail();
-        if (const std::uint64_t head = buffer.head(); !overwrites_ && head != tail) {
+        if (const std::uint64_t tail = buffer.tail(); !overwrites_ && head != tail) {
             const std::uint64_t begin = std::max(tail, head - std::min<std::uint64_t>(head, buffer.size()));
             if (saves_trace) append_trace(index, begin, head, harvest_.records);
             (saves_trace ? harvest_.trace_bytes : harvest_.losses.unsaved_bytes) += head - tail;
