@@ -41,12 +41,15 @@ private:
 
     EtmPlan plan_;
     bool overwrites_;
+        /// It comes before the buffers, which take all the locked memory that they can.
+    PerfClock clock_;
     Collector collector_;
+
 
     std::optional<SinkWatch> watch_;
     /// What was mapped before the recording began.
     std::string mappings_;
-    PerfClock clock_;
+    
 
     std::string folder_;
     std::optional<BinaryList> binaries_;
