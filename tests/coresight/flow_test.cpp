@@ -147,8 +147,8 @@ TEST(Etm3Flow, Instructions) {
         {{"c4 8c 09 84", "2000-2002 E, 2002-2004 N, 2004-2008 E, 2010-2014 E, 2014-2016 E, 2008-200a E"},
          {"8c 86 88",
           "2000-2002 E, 2002-2004 E, 200a-200e E, 3000-3004 E, 3004-3008 N, 3008-300c E, unknown_address"},
-         {"88 81 b0 80 80 48 3d 84", "2000-2002 E, context N, exception #e, 3000-3004 E"},
-         {"84 76 81 b0 80 80 48 3c", "exception #e"},
+         {"88 81 b0 80 80 48 3d 84", "2000-2002 E, context N, exception 2002 #e, 3000-3004 E"},
+         {"84 76 81 b0 80 80 48 3c", "exception 2000 #e"},
          {"84 76 0c", "2000-2002 E, exception_return, trigger"},
          {"41 88 01 84", "missing_memory 2040 (no image), unknown_address, 2000-2002 E"},
          {"83 80 80 80 21 84", "problem 8000001 (Jazelle and ThumbEE )"},
@@ -163,7 +163,7 @@ TEST(Etm3Flow, IdleCyclesCountTowardsTheNextInstruction) {
                 {{"e8 a4 86 04 09", "2000-2002 E c3, 2002-2004 E c3, 200a-200e N c0, cycle_count c9"},
                  {"84 a4 11 a8 84 a4", "2000-2002 E c1, 2010-2014 E c6, cycle_count c2"},
                  {repeated("bc ", 70) + "84", "2000-2002 E c231"},
-                 {"88 a4 81 b0 80 80 48 3c", "2000-2002 E c1, cycle_count c3, exception #e"},
+                 {"88 a4 81 b0 80 80 48 3c", "2000-2002 E c1, cycle_count c3, exception 2002 #e"},
                  {"83 80 80 80 21 a4 84", "problem 8000001 (Jazelle and ThumbEE ), cycle_count c3"},
                  {"41 88 a4 01 84",
                   "missing_memory 2040 (no image) c1, unknown_address c1, cycle_count c2, 2000-2002 E c1"}});
@@ -173,7 +173,7 @@ TEST(Etm3Flow, IdleCyclesCountTowardsTheNextInstruction) {
         {{"e8 a4 86 04 09", "2000-2002 E c3, cycle_count c2, 2002-2004 E c1, 200a-200e N c0, cycle_count c9"},
          {"a4 80 84 a8 11 a4 84",
           "cycle_count c2, cycle_count c1, 2000-2002 E c1, cycle_count c3, cycle_count c2, 2010-2014 E c1"},
-         {"a4 88 81 b0 80 80 48 3c", "cycle_count c2, 2000-2002 E c1, exception #e"}});
+         {"a4 88 81 b0 80 80 48 3c", "cycle_count c2, 2000-2002 E c1, exception 2002 #e"}});
 }
 
 TEST(Etm3Flow, AddressesWrapAtFourGibibytesWhereverARowEnds) {

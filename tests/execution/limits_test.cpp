@@ -124,7 +124,7 @@ TEST(FlowLimits, PiecesThatOverlapInTime) {
     EtmFile file = EtmFile({.configuration = 0x840, .timestamp_source = 1}).start();
     file.add(79, ByteWriter().u64(0).u64(1).u64(0));
     for (int count = 0; count < 6000; ++count) {
-        file.trace_words("sync on:leaf time:5 E");
+        file.trace_words(count % 2 ? "sync on:leaf time:5 E" : "sync on:leaf time:6 E");
     }
     const Outcome outcome = summarise_calls(file);
     EXPECT_THAT(outcome.errors, HasSubstr("limit of 4096 pieces"));
