@@ -4,3 +4,4 @@ braid_add_module(analysis
     LIBRARIES braid_query)
 
 braid_add_subdirectories()
+braid_add_module(traced_calls SOURCES traced_calls.cpp LIBRARIES braid_analysis braid_execution braid_query)

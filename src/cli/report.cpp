@@ -29,7 +29,7 @@ Action define_report(CLI::App& parser) {
         SelectionArguments::check(filter, traces);
         query::Selection selection(traces.take_timeline(), filter);
         selection.seek(chosen->range);
-        const std::string report = make_report(selection, *options);
+        const std::string report = make_report(traces, selection, *options);
         progress.reset();
         write_standard_output(report);
         return chosen->traces.exit_status(traces);

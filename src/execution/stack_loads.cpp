@@ -37,10 +37,10 @@ bool wide_t32_loads_stack_pointer(std::uint32_t opcode) {
     return matches(opcode, 0xfff0f37e, 0xf3808008);  // MSR to MSP or PSP, of either security state
 }
 
+/// An MSR to SP_EL0 or SP_EL1 is no sign of a switch: a kernel makes one on every return to a lower level.
 bool a64_loads_stack_pointer(std::uint32_t opcode) {
     const std::uint32_t source = field(opcode, 9, 5);
-    if (matches(opcode, 0xff80001f, 0x9100001f)) return source != 29 && source != 31;  // MOV, ADD
-    return matches(opcode, 0xfffbffe0, 0xd5184100);  // MSR to SP_EL0 or SP_EL1
+    return matches(opcode, 0xff80001f, 0x9100001f) && source != 29 && source != 31;  // MOV, ADD
 }
 
 }  // namespace

@@ -150,10 +150,14 @@ void TurnLinker::extend(const Turn& turn) {
             may_be_new &= *after->second != as_new || before.root != as_new.root;
         }
         if (turn.start.kind == Turn::Start::Kind::diverted) {
-            if (const std::optional<Context> after = carry_on(pairing.last, turn, Origin::diverted))
-                add(from, Origin::diverted, pairing.last, *after);
+            // No task starts without a stack of its own, so this is the same one even if its frames do not
+            // fit.
+            std::optional<Context> after = carry_on(pairing.last, turn, Origin::diverted);
+            if (!after) after = carry_on({.root = pairing.last.root}, turn, Origin::diverted);
+            add(from, Origin::diverted, pairing.last, *after);
+        } else if (may_be_new) {
+            add(from, Origin::new_task, {}, as_new);
         }
-        if (may_be_new) add(from, Origin::new_task, {}, as_new);
     }
 
     std::vector<std::size_t> order(next.size());

@@ -37,30 +37,41 @@ struct SymbolTable::Candidate {
     Symbol symbol;
     int privacy = 0;  ///< Global, then weak, then local.
     bool sized = true;
+    bool typed = false;
+    /// Of a local symbol: which of the linked objects it is from, counting from 1. Otherwise 0.
+    std::uint32_t object = 0;
+
+    /// Whether this is a place in `function`, which comes before it and has no size. The C runtime ends in
+    /// such a function, and another object's labels are no part of that.
+    bool is_label_in(const Candidate& function) const {
+        return object != 0 && !typed && !sized && function.typed &&
+               (function.object == 0 || function.object == object);
+    }
 };
 
 /// Keeps one name for each address, and ends a symbol of unknown size at the next.
 void SymbolTable::choose(std::vector<Candidate> candidates) {
     const auto rank = [](const Candidate& candidate) {
         const auto name = candidate.symbol.linker_name;
-        return std::tuple(candidate.symbol.address, !candidate.sized, candidate.privacy,
+        return std::tuple(candidate.symbol.address, !candidate.sized, candidate.privacy, !candidate.typed,
                           name.find_first_not_of('_'), name.size(), name);
     };
     std::ranges::sort(candidates, {}, rank);
-    bool open_ended = false;
+    const Candidate* chosen = nullptr;
     for (const auto& candidate : candidates) {
-        if (!symbols_.empty()) {
+        if (chosen) {
             auto& last = symbols_.back();
             const auto distance = candidate.symbol.address - last.address;
-            const bool inner_label = !open_ended && !candidate.sized && distance < last.size;
+            const bool inner_label =
+                distance < last.size && (chosen->sized ? !candidate.sized : candidate.is_label_in(*chosen));
             if (distance == 0 || inner_label) {
                 aliases_.push_back(candidate.symbol);
                 continue;
             }
-            if (open_ended) last.size = std::min(last.size, distance);
+            if (!chosen->sized) last.size = std::min(last.size, distance);
         }
         symbols_.push_back(candidate.symbol);
-        open_ended = !candidate.sized;
+        chosen = &candidate;
     }
 }
 
@@ -70,14 +81,19 @@ SymbolTable::SymbolTable(const ElfFile& file) {
     for (const std::uint32_t type : {SHT_SYMTAB, SHT_DYNSYM}) {
         const auto table = std::ranges::find(file.sections(), type, &Section::type);
         if (table == file.sections().end()) continue;
+        std::uint32_t object = 1;
         for (const SymbolEntry& symbol : file.symbols(*table)) {
+            object += symbol.type == STT_FILE;
             const Section* section = file.section(symbol.section);
             if (!section || symbol.name.empty() || !is_code(symbol, *section)) continue;
             const auto address = entry_point(file, symbol, *section);
             const auto rest = section->size - std::min(section->size, address - section->address);
             const int privacy = symbol.binding == STB_GLOBAL ? 0 : symbol.binding == STB_WEAK ? 1 : 2;
-            candidates.push_back(
-                {{address, symbol.size ? symbol.size : rest, symbol.name}, privacy, symbol.size != 0});
+            candidates.push_back({{address, symbol.size ? symbol.size : rest, symbol.name},
+                                  privacy,
+                                  symbol.size != 0,
+                                  symbol.type != STT_NOTYPE,
+                                  symbol.binding == STB_LOCAL ? object : 0});
         }
     }
     choose(std::move(candidates));

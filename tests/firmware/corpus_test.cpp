@@ -99,5 +99,43 @@ TEST(RealFirmware, InstructionTraceWithoutItsCodeHasInterrupts) {
     EXPECT_EQ(counts.size(), 6U);
 }
 
+TEST(RealFirmware, TheWrongProtocolIsSuspected) {
+    SKIP_WITHOUT_CORPUS();
+    EXPECT_THAT(corpus_report("swo/smoothieware.swo.bin", "cortex-m7")["warnings"].dump(),
+                HasSubstr("may not be ITM"));
+    EXPECT_THAT(corpus_report("firmware/reset.swo", "cortex-m7")["warnings"].dump(),
+                Not(HasSubstr("may not be ITM")));
+}
+
+TEST(RealSnapshots, NoTaskIsInventedWithoutASwitch) {
+    SKIP_WITHOUT_CORPUS();
+    // A handler skips the instruction that faulted, and Linux returns to user space.
+    for (const std::string name : {"texit-poe2", "juno_r1_1"}) {
+        const Outcome outcome = run_braid({"print", corpus_path("coresight/" + name), "-e", "braid:switch"});
+        EXPECT_EQ(outcome.status, 0) << name;
+        EXPECT_EQ(outcome.output, "") << name;
+    }
+}
+
+TEST(RealSnapshots, TheProfileOfARangeHasEveryInstructionInIt) {
+    SKIP_WITHOUT_CORPUS();
+    const auto total = [](const std::string& name) {
+        const std::string path = corpus_path("coresight/" + name);
+        std::uint64_t folded = 0;
+        for (const std::string& line : split_lines(
+                 run_braid({"export", path, "--from", "-100instructions", "--to", "folded", "-o", "-"})
+                     .output)) {
+            folded += std::stoull(line.substr(line.rfind(' ')));
+        }
+        EXPECT_EQ(json::parse(run_braid({"report", path, "--from", "-100instructions", "--json"})
+                                  .output)["profiles"][0]["total"],
+                  folded)
+            << name;
+        return folded;
+    };
+    EXPECT_EQ(total("armv8_1m_branches"), 96U);
+    EXPECT_EQ(total("tc2-ptm-rstk-t32"), 99U);
+}
+
 }  // namespace
 }  // namespace braid::test

@@ -81,5 +81,25 @@ TEST_F(Firmware, CallsWithoutTimestampsBorrowThoseOfTheItm) {
     }
 }
 
+TEST_F(Firmware, ASnapshotMayNameAnElfFileAsItsDump) {
+    if (!has_program(cortex_m_compiler)) GTEST_SKIP() << cortex_m_compiler << " is not installed";
+    write_file(folder_ / "trace.bin", etm3_interrupts());
+    write_file(
+        folder_ / "snapshot.ini",
+        "[snapshot]\nversion=1.0\n[device_list]\ncore=core.ini\netm=etm.ini\n[trace]\nmetadata=trace.ini\n");
+    write_file(folder_ / "core.ini",
+               "[device]\nname=cpu\nclass=core\ntype=Cortex-M4\n[dump]\naddress=0\nfile=" +
+                   link_program("0") + "\n");
+    write_file(folder_ / "etm.ini",
+               "[device]\nname=etm\nclass=trace_source\ntype=ETM3.5\n[regs]\nETMCR=0\nETMIDR="
+               "0x4114f250\nETMCCER=0\nETMTRACEIDR=1\n");
+    write_file(folder_ / "trace.ini",
+               "[trace_buffers]\nbuffers=one\n[one]\nname=etb\nfile=trace.bin\nformat=source_data\n[source_"
+               "buffers]\netm=etb\n[core_trace_sources]\ncpu=etm\n");
+    const json found = json::parse(run_braid({"report", folder_.path(), "--json"}).output);
+    EXPECT_EQ(found["profiles"][0]["total"], 14);
+    EXPECT_THAT(found["profiles"].dump(), HasSubstr("uart_interrupt"));
+}
+
 }  // namespace
 }  // namespace braid::test

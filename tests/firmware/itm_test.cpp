@@ -172,5 +172,41 @@ TEST_F(Firmware, ACtfExportMeansTheSame) {
     EXPECT_EQ(exported["profiles"][0]["total"], original["profiles"][0]["total"]);
 }
 
+TEST_F(Firmware, TheReportNamesTheExceptionsThatAreOpenAtTheEnd) {
+    ItmWriter itm;
+    itm.sync().enter(15).after(10).leave(15).after(10).enter(53).after(80).enter(3).after(50);
+    itm.sample(0x100).after(1000).sample(0x100).after(1000);
+    const std::string line = "At the end, ITM 1 is in HardFault from 140ticks, inside IRQ 37 from 90ticks.";
+    EXPECT_THAT(braid("report", itm.bytes).output, HasSubstr(line));
+    EXPECT_THAT(braid("report", itm.bytes, {"--from", "-20ticks"}).output, HasSubstr(line));
+    EXPECT_THAT(braid("report", itm.bytes, {"--from", "110ticks", "--to", "120ticks"}).output,
+                HasSubstr("is in IRQ 37 from 90ticks."));
+    EXPECT_EQ(report(itm.bytes)["open_exceptions"][0]["exceptions"][1]["name"], "HardFault");
+
+    EXPECT_FALSE(report(nested_interrupts()).contains("open_exceptions"));
+    itm.overflow().sample(0x100).after(1000).sample(0x100).after(1000);
+    EXPECT_FALSE(report(itm.bytes).contains("open_exceptions"));
+    EXPECT_FALSE(report(itm.bytes, {"--from", "-20ticks"}).contains("open_exceptions"));
+}
+
+TEST_F(Firmware, ALabelBelongsToTheFunctionWithoutASizeThatItIsIn) {
+    if (!has_program(cortex_m_compiler)) GTEST_SKIP() << cortex_m_compiler << " is not installed";
+    write_file(folder_ / "first.s", ".thumb\n.type task, %function\ntask: nop\nloop: nop\n");
+    write_file(folder_ / "second.s", ".thumb\nplain: nop\nnext: nop\n");
+    ASSERT_EQ(run({cortex_m_compiler, "-nostdlib", "-static", "-Wl,-n,--build-id=none,-e,0,-Ttext=0x100",
+                   folder_ / "first.s", folder_ / "second.s", "-o", folder_ / "labels.elf"})
+                  .status,
+              0);
+    ItmWriter itm;
+    itm.sync().sample(0x102).after(10).sample(0x104).after(10).sample(0x106).after(10);
+    EXPECT_THAT(print(itm.bytes, {"--image", folder_ / "labels.elf"}),
+                ElementsAre(HasSubstr("task"), HasSubstr("plain"), HasSubstr("next")));
+}
+
+TEST_F(Firmware, CoverageAsksForTheEtm) {
+    EXPECT_THAT(braid("export", nested_interrupts(), {"--to", "lcov", "-o", "-"}).errors,
+                testing::AllOf(HasSubstr("the core's ETM"), Not(HasSubstr("perf"))));
+}
+
 }  // namespace
 }  // namespace braid::test

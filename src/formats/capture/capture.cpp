@@ -1,5 +1,6 @@
 #include "formats/capture/capture.hpp"
 
+#include <elf.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -48,6 +49,54 @@ std::vector<const snapshot::Dump*> dumps_seen_by(const std::string& core,
         }
     }
     return seen;
+}
+
+/// Whether a dump is a linked program whose code would not lie where it runs. A program that Linux has mapped
+/// also begins with its header, but is a true dump.
+bool is_linked_program(const snapshot::Dump& dump, Bytes bytes) {
+    if (dump.offset != 0 || !symbols::ElfFile::has_magic(bytes)) return false;
+    try {
+        const symbols::ElfFile file(dump.path);
+        if (file.type() != ET_EXEC || (file.machine() != EM_ARM && file.machine() != EM_AARCH64))
+            return false;
+        bool is_at_own_address = dump.address == 0;
+        bool has_code = false;
+        for (const symbols::Segment& segment : file.segments()) {
+            is_at_own_address |= segment.address == dump.address;
+            if (!segment.executable || segment.bytes.empty()) continue;
+            if (dump.address + segment.file_offset == segment.address) return false;
+            has_code = true;
+        }
+        return has_code && is_at_own_address;
+    } catch (const Error&) {
+        // Memory that only begins as such a file does.
+        return false;
+    }
+}
+
+/// Makes images of the dumps that are linked programs, and leaves those dumps empty.
+void take_programs(std::vector<snapshot::Dump>& dumps, Images& images, const Options& options) {
+    std::map<std::string, std::set<std::string>> cores_by_path;
+    for (std::size_t index = 0; index < dumps.size(); ++index) {
+        snapshot::Dump& dump = dumps[index];
+        const bool is_program = dump.first_equal == index ? is_linked_program(dump, images.map(dump.path))
+                                                          : dumps[dump.first_equal].length == 0U;
+        if (!is_program) continue;
+        cores_by_path[dump.path].insert(dump.core);
+        dump.length = 0;
+    }
+    // Every core sees every image, and the programs of two cores may have the same addresses.
+    const bool are_shared = std::ranges::all_of(
+        cores_by_path, [&](const auto& each) { return each.second == cores_by_path.begin()->second; });
+    for (const auto& [path, cores] : cores_by_path) {
+        if (are_shared) {
+            images.add(path, "", options.names_functions);
+        } else {
+            options.warn("the memory dump " + path +
+                         " is an ELF file, and other cores have others; read one core at a time, with --id "
+                         "and --image");
+        }
+    }
 }
 
 /// Why `source` cannot join `buffer`; empty if it can.
@@ -126,6 +175,7 @@ void Capture::open_snapshot(const Options& options) {
     snapshot::Snapshot snapshot = snapshot::read_snapshot(options.capture);
     std::ranges::for_each(snapshot.warnings, options.warn);
     has_code_ |= !snapshot.dumps.empty();
+    take_programs(snapshot.dumps, images_, options);
 
     std::map<std::vector<const snapshot::Dump*>, const coresight::Memory*> memories;
     const auto memory_of = [&](const std::string& core) {

@@ -3,43 +3,17 @@
 #include <algorithm>
 
 #include "analysis/analyser.hpp"
+#include "analysis/traced_calls.hpp"
 #include "base/error.hpp"
 #include "base/escape.hpp"
 #include "base/integer_map.hpp"
 #include "base/terminal.hpp"
-#include "execution/calls.hpp"
 
 namespace braid::output {
 namespace {
 
 using analysis::CallTree;
 using analysis::Paths;
-
-class CallAdder final : public execution::CallListener {
-public:
-    CallAdder(analysis::Names& names, analysis::Profiles& profiles) : names_(names), profiles_(profiles) {}
-
-    void begin(const execution::Owner& owner, const execution::Call& call) override {
-        const timeline::Thread& thread = *owner.thread;
-        if (thread.slot >= stacks_.size()) stacks_.resize(thread.slot + 1);
-        CallTree::Stack& stack = stacks_[thread.slot];
-        if (stack.is_empty()) stack.root = profiles_.root_of(profiles_.calls, thread, thread.name);
-        const execution::Function& function = *call.function;
-        const analysis::Name& name =
-            names_.of({function.module->id(), function.address().value_or(analysis::Function::no_address),
-                       function.name, function.module->path()});
-        profiles_.calls.enter(stack, name.index);
-    }
-
-    void end(const execution::Owner& owner, const execution::Call& call) override {
-        profiles_.calls.leave(stacks_[owner.thread->slot], call.instructions, CallTree::Outcome::finished);
-    }
-
-private:
-    analysis::Names& names_;
-    analysis::Profiles& profiles_;
-    std::vector<CallTree::Stack> stacks_;
-};
 
 /// The paths of a tree as they are written, with those that read the same made one.
 struct Lines {
@@ -122,8 +96,7 @@ void write_lines(const Lines& lines, PendingOutput& output) {
 }  // namespace
 
 void FoldedStacks::add_calls(execution::Trace& trace, execution::Window window) {
-    CallAdder adder(names_, profiles_);
-    execution::follow_calls(trace, adder, window);
+    analysis::add_traced_calls(trace, window, names_, profiles_);
     trace.code_map().warn_of_losses();
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/traced_calls.hpp"
 #include "base/error.hpp"
 #include "base/terminal.hpp"
 #include "output/export/formats.hpp"
@@ -72,17 +73,11 @@ bool has_branches(const formats::SourceInfo& source) {
 bool for_each_source(Job& job, bool (*is_useful)(const formats::SourceInfo&),
                      const std::function<void(const formats::SourceInfo&, execution::Window)>& use) {
     if (std::ranges::none_of(job.traces.sources(), is_useful)) return false;
-    std::pair<timeline::Time, timeline::Time> range;
+    std::pair range(timeline::no_time, timeline::end_of_time);
     if (job.range.is_bounded())
         range = query::Selection(job.traces.take_timeline(), job.filter).locate(job.range);
     for (std::size_t index = 0; index < job.traces.sources().size(); ++index) {
-        const formats::SourceInfo& source = job.traces.sources()[index];
-        const timeline::ClockMap map =
-            source.instruction_clock.then(job.traces.alignments()[index].map).inverse();
-        execution::Window window;
-        if (job.range.from) window.from = map(range.first);
-        if (job.range.to) window.to = map(range.second);
-        use(source, window);
+        use(job.traces.sources()[index], analysis::window_of(job.traces, index, range.first, range.second));
     }
     return true;
 }
@@ -116,6 +111,11 @@ void export_profile(Job& job, PendingOutput& output) {
         }
     };
     if (!for_each_source(job, takes_samples ? has_branches : has_instructions, add)) {
+        if (std::ranges::all_of(job.traces.sources(), &formats::SourceInfo::is_capture)) {
+            throw Error(
+                "this format needs instruction trace; capture what the core's ETM sends, and give the code "
+                "with --image");
+        }
         throw Error(std::string("this format needs instruction trace") +
                     (takes_samples ? " or branch stacks" : "") +
                     "; record with 'braid record --etm' or 'perf record -e cs_etm//'" +

@@ -2,6 +2,7 @@
 
 #include "analysis/report/explainer.hpp"
 #include "output/report/firmware.hpp"
+#include "output/report/open_exceptions.hpp"
 #include "output/report/report.hpp"
 
 namespace braid::output {
@@ -23,6 +24,7 @@ struct Findings {
 
     const analysis::Statistics& statistics;
     FirmwareFindings firmware;
+    OpenExceptions open_exceptions;
     /// Whether threads are of several machines or PID namespaces.
     bool names_hosts = false;
     /// What `--from` counts from.

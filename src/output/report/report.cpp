@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "analysis/analyser.hpp"
+#include "analysis/traced_calls.hpp"
 #include "base/escape.hpp"
+#include "base/interruption.hpp"
 #include "output/report/advice.hpp"
 #include "output/values.hpp"
 
@@ -27,10 +29,39 @@ std::string describe_payload(const Event& event, bool json) {
     return {buffer.begin(), end};
 }
 
+/// Adds the calls of a range, with the parts of those that cross its ends. False if the events have to give
+/// them.
+bool add_calls_of_range(const query::Traces& traces, const query::Selection& selection,
+                        analysis::Names& names, analysis::Profiles& profiles) {
+    const timeline::Time from = selection.start_of_range();
+    const timeline::Time to = selection.end_of_range();
+    if ((from == timeline::no_time && to == timeline::end_of_time) || !selection.filter().passes_everything())
+        return false;
+    for (std::size_t index = 0; index < traces.sources().size(); ++index) {
+        if (const auto& trace = traces.sources()[index].instructions)
+            add_traced_calls(*trace, analysis::window_of(traces, index, from, to), names, profiles);
+    }
+    return profiles.calls.count() != 0;
+}
+
+/// The exceptions that are open at the end of a range may have begun at any time before it.
+void follow_exceptions_from_start(query::Selection& selection, OpenExceptions& exceptions) {
+    const timeline::Time from = selection.start_of_range();
+    const timeline::Time to = selection.end_of_range();
+    selection.seek(timeline::no_time, to);
+    for (query::Batch batch; selection.next(batch); throw_if_interrupted()) {
+        exceptions.see(batch);
+    }
+    selection.seek(from, to);
+}
+
 void add_up(query::Selection& selection, analysis::Names& names, analysis::Statistics& statistics,
             Findings& findings) {
     analysis::Analyser analyser(selection.sources(), names, statistics);
     selection.demand({.rows = timeline::Demand::sums, .sums_calls = true, .is_read_again = true});
+    OpenExceptions& exceptions = findings.open_exceptions;
+    const bool is_from_start = selection.start_of_range() == timeline::no_time;
+    if (!is_from_start && exceptions.can_occur()) follow_exceptions_from_start(selection, exceptions);
     analyser.work_out_states_aside(selection.jobs(),
                                    [&]() -> analysis::Sink& { return statistics.add_state_sink(); });
     statistics.profiles.begin_samples(selection.jobs());
@@ -44,6 +75,7 @@ void add_up(query::Selection& selection, analysis::Names& names, analysis::Stati
         }
         analyser.see(batch);
         findings.firmware.see(batch);
+        if (is_from_start) exceptions.see(batch);
         return true;
     });
     analyser.finish();
@@ -87,7 +119,7 @@ void add_profile(Findings& findings, const analysis::Names& names, Findings::Pro
     rank<analysis::Name>(profile.functions, [&](auto& function) { return profile.of(function).self; });
 }
 
-void arrange(Findings& findings, const analysis::Names& names) {
+void arrange(Findings& findings, const analysis::Names& names, const analysis::CallTree& calls) {
     const analysis::Statistics& statistics = findings.statistics;
     for (const analysis::SpanTotals& totals : statistics.spans) {
         if (!totals.sums) continue;
@@ -111,7 +143,7 @@ void arrange(Findings& findings, const analysis::Names& names) {
     }
     rank<analysis::ThreadTotals>(findings.threads,
                                  [](auto& thread) { return static_cast<std::uint64_t>(thread.states[0]); });
-    add_profile(findings, names, {"", &statistics.profiles.calls});
+    add_profile(findings, names, {"", &calls});
     for (const auto& [event, tree, is_tracepoint] : statistics.profiles.sampled) {
         add_profile(findings, names, {event->text, &tree, is_tracepoint});
     }
@@ -121,18 +153,22 @@ void arrange(Findings& findings, const analysis::Names& names) {
 
 }  // namespace
 
-std::string make_report(query::Selection& selection, const ReportOptions& options) {
+std::string make_report(const query::Traces& traces, query::Selection& selection,
+                        const ReportOptions& options) {
     analysis::Names names;
     analysis::Statistics statistics(names, options.slowest);
     Findings findings{.statistics = statistics,
                       .firmware = {selection.catalog(), options.rows},
+                      .open_exceptions = OpenExceptions(selection.catalog()),
                       .origin = selection.start(),
                       .unit = selection.unit()};
+    analysis::Profiles of_range(names, analysis::CallTree::Detail::totals);
+    const bool has_calls_of_range = add_calls_of_range(traces, selection, names, of_range);
     add_up(selection, names, statistics, findings);
     findings.names_hosts = selection.machines().namespaces().size() > 1;
     findings.is_from_linux = std::ranges::count(selection.sources(), process::Source::Platform::linux_kernel,
                                                 &process::Source::platform) != 0;
-    arrange(findings, names);
+    arrange(findings, names, (has_calls_of_range ? of_range : statistics.profiles).calls);
     findings.advice = advise(findings, selection);
 
     const std::vector<analysis::Instance> instances = statistics.slowest();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "query/selection.hpp"
+#include "query/traces.hpp"
 
 namespace braid::output {
 
@@ -15,7 +16,8 @@ struct ReportOptions {
     std::vector<std::string> warnings;
 };
 
-/// Where the time went, in the reading that `selection` has begun.
-std::string make_report(query::Selection& selection, const ReportOptions& options);
+/// Where the time went, in the reading that `selection` has begun of `traces`.
+std::string make_report(const query::Traces& traces, query::Selection& selection,
+                        const ReportOptions& options);
 
 }  // namespace braid::output

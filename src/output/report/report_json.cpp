@@ -174,8 +174,19 @@ private:
                 .member("duration", longest->span.duration())
                 .close('}');
         }
+        if (const auto cores = findings_.open_exceptions.cores(); !cores.empty())
+            list("open_exceptions", cores);
         if (!firmware.watchpoints.empty()) list("watchpoints", firmware.watchpoints);
         if (!firmware.last_lines.empty()) list("last_lines", firmware.last_lines);
+    }
+
+    void add(const OpenExceptions::Core& core) {
+        json_.member("tid", core.tid).member("name", core.name);
+        list("exceptions", core.open);
+    }
+
+    void add(const OpenExceptions::Exception& exception) {
+        json_.member("name", exception.name).member("begin", exception.begin);
     }
 
     void add(const FirmwareFindings::Watchpoint& watchpoint) {

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <map>
+#include <ranges>
 
 #include "base/counted.hpp"
 #include "base/escape.hpp"
@@ -77,11 +78,14 @@ public:
     std::string write() {
         const timeline::Summary& summary = findings_.summary;
         text_ = counted(summary.events, "event");
-        if (summary.has_times()) text_ += " in " + duration(elapsed(summary.first, summary.last));
+        // Decoded calls have times but are not counted, and a range may hold only the end of one.
+        if (summary.has_times() && (summary.events != 0 || summary.first != summary.last))
+            text_ += " in " + duration(elapsed(summary.first, summary.last));
         text_ += "\n";
         if (findings_.unit != timeline::TimeUnit::nanoseconds)
             text_.append("Note: ").append(explain(findings_.unit)).append(".\n");
         write_losses();
+        write_open_exceptions();
         write_totals("Spans", findings_.spans);
         write_longest_exception();
         if (!findings_.slowest.empty()) heading("Slowest");
@@ -359,6 +363,17 @@ private:
         table(rows, 0, true);
         text_ += "  The longest was that of " + thread_title(slowest->thread->index) + ", from " +
                  moment(slowest->longest_wake_up_at) + ".\n";
+    }
+
+    void write_open_exceptions() {
+        for (const OpenExceptions::Core& core : findings_.open_exceptions.cores()) {
+            std::string line = "At the end, " + core.name + " " + std::to_string(core.tid) + " is in ";
+            for (const OpenExceptions::Exception& exception : std::views::reverse(core.open)) {
+                line.append(exception.name).append(" from ").append(moment(exception.begin));
+                line += &exception == core.open.data() ? "." : ", inside ";
+            }
+            text_ += terminal_text(line) + "\n";
+        }
     }
 
     void write_longest_exception() {

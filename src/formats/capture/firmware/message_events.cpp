@@ -29,6 +29,7 @@ public:
         if (!reader_) reader_ = std::make_unique<ReadAhead>(source_.open(), jobs_);
         while (batch_.events().empty()) {
             const std::span<const Message> messages = reader_->next();
+            message_count_ += messages.size();
             for (const Message& message : messages) {
                 take(message);
             }
@@ -45,6 +46,7 @@ public:
         reader_.reset();
         exceptions_.forget();
         follows_damage_ = false;
+        message_count_ = damage_count_ = 0;
         access_.reset();
         std::ranges::for_each(lines_, &std::string::clear);
     }
@@ -90,6 +92,7 @@ private:
             case damage:
                 warnings_.damage(source_.file, message.offset,
                                  "bad packet; what was open is left unfinished");
+                count_damage();
                 [[fallthrough]];
             case pause:
                 return exceptions_.abandon(author_);
@@ -100,6 +103,18 @@ private:
             case execution:
                 return exceptions_.note_execution();
         }
+    }
+
+    /// Any bytes can pass for ITM, so only a steady stream of bad packets shows that they are something else.
+    void count_damage() {
+        constexpr std::uint64_t least_damage = 500;
+        constexpr std::uint64_t messages_per_damage = 20;
+        if (++damage_count_ < least_damage || damage_count_ * messages_per_damage < message_count_ ||
+            std::exchange(has_doubted_, true))
+            return;
+        warnings_.note(source_.file +
+                       ": so many packets are bad that this may not be ITM; if the capture is sound, check "
+                       "--core, --protocol and --framing");
     }
 
     bool is_sought(timeline::Time time) const {
@@ -217,6 +232,9 @@ private:
     /// Outside these, a second reading needs only the spans and the lines.
     std::vector<timeline::Interval> sought_;
     bool follows_damage_ = false;
+    std::uint64_t message_count_ = 0;
+    std::uint64_t damage_count_ = 0;
+    bool has_doubted_ = false;
     std::optional<Access> access_;
     std::array<std::string, TextPorts::port_limit> lines_;
 };
