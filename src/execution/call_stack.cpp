@@ -277,6 +277,17 @@ void CallStack::resume_at(const Spot& spot, std::uint64_t return_address, Entry 
 
 void CallStack::arrive_at(const Spot& spot) {
     if (std::exchange(is_interrupted_, false) && spot.address != interrupted_at_) {
+        // A signal's handler ends in a system call, which goes back to where the signal came.
+        const auto handler = !is_paused_
+                                 ? frames_.rend()
+                                 : std::find_if(frames_.rbegin(), frames_.rend(), [&](const Frame& frame) {
+                                       return frame.is_exception && frame.return_address == spot.address;
+                                   });
+        if (handler != frames_.rend()) {
+            pop_to(frames_.rend() - handler - 1);
+            return settle(spot);
+        }
+
         return is_paused_ ? resume_at(spot, interrupted_at_, Entry::exception)
                           : push(spot, interrupted_at_, Entry::exception, false);
     }
@@ -333,7 +344,11 @@ void CallStack::pause() {
 void CallStack::take_other(const Step& step) {
     switch (step.kind) {
         case Step::Kind::exception:
-            if (step.start != 0) arrive(step.start);
+            // A system call that ends its function, and never returns, has not entered the next.
+            if (step.start != 0 && (pending_ != Transfer::jump || step.start != return_address_ || stub_ ||
+                                    is_paused_ || is_interrupted_))
+                arrive(step.start);
+
             stub_time_ = time_;
             stub_timing_ = timing_;
             interrupted_at_ = step.start;

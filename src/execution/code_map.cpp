@@ -92,7 +92,7 @@ void CodeMap::add(const Losses& losses) {
 void CodeMap::note_gaps(Time missing, Time whole) {
     const auto held = lock();
     deferred_warnings_.insert(
-        fmt::format("{}: instruction trace is missing for about {} of {}, so counts are too low", name_,
+        fmt::format("{}: instruction trace is missing for at least {} of {}, so counts are too low", name_,
                     format_duration(missing), format_duration(std::max(missing, whole))));
 }
 

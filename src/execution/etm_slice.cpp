@@ -405,6 +405,7 @@ std::vector<SliceDecoder::Mark> SliceDecoder::find_marks() {
     const EtmCapture& capture = trace_.capture_;
     std::array<std::uint64_t, coresight::source_limit> contexts{};
     std::array<bool, coresight::source_limit> is_dated{};
+    std::array<Time, coresight::source_limit> dates{};
     trace_.list_packets(slice_, [&](const coresight::Packet& packet) {
         if (packet.has(coresight::Packet::has_context) || packet.kind == PacketKind::instruction_sync) {
             contexts[packet.source] = packet.offset;
@@ -412,11 +413,17 @@ std::vector<SliceDecoder::Mark> SliceDecoder::find_marks() {
         }
         if (packet.kind == PacketKind::timestamp && capture.has_times &&
             !std::exchange(is_dated[packet.source], true)) {
-            marks.push_back({contexts[packet.source], trace_.time_of(packet.timestamp), packet.source});
+            dates[packet.source] = trace_.time_of(packet.timestamp);
+            marks.push_back({contexts[packet.source], dates[packet.source], packet.source});
         }
         if (packet.kind != PacketKind::address && packet.kind != PacketKind::instruction_sync) return true;
         const auto reached = std::ranges::find(landmarks, packet.address, &CodeMap::Landmark::address);
         if (reached == landmarks.end()) return true;
+        // A file that was mapped just before the slice may be entered where its successor will be.
+        constexpr Time doubt = 50'000;
+        if (is_dated[packet.source] && (capture.convert || trace_.line_.errs_late) &&
+            reached->moment - doubt > dates[packet.source])
+            return true;
         marks.push_back({contexts[packet.source], reached->moment});
         landmarks.erase(reached);
         return true;

@@ -26,7 +26,7 @@ TimestampLine fit_line(std::span<const Anchor> starts, std::span<const Anchor> e
     for (const Anchor& end : ends) {
         latest = std::min(latest, end.time - TimestampLine{middle, 0, low}(end.timestamp));
     }
-    return latest >= earliest_at(low) ? TimestampLine{middle, static_cast<Time>(latest), low} : rough;
+    return latest >= earliest_at(low) ? TimestampLine{middle, static_cast<Time>(latest), low, true} : rough;
 }
 
 }  // namespace braid::execution

@@ -17,6 +17,8 @@ struct TimestampLine {
     std::uint64_t timestamp = 0;
     Time time = 0;
     double rate = 1;
+    /// It is known to give no time that is much too early.
+    bool errs_late = false;
 
     long double operator()(std::uint64_t ticks) const {
         return time + static_cast<long double>(static_cast<std::int64_t>(ticks - timestamp)) * rate;

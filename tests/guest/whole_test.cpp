@@ -41,6 +41,37 @@ chmod 777 .; SUDO_UID=1000 SUDO_GID=1000 record sudo -- busy threads 300000
     EXPECT_EQ(value_in(guest_->read("calls", {"report", "--json"}).output, "recorder_holds").front(), '{');
 }
 
+TEST_F(ArmGuest, SignalsReloadsAndRealTimeThreadsLeaveTheCountsExact) {
+    const std::string source = "tests/guest/programs/restless.c";
+    guest_->add_program("restless", source, {"-O2"});
+    guest_->add_program("first.so", source, {"-O2", "-shared", "-fPIC", "-DLEAF=first"});
+    guest_->add_program("second.so", source, {"-O2", "-shared", "-fPIC", "-DLEAF=second"});
+    guest_->run_script(R"(
+record signals -- restless signals 1000000
+record reload -- restless reload 100
+record realtime -- restless realtime 3000000
+)");
+    EXPECT_EQ(guest_->calls("signals", "leaf"), 1'000'000U);
+    EXPECT_GT(guest_->calls("signals", "on_alarm"), 10U);
+    EXPECT_EQ(guest_->calls("signals", "__kernel_getrandom"), 0U);
+    EXPECT_EQ(guest_->calls("reload", "first"), 50'000U);
+    EXPECT_EQ(guest_->calls("reload", "second"), 50'000U);
+    EXPECT_EQ(guest_->calls("realtime", "leaf"), 6'000'000U) << messages("realtime");
+}
+
+TEST_F(ArmGuest, ProcessorsMayGoAndComeAndTheSinkMayBeTaken) {
+    guest_->run_script(R"(
+online=/sys/devices/system/cpu/cpu1/online
+record gone -- sh -c "echo 0 >$online; busy calls 2000000"
+record late -- sh -c "echo 1 >$online; taskset 2 busy calls 1000"
+echo 1 >/sys/bus/coresight/devices/tmc_etr0/enable_sink; echo 1 >/sys/bus/coresight/devices/etm0/enable_source
+record taken --drop -- busy calls 1000
+)");
+    EXPECT_EQ(guest_->calls("gone", "leaf"), 2'000'000U) << messages("gone");
+    EXPECT_THAT(messages("late"), HasSubstr("cpu1 came online after the start"));
+    EXPECT_THAT(messages("taken"), HasSubstr("another session may hold the sink"));
+}
+
 /// `busy` fails on any signal, and on a system call that is interrupted.
 TEST_F(ArmGuest, HoldsDoNoHarmEvenIfTheRecorderDies) {
     const std::string log = guest_->run_script(R"(
@@ -98,7 +129,7 @@ record etb --etm=sink=etb0 -- busy calls 1000000
                 testing::AllOf(testing::Gt(1000U), testing::Lt(1'000'000U)));
     EXPECT_THAT(messages("etb"), testing::ContainsRegex("has gaps: of [0-9.]+ m?s of the run"));
     EXPECT_THAT(guest_->read("etb", {"report"}).output,
-                testing::ContainsRegex("trace is missing for about [0-9.]+ m?s of [0-9.]+ m?s"));
+                testing::ContainsRegex("trace is missing for at least [0-9.]+ m?s of [0-9.]+ m?s"));
 }
 
 TEST_F(ArmGuest, WithoutPrivilegeATraceIsWholeOrSaysSo) {

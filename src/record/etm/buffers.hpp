@@ -56,6 +56,8 @@ public:
     /// longer by a frame.
     std::vector<std::uint64_t> unpadded_ends;
     std::uint64_t frames_added = 0;
+    /// Of the trace that its last AUX record announced.
+    std::size_t last_fingerprint = 0;
     /// The head when a pause was last marked.
     std::optional<std::uint64_t> paused_at;
 

@@ -19,6 +19,7 @@ constexpr std::uint64_t format_flags = 0xFF00;
 void TraceLosses::add(const TraceLosses& other) {
     gaps += other.gaps;
     gapped_time += other.gapped_time;
+    refusals += other.refusals;
     flushes += other.flushes;
     flush_time += other.flush_time;
     records += other.records;
@@ -26,7 +27,11 @@ void TraceLosses::add(const TraceLosses& other) {
 }
 
 Collector::Collector(const EtmPlan& plan, const std::vector<pid_t>& threads, bool overwrites)
-    : overwrites_(overwrites), buffers_(open_buffers(plan, threads, overwrites)) {}
+    : overwrites_(overwrites),
+      has_timestamps_(plan.pmu.get(plan.attributes, "timestamp") != 0),
+      buffers_(open_buffers(plan, threads, overwrites)) {
+    scratch_.reserve(512 << 10);
+}
 
 void Collector::set_tracing(bool enabled) {
     for (TraceBuffer& buffer : buffers_) {
@@ -37,6 +42,18 @@ void Collector::set_tracing(bool enabled) {
 void Collector::stop_tracing() {
     is_tracing_ = false;
     set_tracing(false);
+}
+
+/// A sink that stayed stopped under a thread hands over its last load again. The reader leaves that out.
+bool Collector::is_repeat(TraceBuffer& buffer, const AuxRecord& aux) {
+    // Loads without timestamps can be alike, such as the few bytes with which the keeper synchronises.
+    if (aux.size <= 64 || !has_timestamps_) return false;
+    sample_.clear();
+    buffer.copy(aux.offset, aux.offset + std::min<std::uint64_t>(aux.size, 256), sample_);
+    const std::size_t fingerprint = std::hash<std::string>()(sample_) + static_cast<std::size_t>(aux.size);
+    const bool is_known = std::ranges::count(buffers_, fingerprint, &TraceBuffer::last_fingerprint) != 0;
+    buffer.last_fingerprint = fingerprint;
+    return is_known;
 }
 
 bool Collector::take_announcement(TraceBuffer& buffer, AuxRecord aux) {
@@ -58,6 +75,9 @@ bool Collector::take_announcement(TraceBuffer& buffer, AuxRecord aux) {
         ++harvest_.losses.gaps;
         if (since != 0 && since < aux.origin.time) harvest_.losses.gapped_time += aux.origin.time - since;
     }
+    harvest_.losses.refusals +=
+        aux.size == 0 && (aux.flags & PERF_AUX_FLAG_TRUNCATED) && buffer.head() == buffer.tail();
+    harvest_.losses.gaps += !overwrites_ && is_repeat(buffer, aux);
     const std::uint64_t end = aux.offset + aux.size;
     aux.offset += sizeof empty_frame * (buffer.frames_added + buffer.unpadded_ends.size());
     if (aux.size != 0 && !overwrites_ && (aux.flags & format_flags) == 0) {
@@ -73,7 +93,8 @@ bool Collector::take_records(TraceBuffer& buffer) {
     buffer.take_records(scratch_);
     buffer.head();
     bool has_stopped = false;
-    for (const RecordView& record : split_records(scratch_)) {
+    std::string_view rest = scratch_;
+    for (RecordView record; !(record = take_record(rest)).bytes.empty();) {
         RecordOrigin origin = record.origin();
         harvest_.latest_time = latest_time_ = std::max(latest_time_, origin.time);
         if (record.type() == PERF_RECORD_AUX) {
@@ -93,7 +114,7 @@ bool Collector::take_records(TraceBuffer& buffer) {
             buffer.last_thread = static_cast<pid_t>(origin.thread);
             if (filling_since_ == 0) filling_since_ = origin.time;
         } else if (record.type() == PERF_RECORD_MMAP2) {
-            harvest_.mapped_paths.push_back(record.mapped_path());
+            (harvest_.mapped_paths += record.mapped_path()) += '\0';
         } else if (record.type() == PERF_RECORD_LOST) {
             // perf skips trace whose AUX record was lost, and that record may have told of a stop.
             harvest_.losses.records += record.at<std::uint64_t>(16);

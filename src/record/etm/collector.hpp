@@ -17,6 +17,8 @@ struct TraceLosses {
     std::uint64_t gaps = 0;
     /// The length of the stretches that have a gap, in nanoseconds.
     std::uint64_t gapped_time = 0;
+    /// How many of the gaps are of a trace that the kernel would not start.
+    std::uint64_t refusals = 0;
     /// How often the recorder stopped the trace under a running program, and for how long in all.
     std::uint64_t flushes = 0;
     std::uint64_t flush_time = 0;
@@ -30,7 +32,8 @@ struct TraceLosses {
 struct Harvest {
     /// Those of `etm.data`, or a flight recorder's history.
     std::string records;
-    std::vector<std::string> mapped_paths;
+    /// Each ends with a NUL.
+    std::string mapped_paths;
     std::vector<Hold> holds;
     std::uint64_t trace_bytes = 0;
     std::uint64_t latest_time = 0;
@@ -76,6 +79,7 @@ public:
 private:
     /// Returns whether the kernel may have stopped tracing.
     bool take_records(TraceBuffer& buffer);
+    bool is_repeat(TraceBuffer& buffer, const AuxRecord& aux);
     bool take_announcement(TraceBuffer& buffer, AuxRecord aux);
     void append_trace(std::size_t index, std::uint64_t begin, std::uint64_t end, std::string& out);
     AuxRecord gap_record(const TraceBuffer& buffer, std::uint64_t position, std::uint64_t time) const;
@@ -85,9 +89,13 @@ private:
     OldestPositions oldest_positions();
 
     bool overwrites_;
+    bool has_timestamps_;
+
     std::deque<TraceBuffer> buffers_;
     Harvest harvest_;
     std::string scratch_;
+    std::string sample_;
+
     std::size_t pruned_size_ = 0;
 
     bool is_tracing_ = true;

@@ -7,6 +7,7 @@
 #include "base/files.hpp"
 #include "base/quantity.hpp"
 #include "base/read_whole.hpp"
+#include "base/scan.hpp"
 #include "base/terminal.hpp"
 #include "record/append_file.hpp"
 #include "record/etm/kernel_code.hpp"
@@ -87,10 +88,17 @@ void EtmRecorder::sample_clock() {
                                                         std::to_string(sample->uncertainty) + "\n");
 }
 
-void EtmRecorder::save(Harvest& harvest) {
-    for (const std::string& path : std::exchange(harvest.mapped_paths, {})) {
-        binaries_->add(path);
+void EtmRecorder::notice_late_processors() {
+    for (const std::uint64_t processor : plan_.pmu.offline_processors) {
+        if (Pmu::is_online(plan_.system->root(), processor)) late_processors_.insert(processor);
     }
+}
+
+void EtmRecorder::save(Harvest& harvest) {
+    for (std::string_view paths = harvest.mapped_paths; !paths.empty();) {
+        binaries_->add(std::string(take_until(paths, '\0')));
+    }
+    harvest.mapped_paths.clear();
     losses_.add(std::exchange(harvest.losses, {}));
     std::string holds;
     for (const Hold& hold : harvest.holds) {
@@ -125,7 +133,6 @@ void EtmRecorder::drain() {
     const std::uint64_t now = recording::steady_time();
     if (watch_) {
         watch_->deliver([this](Harvest& harvest) { save(harvest); });
-
     } else {
         if (plan_.is_flush_due(now - flushed_at_)) {
             flushed_at_ = now;
@@ -133,7 +140,10 @@ void EtmRecorder::drain() {
         }
         collect();
     }
-    if (now - std::min(now, sampled_at_) >= 1000 * recording::millisecond) sample_clock();
+    if (now - std::min(now, sampled_at_) >= 1000 * recording::millisecond) {
+        sample_clock();
+        notice_late_processors();
+    }
 }
 
 void EtmRecorder::write_snapshot() {
@@ -153,6 +163,8 @@ void EtmRecorder::finish() {
         watch_.reset();
     }
     collector_.stop_tracing();
+    notice_late_processors();
+    if (!late_processors_.empty()) collector_.mark_gap();
     collect();
     if (overwrites_) return;
     sample_clock();
@@ -188,16 +200,22 @@ std::string EtmRecorder::describe_gaps() const {
 std::vector<std::string> EtmRecorder::problems() const {
     std::vector<std::string> found;
     const bool is_empty = std::ranges::none_of(collector_.buffers(), &TraceBuffer::has_trace);
-    if (is_empty && losses_.gaps) {
+    if ((is_empty && losses_.gaps && late_processors_.empty()) || losses_.refusals) {
         found.emplace_back(
-            "the kernel could not start the trace; another session may hold the sink, so check "
+            "the kernel could not start the trace, or not each time; another session may hold the sink, so "
+            "check "
             "/sys/bus/coresight/devices/*/enable_sink, and see dmesg");
     } else if (is_empty) {
         found.push_back(std::string("there is no instruction trace; ") +
                         (plan_.filter.empty() ? "the firmware may forbid tracing"
                                               : "nothing ran that passes the filters"));
-    } else if (losses_.gaps && !write_error_) {
+    } else if (losses_.gaps > (late_processors_.empty() ? 0 : 1) && !write_error_) {
         found.push_back(describe_gaps());
+    }
+    for (const std::uint64_t processor : late_processors_) {
+        found.push_back("cpu" + std::to_string(processor) +
+                        " came online after the start, so what ran there has no instruction trace; bring it "
+                        "online first");
     }
     if (losses_.unsaved_bytes) {
         found.push_back(

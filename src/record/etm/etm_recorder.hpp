@@ -37,19 +37,19 @@ private:
     void collect();
     void save(Harvest& harvest);
     void sample_clock();
+    void notice_late_processors();
+
     std::string describe_gaps() const;
 
     EtmPlan plan_;
     bool overwrites_;
-        /// It comes before the buffers, which take all the locked memory that they can.
+    /// It comes before the buffers, which take all the locked memory that they can.
     PerfClock clock_;
     Collector collector_;
-
 
     std::optional<SinkWatch> watch_;
     /// What was mapped before the recording began.
     std::string mappings_;
-    
 
     std::string folder_;
     std::optional<BinaryList> binaries_;
@@ -60,6 +60,8 @@ private:
     std::uint64_t bytes_ = 0;
     std::uint64_t held_time_ = 0;
     TraceLosses losses_;
+    std::set<std::uint64_t> late_processors_;
+
     bool holds_firmly_ = false;
     /// When the last write failed, on perf's clock.
     std::optional<std::uint64_t> failed_at_;

@@ -46,10 +46,10 @@ Occupiers::Occupiers(const std::vector<int>& processors) {
         occupier.thread = std::jthread([this, &occupier] { serve(occupier); });
         const pthread_t thread = occupier.thread.native_handle();
         pthread_setname_np(thread, "braid-hold");
-        if (!pin_thread(thread, processor)) continue;
-        processors_.push_back(processor);
         is_real_time_ &= raise_priority(thread, leaders_priority - 1);
     }
+    processors_.reserve(processors.size());
+    take_places();
 }
 
 Occupiers::~Occupiers() {
@@ -57,6 +57,14 @@ Occupiers::~Occupiers() {
     for (Occupier& occupier : occupiers_) {
         ++occupier.called;
         occupier.called.notify_one();
+    }
+}
+
+void Occupiers::take_places() {
+    processors_.clear();
+    for (Occupier& occupier : occupiers_) {
+        if (pin_thread(occupier.thread.native_handle(), occupier.processor))
+            processors_.push_back(occupier.processor);
     }
 }
 
@@ -84,9 +92,10 @@ void Occupiers::begin(int own) {
 }
 
 void Occupiers::call(int processor) {
-    Occupier& occupier = *std::ranges::find(occupiers_, processor, &Occupier::processor);
-    occupier.called = round_.load();
-    occupier.called.notify_one();
+    const auto occupier = std::ranges::find(occupiers_, processor, &Occupier::processor);
+    if (occupier == occupiers_.end()) return;
+    occupier->called = round_.load();
+    occupier->called.notify_one();
 }
 
 bool Occupiers::is_complete() const {

@@ -20,7 +20,9 @@ public:
     void lead();
     /// Without the right to a real-time priority, a processor comes late and may be taken back.
     bool is_real_time() const { return is_real_time_; }
-    /// Those that the recorder may run on.
+    /// Puts each thread on its processor, and lists those that are online and open to the recorder.
+    void take_places();
+
     const std::vector<int>& processors() const { return processors_; }
 
     /// The leader occupies `own` itself. Should it have to wait for a lock, the owner can run there.

@@ -155,15 +155,15 @@ void choose_emptying(EtmPlan& plan, const EtmRequest& request, const Options& op
     // A flight recorder wants only the last moments.
     plan.watches_sinks = request.flush_period != 0 && !options.snapshot;
     plan.holds = plan.watches_sinks && !options.drop;
-    // The keeper needs a filter. Its long stretches mix threads, which only context IDs tell apart.
+    // The keeper needs a filter. Its long stretches mix threads, which context IDs or timestamps tell apart.
     const auto suits_keeper = [&](const TraceUnit& unit) {
+        const std::uint32_t configuration = plan.configuration(unit);
+        const bool names_threads = bits(configuration, 7, 6) != 0 && plan.pmu.has_threads_in_context_ids;
         return !unit.is_version_3() && unit.comparator_pairs() != 0 &&
-               bits(plan.configuration(unit), 7, 6) != 0;
+               (names_threads || bit(configuration, 11));
     };
-
     plan.keeps_sink = plan.holds && !plan.shared_sinks.empty() && plan.pmu.units.size() > 1 &&
                       !options.whole_system && !plan.has_thread_buffers &&
-                      plan.pmu.has_threads_in_context_ids &&
                       std::ranges::all_of(plan.pmu.units, suits_keeper);
 }
 

@@ -72,6 +72,10 @@ std::optional<TraceUnit> read_unit(const std::string& folder, int processor) {
 
 }  // namespace
 
+bool Pmu::is_online(const std::string& root, std::uint64_t processor) {
+    return sysfs_value(root + "/sys/devices/system/cpu/cpu" + std::to_string(processor) + "/online") != "0";
+}
+
 Pmu Pmu::read(const std::string& root, pid_t process) {
     const std::string folder = root + "/sys/bus/event_source/devices/cs_etm";
     const auto type = to_number(sysfs_value(folder + "/type"));
@@ -91,7 +95,8 @@ Pmu Pmu::read(const std::string& root, pid_t process) {
     }
     for (const std::uint64_t processor : list_numbered(folder, "cpu")) {
         const std::string system_folder = root + "/sys/devices/system/cpu/cpu" + std::to_string(processor);
-        if (sysfs_value(system_folder + "/online") == "0") continue;
+        if (!is_online(root, processor)) continue;
+
         auto unit = read_unit(folder, static_cast<int>(processor));
         if (!unit) continue;
         const auto core = to_number(sysfs_value(system_folder + "/regs/identification/midr_el1")).value_or(0);
@@ -99,6 +104,9 @@ Pmu Pmu::read(const std::string& root, pid_t process) {
         if (core >> 24 == 0x41) unit->core_part = bits(static_cast<std::uint32_t>(core), 15, 4);
         pmu.units.push_back(std::move(*unit));
     }
+    pmu.offline_processors = list_numbered(root + "/sys/devices/system/cpu", "cpu");
+    std::erase_if(pmu.offline_processors,
+                  [&](std::uint64_t processor) { return is_online(root, processor); });
     if (pmu.units.empty()) {
         throw Error(
             "CoreSight has no trace unit for any processor: run 'sudo modprobe coresight-etm4x' "

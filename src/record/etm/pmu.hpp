@@ -25,6 +25,8 @@ struct Pmu {
     std::size_t most_filters = 0;
     /// Of the processors that are online.
     std::vector<TraceUnit> units;
+    std::vector<std::uint64_t> offline_processors;
+
     /// Of the process to trace. Outside it, the kernel silently drops context IDs.
     bool in_first_pid_namespace = true;
     /// False if the kernel is known to lack CONFIG_PID_IN_CONTEXTIDR.
@@ -33,6 +35,7 @@ struct Pmu {
     /// `process` is the one to trace, or 0 for a child. Throws an Error that says what is missing and how to
     /// get it.
     static Pmu read(const std::string& root, pid_t process = 0);
+    static bool is_online(const std::string& root, std::uint64_t processor);
 
     /// 0 if there is no such field.
     std::uint64_t get(const EventAttributes& attributes, const std::string& field) const;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <sstream>
+#include <utility>
 
 #include "base/append_bytes.hpp"
 #include "base/error.hpp"
@@ -29,12 +30,16 @@ std::string RecordView::mapped_path() const {
     return std::string(bytes.substr(path_offset, bytes.find('\0', path_offset) - path_offset));
 }
 
+RecordView take_record(std::string_view& records) {
+    const std::size_t size = RecordView{records}.at<perf_event_header>(0).size;
+    if (size < sizeof(perf_event_header) || size > records.size()) return {};
+    return {std::exchange(records, records.substr(size)).substr(0, size)};
+}
+
 std::vector<RecordView> split_records(std::string_view records) {
     std::vector<RecordView> views;
-    for (std::size_t size = 0; records.size() >= sizeof(perf_event_header); records.remove_prefix(size)) {
-        size = RecordView{records}.at<perf_event_header>(0).size;
-        if (size < sizeof(perf_event_header) || size > records.size()) break;
-        views.push_back({records.substr(0, size)});
+    for (RecordView record; !(record = take_record(records)).bytes.empty();) {
+        views.push_back(record);
     }
     return views;
 }

@@ -50,6 +50,8 @@ struct RecordView {
     std::string mapped_path() const;
 };
 
+/// Removes the first; an empty one if none is whole.
+RecordView take_record(std::string_view& records);
 std::vector<RecordView> split_records(std::string_view records);
 
 /// PERF_RECORD_AUXTRACE_INFO: each unit's registers, for the decoder.

@@ -18,7 +18,6 @@ using recording::steady_time;
 constexpr double share_to_empty_at = 0.25;
 /// The kernel's own threads on a processor wait this long for the keeper to move on.
 constexpr std::uint64_t keepers_stay = 20 * millisecond;
-constexpr std::size_t spare_count = 3;
 constexpr std::uint64_t patience_for_processors = 200 * millisecond;
 
 /// A TRBE needs no hold.
@@ -51,17 +50,20 @@ SinkWatch::SinkWatch(const EtmPlan& plan, Collector& collector)
       gauge_(plan, collector.buffers().front().size()),
       occupiers_(processors_to_occupy(plan)),
       largest_backlog_(
-          std::min<std::uint64_t>(std::uint64_t(sysconf(_SC_PHYS_PAGES)) * getpagesize() / 8, 1 << 30)) {
-    // A page fault may wait for the main thread's lock on the address space.
-    std::ranges::for_each(collector.buffers(), &TraceBuffer::touch_pages);
-    spare_.resize(spare_count);
-
-    const auto prepare = [&](Harvest& harvest) {
-        harvest.records.assign(collector.buffers().front().size() + (64 << 10), '\0').clear();
-        harvest.holds.reserve(1024);
-    };
-    std::ranges::for_each(spare_, prepare);
-    prepare(collector.harvest());
+          std::min<std::uint64_t>(std::uint64_t(sysconf(_SC_PHYS_PAGES)) * getpagesize() / 16, 256 << 20)) {
+    // The thread must never wait for the lock on the address space, whose owner the program may have
+    // preempted. So all its memory is mapped now, and the rings' page faults are taken.
+    std::size_t area_sizes = 0;
+    for (const TraceBuffer& buffer : collector.buffers()) {
+        buffer.touch_pages();
+        area_sizes += buffer.size();
+    }
+    for (Harvest* harvest : {&ready_, &collector.harvest()}) {
+        harvest->records.reserve(static_cast<std::size_t>(largest_backlog_) * 5 / 4 + area_sizes);
+        harvest->records.assign(collector.buffers().front().size() / 2, '\0').clear();
+        harvest->mapped_paths.reserve(4 << 20);
+        harvest->holds.reserve(64 << 10);
+    }
     std::promise<void> started;
     std::future<void> result = started.get_future();
     thread_ = std::jthread(
@@ -72,8 +74,7 @@ SinkWatch::SinkWatch(const EtmPlan& plan, Collector& collector)
 void SinkWatch::run(const std::stop_token& stop, std::promise<void>& started) {
     try {
         occupiers_.lead();
-        if (!occupiers_.processors().empty())
-            pin_thread(pthread_self(), processor_ = occupiers_.processors().back());
+        if (!occupiers_.processors().empty()) go_to(occupiers_.processors().back());
         if (plan_.keeps_sink) std::ranges::for_each(collector_.buffers(), &TraceBuffer::add_keeper);
     } catch (...) {
         return started.set_exception(std::current_exception());
@@ -92,12 +93,12 @@ void SinkWatch::run(const std::stop_token& stop, std::promise<void>& started) {
 void SinkWatch::watch_once() {
     const SinkGauge::Level level = gauge_.read();
     const std::uint64_t now = steady_time();
-    const bool moves_on = plan_.keeps_sink && is_real_time() && now >= leaves_at_;
+    const bool moves_on = is_keeping() && is_real_time() && now >= leaves_at_;
     // Without a hold, each time leaves a hole.
     const bool is_full = level.share >= (plan_.holds ? share_to_empty_at : 2 * share_to_empty_at);
     if (is_full || (plan_.holds && level.is_stopped) || moves_on || plan_.is_flush_due(now - emptied_at_)) {
         // Only the kernel's race stops a sink under the keeper, which it can when that was preempted.
-        empty_sinks(moves_on, plan_.keeps_sink && level.is_stopped);
+        empty_sinks(moves_on, is_keeping() && level.is_stopped);
     } else {
         collect();
         wait_a_moment(level);
@@ -106,18 +107,21 @@ void SinkWatch::watch_once() {
 }
 
 void SinkWatch::collect() {
-    collector_.collect(backlog_size_ < largest_backlog_);
+    collector_.collect(collector_.harvest().records.size() < largest_backlog_);
 }
 
 void SinkWatch::wait_a_moment(const SinkGauge::Level& level) const {
     // A sink takes up to a byte in a nanosecond.
     const std::uint64_t safe = std::min(level.room / 2, millisecond);
-    if (!plan_.keeps_sink)
+    if (!is_keeping())
         return std::this_thread::sleep_for(std::chrono::nanoseconds(std::max(safe, millisecond / 20)));
     safe >= millisecond / 5 ? doze() : relax();
 }
 
 void SinkWatch::empty_sinks(bool moves_on, bool has_lost) {
+    // Processors go offline and come back.
+    occupiers_.take_places();
+    if (!occupiers_.processors().empty()) go_to(sched_getcpu());
     const std::uint64_t began = clock::system_time(CLOCK_MONOTONIC_RAW);
     const std::uint64_t deadline = steady_time() + patience_for_processors;
     occupiers_.begin(processor_);
@@ -134,7 +138,7 @@ void SinkWatch::empty_sinks(bool moves_on, bool has_lost) {
     collect();
     if (has_lost) collector_.mark_gap();
     if (is_held && stops_events) collector_.set_tracing(true);
-    if (moves_on) move_on();
+    if (moves_on && is_keeping()) move_on();
     set_keeper(true);
     occupiers_.end();
 
@@ -158,9 +162,13 @@ void SinkWatch::move_on() {
     });
     const int next = free != others.end() ? *free : others.front();
     occupiers_.call(processor_);
-    pin_thread(pthread_self(), next);
-    processor_ = sched_getcpu();
+    go_to(next);
     leaves_at_ = steady_time() + (free != others.end() ? keepers_stay : keepers_stay / 10);
+}
+
+void SinkWatch::go_to(int processor) {
+    pin_thread(pthread_self(), processor);
+    processor_ = sched_getcpu();
 }
 
 void SinkWatch::set_keeper(bool enabled) {
@@ -169,34 +177,19 @@ void SinkWatch::set_keeper(bool enabled) {
     }
 }
 
-/// To wait for a lock, even malloc's, would be to stop watching.
 void SinkWatch::hand_over() {
     Harvest& harvest = collector_.harvest();
-    if (harvest.trace_bytes == 0 && harvest.mapped_paths.empty() && harvest.records.size() < 16 << 10) return;
-    const std::unique_lock lock(mutex_, std::try_to_lock);
-    if (!lock) return;
-    // Small loads pile up in the memory that is there.
-    if (spare_.empty() && harvest.records.size() < harvest.records.capacity() / 2) return;
-    if (spare_.empty()) spare_.emplace_back();
-    backlog_size_ += harvest.records.size();
-    std::swap(harvest, spare_.front());
-    backlog_.splice(backlog_.end(), spare_, spare_.begin());
+    const bool is_worth_it =
+        harvest.trace_bytes != 0 || !harvest.mapped_paths.empty() || harvest.records.size() >= 16 << 10;
+    if (!is_worth_it || is_ready_) return;
+    std::swap(harvest, ready_);
+    is_ready_ = true;
 }
 
 void SinkWatch::deliver(const std::function<void(Harvest&)>& save) {
-    std::list<Harvest> taken;
-    {
-        const std::scoped_lock lock(mutex_);
-        taken.swap(backlog_);
-    }
-    while (!taken.empty()) {
-        backlog_size_ -= taken.front().records.size();
-        save(taken.front());
-        std::list<Harvest> used;
-        used.splice(used.end(), taken, taken.begin());
-        const std::scoped_lock lock(mutex_);
-        if (spare_.size() < spare_count) spare_.splice(spare_.end(), used);
-    }
+    if (!is_ready_) return;
+    save(ready_);
+    is_ready_ = false;
 }
 
 void SinkWatch::stop() {

@@ -1,8 +1,6 @@
 #pragma once
 
 #include <future>
-#include <list>
-#include <mutex>
 
 #include "record/etm/collector.hpp"
 #include "record/etm/occupiers.hpp"
@@ -24,7 +22,7 @@ public:
     SinkWatch& operator=(const SinkWatch&) = delete;
 
     bool is_real_time() const { return occupiers_.is_real_time(); }
-    /// Passes on what it has collected since the last call, oldest first. `save` must leave each empty.
+    /// Passes on what it has collected since the last call. `save` must leave that empty.
     void deliver(const std::function<void(Harvest&)>& save);
     /// Ends the trace. What `deliver` does not give then is left in the collector.
     void stop();
@@ -35,7 +33,10 @@ private:
     void wait_a_moment(const SinkGauge::Level& level) const;
     void collect();
     void empty_sinks(bool moves_on, bool has_lost);
+    /// A last processor is left to the program, which then has no race to fear.
+    bool is_keeping() const { return plan_.keeps_sink && occupiers_.processors().size() > 1; }
     void move_on();
+    void go_to(int processor);
     void set_keeper(bool enabled);
     void hand_over();
 
@@ -51,11 +52,9 @@ private:
     std::uint64_t emptied_at_ = 0;
     std::uint64_t switches_ = 0;
 
-    std::mutex mutex_;
-    std::list<Harvest> backlog_;
-    /// Empty ones, whose memory is used again.
-    std::list<Harvest> spare_;
-    std::atomic<std::size_t> backlog_size_ = 0;
+    /// It is the main thread's while `is_ready_`.
+    Harvest ready_;
+    std::atomic<bool> is_ready_ = false;
     std::jthread thread_;
 };
 
