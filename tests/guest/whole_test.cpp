@@ -67,7 +67,7 @@ record late -- sh -c "echo 1 >$online; taskset 2 busy calls 1000"
 echo 1 >/sys/bus/coresight/devices/tmc_etr0/enable_sink; echo 1 >/sys/bus/coresight/devices/etm0/enable_source
 record taken --drop -- busy calls 1000
 )");
-    EXPECT_EQ(guest_->calls("gone", "leaf"), 2'000'000U) << messages("gone");
+    EXPECT_EQ(guest_->calls("gone", "leaf", true), 2'000'000U) << messages("gone");
     EXPECT_THAT(messages("late"), HasSubstr("cpu1 came online after the start"));
     EXPECT_THAT(messages("taken"), HasSubstr("another session may hold the sink"));
 }

@@ -47,7 +47,7 @@ void Collector::stop_tracing() {
 /// A sink that stayed stopped under a thread hands over its last load again. The reader leaves that out.
 bool Collector::is_repeat(TraceBuffer& buffer, const AuxRecord& aux) {
     // Loads without timestamps can be alike, such as the few bytes with which the keeper synchronises.
-    if (aux.size <= 64 || !has_timestamps_) return false;
+    if (aux.size <= (buffer.keeper_identifier ? 64 : 0) || !has_timestamps_) return false;
     sample_.clear();
     buffer.copy(aux.offset, aux.offset + std::min<std::uint64_t>(aux.size, 256), sample_);
     const std::size_t fingerprint = std::hash<std::string>()(sample_) + static_cast<std::size_t>(aux.size);

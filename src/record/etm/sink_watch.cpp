@@ -75,7 +75,7 @@ void SinkWatch::run(const std::stop_token& stop, std::promise<void>& started) {
     try {
         occupiers_.lead();
         if (!occupiers_.processors().empty()) go_to(occupiers_.processors().back());
-        if (plan_.keeps_sink) std::ranges::for_each(collector_.buffers(), &TraceBuffer::add_keeper);
+        if (is_keeping()) std::ranges::for_each(collector_.buffers(), &TraceBuffer::add_keeper);
     } catch (...) {
         return started.set_exception(std::current_exception());
     }
@@ -93,7 +93,7 @@ void SinkWatch::run(const std::stop_token& stop, std::promise<void>& started) {
 void SinkWatch::watch_once() {
     const SinkGauge::Level level = gauge_.read();
     const std::uint64_t now = steady_time();
-    const bool moves_on = is_keeping() && is_real_time() && now >= leaves_at_;
+    const bool moves_on = is_keeping() && now >= leaves_at_;
     // Without a hold, each time leaves a hole.
     const bool is_full = level.share >= (plan_.holds ? share_to_empty_at : 2 * share_to_empty_at);
     if (is_full || (plan_.holds && level.is_stopped) || moves_on || plan_.is_flush_due(now - emptied_at_)) {
