@@ -180,8 +180,8 @@ Tasks find_tasks(Trace& trace) {
     // Above the trace IDs, which cores go by.
     std::int32_t last_id = 1000;
     for (auto& [cpu, core] : cores) {
-        const auto shares_thread = [&core = core](const auto& other) {
-            return &other.second.thread == &core.thread;
+        const auto shares_thread = [thread = &core.thread](const auto& other) {
+            return &other.second.thread == thread;
         };
         if (core.has_threads || std::ranges::count_if(cores, shares_thread) > 1) continue;
         core.cutter.finish();

@@ -170,10 +170,10 @@ void drop_repeats(execution::EtmCapture& capture) {
     for (execution::EtmSlice& slice : capture.slices) {
         const execution::EtmSink& sink = capture.sinks[slice.sink];
         const auto earlier = latest.find(slice.sink);
-                // Between the holds of a sleeping program, a unit only synchronises, and that is always alike.
+        // Between the holds of a sleeping program, a unit only synchronises, and that is always alike.
         const bool may_be_idle = slice.tid == timeline::no_id && slice.size() <= 80;
-        if (earlier != latest.end() && !may_be_idle && sink.units.size() > 1 && sink.units.front().has_timestamps() &&
-            repeats(slice, kept[earlier->second])) {
+        if (earlier != latest.end() && !may_be_idle && sink.units.size() > 1 &&
+            sink.units.front().has_timestamps() && repeats(slice, kept[earlier->second])) {
             kept[earlier->second].lacks_end = true;
             continue;
         }

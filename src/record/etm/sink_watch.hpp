@@ -33,9 +33,11 @@ private:
     void wait_a_moment(const SinkGauge::Level& level) const;
     void collect();
     void empty_sinks(bool moves_on, bool has_lost);
-        /// A keeper that can be preempted would only start the race more often. A last processor is left to the
+    /// A keeper that can be preempted would only start the race more often. A last processor is left to the
     /// program, which then has no race to fear.
-    bool is_keeping() const { return plan_.keeps_sink && is_real_time() && occupiers_.processors().size() > 1; }
+    bool is_keeping() const {
+        return plan_.keeps_sink && is_real_time() && occupiers_.processors().size() > 1;
+    }
     void move_on();
     void go_to(int processor);
     void set_keeper(bool enabled);
