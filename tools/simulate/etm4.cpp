@@ -55,7 +55,8 @@ void Etm4Unit::arrive(Place place, std::uint32_t thread) {
 }
 
 void Etm4Unit::count_cycles(std::uint64_t cycles) {
-    if (options_.cycle_threshold == 0 || (cycles_ += cycles) < options_.cycle_threshold) return;
+    cycles_ += cycles;
+    if (options_.cycle_threshold == 0 || cycles_ < options_.cycle_threshold) return;
     flush();
     put(0x0e);  // Format 1, without a commit since TRCIDR0.COMMOPT is set
     put_number(std::exchange(cycles_, 0) - options_.cycle_threshold);

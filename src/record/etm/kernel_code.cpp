@@ -47,10 +47,11 @@ std::vector<AddressRange> find_kernel_code(const std::string& kernel_symbols) {
 }  // namespace
 
 void save_kernel_code(const EtmPlan& plan, const std::string& folder) {
-    Descriptor memory;
-    if (const RootFiles root;
-        !(memory = Descriptor(open((plan.system->root() + "/proc/kcore").c_str(), O_RDONLY | O_CLOEXEC))))
-        throw_errno("cannot open /proc/kcore");
+    const Descriptor memory = [&] {
+        const RootFiles root;
+        return Descriptor(open((plan.system->root() + "/proc/kcore").c_str(), O_RDONLY | O_CLOEXEC));
+    }();
+    if (!memory) throw_errno("cannot open /proc/kcore");
     const auto read_at = [&](std::uint64_t offset, void* out, std::size_t size) {
         if (pread(memory.get(), out, size, static_cast<off_t>(offset)) != static_cast<ssize_t>(size))
             throw_errno("cannot read /proc/kcore");

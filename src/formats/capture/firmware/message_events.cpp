@@ -109,7 +109,8 @@ private:
     void count_damage() {
         constexpr std::uint64_t least_damage = 500;
         constexpr std::uint64_t messages_per_damage = 20;
-        if (++damage_count_ < least_damage || damage_count_ * messages_per_damage < message_count_ ||
+        ++damage_count_;
+        if (damage_count_ < least_damage || damage_count_ * messages_per_damage < message_count_ ||
             std::exchange(has_doubted_, true))
             return;
         warnings_.note(source_.file +
