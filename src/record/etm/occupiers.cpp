@@ -1,6 +1,7 @@
 #include "record/etm/occupiers.hpp"
 
 #include <algorithm>
+#include <cerrno>
 #include <csignal>
 
 #include "recording/system.hpp"
@@ -30,7 +31,9 @@ bool pin_thread(pthread_t thread, int processor) {
     std::vector<cpu_set_t> sets(processor / CPU_SETSIZE + 1);
     const std::size_t size = sets.size() * sizeof(cpu_set_t);
     CPU_SET_S(processor, size, sets.data());
-    return pthread_setaffinity_np(thread, size, sets.data()) == 0;
+    // While the recorder gives up root, its threads differ in their rights for a moment. They stay where they
+    // are.
+    return pthread_setaffinity_np(thread, size, sets.data()) != EINVAL;
 }
 
 void relax() {

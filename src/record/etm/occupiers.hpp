@@ -53,7 +53,7 @@ private:
     std::deque<Occupier> occupiers_;
 };
 
-/// Confines a thread to one processor.
+/// Confines a thread to one processor. False if that is offline, or closed to the recorder.
 bool pin_thread(pthread_t thread, int processor);
 /// One step of a busy wait.
 void relax();

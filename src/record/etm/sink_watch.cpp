@@ -75,7 +75,8 @@ void SinkWatch::run(const std::stop_token& stop, std::promise<void>& started) {
     try {
         occupiers_.lead();
         if (!occupiers_.processors().empty()) go_to(occupiers_.processors().back());
-        if (is_keeping()) std::ranges::for_each(collector_.buffers(), &TraceBuffer::add_keeper);
+        if (plan_.keeps_sink && is_real_time())
+            std::ranges::for_each(collector_.buffers(), &TraceBuffer::add_keeper);
     } catch (...) {
         return started.set_exception(std::current_exception());
     }
@@ -93,6 +94,8 @@ void SinkWatch::run(const std::stop_token& stop, std::promise<void>& started) {
 void SinkWatch::watch_once() {
     const SinkGauge::Level level = gauge_.read();
     const std::uint64_t now = steady_time();
+    // Processors may have come back.
+    if (plan_.keeps_sink && is_real_time() && !is_keeping()) occupiers_.take_places();
     const bool moves_on = is_keeping() && now >= leaves_at_;
     // Without a hold, each time leaves a hole.
     const bool is_full = level.share >= (plan_.holds ? share_to_empty_at : 2 * share_to_empty_at);
