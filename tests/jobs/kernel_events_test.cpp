@@ -4,6 +4,7 @@
 #include <array>
 #include <random>
 
+#include "base/bytes.hpp"
 #include "formats/perf/writer.hpp"
 #include "report/script.hpp"
 
@@ -91,13 +92,15 @@ TEST(RandomKernelEvents, ProfilesAreTheSameForAnyJobs) {
                            {PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, fields}});
     // Any program with many functions will do.
     const std::string path = build_path("bin/braid");
+    const auto entry_point = braid::load<std::uint64_t>(read_file(path).data() + 24);
+
     writer.sideband(PERF_RECORD_MMAP, PERF_RECORD_MISC_USER, {1},
-                    writer.start().u32(40).u32(41).u64(base).u64(1 << 24).u64(0).string(path).bytes());
+                    writer.start().u32(40).u32(41).u64(base).u64(1 << 28).u64(0).string(path).bytes());
     std::mt19937 random(5);
     std::uint64_t cycles = 0;
     for (std::uint64_t time = 10; time < 30'000; ++time) {
         // Some functions run only late, and so are in few of the slices.
-        const auto address = [&] { return base + 0x100000 + random() % (4 + time / 500) * 0x4000; };
+        const auto address = [&] { return base + entry_point + random() % (4 + time / 500) * 0x4000; };
         const std::uint64_t period = 1 + random() % 1000;
         const std::uint64_t depth = 1 + random() % 20;
         ByteWriter rest = writer.start().u64(period).u64(depth + 1).u64(PERF_CONTEXT_USER);
