@@ -5,6 +5,11 @@
 
 namespace braid::execution {
 
+/// TRCCONFIGR.VMID or VMIDOPT: a kernel at EL2 puts thread IDs in CONTEXTIDR_EL2, traced as the VMID.
+inline bool has_threads_in_vmid(const coresight::Config& config) {
+    return (config.trcconfigr & (1U << 7 | 1U << 15)) != 0;
+}
+
 /// Turns one slice into steps, and decides as it goes which thread each source is running.
 class SliceDecoder final : public PieceDecoder {
 public:
