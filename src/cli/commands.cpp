@@ -1,13 +1,13 @@
 #include "cli/commands.hpp"
 
-#include "symbols/find_function.hpp"
+#include "probes/recorder_options.hpp"
 
 namespace braid::cli {
 
 std::span<const Command> all_commands() {
     static constexpr Command commands[] = {
         {"record", "Run a command and record its events",
-         [](CLI::App& parser) { return define_record(parser, symbols::find_function); }},
+         [](CLI::App& parser) { return define_record(parser, probes::recorder_options()); }},
         {"print", "Print traces as one timeline", define_print},
         {"info", "Summarise traces", define_info},
         {"report", "Say where the time went", define_report},

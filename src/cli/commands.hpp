@@ -28,7 +28,7 @@ Action define_export(CLI::App& parser);
 Action define_info(CLI::App& parser);
 Action define_list(CLI::App& parser);
 Action define_print(CLI::App& parser);
-Action define_record(CLI::App& parser, record::FunctionFinder find_function);
+Action define_record(CLI::App& parser, const record::Options& defaults);
 Action define_recover(CLI::App& parser);
 Action define_report(CLI::App& parser);
 Action define_view(CLI::App& parser);

@@ -43,9 +43,8 @@ CLI::Option* add_parsed(CLI::App& parser, const std::string& name, Value& value,
 
 }  // namespace
 
-Action define_record(CLI::App& parser, record::FunctionFinder find_function) {
-    const auto options = std::make_shared<record::Options>();
-    options->find_function = find_function;
+Action define_record(CLI::App& parser, const record::Options& defaults) {
+    const auto options = std::make_shared<record::Options>(defaults);
     parser.prefix_command();
     parser.footer(
         "Examples:\n"

@@ -17,5 +17,5 @@ int main(int count, char** arguments) {  // NOLINT(bugprone-exception-escape): o
         "'doctor'.",
         "braid-record");
     mark_command(count, arguments);
-    return run_program(parser, count, arguments, define_record(parser, nullptr));
+    return run_program(parser, count, arguments, define_record(parser, {}));
 }
