@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,6 +11,7 @@
 namespace braid::record {
 
 class EtmSystem;
+class StackUnwinder;
 
 /// Gives the link-time address and size of each function of that name in an ELF file, and `with_parts` of
 /// what the compiler split off it.
@@ -32,6 +34,8 @@ struct Options {
     std::vector<std::string> kernel_events;
     bool whole_system = false;
     std::uint32_t sample_frequency = 0;
+    /// Without one, or if it gives null, call chains follow frame pointers.
+    std::unique_ptr<StackUnwinder> (*make_unwinder)() = nullptr;
 
     /// The text of each `--etm`; none for no instruction trace.
     std::vector<std::string> etm;

@@ -50,6 +50,7 @@ void KernelSource::describe_processes() {
     }
     for_each_record(records, [&](const perf_event_header& header, std::span<char> bytes) {
         const SideRecord record(bytes);
+        events_.follow(record);
         if (header.type == PERF_RECORD_MMAP2)
             mapped_files_.identify(record, roll_call_.is_expected(record.process()));
         if (piece_size_) log_.see(record, 0);

@@ -70,7 +70,7 @@ void allow_all_descriptors() {
 
 PerfEvents::PerfEvents(const Options& options, const Selection& selection,
                        const std::vector<pid_t>& processes)
-    : processors_(list_processors("present")) {
+    : processors_(list_processors("present")), make_unwinder_(options.make_unwinder) {
     allow_all_descriptors();
     threads_ = options.whole_system ? std::vector{-1} : threads_of(processes);
     share_out(2 + selection.entries.size());
@@ -219,6 +219,20 @@ int PerfEvents::open_event(perf_event_attr attributes, const std::string& filter
     return failure == begin_again ? open_event(attributes) : failure;
 }
 
+int PerfEvents::open_with_stacks(perf_event_attr attributes, std::uint32_t rate, const std::string& filter) {
+    attributes.sample_type |= PERF_SAMPLE_CALLCHAIN;
+    if (make_unwinder_) {
+        if (auto unwinder = std::exchange(make_unwinder_, nullptr)()) stacks_.emplace(std::move(unwinder));
+    }
+    if (!stacks_ || open_event(stacks_->request_for(attributes, ring_size_, rate), filter) != 0)
+        return open_event(attributes, filter);
+    // The file describes the samples as they leave the ring, where the kernel's limit on depth is gone.
+    attributes.sample_max_stack = UINT16_MAX;
+    events_.back().attributes = attributes;
+    stacks_->add_event(attributes, events_.back().identifiers);
+    return 0;
+}
+
 void PerfEvents::open_tracepoints(const Selection& selection) {
     std::vector<std::string> refused;
     int reason = 0;
@@ -261,7 +275,7 @@ void PerfEvents::open_sampling(std::uint32_t frequency) {
     perf_event_attr attributes = common_;
     attributes.freq = 1;
     attributes.sample_freq = frequency;
-    attributes.sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN;
+    attributes.sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_PERIOD;
     attributes.exclude_guest = 1;
     int failure = 0;
     for (const bool user_only : {false, true}) {
@@ -272,7 +286,7 @@ void PerfEvents::open_sampling(std::uint32_t frequency) {
             attributes.type = hardware ? PERF_TYPE_HARDWARE : PERF_TYPE_SOFTWARE;
             attributes.config =
                 hardware ? std::uint64_t{PERF_COUNT_HW_CPU_CYCLES} : std::uint64_t{PERF_COUNT_SW_CPU_CLOCK};
-            failure = open_event(attributes);
+            failure = open_with_stacks(attributes, frequency);
             if (failure == 0) return;
         }
     }
@@ -346,8 +360,10 @@ void PerfEvents::close_in_background(std::unique_ptr<PerfEvents> events) {
 }
 
 void PerfEvents::take(std::string& records) {
-    for (Ring& ring : rings_) {
-        ring.take(records);
+    if (stacks_) {
+        stacks_->take(rings_, records);
+    } else {
+        std::ranges::for_each(rings_, [&](Ring& ring) { ring.take(records); });
     }
     if (raw_events_.empty()) return;
     std::size_t kept = 0;

@@ -7,6 +7,7 @@
 #include "record/kernel/descriptor_table.hpp"
 #include "record/kernel/ring.hpp"
 #include "record/kernel/selection.hpp"
+#include "record/kernel/whole_stacks.hpp"
 #include "record/options.hpp"
 
 namespace braid::record {
@@ -47,6 +48,10 @@ public:
     /// The kernel takes tens of milliseconds to close each tracepoint. This leaves that wait to a child.
     static void close_in_background(std::unique_ptr<PerfEvents> events);
 
+    /// For the record of a thread or a mapping that was there before the events.
+    void follow(const SideRecord& record) {
+        if (stacks_) stacks_->follow(record);
+    }
     /// `records` must be empty.
     void take(std::string& records);
     bool has_seen_32_bit_call() const { return has_seen_32_bit_call_; }
@@ -88,6 +93,9 @@ private:
     bool add_ring(int event);
     /// Returns an errno value.
     int open_event(perf_event_attr attributes, const std::string& filter = "");
+    /// The same, and its samples get PERF_SAMPLE_CALLCHAIN with the whole stack. `rate` is how many a
+    /// processor may give in a second; see WholeStacks.
+    int open_with_stacks(perf_event_attr attributes, std::uint32_t rate, const std::string& filter = "");
     bool is_wanted(std::string_view sample);
     void open_tracepoints(const Selection& selection);
     void open_sampling(std::uint32_t frequency);
@@ -106,6 +114,9 @@ private:
     std::vector<std::size_t> raw_events_;
     bool has_seen_32_bit_call_ = false;
     std::deque<Ring> rings_;
+    /// Null once it has been called.
+    decltype(Options::make_unwinder) make_unwinder_ = nullptr;
+    std::optional<WholeStacks> stacks_;
 };
 
 }  // namespace braid::record

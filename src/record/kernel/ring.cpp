@@ -4,7 +4,9 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <utility>
 
+#include "base/bytes.hpp"
 #include "base/error.hpp"
 
 namespace braid::record {
@@ -26,15 +28,41 @@ Ring::~Ring() {
 }
 
 void Ring::take(std::string& records) {
-    const std::uint32_t waiting =
-        load_low_half(control_->data_head) - static_cast<std::uint32_t>(control_->data_tail);
+    mark_end();
     const char* data = reinterpret_cast<char*>(control_) + getpagesize();
     const std::size_t start = control_->data_tail % size_;
-    const std::size_t before_wrap = std::min<std::size_t>(waiting, size_ - start);
-    records.append(data + start, before_wrap).append(data, waiting - before_wrap);
+    const std::size_t before_wrap = std::min<std::size_t>(waiting_, size_ - start);
+    records.append(data + start, before_wrap).append(data, waiting_ - before_wrap);
+    release();
+}
+
+bool Ring::mark_end() {
+    const std::uint32_t waiting =
+        load_low_half(control_->data_head) - static_cast<std::uint32_t>(control_->data_tail);
+    return std::exchange(waiting_, waiting) != waiting;
+}
+
+std::array<std::span<char>, 3> Ring::peek() {
+    const std::span data(reinterpret_cast<char*>(control_) + getpagesize(), size_);
+    const std::size_t start = control_->data_tail % size_;
+    if (waiting_ <= size_ - start) return {data.subspan(start, waiting_)};
+    // Records are whole words, so a header is never divided.
+    std::size_t last = start;
+    std::size_t next = start;
+    while (next < size_) {
+        last = next;
+        next += std::max<std::size_t>(
+            load<std::uint16_t>(&data[next + offsetof(perf_event_header, size)], std::endian::native),
+            sizeof(perf_event_header));
+    }
+    wrapped_.assign(&data[last], size_ - last).append(data.data(), next - size_);
+    return {data.subspan(start, last - start), wrapped_, data.subspan(next - size_, start + waiting_ - next)};
+}
+
+void Ring::release() {
     // Pairs with the kernel's read of the tail before it writes.
     std::atomic_thread_fence(std::memory_order_seq_cst);
-    static_cast<volatile __u64&>(control_->data_tail) = control_->data_tail + waiting;
+    static_cast<volatile __u64&>(control_->data_tail) = control_->data_tail + std::exchange(waiting_, 0);
 }
 
 }  // namespace braid::record

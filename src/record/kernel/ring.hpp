@@ -2,7 +2,9 @@
 
 #include <linux/perf_event.h>
 
+#include <array>
 #include <cstdint>
+#include <span>
 #include <string>
 
 namespace braid::record {
@@ -30,10 +32,20 @@ public:
     /// Moves all waiting records to the end of `records`.
     void take(std::string& records);
 
+    /// The same without a copy. This notes how far the kernel has written, and says whether that has changed.
+    bool mark_end();
+    /// The records up to there, in parts that hold only whole ones. They must not be written to.
+    std::array<std::span<char>, 3> peek();
+    /// Gives their room back to the kernel.
+    void release();
+
 private:
     int event_;
     perf_event_mmap_page* control_ = nullptr;
     std::size_t size_;
+    std::uint32_t waiting_ = 0;
+    /// A copy of the record that goes round the end.
+    std::string wrapped_;
 };
 
 }  // namespace braid::record
