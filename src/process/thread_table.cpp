@@ -193,8 +193,10 @@ void ThreadTable::end(Thread& thread, Time time, bool is_time_known) {
     thread.exit = time;
     lives_.changes.emplace_back(timeline::ThreadEnded{&thread, time, is_time_known});
     Process& process = thread.owner();
-    if (process.pid != no_id && --process.running_count == 0)
+    if (process.pid != no_id && --process.running_count == 0) {
+        process.career.end = time;
         lives_.changes.emplace_back(timeline::ProcessEnded{&process, time});
+    }
     if (!lives_.keeps_history) lives_.ended.emplace_back(lives_.threads[thread.slot]);
 }
 

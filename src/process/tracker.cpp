@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "process/careers.hpp"
+
 namespace braid::process {
 namespace {
 
@@ -218,6 +220,7 @@ void Tracker::follow_fork(Event& event, const meaning::ForkRecord& meaning) {
                         ? table.meet(event.pid, event.tid, witness_of(event, Witness::Kind::event))
                         : table.fork(parent, event.pid, event.tid, witness_of(event, Witness::Kind::record));
     if (!child.name && parent) ThreadTable::rename(child, parent->name);
+    if (parent && meaning.was_running(event) == 0) careers::follow_fork(*parent, child, event.time);
     child.is_watched = true;
     recent(event.tid) = {};
     find_author(event);
@@ -249,6 +252,7 @@ void Tracker::follow_exec(Event& event, const meaning::Exec& meaning) {
     if (&thread != &leader) directory_->set_current(event, &thread);
     event.tid = thread.tid;
     assign(event, thread);
+    careers::follow(event, meaning);
     code_names_.invalidate();
 }
 
@@ -364,6 +368,7 @@ void Tracker::interpret(Event& event) {
                                 .fork(thread.is_stand_in() ? nullptr : &thread, pid, tid,
                                       witness_of(event, Witness::Kind::tracepoint));
             rename(directory_->adopt(child, event.source), fork.child_name(event), event.time);
+            careers::follow_fork(thread, child, event.time);
             child.is_watched = true;
             return;
         }
@@ -385,7 +390,12 @@ void Tracker::interpret(Event& event) {
             return assign(event, thread);
         case Meaning::kind_of<meaning::Mapping>:
             thread.is_watched = true;
+            careers::follow(event, said.as<meaning::Mapping>());
             return follow_mapping(event, said.as<meaning::Mapping>());
+        case Meaning::kind_of<meaning::Arguments>:
+            return careers::follow(event, said.as<meaning::Arguments>());
+        case Meaning::kind_of<meaning::ExitStatus>:
+            return careers::follow(event, said.as<meaning::ExitStatus>());
         case Meaning::kind_of<meaning::TaskEvent>:
             return follow_task(event, said.as<meaning::TaskEvent>());
         case Meaning::kind_of<meaning::Loss>:

@@ -38,8 +38,9 @@ EventClass* Catalog::add_class(std::string name, std::vector<Field> fields, Role
     }
     using namespace meaning;
     added.concerns_tracker =
-        unnamed || meaning.is<Loss, Gap, Bundled, SwitchRecord, Switch, WakeUp, ThreadDescription, Fork,
-                              ForkRecord, Exec, Exiting, ExitRecord, ThreadName, Mapping, TaskEvent>();
+        unnamed ||
+        meaning.is<Loss, Gap, Bundled, SwitchRecord, Switch, WakeUp, ThreadDescription, Fork, ForkRecord,
+                   Exec, Exiting, ExitRecord, ThreadName, Mapping, TaskEvent, Arguments, ExitStatus>();
     return &added;
 }
 

@@ -69,6 +69,9 @@ inline constexpr std::string_view interrupt_span = "isr";
 /// The recorder keeps every thread from running, while it empties a sink of instruction trace.
 inline constexpr std::string_view hold_span = "braid:hold";
 
+/// See meaning::WaitStack.
+inline constexpr std::string_view wait_stack_event = "braid:stack";
+
 namespace meaning {
 
 /// An event that is only itself.
@@ -178,6 +181,11 @@ struct Sample {
     AnyField callchain;
     /// An array of structures. Those with an `event` and kept_fields::period are each a sample of that event.
     AnyField counters;
+};
+
+/// The stack in which its thread is about to leave the processor. It counts in no profile of samples.
+struct WaitStack {
+    Sample sample;
 };
 
 /// It has the call's name or its number.
@@ -322,6 +330,24 @@ struct Exiting {
 /// perf's record of the end, after which it reports no switch.
 struct ExitRecord {};
 
+/// What the program of the event's process was started with.
+struct Arguments {
+    /// An array of texts.
+    AnyField arguments;
+    IdField parent_pid;
+    NumberField is_cut;
+    /// The process has gained rights, so the kernel reported an exit although it ran on.
+    NumberField is_detached;
+};
+
+/// How the event's process ended.
+struct ExitStatus {
+    NumberField exit_code;
+    NumberField signal;
+    /// As that of Arguments. It ended only now.
+    NumberField is_detached;
+};
+
 struct ThreadName {
     TextField name;
     /// Differs for two threads with one ID.
@@ -360,7 +386,8 @@ struct Meaning {
                      meaning::SwitchRecord, meaning::Switch, meaning::WakeUp, meaning::InterruptEntry,
                      meaning::InterruptExit, meaning::ThreadDescription, meaning::Fork, meaning::ForkRecord,
                      meaning::Exec, meaning::Exiting, meaning::ExitRecord, meaning::ThreadName,
-                     meaning::Mapping, meaning::Gap, meaning::Bundled, meaning::TaskEvent>;
+                     meaning::Mapping, meaning::Gap, meaning::Bundled, meaning::TaskEvent, meaning::WaitStack,
+                     meaning::Arguments, meaning::ExitStatus>;
 
     /// For `switch (meaning.kind())`, which GCC compiles far better than std::visit of so many.
     template <typename Alternative>

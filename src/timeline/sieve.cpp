@@ -57,8 +57,8 @@ private:
         std::optional<EarlyTest>& test = tests_[event_class.index];
         if (!test) {
             using namespace meaning;
-            const bool stands_alone =
-                event_class.meaning->is<Instant, Mark, Counter, Sample>() && !event_class.pid_namespace;
+            const bool stands_alone = event_class.meaning->is<Instant, Mark, Counter, Sample, WaitStack>() &&
+                                      !event_class.pid_namespace;
             test = stands_alone ? filter_->early_test(event_class) : EarlyTest();
         }
         // The tracker may know a better name.

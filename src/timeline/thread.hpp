@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "timeline/career.hpp"
 #include "timeline/event.hpp"
 
 /// Who events belong to. Each `index` is dense, counts in order of appearance, and is never used again, so
@@ -31,6 +32,7 @@ struct Process {
     const PidNamespace* pid_namespace = nullptr;
     /// That of its main thread; null if unknown.
     const std::string* name = nullptr;
+    Career career;
 };
 
 /// One life of one thread ID. Some are stand-ins, one for each processor: `tid == 0` is its idle thread, and

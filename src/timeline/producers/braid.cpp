@@ -64,6 +64,7 @@ Binding bind_role(const EventClass& event_class) {
                 "direction",
                 SwitchRecord{{in, "direction"}, {in, "preempted"}, in.find("other_tid").has_value()});
         case Role::sample:
+            if (event_class.name == wait_stack_event) return needing("ip", WaitStack{Sample(in)});
             return needing("ip", Sample(in));
         default:
             return std::nullopt;
@@ -83,6 +84,14 @@ Binding bind_braid(const EventClass& event_class) {
         {"braid:exec", "",
          [](const Type& in) -> Variant { return Exec{.is_record = true, .name = {in, "name"}}; }},
         {"braid:exit", "", plain<ExitRecord>},
+        {"braid:arguments", "",
+         [](const Type& in) -> Variant {
+             return Arguments{{in, "arguments"}, {in, "parent_pid"}, {in, "cut"}, {in, "detached"}};
+         }},
+        {"braid:status", "",
+         [](const Type& in) -> Variant {
+             return ExitStatus{{in, "exit_code"}, {in, "signal"}, {in, "detached"}};
+         }},
         {"braid:thread", "name",
          [](const Type& in) -> Variant { return ThreadName{{in, "name"}, {in, kept_fields::life}}; }},
         {"braid:mmap", "path",
