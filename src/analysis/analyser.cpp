@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+#include "analysis/own_frames.hpp"
 
 namespace braid::analysis {
 
@@ -75,17 +76,30 @@ void Analyser::see_sample(const meaning::Sample& meaning, const Event& event) {
     const bool is_named_by_tracker = event.event_class->unnamed.callchain.has_value();
     Event frame;
 
-    for (std::size_t index = 0; chain.kind() == timeline::Kind::array && index < chain.size(); ++index) {
+    const auto move_to = [&](std::size_t index) {
         const timeline::Value members = chain[index];
-        if (members.kind() != timeline::Kind::structure) break;
         if (const timeline::Type& type = members.type(); &type != frame_fields_.type)
             frame_fields_ = {&type, {type, "ip"}, {type, "symbol", "dso"}};
         frame.record = members.record();
         frame.stored = members.stored();
-        // The first usually repeats the sample's own.
-        if (index == 0 && frame_fields_.address(frame) == meaning.address(event)) continue;
-        frames_.push_back(is_named_by_tracker ? &name_of_frame(frame)
-                                              : &names_.of(frame_fields_.code, frame));
+    };
+    const auto address_at = [&](std::size_t index) {
+        move_to(index);
+        return frame_fields_.address(frame);
+    };
+    const auto name_at = [&](std::size_t index) {
+        move_to(index);
+        return is_named_by_tracker ? &name_of_frame(frame) : &names_.of(frame_fields_.code, frame);
+    };
+    std::size_t size = 0;
+    while (chain.kind() == timeline::Kind::array && size < chain.size() &&
+           chain[size].kind() == timeline::Kind::structure) {
+        ++size;
+    }
+    const auto is_own = [&](std::size_t index) { return name_at(index) == frames_.front(); };
+    for (std::size_t index = count_own_frames(meaning.address(event), size, address_at, is_own); index < size;
+         ++index) {
+        frames_.push_back(name_at(index));
     }
 
     const timeline::Value counters = meaning.counters.value(event);

@@ -1,5 +1,6 @@
 #include "probes/recorder_options.hpp"
 
+#include "probes/live_unwinder.hpp"
 #include "symbols/find_function.hpp"
 
 namespace braid::probes {
@@ -7,6 +8,7 @@ namespace braid::probes {
 record::Options recorder_options() {
     record::Options options;
     options.find_function = symbols::find_function;
+    options.make_unwinder = make_live_unwinder;
     return options;
 }
 

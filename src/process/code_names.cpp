@@ -89,14 +89,18 @@ void CodeNames::name(timeline::Event& event, Symbolizer& symbolizer, const Mappi
             values[symbol_offset_value] = Value::integer(found.offset, &timeline::types::address);
     }
     if (!unnamed.callchain) return;
-    const Value& chain = stored[*unnamed.callchain];
+    Value& chain = stored[*unnamed.callchain];
+    unwinder_.unwind(chain, mappings, symbolizer.binaries().warner());
     for (Value& frame : std::span(const_cast<Value*>(chain.elements()), chain.size())) {
-        const AddressOwner owner = frame.stored() == no_names[1]   ? AddressOwner::process
-                                   : frame.stored() == no_names[2] ? AddressOwner::kernel
-                                                                   : AddressOwner::nobody;
-        if (owner == AddressOwner::nobody) continue;
-        frame = Value::structure(&frame.type(), frame.record(),
-                                 find(spaces, owner, frame[0].as_unsigned(), Kind::sampled).values);
+        const std::uintptr_t kind =
+            (reinterpret_cast<std::uintptr_t>(frame.stored()) - reinterpret_cast<std::uintptr_t>(no_names)) /
+            sizeof no_names[0];
+        if (kind >= std::size(no_names)) continue;
+        // A call may be the last instruction of its function, so a return address is looked up inside it.
+        const std::uint64_t address = frame[0].as_unsigned() - kind / 3;
+        frame = Value::structure(
+            &frame.type(), frame.record(),
+            find(spaces, static_cast<AddressOwner>(kind % 3), address, Kind::sampled).values);
     }
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <map>
 
+#include "process/call_chains.hpp"
 #include "process/symbolizer.hpp"
 #include "timeline/batch.hpp"
 
@@ -39,12 +40,14 @@ std::array<timeline::Field, 2> identity_fields(std::uint32_t first);
 /// A frame of a call chain: `ip` is the eight bytes of its record, and its stored values are CodeValues.
 timeline::Type frame_type(const timeline::Type* address);
 
-/// No name, once for each AddressOwner. Which of them a frame points to says whose address it has.
-inline const timeline::Value no_names[3][function_size_value + 1];
+/// No name, once for each AddressOwner and then again for return addresses. Which of them a frame points to
+/// says what its address is.
+inline const timeline::Value no_names[6][function_size_value + 1];
 
 inline timeline::Value unnamed_frame(const timeline::Type* frame, const std::uint8_t* address,
-                                     AddressOwner owner) {
-    return timeline::Value::structure(frame, address, no_names[static_cast<std::size_t>(owner)]);
+                                     AddressOwner owner, bool is_return) {
+    return timeline::Value::structure(frame, address,
+                                      no_names[static_cast<std::size_t>(owner) + (is_return ? 3 : 0)]);
 }
 
 /// Fills in the names of events whose class is `unnamed`. It looks an address up once.
@@ -83,6 +86,7 @@ private:
     const Cached& find(const Spaces& spaces, AddressOwner owner, std::uint64_t address, Kind kind);
     const timeline::Value* values_of(const Location& location, Kind kind);
 
+    ChainUnwinder unwinder_;
     static constexpr unsigned cache_bits = 12;
     std::vector<Cached> cache_;
     std::uint64_t generation_ = 1;

@@ -68,7 +68,7 @@ std::string base_name(std::uint32_t type, std::uint64_t config) {
 }  // namespace
 
 Attribute::Attribute(Bytes bytes, std::endian order) {
-    std::array<std::uint8_t, PERF_ATTR_SIZE_VER4> known{};
+    std::array<std::uint8_t, PERF_ATTR_SIZE_VER5> known{};
     std::ranges::copy(bytes.first(std::min(bytes.size(), known.size())), known.begin());
     const auto word = [&](std::size_t offset) { return load<std::uint64_t>(&known[offset], order); };
 
@@ -87,6 +87,7 @@ Attribute::Attribute(Bytes bytes, std::endian order) {
     branch_sample_type = word(offsetof(perf_event_attr, branch_sample_type));
     user_registers = word(offsetof(perf_event_attr, sample_regs_user));
     interrupt_registers = word(offsetof(perf_event_attr, sample_regs_intr));
+    max_stack = load<std::uint16_t>(&known[offsetof(perf_event_attr, sample_max_stack)], order);
     if (!flag(samples_by_frequency)) fixed_period = word(offsetof(perf_event_attr, sample_period));
     if (flag(has_clock)) clock = load<std::int32_t>(&known[offsetof(perf_event_attr, clockid)], order);
 

@@ -40,6 +40,7 @@ struct Attribute {
     std::uint64_t branch_sample_type = 0;
     std::uint64_t user_registers = 0;
     std::uint64_t interrupt_registers = 0;
+    std::uint16_t max_stack = 0;
     std::optional<std::uint64_t> fixed_period;
     std::optional<std::int32_t> clock;
     Places sample;

@@ -67,6 +67,7 @@ struct SampleFields::Reading {
     ByteReader tail;
     timeline::Arena& arena;
     Bytes raw;
+    CallChains::Parts callers;
     /// What one step leaves for the next.
     std::uint64_t last = 0;
     std::uint64_t branch_count = 0;
@@ -87,7 +88,8 @@ SampleFields::SampleFields(const Header& header, const Attribute& attribute, boo
     if (has(PERF_SAMPLE_RAW)) add("raw", &types::bytes, Action::raw, 0, is_tracepoint ? hidden : use_);
     if (has(PERF_SAMPLE_BRANCH_STACK)) add_branches(context.catalog);
     if (has(PERF_SAMPLE_REGS_USER))
-        add_registers("user_regs", attribute.user_registers, architecture, context.catalog);
+        add_registers("user_regs", Action::user_registers, attribute.user_registers, architecture,
+                      context.catalog);
     if (has(PERF_SAMPLE_STACK_USER)) {
         add("user_stack", &types::bytes, Action::stack, 0, hidden);
         add("user_stack_size", &types::u64, Action::last);
@@ -102,7 +104,8 @@ SampleFields::SampleFields(const Header& header, const Attribute& attribute, boo
     if (has(PERF_SAMPLE_DATA_SRC)) add("data_src", &types::address, Action::number);
     if (has(PERF_SAMPLE_TRANSACTION)) add("transaction", &types::address, Action::number);
     if (has(PERF_SAMPLE_REGS_INTR))
-        add_registers("intr_regs", attribute.interrupt_registers, architecture, context.catalog);
+        add_registers("intr_regs", Action::registers, attribute.interrupt_registers, architecture,
+                      context.catalog);
     if (has(PERF_SAMPLE_PHYS_ADDR)) add("phys_addr", &types::address, Action::number);
     if (has(PERF_SAMPLE_CGROUP)) add("cgroup", &types::u64, Action::number);
     if (has(PERF_SAMPLE_DATA_PAGE_SIZE)) add("data_page_size", &types::u64, Action::number);
@@ -160,9 +163,11 @@ void SampleFields::add_callchain(formats::Context& context) {
     timeline::Catalog& catalog = context.catalog;
     const Type* address = catalog.add_type(Type::integer(64, false, header_.order(), 16));
     if (context.options.symbols) unnamed_.callchain = first_ + steps_.size();
-    add("callchain",
-        catalog.add_type({.kind = Kind::array, .element = catalog.add_type(process::frame_type(address))}),
-        Action::callchain);
+    const Type* type =
+        catalog.add_type({.kind = Kind::array, .element = catalog.add_type(process::frame_type(address))});
+    chains_.emplace(header_, attribute_, type, context.options.symbols);
+    chain_step_ = steps_.size();
+    add("callchain", type, Action::callchain);
 }
 
 void SampleFields::add_branches(timeline::Catalog& catalog) {
@@ -197,8 +202,8 @@ void SampleFields::add_branches(timeline::Catalog& catalog) {
     }
 }
 
-void SampleFields::add_registers(const std::string& name, std::uint64_t mask, std::string_view architecture,
-                                 timeline::Catalog& catalog) {
+void SampleFields::add_registers(const std::string& name, Action action, std::uint64_t mask,
+                                 std::string_view architecture, timeline::Catalog& catalog) {
     const Type* word = catalog.add_type(Type::integer(64, false, header_.order(), 16));
     Type registers{.kind = Kind::structure};
     for (unsigned number = 0; number < 64; ++number) {
@@ -211,8 +216,7 @@ void SampleFields::add_registers(const std::string& name, std::uint64_t mask, st
     const std::size_t count = registers.fields.size();
     const bool is_noise = use_ == Field::Use::context && count <= 1;
     add(name + "_abi", &types::u64, Action::number, 0, Field::Use::hidden);
-    add(name, catalog.add_type(std::move(registers)), Action::registers, count,
-        is_noise ? Field::Use::hidden : use_);
+    add(name, catalog.add_type(std::move(registers)), action, count, is_noise ? Field::Use::hidden : use_);
 }
 
 void SampleFields::set_period(const Value& counter, std::uint64_t period) {
@@ -248,25 +252,6 @@ Value SampleFields::read_counters(Reading& reading) const {
     return Value::array(&counters_type, counters, count);
 }
 
-Value SampleFields::read_callchain(const Type* type, Reading& reading) {
-    constexpr auto deferred_context = static_cast<std::uint64_t>(-640);
-    ByteReader addresses(reading.tail.take_array(reading.tail.u64(), 8), reading.tail.order());
-    Value* frames = reading.arena.values(addresses.rest().size() / 8);
-    std::size_t count = 0;
-    for (std::uint64_t context = PERF_CONTEXT_USER; !addresses.at_end() && context != deferred_context;) {
-        const std::uint8_t* place = addresses.rest().data();
-        const auto address = addresses.u64();
-        if (address >= PERF_CONTEXT_MAX) {
-            context = address;
-            continue;
-        }
-        frames[count++] = process::unnamed_frame(
-            type->element, place,
-            address_owner(context == PERF_CONTEXT_KERNEL, context == PERF_CONTEXT_USER));
-    }
-    return Value::array(type, frames, count);
-}
-
 [[gnu::always_inline]] inline Value SampleFields::run(const Step& step, Reading& reading) const {
     ByteReader& tail = reading.tail;
     const auto fixed = [&] { return load<std::uint64_t>(reading.record.data + step.argument, tail.order()); };
@@ -290,24 +275,31 @@ Value SampleFields::read_callchain(const Type* type, Reading& reading) {
         case Action::counters:
             return read_counters(reading);
         case Action::callchain:
-            return read_callchain(step.type, reading);
+            reading.callers.chain = tail.take_array(tail.u64(), 8);
+            return {};
         case Action::raw:
             reading.raw = tail.take(tail.u32());
             return Value::packed_array(step.type, reading.raw.data(), reading.raw.size());
         case Action::branches:
             reading.branch_count = tail.u64();
             if (attribute_.branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX) reading.last = tail.u64();
-            return as_array(tail.take_array(reading.branch_count, branch_size));
+            return as_array(reading.callers.branches = tail.take_array(reading.branch_count, branch_size));
         case Action::last:
             return Value::integer(reading.last, step.type);
         case Action::branch_counters:
             return as_array(tail.take_array(reading.branch_count, 8));
         case Action::registers:
+        case Action::user_registers: {
             if (reading.last == PERF_SAMPLE_REGS_ABI_NONE) return {};
-            return Value::structure(step.type, tail.take(step.argument * 8).data(), nullptr);
+            const std::uint8_t* registers = tail.take(step.argument * 8).data();
+            if (step.action == Action::user_registers)
+                reading.callers.registers = {reading.last, attribute_.user_registers, registers};
+            return Value::structure(step.type, registers, nullptr);
+        }
         case Action::stack: {
             const Bytes room = tail.take(tail.u64());
             reading.last = room.empty() ? 0 : std::min<std::uint64_t>(tail.u64(), room.size());
+            if (!room.empty()) reading.callers.stack = room.first(reading.last);
             return as_array(room.first(reading.last));
         }
         case Action::bytes:
@@ -323,9 +315,11 @@ Value SampleFields::read_callchain(const Type* type, Reading& reading) {
 Bytes SampleFields::read(const TimedRecord& record, Value* values, timeline::Arena& arena) const {
     Reading reading{record, ByteReader(record.body(), header_.order()), arena};
     reading.tail.take(attribute_.sample.size);
+    Value* next = values;
     for (const Step& step : steps_) {
-        *values++ = run(step, reading);
+        *next++ = run(step, reading);
     }
+    if (chains_) values[chain_step_] = chains_->read(record, reading.callers, arena);
     return reading.raw;
 }
 

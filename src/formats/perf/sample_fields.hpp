@@ -1,5 +1,6 @@
 #pragma once
 
+#include "formats/perf/call_chains.hpp"
 #include "formats/perf/sideband.hpp"
 #include "process/code_names.hpp"
 
@@ -37,6 +38,7 @@ private:
         branches,
         branch_counters,
         registers,
+        user_registers,
         stack,
         bytes,
         weight,  ///< The 16 bits of the last number that start at bit `argument`, or its lowest 32.
@@ -55,11 +57,10 @@ private:
     void add_code(timeline::Field::Use use);
     void add_callchain(formats::Context& context);
     void add_branches(timeline::Catalog& catalog);
-    void add_registers(const std::string& name, std::uint64_t mask, std::string_view architecture,
-                       timeline::Catalog& catalog);
+    void add_registers(const std::string& name, Action action, std::uint64_t mask,
+                       std::string_view architecture, timeline::Catalog& catalog);
     timeline::Value run(const Step& step, Reading& reading) const;
     timeline::Value read_counters(Reading& reading) const;
-    static timeline::Value read_callchain(const timeline::Type* type, Reading& reading);
 
     const Header& header_;
     const Attribute& attribute_;
@@ -68,6 +69,8 @@ private:
     std::vector<timeline::Field> fields_;
     std::vector<Step> steps_;
     timeline::Unnamed unnamed_;
+    std::optional<CallChains> chains_;
+    std::size_t chain_step_ = 0;
 };
 
 }  // namespace braid::perf
