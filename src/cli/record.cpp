@@ -74,6 +74,7 @@ Action define_record(CLI::App& parser, const record::Options& defaults) {
     add_parsed(parser, "--sample", options->sample_frequency, parse_rate,
                "Sample call stacks this often per second of CPU time")
         ->type_name("HZ");
+    parser.add_flag("--stacks", options->wait_stacks, "Record the call stack of every wait");
     parser.add_flag("--etm", options->etm,
                     "Record CoreSight instruction trace. --etm=TERMS takes, between commas: "
                     "function=NAME[@FILE], range=START-END[@FILE], binary=FILE, start=PLACE, stop=PLACE, "

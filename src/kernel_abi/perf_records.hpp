@@ -10,6 +10,9 @@ namespace braid::kernel_abi {
 /// the file's code. As a build ID, that would keep perf from using the file.
 inline constexpr std::uint32_t hashed_file_device = UINT32_MAX;
 
+/// braid's own name for the event that samples each context switch; see timeline::wait_stack_event.
+inline constexpr char wait_stack_event[] = "braid:stack";
+
 /// `PERFILE2` in a little-endian file. It starts both the file form and the pipe form.
 inline constexpr std::uint64_t perf_magic = 0x32454C4946524550;
 

@@ -6,6 +6,7 @@ braid_add_module(record
             kernel/descriptor_table.cpp kernel/kernel_source.cpp kernel/mapped_files.cpp kernel/name_keeper.cpp
             kernel/perf_events.cpp kernel/perf_file.cpp kernel/process_log.cpp kernel/program_file.cpp
             kernel/raw_system_calls.cpp kernel/ring.cpp kernel/roll_call.cpp kernel/selection.cpp kernel/tracefs.cpp
+            kernel/process_facts.cpp kernel/process_inquiry.cpp kernel/process_watch.cpp
             kernel/whole_stacks.cpp
             etm/binaries.cpp etm/buffers.cpp etm/collector.cpp etm/elf_outline.cpp etm/etm_file.cpp etm/etm_recorder.cpp
             etm/etm_source.cpp etm/filters.cpp etm/history.cpp etm/kernel_code.cpp etm/occupiers.cpp etm/perf_clock.cpp

@@ -34,6 +34,8 @@ struct Options {
     std::vector<std::string> kernel_events;
     bool whole_system = false;
     std::uint32_t sample_frequency = 0;
+    /// The stack of every wait.
+    bool wait_stacks = false;
     /// Without one, or if it gives null, call chains follow frame pointers.
     std::unique_ptr<StackUnwinder> (*make_unwinder)() = nullptr;
 
@@ -49,6 +51,8 @@ struct Options {
     bool snapshot = false;
     std::uint64_t max_size = 0;
     std::int64_t duration = 0;
+
+    bool has_stacks() const { return sample_frequency != 0 || wait_stacks; }
 };
 
 /// Records as `options` say, and returns the exit status.

@@ -91,6 +91,7 @@ std::unique_ptr<PerfEvents> open_kernel_events(const Options& options, const Sel
         return std::make_unique<PerfEvents>(options, selection, target.processes());
     } catch (const Error& error) {
         if (options.whole_system) throw Error(std::string("cannot record the whole system: ") + error.what());
+        if (options.wait_stacks) throw Error(std::string("cannot record --stacks: ") + error.what());
         print_warning(std::string("not recording kernel events: ") + error.what());
         return nullptr;
     }
@@ -101,7 +102,7 @@ int record_or_throw(const Options& options) {
     check_options(options, choice);
     const std::string program = options.command.empty() ? "" : find_command(options.command.front());
     if (options.attach_to) {
-        Attachment::check(options.attach_to, options.kernel_events.empty() && !options.sample_frequency &&
+        Attachment::check(options.attach_to, options.kernel_events.empty() && !options.has_stacks() &&
                                                  !options.whole_system && options.etm.empty());
     }
     std::optional<EtmPlan> etm_plan;

@@ -8,6 +8,7 @@
 #include "execution/call_events.hpp"
 #include "formats/perf/auxtrace.hpp"
 #include "formats/perf/branch_stacks.hpp"
+#include "formats/perf/process_notes.hpp"
 #include "formats/perf/samples.hpp"
 #include "timeline/merge.hpp"
 
@@ -25,6 +26,7 @@ public:
           survey_(std::move(survey)),
           symbolizer_(std::move(symbolizer)),
           sideband_(*header_, survey_, *symbolizer_, context),
+          notes_(*header_, context.catalog),
           samples_(*header_, *symbolizer_, context) {
         order_.emplace(*header_, survey_, warnings_);
     }
@@ -54,7 +56,9 @@ private:
         // What perf lists before it starts to record has no time.
         const Time time = std::max(record.time, survey_.first_time);
         try {
-            if (record.type != PERF_RECORD_SAMPLE) {
+            if (record.type == PERF_RECORD_READ) {
+                notes_.add(record, time, batch_);
+            } else if (record.type != PERF_RECORD_SAMPLE) {
                 sideband_.add(record, time, batch_);
             } else if (time >= start_ || samples_.has_history(*record.attribute)) {
                 samples_.add(record, time, batch_);
@@ -70,6 +74,7 @@ private:
     Survey survey_;
     std::shared_ptr<process::Symbolizer> symbolizer_;
     Sideband sideband_;
+    ProcessNotes notes_;
     Samples samples_;
     std::optional<TimeOrder> order_;
     Time start_ = timeline::no_time;

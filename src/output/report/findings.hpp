@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/report/explainer.hpp"
+#include "analysis/report/process_tree.hpp"
 #include "output/report/firmware.hpp"
 #include "output/report/open_exceptions.hpp"
 #include "output/report/report.hpp"
@@ -46,6 +47,7 @@ struct Findings {
     const analysis::SpanTotals* recorder_holds = nullptr;
 
     std::vector<analysis::Explanation> slowest;
+    analysis::ProcessTree processes;
     /// Those that have states.
     std::vector<const analysis::ThreadTotals*> threads;
     /// Null without wake-ups.

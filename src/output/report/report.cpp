@@ -169,6 +169,7 @@ std::string make_report(const query::Traces& traces, query::Selection& selection
     findings.is_from_linux = std::ranges::count(selection.sources(), process::Source::Platform::linux_kernel,
                                                 &process::Source::platform) != 0;
     arrange(findings, names, (has_calls_of_range ? of_range : statistics.profiles).calls);
+    findings.processes = {statistics.threads, findings.summary, selection.start_of_range()};
     findings.advice = advise(findings, selection);
 
     const std::vector<analysis::Instance> instances = statistics.slowest();

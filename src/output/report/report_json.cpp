@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "output/report/findings.hpp"
+#include "output/report/processes.hpp"
 #include "text/json.hpp"
 
 namespace braid::output {
@@ -28,6 +29,7 @@ public:
         json_.member("time_unit", name_of(findings_.unit));
         list("spans", findings_.spans);
         list("slowest", findings_.slowest);
+        add_processes(json_, findings_);
         list("threads", findings_.threads);
         if (const analysis::ThreadTotals* slowest = findings_.slowest_to_wake) {
             json_.key("wake_up_latency").open('{');

@@ -7,6 +7,7 @@
 #include "base/escape.hpp"
 #include "output/print/line_plan.hpp"
 #include "output/report/findings.hpp"
+#include "output/report/processes.hpp"
 
 namespace braid::output {
 namespace {
@@ -92,6 +93,7 @@ public:
         for (const analysis::Explanation& explanation : findings_.slowest) {
             write_explanation(explanation);
         }
+        write_processes();
         write_threads();
         write_wake_ups();
         write_totals("System calls", findings_.system_calls);
@@ -335,6 +337,17 @@ private:
         }
         line("mostly", chain.empty() ? "" : "in " + chain);
         if (explanation.cause) line("cause ", cause_title(*explanation.cause, *explanation.longest_wait));
+    }
+
+    void write_processes() {
+        const ProcessTable processes = tabulate_processes(findings_, rows_);
+        if (processes.rows.empty()) return;
+        heading("Processes");
+        table(processes.rows, 0, true);
+        if (processes.left_out != 0) text_ += "  See --top for more rows, and --json for all.\n";
+        for (const std::string& hold_up : processes.hold_ups) {
+            text_ += "  " + paint_("\x1b[33m", hold_up) + "\n";
+        }
     }
 
     void write_threads() {

@@ -7,7 +7,9 @@
 
 #include "base/bytes.hpp"
 #include "base/counted.hpp"
+#include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/terminal.hpp"
 #include "clock/clock.hpp"
 #include "record/append_file.hpp"
 #include "record/processes.hpp"
@@ -36,6 +38,16 @@ KernelSource::KernelSource(PerfEvents& events, const Selection& selection, const
     // Nothing makes the kernel wait, so the recorder must not have to queue behind what it records.
     if (events_.has_samples()) setpriority(PRIO_PROCESS, 0, -20);
     events_.start();
+    if (options.attach_to || !options.command.empty()) watch_processes(options);
+}
+
+void KernelSource::watch_processes(const Options& options) {
+    try {
+        watch_.emplace(target_.processes(), options.attach_to != 0, events_.processors(),
+                       events_.side_identifier());
+    } catch (const Error& error) {
+        print_warning(std::string("not recording the arguments and statuses of processes: ") + error.what());
+    }
 }
 
 RecordOrigin KernelSource::now() const {
@@ -83,7 +95,8 @@ std::vector<std::size_t> KernelSource::examine(std::span<char> records) {
             if (header.type == PERF_RECORD_LOST)
                 lost_by_kernel_ += load<std::uint64_t>(&bytes[16], std::endian::native);
             throttles_ += header.type == PERF_RECORD_THROTTLE;
-            if (SideRecord::has_type(header.type)) by_time.emplace(record.time(), std::pair(record, piece));
+            if (SideRecord::has_type(header.type) || record.is_note_of_arguments())
+                by_time.emplace(record.time(), std::pair(record, piece));
             if (piece_size_) log_.note_record(static_cast<pid_t>(record.origin().process), piece);
         }
         piece_used_ += bytes.size();
@@ -93,6 +106,10 @@ std::vector<std::size_t> KernelSource::examine(std::span<char> records) {
     });
     for (const auto& [time, placed] : by_time) {
         const auto& [record, piece] = placed;
+        if (record.is_note_of_arguments()) {
+            if (piece_size_) log_.see_arguments(record, piece);
+            continue;
+        }
         const bool is_mapping = record.type() == PERF_RECORD_MMAP2;
         roll_call_.see(record, is_mapping
                                    ? &mapped_files_.identify(record, roll_call_.is_expected(record.process()))
@@ -107,6 +124,7 @@ void KernelSource::drain() {
     const std::uint64_t round_start = previous ? previous : taken_at_;
     records_.clear();
     events_.take(records_);
+    if (watch_) watch_->take(records_);
     if (events_.has_seen_32_bit_call() && !calls_of_32_bits_.empty())
         append_private_file(table_path_, std::exchange(calls_of_32_bits_, {}));
 
@@ -169,6 +187,7 @@ void KernelSource::set_enabled(const std::string& glob, bool enabled) {
 
 void KernelSource::stop() {
     events_.stop();
+    if (watch_) watch_->stop();
     drain();
 }
 

@@ -4,6 +4,7 @@
 
 #include "record/kernel/perf_events.hpp"
 #include "record/kernel/process_log.hpp"
+#include "record/kernel/process_watch.hpp"
 #include "record/kernel/roll_call.hpp"
 #include "record/source.hpp"
 #include "record/target.hpp"
@@ -42,6 +43,7 @@ public:
 private:
     RecordOrigin now() const;
     void describe_processes();
+    void watch_processes(const Options& options);
     /// Counts the records, follows the processes, and returns where new files are to begin.
     std::vector<std::size_t> examine(std::span<char> records);
     void write_start();
@@ -57,6 +59,7 @@ private:
     RollCall roll_call_;
     ProcessLog log_;
     PerfFile file_;
+    std::optional<ProcessWatch> watch_;
     std::string table_path_;
     /// Empty once it is in the table.
     std::string calls_of_32_bits_;

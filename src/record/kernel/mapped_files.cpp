@@ -59,7 +59,7 @@ void put_build_id(const SideRecord& mapping, std::string_view id) {
 }  // namespace
 
 MappedFiles::MappedFiles(const Options& options, const std::string& folder)
-    : samples_(options.sample_frequency != 0), follows_functions_(options.functions) {
+    : samples_(options.has_stacks()), follows_functions_(options.functions) {
     if (samples_ || follows_functions_) keeper_.emplace(folder);
 }
 

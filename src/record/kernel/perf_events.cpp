@@ -73,8 +73,8 @@ PerfEvents::PerfEvents(const Options& options, const Selection& selection,
     : processors_(list_processors("present")), make_unwinder_(options.make_unwinder) {
     allow_all_descriptors();
     threads_ = options.whole_system ? std::vector{-1} : threads_of(processes);
-    share_out(2 + selection.entries.size());
-    const bool is_busy = !selection.entries.empty() || options.sample_frequency || options.whole_system;
+    share_out(2 + options.wait_stacks + selection.entries.size());
+    const bool is_busy = !selection.entries.empty() || options.has_stacks() || options.whole_system;
     ring_size_ =
         !is_busy
             ? 512 << 10
@@ -101,7 +101,7 @@ PerfEvents::PerfEvents(const Options& options, const Selection& selection,
     side.comm = side.comm_exec = side.task = side.mmap = side.mmap2 = side.context_switch = 1;
     // Only the kernel can say for sure which file was mapped. Some kernels' records of it mislead other
     // tracers, so it is asked only where addresses will need names.
-    side.build_id = options.sample_frequency != 0 || options.functions;
+    side.build_id = options.has_stacks() || options.functions;
     int failure = open_event(side);
     if (failure == EINVAL) {
         side.read_format = common_.read_format = 0;
@@ -111,7 +111,9 @@ PerfEvents::PerfEvents(const Options& options, const Selection& selection,
         side.build_id = 0;
         failure = open_event(side);
     }
-    if (failure) throw Error(explain_refusal(failure, options.whole_system ? 0 : 2));
+    if (failure)
+        throw Error(explain_refusal(failure, options.whole_system ? 0 : options.wait_stacks ? 1 : 2));
+    if (options.wait_stacks) open_wait_stacks();
     open_tracepoints(selection);
     if (options.sample_frequency) open_sampling(options.sample_frequency);
     known_processors_.insert(processors_.begin(), processors_.end());
@@ -264,6 +266,21 @@ void PerfEvents::open_tracepoints(const Selection& selection) {
     print_warning("not recording " + refused.front() + others + ": " + explain_refusal(reason, -1));
 }
 
+void PerfEvents::open_wait_stacks() {
+    // Unlike the scheduler's tracepoint, this needs neither tracefs nor root. It fires in the kernel, so
+    // there is no asking for the user's part alone.
+    perf_event_attr attributes = common_;
+    attributes.type = PERF_TYPE_SOFTWARE;
+    attributes.config = PERF_COUNT_SW_CONTEXT_SWITCHES;
+    attributes.sample_type |= PERF_SAMPLE_IP;
+    constexpr std::uint32_t waits_a_second = 8000;
+    const int failure = open_with_stacks(attributes, waits_a_second);
+    if (failure == 0) return;
+    // No destructor runs after a constructor throws.
+    for_each_descriptor(events_.front(), close);
+    throw Error(explain_refusal(failure, 1));
+}
+
 void PerfEvents::open_sampling(std::uint32_t frequency) {
     const auto highest = std::strtoul(
         read_if_possible("/proc/sys/kernel/perf_event_max_sample_rate").value_or("0").c_str(), nullptr, 10);
@@ -300,6 +317,8 @@ std::string PerfEvents::attribute_records() const {
         perf_event_attr attributes = event.attributes;
         attributes.build_id = 0;
         records += record::attribute_records(attributes, event.identifiers);
+        if (attributes.type == PERF_TYPE_SOFTWARE && attributes.config == PERF_COUNT_SW_CONTEXT_SWITCHES)
+            records += event_name_record(event.identifiers.front(), kernel_abi::wait_stack_event);
     }
     return records;
 }
@@ -403,11 +422,11 @@ bool PerfEvents::is_wanted(std::string_view sample) {
 
 pid_t PerfEvents::process_of(std::string_view sample) const {
     constexpr std::size_t identifier = sizeof(perf_event_header);
-    const Event& last = events_.back();
-    const bool has_address =
-        (last.attributes.sample_type & PERF_SAMPLE_IP) &&
-        std::ranges::binary_search(last.identifiers,
-                                   load<std::uint64_t>(&sample[identifier], std::endian::native));
+    const bool has_address = std::ranges::any_of(events_, [&](const Event& event) {
+        return (event.attributes.sample_type & PERF_SAMPLE_IP) &&
+               std::ranges::binary_search(event.identifiers,
+                                          load<std::uint64_t>(&sample[identifier], std::endian::native));
+    });
     return static_cast<pid_t>(
         load<std::uint32_t>(&sample[identifier + (has_address ? 16 : 8)], std::endian::native));
 }

@@ -23,8 +23,8 @@ void allow_all_descriptors();
 /// and all of one processor share its ring.
 class PerfEvents {
 public:
-    /// Throws an Error that names the fix if not even context switches can be recorded. What else is refused
-    /// gets a warning.
+    /// Throws an Error that names the fix if not even context switches can be recorded, or not the stacks of
+    /// waits. What else is refused gets a warning.
     PerfEvents(const Options& options, const Selection& selection, const std::vector<pid_t>& processes);
 
     PerfEvents(const PerfEvents&) = delete;
@@ -35,6 +35,7 @@ public:
     std::string attribute_records() const;
     /// Of the event that carries switches, names and mappings.
     std::uint64_t side_identifier() const { return events_.front().identifiers.front(); }
+    const std::vector<int>& processors() const { return processors_; }
     bool has_samples() const { return events_.size() > 1; }
 
     /// A command's events start by themselves, when it is executed.
@@ -98,6 +99,8 @@ private:
     int open_with_stacks(perf_event_attr attributes, std::uint32_t rate, const std::string& filter = "");
     bool is_wanted(std::string_view sample);
     void open_tracepoints(const Selection& selection);
+    /// Throws Error.
+    void open_wait_stacks();
     void open_sampling(std::uint32_t frequency);
 
     perf_event_attr common_{};

@@ -54,6 +54,15 @@ std::string attribute_records(const perf_event_attr& attributes,
     return records;
 }
 
+std::string event_name_record(std::uint64_t identifier, std::string_view name) {
+    constexpr std::uint64_t update_of_name = 2;  // PERF_EVENT_UPDATE__NAME
+    std::string body;
+    append_raw(body, (const std::uint64_t[]){update_of_name, identifier});
+    append_terminated(body, name);
+    pad_to_words(body);
+    return make_record(kernel_abi::event_update_record, 0, body);
+}
+
 std::string tracing_data_record(std::string data) {
     pad_to_words(data);
     std::string body;

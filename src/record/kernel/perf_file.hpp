@@ -25,6 +25,7 @@ struct RecordOrigin {
 std::string make_record(std::uint32_t type, std::uint16_t flags, const std::string& body);
 std::string attribute_records(const perf_event_attr& attributes,
                               const std::vector<std::uint64_t>& identifiers);
+std::string event_name_record(std::uint64_t identifier, std::string_view name);
 std::string tracing_data_record(std::string data);
 std::string lost_record(std::uint64_t count, const RecordOrigin& origin);
 /// The names and code mappings that a process had before the kernel began to report changes.

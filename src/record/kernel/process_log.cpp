@@ -73,6 +73,13 @@ void ProcessLog::see(const SideRecord& record, std::uint64_t piece) {
     if (type == PERF_RECORD_FORK) inherit(record, piece);
 }
 
+void ProcessLog::see_arguments(const SideRecord& note, std::uint64_t piece) {
+    // Nothing would end the entry of a process that is over.
+    const auto found = processes_.find(note.process());
+    if (found != processes_.end() && !found->second.threads.empty())
+        found->second.entries.push_back({{note.bytes().begin(), note.bytes().end()}, piece});
+}
+
 bool ProcessLog::has_events(pid_t id, const Kept& kept) const {
     const auto found = last_traces_.find(id);
     return found != last_traces_.end() && found->second >= kept.trace;

@@ -24,6 +24,7 @@ public:
 
     /// In the order of their times, each with the number of the file that has it.
     void see(const SideRecord& record, std::uint64_t piece);
+    void see_arguments(const SideRecord& note, std::uint64_t piece);
     /// Only the processes that appear in what is kept need their records.
     void note_record(pid_t process, std::uint64_t piece);
     void note_events(pid_t id, std::uint64_t trace) { last_traces_[id] = trace; }

@@ -7,6 +7,7 @@
 #include <span>
 #include <string_view>
 
+#include "kernel_abi/process_notes.hpp"
 #include "record/kernel/perf_file.hpp"
 
 namespace braid::record {
@@ -39,6 +40,11 @@ public:
     std::uint32_t type() const { return header().type; }
     bool is_exec() const {
         return type() == PERF_RECORD_COMM && (header().misc & PERF_RECORD_MISC_COMM_EXEC);
+    }
+    /// The recorder asks for no PERF_RECORD_READ, so each is its own.
+    bool is_note_of_arguments() const {
+        return type() == PERF_RECORD_READ &&
+               read<kernel_abi::ProcessNote>(body).kind == kernel_abi::ProcessNote::arguments;
     }
     RecordOrigin origin() const { return read<RecordOrigin>(bytes_.size() - sizeof(RecordOrigin)); }
     std::uint64_t time() const { return origin().time; }

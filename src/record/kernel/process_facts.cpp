@@ -1,0 +1,108 @@
+#include "record/kernel/process_facts.hpp"
+
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+
+#include <array>
+#include <cerrno>
+#include <charconv>
+#include <cstdint>
+
+#include "base/read_whole.hpp"
+#include "kernel_abi/process_notes.hpp"
+#include "record/processes.hpp"
+
+namespace braid::record {
+namespace {
+
+/// The fields of /proc/PID/stat, by their numbers in proc(5). What is not a number without a sign is 0.
+using StatFields = std::array<std::uint64_t, 53>;
+
+std::optional<StatFields> read_stat_fields(pid_t process) {
+    const std::string text = read_whole(process_path(process, "stat"));
+    // The name before them may hold anything, brackets included.
+    std::size_t place = text.rfind(')');
+    if (place == std::string::npos) return std::nullopt;
+    StatFields fields{};
+    for (std::size_t number = 3; number < fields.size(); ++number) {
+        place = text.find(' ', place);
+        if (place == std::string::npos) return std::nullopt;
+        std::from_chars(&text[++place], text.data() + text.size(), fields[number]);
+    }
+    return fields;
+}
+
+std::string read_link(const std::string& path) {
+    char target[64];
+    return {target,
+            static_cast<std::size_t>(std::max<ssize_t>(readlink(path.c_str(), target, sizeof target), 0))};
+}
+
+}  // namespace
+
+bool is_proc_ours() {
+    return read_link("/proc/self") == std::to_string(getpid());
+}
+
+ArgumentList read_arguments(pid_t process) {
+    const Descriptor file(open(process_path(process, "cmdline").c_str(), O_RDONLY | O_CLOEXEC));
+    // In one call, since each looks the program up again.
+    char buffer[kernel_abi::most_argument_bytes];
+    const ssize_t size = file ? TEMP_FAILURE_RETRY(read(file.get(), buffer, sizeof buffer)) : 0;
+    if (size <= 0) return {};
+    ArgumentList list{{buffer, static_cast<std::size_t>(size)}, size == sizeof buffer};
+    // Where a program has written over the last NUL, the kernel gives one string, and reads on into the
+    // environment to find its end.
+    if (list.bytes.find('\0') >= list.bytes.size() - 1) {
+        constexpr std::size_t arguments_start = 48;
+        constexpr std::size_t arguments_end = 49;
+        const std::optional<StatFields> fields = read_stat_fields(process);
+        if (!fields) return {};
+        const std::uint64_t room = (*fields)[arguments_end] - (*fields)[arguments_start];
+        // Only a debugger may know the room.
+        if (room == 0) return {};
+        if (room < list.bytes.size()) list = {list.bytes.substr(0, static_cast<std::size_t>(room)), true};
+    }
+    if (list.bytes.back() != '\0') list.bytes.push_back('\0');
+    return list;
+}
+
+ProcessState read_state(pid_t process) {
+    constexpr std::size_t parent = 4;
+    constexpr std::size_t flags = 9;
+    constexpr std::size_t exit_code = 52;
+    constexpr std::uint64_t exiting = 4;  // PF_EXITING
+    // Those who may not debug it are told 0, and may not read this link.
+    const bool may_know = !read_link(process_path(process, "ns/user")).empty();
+    const std::optional<StatFields> fields = read_stat_fields(process);
+    if (!fields) return {};
+    ProcessState state{true, static_cast<pid_t>((*fields)[parent]), ((*fields)[flags] & exiting) != 0};
+    state.status = static_cast<int>((*fields)[exit_code]);
+    state.has_status = state.is_exiting && (may_know || state.status != 0);
+    return state;
+}
+
+ProcessHandle::ProcessHandle(pid_t process) : file_(static_cast<int>(syscall(SYS_pidfd_open, process, 0))) {}
+
+bool ProcessHandle::has_its_id() const {
+    return syscall(SYS_pidfd_send_signal, file_.get(), 0, nullptr, 0) == 0 || errno == EPERM;
+}
+
+std::optional<int> ProcessHandle::status() const {
+    // The first version of `struct pidfd_info`, which older headers lack.
+    struct {
+        std::uint64_t mask;
+        std::uint64_t control_group;
+        std::uint32_t ids[11];
+        std::int32_t exit_code;
+    } info{};
+    constexpr std::uint64_t of_exit = 1 << 3;  // PIDFD_INFO_EXIT
+    info.mask = of_exit;
+    if (!file_ || syscall(SYS_ioctl, file_.get(), _IOWR(0xff, 11, decltype(info)), &info) != 0 ||
+        !(info.mask & of_exit))
+        return std::nullopt;
+    return info.exit_code;
+}
+
+}  // namespace braid::record

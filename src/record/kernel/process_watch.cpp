@@ -1,0 +1,221 @@
+#include "record/kernel/process_watch.hpp"
+
+#include <sys/eventfd.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+#include <algorithm>
+#include <csignal>
+#include <ctime>
+#include <utility>
+
+#include "base/error.hpp"
+#include "record/kernel/perf_events.hpp"
+#include "record/processes.hpp"
+#include "recording/system.hpp"
+
+namespace braid::record {
+namespace {
+
+/// Has this thread run as soon as it is woken, as far as its rights allow.
+void become_prompt() {
+    // The first version of `struct sched_attr`.
+    struct {
+        std::uint32_t size, policy;
+        std::uint64_t flags;
+        std::int32_t nice;
+        std::uint32_t priority;
+        std::uint64_t runtime, deadline, period;
+    } wanted{.size = sizeof wanted, .policy = SCHED_FIFO, .priority = 1};
+    prctl(PR_SET_TIMERSLACK, 1);
+    if (syscall(SYS_sched_setattr, 0, &wanted, 0) == 0) return;
+    // From Linux 6.12, a thread that asks for a short slice may preempt those with longer ones.
+    wanted = {.size = sizeof wanted,
+              .policy = SCHED_OTHER,
+              .nice = getpriority(PRIO_PROCESS, 0),
+              .runtime = 100'000};
+    syscall(SYS_sched_setattr, 0, &wanted, 0);
+}
+
+}  // namespace
+
+ProcessWatch::ProcessWatch(const std::vector<pid_t>& processes, bool are_running,
+                           const std::vector<int>& processors, std::uint64_t identifier)
+    : stop_request_(eventfd(0, EFD_CLOEXEC)), events_(processors.size()) {
+    if (!stop_request_) throw Error(describe_errno());
+    // Without a table, only what the recording's events leave spare.
+    std::size_t room = 64;
+    try {
+        table_ = std::make_unique<DescriptorTable>(std::vector{stop_request_.get()});
+        rlimit limit{};
+        getrlimit(RLIMIT_NOFILE, &limit);
+        room = static_cast<std::size_t>(std::clamp<rlim_t>(limit.rlim_cur, 16, 1 << 20) - 8);
+    } catch (const Error&) {
+        table_.reset();
+    }
+    std::string problem;
+    const auto begin = [&] {
+        try {
+            inquiry_.emplace(room / 2, identifier);
+            open(processes, are_running, processors, room / 2);
+            // It shares the table of the thread that starts it.
+            thread_ = std::thread([this] { run(); });
+        } catch (const std::exception& error) {
+            problem = error.what();
+            close();
+        }
+    };
+    table_ ? table_->run(begin) : begin();
+    if (!problem.empty()) throw Error(problem);
+}
+
+ProcessWatch::~ProcessWatch() {
+    stop();
+}
+
+bool ProcessWatch::open_thread(pid_t thread, bool is_running, const std::vector<int>& processors) {
+    constexpr std::size_t ring_size = 64 << 10;
+    perf_event_attr attributes{
+        .type = PERF_TYPE_SOFTWARE, .size = PERF_ATTR_SIZE_VER5, .config = PERF_COUNT_SW_DUMMY};
+    attributes.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
+    attributes.disabled = attributes.inherit = attributes.exclude_kernel = attributes.exclude_hv = 1;
+    attributes.enable_on_exec = !is_running;
+    attributes.comm = attributes.comm_exec = attributes.task = attributes.sample_id_all = 1;
+    attributes.watermark = attributes.use_clockid = 1;
+    attributes.wakeup_watermark = 1;
+    attributes.clockid = CLOCK_MONOTONIC_RAW;
+    for (std::size_t index = 0; index < processors.size(); ++index) {
+        Descriptor event(static_cast<int>(
+            syscall(SYS_perf_event_open, &attributes, thread, processors[index], -1, PERF_FLAG_FD_CLOEXEC)));
+        if (!event && errno == ESRCH) return false;
+        if (!event) throw Error(explain_refusal(errno, 2));
+        if (rings_.size() == index) {
+            rings_.emplace_back(event.get(), ring_size);
+        } else if (ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, rings_[index].event()) != 0) {
+            throw Error(describe_errno());
+        }
+        if (is_running) ioctl(event.get(), PERF_EVENT_IOC_ENABLE, 0);
+        events_[index].push_back(std::move(event));
+    }
+    return true;
+}
+
+void ProcessWatch::open(const std::vector<pid_t>& processes, bool are_running,
+                        const std::vector<int>& processors, std::size_t room) {
+    std::size_t threads_left = std::max<std::size_t>(room / processors.size(), 1);
+    for (const pid_t process : processes) {
+        std::vector<pid_t> watched;
+        for (const pid_t thread : are_running ? threads_of(process) : std::vector{process}) {
+            if (threads_left == 0 || !open_thread(thread, are_running, processors)) continue;
+            watched.push_back(thread);
+            --threads_left;
+        }
+        if (!watched.empty()) inquiry_->adopt(process, watched, are_running);
+    }
+    waited_.push_back({stop_request_.get(), POLLIN, 0});
+    for (std::size_t index = 0; index < rings_.size(); ++index) {
+        waited_.push_back({events_[index].back().get(), POLLIN, 0});
+    }
+    // A command's handle is then open before it starts.
+    do_round();
+}
+
+void ProcessWatch::close() {
+    inquiry_.reset();
+    rings_.clear();
+    events_.clear();
+}
+
+void ProcessWatch::run() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, nullptr);
+    pthread_setname_np(pthread_self(), "braid-processes");
+    become_prompt();
+    // A program that keeps starting or renaming threads must not be preempted for each.
+    constexpr std::uint64_t window = 10 * recording::millisecond;
+    constexpr std::size_t most_idle_records = 100;
+    std::uint64_t window_began = 0;
+    std::size_t idle_records = 0;
+    for (bool goes_on = true; goes_on;) {
+        const std::optional<std::uint64_t> patience = inquiry_->patience();
+        goes_on = idle_records <= most_idle_records
+                      ? wait(patience, true)
+                      : wait(std::min(patience.value_or(window), recording::millisecond / 2), false);
+        if (const std::uint64_t now = recording::steady_time(); now - window_began > window) {
+            window_began = now;
+            idle_records /= 4;
+        }
+        idle_records += do_round();
+    }
+    do_round();
+    close();
+}
+
+bool ProcessWatch::wait(std::optional<std::uint64_t> nanoseconds, bool for_records) {
+    const timespec limit{0, static_cast<long>(nanoseconds.value_or(0))};
+    const std::size_t count = for_records ? waited_.size() : 1;
+    if (ppoll(waited_.data(), count, nanoseconds ? &limit : nullptr, nullptr) <= 0) return true;
+    for (std::size_t index = 1; index < count; ++index) {
+        if (!(waited_[index].revents & POLLHUP)) continue;
+        // That thread and all its descendants have ended, but any event of a ring hears of its records.
+        std::vector<Descriptor>& events = events_[index - 1];
+        const bool has_other = events.size() > 1;
+        if (has_other) events.pop_back();
+        waited_[index].fd = has_other ? events.back().get() : -1;
+    }
+    return waited_.front().revents == 0;
+}
+
+std::size_t ProcessWatch::see_records() {
+    constexpr std::size_t largest_record = 128;
+    constexpr std::size_t most_bytes = 16 << 20;
+    bool has_lost = false;
+    records_.clear();
+    // Until no ring has more, a record may lack one that came before it on another processor.
+    for (std::size_t before = SIZE_MAX; before != records_.size() && records_.size() < most_bytes;) {
+        before = records_.size();
+        for (Ring& ring : rings_) {
+            const std::size_t start = records_.size();
+            ring.take(records_);
+            has_lost |= records_.size() - start + largest_record > ring.size();
+        }
+    }
+    std::multimap<std::uint64_t, SideRecord> by_time;
+    for_each_record(records_, [&](const perf_event_header& header, std::span<char> bytes) {
+        has_lost |= header.type == PERF_RECORD_LOST;
+        if (SideRecord::has_type(header.type)) by_time.emplace(SideRecord(bytes).time(), bytes);
+    });
+    std::size_t idle_records = 0;
+    for (const auto& [time, record] : by_time) {
+        idle_records += !inquiry_->see(record);
+    }
+    if (has_lost) inquiry_->see_loss();
+    return idle_records;
+}
+
+std::size_t ProcessWatch::do_round() {
+    const std::scoped_lock lock(mutex_);
+    std::size_t idle_records = see_records();
+    inquiry_->ask();
+    idle_records += see_records();
+    notes_ += inquiry_->take_notes();
+    return idle_records;
+}
+
+void ProcessWatch::take(std::string& records) {
+    // Reading arguments waits for a process that is stuck in a page fault, and the recorder must not.
+    const std::unique_lock lock(mutex_, std::chrono::milliseconds(5));
+    if (lock) records += std::exchange(notes_, {});
+}
+
+void ProcessWatch::stop() {
+    if (!thread_.joinable()) return;
+    eventfd_write(stop_request_.get(), 1);
+    thread_.join();
+    table_.reset();
+}
+
+}  // namespace braid::record
