@@ -85,6 +85,8 @@ struct StateInterval {
     bool is_chosen = true;
     /// The end of its thread or of its source ended it instead.
     bool is_last = false;
+    /// Blocked or off CPU: its number in Names::wait_stacks.
+    std::uint32_t stack = 0;
 };
 
 struct Reading {

@@ -69,8 +69,7 @@ void Analyser::name_call(const CallName& name) {
     return *name;
 }
 
-void Analyser::see_sample(const meaning::Sample& meaning, const Event& event) {
-    if (!current_.is_chosen) return;
+void Analyser::read_stack(const meaning::Sample& meaning, const Event& event) {
     frames_.assign(1, &names_.of(meaning.code, event));
     const timeline::Value chain = meaning.callchain.value(event);
     const bool is_named_by_tracker = event.event_class->unnamed.callchain.has_value();
@@ -101,7 +100,17 @@ void Analyser::see_sample(const meaning::Sample& meaning, const Event& event) {
          ++index) {
         frames_.push_back(name_at(index));
     }
+}
 
+void Analyser::see_wait_stack(ThreadState& state, const Event& event) {
+    frame_indices_.resize(frames_.size());
+    std::ranges::transform(frames_, frame_indices_.begin(), &Name::index);
+    schedules_.see_stack(state, names_.wait_stacks.number_of(frame_indices_), event);
+}
+
+void Analyser::see_sample(const meaning::Sample& meaning, const Event& event) {
+    if (!current_.is_chosen) return;
+    read_stack(meaning, event);
     const timeline::Value counters = meaning.counters.value(event);
     bool is_divided = false;
     for (std::size_t index = 0; counters.kind() == timeline::Kind::array && index < counters.size();
@@ -297,6 +306,10 @@ void Analyser::see_record(ThreadState& state, const Event& event) {
     latest_ = std::max(latest_, current_.time);
     if (said.is<meaning::SwitchRecord>()) {
         see_switch_record(state, said.as<meaning::SwitchRecord>(), event);
+    } else if (said.is<meaning::WaitStack>()) {
+        if (!current_.is_chosen) return;
+        read_stack(said.as<meaning::WaitStack>().sample, event);
+        see_wait_stack(state, event);
     } else if (said.is<meaning::Bundled>()) {
         see_bundle(state, event);
     } else if (said.is<meaning::DecodedCall>() &&
@@ -311,7 +324,8 @@ void Analyser::see_record(ThreadState& state, const Event& event) {
     const timeline::EventClass& event_class = *event.event_class;
     if (event_class.is_derived || event.time == timeline::no_time) [[unlikely]] {
         if (event.time == timeline::no_time || event_class.role == timeline::Role::bookkeeping ||
-            event_class.meaning->is<meaning::Loss, meaning::SwitchRecord, meaning::DecodedCall>() ||
+            event_class.meaning
+                ->is<meaning::Loss, meaning::SwitchRecord, meaning::DecodedCall, meaning::WaitStack>() ||
             is_bundle_of_calls(event)) {
             return see_record(state, event);
         }
@@ -321,7 +335,11 @@ void Analyser::see_record(ThreadState& state, const Event& event) {
     schedules_.see_activity(state);
     if (!interpret(state, event) && current_.is_chosen)
         sink_.instant(*event.thread, *names_of(event_class).event, event);
-    if (const auto& sample = event_class.meaning->also_sample) see_sample(*sample, event);
+    if (const auto& sample = event_class.meaning->also_sample) {
+        see_sample(*sample, event);
+        if (event_class.meaning->is<meaning::Switch>() && current_.is_chosen && frames_.size() > 1)
+            see_wait_stack(state, event);
+    }
 }
 
 void Analyser::see(const Event& event, bool is_chosen) {

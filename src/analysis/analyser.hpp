@@ -83,6 +83,10 @@ private:
                            const Event& event);
     void see_wake_up(ThreadState& state, const timeline::meaning::WakeUp& meaning, const Event& event);
     bool see_task(ThreadState& state, const timeline::meaning::TaskEvent& meaning, const Event& event);
+    /// Fills `frames_`.
+    void read_stack(const timeline::meaning::Sample& meaning, const Event& event);
+    /// Takes `frames_` as the stack in which the thread leaves its processor.
+    void see_wait_stack(ThreadState& state, const Event& event);
     void see_sample(const timeline::meaning::Sample& meaning, const Event& event);
 
     void apply(const timeline::SourceBegan& began);
@@ -107,6 +111,7 @@ private:
     std::array<std::pair<const timeline::Value*, const Name*>, 1024> frame_names_{};
 
     std::vector<const Name*> frames_;
+    std::vector<std::uint32_t> frame_indices_;
 };
 
 }  // namespace braid::analysis

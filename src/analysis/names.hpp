@@ -6,6 +6,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "analysis/wait_stacks.hpp"
 #include "base/hash.hpp"
 #include "timeline/meaning.hpp"
 
@@ -55,6 +56,9 @@ public:
         }
         return of({key.binary_id, key.address, code.symbol(event), code.binary(event)});
     }
+
+    /// Their numbers hold for every reading, as the indices of names do.
+    WaitStacks wait_stacks;
 
 private:
     struct Key {

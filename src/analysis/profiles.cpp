@@ -51,6 +51,12 @@ void Profiles::span_late_end(const Thread& /*thread*/, const Span& span, const E
     if (span.is_chosen) spans.finish_late(span.name->index, static_cast<std::uint64_t>(span.duration()));
 }
 
+void Profiles::state(const Thread& thread, const StateInterval& interval) {
+    if (interval.stack == 0) return;
+    waits.add_samples(root_of(waits, thread, thread.name), names_.wait_stacks[interval.stack],
+                      static_cast<std::uint64_t>(interval.end - interval.begin));
+}
+
 void Profiles::sample(const Thread& thread, const Sample& sample, const Event& event) {
     if (sample.event->index >= trees_.size()) trees_.resize(sample.event->index + 1);
     std::optional<std::uint32_t>& tree = trees_[sample.event->index];

@@ -13,8 +13,8 @@ inline CallTree::Outcome outcome_of(const Span& span) {
     return !span.is_chosen ? not_chosen : span.unfinished ? unfinished : finished;
 }
 
-/// Sums the spans, decoded calls and samples of a reading into call trees, whose names are those of `names`.
-/// Where paths are kept, each starts with the name of its thread.
+/// Sums the spans, decoded calls, samples and waits of a reading into call trees, whose names are those of
+/// `names`. Where paths are kept, each starts with the name of its thread.
 class Profiles : public Sink {
 public:
     struct Sampled {
@@ -24,7 +24,7 @@ public:
     };
 
     Profiles(Names& names, CallTree::Detail detail)
-        : spans(detail), calls(detail), names_(names), detail_(detail) {}
+        : spans(detail), calls(detail), waits(detail), names_(names), detail_(detail) {}
 
     /// Samples come only between these calls. They are summed on other cores, so `sampled` waits for the
     /// second.
@@ -34,6 +34,8 @@ public:
     /// Scopes and instrumented functions.
     CallTree spans;
     CallTree calls;
+    /// Time blocked or off CPU, by the stack that it began in.
+    CallTree waits;
     /// In the order of their first samples.
     std::deque<Sampled> sampled;
 
@@ -46,6 +48,7 @@ public:
     /// They must have no instants.
     void rows(const Thread& thread, const Rows& rows, const Event& event) override;
     void span_late_end(const Thread& thread, const Span& span, const Event& event) override;
+    void state(const Thread& thread, const StateInterval& interval) override;
     void sample(const Thread& thread, const Sample& sample, const Event& event) override;
 
 private:

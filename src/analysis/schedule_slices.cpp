@@ -59,6 +59,10 @@ void ScheduleSlices::see(ScheduleStep::Kind kind, ThreadState& state, const Even
     if (!state.is_stand_in) add({.thread = &state, .kind = kind}, event);
 }
 
+void ScheduleSlices::see_stack(ThreadState& state, std::uint32_t stack, const Event& event) {
+    if (!state.is_stand_in) add({.thread = &state, .stack = stack, .kind = ScheduleStep::Kind::stack}, event);
+}
+
 void ScheduleSlices::switch_out(ThreadState& state, Reason reason, const Name* system_call, bool is_record,
                                 const Event& event) {
     // perf also calls a thread 0 if it is outside its PID namespace.

@@ -30,6 +30,7 @@ public:
 
     /// For the kinds of step that concern no other thread.
     void see(ScheduleStep::Kind kind, ThreadState& state, const Event& event);
+    void see_stack(ThreadState& state, std::uint32_t stack, const Event& event);
     /// The source of `event` turns out to have the switches of every thread.
     void follow_all(const Event& event) { note(event, &ScheduleSource::follows_all); }
     /// `is_record` tells perf's records from the scheduler's tracepoint.

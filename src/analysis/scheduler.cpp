@@ -25,6 +25,7 @@ void Scheduler::for_each_active(const auto& visit) {
 
 void Scheduler::forget(Schedule& schedule) {
     schedule.left_at.reset();
+    schedule.stack = 0;
     if (schedule.phase != Phase::ended) schedule.phase = Phase::unknown;
 }
 
@@ -34,6 +35,7 @@ void Scheduler::report(Schedule& schedule, StateInterval interval) {
     schedule.accounted = interval.end;
     interval.is_chosen = current_.is_chosen;
     interval.is_last = current_.is_change;
+    if (interval.state >= State::blocked) interval.stack = schedule.stack;
     sink_.state(*schedule.thread, interval);
 }
 
@@ -103,6 +105,7 @@ void Scheduler::switch_in(const ScheduleStep& step) {
         wait.system_call = schedule.sleeps_in;
         report(schedule, wait);
     }
+    schedule.stack = 0;
     const std::optional<Time> left_at = std::exchange(schedule.left_at, std::nullopt);
     schedule.last_absence = left_at ? std::optional(current_.time - *left_at) : std::nullopt;
     schedule.source = step.source;
@@ -168,6 +171,9 @@ void Scheduler::take(const ScheduleStep& step) {
         case exec:
         case exit:
             return see_task_record(step);
+        case stack:
+            schedule.stack = step.stack;
+            return;
         case wake_up:
             return Scheduler::wake_up(step);
     }

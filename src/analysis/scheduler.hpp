@@ -21,6 +21,8 @@ struct ScheduleStep {
         exec,
         exit,
         wake_up,
+        /// It comes just before perf's record of a switch out, and just after the tracepoint.
+        stack,
     };
 
     Time time = 0;
@@ -31,6 +33,7 @@ struct ScheduleStep {
     const Name* system_call = nullptr;
     Time free_since = timeline::no_time;
     std::int32_t cpu = no_id;
+    std::uint32_t stack = 0;
     std::uint16_t source = 0;
     Kind kind = Kind::activity;
     Reason reason = Reason::preempted;

@@ -68,6 +68,8 @@ struct alignas(64) Schedule {
     std::optional<std::uint32_t> source;
     std::int32_t cpu = no_id;
     const Name* sleeps_in = nullptr;
+    /// In which it leaves, or has left, its processor.
+    std::uint32_t stack = 0;
     /// When it left a processor, and for how long it was away the last time, if no gap came between.
     std::optional<Time> left_at;
     std::optional<Time> last_absence;

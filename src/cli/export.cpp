@@ -75,7 +75,10 @@ int run_export(ExportArguments& arguments) {
     std::optional<output::FoldedStacks::Kind> stacks;
     if (!arguments.stacks.empty()) {
         if (format.content != Format::Content::stacks) throw UsageError("--stacks is for folded");
-        stacks = arguments.stacks == "calls" ? calls : arguments.stacks == "samples" ? samples : spans;
+        stacks = arguments.stacks == "calls"     ? calls
+                 : arguments.stacks == "samples" ? samples
+                 : arguments.stacks == "spans"   ? spans
+                                                 : waits;
         chosen.traces.options.calls &= stacks == calls;
     }
     chosen.traces.options.tracepoint_profiles = format.content == Format::Content::stacks;
@@ -110,7 +113,7 @@ Action define_export(CLI::App& parser) {
         .add_option("--binary", arguments->binary,
                     "For autofdo and lcov, use only the files whose name or path matches")
         ->type_name("GLOB");
-    add_choice(parser, "--stacks", arguments->stacks, {"calls", "samples", "spans"},
+    add_choice(parser, "--stacks", arguments->stacks, {"calls", "samples", "spans", "waits"},
                "For folded, take stacks from these (default: the first that the traces have)");
     arguments->selection.define(parser, "--until");
     parser.footer(

@@ -121,7 +121,7 @@ void Tracker::find_author(Event& event) {
     const bool is_decoded =
         said.is<meaning::DecodedCall, meaning::DecodingBreak>() || is_bundle_of_calls(event);
     const bool is_threads_own = !is_decoded && event.event_class->role != timeline::Role::bookkeeping &&
-                                !said.is<meaning::Loss, meaning::SwitchRecord>();
+                                !said.is<meaning::Loss, meaning::SwitchRecord, meaning::WaitStack>();
     Thread* thread = &directory_->author(event, is_threads_own);
     const auto given_name = [&] {
         if (said.is<meaning::ThreadName>()) return said.as<meaning::ThreadName>().name(event);

@@ -33,6 +33,7 @@ struct Rank {
 
 enum class TrackKind : std::uint8_t {
     state,     ///< The flags are an analysis::State. `first` is the CPU and `second` the waker, each plus 1.
+               ///< The weight is its path in Index::wait_stacks.
     spans,     ///< A lane for each depth. `first` and `second` are the ranks of the two ends.
     decoded,   ///< Calls from instruction trace, likewise.
     system,    ///< System calls, likewise.
@@ -105,6 +106,8 @@ struct Index {
     std::map<std::pair<std::uint32_t, std::int32_t>, const Track*> schedules;
     /// Of samples. Each starts with the name of its event.
     analysis::Paths stacks;
+    /// Of waits. The root stands for none.
+    analysis::Paths wait_stacks;
     /// Grows when a lane or a thread is added, when a thread is renamed, and at the end.
     std::uint64_t layout_version = 0;
 
@@ -125,5 +128,14 @@ struct Index {
     std::array<std::uint64_t, 2048> loss_density{};
     unsigned density_shift = 0;
 };
+
+/// From the end of a path to its start.
+inline std::vector<std::uint32_t> names_along(const analysis::Paths& paths, std::uint32_t path) {
+    std::vector<std::uint32_t> names;
+    for (; path != 0; path = paths.nodes()[path].parent) {
+        names.push_back(paths.nodes()[path].name);
+    }
+    return names;
+}
 
 }  // namespace braid::store

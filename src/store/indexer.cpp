@@ -143,6 +143,16 @@ std::uint32_t Indexer::state_name(const analysis::StateInterval& interval) {
     return found->second;
 }
 
+std::uint32_t Indexer::wait_path(std::uint32_t stack) {
+    if (stack >= wait_paths_.size()) wait_paths_.resize(stack + 1);
+    std::uint32_t& path = wait_paths_[stack];
+    if (path != 0) return path;
+    for (const std::uint32_t name : std::views::reverse(analysed_names_.wait_stacks[stack])) {
+        path = index_.wait_stacks.child(path, intern(analysed_names_[name]));
+    }
+    return path;
+}
+
 /// What is indexed under the number takes the name, and so does what follows.
 void Indexer::name_call(const Name& numbered, const Name& named) {
     const auto rename = [&](const std::string& from, const std::string& to) {
@@ -356,7 +366,8 @@ void Indexer::state(const Thread& thread, const analysis::StateInterval& interva
     add(thread_track(thread, TrackKind::state), 0,
         {interval.begin, interval.end,
          make_label(state_name(interval), static_cast<unsigned>(interval.state)),
-         static_cast<std::uint32_t>(interval.cpu) + 1U, interval.waker ? interval.waker->index + 1 : 0});
+         static_cast<std::uint32_t>(interval.cpu) + 1U, interval.waker ? interval.waker->index + 1 : 0,
+         wait_path(interval.stack)});
     if (interval.state != State::running || interval.cpu == no_id) return;
     ++index_.threads[thread.index].turns;
     add(cpu_track(thread, interval.cpu, TrackKind::schedule), 0,

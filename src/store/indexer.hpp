@@ -65,6 +65,7 @@ private:
     std::uint32_t intern(const std::string& text);
     std::uint32_t intern(const Name& name);
     std::uint32_t add_function(const Name& name);
+    std::uint32_t wait_path(std::uint32_t stack);
     std::uint32_t state_name(const analysis::StateInterval& interval);
 
     Track& add_track(TrackKind kind, const Thread& thread);
@@ -91,6 +92,8 @@ private:
     /// By the analyser's index. These hold ours plus 1.
     std::vector<std::uint32_t> translated_names_;
     std::unordered_map<std::uint64_t, std::uint32_t> state_names_;
+    /// By the analyser's number of a stack; 0 until it is needed.
+    std::vector<std::uint32_t> wait_paths_;
 
     std::vector<TracksByKind> thread_tracks_;
     /// By machine and CPU.

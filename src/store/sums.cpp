@@ -26,6 +26,7 @@ Sums::Sums(const Index& index, std::span<const Track* const> tracks, Time from, 
     tree_of(TrackKind::spans) = CallTree(CallTree::Detail::paths);
     tree_of(TrackKind::decoded) = CallTree(CallTree::Detail::paths);
     sample_sums_.resize(index.stacks.nodes().size());
+    wait_sums_.resize(index.wait_stacks.nodes().size());
     for (const Track* track : tracks) {
         if (track->kind == TrackKind::spans || track->kind == TrackKind::decoded) {
             add_stack(*track);
@@ -39,6 +40,7 @@ Sums::Sums(const Index& index, std::span<const Track* const> tracks, Time from, 
         tree_of(TrackKind::spans).finish_late(name, weight);
     }
     add_samples(index.stacks);
+    add_waits(index.wait_stacks);
     std::ranges::sort(sampled_, {}, [&](const Sampled& sampled) {
         const Index::Name& name = index.names[sampled.event];
         return std::tie(name.is_tracepoint, name.text);
@@ -57,6 +59,10 @@ inline std::uint64_t Sums::weight_inside(TrackKind kind, const Item& item) const
 void Sums::add_lane(const Track& track, const Lane& lane) {
     Node readings;
     for (Cursor cursor(lane, from_, to_); const Item* item = cursor.get(); cursor.advance()) {
+        if (track.kind == TrackKind::state && item->weight != 0) {
+            analysis::add_weight(wait_sums_[item->weight].weight, weight_inside(track.kind, *item));
+            ++wait_sums_[item->weight].count;
+        }
         if (track.kind == TrackKind::counter) {
             readings.add(Node::of(*item, true), true);
         } else if (track.kind == TrackKind::samples) {
@@ -145,6 +151,13 @@ void Sums::add_samples(const analysis::Paths& stacks) {
     }
     for (auto& [path, sampled] : by_event) {
         sampled_.push_back(std::move(sampled));
+    }
+}
+
+void Sums::add_waits(const analysis::Paths& stacks) {
+    for (std::uint32_t path = 1; path < wait_sums_.size(); ++path) {
+        if (const SampleSum& sum = wait_sums_[path]; sum.count != 0)
+            waits_.add_samples(0, names_along(stacks, path), sum.weight, sum.count);
     }
 }
 

@@ -19,6 +19,8 @@ public:
     const analysis::CallTree& of(TrackKind kind) const { return trees_[static_cast<std::size_t>(kind)]; }
     /// In the order of `report`.
     const std::vector<Sampled>& sampled() const { return sampled_; }
+    /// Time blocked or off CPU, by stack.
+    const analysis::CallTree& waits() const { return waits_; }
     /// Each with its name.
     const std::vector<std::pair<std::uint32_t, Node>>& counters() const { return counters_; }
 
@@ -39,16 +41,19 @@ private:
     void add_children(TrackKind kind, Stack& stack, std::size_t depth, const Item& parent);
     void add_deep(TrackKind kind, Stack& stack, const Item& parent);
     void add_samples(const analysis::Paths& stacks);
+    void add_waits(const analysis::Paths& stacks);
 
     Time from_;
     Time to_;
     std::array<analysis::CallTree, track_kind_names.size()> trees_;
     std::vector<Sampled> sampled_;
+    analysis::CallTree waits_{analysis::CallTree::Detail::paths};
     std::vector<std::pair<std::uint32_t, Node>> counters_;
     /// Names and weights. They count once the parts that were left as unfinished have.
     std::vector<std::pair<std::uint32_t, std::uint64_t>> suspended_;
     /// By path.
     std::vector<SampleSum> sample_sums_;
+    std::vector<SampleSum> wait_sums_;
     /// For each lane of the track that is being added, and then for its deep spans.
     std::vector<Cursor> cursors_;
 };

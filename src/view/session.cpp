@@ -277,6 +277,8 @@ std::string Session::show_item(const Request& request) {
         if (rank.tid == 0) rank.tid = tid;
         return rank;
     };
+    const std::vector<std::uint32_t> stack = store::names_along(
+        index_.wait_stacks, kind == store::TrackKind::state ? static_cast<std::uint32_t>(item.weight) : 0);
 
     lock.unlock();
     const Setting around = setting();
@@ -286,6 +288,7 @@ std::string Session::show_item(const Request& request) {
     if (kind != store::TrackKind::counter) json.member("label", item.value);
     if (kind == store::TrackKind::state && item.first != 0) json.member("cpu", item.first - 1);
     if (kind == store::TrackKind::state && item.second != 0) json.member("waker", item.second - 1);
+    if (!stack.empty()) json.key("stack").list(stack);
     json.key("events").open('[');
     const bool is_untimed = kind == store::TrackKind::samples && (item.value & store::unaligned);
     if (kind != store::TrackKind::state && kind != store::TrackKind::schedule && !is_untimed) {

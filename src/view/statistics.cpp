@@ -77,6 +77,7 @@ void write_statistics(Json& json, const store::Sums& sums, std::optional<std::ui
             write_table(json.key(store::track_kind_names[number]),
                         kind == TrackKind::samples ? samples : sums.of(kind));
     }
+    write_table(json.key("waits"), sums.waits());
     json.close('}').key("counters").open('[');
     for (const auto& [name, node] : sums.counters()) {
         json.row(name, node.count, node.numbers.least, node.numbers.most, std::bit_cast<double>(node.value));
@@ -85,6 +86,7 @@ void write_statistics(Json& json, const store::Sums& sums, std::optional<std::ui
     write_flame(json.key("spans"), sums.of(TrackKind::spans));
     write_flame(json.key("decoded"), sums.of(TrackKind::decoded));
     write_flame(json.key("samples"), samples);
+    write_flame(json.key("waits"), sums.waits());
     json.close('}').close('}');
 }
 

@@ -71,6 +71,8 @@ export interface Item {
   label?: number;
   cpu?: number;
   waker?: number;
+  /** Of a wait: names, from the innermost function outwards. */
+  stack?: number[];
   events: (TraceEvent | null)[];
 }
 
@@ -78,13 +80,13 @@ export interface Item {
 export type Totals = [name: number, count: number, total: number, self: number, longest: number, unfinished: number,
   sum: number];
 export type FlameRow = [parent: number, name: number, weight: number, self: number];
-export type FlameKind = "spans" | "decoded" | "samples";
+export type FlameKind = "spans" | "decoded" | "samples" | "waits";
 
 export interface Statistics {
   sampled: [event: number, samples: number, weight: number][];
   /** The one of those that the table and the flame graph of samples are for. */
   event?: number;
-  tables: Record<Exclude<TrackKind, "counter">, Totals[]>;
+  tables: Record<Exclude<TrackKind, "counter"> | "waits", Totals[]>;
   counters: [name: number, count: number, least: number | null, most: number | null, last: number | null][];
   flames: Record<FlameKind, FlameRow[]>;
 }

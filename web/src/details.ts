@@ -48,7 +48,12 @@ function threadLink(thread: Thread | undefined): HTMLElement | undefined {
   });
 }
 
-function showItem(track: Track, { begin, duration, label, cpu, waker, events }: Item): void {
+function stackList(stack: number[]): HTMLElement {
+  return make("ol", "stack", ...stack.map((name) =>
+    Object.assign(make("li", "", trace.name(name)), { title: trace.binaries[name] ?? "" })));
+}
+
+function showItem(track: Track, { begin, duration, label, cpu, waker, stack, events }: Item): void {
   const isPoint = isInstant(track) || track.kind === "counter";
   const first = events[0];
   const thread = track.kind === "schedule" ? trace.threads[nameOf(label ?? 0)] : track.thread;
@@ -67,6 +72,7 @@ function showItem(track: Track, { begin, duration, label, cpu, waker, events }: 
       ["CPU", (track.cpu >= 0 ? track.cpu : (cpu ?? first?.cpu))?.toString()],
       ["Woken by", waker !== undefined && threadLink(trace.threads[waker])],
     ]),
+    ...(stack ? [make("h3", "", "Stack"), stackList(stack)] : []),
     ...events.flatMap((event) =>
       event && event.fields.length + event.context.length > 0 ? [make("h3", "", event.name), fieldsOf(event)] : []),
   );

@@ -72,11 +72,12 @@ export function showFlames({ flames, event }: Statistics, scope: string, chooser
     spans: formatDuration,
     decoded: (weight) => plural(weight, "instruction"),
     samples: (weight) => `${formatCount(weight)} ${trace.name(event ?? 0)}`,
+    waits: formatDuration,
   };
-  const graphs = (["spans", "decoded", "samples"] as const).flatMap((kind) => {
+  const graphs = (["spans", "decoded", "samples", "waits"] as const).flatMap((kind) => {
     const root = makeTree(flames[kind]);
     return root && root.weight > 0 ? [makeGraph(kind, amounts[kind], root, root)] : [];
   });
-  const content = graphs.length > 0 ? graphs : [make("p", "", "No spans, calls or samples here.")];
+  const content = graphs.length > 0 ? graphs : [make("p", "", "No spans, calls, samples or stacks of waits here.")];
   byId("flame").replaceChildren(make("p", "scope", scope), ...chooser, ...content);
 }

@@ -35,6 +35,7 @@ const tables: [Kind, Column[]][] = [
   ["async", [total, count, mean, longest]],
   ["schedule", [total, count, mean, longest]],
   ["state", [total, count, mean, longest]],
+  ["waits", [total]],
   ["system", [total, count, mean, longest]],
   ["samples", [count]],
   ["events", [count]],
@@ -42,7 +43,9 @@ const tables: [Kind, Column[]][] = [
 
 const stateWords = ["running", "runnable", "blocked", "off CPU"];
 
-function nameCell(kind: Kind, name: number): HTMLElement {
+function nameCell(table: Kind, name: number): HTMLElement {
+  // Both are of functions.
+  const kind = table === "waits" ? "samples" : table;
   const state = kind === "state" ? stateWords.findIndex((word) => trace.name(name).startsWith(word)) : 0;
   const label = 16 * name + Math.max(state, 0);
   const text = trace.labelText(kind, label);

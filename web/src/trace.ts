@@ -28,9 +28,9 @@ export interface Track extends Interval {
   items: number;
 }
 
-export const kindNames: Record<TrackKind, string> = {
+export const kindNames: Record<TrackKind | "waits", string> = {
   state: "state", spans: "spans", decoded: "decoded calls", system: "system calls", async: "async spans",
-  schedule: "schedule", events: "events", samples: "samples", loss: "lost data", counter: "counter",
+  schedule: "schedule", events: "events", samples: "samples", loss: "lost data", counter: "counter", waits: "waits",
 };
 
 function threadTitle(tid: number, name: string): string {

@@ -5,15 +5,16 @@ import { get } from "node:http";
 import { tmpdir } from "node:os";
 import { test } from "node:test";
 import type { Page } from "playwright-core";
-import { markup, writeApplication, writeKernel } from "./traces";
+import { markup, writeApplication, writeKernel, writeWaits } from "./traces";
 import { program, settle, startBrowser, startViewer } from "./viewer";
 
 const folder = mkdtempSync(`${tmpdir()}/braid-view-`);
 process.on("exit", () => { rmSync(folder, { recursive: true }); });
 const application = writeApplication(`${folder}/application`);
-const [viewer, kernel, fleet, browser] = await Promise.all([
+const [viewer, kernel, fleet, waits, browser] = await Promise.all([
   startViewer(application), startViewer(writeKernel(`${folder}/kernel`)),
-  startViewer(`${folder}/kernel`, writeKernel(`${folder}/other`, "two", ["swapper", "shell", "linker"])), startBrowser(),
+  startViewer(`${folder}/kernel`, writeKernel(`${folder}/other`, "two", ["swapper", "shell", "linker"])),
+  startViewer(writeWaits(`${folder}/waits`)), startBrowser(),
 ]);
 const page: Page = await browser.newPage({ viewport: { width: 1300, height: 800 } });
 
@@ -25,7 +26,7 @@ page.setDefaultTimeout(patience);
 const faults: string[] = [];
 page.on("pageerror", ({ message }) => faults.push(message));
 page.on("request", (request) => {
-  if (![viewer, kernel, fleet].some(({ url }) => request.url().startsWith(url))) faults.push(request.url());
+  if (![viewer, kernel, fleet, waits].some(({ url }) => request.url().startsWith(url))) faults.push(request.url());
 });
 
 async function open(fragment = "window=0,100000", { url } = viewer): Promise<void> {
@@ -222,6 +223,22 @@ test("machines with the same IDs and times are kept apart", async () => {
   assert.doesNotMatch(await page.locator("#badges").innerText(), /not aligned.*agree/s);
 });
 
+test("a wait shows its stack, and the waits of a range add up by stack", async () => {
+  await open("window=0,100000&tab=flame", waits);
+  await shows(".flame.waits", /^All waits · 55 µs main · 55 µs take · 30 µs lock · 30 µs <img .* · 25 µs read · 25 µs$/);
+  await page.mouse.click(...await point(".label.state", 20_000));
+  await shows("#details", /^off CPU .*Duration 20\.000 µs .*Stack lock take main$/);
+  await open("window=0,100000", waits);
+  await page.mouse.click(...await point(".label.state", 55_000));
+  await shows("#details", /^runnable (?!.*Stack)/);
+  await open("window=0,100000", waits);
+  await page.mouse.click(...await point(".label.state", 90_000));
+  await shows("#details", /Stack read <img src=x .*<\/b> main$/);
+
+  await open("window=0,100000&range=20000,80000&tab=statistics", waits);
+  await shows("#statistics .waits", /main 25 µs .*take 20 µs .*read 5 µs/);
+});
+
 test("the theme follows the system until it is chosen", async () => {
   const backgroundIs = (colour: string) =>
     page.waitForFunction((wanted) => getComputedStyle(document.body).backgroundColor === wanted, colour);
@@ -257,6 +274,6 @@ test("Ctrl-C ends it, and the page says so", async () => {
     await shows("#failure", /has stopped/);
     assert.deepEqual(faults, []);
   } finally {
-    await Promise.all([viewer.stop(), kernel.stop(), fleet.stop(), browser.close()]);
+    await Promise.all([viewer.stop(), kernel.stop(), fleet.stop(), waits.stop(), browser.close()]);
   }
 });

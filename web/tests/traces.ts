@@ -88,3 +88,18 @@ export function writeKernel(folder: string, host?: string, names = ["swapper", "
     [{ context: [1], events: [change(40_000, 0, 2), change(100_000, 2, 0)] }],
   ], host);
 }
+
+/** One thread that sleeps for 20 and 10 µs in a lock and for 25 µs in a read, and is preempted once. */
+export function writeWaits(folder: string): string {
+  const leave = (from: number, to: number, preempted: number, call: string, caller: string): Event[] => [
+    [from, "braid:stack", 1, call, 1, call, 2, caller, 3, "main"],
+    [from, "braid:switch", "out", preempted], [to, "braid:switch", "in", 0],
+  ];
+  return writeTrace(folder, "u64 pid; u64 tid; u64 cpu_id;", [
+    ["braid:stack", "u64 ip; string symbol; struct { u64 ip; string symbol; } callchain[3];", "sample"],
+    ["braid:switch", "string direction; u64 preempted;", "switch"],
+  ], [[{ context: [100, 101, 0], events: [
+    [0, "braid:switch", "in", 0], ...leave(10_000, 30_000, 0, "lock", "take"), ...leave(35_000, 45_000, 0, "lock", "take"),
+    ...leave(50_000, 60_000, 1, "spin", "work"), ...leave(75_000, 100_000, 0, "read", markup),
+  ] }]]);
+}

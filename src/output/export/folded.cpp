@@ -121,13 +121,18 @@ const CallTree* FoldedStacks::choose_tree(std::optional<Kind> kind) const {
     const auto& sampled = profiles_.sampled;
     const bool prefers_samples = !std::ranges::all_of(sampled, &analysis::Profiles::Sampled::is_tracepoint) ||
                                  profiles_.spans.count() == 0;
+    const bool has_only_waits =
+        profiles_.spans.count() == 0 && profiles_.waits.count() != 0 && sampled.empty();
     switch (kind.value_or(profiles_.calls.count() != 0 ? Kind::calls
+                          : has_only_waits             ? Kind::waits
                           : prefers_samples            ? Kind::samples
                                                        : Kind::spans)) {
         case Kind::calls:
             return &profiles_.calls;
         case Kind::spans:
             return &profiles_.spans;
+        case Kind::waits:
+            return &profiles_.waits;
         default:
             // The one that a report begins with.
             const auto first = std::ranges::min_element(
@@ -141,6 +146,8 @@ const CallTree* FoldedStacks::choose_tree(std::optional<Kind> kind) const {
 
 void FoldedStacks::write(std::optional<Kind> kind, PendingOutput& output) {
     const CallTree* tree = choose_tree(kind);
+    if (kind == Kind::waits && profiles_.waits.weight() == 0)
+        throw Error("no wait has a stack here; record with 'braid record --stacks'");
     if (!tree || tree->weight() == 0)
         throw Error(
             "there are no stacks to fold: they come from instruction trace, samples or finished spans");

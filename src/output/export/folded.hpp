@@ -10,7 +10,7 @@ namespace braid::output {
 /// Stacks and their weights, which are written a line each, as flame graph tools read them.
 class FoldedStacks {
 public:
-    enum class Kind : std::uint8_t { calls, samples, spans };
+    enum class Kind : std::uint8_t { calls, samples, spans, waits };
 
     /// Takes the calls straight from the decoder.
     void add_calls(execution::Trace& trace, execution::Window window);
