@@ -4,6 +4,7 @@
 #include "base/error.hpp"
 #include "base/folder.hpp"
 #include "formats/registry.hpp"
+#include "kernel_abi/file_notes.hpp"
 
 namespace braid::abi {
 namespace {
@@ -103,6 +104,8 @@ Interface read_trace(const formats::Input& input) {
     if (access(join_path(input.path, "syscalls.tsv").c_str(), F_OK) == 0)
         std::erase_if(interface.events,
                       [](const Event& event) { return event.name.starts_with("syscalls:"); });
+    std::erase_if(interface.events,
+                  [](const Event& event) { return event.name.starts_with(kernel_abi::file_notes::prefix); });
     return interface;
 }
 

@@ -1,5 +1,6 @@
 #include "output/print/print.hpp"
 
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/error.hpp"
@@ -36,6 +37,8 @@ int follow(PrintArguments& arguments, timeline::Filter& filter) {
         throw UsageError("--follow takes a recording; 'braid decode' reads a buffer as it arrives");
     auto stream = std::make_unique<query::Following>(traces.paths.front(), traces.options, print_warning);
     query::Following& following = *stream;
+    // A recording that grows is this machine's.
+    if (utsname system{}; uname(&system) == 0) arguments.options.architectures = {system.machine};
     bool is_incomplete = false;
     arguments.options.wait_for_more = [&](timeline::Time until) {
         is_incomplete = following.is_incomplete();
@@ -60,6 +63,11 @@ int run_print(PrintArguments& arguments) {
     SelectionArguments::check(filter, traces);
     if (arguments.options.format != text && traces.unit() != timeline::TimeUnit::nanoseconds)
         print_warning("'time' is not in nanoseconds: " + std::string(explain(traces.unit())));
+    for (const formats::SourceInfo& source : traces.sources()) {
+        const auto found = std::ranges::find_if(
+            source.details, [](const auto& detail) { return detail.first == "architecture"; });
+        arguments.options.architectures.push_back(found == source.details.end() ? "" : found->second);
+    }
     print_events(traces.take_timeline(), filter, arguments);
     return arguments.traces.exit_status(traces);
 }

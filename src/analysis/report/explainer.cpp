@@ -94,7 +94,21 @@ void Explainer::span_begin(const Thread& thread, Span& span, const Event& event)
     }
 }
 
-void Explainer::span_end(const Thread& thread, const Span& span, const Event* /*event*/) {
+void Explainer::add_call(const Thread& thread, const Span& call, const Event& exit) {
+    for (Case& found : cases_) {
+        const Instance& instance = found.explanation.instance;
+        const Time shared = overlap(call, instance.span);
+        if (shared == 0 || call.end > instance.span.end) continue;
+        if (thread.index == instance.thread) {
+            found.files.add(call, exits_.read(exit), shared);
+        } else if (matters(shared, instance.span)) {
+            found.calls.push_back({thread.index, call, std::string(exits_.read(exit).path)});
+        }
+    }
+}
+
+void Explainer::span_end(const Thread& thread, const Span& span, const Event* event) {
+    if (span.kind == Span::Kind::system_call && !span.unfinished) add_call(thread, span, *event);
     if (!is_nested(span)) return;
     open_spans_ -= span.begin <= end_;
     if (span.end <= begin_) return;
@@ -244,6 +258,11 @@ std::optional<Cause> Explainer::find_cause(const Case& found) const {
     for (const auto& [thread, interval] : found.intervals) {
         if (cause && cause->thread == thread && fills_most_of(interval, wait)) cause->state = interval;
     }
+    for (const SeenSpan& call : found.calls) {
+        if (cause && cause->state && cause->thread == call.thread &&
+            cause->state->system_call == call.span.name && fills_most_of(call.span, wait))
+            cause->path = call.mark;
+    }
     return cause;
 }
 
@@ -251,6 +270,7 @@ std::vector<Explanation> Explainer::result() const {
     std::vector<Explanation> explanations;
     for (const Case& found : cases_) {
         explanations.push_back(found.explanation);
+        explanations.back().files = found.files.longest(found.explanation.instance.span.duration());
         // A hold costs a sleeping thread nothing.
         const auto& states = found.explanation.states;
         const Time asleep = states[static_cast<std::size_t>(State::blocked)];

@@ -36,6 +36,8 @@ struct Cause {
     std::optional<SeenSpan> span;
     /// Its own state for most of the wait.
     std::optional<StateInterval> state;
+    /// What the system call that it slept in was about, if that is known.
+    std::string path;
 };
 
 /// The spans of one name inside an instance.
@@ -53,6 +55,8 @@ struct Explanation {
     StateTimes states{};
     /// Blocked and off CPU, by system call.
     std::map<std::string, Time> asleep_in;
+    /// Asleep or not.
+    std::vector<FileTime> files;
     /// In timeline::wait_span, which is not the program's doing.
     Time waited_for_recorder = 0;
     /// The spans that each hold over half of it, from the outside in.
@@ -94,6 +98,9 @@ private:
         /// Its own thread's, for the recorder.
         std::vector<Span> waits;
         Time held = 0;
+        FileTimes files;
+        /// The system calls of other threads, each with its file's path as its mark.
+        std::vector<SeenSpan> calls;
 
         /// By the name's index.
         std::vector<Repetition> repetitions;
@@ -109,11 +116,13 @@ private:
     };
 
     static void add_repetition(Case& found, const Name& name, std::uint64_t count, Time self);
+    void add_call(const Thread& thread, const Span& call, const Event& exit);
     void add_own_state(Case& found, const StateInterval& interval, Time shared);
     std::optional<Cause> find_cause(const Case& found) const;
 
     std::function<std::string(const Event&)> describe_fields_;
     std::vector<Case> cases_;
+    CallExits exits_;
     std::vector<Watched> threads_;
     /// Of all the instances together.
     Time begin_ = timeline::end_of_time;

@@ -7,11 +7,9 @@ namespace braid::analysis {
 namespace {
 
 bool is_error(const Event& exit) {
-    // The kernel's MAX_ERRNO.
-    constexpr std::int64_t highest_error = 4095;
     const timeline::Value result =
         exit.event_class->meaning->as<timeline::meaning::SystemCallExit>().result.value(exit);
-    return result.type().is_integer() && result.as_signed() < 0 && result.as_signed() >= -highest_error;
+    return result.type().is_integer() && kernel_abi::is_error(result.as_signed());
 }
 
 /// The largest first, and then the one that ends first. Bundles bring spans in another order than the merge.
@@ -51,6 +49,7 @@ void Statistics::span_end(const Thread& thread, const Span& span, const Event* e
     totals.durations.add(duration);
     if (span.kind == Span::Kind::system_call) {
         totals.errors += is_error(*event);
+        files.add(span, *event);
         return;
     }
     add_instance(totals, thread, span);

@@ -4,6 +4,7 @@
 
 #include "analysis/profiles.hpp"
 #include "analysis/report/distribution.hpp"
+#include "analysis/report/file_calls.hpp"
 #include "timeline/summary.hpp"
 
 namespace braid::analysis {
@@ -73,6 +74,7 @@ public:
 
     Profiles profiles;
     std::deque<SpanTotals> spans;
+    FileSums files;
     /// By index.
     std::vector<ThreadTotals> threads;
     Distribution wake_up_latency;

@@ -221,14 +221,15 @@ std::vector<formats::Source> open(const formats::Input& input, formats::Context&
     } else if (!kernel.empty()) {
         info.processes.has_switch_records = true;
         info.processes.saved_names = kernel.front().info.processes.saved_names;
+        std::ranges::copy_if(kernel.back().info.details, std::back_inserter(info.details),
+                             [](const auto& detail) { return detail.first == "architecture"; });
         timeline::Streams streams;
         for (formats::Source& source : kernel) {
             streams.push_back(std::move(source.events));
         }
-        parts.push_back(
-            timeline::convert_times(name_system_calls(timeline::merge(std::move(streams)), first_kernel_class,
-                                                      join_path(folder, "syscalls.tsv"), context),
-                                    from_kernel_clock, context.catalog));
+        parts.push_back(timeline::convert_times(
+            name_system_calls(timeline::merge(std::move(streams)), first_kernel_class, folder, context),
+            from_kernel_clock, context.catalog));
         kernel_events = parts.back().get();
         info.details.emplace_back("kernel_events",
                                   "aligned within " + format_duration(kernel_clock.uncertainty));

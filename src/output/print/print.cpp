@@ -19,7 +19,7 @@ bool can_take_bundles(const query::Selection& selection) {
 void print(query::Selection& selection, const PrintOptions& options, const TextBuffer::Sink& sink) {
     const bool is_text = options.format == LineFormat::text;
     const TextOptions text{is_text ? selection.start() : 0, options.colour, selection.unit(),
-                           selection.source_units()};
+                           selection.source_units(), options.architectures};
     const Columns first_columns = is_text ? choose_columns(text, selection) : Columns();
     const std::vector<std::string> csv_columns =
         options.format == LineFormat::csv ? choose_csv_columns(selection.catalog(), selection.filter())

@@ -10,6 +10,8 @@ struct PrintOptions {
     LineFormat format = LineFormat::text;
 
     bool colour = false;
+    /// By source, as `uname -m` says. The flags of system calls depend on it.
+    std::vector<std::string> architectures;
     /// For a trace that grows: waits for more, and returns false when none up to that time will come.
     std::function<bool(timeline::Time until)> wait_for_more;
 };

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/escape.hpp"
+#include "output/print/call_line.hpp"
 #include "output/print/line_plan.hpp"
 #include "output/print/writer.hpp"
 
@@ -54,7 +55,9 @@ public:
         : start_(options.start),
           unit_(options.unit),
           source_units_(options.source_units),
-          paint_{options.colour} {}
+          paint_{options.colour} {
+        std::ranges::transform(options.architectures, std::back_inserter(processors_), processor_named);
+    }
 
     void measure(const Event& event, std::size_t depth) {
         widen(shown_name(event.thread_name), Digits(event.tid), Digits(event.cpu));
@@ -89,9 +92,15 @@ private:
         Snippet text;
     };
 
-    const LinePlan& plan_for(const Event& event) {
-        return plans_.get(*event.event_class,
-                          [&](auto& event_class) { return LinePlan(event_class, paint_); });
+    struct Plan : LinePlan {
+        Plan(const timeline::EventClass& event_class, Paint paint)
+            : LinePlan(event_class, paint), system_call(CallLine::of(event_class, fields)) {}
+
+        std::optional<CallLine> system_call;
+    };
+
+    const Plan& plan_for(const Event& event) {
+        return plans_.get(*event.event_class, [&](auto& event_class) { return Plan(event_class, paint_); });
     }
 
     void forget_origins() {
@@ -225,12 +234,17 @@ private:
         return put_colour(put(out, begins ? " {" : " "), Paint::plain);
     }
 
-    char* put_event(char* out, const Event& event, const LinePlan& plan, std::size_t indent, bool has_more) {
+    char* put_event(char* out, const Event& event, const Plan& plan, std::size_t indent, bool has_more) {
         out = plan.title.write(buffer_, out);
-        if (!plan.fields.empty() || has_more) {
+        if (!(plan.system_call ? plan.system_call->is_empty() : plan.fields.empty()) || has_more) {
             const std::size_t used = indent + plan.title_width;
             widen_titles(used);
             out = put_spaces(out, 1 + columns_.title - std::min(columns_.title, used));
+        }
+        if (plan.system_call) {
+            const bool is_known = event.source < processors_.size();
+            return plan.system_call->write(buffer_, out, event,
+                                           is_known ? processors_[event.source] : unknown_processor);
         }
         if (event.event_class->role != Role::mark)
             return put_fields<Notation::text>(buffer_, out, event, plan.fields);
@@ -238,7 +252,7 @@ private:
     }
 
     char* write_line(char* out, const Event& event, const Place& place) {
-        const LinePlan& plan = plan_for(event);
+        const Plan& plan = plan_for(event);
         const std::size_t indent = 2 * std::min(place.depth, deepest_indent);
         out = origin_of(event).write(buffer_, put_time(buffer_.room(out), event.time));
         Time duration = place.duration;
@@ -261,7 +275,9 @@ private:
     TimeUnit unit_;
     std::vector<TimeUnit> source_units_;
     Paint paint_;
-    PlanCache<LinePlan> plans_;
+    /// By source.
+    std::vector<Processor> processors_;
+    PlanCache<Plan> plans_;
 
     std::vector<Origin> origins_{origin_count};
     std::unordered_map<const std::string*, ShownName> shown_names_;

@@ -55,6 +55,8 @@ struct TextOptions {
     timeline::TimeUnit unit = timeline::TimeUnit::nanoseconds;
     /// As query::Selection::source_units.
     std::vector<timeline::TimeUnit> source_units;
+    /// As PrintOptions::architectures.
+    std::vector<std::string> architectures;
 };
 
 /// Reads the first events of `preview`, and rewinds it.
