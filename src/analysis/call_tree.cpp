@@ -125,6 +125,7 @@ void CallTree::add_samples(std::uint32_t root, std::span<const std::uint32_t> st
         if (totals.last_sample != sample_count_) add_weight(totals.total, weight);
         totals.last_sample = sample_count_;
     }
+    totals_[stack.back()].outermost += count;
     add_self(totals_[stack.front()], path, weight, count);
 }
 
@@ -136,6 +137,7 @@ void CallTree::add(const CallTree& other) {
         add_weight(totals.total, more.total);
         add_weight(totals.sum, more.sum);
         totals.unfinished += more.unfinished;
+        totals.outermost += more.outermost;
         totals.longest = std::max(totals.longest, more.longest);
         if (more.last_sample != 0) totals.last_sample = sample_count_ + more.last_sample;
     }

@@ -53,6 +53,8 @@ public:
         std::uint64_t longest = 0;
         /// The last sample that `total` counts.
         std::uint64_t last_sample = 0;
+        /// The samples whose stacks have no caller of it.
+        std::uint64_t outermost = 0;
 
         explicit operator bool() const { return count != 0 || unfinished != 0 || last_sample != 0; }
     };

@@ -62,7 +62,7 @@ public:
                          sample.registers, sample.stack, sample.chain},
                         found == processes_.end() ? nothing_mapped : found->second.mappings, find_table_,
                         most_frames, stack_);
-        if (stack_.frames.empty()) chain.push_back(PERF_CONTEXT_USER);
+        if (stack_.frames.empty() && !stack_.is_whole) chain.push_back(PERF_CONTEXT_USER);
         for (const process::CallStack::Frame& frame : stack_.frames) {
             // Readers take the first address of a context as it is, and the others for return addresses.
             if (frame.is_exact) chain.push_back(PERF_CONTEXT_USER);

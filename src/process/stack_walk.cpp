@@ -29,6 +29,8 @@ public:
         using enum FrameRule::Kind;
         if (!registers_.has(architecture_.program_counter) || !registers_.has(architecture_.stack_pointer))
             return false;
+        // In the midst of `exec` the registers are those of a program that is gone, and there are no callers.
+        if (sample_.stack.empty() && !mappings_.find(registers_[architecture_.program_counter])) return true;
         const std::uint64_t first_record = frame_pointer().value_or(0);
         for (CallStack::Frame frame{registers_[architecture_.program_counter], true};;) {
             const FrameRule* rule = add(frame);

@@ -33,14 +33,18 @@ void append_registers(std::string& record, const kernel_abi::UserRegisters& regi
 
 perf_event_attr WholeStacks::request_for(const perf_event_attr& wanted, std::size_t ring_size,
                                          std::uint32_t rate) const {
-    // Each sample takes this room in the ring however little is copied, and a ring should last for an eighth
-    // of a second. A record cannot reach 64 KiB.
-    const std::uint64_t room = std::uint64_t{ring_size} * 8 / std::max(rate, 1U);
+    // Each sample takes the same room in the ring however little is copied. A ring should last for a quarter of
+    // a second, and must outlast the pause between two rounds. A record cannot reach 64 KiB.
+    const auto room_to_last = [&](std::uint64_t milliseconds) {
+        return std::uint64_t{ring_size} * 1000 / milliseconds / std::max(rate, 1U);
+    };
+    const std::uint64_t least = std::clamp<std::uint64_t>(room_to_last(10), 2 << 10, 8 << 10);
+    const std::uint64_t room = std::clamp<std::uint64_t>(room_to_last(250), least, 60 << 10);
     perf_event_attr request = wanted;
     request.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     request.sample_regs_user = own_registers(wanted) | unwinder_->registers();
     request.sample_stack_user =
-        static_cast<std::uint32_t>(std::clamp<std::uint64_t>(room, 8 << 10, 60 << 10) / 8 * 8);
+        static_cast<std::uint32_t>(room / 8 * 8);
     return request;
 }
 

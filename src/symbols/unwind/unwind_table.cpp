@@ -44,6 +44,8 @@ FrameRule UnwindTable::look_up(std::uint64_t address, bool is_exact, const Archi
     using enum FrameRule::Kind;
     // A call may be its function's last instruction.
     const std::uint64_t inside = is_exact ? address : address - 1;
+    // The table may begin as if the first instruction had been called.
+    if (inside == file_.entry() && is_at_entry_point(file_, inside)) return {outermost};
     FrameRule rule = from_tables(inside, architecture);
     if (rule.kind == signal) return rule;
     if (FrameRule known = rule_of_signal_return(file_, address, architecture); known.kind != unknown)
