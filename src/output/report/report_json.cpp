@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <numeric>
 
+#include "output/report/cut_stacks.hpp"
 #include "output/report/findings.hpp"
 #include "output/report/processes.hpp"
 #include "text/json.hpp"
@@ -209,6 +210,7 @@ private:
         json_.member("source", is_decoded ? "instruction_trace" : "samples");
         json_.member("unit", is_decoded ? "instructions" : profile.event);
         json_.member("total", profile.tree->weight()).member(count_key, profile.tree->count());
+        if (!is_decoded) json_.member("truncated", count_cut_stacks(profile));
         json_.key("functions").open('[');
         for (const analysis::Name* function : profile.functions) {
             const analysis::CallTree::Totals& totals = profile.of(*function);

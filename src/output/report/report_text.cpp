@@ -6,6 +6,7 @@
 #include "base/counted.hpp"
 #include "base/escape.hpp"
 #include "output/print/line_plan.hpp"
+#include "output/report/cut_stacks.hpp"
 #include "output/report/findings.hpp"
 #include "output/report/processes.hpp"
 
@@ -440,6 +441,13 @@ private:
                             format_count(totals.count), labels.of(*function)});
         }
         table(rows, profile.functions.size(), true);
+        if (const std::uint64_t cut = count_cut_stacks(profile)) {
+            text_ +=
+                "  " + format_count(cut) + " of " + counted(all.count(), "stack") +
+                (cut == 1 ? " is" : " are") +
+                " cut and marked [truncated], so outer callers have too little total.\n"
+                "  A stack is cut where it is deeper than was recorded, or its code cannot be unwound.\n";
+        }
     }
 
     const Findings& findings_;
