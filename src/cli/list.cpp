@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
+#include <map>
 #include <memory>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/escape.hpp"
@@ -8,6 +10,7 @@
 #include "base/terminal.hpp"
 #include "cli/commands.hpp"
 #include "formats/elf/declared_events.hpp"
+#include "probes/usdt.hpp"
 #include "record/kernel/selection.hpp"
 #include "recording/catalogue.hpp"
 
@@ -37,9 +40,32 @@ std::vector<Listed> list_kernel(const std::vector<std::string>& globs) {
     return events;
 }
 
+/// As `--probe` names them. The program's own events have such probes too, for debuggers.
+void add_usdt(std::vector<Listed>& events, const symbols::ElfFile& file,
+              const std::set<std::string>& declared, const std::vector<std::string>& globs) {
+    std::map<std::string, probes::UsdtSite> by_name;
+    for (const probes::UsdtSite& site : probes::read_usdt_sites(file)) {
+        const auto matches = [&](const std::string& glob) {
+            return record::name_matches(glob, site.name) || record::name_matches(glob, "usdt:" + site.name);
+        };
+        if (!declared.contains(site.name) && (globs.empty() || std::ranges::any_of(globs, matches)))
+            by_name.try_emplace(site.name, site);
+    }
+    for (const auto& [name, site] : by_name) {
+        Listed& event = events.emplace_back(Listed{"usdt:" + name});
+        for (std::size_t index = 0; index < site.arguments.size(); ++index) {
+            add_field(event, probes::usdt_argument_name(index),
+                      std::string(site.arguments[index].type->name));
+        }
+    }
+}
+
 std::vector<Listed> list_binary(const std::string& path, const std::vector<std::string>& globs) {
+    const symbols::ElfFile file(path);
     std::vector<Listed> events;
-    for (const elf::DeclaredEvent& declared : elf::read_declared_events(symbols::ElfFile(path))) {
+    std::set<std::string> names;
+    for (const elf::DeclaredEvent& declared : elf::read_declared_events(file)) {
+        names.insert(declared.name);
         const auto matches = [&](const std::string& glob) {
             return recording::glob_selects(glob.data(), glob.size(), declared.role, declared.name.c_str());
         };
@@ -52,6 +78,7 @@ std::vector<Listed> list_binary(const std::string& path, const std::vector<std::
         if (declared.role == recording::Role::stable)
             event.fields += event.fields.empty() ? "[stable]" : "  [stable]";
     }
+    add_usdt(events, file, names, globs);
     return events;
 }
 

@@ -75,6 +75,17 @@ Action define_record(CLI::App& parser, const record::Options& defaults) {
                "Sample call stacks this often per second of CPU time")
         ->type_name("HZ");
     parser.add_flag("--stacks", options->wait_stacks, "Record the call stack of every wait");
+    add_list(
+        parser, "--probe", options->probes, "PROBE",
+        "Record calls of an unmodified binary's functions as spans, with '[BINARY:]GLOB[(TYPE NAME, ...)]', "
+        "or its USDT probes as events, with 'usdt:[BINARY:]PROVIDER:GLOB[(TYPE NAME, ...)]'");
+    const auto parse_limit = [](const std::string& text) {
+        return std::min<std::uint64_t>(parse_frequency(text), UINT32_MAX);
+    };
+    add_parsed(parser, "--probe-limit", options->probe_limit, parse_limit,
+               "Switch off a probe that keeps firing more often than this in a second (default: " +
+                   std::to_string(options->probe_limit) + ")")
+        ->type_name("HZ");
     parser.add_flag("--etm", options->etm,
                     "Record CoreSight instruction trace. --etm=TERMS takes, between commas: "
                     "function=NAME[@FILE], range=START-END[@FILE], binary=FILE, start=PLACE, stop=PLACE, "

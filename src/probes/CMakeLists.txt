@@ -2,5 +2,19 @@ braid_add_module(probes
     SOURCES
         ../record/kernel/mapped_file_search.cpp
         live_unwinder.cpp
+        code_file.cpp
+        function_body.cpp
+        open_calls.cpp
+        probe_arguments.cpp
+        probe_hit.cpp
+        probe_plan.cpp
+        probe_recorder.cpp
+        probe_request.cpp
+        probe_samples.cpp
+        processor_aarch64.cpp
+        processor_x86_64.cpp
+        program_files.cpp
         recorder_options.cpp
-    LIBRARIES braid_process braid_record braid_symbols)
+        uprobe_definitions.cpp
+        usdt.cpp
+    LIBRARIES braid_disassembly braid_process braid_record braid_symbols)

@@ -1,6 +1,7 @@
 #include "probes/recorder_options.hpp"
 
 #include "probes/live_unwinder.hpp"
+#include "probes/probe_recorder.hpp"
 #include "symbols/find_function.hpp"
 
 namespace braid::probes {
@@ -9,6 +10,7 @@ record::Options recorder_options() {
     record::Options options;
     options.find_function = symbols::find_function;
     options.make_unwinder = make_live_unwinder;
+    options.make_probes = make_probes;
     return options;
 }
 

@@ -21,7 +21,8 @@ void list_other_files(const std::string& folder, recording::Account& account) {
     for (const FolderEntry& entry : list_folder_if_any(folder)) {
         const bool counts = entry.name.starts_with("perf.data") || entry.name == "etm.data" ||
                             entry.name == "etm-clock.tsv" || entry.name == "etm-holds.tsv" ||
-                            entry.name == "syscalls.tsv" || entry.name == "rule-changes.tsv";
+                            entry.name == "syscalls.tsv" || entry.name == "probes.tsv" ||
+                            entry.name == "rule-changes.tsv";
         if (counts) account.add_file(entry.name.c_str(), size_on_disk(entry.path));
     }
 }

@@ -11,6 +11,7 @@
 namespace braid::record {
 
 class EtmSystem;
+class ProbeEvents;
 class StackUnwinder;
 
 /// Gives the link-time address and size of each function of that name in an ELF file, and `with_parts` of
@@ -39,6 +40,13 @@ struct Options {
     /// Without one, or if it gives null, call chains follow frame pointers.
     std::unique_ptr<StackUnwinder> (*make_unwinder)() = nullptr;
 
+    /// The text of each `--probe`.
+    std::vector<std::string> probes;
+    /// How often one may fire in a second.
+    std::uint32_t probe_limit = 10'000;
+    /// `braid-record` has none. `program` is the command's path.
+    std::unique_ptr<ProbeEvents> (*make_probes)(const Options& options, const std::string& program) = nullptr;
+
     /// The text of each `--etm`; none for no instruction trace.
     std::vector<std::string> etm;
     FunctionFinder find_function = nullptr;  ///< `braid-record` has none.
@@ -52,7 +60,7 @@ struct Options {
     std::uint64_t max_size = 0;
     std::int64_t duration = 0;
 
-    bool has_stacks() const { return sample_frequency != 0 || wait_stacks; }
+    bool has_stacks() const { return sample_frequency != 0 || wait_stacks || !probes.empty(); }
 };
 
 /// Records as `options` say, and returns the exit status.

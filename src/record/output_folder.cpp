@@ -69,8 +69,8 @@ bool belongs_to_recording(const std::string& folder, const std::string& name) {
         if (name == own) return true;
     }
     if (name == RuleLog::file_name || name == RuleLog::temporary_name) return true;
-    return name == "syscalls.tsv" || name == "perf.data" || is_numbered(name, "perf.data.") ||
-           name == "pool.ledger" || name == "pool.control";
+    return name == "syscalls.tsv" || name == "probes.tsv" || name == "perf.data" ||
+           is_numbered(name, "perf.data.") || name == "pool.ledger" || name == "pool.control";
 }
 
 void remove_recording(const std::string& folder) {

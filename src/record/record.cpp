@@ -51,6 +51,16 @@ Selection select_if_possible(const Options& options) {
     }
 }
 
+std::unique_ptr<ProbeEvents> make_probes(const Options& options, const std::string& program,
+                                         Selection& selection) {
+    if (options.probes.empty()) return nullptr;
+    if (!options.make_probes)
+        throw UsageError("braid-record cannot read symbols, so for --probe use 'braid record'");
+    std::unique_ptr<ProbeEvents> probes = options.make_probes(options, program);
+    probes->describe(selection);
+    return probes;
+}
+
 std::string describe_target(const Options& options) {
     return options.attach_to ? "--pid " + std::to_string(options.attach_to) : joined(options.command, " ");
 }
@@ -86,10 +96,13 @@ std::unique_ptr<Target> launch(const Options& options, const recording::PoolFile
 }
 
 std::unique_ptr<PerfEvents> open_kernel_events(const Options& options, const Selection& selection,
-                                               const Target& target) {
+                                               const Target& target, ProbeEvents* probes) {
     try {
-        return std::make_unique<PerfEvents>(options, selection, target.processes());
+        auto events = std::make_unique<PerfEvents>(options, selection, target.processes(), probes);
+        if (probes) probes->open(*events);
+        return events;
     } catch (const Error& error) {
+        if (probes) throw Error(std::string("cannot record --probe: ") + error.what());
         if (options.whole_system) throw Error(std::string("cannot record the whole system: ") + error.what());
         if (options.wait_stacks) throw Error(std::string("cannot record --stacks: ") + error.what());
         print_warning(std::string("not recording kernel events: ") + error.what());
@@ -108,7 +121,8 @@ int record_or_throw(const Options& options) {
     std::optional<EtmPlan> etm_plan;
     if (!options.etm.empty())
         etm_plan = plan_etm(options, options.attach_to ? process_path(options.attach_to, "exe") : program);
-    const Selection selection = select_if_possible(options);
+    Selection selection = select_if_possible(options);
+    std::unique_ptr<ProbeEvents> probes = make_probes(options, program, selection);
 
     const Signals signals;
     const std::optional<SudoUser> sudo_user = SudoUser::find();
@@ -149,7 +163,7 @@ int record_or_throw(const Options& options) {
             : launch(options, pool, choice, sudo_user, signals);
     std::optional<EtmRecorder> etm;
     if (etm_plan) etm.emplace(std::move(*etm_plan), options, target->processes());
-    std::unique_ptr<PerfEvents> events = open_kernel_events(options, selection, *target);
+    std::unique_ptr<PerfEvents> events = open_kernel_events(options, selection, *target, probes.get());
     header.options.thread_names = !events;
     header.root = static_cast<std::uint32_t>(target->root());
     {
@@ -171,6 +185,7 @@ int record_or_throw(const Options& options) {
 
     etm.reset();
     PerfEvents::close_in_background(std::move(events));
+    probes.reset();
     const int status = target->finish();
     if (status == 128 + SIGINT) Signals::end_if_interrupted();
     return status;

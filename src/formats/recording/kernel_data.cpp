@@ -9,6 +9,7 @@
 #include "base/folder.hpp"
 #include "base/scan.hpp"
 #include "formats/perf/open.hpp"
+#include "formats/recording/probes.hpp"
 #include "timeline/gap.hpp"
 
 namespace braid::recording {
@@ -50,6 +51,7 @@ std::vector<formats::Source> open_kernel_data(const std::string& folder, const L
     bool lacks_previous = false;
     for (const auto& [number, path] : list_kernel_data(folder)) {
         if (!listed.has_file(path.substr(path.rfind('/') + 1))) continue;
+        const std::size_t first_class = context.catalog.classes().size();
         std::optional<perf::File> file;
         try {
             file = perf::open_part(path, symbolizer, context);
@@ -59,6 +61,7 @@ std::vector<formats::Source> open_kernel_data(const std::string& folder, const L
             lacks_previous = true;
             continue;
         }
+        file->source.events = name_probes(std::move(file->source.events), first_class, folder, context);
         // If every numbered file was trimmed, only a late start shows it.
         const bool starts_late =
             sources.empty() && clock.samples.size() > 1 && file->first_time > clock.samples[1].to;

@@ -9,8 +9,10 @@
 #include "base/counted.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/folder.hpp"
 #include "base/terminal.hpp"
 #include "clock/clock.hpp"
+#include "kernel_abi/probe_types.hpp"
 #include "record/append_file.hpp"
 #include "record/processes.hpp"
 
@@ -29,11 +31,13 @@ KernelSource::KernelSource(PerfEvents& events, const Selection& selection, const
       roll_call_(options.whole_system, target.processes()),
       file_(folder + "/perf.data",
             events.attribute_records() +
-                (selection.entries.empty() ? "" : tracing_data_record(selection.tracing_data)) +
+                (selection.tracing_data.empty() ? "" : tracing_data_record(selection.tracing_data)) +
                 mapped_files_.identify_kernel(events.side_identifier())),
       table_path_(folder + "/syscalls.tsv"),
       calls_of_32_bits_(selection.system_calls_of_32_bits) {
     if (!selection.system_calls.empty()) write_private_file(table_path_, selection.system_calls);
+    if (events.probes())
+        write_private_file(join_path(folder, kernel_abi::probe_table_name), events.probes()->table());
     if (options.whole_system || options.attach_to) describe_processes();
     // Nothing makes the kernel wait, so the recorder must not have to queue behind what it records.
     if (events_.has_samples()) setpriority(PRIO_PROCESS, 0, -20);

@@ -16,6 +16,7 @@
 #include "base/error.hpp"
 #include "base/read_whole.hpp"
 #include "base/terminal.hpp"
+#include "clock/clock.hpp"
 #include "record/kernel/perf_file.hpp"
 #include "record/pool_size.hpp"
 #include "record/processes.hpp"
@@ -69,11 +70,11 @@ void allow_all_descriptors() {
 }
 
 PerfEvents::PerfEvents(const Options& options, const Selection& selection,
-                       const std::vector<pid_t>& processes)
-    : processors_(list_processors("present")), make_unwinder_(options.make_unwinder) {
+                       const std::vector<pid_t>& processes, ProbeEvents* probes)
+    : processors_(list_processors("present")), make_unwinder_(options.make_unwinder), probes_(probes) {
     allow_all_descriptors();
     threads_ = options.whole_system ? std::vector{-1} : threads_of(processes);
-    share_out(2 + options.wait_stacks + selection.entries.size());
+    share_out(2 + options.wait_stacks + selection.entries.size() + (probes ? probes->event_count() : 0));
     const bool is_busy = !selection.entries.empty() || options.has_stacks() || options.whole_system;
     ring_size_ =
         !is_busy
@@ -235,6 +236,35 @@ int PerfEvents::open_with_stacks(perf_event_attr attributes, std::uint32_t rate,
     return 0;
 }
 
+int PerfEvents::open_hidden(const perf_event_attr& attributes, std::uint32_t stack_rate,
+                            std::vector<std::uint64_t>& identifiers) {
+    if (const int failure = stack_rate ? open_with_stacks(attributes, stack_rate) : open_event(attributes))
+        return failure;
+    events_.back().is_hidden = true;
+    identifiers = events_.back().identifiers;
+    return 0;
+}
+
+void PerfEvents::close_hidden(std::uint64_t identifier) {
+    for (Event& event : events_) {
+        if (!std::ranges::binary_search(event.identifiers, identifier)) continue;
+        control(event, false);
+        for (std::size_t share = 0; share < event.descriptors.size(); ++share) {
+            const auto close_all = [files = std::exchange(event.descriptors[share], {})] {
+                std::ranges::for_each(files, close);
+            };
+            // A new thread has the descriptors of the one that starts it.
+            run_in(share, [&] {
+                try {
+                    closers_.emplace_back(close_all);
+                } catch (const std::system_error&) {
+                    close_all();
+                }
+            });
+        }
+    }
+}
+
 void PerfEvents::open_tracepoints(const Selection& selection) {
     std::vector<std::string> refused;
     int reason = 0;
@@ -313,6 +343,7 @@ void PerfEvents::open_sampling(std::uint32_t frequency) {
 std::string PerfEvents::attribute_records() const {
     std::string records;
     for (const Event& event : events_) {
+        if (event.is_hidden) continue;
         // An older perf would refuse the bit.
         perf_event_attr attributes = event.attributes;
         attributes.build_id = 0;
@@ -320,7 +351,7 @@ std::string PerfEvents::attribute_records() const {
         if (attributes.type == PERF_TYPE_SOFTWARE && attributes.config == PERF_COUNT_SW_CONTEXT_SWITCHES)
             records += event_name_record(event.identifiers.front(), kernel_abi::wait_stack_event);
     }
-    return records;
+    return probes_ ? records + probes_->attribute_records() : records;
 }
 
 void PerfEvents::control(const Event& event, bool enabled) {
@@ -379,11 +410,13 @@ void PerfEvents::close_in_background(std::unique_ptr<PerfEvents> events) {
 }
 
 void PerfEvents::take(std::string& records) {
+    const std::uint64_t began = probes_ ? clock::system_time(CLOCK_MONOTONIC_RAW) : 0;
     if (stacks_) {
         stacks_->take(rings_, records);
     } else {
         std::ranges::for_each(rings_, [&](Ring& ring) { ring.take(records); });
     }
+    if (probes_) probes_->rewrite(records, began);
     if (raw_events_.empty()) return;
     std::size_t kept = 0;
     for (std::size_t place = 0, size = 0; place + sizeof(perf_event_header) <= records.size();
@@ -445,6 +478,7 @@ std::vector<std::string> PerfEvents::take_missing() {
         // The events of the whole system end for good with their processor.
         if (!common_.inherit) known_processors_ = {online.begin(), online.end()};
     }
+    if (probes_) std::ranges::move(probes_->take_missing(), std::back_inserter(missing_));
     return std::exchange(missing_, {});
 }
 

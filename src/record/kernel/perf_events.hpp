@@ -3,8 +3,10 @@
 #include <deque>
 #include <memory>
 #include <set>
+#include <thread>
 
 #include "record/kernel/descriptor_table.hpp"
+#include "record/kernel/probe_events.hpp"
 #include "record/kernel/ring.hpp"
 #include "record/kernel/selection.hpp"
 #include "record/kernel/whole_stacks.hpp"
@@ -25,7 +27,8 @@ class PerfEvents {
 public:
     /// Throws an Error that names the fix if not even context switches can be recorded, or not the stacks of
     /// waits. What else is refused gets a warning.
-    PerfEvents(const Options& options, const Selection& selection, const std::vector<pid_t>& processes);
+    PerfEvents(const Options& options, const Selection& selection, const std::vector<pid_t>& processes,
+               ProbeEvents* probes = nullptr);
 
     PerfEvents(const PerfEvents&) = delete;
     PerfEvents& operator=(const PerfEvents&) = delete;
@@ -37,6 +40,16 @@ public:
     std::uint64_t side_identifier() const { return events_.front().identifiers.front(); }
     const std::vector<int>& processors() const { return processors_; }
     bool has_samples() const { return events_.size() > 1; }
+
+    /// Null without `--probe`.
+    ProbeEvents* probes() const { return probes_; }
+    const perf_event_attr& common_attributes() const { return common_; }
+    /// Opens an event that the file does not describe, so its samples must not reach that. With a
+    /// `stack_rate` they get call chains. Returns an errno value.
+    int open_hidden(const perf_event_attr& attributes, std::uint32_t stack_rate,
+                    std::vector<std::uint64_t>& identifiers);
+    /// By one of its identifiers. It does not wait for the kernel.
+    void close_hidden(std::uint64_t identifier);
 
     /// A command's events start by themselves, when it is executed.
     void start();
@@ -75,6 +88,7 @@ private:
         std::vector<std::vector<int>> descriptors;
         /// In ascending order.
         std::vector<std::uint64_t> identifiers;
+        bool is_hidden = false;
     };
 
     /// As many threads as one table of descriptors can hold the events of.
@@ -120,6 +134,8 @@ private:
     /// Null once it has been called.
     decltype(Options::make_unwinder) make_unwinder_ = nullptr;
     std::optional<WholeStacks> stacks_;
+    ProbeEvents* probes_;
+    std::vector<std::jthread> closers_;
 };
 
 }  // namespace braid::record

@@ -35,6 +35,9 @@ public:
     /// names the fix.
     Tracefs();
 
+    /// Of a file in its top folder.
+    std::string path_of(const std::string& name) const { return events_ + "/../" + name; }
+
     std::vector<std::string> names() const;
     Tracepoint load(const std::string& name) const;
     /// The formats as perf embeds them in its files.

@@ -1,0 +1,134 @@
+#include "probes/code_file.hpp"
+
+#include <elf.h>
+#include <fcntl.h>
+
+#include <ranges>
+
+#include "base/byte_reader.hpp"
+
+namespace braid::probes {
+namespace {
+
+Descriptor open_code(const std::string& path, const std::string& source) {
+    Descriptor file(open(source.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    if (!file) throw_errno("cannot read " + path);
+    std::uint8_t start[SELFMAG] = {};
+    if (pread(file.get(), start, sizeof start, 0) < 0 || !symbols::ElfFile::has_magic(start))
+        throw Error(path + " is not a program or a library");
+    return file;
+}
+
+}  // namespace
+
+CodeFile::CodeFile(std::string path, const std::string& source)
+    : path_(std::move(path)),
+      descriptor_(open_code(path_, source)),
+      elf_("/proc/self/fd/" + std::to_string(descriptor_.get())),
+      is_go_(elf_.find_section(".go.buildinfo") != nullptr),
+      search_{.files = {elf_.path()}},
+      binary_(search_, path_, elf_.build_id()) {}
+
+const Processor* CodeFile::processor() const {
+    if (elf_.word_size() != 8 || elf_.byte_order() != std::endian::little) return nullptr;
+    return elf_.machine() == EM_X86_64 ? &x86_64 : elf_.machine() == EM_AARCH64 ? &aarch64 : nullptr;
+}
+
+std::vector<symbols::SymbolEntry> CodeFile::defined_symbols() {
+    std::vector<symbols::SymbolEntry> found;
+    for (const symbols::ElfFile* file :
+         {&std::as_const(elf_), is_stripped() ? binary_.debug_file() : nullptr}) {
+        if (!file) continue;
+        for (const symbols::Section& section : file->sections()) {
+            std::ranges::copy_if(file->symbols(section), std::back_inserter(found), [](const auto& symbol) {
+                return symbol.section != SHN_UNDEF && !symbol.name.empty();
+            });
+        }
+    }
+    return found;
+}
+
+bool CodeFile::is_stripped() {
+    return std::ranges::count(elf_.sections(), SHT_SYMTAB, &symbols::Section::type) == 0;
+}
+
+const std::vector<CodeRange>& CodeFile::functions() {
+    if (functions_) return *functions_;
+    std::vector<CodeRange>& found = functions_.emplace();
+    for (const symbols::SymbolEntry& symbol : defined_symbols()) {
+        if (symbol.type != STT_FUNC && symbol.type != STT_GNU_IFUNC) continue;
+        // A symbol table has the version after the name.
+        found.push_back({symbol.value, symbol.value + symbol.size,
+                         symbol.name.substr(0, symbol.name.find('@')), symbol.type == STT_GNU_IFUNC});
+    }
+    // The plainest name comes first.
+    std::ranges::sort(found, {}, [](const CodeRange& each) {
+        return std::tuple(each.begin, each.name.find_first_not_of('_'), each.name.size(), each.name);
+    });
+    return found;
+}
+
+std::optional<CodeRange> CodeFile::range_at(std::uint64_t address) {
+    const auto after = std::ranges::upper_bound(functions(), address, {}, &CodeRange::begin);
+    if (after != functions().begin() && std::prev(after)->holds(address)) return *std::prev(after);
+    return unwinding_range_at(address);
+}
+
+/// From the sorted table of .eh_frame_hdr, in the encodings that linkers write (LSB, "Exception Frames").
+std::optional<CodeRange> CodeFile::unwinding_range_at(std::uint64_t address) const {
+    const symbols::Section* header = elf_.find_section(".eh_frame_hdr");
+    if (!header || !as_text(header->bytes).starts_with("\x01\x1b\x03\x3b")) return std::nullopt;
+    const Bytes table = clip(header->bytes, 12);
+    const auto relative = [&](Bytes bytes, std::size_t place) {
+        return static_cast<std::uint64_t>(
+            static_cast<std::int32_t>(load<std::uint32_t>(&bytes[place], elf_.byte_order())));
+    };
+    const auto begin_of = [&](std::size_t row) { return header->address + relative(table, 8 * row); };
+    const auto rows = std::views::iota(std::uint32_t{0}, static_cast<std::uint32_t>(table.size() / 8));
+    const auto after =
+        static_cast<std::size_t>(std::ranges::upper_bound(rows, address, {}, begin_of) - rows.begin());
+    if (after == 0) return std::nullopt;
+    const std::uint64_t begin = begin_of(after - 1);
+    const std::uint64_t fields = header->address + relative(table, 8 * after - 4) + 8;
+    const Bytes entry = elf_.bytes_at(fields);
+    if (entry.size() < 8 || fields + relative(entry, 0) != begin) return std::nullopt;
+    const CodeRange range{begin, begin + relative(entry, 4)};
+    return range.holds(address) ? std::optional(range) : std::nullopt;
+}
+
+std::string_view CodeFile::import_at(std::uint64_t slot) {
+    if (!imports_) {
+        imports_.emplace();
+        for (const symbols::Section& section : elf_.sections()) {
+            for (const symbols::Relocation& relocation : elf_.relocations(section)) {
+                const unsigned type = relocation.type;
+                if (type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_AARCH64_JUMP_SLOT ||
+                    type == R_AARCH64_GLOB_DAT)
+                    imports_->emplace(relocation.offset, relocation.symbol.name);
+            }
+        }
+    }
+    const auto found = imports_->find(slot);
+    return found == imports_->end() ? "" : found->second;
+}
+
+std::optional<std::uint64_t> CodeFile::address_of(std::string_view symbol) {
+    std::optional<std::uint64_t> address;
+    for (const symbols::SymbolEntry& entry : defined_symbols()) {
+        if (entry.name != symbol) continue;
+        // Static variables of several files may share a name.
+        if (address && address != entry.value) return std::nullopt;
+        address = entry.value;
+    }
+    return address;
+}
+
+std::optional<std::uint64_t> CodeFile::offset_of(std::uint64_t address) const {
+    for (const symbols::Segment& segment : elf_.segments()) {
+        if (address - segment.address < segment.memory_size)
+            return address - segment.address + segment.file_offset;
+    }
+    return std::nullopt;
+}
+
+}  // namespace braid::probes

@@ -1,0 +1,112 @@
+#include "probes/probe_hit.hpp"
+
+#include "base/byte_reader.hpp"
+#include "base/text.hpp"
+
+namespace braid::probes {
+namespace {
+
+std::uint64_t extend_bits(std::uint64_t value, unsigned bits, bool is_signed) {
+    const unsigned unused = 64 - bits;
+    return is_signed ? static_cast<std::uint64_t>(static_cast<std::int64_t>(value << unused) >> unused)
+                     : value << unused >> unused;
+}
+
+/// `fetch` ends in a type such as `s32`.
+std::uint64_t read_fetched_number(ByteReader& fields, std::string_view fetch,
+                                  const kernel_abi::ProbeType& wanted) {
+    using enum kernel_abi::ProbeType::Kind;
+    const std::string_view stored = fetch.substr(fetch.rfind(':') + 1);
+    const auto bits = static_cast<unsigned>(to_number(stored.substr(1)).value_or(64));
+    const std::uint64_t value = extend_bits(fields.number(bits / 8), bits, stored.front() == 's');
+    if (wanted.kind == boolean) return value != 0;
+    if (wanted.kind != real) return extend_bits(value, 8U * wanted.size, wanted.kind == signed_integer);
+    return bits == 64 ? value
+                      : std::bit_cast<std::uint64_t>(
+                            double{std::bit_cast<float>(static_cast<std::uint32_t>(value))});
+}
+
+}  // namespace
+
+std::string define_site(const ProbePlan& plan, std::size_t index) {
+    const PlacedSite& site = plan.sites[index];
+    const Place& place = plan.places[site.place];
+    const CodeFile& file = *place.file;
+    std::string text = file.kernel_path() + ":" + hexadecimal(file.offset_of(site.address).value_or(0));
+    if (const auto semaphore = site.semaphore ? file.offset_of(site.semaphore) : std::nullopt)
+        text += "(" + hexadecimal(*semaphore) + ")";
+    std::vector<std::string> words{"\\" + std::to_string(index)};
+    if (place.kind != Place::Kind::usdt) {
+        const Processor& processor = *file.processor();
+        words.emplace_back("%sp");
+        words.emplace_back(processor.link_register.empty() ? fetch_memory(site.depth, "%sp")
+                                                           : processor.link_register);
+        words.emplace_back(site.operand.empty() ? "\\0" : site.operand);
+        if (file.is_go()) {
+            // A goroutine starts with the two bounds of its stack, as cgo relies on.
+            words.emplace_back(processor.goroutine_register);
+            words.push_back(fetch_memory(8, processor.goroutine_register));
+        }
+    }
+    for (const std::string& word : words) {
+        text.append(" ").append(word).append(":u64");
+    }
+    for (const std::string& fetch : site.fetches) {
+        text.append(" ").append(fetch);
+    }
+    return text;
+}
+
+ProbeHit::ProbeHit(const ProbePlan& plan, Bytes sample, bool has_chain) {
+    ByteReader fields(sample, std::endian::native);
+    fields.take(sizeof(perf_event_header));
+    origin.identifier = fields.u64();
+    origin.process = fields.u32();
+    origin.thread = fields.u32();
+    origin.time = fields.u64();
+    origin.processor = fields.u64();
+    if (has_chain) chain = fields.take_array(fields.u64(), 8);
+    raw_ = fields.take(fields.u32());
+
+    // The fields that all tracepoints have come first, then the address, and then the fetches without
+    // padding.
+    ByteReader fetched(raw_, std::endian::native);
+    fetched.u64();
+    const std::uint64_t address = fetched.u64();
+    const std::uint64_t index = fetched.u64();
+    if (index >= plan.sites.size()) throw CutShort();
+    site = &plan.sites[index];
+    place = &plan.places[site->place];
+    bias = address - site->address;
+    if (place->kind != Place::Kind::usdt) {
+        frame = fetched.u64() + static_cast<std::uint64_t>(std::int64_t{site->depth});
+        return_address = fetched.u64();
+        operand = fetched.u64();
+        if (place->file->is_go()) {
+            const std::uint64_t goroutine = fetched.u64();
+            frame = goroutine ^ std::rotl((fetched.u64() - frame) / 8, 44);
+        }
+    }
+    arguments_at_ = fetched.position();
+}
+
+std::vector<ProbeHit::Argument> ProbeHit::arguments() const {
+    std::vector<Argument> found;
+    ByteReader fields(raw_.subspan(arguments_at_), std::endian::native);
+    auto fetch = site->fetches.begin();
+    for (const Parameter& field : place->fields) {
+        if (field.type->kind != kernel_abi::ProbeType::Kind::text) {
+            found.push_back({read_fetched_number(fields, *fetch++, *field.type)});
+            continue;
+        }
+        // What cannot be read comes as zeros. What follows the text's end is none of our business.
+        const std::string_view blocks = as_text(fields.take(place->text_blocks * text_block_size));
+        const bool has_length = place->kind == Place::Kind::function && place->file->is_go();
+        const std::uint64_t length = std::min<std::uint64_t>(blocks.find('\0'), has_length ? fields.u64() : UINT64_MAX);
+        fetch += static_cast<std::ptrdiff_t>(place->text_blocks + has_length);
+        found.push_back({0, blocks.substr(0, length), length > blocks.size()});
+    }
+    return found;
+}
+
+}  // namespace braid::probes

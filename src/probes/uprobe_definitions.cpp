@@ -1,0 +1,131 @@
+#include "probes/uprobe_definitions.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <ctime>
+#include <set>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/read_whole.hpp"
+#include "base/scan.hpp"
+#include "clock/clock.hpp"
+
+namespace braid::probes {
+namespace {
+
+int write_uprobe_command(const Descriptor& file, const std::string& command) {
+    const std::string line = command + "\n";
+    return write(file.get(), line.data(), line.size()) < 0 ? errno : 0;
+}
+
+std::uint64_t own_pid_namespace() {
+    struct stat status{};
+    return stat("/proc/self/ns/pid", &status) == 0 ? status.st_ino : 0;
+}
+
+std::uint64_t seconds_since_boot() {
+    return clock::system_time(CLOCK_BOOTTIME) / clock::one_second;
+}
+
+/// For when a cleaner was killed too, as with its whole container. The kernel refuses to remove what is in
+/// use, so only a recorder that has yet to open its events needs to be spared.
+void remove_abandoned_uprobes(const Descriptor& file, const std::string& listing) {
+    constexpr std::uint64_t longest_start = 120;
+    std::set<std::string> abandoned;
+    for (std::string_view rest = listing; !rest.empty();) {
+        std::string_view line = take_until(rest, '\n');
+        if (!take_prefix(line, "p:braid_")) continue;
+        const std::string event(line.substr(0, line.find(' ')));
+        const auto space = to_number(take_until(line, '_'));
+        const auto process = to_number(take_until(line, '_'));
+        const auto started = to_number(take_until(line, '/'));
+        if (!space || !process || !started) continue;
+        if (*space == own_pid_namespace() ? kill(static_cast<pid_t>(*process), 0) != 0 && errno == ESRCH
+                                          : *started + longest_start < seconds_since_boot())
+            abandoned.insert(event);
+    }
+    for (const std::string& event : abandoned) {
+        write_uprobe_command(file, "-:braid_" + event);
+    }
+}
+
+[[noreturn]] void clean_up_later(const Descriptor& file, const Descriptor& recorder, const std::string& group,
+                                 std::size_t count) {
+    // Nothing that ends the recorder, by its group or its name, is to end this; and nothing may wait on it.
+    setsid();
+    prctl(PR_SET_NAME, "uprobe-cleaner");
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, nullptr);
+    for (const std::uint64_t open_file : list_numbered("/proc/self/fd")) {
+        const auto number = static_cast<int>(open_file);
+        if (number != file.get() && number != recorder.get()) close(number);
+    }
+    char nothing = 0;
+    if (chdir("/") != 0 || write(recorder.get(), &nothing, 1) != 1 || read(recorder.get(), &nothing, 1) > 0)
+        _exit(1);
+
+    // Another tracer may have taken to using one, and then it has to stay.
+    constexpr std::uint64_t patience = 600;
+    const std::uint64_t began = seconds_since_boot();
+    for (std::size_t event = 0; event < count; ++event) {
+        while (write_uprobe_command(file, "-:" + group + "/e" + std::to_string(event)) == EBUSY &&
+               seconds_since_boot() - began < patience) {
+            usleep(10'000);
+        }
+    }
+    _exit(0);
+}
+
+}  // namespace
+
+UprobeDefinitions::UprobeDefinitions(const record::Tracefs& tracefs, std::size_t count)
+    // To truncate the file would remove everybody's probes.
+    : file_(open(tracefs.path_of("uprobe_events").c_str(), O_WRONLY | O_APPEND | O_CLOEXEC)) {
+    if (!file_ && errno == ENOENT) throw Error("this kernel has no uprobes; it needs CONFIG_UPROBE_EVENTS");
+    if (!file_) {
+        const std::string reason = describe_errno();
+        throw Error("cannot write to uprobe_events in tracefs: " + reason +
+                    (geteuid() != 0 ? "; run braid with sudo"
+                                    : "; mount tracefs writable, which a container needs --privileged for"));
+    }
+    group_ = "braid_" + std::to_string(own_pid_namespace()) + "_" + std::to_string(getpid()) + "_" +
+             std::to_string(seconds_since_boot());
+    remove_abandoned_uprobes(file_, read_whole(tracefs.path_of("uprobe_events")));
+
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        throw_errno("cannot create a socket pair");
+    cleaner_ = Descriptor(ends[0]);
+    Descriptor cleaners_end(ends[1]);
+    // As a grandchild, it is not among the processes that the recorder follows and waits for.
+    const pid_t child = fork();
+    if (child == 0) {
+        if (fork() == 0) clean_up_later(file_, cleaners_end, group_, count);
+        _exit(0);
+    }
+    cleaners_end.close();
+    if (child > 0) waitpid(child, nullptr, 0);
+    if (char ready = 0; TEMP_FAILURE_RETRY(read(cleaner_.get(), &ready, 1)) != 1)
+        throw Error("cannot start the process that removes the probes; raise 'ulimit -u'");
+}
+
+UprobeDefinitions::~UprobeDefinitions() {
+    constexpr int most_milliseconds = 5000;
+    shutdown(cleaner_.get(), SHUT_WR);
+    pollfd ended{cleaner_.get(), POLLIN, 0};
+    TEMP_FAILURE_RETRY(poll(&ended, 1, most_milliseconds));
+}
+
+int UprobeDefinitions::add(std::size_t event, const std::string& probe) const {
+    return write_uprobe_command(file_, "p:" + group_ + "/e" + std::to_string(event) + " " + probe);
+}
+
+}  // namespace braid::probes
