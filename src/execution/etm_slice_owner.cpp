@@ -5,6 +5,7 @@
 
 #include "base/sort_stably.hpp"
 #include "execution/etm_slice.hpp"
+#include "execution/user_runs.hpp"
 
 namespace braid::execution {
 namespace {
@@ -30,7 +31,12 @@ std::vector<SliceDecoder::Mark> SliceDecoder::find_marks() {
     std::array<std::uint64_t, coresight::source_limit> contexts{};
     std::array<bool, coresight::source_limit> is_dated{};
     std::array<Time, coresight::source_limit> dates{};
+    const bool is_fitted = capture.has_times && !capture.convert;
+    UserRuns runs(capture.sinks[slice_.sink]);
     trace_.list_packets(slice_, [&](const coresight::Packet& packet) {
+        if (is_fitted) runs.see(packet);
+        if (is_fitted && packet.kind == PacketKind::timestamp)
+            runs.stamp(packet.source, trace_.time_of(packet.timestamp));
         if (packet.has(coresight::Packet::has_context) || packet.kind == PacketKind::instruction_sync) {
             contexts[packet.source] = packet.offset;
             is_dated[packet.source] = false;
@@ -45,13 +51,16 @@ std::vector<SliceDecoder::Mark> SliceDecoder::find_marks() {
         if (reached == landmarks.end()) return true;
         // A file that was mapped just before the slice may be entered where its successor will be.
         constexpr Time doubt = 50'000;
-        if (is_dated[packet.source] && (capture.convert || trace_.line_.errs_late) &&
+        if (is_dated[packet.source] && (capture.convert || trace_.line_.is_never_early) &&
             reached->moment - doubt > dates[packet.source])
             return true;
         marks.push_back({contexts[packet.source], reached->moment});
         landmarks.erase(reached);
         return true;
     });
+    for (Mark& mark : marks) {
+        if (is_fitted && mark.source) mark.moment += runs.shift_at(mark.moment, code_map_.history());
+    }
     sort_stably(marks, &Mark::offset);
     return marks;
 }

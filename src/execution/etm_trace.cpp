@@ -17,10 +17,6 @@ namespace {
 using coresight::Packet;
 using coresight::PacketKind;
 
-constexpr std::uint64_t frame_size = 16;
-/// Far more than lies between a trace unit's synchronisation points, each of which has a timestamp.
-constexpr std::uint64_t probe_size = 64 << 10;
-
 std::uint64_t timestamp_in(const Packet& packet) {
     if (packet.kind == PacketKind::local_timestamp) return packet.value;
     return packet.kind == PacketKind::timestamp || packet.has(Packet::has_timestamp) ? packet.timestamp : 0;
@@ -158,40 +154,6 @@ std::optional<std::uint64_t> EtmTrace::last_timestamp(const EtmSlice& slice, std
 Time EtmTrace::time_of(std::uint64_t timestamp) const {
     return saturated(capture_.convert ? static_cast<long double>(capture_.convert(timestamp))
                                       : line_(timestamp));
-}
-
-/// Timestamps on a counter of their own still order the processors, so one line is drawn through all of them.
-/// It runs from the first slice that has any to the last, and is then fitted to those between.
-void EtmTrace::fit_timestamps(const std::vector<std::optional<std::uint64_t>>& firsts) {
-    std::vector<std::size_t> stamped;
-    std::vector<Anchor> starts;
-    for (std::size_t index = 0; index < firsts.size(); ++index) {
-        const std::optional<std::uint64_t> first = firsts[index];
-        if (first) stamped.push_back(index);
-        if (first && !capture_.slices[index].lacks_start)
-            starts.push_back({*first, capture_.slices[index].begin});
-    }
-    const auto end_of = [&](std::size_t index) {
-        const EtmSlice& slice = capture_.slices[index];
-        return Anchor{last_timestamp(slice, probe_size).value_or(firsts[index].value_or(0)), slice.end};
-    };
-    const Anchor early =
-        capture_.slices[stamped.front()].lacks_start ? end_of(stamped.front()) : starts.front();
-    const Anchor late = end_of(stamped.back());
-    line_ = {late.timestamp, late.time};
-    if (early.timestamp >= late.timestamp || early.time >= late.time) return;
-    line_.rate =
-        static_cast<double>(late.time - early.time) / static_cast<double>(late.timestamp - early.timestamp);
-    if (starts.size() < 3) return;
-
-    // Few slices end just after their last timestamp, so many are tried, but only near their ends.
-    constexpr std::uint64_t tail_size = 8 << 10;
-    std::vector<Anchor> ends{late};
-    for (std::size_t index = 0; index < stamped.size(); index += stamped.size() / 256 + 1) {
-        const EtmSlice& slice = capture_.slices[stamped[index]];
-        if (const auto last = last_timestamp(slice, tail_size)) ends.push_back({*last, slice.end});
-    }
-    line_ = fit_line(starts, ends, line_);
 }
 
 /// A gap lasts from the end of the slice before it, or from when its own slice was begun, to the first

@@ -101,6 +101,10 @@ private:
     struct ElementEngine;
     struct PacketEngine;
 
+    static constexpr std::uint64_t frame_size = 16;
+    /// Far more than lies between a trace unit's synchronisation points, each of which has a timestamp.
+    static constexpr std::uint64_t probe_size = 64 << 10;
+
     /// From `offset` on, it is at least `moment`.
     struct Mark {
         std::uint64_t offset;
@@ -116,6 +120,7 @@ private:
 
     void prepare();
     void fit_timestamps(const std::vector<std::optional<std::uint64_t>>& firsts);
+    void anchor_at_switches(const EtmSlice& slice, std::vector<Anchor>& entries);
     void measure_gaps(const std::vector<std::optional<std::uint64_t>>& firsts);
     std::optional<std::uint64_t> first_timestamp(const EtmSlice& slice, std::uint64_t from);
     std::optional<std::uint64_t> last_timestamp(const EtmSlice& slice, std::uint64_t tail_size);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "execution/step.hpp"
@@ -18,7 +19,7 @@ struct TimestampLine {
     Time time = 0;
     double rate = 1;
     /// It is known to give no time that is much too early.
-    bool errs_late = false;
+    bool is_never_early = false;
 
     long double operator()(std::uint64_t ticks) const {
         return time + static_cast<long double>(static_cast<std::int64_t>(ticks - timestamp)) * rate;
@@ -26,8 +27,9 @@ struct TimestampLine {
 };
 
 /// The timestamps of `starts` were made after their moments, most of them soon after, and those of `ends`
-/// before. The first give the rate, and the line is then as late as the second allow: a thread runs soon
-/// after it is switched in, but stops long before it is switched out. Returns `rough` if no such line fits.
-TimestampLine fit_line(std::span<const Anchor> starts, std::span<const Anchor> ends, TimestampLine rough);
+/// before. The first give the rate. The line is as late as the second allow or, without any, as early as the
+/// first allow. Nothing is returned if no line fits.
+std::optional<TimestampLine> fit_line(std::span<const Anchor> starts, std::span<const Anchor> ends,
+                                      double rough_rate);
 
 }  // namespace braid::execution

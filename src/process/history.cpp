@@ -82,6 +82,13 @@ const Thread* History::running_on(std::int32_t cpu, Time moment) const {
     return next == turns->second.begin() ? nullptr : next[-1].second;
 }
 
+std::span<const History::Switch> History::switches_on(std::int32_t cpu, Time begin, Time end) const {
+    const auto found = switches_by_cpu_.find(cpu);
+    if (found == switches_by_cpu_.end()) return {};
+    const auto first = std::ranges::upper_bound(found->second, begin, {}, &Switch::moment);
+    return {first, std::ranges::upper_bound(first, found->second.end(), end, {}, &Switch::moment)};
+}
+
 const Thread& History::stand_in(std::int32_t tid, const std::string& name) {
     const Thread*& known = stand_ins_[{tid, name}];
     if (!known) {

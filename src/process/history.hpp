@@ -19,6 +19,12 @@ public:
         bool starts_program;
     };
 
+    /// The kernel notes a switch after a thread has left its own code, and before one enters it.
+    struct Switch {
+        Time moment;
+        bool is_out;
+    };
+
     History(bool has_times, symbols::Warner warn);
 
     // Tell it what happened, in order.
@@ -34,6 +40,7 @@ public:
     void exec(Time moment, std::int32_t pid, std::string_view name);
     void exit(Time moment, std::int32_t pid, std::int32_t tid);
     void schedule(Time moment, std::int32_t cpu, std::int32_t pid, std::int32_t tid);
+    void note_switch(std::int32_t cpu, Switch noted) { switches_by_cpu_[cpu].push_back(noted); }
 
     // Then ask.
 
@@ -41,6 +48,8 @@ public:
     const Thread* find_thread(std::int32_t tid, Time moment) const;
     /// Null if no record says.
     const Thread* running_on(std::int32_t cpu, Time moment) const;
+    /// After `begin`, and up to `end`.
+    std::span<const Switch> switches_on(std::int32_t cpu, Time begin, Time end) const;
     /// Stands for a thread that nothing identifies. It sees only the kernel.
     const Thread& stand_in(std::int32_t tid, const std::string& name);
     /// `thread`, unless it is null or the idle thread, of which each CPU has its own.
@@ -71,6 +80,7 @@ private:
     std::map<std::pair<std::int32_t, std::string>, const Thread*> stand_ins_;
     /// By CPU.
     std::unordered_map<std::int32_t, std::vector<std::pair<Time, const Thread*>>> turns_;
+    std::unordered_map<std::int32_t, std::vector<Switch>> switches_by_cpu_;
     /// By thread: the space that was last asked for, which is usually near the next.
     std::vector<const AddressSpace*> recent_spaces_;
     std::vector<Load> loads_;

@@ -9,7 +9,8 @@ braid_add_module(record
             kernel/process_facts.cpp kernel/process_inquiry.cpp kernel/process_watch.cpp
             kernel/whole_stacks.cpp
             etm/binaries.cpp etm/buffers.cpp etm/collector.cpp etm/elf_outline.cpp etm/etm_file.cpp etm/etm_recorder.cpp
-            etm/etm_source.cpp etm/filters.cpp etm/history.cpp etm/kernel_code.cpp etm/occupiers.cpp etm/perf_clock.cpp
+            etm/etm_source.cpp etm/filters.cpp etm/history.cpp etm/kernel_code.cpp etm/lost_turns.cpp
+            etm/occupiers.cpp etm/perf_clock.cpp
             etm/plan.cpp etm/pmu.cpp etm/records.cpp etm/request.cpp etm/sink_gauge.cpp etm/sink_watch.cpp etm/system.cpp
             etm/trace_unit.cpp etm/trial.cpp
     LIBRARIES braid_kernel_abi braid_recording Threads::Threads)

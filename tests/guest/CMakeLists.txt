@@ -7,5 +7,5 @@ add_library(guest-sources OBJECT EXCLUDE_FROM_ALL programs/busy.c programs/restl
 set_target_properties(guest-sources PROPERTIES UNITY_BUILD OFF)
 
 braid_add_test(guest SOURCES driver_test.cpp whole_test.cpp
-               LIBRARIES braid_test_decoded braid_test_guest braid_test_recording)
+               LIBRARIES braid_test_decoded braid_test_guest braid_test_recording nlohmann_json::nlohmann_json)
 add_dependencies(test-guest braid)

@@ -101,9 +101,9 @@ record refused --pid $inner --duration 10ms --etm=context-ids >/dev/null || true
     EXPECT_THAT(messages("attached"),
                 HasSubstr("no context IDs (the kernel drops them for a process in a PID namespace"));
     EXPECT_THAT(messages("refused"), HasSubstr("cannot use 'context-ids'"));
-    // Only a fitted clock tells these threads apart, and it can misplace a short turn.
-    EXPECT_NEAR(double(guest_->calls("launched", "consume", true)), 50'000, 5000);
-    EXPECT_NEAR(double(guest_->calls("launched", "leaf", true)), 400'000, 400);
+    // Only a fitted clock tells these threads apart.
+    EXPECT_EQ(guest_->calls("launched", "consume"), 50'000U);
+    EXPECT_EQ(guest_->calls("launched", "leaf"), 400'000U);
 }
 
 TEST_F(ArmGuest, AFlightRecorderKeepsTheLastMomentsWithItsBinaries) {

@@ -1,5 +1,7 @@
 // Whole traces, and what it takes to keep them so.
 
+#include <nlohmann/json.hpp>
+
 #include <filesystem>
 
 #include "guest/fixture.hpp"
@@ -39,6 +41,23 @@ chmod 777 .; SUDO_UID=1000 SUDO_GID=1000 record sudo -- busy threads 300000
     const std::vector<Printed> holds = print_events(guest_->out("calls"), "braid:hold:*");
     EXPECT_GE(holds.size(), 2 * 8U);
     EXPECT_EQ(value_in(guest_->read("calls", {"report", "--json"}).output, "recorder_holds").front(), '{');
+}
+
+TEST_F(ArmGuest, AHoldIsNamedInTheExplanationOfWhatItDelayed) {
+    write_file(guest_->job("scoped.c"), R"(#include <braid/trace.h>
+        static volatile long sink;
+        static void leaf(void) { sink = sink + 1; }
+        static void (*volatile chosen)(void) = leaf;
+        int main(void) { BRAID_SCOPE("work"); for (long count = 0; count < 1000000; ++count) chosen(); })");
+    const Outcome built =
+        run({"aarch64-linux-gnu-gcc", "-O2", "-static", "-I", source_path("include"), "-o",
+             guest_->job("scoped"), guest_->job("scoped.c"), build_path("../aarch64/lib/libbraid.a")});
+    ASSERT_EQ(built.status, 0) << built.errors;
+    guest_->run_script("record trace -- scoped");
+    const auto report = nlohmann::json::parse(guest_->read("trace", {"report", "--json"}).output);
+    ASSERT_EQ(report["slowest"][0]["name"], "work");
+    EXPECT_GT(report["slowest"][0]["waited_for_recorder"], 0);
+    EXPECT_LE(report["slowest"][0]["waited_for_recorder"], report["recorder_holds"]["total"]);
 }
 
 TEST_F(ArmGuest, SignalsReloadsAndRealTimeThreadsLeaveTheCountsExact) {
@@ -145,6 +164,21 @@ su user -c '/job/braid-record -o threads --etm -- /job/busy threads 200000' 2>th
     const std::uint64_t calls = guest_->calls("threads", "leaf", true);
     EXPECT_LE(calls, 800'000U);
     EXPECT_THAT(messages("threads"), HasSubstr(calls == 800'000 ? "of instruction trace" : "or use sudo"));
+}
+
+/// No keeper prevents the driver's races here, and an ETF shows no sign of them.
+TEST_F(ArmGuest, TurnsThatTheDriverLosesAreGaps) {
+    guest_->run_script(R"(
+for run in 0 1 2 3 4 5 6 7; do record $run --drop --etm=sink=tmc_etf0 -- busy threads 10000; done
+record alone --drop --etm=sink=tmc_etf0 -- busy calls 10000
+)");
+    for (int run = 0; run < 8; ++run) {
+        const std::string trace = std::to_string(run);
+        if (guest_->calls(trace, "leaf", true) == 40'000) continue;
+        EXPECT_THAT(messages(trace), testing::ContainsRegex("not traced during [0-9]+ flush|has gaps"));
+        EXPECT_THAT(guest_->read(trace, {"report"}).output, Not(HasSubstr("Nothing was lost")));
+    }
+    EXPECT_EQ(guest_->calls("alone", "leaf"), 10'000U);
 }
 
 TEST_F(ArmGuest, CoverageAgreesWithGcov) {

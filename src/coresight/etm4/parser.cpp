@@ -117,6 +117,8 @@ void Parser::parse_trace_info(Cursor& cursor, Packet& packet) {
     section(4);  // Reserved for a commit window
     history_ = {};
     timestamp_ = 0;
+    // The unit may have been set up anew, as Linux does without context IDs for a thread in a PID namespace.
+    context_ = {};
     if (version_ < 0x50 && packet.value & 0x3e) {
         packet.reason = packet.value & 0x30 ? Reason::data_trace : Reason::conditional_trace;
     } else {

@@ -156,6 +156,7 @@ void RecordPass::follow(const TimedRecord& record, Time moment) {
             origin.tid = take_id();
             return start(origin, moment);
         case PERF_RECORD_SWITCH:
+            history_.note_switch(origin.cpu, {moment, is_out});
             return is_out ? void(last_stop_ = moment) : start(origin, moment);
         case PERF_RECORD_SWITCH_CPU_WIDE:
             if (is_out) {

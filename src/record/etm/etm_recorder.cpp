@@ -76,6 +76,8 @@ void EtmRecorder::start(const std::string& folder) {
     sample_clock();
     flushed_at_ = sampled_at_;
     if (plan_.watches_sinks) holds_firmly_ = watch_.emplace(plan_, collector_).is_real_time();
+    if (plan_.has_racing_threads() && !overwrites_ && !(plan_.keeps_sink && holds_firmly_))
+        lost_turns_.emplace();
     if (!plan_.attributes.fields.enable_on_exec) collector_.set_tracing(true);
 }
 
@@ -94,6 +96,13 @@ void EtmRecorder::notice_late_processors() {
     }
 }
 
+void EtmRecorder::mark_lost_turns(std::uint64_t until, std::string& records) {
+    for (const std::uint64_t time : lost_turns_->take(until)) {
+        records += collector_.gap_records(time);
+        ++losses_.gaps;
+    }
+}
+
 void EtmRecorder::save(Harvest& harvest) {
     for (std::string_view paths = harvest.mapped_paths; !paths.empty();) {
         binaries_->add(std::string(take_until(paths, '\0')));
@@ -108,6 +117,12 @@ void EtmRecorder::save(Harvest& harvest) {
     }
     harvest.holds.clear();
     if (!holds.empty()) append_private_file(folder_ + "/etm-holds.tsv", holds);
+    if (lost_turns_) {
+        lost_turns_->add(harvest.records);
+        // Another processor's records may come a little later.
+        if (harvest.latest_time > lost_turns_sought_at_ + 500 * recording::millisecond)
+            mark_lost_turns(std::exchange(lost_turns_sought_at_, harvest.latest_time), harvest.records);
+    }
     if (overwrites_ || harvest.records.empty()) return;
 
     if (failed_at_) harvest.records.insert(0, collector_.gap_records(*failed_at_));
@@ -167,6 +182,11 @@ void EtmRecorder::finish() {
     if (!late_processors_.empty()) collector_.mark_gap();
     collect();
     if (overwrites_) return;
+    if (lost_turns_) {
+        mark_lost_turns(UINT64_MAX, collector_.harvest().records);
+        lost_turns_.reset();
+        save(collector_.harvest());
+    }
     sample_clock();
     try {
         finish_etm_file(folder_);

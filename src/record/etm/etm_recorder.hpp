@@ -2,6 +2,7 @@
 
 #include "record/etm/binaries.hpp"
 #include "record/etm/etm_file.hpp"
+#include "record/etm/lost_turns.hpp"
 #include "record/etm/perf_clock.hpp"
 #include "record/etm/sink_watch.hpp"
 
@@ -33,9 +34,9 @@ private:
     std::vector<EtmFile::Event> events() const;
     void describe_kernel();
     /// The main thread does this if there is no watch.
-
     void collect();
     void save(Harvest& harvest);
+    void mark_lost_turns(std::uint64_t until, std::string& records);
     void sample_clock();
     void notice_late_processors();
 
@@ -48,6 +49,9 @@ private:
     Collector collector_;
 
     std::optional<SinkWatch> watch_;
+    /// Where threads share a sink that has no keeper.
+    std::optional<LostTurns> lost_turns_;
+    std::uint64_t lost_turns_sought_at_ = 0;
     /// What was mapped before the recording began.
     std::string mappings_;
 

@@ -162,9 +162,8 @@ void choose_emptying(EtmPlan& plan, const EtmRequest& request, const Options& op
         return !unit.is_version_3() && unit.comparator_pairs() != 0 &&
                (names_threads || bit(configuration, 11));
     };
-    plan.keeps_sink = plan.holds && !plan.shared_sinks.empty() && plan.pmu.units.size() > 1 &&
-                      !options.whole_system && !plan.has_thread_buffers &&
-                      std::ranges::all_of(plan.pmu.units, suits_keeper);
+    plan.keeps_sink =
+        plan.holds && plan.has_racing_threads() && std::ranges::all_of(plan.pmu.units, suits_keeper);
 }
 
 /// The ETMv3 driver tells user from kernel by bits that came with ETMv3.5 and PTM 1.1, and that it sets to

@@ -24,7 +24,6 @@ struct EtmPlan {
     /// The ETBs, ETFs and ETRs that may get the trace. The kernel reads these only when tracing stops.
     std::vector<std::string> shared_sinks;
     /// A SinkWatch empties them as they fill, and also after each period unless that is 0.
-
     bool watches_sinks = false;
     std::int64_t flush_period = 0;
     /// The program is held meanwhile. SinkWatch explains both.
@@ -36,6 +35,10 @@ struct EtmPlan {
     std::string kernel_modules;
     std::vector<std::string> warnings;
 
+    /// Threads start and stop using one sink from several processors.
+    bool has_racing_threads() const {
+        return !shared_sinks.empty() && pmu.units.size() > 1 && !is_system_wide && !has_thread_buffers;
+    }
     bool is_flush_due(std::uint64_t elapsed) const {
         return flush_period != 0 && elapsed >= static_cast<std::uint64_t>(flush_period);
     }
