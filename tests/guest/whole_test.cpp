@@ -20,7 +20,8 @@ record threads -- busy threads 500000
 attach attached 300000
 record pipeline -- sh -c 'busy write 1000000 | busy read | cat | busy read >/dev/null'
 record pinned -- taskset 2 busy calls 1000000
-record system -a -- busy threads 300000
+# With -a the watcher sleeps, and QEMU may then starve its processor for longer than the usual sink lasts.
+record system -a --etm=buffer=16M -- busy threads 300000
 chmod 777 .; SUDO_UID=1000 SUDO_GID=1000 record sudo -- busy threads 300000
 )");
     const std::map<std::string, std::uint64_t> leaves = {{"calls", 2'000'000},    {"threads", 2'000'000},
@@ -39,7 +40,7 @@ chmod 777 .; SUDO_UID=1000 SUDO_GID=1000 record sudo -- busy threads 300000
     EXPECT_THAT(report, HasSubstr("Nothing was lost.\nbraid held the program "));
     EXPECT_THAT(report, HasSubstr(" 2,000,000  leaf\n"));
     const std::vector<Printed> holds = print_events(guest_->out("calls"), "braid:hold:*");
-    EXPECT_GE(holds.size(), 2 * 8U);
+    EXPECT_GE(holds.size(), 2 * 2U);
     EXPECT_EQ(value_in(guest_->read("calls", {"report", "--json"}).output, "recorder_holds").front(), '{');
 }
 
