@@ -21,14 +21,15 @@ function encode(value: number | string): Buffer {
   return bytes;
 }
 
-function writeTrace(folder: string, context: string, classes: EventClass[], streams: Packet[][], host = "one") {
+function writeTrace(folder: string, context: string, classes: EventClass[], streams: Packet[][], host = "one",
+  tracer = "tests") {
   mkdirSync(folder);
   const declared = classes.map(([name, fields, role], id) =>
     `event { name = "${name}"; id = ${id}; ${role ? `model.emf.uri = "braid:${role}";` : ""} fields := struct { ${fields} }; };`);
   writeFileSync(`${folder}/metadata`, `/* CTF 1.8 */
     typealias integer { size = 64; } := u64;
     trace { major = 1; minor = 8; byte_order = le; };
-    env { hostname = "${host}"; };
+    env { hostname = "${host}"; tracer_name = "${tracer}"; };
     clock { name = counter; freq = 1000000000; };
     typealias integer { size = 64; map = clock.counter.value; } := moment;
     stream {
@@ -89,7 +90,7 @@ export function writeKernel(folder: string, host?: string, names = ["swapper", "
   ], host);
 }
 
-/** One thread that sleeps for 20 and 10 µs in a lock and for 25 µs in a read, and is preempted once. */
+/** As braid exports it: one thread that sleeps for 20 and 10 µs in a lock and for 25 µs in a read, and is preempted once. */
 export function writeWaits(folder: string): string {
   const leave = (from: number, to: number, preempted: number, call: string, caller: string): Event[] => [
     [from, "braid:stack", 1, call, 1, call, 2, caller, 3, "main"],
@@ -101,5 +102,5 @@ export function writeWaits(folder: string): string {
   ], [[{ context: [100, 101, 0], events: [
     [0, "braid:switch", "in", 0], ...leave(10_000, 30_000, 0, "lock", "take"), ...leave(35_000, 45_000, 0, "lock", "take"),
     ...leave(50_000, 60_000, 1, "spin", "work"), ...leave(75_000, 100_000, 0, "read", markup),
-  ] }]]);
+  ] }]], "one", "braid-export");
 }
