@@ -189,6 +189,13 @@ void Explainer::add_own_state(Case& found, const StateInterval& interval, Time s
     if (shared == 0) return;
     explanation.states[static_cast<std::size_t>(interval.state)] += shared;
     if (interval.system_call) explanation.asleep_in[interval.system_call->text] += shared;
+    if (interval.stack != 0) {
+        const Time in_stack = found.by_stack[interval.stack] += shared;
+        if (in_stack > explanation.in_stack && in_stack >= span.duration() / 10) {
+            explanation.stack = interval.stack;
+            explanation.in_stack = in_stack;
+        }
+    }
     if (interval.state == State::running || shared < span.duration() / 10 ||
         (longest && shared <= longest->end - longest->begin)) {
         return;

@@ -57,6 +57,9 @@ struct Explanation {
     std::map<std::string, Time> asleep_in;
     /// Asleep or not.
     std::vector<FileTime> files;
+    /// The stack in which it waited longest in all, if that is a tenth of it, and for how long.
+    std::uint32_t stack = 0;
+    Time in_stack = 0;
     /// In timeline::wait_span, which is not the program's doing.
     Time waited_for_recorder = 0;
     /// The spans that each hold over half of it, from the outside in.
@@ -98,6 +101,7 @@ private:
         /// Its own thread's, for the recorder.
         std::vector<Span> waits;
         Time held = 0;
+        std::map<std::uint32_t, Time> by_stack;
         FileTimes files;
         /// The system calls of other threads, each with its file's path as its mark.
         std::vector<SeenSpan> calls;

@@ -112,6 +112,7 @@ void StateSums::state(const Thread& thread, const StateInterval& interval) {
     StateTotals& totals = threads[thread.index];
     const Time length = interval.end - interval.begin;
     add_time(totals.states[static_cast<std::size_t>(interval.state)], length);
+    if (interval.stack != 0) waits[interval.stack].add({length, length, 1});
     if (!interval.woken) return;
     wake_up_latency.add(length);
     add_time(total_wake_up_latency, length);
@@ -129,6 +130,9 @@ void Statistics::state(const Thread& thread, const StateInterval& interval) {
 void Statistics::add_states(const StateSums& sums) {
     wake_up_latency.add(sums.wake_up_latency);
     add_time(total_wake_up_latency, sums.total_wake_up_latency);
+    for (const auto& [stack, more] : sums.waits) {
+        waits[stack].add(more);
+    }
     for (const auto& [index, more] : sums.threads) {
         StateTotals& totals = threads[index];
         for (std::size_t state = 0; state < totals.states.size(); ++state) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 
 #include "analysis/profiles.hpp"
 #include "analysis/report/distribution.hpp"
@@ -51,12 +52,27 @@ struct ThreadTotals : StateTotals {
     std::shared_ptr<const Thread> thread;
 };
 
+/// All waits in one stack.
+struct WaitTotals {
+    Time total = 0;
+    Time longest = 0;
+    std::uint64_t count = 0;
+
+    void add(const WaitTotals& more) {
+        add_time(total, more.total);
+        longest = std::max(longest, more.longest);
+        count += more.count;
+    }
+};
+
 /// Adds up the states of some threads, perhaps on another core.
 struct alignas(64) StateSums final : Sink {
     void state(const Thread& thread, const StateInterval& interval) override;
 
     /// By the thread's index.
     IntegerMap<std::uint32_t, StateTotals> threads;
+    /// By the stack's number.
+    IntegerMap<std::uint32_t, WaitTotals> waits;
     Distribution wake_up_latency;
     Time total_wake_up_latency = 0;
 };
@@ -77,6 +93,8 @@ public:
     FileSums files;
     /// By index.
     std::vector<ThreadTotals> threads;
+    /// By the stack's number.
+    std::map<std::uint32_t, WaitTotals> waits;
     Distribution wake_up_latency;
     Time total_wake_up_latency = 0;
 

@@ -14,6 +14,10 @@ std::vector<std::string> advise(const Findings& findings, const query::Selection
         std::ranges::any_of(findings.threads, [](const analysis::ThreadTotals* thread) {
             return thread->states[static_cast<std::size_t>(analysis::State::off_cpu)] != 0;
         });
+    const bool has_sleeps =
+        has_undivided || std::ranges::any_of(findings.threads, [](const analysis::ThreadTotals* thread) {
+            return thread->states[static_cast<std::size_t>(analysis::State::blocked)] != 0;
+        });
     std::vector<std::string> advice;
     const auto add_if = [&](bool lacks, const char* text) {
         if (lacks) advice.emplace_back(text);
@@ -29,6 +33,8 @@ std::vector<std::string> advise(const Findings& findings, const query::Selection
         add_if(
             findings.slowest_to_wake && has_undivided,
             "some wake-ups, such as those by timers and other processes: sudo braid record -a -k 'sched:*'");
+        add_if(findings.statistics.waits.empty() && has_sleeps && !is_filtered,
+               "the stacks of waits: sudo braid record --stacks");
         add_if(findings.system_calls.empty() && !is_filtered,
                "system calls: sudo braid record -k 'syscalls:*'");
         add_if(std::ranges::all_of(findings.profiles, &Findings::Profile::is_tracepoint) && !is_filtered,

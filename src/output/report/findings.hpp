@@ -24,6 +24,7 @@ struct Findings {
     };
 
     const analysis::Statistics& statistics;
+    const analysis::Names& names;
     FirmwareFindings firmware;
     OpenExceptions open_exceptions;
     /// Whether threads are of several machines or PID namespaces.

@@ -158,6 +158,7 @@ std::string make_report(const query::Traces& traces, query::Selection& selection
     analysis::Names names;
     analysis::Statistics statistics(names, options.slowest);
     Findings findings{.statistics = statistics,
+                      .names = names,
                       .firmware = {selection.catalog(), options.rows},
                       .open_exceptions = OpenExceptions(selection.catalog()),
                       .origin = selection.start(),

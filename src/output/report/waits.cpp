@@ -1,0 +1,104 @@
+#include "output/report/waits.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "base/escape.hpp"
+#include "symbols/binaries.hpp"
+
+namespace braid::output {
+namespace {
+
+using analysis::Name;
+
+bool is_in_kernel(const Name& function) {
+    return function.binary.starts_with(symbols::kernel_path) ||
+           function.binary.find(".ko") != std::string::npos ||
+           (function.address && *function.address >> 63 != 0);
+}
+
+bool is_in_c_library(const Name& function) {
+    const std::string_view file = std::string_view(function.binary).substr(function.binary.rfind('/') + 1);
+    return std::ranges::any_of(std::array{"libc.so", "libc-2.", "libpthread", "ld-musl"},
+                               [&](const char* start) { return file.starts_with(start); });
+}
+
+/// Every wait passes through these.
+bool is_part_of_switch(const Name& function) {
+    return function.text.find("schedule") != std::string::npos || function.text.starts_with("perf_") ||
+           function.text.starts_with("__traceiter_") || function.text.starts_with('[');
+}
+
+}  // namespace
+
+std::string describe_wait(const analysis::Names& names, std::uint32_t stack) {
+    constexpr std::size_t usual_width = 90;
+    constexpr std::size_t fewest_frames = 3;
+    analysis::WaitStacks::Frames frames = names.wait_stacks[stack];
+    std::string in_kernel;
+    for (; !frames.empty() && is_in_kernel(names[frames.front()]); frames = frames.subspan(1)) {
+        if (const Name& function = names[frames.front()]; in_kernel.empty() && !is_part_of_switch(function))
+            in_kernel = "[" + terminal_text(function.text) + "]";
+    }
+    // Of the C library, only the function that the program called says anything.
+    while (frames.size() > 1 && is_in_c_library(names[frames[0]]) && is_in_c_library(names[frames[1]])) {
+        frames = frames.subspan(1);
+    }
+    std::string text;
+    for (std::size_t depth = 0; depth < frames.size(); ++depth) {
+        const Name& function = names[frames[depth]];
+        // What is left only starts the thread.
+        if (depth != 0 && std::ranges::all_of(frames.subspan(depth), [&](std::uint32_t name) {
+                return is_in_c_library(names[name]) || names[name].text == "_start";
+            }))
+            break;
+        if (depth != 0 && frames[depth] == frames[depth - 1]) continue;
+        if (!text.empty()) text += " < ";
+        if (depth >= fewest_frames && text.size() + function.text.size() > usual_width) {
+            text += "…";
+            break;
+        }
+        text += terminal_text(function.text);
+    }
+    if (text.empty()) return in_kernel.empty() ? "[unknown]" : in_kernel;
+    return in_kernel.empty() ? text : text + " " + in_kernel;
+}
+
+std::vector<std::pair<std::string, analysis::WaitTotals>> rank_waits(const Findings& findings) {
+    std::map<std::string, analysis::WaitTotals> by_text;
+    for (const auto& [stack, totals] : findings.statistics.waits) {
+        by_text[describe_wait(findings.names, stack)].add(totals);
+    }
+    std::vector<std::pair<std::string, analysis::WaitTotals>> ranked(by_text.begin(), by_text.end());
+    std::ranges::sort(ranked, [](const auto& left, const auto& right) {
+        return std::tie(right.second.total, left.first) < std::tie(left.second.total, right.first);
+    });
+    return ranked;
+}
+
+void add_stack(Json& json, const analysis::Names& names, std::uint32_t stack) {
+    if (stack == 0) return;
+    json.key("stack").open('[');
+    for (const std::uint32_t name : names.wait_stacks[stack]) {
+        json.add(names[name].text);
+    }
+    json.close(']');
+}
+
+void add_waits(Json& json, const Findings& findings) {
+    if (findings.statistics.waits.empty()) return;
+    std::multimap<timeline::Time, std::uint32_t, std::greater<>> ranked;
+    for (const auto& [stack, totals] : findings.statistics.waits) {
+        ranked.emplace(totals.total, stack);
+    }
+    json.key("waits").open('[');
+    for (const auto& [total, stack] : ranked) {
+        const analysis::WaitTotals& totals = findings.statistics.waits.at(stack);
+        json.open('{').member("total", total).member("count", totals.count).member("max", totals.longest);
+        add_stack(json, findings.names, stack);
+        json.close('}');
+    }
+    json.close(']');
+}
+
+}  // namespace braid::output
