@@ -9,8 +9,8 @@ namespace braid::kernel_abi {
 
 /// What an argument of a system call is.
 enum class Argument : std::uint8_t {
-    unknown,
-    hex,  ///< An address, or bits without names
+    unknown,  ///< Shown in hexadecimal
+    address,
     size,
     offset,
     unsigned_int,

@@ -53,8 +53,7 @@ public:
 
     void describe(record::Selection& selection) const override {
         std::vector<record::Tracepoint> all = samples_.tracepoints();
-        std::ranges::transform(selection.entries, std::back_inserter(all),
-                               &record::Selection::Entry::tracepoint);
+        std::ranges::move(selection.tracepoints(), std::back_inserter(all));
         selection.tracing_data = tracefs_->tracing_data(all);
     }
     std::string table() const override { return samples_.table(); }

@@ -42,7 +42,9 @@ void check_options(const Options& options, const ClockChoice& clock) {
 
 Selection select_if_possible(const Options& options) {
     try {
-        return options.kernel_events.empty() ? Selection{} : select_tracepoints(options.kernel_events);
+        return options.kernel_events.empty()
+                   ? Selection{}
+                   : select_tracepoints(options.kernel_events, options.whole_system);
     } catch (const UsageError&) {
         throw;
     } catch (const Error& error) {

@@ -37,7 +37,7 @@ std::optional<Argument> kind_after(Argument kind, Argument previous_kind, std::u
         case duplicate_closing:
             return Argument::signed_int;
         default:
-            return Argument::hex;
+            return Argument::unknown;
     }
 }
 
@@ -46,10 +46,10 @@ char* put_argument(char* out, Argument kind, const Value& value, Processor proce
     const auto half = static_cast<std::int32_t>(number);
     switch (kind) {
         case Argument::unknown:
-        case Argument::hex:
+        case Argument::address:
         case Argument::path:
         case Argument::label:
-            return number == 0 ? put(out, "0") : put_hexadecimal(put(out, "0x"), number);
+            return number == 0 ? put(out, kind == Argument::unknown ? "0" : "NULL") : put_hexadecimal(put(out, "0x"), number);
         case Argument::size:
             return put_decimal(out, number);
         case Argument::offset:

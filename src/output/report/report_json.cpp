@@ -40,6 +40,7 @@ public:
             json_.member("max_begin", slowest->longest_wake_up_at).close('}');
         }
         list("system_calls", findings_.system_calls);
+        list("files", statistics.files.ranked());
         list("profiles", findings_.profiles);
         add(findings_.firmware);
         json_.member("lost", statistics.lost.events).member("uncounted_gaps", statistics.lost.uncounted_gaps);
@@ -104,6 +105,22 @@ private:
         json_.member("unfinished", totals->sums.unfinished);
     }
 
+    void add(const analysis::FileTotals* file) {
+        add_file(*file);
+        json_.member("errors", file->errors).member("read", file->read).member("written", file->written);
+    }
+
+    void add(const analysis::FileTime& file) {
+        json_.member("system_call", file.call);
+        add_file(file);
+    }
+
+    void add_file(const auto& file) {
+        json_.member("path", file.path);
+        if (!file.address.empty()) json_.member("address", file.address);
+        json_.member("calls", file.calls).member("total", file.total);
+    }
+
     void add(const analysis::Thread& thread) {
         if (findings_.names_hosts) json_.member("host", thread.pid_namespace().label);
         if (thread.pid() != timeline::no_id) json_.member("pid", thread.pid());
@@ -137,6 +154,7 @@ private:
     void add(const analysis::Cause& cause) {
         constexpr const char* evidence[] = {"woke_it", "had_the_cpu", "coincides"};
         if (cause.state) add(*cause.state);
+        if (!cause.path.empty()) json_.member("path", cause.path);
         json_.member("evidence", evidence[static_cast<std::size_t>(cause.evidence)]);
         object("thread", findings_.thread(cause.thread));
         if (cause.span) object("span", *cause.span);
@@ -156,6 +174,7 @@ private:
         add(states);
         json_.member("unknown", std::accumulate(states.begin(), states.end(), span.duration(), std::minus()));
         json_.key("asleep_in").members(explanation.asleep_in);
+        if (!explanation.files.empty()) list("files", explanation.files);
         list("inside", explanation.inside);
         if (const auto& repeated = explanation.repeated) {
             json_.key("repeated").open('{').member("name", repeated->name->text);

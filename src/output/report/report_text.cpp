@@ -5,6 +5,7 @@
 
 #include "base/counted.hpp"
 #include "base/escape.hpp"
+#include "base/quantity.hpp"
 #include "output/print/line_plan.hpp"
 #include "output/report/cut_stacks.hpp"
 #include "output/report/findings.hpp"
@@ -98,6 +99,7 @@ public:
         write_threads();
         write_wake_ups();
         write_totals("System calls", findings_.system_calls);
+        write_files();
         for (const Findings::Profile& profile : findings_.profiles) {
             // Without call chains, most tracepoints fire in one function, which their name gives away.
             if (!profile.is_tracepoint || profile.functions.size() > 1) write_profile(profile);
@@ -250,6 +252,23 @@ private:
         table(rows, all.size(), true);
     }
 
+    static std::string file_title(const auto& file) {
+        return terminal_text(file.path + (file.address.empty() ? "" : " " + file.address));
+    }
+
+    void write_files() {
+        const std::vector<const analysis::FileTotals*> all = findings_.statistics.files.ranked();
+        if (all.empty()) return;
+        heading("Files");
+        const auto size = [](std::uint64_t bytes) { return bytes == 0 ? "-" : format_size(bytes); };
+        std::vector<Cells> rows = {{"", "total", "calls", "errors", "read", "written", "file"}};
+        for (const analysis::FileTotals* file : shown(all)) {
+            rows.push_back({"", cell(file->total), format_count(file->calls), format_count(file->errors),
+                            size(file->read), size(file->written), file_title(*file)});
+        }
+        table(rows, all.size(), true);
+    }
+
     static std::string span_title(const analysis::SeenSpan& seen) {
         return terminal_text(seen.span.name->text + (seen.mark.empty() ? "" : " (\"" + seen.mark + "\")"));
     }
@@ -296,7 +315,8 @@ private:
             if (cause.span) title += ", and spent the wait in " + span_title(*cause.span);
         }
         if (!cause.state || cause.evidence == had_the_cpu) return title;
-        return title + ";\n            that thread was " + state_title(*cause.state);
+        return title + ";\n            that thread was " + state_title(*cause.state) +
+               (cause.path.empty() ? "" : " of " + terminal_text(cause.path));
     }
 
     void write_explanation(const analysis::Explanation& explanation) {
@@ -330,6 +350,13 @@ private:
             extend(calls, ", ", duration(time) + " in " + terminal_text(name));
         }
         line("asleep", calls);
+        std::string files;
+        for (const analysis::FileTime& file : explanation.files) {
+            extend(files, ", ",
+                   duration(file.total) + " in " + (file.calls > 1 ? format_count(file.calls) + " × " : "") +
+                       terminal_text(file.call) + " of " + file_title(file));
+        }
+        line("files ", files);
         std::string chain = chain_title(explanation.inside);
         if (const auto& repeated = explanation.repeated) {
             extend(chain, " > ",

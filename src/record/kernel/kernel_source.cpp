@@ -14,6 +14,7 @@
 #include "clock/clock.hpp"
 #include "kernel_abi/probe_types.hpp"
 #include "record/append_file.hpp"
+#include "record/files/notes.hpp"
 #include "record/processes.hpp"
 
 namespace braid::record {
@@ -42,6 +43,9 @@ KernelSource::KernelSource(PerfEvents& events, const Selection& selection, const
     // Nothing makes the kernel wait, so the recorder must not have to queue behind what it records.
     if (events_.has_samples()) setpriority(PRIO_PROCESS, 0, -20);
     events_.start();
+    // Only from now on is every change to a descriptor recorded.
+    if (selection.has_file_notes && !events_.watches_files())
+        file_.append(notes::of_open_descriptors(whole_system_ ? all_processes() : target_.processes()));
     if (options.attach_to || !options.command.empty()) watch_processes(options);
 }
 
@@ -82,7 +86,7 @@ void KernelSource::write(std::span<char> records) {
         const bool is_loss = header.type == PERF_RECORD_LOST;
         unreported_ += is_loss ? load<std::uint64_t>(&bytes[16], std::endian::native) : 1;
         lost_by_disk_ += !is_loss;
-        samples_ -= header.type == PERF_RECORD_SAMPLE;
+        samples_ -= header.type == PERF_RECORD_SAMPLE && !notes::is_note(bytes);
     });
 }
 
@@ -92,7 +96,7 @@ std::vector<std::size_t> KernelSource::examine(std::span<char> records) {
     for_each_record(records, [&](const perf_event_header& header, std::span<char> bytes) {
         const std::uint64_t piece = file_.rotations() + cuts.size();
         if (header.type == PERF_RECORD_SAMPLE) {
-            ++samples_;
+            samples_ += !notes::is_note(bytes);
             if (piece_size_) log_.note_record(events_.process_of({bytes.data(), bytes.size()}), piece);
         } else if (bytes.size() >= sizeof header + sizeof(RecordOrigin)) {
             const SideRecord record(bytes);

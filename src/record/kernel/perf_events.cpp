@@ -17,6 +17,8 @@
 #include "base/read_whole.hpp"
 #include "base/terminal.hpp"
 #include "clock/clock.hpp"
+#include "record/files/file_watch.hpp"
+#include "record/files/notes.hpp"
 #include "record/kernel/perf_file.hpp"
 #include "record/pool_size.hpp"
 #include "record/processes.hpp"
@@ -115,6 +117,7 @@ PerfEvents::PerfEvents(const Options& options, const Selection& selection,
     if (failure)
         throw Error(explain_refusal(failure, options.whole_system ? 0 : options.wait_stacks ? 1 : 2));
     if (options.wait_stacks) open_wait_stacks();
+    watch_files(selection, processes);
     open_tracepoints(selection);
     if (options.sample_frequency) open_sampling(options.sample_frequency);
     known_processors_.insert(processors_.begin(), processors_.end());
@@ -311,6 +314,17 @@ void PerfEvents::open_wait_stacks() {
     throw Error(explain_refusal(failure, 1));
 }
 
+void PerfEvents::watch_files(const Selection& selection, const std::vector<pid_t>& processes) {
+    has_file_notes_ = selection.has_file_notes;
+    if (!selection.file_programs) return;
+    try {
+        files_ =
+            std::make_unique<FileWatch>(selection.file_programs, common_, processors_, rings_, processes);
+    } catch (const Error& error) {
+        print_warning(std::string("not recording the paths of system calls: ") + error.what());
+    }
+}
+
 void PerfEvents::open_sampling(std::uint32_t frequency) {
     const auto highest = std::strtoul(
         read_if_possible("/proc/sys/kernel/perf_event_max_sample_rate").value_or("0").c_str(), nullptr, 10);
@@ -351,6 +365,8 @@ std::string PerfEvents::attribute_records() const {
         if (attributes.type == PERF_TYPE_SOFTWARE && attributes.config == PERF_COUNT_SW_CONTEXT_SWITCHES)
             records += event_name_record(event.identifiers.front(), kernel_abi::wait_stack_event);
     }
+    if (has_file_notes_)
+        records += notes::preamble(common_, files_ ? files_->identifiers() : std::vector<std::uint64_t>());
     return probes_ ? records + probes_->attribute_records() : records;
 }
 
@@ -366,6 +382,7 @@ void PerfEvents::start() {
 }
 
 void PerfEvents::stop() {
+    if (files_) files_->stop();
     for (const Event& event : events_) {
         control(event, false);
     }
@@ -382,6 +399,7 @@ void PerfEvents::check_glob(const std::string& glob) const {
 }
 
 void PerfEvents::set_enabled(const std::string& glob, bool enabled) {
+    if (files_) files_->set_enabled(glob, enabled);
     for (Event& event : events_) {
         if (event.calls) {
             event.calls->set_enabled(glob, enabled);
@@ -394,7 +412,7 @@ void PerfEvents::set_enabled(const std::string& glob, bool enabled) {
 
 void PerfEvents::close_in_background(std::unique_ptr<PerfEvents> events) {
     int ends[2];
-    if (!events || events->events_.size() < 4 || pipe2(ends, O_CLOEXEC) != 0) return;
+    if (!events || (events->events_.size() < 4 && !events->files_) || pipe2(ends, O_CLOEXEC) != 0) return;
     const Descriptor released(ends[0]);
     Descriptor holding(ends[1]);
     if (fork() == 0) {
@@ -417,6 +435,7 @@ void PerfEvents::take(std::string& records) {
         std::ranges::for_each(rings_, [&](Ring& ring) { ring.take(records); });
     }
     if (probes_) probes_->rewrite(records, began);
+    if (files_) files_->translate(records);
     if (raw_events_.empty()) return;
     std::size_t kept = 0;
     for (std::size_t place = 0, size = 0; place + sizeof(perf_event_header) <= records.size();

@@ -14,6 +14,8 @@
 
 namespace braid::record {
 
+class FileWatch;
+
 /// Why perf_event_open failed, and the fix. `level` is the highest kernel.perf_event_paranoid that would
 /// allow it.
 std::string explain_refusal(int failure, int level);
@@ -68,6 +70,8 @@ public:
     }
     /// `records` must be empty.
     void take(std::string& records);
+    /// Whether the kernel notes the files of system calls.
+    bool watches_files() const { return files_ != nullptr; }
     bool has_seen_32_bit_call() const { return has_seen_32_bit_call_; }
 
     pid_t process_of(std::string_view sample) const;
@@ -115,6 +119,7 @@ private:
     void open_tracepoints(const Selection& selection);
     /// Throws Error.
     void open_wait_stacks();
+    void watch_files(const Selection& selection, const std::vector<pid_t>& processes);
     void open_sampling(std::uint32_t frequency);
 
     perf_event_attr common_{};
@@ -131,6 +136,8 @@ private:
     std::vector<std::size_t> raw_events_;
     bool has_seen_32_bit_call_ = false;
     std::deque<Ring> rings_;
+    bool has_file_notes_ = false;
+    std::unique_ptr<FileWatch> files_;
     /// Null once it has been called.
     decltype(Options::make_unwinder) make_unwinder_ = nullptr;
     std::optional<WholeStacks> stacks_;

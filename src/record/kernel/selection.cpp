@@ -6,7 +6,12 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "base/terminal.hpp"
+#include "kernel_abi/call_signatures.hpp"
+#include "kernel_abi/file_notes.hpp"
 #include "kernel_abi/system_calls.hpp"
+#include "record/files/file_programs.hpp"
+#include "record/files/notes.hpp"
 
 namespace braid::record {
 namespace {
@@ -18,28 +23,55 @@ bool is_chosen(const std::vector<std::string>& globs, const std::string& name) {
     return std::ranges::any_of(globs, [&](const std::string& glob) { return name_matches(glob, name); });
 }
 
-/// Replaces many `syscalls:sys_DIRECTION_*` in `chosen` by one raw tracepoint. Calls that are newer than the
-/// headers braid was built with have no known number, and stay as they are.
+bool concerns_files(const std::string& event) {
+    const kernel_abi::Signature* signature = kernel_abi::signature_of(kernel_abi::function_of_event(event));
+    return signature && signature->concerns_files();
+}
+
+/// The chosen calls of one direction that a raw tracepoint is to stand in for, by number. Takes out of
+/// `chosen` any that could not be recorded without a buffer.
+std::map<long, Tracepoint> choose_served(const Tracefs& tracefs, const std::string& prefix,
+                                         std::set<std::string>& chosen, bool is_watched) {
+    std::map<long, Tracepoint> all;
+    std::map<long, Tracepoint> with_buffers;
+    bool needs_programs = false;
+    for (const std::string& name : std::set(chosen)) {
+        if (!name.starts_with(prefix)) continue;
+        const Tracepoint tracepoint = tracefs.load(name);
+        const Copied copied = what_is_copied(tracepoint);
+        // A call that is newer than the headers braid was built with has no known number.
+        const auto number = kernel_abi::system_call_number(name.substr(prefix.size()));
+        if (!number && copied == Copied::buffers) {
+            print_warning("not recording " + name + ": this kernel would copy the program's data into it");
+            chosen.erase(name);
+        }
+        if (!number || (copied == Copied::paths && !is_watched)) continue;
+        needs_programs |= is_watched && concerns_files(name);
+        all.emplace(*number, tracepoint);
+        if (copied == Copied::buffers) with_buffers.emplace(*number, tracepoint);
+    }
+    // The programs' notes are sure to come first only at the raw tracepoints.
+    return needs_programs || all.size() > most_separate_system_calls ? all : with_buffers;
+}
+
+/// Replaces `syscalls:sys_DIRECTION_*` in `chosen` by one raw tracepoint, where that is better.
 void serve_from_raw(const Tracefs& tracefs, const std::vector<std::string>& globs,
                     const std::string& direction, std::set<std::string>& chosen, Selection& selection) {
     const std::string prefix = "syscalls:sys_" + direction + "_";
     const std::string raw = "raw_syscalls:sys_" + direction;
-    std::map<long, std::string> served;
-    for (const std::string& name : chosen) {
-        const auto number = name.starts_with(prefix)
-                                ? kernel_abi::system_call_number(name.substr(prefix.size()))
-                                : std::nullopt;
-        if (number) served.emplace(*number, name);
-    }
-    if (served.size() <= most_separate_system_calls) return;
+    const std::map<long, Tracepoint> served =
+        choose_served(tracefs, prefix, chosen, selection.file_programs != nullptr);
+    if (served.empty()) return;
 
     Selection::Entry entry{tracefs.load(raw)};
     const bool keeps_raw = chosen.erase(raw) != 0;
     RawSystemCalls& calls = entry.calls.emplace(entry.tracepoint, keeps_raw);
 
-    for (const auto& [number, name] : served) {
+    for (const auto& [number, tracepoint] : served) {
+        const std::string& name = tracepoint.name;
+        if (selection.file_programs && concerns_files(name)) selection.file_programs->events[name] = number;
         std::string arguments;
-        for (const Tracepoint::Field& field : tracefs.load(name).fields()) {
+        for (const Tracepoint::Field& field : tracepoint.fields()) {
             if (!field.name.starts_with("__"))
                 arguments.append(arguments.empty() ? "" : ",").append(field.name);
         }
@@ -62,9 +94,50 @@ void serve_from_raw(const Tracefs& tracefs, const std::vector<std::string>& glob
     selection.entries.push_back(std::move(entry));
 }
 
+/// Returns why they cannot be had, or nothing.
+std::string load_file_programs(const Tracefs& tracefs, bool whole_system, Selection& selection) {
+    try {
+        auto programs = std::make_shared<FilePrograms>(whole_system);
+        programs->entry_id = tracefs.load("raw_syscalls:sys_enter").id;
+        programs->exit_id = tracefs.load("raw_syscalls:sys_exit").id;
+        selection.file_programs = std::move(programs);
+        selection.system_calls = std::string(kernel_abi::file_notes::watched_line) + "\n";
+        return {};
+    } catch (const Error& error) {
+        return error.what();
+    }
+}
+
 }  // namespace
 
-Selection select_tracepoints(const std::vector<std::string>& globs) {
+std::vector<Tracepoint> Selection::tracepoints() const {
+    std::vector<Tracepoint> all = has_file_notes ? notes::tracepoints() : std::vector<Tracepoint>();
+    std::ranges::transform(entries, std::back_inserter(all), &Entry::tracepoint);
+    return all;
+}
+
+Copied what_is_copied(const Tracepoint& tracepoint) {
+    const kernel_abi::Signature* signature =
+        kernel_abi::signature_of(kernel_abi::function_of_event(tracepoint.name));
+    std::vector<std::string> arguments;
+    Copied copied = Copied::nothing;
+    for (const Tracepoint::Field& field : tracepoint.fields()) {
+        if (field.type.find('[') == std::string::npos) {
+            if (field.name != "__syscall_nr") arguments.push_back(field.name);
+            continue;
+        }
+        // Whatever is not known to be a path is taken for a buffer.
+        const auto index = static_cast<std::size_t>(
+            std::ranges::find(arguments, kernel_abi::copied_argument(field.name)) - arguments.begin());
+        if (!signature || index >= std::min(arguments.size(), kernel_abi::most_arguments) ||
+            !signature->is_text(index))
+            return Copied::buffers;
+        copied = Copied::paths;
+    }
+    return copied;
+}
+
+Selection select_tracepoints(const std::vector<std::string>& globs, bool whole_system) {
     const Tracefs tracefs;
     const std::vector<std::string> names = tracefs.names();
     std::set<std::string> chosen;
@@ -77,17 +150,17 @@ Selection select_tracepoints(const std::vector<std::string>& globs) {
     }
 
     Selection selection;
+    selection.has_file_notes = std::ranges::any_of(chosen, concerns_files);
+    const std::string problem =
+        selection.has_file_notes ? load_file_programs(tracefs, whole_system, selection) : "";
+    if (!problem.empty() && what_is_copied(tracefs.load("syscalls:sys_enter_openat")) != Copied::paths)
+        print_warning("not recording the paths of system calls: " + problem);
     serve_from_raw(tracefs, globs, "enter", chosen, selection);
     serve_from_raw(tracefs, globs, "exit", chosen, selection);
     for (const std::string& name : chosen) {
         selection.entries.push_back({tracefs.load(name)});
     }
-    std::vector<Tracepoint> tracepoints;
-    tracepoints.reserve(selection.entries.size());
-    for (const Selection::Entry& entry : selection.entries) {
-        tracepoints.push_back(entry.tracepoint);
-    }
-    selection.tracing_data = tracefs.tracing_data(tracepoints);
+    selection.tracing_data = tracefs.tracing_data(selection.tracepoints());
     return selection;
 }
 
