@@ -10,8 +10,8 @@ namespace {
 template <std::size_t count>
 constexpr std::array<Slot, count> slots_in_order(std::initializer_list<std::pair<Slot, Slot>> others = {}) {
     std::array<Slot, count> slots{};
-    for (Slot number = 0; number < count; ++number) {
-        slots[number] = number;
+    for (std::size_t number = 0; number < count; ++number) {
+        slots[number] = static_cast<Slot>(number);
     }
     for (const auto& [number, slot] : others) {
         slots[number] = slot;

@@ -60,21 +60,18 @@ void CallFrames::load_library() {
 CallFrames::CallFrames(const ElfFile& file, Table table) {
     const FrameLibrary& libdw = frame_library();
     if (table == Table::eh_frame) {
-        frames_ = libdw.dwarf_getcfi_elf(file.handle());
+        frames_.reset(libdw.dwarf_getcfi_elf(file.handle()), libdw.dwarf_cfi_end);
     } else if (file.find_section(".debug_frame") || file.find_section(".zdebug_frame")) {
-        dwarf_ = libdw.dwarf_begin_elf(file.handle(), DWARF_C_READ, nullptr);
-        frames_ = libdw.dwarf_getcfi(dwarf_);
+        const std::shared_ptr<Dwarf> owner(libdw.dwarf_begin_elf(file.handle(), DWARF_C_READ, nullptr),
+                                           libdw.dwarf_end);
+        frames_ = {owner, libdw.dwarf_getcfi(owner.get())};
     }
-}
-
-CallFrames::~CallFrames() {
-    dwarf_ ? frame_library().dwarf_end(dwarf_) : frame_library().dwarf_cfi_end(frames_);
 }
 
 FrameRule CallFrames::rule_at(std::uint64_t address, const Architecture& architecture) const {
     const FrameLibrary& libdw = frame_library();
     Dwarf_Frame* frame = nullptr;
-    if (!frames_ || libdw.dwarf_cfi_addrframe(frames_, address, &frame) != 0) return {};
+    if (!frames_ || libdw.dwarf_cfi_addrframe(frames_.get(), address, &frame) != 0) return {};
     const std::unique_ptr<Dwarf_Frame, decltype(&std::free)> owner(frame, std::free);
     bool is_signal = false;
     const int return_column = libdw.dwarf_frame_info(frame, nullptr, nullptr, &is_signal);

@@ -3,7 +3,6 @@
 #include "symbols/elf_file.hpp"
 #include "symbols/unwind/frame_rule.hpp"
 
-struct Dwarf;
 struct Dwarf_CFI_s;
 
 namespace braid::symbols {
@@ -18,17 +17,12 @@ public:
 
     /// Throws as `load_library` does.
     CallFrames(const ElfFile& file, Table table);
-    CallFrames(const CallFrames&) = delete;
-    CallFrames& operator=(const CallFrames&) = delete;
-    ~CallFrames();
 
     /// `address` is as linked.
     FrameRule rule_at(std::uint64_t address, const Architecture& architecture) const;
 
 private:
-    /// Only for `.debug_frame`, and then it owns `frames_`.
-    Dwarf* dwarf_ = nullptr;
-    Dwarf_CFI_s* frames_ = nullptr;
+    std::shared_ptr<Dwarf_CFI_s> frames_;
 };
 
 }  // namespace braid::symbols

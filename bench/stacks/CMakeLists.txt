@@ -1,0 +1,1 @@
+target_sources(braid-bench PRIVATE stacks_bench.cpp)
