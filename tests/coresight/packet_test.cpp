@@ -27,20 +27,22 @@ TEST(Etm4Packets, Atoms) {
 }
 
 TEST(Etm4Packets, AddressesAndContexts) {
-    expect_packets(config(Protocol::etm4), long_sync,
-                   {{"9d 01 01 34 12 c0 ff ff ff  95 02  95 83 ff  9a 00 00 00 80",
-                     "address ffffffc012340204, address ffffffc012340208, address ffffffc01235fe0c, address "
-                     "ffffffc080000000"},
-                    {"9e 01 81 34 12 01 00 00 00  96 02  96 83 ff  9b 7f 00 00 80",
-                     "address 112348102T, address 112348104T, address 11234ff06T, address 1800000feT"},
-                    {"95 01 96 01 95 03  92 92 90 91",
-                     "address 4, address 2T, address c, address 4, address 2T, address 2T, address 2T"},
-                    {"95 01  01 00  90", "address 4, trace_info, address 0"},
-                    {"80  81 31  81 52 07  81 b0 78 56 34 12",
-                     "context, context N EL1, context S EL2 vmid=7, context N EL0 vmid=7 id=12345678"},
-                    {"82 01 00 00 00 00  83 01 00 00 00 20", "address 4 S EL0, address 2T N EL0"},
-                    {"85 01 00 00 00 01 00 00 00 1b  86 01 00 00 00 00 00 00 00 39",
-                     "address 100000004 root EL3, address 2T realm EL1"}});
+    expect_packets(
+        config(Protocol::etm4), long_sync,
+        {{"9d 01 01 34 12 c0 ff ff ff  95 02  95 83 ff  9a 00 00 00 80",
+          "address ffffffc012340204, address ffffffc012340208, address ffffffc01235fe0c, address "
+          "ffffffc080000000"},
+         {"9e 01 81 34 12 01 00 00 00  96 02  96 83 ff  9b 7f 00 00 80",
+          "address 112348102T, address 112348104T, address 11234ff06T, address 1800000feT"},
+         {"95 01 96 01 95 03  92 92 90 91",
+          "address 4, address 2T, address c, address 4, address 2T, address 2T, address 2T"},
+         {"95 01  01 00  90", "address 4, trace_info, address 0"},
+         {"81 b0 78 56 34 12  01 00  81 30", "context N EL0 id=12345678, trace_info, context N EL0"},
+         {"80  81 31  81 52 07  81 b0 78 56 34 12",
+          "context, context N EL1, context S EL2 vmid=7, context N EL0 vmid=7 id=12345678"},
+         {"82 01 00 00 00 00  83 01 00 00 00 20", "address 4 S EL0, address 2T N EL0"},
+         {"85 01 00 00 00 01 00 00 00 1b  86 01 00 00 00 00 00 00 00 39",
+          "address 100000004 root EL3, address 2T realm EL1"}});
     expect_packets(config(Protocol::etm4, {{"TRCIDR2", 0x1088}}), long_sync,
                    {{"81 71 01 02 03 04", "context N EL1 vmid=4030201"}});
 }

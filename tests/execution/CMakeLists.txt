@@ -1,6 +1,7 @@
 find_program(BRAID_AARCH64_COMPILER aarch64-linux-gnu-gcc)
 braid_add_module(test_etm_file SOURCES capture.cpp LIBRARIES braid_simulator braid_test_support)
-braid_add_test(execution SOURCES corpus_test.cpp execution_test.cpp folded_test.cpp limits_test.cpp
+braid_add_test(execution SOURCES calls_test.cpp code_test.cpp corpus_test.cpp files_test.cpp folded_test.cpp
+               limits_test.cpp times_test.cpp
                LIBRARIES braid_test_etm_file braid_test_perf_data)
 add_dependencies(test-execution braid example-shop)
 
