@@ -40,11 +40,25 @@ std::pair<bool, std::uint32_t> specificity(const SeenSpan& seen) {
     return {seen.span.kind == Span::Kind::scope, seen.span.depth};
 }
 
+/// 0 if the event has none.
+std::uint32_t number_of_callchain(const Event& event, Names& names) {
+    const timeline::Value chain = event.fields().member("callchain");
+    std::vector<std::uint32_t> frames;
+    for (std::size_t index = 0; chain.kind() == timeline::Kind::array && index < chain.size(); ++index) {
+        const timeline::Value frame = chain[index];
+        if (frame.kind() != timeline::Kind::structure) break;
+        frames.push_back(
+            names.of({frame.type(), "symbol", "dso"}, {.record = frame.record(), .stored = frame.stored()})
+                .index);
+    }
+    return frames.empty() ? 0 : names.wait_stacks.number_of(frames);
+}
+
 }  // namespace
 
-Explainer::Explainer(const std::vector<Instance>& instances,
+Explainer::Explainer(const std::vector<Instance>& instances, Names& names,
                      std::function<std::string(const Event&)> describe_fields)
-    : describe_fields_(std::move(describe_fields)) {
+    : names_(names), describe_fields_(std::move(describe_fields)) {
     for (const Instance& instance : instances) {
         cases_.push_back({.explanation = {instance}});
         begin_ = std::min(begin_, instance.span.begin);
@@ -90,6 +104,7 @@ void Explainer::span_begin(const Thread& thread, Span& span, const Event& event)
                                             : thread.index == instance.thread) &&
             span.name == wanted.name) {
             found.explanation.fields = describe_fields_(event);
+            found.explanation.entry_stack = number_of_callchain(event, names_);
         }
     }
 }

@@ -52,6 +52,8 @@ struct Explanation {
     Instance instance;
     /// What the Explainer's function made of the event that began it.
     std::string fields;
+    /// The call stack of that event, as its number in Names::wait_stacks.
+    std::uint32_t entry_stack = 0;
     StateTimes states{};
     /// Blocked and off CPU, by system call.
     std::map<std::string, Time> asleep_in;
@@ -75,7 +77,7 @@ struct Explanation {
 /// readings. The result refers to this reading's threads.
 class Explainer final : public Sink {
 public:
-    Explainer(const std::vector<Instance>& instances,
+    Explainer(const std::vector<Instance>& instances, Names& names,
               std::function<std::string(const Event&)> describe_fields);
 
     /// What it needs of a reading that follows one for sums.
@@ -124,6 +126,7 @@ private:
     void add_own_state(Case& found, const StateInterval& interval, Time shared);
     std::optional<Cause> find_cause(const Case& found) const;
 
+    Names& names_;
     std::function<std::string(const Event&)> describe_fields_;
     std::vector<Case> cases_;
     CallExits exits_;

@@ -174,7 +174,7 @@ std::string make_report(const query::Traces& traces, query::Selection& selection
     findings.advice = advise(findings, selection);
 
     const std::vector<analysis::Instance> instances = statistics.slowest();
-    analysis::Explainer explainer(instances,
+    analysis::Explainer explainer(instances, names,
                                   [&](const Event& event) { return describe_payload(event, options.json); });
     if (!instances.empty()) explain(selection, names, explainer, !findings.threads.empty());
     findings.slowest = explainer.result();

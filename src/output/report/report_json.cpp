@@ -4,6 +4,7 @@
 #include "output/report/cut_stacks.hpp"
 #include "output/report/findings.hpp"
 #include "output/report/processes.hpp"
+#include "output/report/waits.hpp"
 #include "text/json.hpp"
 
 namespace braid::output {
@@ -166,6 +167,7 @@ private:
         add(*span.name);
         json_.member("kind", kind_name(span.kind));
         json_.key("fields").literal("{" + explanation.fields + "}");
+        add_stack(json_, findings_.names, explanation.entry_stack);
         object("thread", findings_.thread(explanation.instance.thread));
         json_.member("begin", span.begin).member("duration", span.duration());
         json_.member("median", explanation.instance.median);

@@ -10,6 +10,7 @@
 #include "output/report/cut_stacks.hpp"
 #include "output/report/findings.hpp"
 #include "output/report/processes.hpp"
+#include "output/report/waits.hpp"
 
 namespace braid::output {
 namespace {
@@ -333,6 +334,8 @@ private:
                  moment(span.begin) + (span.kind == Span::Kind::async ? ", and ended on " : ", on ") +
                  thread_title(explanation.instance.thread) + "\n";
 
+        if (explanation.entry_stack != 0)
+            line("stack ", describe_wait(findings_.names, explanation.entry_stack));
         std::string times;
         Time unknown = span.duration();
         for (std::size_t state = 0; state < explanation.states.size(); ++state) {
