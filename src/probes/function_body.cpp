@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/byte_reader.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 
@@ -92,9 +93,23 @@ private:
         });
     }
 
+    /// For errata of the Cortex-A53, the linker moves an instruction away, and adds jumps there and back.
+    std::optional<CodeRange> veneer_at(std::uint64_t address) const {
+        constexpr std::size_t size = 8;
+        const auto code = file_.processor()->decode(address, clip(file_.elf().bytes_at(address), 0, size));
+        if (code.size() != 2 || code[0].flow != Flow::goes_on || code[1].flow != Flow::jumps ||
+            code[1].target == start_ || !is_inside(code[1].target))
+            return std::nullopt;
+        return CodeRange{address, address + size};
+    }
+
     /// Whether the jump stays in the function. Without names, a cold part shows in how it is reached.
     bool stays(const Instruction& jump, bool has_frame) {
         if (is_inside(jump.target)) return jump.target != start_;
+        if (const auto veneer = veneer_at(jump.target)) {
+            add_part(*veneer);
+            return true;
+        }
         const std::optional<CodeRange> range =
             is_stub(jump.target) ? std::nullopt : file_.range_at(jump.target);
         if (!range || !(range->is_cold() || range->begin != jump.target ||
@@ -105,7 +120,10 @@ private:
     }
 
     Step& step_at(std::uint64_t address) {
-        const auto found = steps_.find(address);
+        auto found = steps_.find(address);
+        if (const auto before = steps_.find(address - 1);
+            before != steps_.end() && before->second.instruction.is_locked)
+            found = before;
         if (found == steps_.end()) throw Error("its instructions overlap at " + hexadecimal(address));
         return found->second;
     }

@@ -9,12 +9,14 @@
 namespace braid::probes {
 namespace {
 
-/// False only if the call chain is whole, and does not return there.
-bool may_return_to(const ProbeHit& hit, std::uint64_t address) {
+/// False only if the call chain reaches beyond `frame`, and does not return to `address`.
+bool may_return_to(const ProbeHit& hit, std::uint64_t frame, std::uint64_t address) {
+    constexpr std::uint64_t surely_copied = 7 << 10;
     bool is_sound = false;
     for (std::size_t place = 0; place < hit.chain.size(); place += 8) {
         const auto entry = load<std::uint64_t>(&hit.chain[place], std::endian::native);
-        if (entry == address || entry == kernel_abi::cut_chain_mark) return true;
+        if (entry == address || (entry == kernel_abi::cut_chain_mark && frame - hit.frame > surely_copied))
+            return true;
         is_sound |= entry == hit.return_address;
     }
     return !is_sound;
@@ -28,6 +30,7 @@ bool has_span(const auto& call, std::uint64_t instance) {
 
 void OpenCalls::see(const ProbeHit& hit) {
     Process& process = processes_[hit.origin.process];
+    if (hit.place->kind == Place::Kind::catch_hook) return unwind(process, hit);
     if (hit.site->kind != Site::Kind::entry) return leave(process, hit, *hit.site);
     enter(process, hit);
     for (const std::size_t exit : hit.site->exits_here) {
@@ -56,8 +59,9 @@ std::uint64_t OpenCalls::nest(Process& process, const ProbeHit& hit, std::uint64
     for (; !stack.empty(); stack.pop_back()) {
         const Nested& open = stack.back();
         const auto call = process.calls.find(open.key);
-        if (call != process.calls.end() && has_span(call->second, open.instance) &&
-            (open.key == key || (open.key.first > hit.frame && may_return_to(hit, open.key.second))))
+        if (!open.is_left && call != process.calls.end() && has_span(call->second, open.instance) &&
+            (open.key == key ||
+             (open.key.first > hit.frame && may_return_to(hit, open.key.first, open.key.second))))
             break;
         // The reader sets aside a span whose frame is no higher than a new one's, unless it is far below.
         frame = hit.frame - open.frame < timeline::usual_distance ? hit.frame : open.frame;
@@ -89,6 +93,13 @@ void OpenCalls::leave(Process& process, const ProbeHit& hit, const PlacedSite& s
         if (nested != stack.rend()) stack.erase(std::prev(nested.base()), stack.end());
     }
     process.calls.erase(found);
+}
+
+void OpenCalls::unwind(Process& process, const ProbeHit& hit) {
+    for (Nested& open : std::views::reverse(process.threads[hit.origin.thread])) {
+        if (open.key.first > hit.frame) break;
+        open.is_left = true;
+    }
 }
 
 void OpenCalls::forget_all() {

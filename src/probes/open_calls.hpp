@@ -36,6 +36,8 @@ private:
         Key key;
         std::uint64_t instance = 0;
         std::uint64_t frame = 0;
+        /// An exception was caught above it.
+        bool is_left = false;
     };
     struct Process {
         std::map<Key, Call> calls;
@@ -45,6 +47,7 @@ private:
 
     void enter(Process& process, const ProbeHit& hit);
     void leave(Process& process, const ProbeHit& hit, const PlacedSite& site);
+    static void unwind(Process& process, const ProbeHit& hit);
     /// Gives the frame that puts a new span inside just those that are still its callers.
     static std::uint64_t nest(Process& process, const ProbeHit& hit, std::uint64_t instance);
 

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/counted.hpp"
 #include "base/error.hpp"
@@ -82,6 +83,13 @@ public:
             for (std::size_t site = std::exchange(followed_, plan_.sites.size()); site < followed_; ++site) {
                 follow(site);
             }
+        }
+        std::set<CodeFile*> probed;
+        for (const Place& place : plan_.places) {
+            if (place.kind == Place::Kind::function && !place.file->is_go()) probed.insert(place.file);
+        }
+        for (CodeFile* file : probed) {
+            add_catch_hooks(*file);
         }
         return std::move(plan_);
     }
@@ -228,6 +236,26 @@ private:
             followers.push_back(known_.at({file, callee.begin}));
         }
         plan_.sites[index].followers = std::move(followers);
+    }
+
+    void add_catch_hooks(CodeFile& file) {
+        constexpr std::string_view name = "__cxa_begin_catch";
+        auto hooks = files_.resolve(file, name);
+        if (const auto own = std::ranges::find(file.functions(), name, &CodeRange::name);
+            own != file.functions().end())
+            hooks.emplace_back(&file, *own);
+        for (const auto& [owner, function] : hooks) {
+            if (!owner->processor() ||
+                !known_.try_emplace({owner, function.begin}, plan_.places.size()).second)
+                continue;
+            try {
+                const Site entry = read_function(*owner, function).entry({});
+                plan_.places.push_back({Place::Kind::catch_hook, std::string(name), owner});
+                plan_.groups.push_back({add_site({entry})});
+            } catch (const Error&) {
+                continue;
+            }
+        }
     }
 
     ProgramFiles& files_;

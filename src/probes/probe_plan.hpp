@@ -26,9 +26,16 @@ struct PlacedSite : Site {
     std::vector<std::string> fetches;
 };
 
-/// What is switched off as a whole: a function, one that is only reached by tail calls, or a USDT probe.
+/// What is switched off as a whole.
 struct Place {
-    enum class Kind : std::uint8_t { function, tail_callee, usdt };
+    enum class Kind : std::uint8_t {
+        function,
+        /// It is only reached by tail calls, so only its exits are probed.
+        tail_callee,
+        /// A handler of C++ exceptions calls it first, which shows that the calls below the handler are gone.
+        catch_hook,
+        usdt,
+    };
 
     Kind kind = Kind::function;
     std::string name;

@@ -108,7 +108,7 @@ public:
 
 private:
     /// What the ring should make room for, in stacks a second.
-    static constexpr std::uint32_t stack_rate = 16'000;
+    static constexpr std::uint32_t stack_rate = 8000;
 
     struct Group {
         std::size_t place = 0;
@@ -210,7 +210,9 @@ private:
         const std::uint64_t pause = step.time - std::min(step.time, std::exchange(group.last_hit, step.time));
         group.excess =
             std::max(0.0, group.excess - group.limit * static_cast<double>(pause) / clock::one_second) + 1;
-        if (group.excess > burst_seconds * group.limit) return switch_off(hit);
+        // An exception costs more than its probe.
+        if (group.excess > burst_seconds * group.limit && hit.place->kind != Place::Kind::catch_hook)
+            return switch_off(hit);
         hit.place->kind == Place::Kind::usdt ? samples_.add_event(hit) : calls_.see(hit);
     }
 

@@ -49,6 +49,8 @@ struct Instruction {
     /// An indirect jump that has the form of a `switch`.
     bool may_be_switch = false;
     bool is_padding = false;
+    /// It starts with a `lock` prefix, which the C library jumps over while there is one thread.
+    bool is_locked = false;
 
     /// The kernel refuses a probe here, or would run the instruction wrongly.
     bool is_unfit = false;

@@ -109,6 +109,7 @@ Instruction describe_x86(std::uint64_t address, Bytes bytes, std::string_view te
         opcode[0] == 0xc4 || opcode[0] == 0xc5 || opcode[0] == 0x62;
 
     const std::optional<std::uint64_t> target = to_number(text);
+    instruction.is_locked = bytes[0] == 0xf0;
     instruction.is_padding = name == "nop" || name == "int3";
     if (name == "ret") {
         instruction.flow = Flow::returns;
