@@ -3,14 +3,18 @@
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 
 #include <array>
 #include <cerrno>
 #include <charconv>
-#include <cstdint>
+#include <cstdio>
 
+#include "base/bytes.hpp"
+#include "base/error.hpp"
 #include "base/read_whole.hpp"
 #include "kernel_abi/process_notes.hpp"
+#include "record/kernel/tracefs.hpp"
 #include "record/processes.hpp"
 
 namespace braid::record {
@@ -37,6 +41,14 @@ std::string read_link(const std::string& path) {
     char target[64];
     return {target,
             static_cast<std::size_t>(std::max<ssize_t>(readlink(path.c_str(), target, sizeof target), 0))};
+}
+
+bool kernel_keeps_statuses() {
+    utsname system{};
+    std::pair version(0, 0);
+    return uname(&system) == 0 &&
+           std::sscanf(system.release, "%d.%d", &version.first, &version.second) == 2 &&
+           version >= std::pair(6, 15) && static_cast<bool>(ProcessHandle(getpid()));
 }
 
 }  // namespace
@@ -103,6 +115,39 @@ std::optional<int> ProcessHandle::status() const {
         !(info.mask & of_exit))
         return std::nullopt;
     return info.exit_code;
+}
+
+std::optional<ExitCalls> ExitCalls::find_if_needed() try {
+    if (kernel_keeps_statuses()) return std::nullopt;
+    const Tracepoint tracepoint = Tracefs().load("syscalls:sys_enter_exit_group");
+    for (const Tracepoint::Field& field : tracepoint.fields()) {
+        if (field.name != "error_code") continue;
+        ExitCalls calls;
+        calls.tracepoint_ = tracepoint.id;
+        calls.code_offset_ = field.offset + (std::endian::native == std::endian::big ? field.size - 1 : 0);
+        return calls;
+    }
+    return std::nullopt;
+} catch (const Error&) {
+    return std::nullopt;
+}
+
+perf_event_attr ExitCalls::attributes(perf_event_attr common) const {
+    common.type = PERF_TYPE_TRACEPOINT;
+    common.config = tracepoint_;
+    common.sample_period = 1;
+    common.sample_type |= PERF_SAMPLE_RAW;
+    return common;
+}
+
+std::optional<ExitCalls::Call> ExitCalls::read(std::span<const char> sample) const {
+    constexpr std::size_t process = sizeof(perf_event_header) + 8;
+    constexpr std::size_t time = process + 8;
+    constexpr std::size_t raw = time + 16 + 4;
+    if (sample.size() <= raw + code_offset_) return std::nullopt;
+    return Call{load<pid_t>(&sample[process], std::endian::native),
+                load<std::uint64_t>(&sample[time], std::endian::native),
+                static_cast<unsigned char>(sample[raw + code_offset_]) << 8};
 }
 
 }  // namespace braid::record

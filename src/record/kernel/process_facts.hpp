@@ -1,8 +1,11 @@
 #pragma once
 
+#include <linux/perf_event.h>
 #include <sys/types.h>
 
+#include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "base/descriptor.hpp"
@@ -52,6 +55,30 @@ public:
 
 private:
     Descriptor file_;
+};
+
+/// Before Linux 6.15, a status is gone once the parent has waited, which may be microseconds after the exit.
+/// The tracepoint of `exit_group` has it, but slows every system call a little, and so serves only there.
+class ExitCalls {
+public:
+    struct Call {
+        pid_t process = 0;
+        std::uint64_t time = 0;
+        /// As `wait` gives it.
+        int status = 0;
+    };
+
+    /// Nothing if this kernel keeps statuses, or its tracepoints are out of reach.
+    static std::optional<ExitCalls> find_if_needed();
+
+    /// `common` samples the identifier, the thread, the time and the processor.
+    perf_event_attr attributes(perf_event_attr common) const;
+    std::optional<Call> read(std::span<const char> sample) const;
+
+private:
+    std::uint64_t tracepoint_ = 0;
+    /// Of the argument's lowest byte, in the raw data.
+    std::size_t code_offset_ = 0;
 };
 
 }  // namespace braid::record

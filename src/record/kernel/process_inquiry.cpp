@@ -65,7 +65,7 @@ bool ProcessInquiry::see_exit(const SideRecord& record) {
     // One that was opened later may be another process's.
     if (life.handle_opened_at >= record.time()) life.handle = {};
     endings_.push_back(
-        {process, record.thread(), record.task().parent, record.time(), std::move(life.handle)});
+        {process, record.thread(), record.task().parent, record.time(), std::move(life.handle), life.status});
     lives_.erase(found);
     return true;
 }
@@ -89,6 +89,11 @@ bool ProcessInquiry::see(const SideRecord& record) {
     }
     has_news_ |= is_news;
     return is_news;
+}
+
+void ProcessInquiry::see(const ExitCalls::Call& call) {
+    const auto found = lives_.find(call.process);
+    if (found != lives_.end() && found->second.status < 0) found->second.status = call.status;
 }
 
 void ProcessInquiry::see_loss() {
@@ -136,6 +141,7 @@ bool ProcessInquiry::ask_status(Ending& ending) {
     };
     const bool has_handle = static_cast<bool>(ending.handle);
     if (const std::optional<int> status = ending.handle.status()) return answer(*status, true);
+    if (ending.status >= 0) return answer(ending.status, true);
     if (!has_handle && (ending.is_id_reused || ending.is_id_doubtful)) return true;
 
     const ProcessState state = can_read_ ? read_state(ending.process) : ProcessState();

@@ -25,6 +25,7 @@ public:
 
     /// In the order of their times. Returns whether it was about a process, and not only about a thread.
     bool see(const SideRecord& record);
+    void see(const ExitCalls::Call& call);
     /// Records are missing among those seen so far, so no ID can be trusted.
     void see_loss();
     void ask();
@@ -40,6 +41,8 @@ private:
         std::set<pid_t> threads;
         ProcessHandle handle;
         std::uint64_t handle_opened_at = 0;
+        /// That of its first call of `exit_group`, or -1.
+        int status = -1;
     };
 
     /// A process whose last thread the kernel has stopped following.
@@ -49,6 +52,7 @@ private:
         pid_t parent = 0;
         std::uint64_t time = 0;
         ProcessHandle handle;
+        int status = -1;
         bool is_id_reused = false;
         /// Records that would tell of that may be missing.
         bool is_id_doubtful = false;

@@ -10,8 +10,10 @@
 #include <csignal>
 #include <ctime>
 #include <utility>
+#include <variant>
 
 #include "base/error.hpp"
+#include "record/kernel/background_close.hpp"
 #include "record/kernel/perf_events.hpp"
 #include "record/processes.hpp"
 #include "recording/system.hpp"
@@ -82,29 +84,39 @@ bool ProcessWatch::open_thread(pid_t thread, bool is_running, const std::vector<
     attributes.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
     attributes.disabled = attributes.inherit = attributes.exclude_kernel = attributes.exclude_hv = 1;
     attributes.enable_on_exec = !is_running;
-    attributes.comm = attributes.comm_exec = attributes.task = attributes.sample_id_all = 1;
-    attributes.watermark = attributes.use_clockid = 1;
+    attributes.sample_id_all = attributes.watermark = attributes.use_clockid = 1;
     attributes.wakeup_watermark = 1;
     attributes.clockid = CLOCK_MONOTONIC_RAW;
-    for (std::size_t index = 0; index < processors.size(); ++index) {
+    perf_event_attr of_tasks = attributes;
+    of_tasks.comm = of_tasks.comm_exec = of_tasks.task = 1;
+    // Empty if it is refused, and errno says why.
+    const auto open_event = [&](perf_event_attr wanted, std::size_t index) {
         Descriptor event(static_cast<int>(
-            syscall(SYS_perf_event_open, &attributes, thread, processors[index], -1, PERF_FLAG_FD_CLOEXEC)));
-        if (!event && errno == ESRCH) return false;
-        if (!event) throw Error(explain_refusal(errno, 2));
+            syscall(SYS_perf_event_open, &wanted, thread, processors[index], -1, PERF_FLAG_FD_CLOEXEC)));
+        if (!event) return event;
         if (rings_.size() == index) {
             rings_.emplace_back(event.get(), ring_size);
         } else if (ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, rings_[index].event()) != 0) {
             throw Error(describe_errno());
         }
         if (is_running) ioctl(event.get(), PERF_EVENT_IOC_ENABLE, 0);
+        return event;
+    };
+    for (std::size_t index = 0; index < processors.size(); ++index) {
+        Descriptor event = open_event(of_tasks, index);
+        if (!event && errno == ESRCH) return false;
+        if (!event) throw Error(explain_refusal(errno, 2));
         events_[index].push_back(std::move(event));
+        if (!exit_calls_) continue;
+        if (Descriptor calls = open_event(exit_calls_->attributes(attributes), index))
+            exit_events_.push_back(std::move(calls));
     }
     return true;
 }
 
 void ProcessWatch::open(const std::vector<pid_t>& processes, bool are_running,
                         const std::vector<int>& processors, std::size_t room) {
-    std::size_t threads_left = std::max<std::size_t>(room / processors.size(), 1);
+    std::size_t threads_left = std::max<std::size_t>(room / processors.size() / (exit_calls_ ? 2 : 1), 1);
     for (const pid_t process : processes) {
         std::vector<pid_t> watched;
         for (const pid_t thread : are_running ? threads_of(process) : std::vector{process}) {
@@ -126,6 +138,7 @@ void ProcessWatch::close() {
     inquiry_.reset();
     rings_.clear();
     events_.clear();
+    if (!exit_events_.empty()) close_in_child([&] { exit_events_.clear(); });
 }
 
 void ProcessWatch::run() {
@@ -183,14 +196,18 @@ std::size_t ProcessWatch::see_records() {
             has_lost |= records_.size() - start + largest_record > ring.size();
         }
     }
-    std::multimap<std::uint64_t, SideRecord> by_time;
+    std::multimap<std::uint64_t, std::variant<SideRecord, ExitCalls::Call>> by_time;
     for_each_record(records_, [&](const perf_event_header& header, std::span<char> bytes) {
         has_lost |= header.type == PERF_RECORD_LOST;
-        if (SideRecord::has_type(header.type)) by_time.emplace(SideRecord(bytes).time(), bytes);
+        if (SideRecord::has_type(header.type)) by_time.emplace(SideRecord(bytes).time(), SideRecord(bytes));
+        if (header.type != PERF_RECORD_SAMPLE || !exit_calls_) return;
+        if (const std::optional<ExitCalls::Call> call = exit_calls_->read(bytes))
+            by_time.emplace(call->time, *call);
     });
     std::size_t idle_records = 0;
     for (const auto& [time, record] : by_time) {
-        idle_records += !inquiry_->see(record);
+        if (const auto* call = std::get_if<ExitCalls::Call>(&record)) inquiry_->see(*call);
+        if (const auto* side = std::get_if<SideRecord>(&record)) idle_records += !inquiry_->see(*side);
     }
     if (has_lost) inquiry_->see_loss();
     return idle_records;

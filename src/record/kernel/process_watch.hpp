@@ -47,6 +47,8 @@ private:
     std::unique_ptr<DescriptorTable> table_;
     /// By processor. The first has the ring, and the last is the one that is waited for.
     std::vector<std::vector<Descriptor>> events_;
+    std::optional<ExitCalls> exit_calls_ = ExitCalls::find_if_needed();
+    std::vector<Descriptor> exit_events_;
     std::deque<Ring> rings_;
     /// The request to stop, and then an event of each processor.
     std::vector<pollfd> waited_;
