@@ -40,6 +40,7 @@ public:
             object("max_thread", *slowest->thread);
             json_.member("max_begin", slowest->longest_wake_up_at).close('}');
         }
+        add_waits(json_, findings_);
         list("system_calls", findings_.system_calls);
         list("files", statistics.files.ranked());
         list("profiles", findings_.profiles);
@@ -150,6 +151,7 @@ private:
     void add(const analysis::StateInterval& interval) {
         json_.member("state", state_keys[static_cast<std::size_t>(interval.state)]);
         if (interval.system_call) json_.member("system_call", interval.system_call->text);
+        add_stack(json_, findings_.names, interval.stack);
     }
 
     void add(const analysis::Cause& cause) {
@@ -177,6 +179,11 @@ private:
         json_.member("unknown", std::accumulate(states.begin(), states.end(), span.duration(), std::minus()));
         json_.key("asleep_in").members(explanation.asleep_in);
         if (!explanation.files.empty()) list("files", explanation.files);
+        if (explanation.stack != 0) {
+            json_.key("waited_in").open('{').member("total", explanation.in_stack);
+            add_stack(json_, findings_.names, explanation.stack);
+            json_.close('}');
+        }
         list("inside", explanation.inside);
         if (const auto& repeated = explanation.repeated) {
             json_.key("repeated").open('{').member("name", repeated->name->text);

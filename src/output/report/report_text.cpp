@@ -98,6 +98,7 @@ public:
         }
         write_processes();
         write_threads();
+        write_waits();
         write_wake_ups();
         write_totals("System calls", findings_.system_calls);
         write_files();
@@ -360,6 +361,9 @@ private:
                        terminal_text(file.call) + " of " + file_title(file));
         }
         line("files ", files);
+        if (explanation.stack != 0)
+            line("stack ",
+                 duration(explanation.in_stack) + " in " + describe_wait(findings_.names, explanation.stack));
         std::string chain = chain_title(explanation.inside);
         if (const auto& repeated = explanation.repeated) {
             extend(chain, " > ",
@@ -391,6 +395,17 @@ private:
                                    [this](Time time) { return duration_or_dash(time); });
         }
         table(rows, findings_.threads.size(), false);
+    }
+
+    void write_waits() {
+        const auto waits = rank_waits(findings_);
+        if (waits.empty()) return;
+        heading("Waits");
+        std::vector<Cells> rows = {{"", "total", "count", "max", "stack"}};
+        for (const auto& [stack, totals] : shown(waits)) {
+            rows.push_back({"", cell(totals.total), format_count(totals.count), cell(totals.longest), stack});
+        }
+        table(rows, waits.size(), true);
     }
 
     void write_wake_ups() {
