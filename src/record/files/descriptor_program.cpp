@@ -4,6 +4,8 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#include <algorithm>
+
 #include "kernel_abi/call_signatures.hpp"
 #include "record/files/program_writer.hpp"
 
@@ -29,6 +31,28 @@ void ProgramWriter::fetch(Place to, Variable pointer, std::int32_t at, std::int3
     call(BPF_FUNC_probe_read_kernel);
 }
 
+/// A call costs more than the bytes do, so words that lie together are copied in one.
+void ProgramWriter::fetch_words(Variable pointer,
+                                std::initializer_list<std::pair<Variable, std::int32_t>> words) {
+    constexpr std::int32_t room = 64;
+    constexpr Place buffer{stack, -256};
+    const auto [first, last] = std::ranges::minmax(words, {}, &std::pair<Variable, std::int32_t>::second);
+    const std::int32_t size = last.second + 8 - first.second;
+    if (size <= room) fetch(buffer, pointer, first.second, size);
+    for (const auto& [variable, at] : words) {
+        if (size > room) {
+            fetch(local(variable), pointer, at);
+            continue;
+        }
+        load(r0, {stack, buffer.offset + at - first.second});
+        store(local(variable), r0);
+    }
+}
+
+void ProgramWriter::fetch_path(Variable pointer, std::int32_t at) {
+    fetch_words(pointer, {{dentry, at + offset("path", "dentry")}, {mount, at + offset("path", "mnt")}});
+}
+
 /// Sets `file`, `dentry` and `mount` from `descriptor`.
 void ProgramWriter::find_file(Label found, Label closed, Label done) {
     const Label is_number = new_label();
@@ -37,8 +61,7 @@ void ProgramWriter::find_file(Label found, Label closed, Label done) {
     load(r0, {task, offset("task_struct", "fs")});
     store(local(temporary), r0);
     store(local(file), 0);
-    fetch(local(dentry), temporary, offset("fs_struct", "pwd") + offset("path", "dentry"));
-    fetch(local(mount), temporary, offset("fs_struct", "pwd") + offset("path", "mnt"));
+    fetch_path(temporary, offset("fs_struct", "pwd"));
     jump(found);
 
     mark(is_number);
@@ -54,8 +77,7 @@ void ProgramWriter::find_file(Label found, Label closed, Label done) {
     fetch(local(file), temporary, 0);
     load(r0, local(file));
     jump_if(r0, BPF_JEQ, 0, closed);
-    fetch(local(dentry), file, offset("file", "f_path") + offset("path", "dentry"));
-    fetch(local(mount), file, offset("file", "f_path") + offset("path", "mnt"));
+    fetch_path(file, offset("file", "f_path"));
     jump(found);
 }
 
@@ -218,12 +240,12 @@ void ProgramWriter::describe_descriptor(bool skips_if_said) {
     // The kernel's memory is soon used again for another file, so addresses alone do not tell two apart. The
     // thread's ID is there because `exec` may change it.
     mark(found);
-    call(BPF_FUNC_get_current_pid_tgid);
+    load(r0, {task, offset("task_struct", "pid")}, 4);
     store(local(hash), r0);
-    fetch(local(parent), dentry, offset("dentry", "d_parent"));
-    fetch(local(inode), dentry, offset("dentry", "d_inode"));
+    fetch_words(dentry, {{parent, offset("dentry", "d_parent")},
+                         {inode, offset("dentry", "d_inode")},
+                         {temporary, offset("dentry", "d_name") + offset("qstr", "hash_len")}});
     fetch(inode_number, inode, offset("inode", "i_ino"));
-    fetch(local(temporary), dentry, offset("dentry", "d_name") + offset("qstr", "hash_len"));
     call(BPF_FUNC_jiffies64);
     apply(BPF_RSH, r0, repetition_shift);
     for (const Place part : {local(hash), local(descriptor), local(dentry), local(mount), local(parent),

@@ -82,6 +82,8 @@ private:
     // In descriptor_program.cpp
     /// Copies from the kernel's memory, or gives zeros.
     void fetch(Place to, Variable pointer, std::int32_t at, std::int32_t size = 8);
+    void fetch_words(Variable pointer, std::initializer_list<std::pair<Variable, std::int32_t>> words);
+    void fetch_path(Variable pointer, std::int32_t at);
     void find_file(Label found, Label closed, Label done);
     Place find_said();
     void append_name(Label too_long);
