@@ -106,7 +106,7 @@ private:
     /// Whether the jump stays in the function. Without names, a cold part shows in how it is reached.
     bool stays(const Instruction& jump, bool has_frame) {
         if (is_inside(jump.target)) return jump.target != start_;
-        if (const auto veneer = veneer_at(jump.target)) {
+        if (const auto veneer = file_.range_at(jump.target) ? std::nullopt : veneer_at(jump.target)) {
             add_part(*veneer);
             return true;
         }

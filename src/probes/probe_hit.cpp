@@ -102,7 +102,8 @@ std::vector<ProbeHit::Argument> ProbeHit::arguments() const {
         // What cannot be read comes as zeros. What follows the text's end is none of our business.
         const std::string_view blocks = as_text(fields.take(place->text_blocks * text_block_size));
         const bool has_length = place->kind == Place::Kind::function && place->file->is_go();
-        const std::uint64_t length = std::min<std::uint64_t>(blocks.find('\0'), has_length ? fields.u64() : UINT64_MAX);
+        const std::uint64_t length =
+            std::min<std::uint64_t>(blocks.find('\0'), has_length ? fields.u64() : UINT64_MAX);
         fetch += static_cast<std::ptrdiff_t>(place->text_blocks + has_length);
         found.push_back({0, blocks.substr(0, length), length > blocks.size()});
     }

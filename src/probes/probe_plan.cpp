@@ -108,7 +108,8 @@ private:
             throw UsageError(
                 request.place() + "no function of " + where + " matches, but " + file.path() +
                 " is stripped of the names that it does not export; install its debug symbols (on "
-                "Debian, the -dbgsym package), or use a build that is not stripped");
+                "Debian, the -dbgsym package), or use a build that is not stripped. 'BINARY:GLOB' looks in "
+                "another file");
         }
         throw UsageError(
             request.place() + "no function of " + where + " matches; 'nm -C " + file.path() +

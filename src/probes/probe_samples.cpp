@@ -39,10 +39,10 @@ std::string tracepoint_format(const std::string& name, std::uint64_t id,
         const bool is_signed = field.type->kind == signed_integer;
         const bool is_bits = field.type->kind == pointer || field.type->kind == real;
         format += fmt::format("\tfield:{} {};\toffset:{};\tsize:{};\tsigned:{:d};\n",
-                            is_text     ? "__data_loc char[]"
-                            : is_signed ? "s64"
-                                        : "u64",
-                            field.name, offset += 8, is_text ? 4 : 8, is_signed);
+                              is_text     ? "__data_loc char[]"
+                              : is_signed ? "s64"
+                                          : "u64",
+                              field.name, offset += 8, is_text ? 4 : 8, is_signed);
         if (field.name.starts_with("braid_")) continue;
         pattern += fmt::format("{}{}={}", pattern.empty() ? "" : " ", field.name,
                                is_text     ? "%s"
@@ -138,7 +138,8 @@ void ProbeSamples::add(std::size_t tracepoint, const record::RecordOrigin& origi
         const std::size_t room = largest - std::min(largest, start - begin);
         samples_ += value.text.substr(0, room);
         append_terminated(samples_, value.is_cut || value.text.size() > room ? "…" : "");
-        patch(raw + 8 + 8 * index, static_cast<std::uint32_t>((samples_.size() - start) << 16 | (start - raw)));
+        patch(raw + 8 + 8 * index,
+              static_cast<std::uint32_t>((samples_.size() - start) << 16 | (start - raw)));
     }
     pad_to_words(samples_);
     patch(raw - 4, static_cast<std::uint32_t>(samples_.size() - raw));

@@ -15,6 +15,7 @@
 #include "base/files.hpp"
 #include "base/read_whole.hpp"
 #include "base/scan.hpp"
+#include "base/terminal.hpp"
 #include "clock/clock.hpp"
 
 namespace braid::probes {
@@ -121,7 +122,9 @@ UprobeDefinitions::~UprobeDefinitions() {
     constexpr int most_milliseconds = 5000;
     shutdown(cleaner_.get(), SHUT_WR);
     pollfd ended{cleaner_.get(), POLLIN, 0};
-    TEMP_FAILURE_RETRY(poll(&ended, 1, most_milliseconds));
+    if (TEMP_FAILURE_RETRY(poll(&ended, 1, most_milliseconds)) != 0) return;
+    print_note(
+        "the kernel is still removing the probes, about five a second; that goes on in the background");
 }
 
 int UprobeDefinitions::add(std::size_t event, const std::string& probe) const {

@@ -65,6 +65,14 @@ TEST_P(FunctionBodies, SitesInTheCLibraryAreWholeInstructionsAndMissNoReturn) {
 
 INSTANTIATE_TEST_SUITE_P(Uprobes, FunctionBodies, testing::Values("x86_64", "aarch64"));
 
+TEST(FunctionBody, EveryCommandOfRedisCanBeProbedThoughItsColdPartsHaveNoNames) {
+    if (!has_program("redis-server")) GTEST_SKIP() << "redis-server is not installed";
+    probes::ProgramFiles files("", 0);
+    const probes::ProbePlan plan = probes::plan_probes({probes::parse_probe("redis-server:*Command")}, files);
+    EXPECT_THAT(plan.warnings, testing::IsEmpty());
+    EXPECT_GT(std::ranges::count(plan.places, probes::Place::Kind::function, &probes::Place::kind), 300);
+}
+
 TEST(FunctionBody, ATailCallOnAArch64IsFollowedIntoItsLibrary) {
     if (!has_program("aarch64-linux-gnu-gcc")) GTEST_SKIP() << "aarch64-linux-gnu-gcc is not installed";
     const TemporaryFolder folder;

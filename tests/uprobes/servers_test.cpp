@@ -75,7 +75,7 @@ TEST_F(Probing, RedisShowsItsSlowCommandWithItsStack) {
     ASSERT_TRUE(eventually([&] { return ask({"ping"}) == "PONG\n"; }));
     Process recorder(
         Command{build_path("bin/braid"), "record", "-o", trace, "--pid", std::to_string(server.id())} +
-        probing({"[dgps]e[bt]*Command", "pingCommand"}));
+        probing({"[gs]etCommand", "debugCommand", "pingCommand"}));
     ASSERT_TRUE(eventually([&] {
         return ask({"ping"}) == "PONG\n" &&
                !run_braid({"print", trace, "-e", "span:pingCommand"}).output.empty();
