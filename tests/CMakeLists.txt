@@ -16,7 +16,8 @@ function(braid_add_test name)
                           GTest::gtest_main ${RAPIDCHECK})
     # Property tests have a fixed seed under CTest. Run a test program by itself for a new one.
     gtest_discover_tests(test-${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
-                         PROPERTIES LABELS ${name} TIMEOUT 300 ENVIRONMENT RC_PARAMS=seed=1)
+                         PROPERTIES LABELS ${name} TIMEOUT 300 ENVIRONMENT RC_PARAMS=seed=1
+                                    ENVIRONMENT_MODIFICATION DEBUGINFOD_URLS=unset:)
 endfunction()
 
 braid_add_subdirectories()

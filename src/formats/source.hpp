@@ -57,6 +57,8 @@ struct OpenOptions {
     bool symbols = true;
     /// Whether perf's tracepoints are samples too. Only profiles need to know where they fired.
     bool tracepoint_profiles = false;
+    /// Cleared by callers that build no stacks and keep no hidden fields, since it takes reading DWARF.
+    bool inlined_functions = true;
     /// Whether instruction trace is decoded into events.
     bool calls = true;
     /// How many threads may work; 0 for one on each processor.

@@ -17,6 +17,7 @@ enum CodeValues : std::uint32_t {
     binary_value,
     binary_id_value,
     function_address_value,
+    inlined_value,
     code_values
 };
 
@@ -36,6 +37,8 @@ enum class AddressOwner : std::uint8_t { nobody, process, kernel };
 
 /// The hidden fields among the CodeValues that start at `first`.
 std::array<timeline::Field, 2> identity_fields(std::uint32_t first);
+/// One more, which only the places of samples and frames have.
+timeline::Field inlined_field(std::uint32_t first);
 
 /// A frame of a call chain: `ip` is the eight bytes of its record, and its stored values are CodeValues.
 timeline::Type frame_type(const timeline::Type* address);
@@ -84,14 +87,14 @@ private:
     };
 
     const Cached& find(const Spaces& spaces, AddressOwner owner, std::uint64_t address, Kind kind);
-    const timeline::Value* values_of(const Location& location, Kind kind);
+    const timeline::Value* values_of(const Location& location, Kind kind, symbols::Binaries& binaries);
 
     ChainUnwinder unwinder_;
     static constexpr unsigned cache_bits = 12;
     std::vector<Cached> cache_;
     std::uint64_t generation_ = 1;
-    /// By binary and function.
-    std::map<std::pair<const symbols::Binary*, std::optional<std::uint64_t>>, Values> values_;
+    /// By binary, function, and what was inlined.
+    std::map<std::tuple<const symbols::Binary*, std::optional<std::uint64_t>, std::string>, Values> values_;
 };
 
 }  // namespace braid::process

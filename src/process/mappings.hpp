@@ -27,11 +27,13 @@ public:
     explicit Mappings(std::shared_ptr<MappingBudget> budget = std::make_shared<MappingBudget>())
         : budget_(std::move(budget)) {}
 
-    /// Replaces whatever the range held.
+    /// Replaces whatever the range held, unless it seems that the program has only moved its code to other
+    /// memory. Generated code lies in a layer of its own, since a runtime maps its memory again and again.
     void map(const Mapping& mapping);
 
     /// Valid until the next change.
     const Mapping* find(std::uint64_t address) const;
+    const Mapping* find_generated(std::uint64_t address) const;
     /// Whether `mapping` would put other code where some is.
     bool conflicts(const Mapping& mapping) const;
     /// The same for copies that have not changed.

@@ -4,10 +4,18 @@ namespace braid::process {
 namespace {
 
 /// `named_by` has the symbols, which for a kernel module may be the kernel's image.
-Location with_symbol(const symbols::Binary& mapped, symbols::Binary& named_by, std::uint64_t linked) {
-    const symbols::Symbol* symbol = named_by.symbols().find(linked);
-    if (!symbol) return {&mapped, {}, linked};
-    return {&mapped, named_by.symbols().name(*symbol), linked, linked - symbol->address, symbol->size};
+Location with_symbol(symbols::Binary& mapped, symbols::Binary& named_by, std::uint64_t linked) {
+    const symbols::NamedCode function = named_by.function_at(linked);
+    if (function.name.empty()) return {&mapped, {}, linked};
+    return {&mapped, function.name, linked, linked - function.start, function.size, &named_by};
+}
+
+Location locate_in(const Mapping* mapping, std::uint64_t address) {
+    if (!mapping) return {};
+    const std::uint64_t file_offset = address - mapping->start + mapping->file_offset;
+    const std::optional<std::uint64_t> linked = mapping->binary->address_of(file_offset);
+    if (!linked) return {mapping->binary, {}, file_offset};
+    return with_symbol(*mapping->binary, *mapping->binary, *linked);
 }
 
 }  // namespace
@@ -42,12 +50,10 @@ Location Symbolizer::locate_in_kernel(std::uint64_t address) {
 }
 
 Location Symbolizer::locate(const Mappings& process, std::uint64_t address) {
-    const Mapping* mapping = process.find(address);
-    if (!mapping) return {};
-    const std::uint64_t file_offset = address - mapping->start + mapping->file_offset;
-    const std::optional<std::uint64_t> linked = mapping->binary->address_of(file_offset);
-    if (!linked) return {mapping->binary, {}, file_offset};
-    return with_symbol(*mapping->binary, *mapping->binary, *linked);
+    const Location in_file = locate_in(process.find(address), address);
+    if (!in_file.symbol.empty()) return in_file;
+    const Location generated = locate_in(process.find_generated(address), address);
+    return generated.symbol.empty() ? in_file : generated;
 }
 
 }  // namespace braid::process

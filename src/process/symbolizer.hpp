@@ -7,7 +7,7 @@ namespace braid::process {
 /// What is known of an address. The view lives as long as the Binary.
 struct Location {
     /// Null if nothing is mapped there.
-    const symbols::Binary* binary = nullptr;
+    symbols::Binary* binary = nullptr;
     /// Demangled; empty if not known.
     std::string_view symbol;
     /// As linked or, if the file is missing, as an offset into it.
@@ -15,6 +15,8 @@ struct Location {
     /// From the symbol's start.
     std::uint64_t offset = 0;
     std::uint64_t symbol_size = 0;
+    /// What gave the symbol, and may know what was inlined there.
+    symbols::Binary* named_by = nullptr;
 };
 
 /// Names the addresses of one source: it has the files that the source names, and the kernel's mappings.

@@ -12,6 +12,8 @@
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/read_whole.hpp"
+#include "kernel_abi/mapping_paths.hpp"
+#include "symbols/kept_names.hpp"
 
 namespace braid::symbols {
 namespace {
@@ -21,13 +23,6 @@ bool same_build_id(std::string_view recorded, std::string_view found) {
     found = found.substr(0, 40);
     return !found.empty() && recorded.starts_with(found) &&
            recorded.find_first_not_of('0', found.size()) == std::string_view::npos;
-}
-
-bool could_be_this_machine(const SearchOptions& options) {
-    utsname names{};
-    uname(&names);
-    return (options.hostname.empty() || options.hostname == names.nodename) &&
-           (options.kernel_release.empty() || options.kernel_release == names.release);
 }
 
 std::string_view last_name(std::string_view path) {
@@ -50,12 +45,32 @@ std::string id_of_code(const ElfFile& file) {
 
 }  // namespace
 
+bool could_be_this_machine(const SearchOptions& options) {
+    utsname names{};
+    uname(&names);
+    return (options.hostname.empty() || options.hostname == names.nodename) &&
+           (options.kernel_release.empty() || options.kernel_release == names.release);
+}
+
 std::string id_from_hash(std::uint64_t hash) {
     return fmt::format("{:016x}", hash);
 }
 
 Binary::Binary(const SearchOptions& options, std::string path, std::string build_id)
-    : options_(options), path_(std::move(path)), build_id_(std::move(build_id)) {}
+    : options_(options), path_(std::move(path)), build_id_(std::move(build_id)), is_anonymous_(kernel_abi::is_anonymous_path(path_)) {}
+
+void Binary::warn(const std::string& message) const {
+    if (options_.warn) options_.warn(message);
+}
+
+std::string Binary::try_download(Download what, const std::string& build_id) const {
+    try {
+        return options_.downloads && path_ != kernel_path && build_id != id_from_hash(UINT64_MAX) ? download(what, build_id) : "";
+    } catch (const Error& error) {
+        warn(std::string("some names may be missing: ") + error.what());
+        return {};
+    }
+}
 
 std::uint64_t Binary::id() const {
     // perf pads a short build ID with zeros, and cuts a long one.
@@ -85,7 +100,8 @@ std::optional<ElfFile> Binary::open_matching(const std::string& path, bool compl
     if (found.empty() && build_id_.size() == id_from_hash(0).size() && id_of_code(*file) == build_id_)
         return file;
     was_refused_ |= complain;
-    if (!complain || !options_.warn || !kept_path(path_ == kernel_path ? "kallsyms" : build_id_).empty())
+    if (!complain || !options_.warn || !kept_path(path_ == kernel_path ? "kallsyms" : build_id_).empty() ||
+        !kept_path(build_id_ + std::string(kept_names_suffix)).empty())
         return std::nullopt;
     if (build_id_ == id_from_hash(UINT64_MAX)) {
         options_.warn(path +
@@ -148,8 +164,13 @@ const ElfFile* Binary::file() {
         const bool has_name = last_name(given) == last_name(path_);
         if ((has_name || !build_id_.empty()) && opens(given, has_name)) return &*file_;
     }
-    for (const auto& place : places_by_build_id(path_ == "[vdso]" ? "vdso" : "elf")) {
+    if (path_ == vdso_path && opens(kept_path(build_id_), false)) return &*file_;
+    for (const auto& place : places_by_build_id(path_ == vdso_path ? "vdso" : "elf")) {
         if (opens(place, false)) return &*file_;
+    }
+    if (path_ == vdso_path && !build_id_.empty()) {
+        if ((file_ = running_vdso()) && same_build_id(build_id_, file_->build_id())) return &*file_;
+        file_.reset();
     }
     const bool ours = !options_.sysroot.empty() || could_be_this_machine(options_);
     if (!ours && build_id_.empty()) return nullptr;
@@ -161,41 +182,53 @@ const ElfFile* Binary::file() {
         opens(fmt::format("{}/{}", options_.sysroot, last_name(path_)), true)) {
         return &*file_;
     }
-    return nullptr;
+    return opens(try_download(Download::executable, build_id_), false) ? &*file_ : nullptr;
+}
+
+void Binary::use_file(ElfFile file) {
+    searched_ = true;
+    file_ = std::move(file);
+}
+
+const ElfFile* Binary::separate_debug_file() {
+    const bool is_whole = file() && file_->find_section(".symtab") && file_->find_section(".debug_line");
+    const auto opens = [&](const std::string& place) {
+        try {
+            const ElfFile& found = debug_file_.emplace(place);
+            if ((lacks_code(found) || found.find_section(".debug_line") ||
+                 (found.find_section(".symtab") && file_ && !file_->find_section(".symtab"))) &&
+                (file_ ? is_debug_file_of(found, *file_) : same_build_id(build_id_, found.build_id())))
+                return true;
+        } catch (const Error&) {  // NOLINT(bugprone-empty-catch): most places are empty
+        }
+        debug_file_.reset();
+        return false;
+    };
+    if (!std::exchange(searched_debug_, true) && !is_whole && !debug_file_ &&
+        std::ranges::none_of(debug_places(), opens))
+        opens(try_download(Download::debug_file, file_ ? file_->build_id() : build_id_));
+    return debug_file_ ? &*debug_file_ : nullptr;
 }
 
 const ElfFile* Binary::debug_file() {
     if (!file()) return nullptr;
-    const bool is_whole = file_->find_section(".symtab") && file_->find_section(".debug_line");
-    if (!std::exchange(searched_debug_, true) && !is_whole && !debug_file_) {
-        for (const std::string& place : debug_places()) {
-            debug_file_ = open_matching(place, false);
-            if (debug_file_ && debug_file_->build_id() == file_->build_id() &&
-                (lacks_code(*debug_file_) || debug_file_->find_section(".debug_line"))) {
-                break;
-            }
-            debug_file_.reset();
-        }
-    }
-    return debug_file_ ? &*debug_file_ : &*file_;
+    return separate_debug_file() ? &*debug_file_ : &*file_;
 }
 
-/// Only a build ID can vouch for a debug file.
 std::vector<std::string> Binary::debug_places() const {
-    const auto id = file_ ? file_->build_id() : "";
-    if (!file_ || id.size() <= 2) return {};
     std::vector<std::string> places = options_.files;
-    places.push_back(fmt::format("{}/usr/lib/debug/.build-id/{}/{}.debug", options_.sysroot, id.substr(0, 2),
-                                 id.substr(2)));
+    if (const auto id = file_ ? file_->build_id() : build_id_; id.size() > 2) {
+        const auto by_id = fmt::format("/usr/lib/debug/.build-id/{}/{}.debug", id.substr(0, 2), id.substr(2));
+        places.push_back(options_.sysroot + by_id);
+        if (!options_.sysroot.empty()) places.push_back(by_id);
+    }
     std::ranges::move(places_by_build_id("debug"), std::back_inserter(places));
-    if (const Section* link = file_->find_section(".gnu_debuglink")) {
-        const std::string_view name = as_text(link->bytes).substr(0, as_text(link->bytes).find('\0'));
+    if (const std::string name(file_ ? debug_link(*file_) : ""); file_ && !name.empty()) {
         const auto folder_of = [](const std::string& path) { return path.substr(0, path.rfind('/') + 1); };
-        const std::string beside = folder_of(file_->path());
-        for (const std::string& folder :
-             {beside, beside + ".debug/", options_.sysroot + "/usr/lib/debug" + folder_of(path_)}) {
-            places.push_back(folder + std::string(name));
+        for (const std::string& beside : {folder_of(file_->path()), options_.sysroot + folder_of(path_)}) {
+            places.insert(places.end(), {beside + name, std::string(beside).append(".debug/").append(name)});
         }
+        places.push_back(options_.sysroot + "/usr/lib/debug" + folder_of(path_) + name);
     }
     return places;
 }
@@ -208,16 +241,20 @@ std::string Binary::kept_path(const std::string& name) const {
                : "";
 }
 
-/// For when the file itself is not found. Null if there are none.
-const ElfFile* Binary::symbols_alone() {
-    if (!debug_file_ && !std::exchange(searched_kept_, true)) {
+const ElfFile* Binary::kept_symbols() {
+    if (!std::exchange(searched_kept_, true)) {
         try {
-            if (const std::string path = kept_path(build_id_); !path.empty()) debug_file_.emplace(path);
+            if (const std::string path = kept_path(build_id_); !path.empty()) kept_symbols_.emplace(path);
         } catch (const Error& error) {
-            if (options_.warn) options_.warn("the names of " + path_ + " cannot be read: " + error.what());
+            warn("the names of " + path_ + " cannot be read: " + error.what());
         }
     }
-    return debug_file_ ? &*debug_file_ : nullptr;
+    return kept_symbols_ ? &*kept_symbols_ : nullptr;
+}
+
+/// For when the file itself is not found. Null if there are none.
+const ElfFile* Binary::symbols_alone() {
+    return kept_symbols() ? kept_symbols() : path_ == kernel_path && !debug_file_ ? nullptr : separate_debug_file();
 }
 
 SymbolTable Binary::load_kallsyms() {
@@ -238,13 +275,18 @@ SymbolTable Binary::load_kallsyms() {
 }
 
 SymbolTable Binary::load_symbols() {
-    if (const ElfFile* alone = file() ? nullptr : symbols_alone()) return SymbolTable(*alone);
-    if (!file()) return path_ == kernel_path ? load_kallsyms() : SymbolTable();
-    if (file_->find_section(".symtab")) return SymbolTable(*file_);
-    // It may have been stripped since it ran.
-    const ElfFile* debug = debug_file();
-    const ElfFile* alone = debug == &*file_ ? symbols_alone() : nullptr;
-    return SymbolTable(alone ? *alone : *debug);
+    const ElfFile* own = file() ? file() : symbols_alone();
+    if (!own) return path_ == kernel_path ? load_kallsyms() : SymbolTable();
+    // The file may have been stripped since it ran.
+    for (const ElfFile* holder : {separate_debug_file(), own, kept_symbols()}) {
+        if (holder && holder->find_section(".symtab")) return SymbolTable(*own, holder);
+    }
+    try {
+        debug_data_ = unpack_debug_data(*own);
+    } catch (const Error& error) {
+        warn("some names of " + path_ + " are missing: " + error.what());
+    }
+    return SymbolTable(*own, debug_data_ ? &*debug_data_ : nullptr);
 }
 
 const SymbolTable& Binary::symbols() {
@@ -252,16 +294,21 @@ const SymbolTable& Binary::symbols() {
     return *symbols_;
 }
 
-std::optional<std::uint64_t> Binary::address_of(std::uint64_t file_offset) {
-    if (supplied_bias_) return file_offset + *supplied_bias_;
-    if (file()) return file_->address_of(file_offset);
-    const ElfFile* alone = symbols_alone();
-    return alone ? alone->address_of(file_offset) : std::nullopt;
-}
-
 void Binary::supply(SymbolTable symbols, std::uint64_t bias) {
     symbols_ = std::move(symbols);
     supplied_bias_ = bias;
+}
+
+void Binaries::warn_if_missing(Binary& binary) {
+    constexpr std::size_t most_named = 20;
+    if (!options_.warn || missing_.size() > most_named || !binary.is_missing() ||
+        std::ranges::find(missing_, &binary) != missing_.end())
+        return;
+    missing_.push_back(&binary);
+    if (missing_.size() > most_named) return options_.warn("more binaries are missing, and are not listed");
+    const bool has_id = !binary.build_id().empty() && binary.build_id() != id_from_hash(UINT64_MAX);
+    options_.warn(fmt::format("{}{} is missing, so its functions have no names; put it under a folder and name that with --sysroot",
+                              binary.path(), has_id ? " (build ID " + binary.build_id() + ")" : ""));
 }
 
 void Binaries::expect(std::string_view path, std::string build_id) {
@@ -273,6 +320,8 @@ Binary& Binaries::get(std::string_view path, std::string build_id) {
         build_id = listed->second;
     }
     if (build_id.find_first_not_of('0') == std::string::npos) build_id.clear();
+    // Without an ID, a file that has taken the deleted one's place could pass for it.
+    if (!build_id.empty() && !kernel_abi::is_anonymous_path(path)) path = kernel_abi::without_deleted_mark(path);
     return binaries_.try_emplace({std::string(path), build_id}, options_, std::string(path), build_id)
         .first->second;
 }

@@ -53,6 +53,23 @@ std::vector<std::uint64_t> unwind_starts(const ElfFile& file) {
     return starts;
 }
 
+std::vector<CodeRange> unwind_ranges(const ElfFile& file) {
+    const Section* section = file.find_section(".eh_frame");
+    std::vector<CodeRange> ranges;
+    for (std::uint64_t place = 0; section && place + 16 <= section->bytes.size();) {
+        ByteReader entry(section->bytes.subspan(place), file.byte_order());
+        const std::uint64_t length = entry.u32();
+        const bool is_function = entry.u32() != 0 && length >= 12;
+        // Compilers write a 32-bit start that is relative to itself, and a 32-bit size.
+        const std::uint64_t start = section->address + place + 8 + static_cast<std::int32_t>(entry.u32());
+        const std::uint64_t size = entry.u32();
+        if (is_function && size != 0 && file.bytes_at(start).size() >= size) ranges.push_back({start, start + size});
+        place += 4 + length;
+    }
+    std::ranges::sort(ranges, {}, &CodeRange::start);
+    return ranges;
+}
+
 bool is_linkage_table(const Section& section) {
     return section.name == ".plt" || section.name.starts_with(".plt.") || section.name == ".iplt";
 }
@@ -60,9 +77,11 @@ bool is_linkage_table(const Section& section) {
 std::vector<Stub> find_stubs(const ElfFile& file) {
     std::map<std::uint64_t, std::string_view> slots;
     for (const Section& section : file.sections()) {
-        if (!section.name.ends_with(".plt")) continue;
+        // The entries of .plt.got jump through the slots of functions whose address is also taken.
+        if (!section.name.ends_with(".plt") && !(section.name == ".rela.dyn" && file.find_section(".plt.got")))
+            continue;
         for (const Relocation& relocation : file.relocations(section)) {
-            slots[relocation.offset] = relocation.symbol.name;
+            if (!relocation.symbol.name.empty() || section.name != ".rela.dyn") slots[relocation.offset] = relocation.symbol.name;
         }
     }
     const bool is_x86 = file.machine() == EM_X86_64;
@@ -81,10 +100,14 @@ std::vector<Stub> find_stubs(const ElfFile& file) {
             const bool has_prefix =
                 before == landing_pad || static_cast<std::uint16_t>(before) == leaves_thumb;
             const std::size_t start = is_x86 ? place & ~std::size_t{7} : place - (has_prefix ? 4 : 0);
-            stubs.push_back({section.address + start, named->second});
+            constexpr std::size_t usual_size = 16;
+            stubs.push_back({section.address + start, named->second, std::min(usual_size, section.bytes.size() - start)});
         }
     }
     std::ranges::sort(stubs, {}, &Stub::address);
+    for (std::size_t index = 1; index < stubs.size(); ++index) {
+        stubs[index - 1].size = std::min(stubs[index - 1].size, stubs[index].address - stubs[index - 1].address);
+    }
     return stubs;
 }
 

@@ -70,16 +70,35 @@ ElfFile::ElfFile(std::string path) : path_(std::move(path)) {
     if (!S_ISREG(status.st_mode)) throw Error(path_ + " is not an ELF file");
     const Descriptor file(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
     if (!file) throw_errno("cannot open " + path_);
+    map(file.get());
+}
+
+ElfFile::ElfFile(std::string path, int descriptor) : path_(std::move(path)) {
+    map(descriptor);
+}
+
+void ElfFile::map(int descriptor) {
     elf_version(EV_CURRENT);
-    handle_.reset(elf_begin(file.get(), ELF_C_READ_MMAP, nullptr));
-    GElf_Ehdr header;
-    if (!handle_ || !gelf_getehdr(handle(), &header)) throw Error(path_ + " is not an ELF file");
+    handle_.reset(elf_begin(descriptor, ELF_C_READ_MMAP, nullptr));
+    if (!handle_) throw Error(path_ + " is not an ELF file");
     std::size_t size = 0;
     const char* start = elf_rawfile(handle(), &size);
     bytes_ = as_bytes({start, size});
     watch_mapping(path_, bytes_);
     elf_cntl(handle(), ELF_C_FDDONE);
+    read_headers();
+}
 
+ElfFile::ElfFile(std::string name, std::string content)
+    : path_(std::move(name)), content_(std::make_unique<std::string>(std::move(content))), bytes_(as_bytes(*content_)) {
+    elf_version(EV_CURRENT);
+    handle_.reset(elf_memory(content_->data(), content_->size()));
+    read_headers();
+}
+
+void ElfFile::read_headers() {
+    GElf_Ehdr header;
+    if (!handle_ || !gelf_getehdr(handle(), &header)) throw Error(path_ + " is not an ELF file");
     byte_order_ = header.e_ident[EI_DATA] == ELFDATA2MSB ? std::endian::big : std::endian::little;
     word_size_ = header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
     machine_ = header.e_machine;

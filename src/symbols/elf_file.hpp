@@ -66,6 +66,10 @@ class ElfFile {
 public:
     /// Throws Error if `path` cannot be read or is no ELF file.
     explicit ElfFile(std::string path);
+    /// One that is open already.
+    ElfFile(std::string path, int descriptor);
+    /// One that is in no file. `name` is what messages call it.
+    ElfFile(std::string name, std::string content);
 
     static bool has_magic(Bytes start);
 
@@ -109,7 +113,11 @@ private:
         void operator()(Elf* handle) const;
     };
 
+    void map(int descriptor);
+    void read_headers();
+
     std::string path_;
+    std::unique_ptr<std::string> content_;
     std::unique_ptr<Elf, Closer> handle_;
     Bytes bytes_;
     std::endian byte_order_ = std::endian::little;

@@ -19,9 +19,8 @@ public:
     }
 
 private:
-    /// A damaged file may nest without end, or refer in a circle.
+    /// A damaged file may nest without end.
     static constexpr int deepest_scope = 256;
-    static constexpr int most_origins = 16;
 
     void search(Dwarf_Die& parent, int depth) {
         Dwarf_Die entry;
@@ -32,20 +31,6 @@ private:
                 add(entry, tag == DW_TAG_inlined_subroutine);
             search(entry, depth + 1);
         } while (libdw_.dwarf_siblingof(&entry, &entry) == 0);
-    }
-
-    const char* text(Dwarf_Die& entry, unsigned name) const {
-        Dwarf_Attribute attribute;
-        return libdw_.dwarf_formstring(libdw_.dwarf_attr_integrate(&entry, name, &attribute));
-    }
-
-    /// 0 if it has none.
-    Dwarf_Word number(Dwarf_Die& entry, unsigned name) const {
-        Dwarf_Attribute attribute;
-        Dwarf_Word value = 0;
-        return libdw_.dwarf_formudata(libdw_.dwarf_attr_integrate(&entry, name, &attribute), &value) == 0
-                   ? value
-                   : 0;
     }
 
     /// libdw's own function for this refuses DWARF 5's file 0, which Clang uses.
@@ -63,46 +48,25 @@ private:
         return name ? std::optional(dwarf_.path_of(unit, name)) : std::nullopt;
     }
 
-    const void* origin_of(Dwarf_Die entry) const {
-        Dwarf_Attribute attribute;
-        Dwarf_Die origin;
-        for (int count = 0;
-             count < most_origins &&
-             libdw_.dwarf_formref_die(libdw_.dwarf_attr(&entry, DW_AT_abstract_origin, &attribute), &origin);
-             ++count) {
-            entry = origin;
-        }
-        return entry.addr;
-    }
-
     void add(Dwarf_Die& entry, bool is_inlined) {
-        FunctionCopy copy{.is_inlined = is_inlined};
-        Dwarf_Addr base = 0;
+        FunctionCopy copy{.is_inlined = is_inlined, .ranges = dwarf_.ranges_of(entry)};
         Dwarf_Addr start = 0;
-        Dwarf_Addr end = 0;
-        for (std::ptrdiff_t next = 0; (next = libdw_.dwarf_ranges(&entry, next, &base, &start, &end)) > 0;) {
-            if (dwarf_.is_in_code(start)) copy.ranges.emplace_back(start, end);
-        }
         if (libdw_.dwarf_entrypc(&entry, &start) != 0)
             start = copy.ranges.empty() ? 0 : copy.ranges.front().first;
         if (!dwarf_.is_in_code(start)) return;
         copy.entry = start;
 
-        const char* linkage_name = text(entry, DW_AT_linkage_name);
-        if (!linkage_name) linkage_name = text(entry, DW_AT_MIPS_linkage_name);
-        const char* name = linkage_name ? linkage_name : text(entry, DW_AT_name);
-        const Dwarf_Word line = number(entry, DW_AT_decl_line);
+        const char* linkage_name = dwarf_.linkage_name(entry);
+        const char* name = linkage_name ? linkage_name : dwarf_.text(entry, DW_AT_name);
+        const Dwarf_Word line = dwarf_.number(entry, DW_AT_decl_line);
         std::optional<std::string> path = declaring_file(entry);
         if (!name || !path || line == 0 || line > INT32_MAX) return;
-        copy.origin = origin_of(entry);
+        copy.origin = dwarf_.follow(entry, DW_AT_abstract_origin).addr;
         copy.name = name;
         copy.has_linkage_name = linkage_name != nullptr;
         copy.path = std::move(*path);
         copy.line = static_cast<unsigned>(line);
-        const Dwarf_Word column = number(entry, DW_AT_decl_column);
-        copy.is_later_part = is_inlined && column != 0 && number(entry, DW_AT_call_column) == column &&
-                             number(entry, DW_AT_call_line) == line &&
-                             number(entry, DW_AT_call_file) == number(entry, DW_AT_decl_file);
+        copy.is_later_part = is_inlined && dwarf_.is_later_part(entry);
         copies_.push_back(std::move(copy));
     }
 

@@ -1,15 +1,13 @@
 #include "symbols/symbol_table.hpp"
 
-#include <cxxabi.h>
 #include <elf.h>
 
 #include <algorithm>
 #include <charconv>
-#include <cstdlib>
 #include <tuple>
 
 #include "base/scan.hpp"
-#include "symbols/elf_file.hpp"
+#include "symbols/code_layout.hpp"
 
 namespace braid::symbols {
 namespace {
@@ -29,6 +27,14 @@ bool is_code(const SymbolEntry& symbol, const Section& section) {
     // Assembly labels count, except for Arm's and RISC-V's mapping symbols.
     return symbol.type == STT_NOTYPE && section.executable && !symbol.name.starts_with('$') &&
            !symbol.name.starts_with(".L");
+}
+
+/// How far a symbol without a size may reach. Only the table of a file that is not stripped lists what comes
+/// after it, and even that may have lost its local symbols.
+std::uint64_t room_at(std::uint64_t address, const std::vector<CodeRange>& functions, bool is_stripped) {
+    const auto next = std::ranges::upper_bound(functions, address, {}, &CodeRange::start);
+    if (is_stripped) return next != functions.begin() && next[-1].start == address ? next[-1].end - address : 1;
+    return next == functions.end() ? UINT64_MAX : next->start - address;
 }
 
 }  // namespace
@@ -75,25 +81,38 @@ void SymbolTable::choose(std::vector<Candidate> candidates) {
     }
 }
 
-SymbolTable::SymbolTable(const ElfFile& file) {
+/// From the table of `type` in `holder`. A file may have one of each (ELF gABI, "Sections").
+void SymbolTable::collect(const ElfFile& file, const ElfFile& holder, std::uint32_t type, std::vector<Candidate>& candidates) {
+    const auto table = std::ranges::find(holder.sections(), type, &Section::type);
+    if (table == holder.sections().end()) return;
+    std::uint32_t object = 1;
+    for (const SymbolEntry& symbol : holder.symbols(*table)) {
+        object += symbol.type == STT_FILE;
+        languages_.see(symbol.name);
+        const Section* section = holder.section(symbol.section);
+        if (!section || symbol.name.empty() || !is_code(symbol, *section)) continue;
+        const auto address = entry_point(file, symbol, *section);
+        const auto rest = section->size - std::min(section->size, address - section->address);
+        const int privacy = symbol.binding == STB_GLOBAL ? 0 : symbol.binding == STB_WEAK ? 1 : 2;
+        candidates.push_back({{address, symbol.size ? symbol.size : rest, symbol.name},
+                              privacy,
+                              symbol.size != 0,
+                              symbol.type != STT_NOTYPE,
+                              symbol.binding == STB_LOCAL ? object : 0});
+    }
+}
+
+SymbolTable::SymbolTable(const ElfFile& file, const ElfFile* separate) {
     std::vector<Candidate> candidates;
-    // A file may have one table of each type (ELF gABI, "Sections").
-    for (const std::uint32_t type : {SHT_SYMTAB, SHT_DYNSYM}) {
-        const auto table = std::ranges::find(file.sections(), type, &Section::type);
-        if (table == file.sections().end()) continue;
-        std::uint32_t object = 1;
-        for (const SymbolEntry& symbol : file.symbols(*table)) {
-            object += symbol.type == STT_FILE;
-            const Section* section = file.section(symbol.section);
-            if (!section || symbol.name.empty() || !is_code(symbol, *section)) continue;
-            const auto address = entry_point(file, symbol, *section);
-            const auto rest = section->size - std::min(section->size, address - section->address);
-            const int privacy = symbol.binding == STB_GLOBAL ? 0 : symbol.binding == STB_WEAK ? 1 : 2;
-            candidates.push_back({{address, symbol.size ? symbol.size : rest, symbol.name},
-                                  privacy,
-                                  symbol.size != 0,
-                                  symbol.type != STT_NOTYPE,
-                                  symbol.binding == STB_LOCAL ? object : 0});
+    collect(file, separate ? *separate : file, SHT_SYMTAB, candidates);
+    const bool is_stripped = candidates.empty();
+    collect(file, file, SHT_DYNSYM, candidates);
+    // An object's addresses are not settled yet.
+    if (file.type() != ET_REL && !std::ranges::all_of(candidates, &Candidate::sized)) {
+        const std::vector<CodeRange> functions = unwind_ranges(file);
+        for (Candidate& candidate : candidates) {
+            Symbol& symbol = candidate.symbol;
+            if (!candidate.sized) symbol.size = std::min(symbol.size, room_at(symbol.address, functions, is_stripped));
         }
     }
     choose(std::move(candidates));
@@ -119,10 +138,10 @@ SymbolTable SymbolTable::from_kallsyms(std::string_view text) {
                            line.data());
         if (address == 0 || line.size() < 4 || line[1] == 'a' || line[1] == 'A' || line[3] == '$') continue;
         const auto name = line.substr(3, line.find_first_of(" \t\r", 3) - 3);
-        candidates.push_back({{address, longest_function, name},
+        candidates.push_back({{address, line[1] == '-' ? 0 : longest_function, name},
                               line[1] == 'T'   ? 0
                               : line[1] == 'W' ? 1
-                                               : 2,
+                              : line[1] == '-' ? 3 : 2,
                               false});
     }
     SymbolTable table;
@@ -146,19 +165,10 @@ std::optional<std::uint64_t> SymbolTable::address_of(std::string_view linker_nam
 }
 
 std::string_view SymbolTable::name(const Symbol& symbol) const {
-    if (!symbol.linker_name.starts_with("_Z")) return symbol.linker_name;
+    if (!may_be_mangled(symbol.linker_name, languages_)) return symbol.linker_name;
     const auto [place, is_new] = demangled_.try_emplace(symbol.address);
-    if (is_new) place->second = demangle(symbol.linker_name);
+    if (is_new) place->second = demangle(symbol.linker_name, languages_);
     return place->second;
-}
-
-std::string demangle(std::string_view linker_name) {
-    std::string name(linker_name);
-    // Without the prefix, a C function named "f" would come back as "float".
-    if (!name.starts_with("_Z")) return name;
-    const std::unique_ptr<char, decltype(&std::free)> plain(
-        abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
-    return plain ? plain.get() : name;
 }
 
 }  // namespace braid::symbols

@@ -7,6 +7,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "symbols/demangle.hpp"
+
 namespace braid::symbols {
 
 class ElfFile;
@@ -23,10 +25,11 @@ class SymbolTable {
 public:
     SymbolTable() = default;
     /// From .symtab and .dynsym. Of several names for one address, the most public is kept.
-    explicit SymbolTable(const ElfFile& file);
+    /// `separate` has the .symtab that was stripped from `file`.
+    explicit SymbolTable(const ElfFile& file, const ElfFile* separate = nullptr);
     /// From symbols in any order.
     explicit SymbolTable(const std::vector<Symbol>& symbols);
-    /// From the lines of /proc/kallsyms or a System.map.
+    /// From the lines of /proc/kallsyms or a System.map. A line of the type `-` only ends the symbol before it.
     static SymbolTable from_kallsyms(std::string_view text);
 
     const std::vector<Symbol>& all() const { return symbols_; }  ///< In order of address.
@@ -36,17 +39,17 @@ public:
 
     /// The demangled name, which is cached: call this from one thread at a time.
     std::string_view name(const Symbol& symbol) const;
+    Languages languages() const { return languages_; }
 
 private:
     struct Candidate;
+    void collect(const ElfFile& file, const ElfFile& holder, std::uint32_t type, std::vector<Candidate>& candidates);
     void choose(std::vector<Candidate> candidates);
 
     std::vector<Symbol> symbols_;
     std::vector<Symbol> aliases_;
+    Languages languages_;
     mutable std::unordered_map<std::uint64_t, std::string> demangled_;
 };
-
-/// A C++ name as written in source; any other name unchanged.
-std::string demangle(std::string_view linker_name);
 
 }  // namespace braid::symbols

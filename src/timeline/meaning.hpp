@@ -16,6 +16,9 @@ namespace kept_fields {
 inline constexpr std::string_view binary_id = "braid_binary_id";
 /// Where a function starts, as linked.
 inline constexpr std::string_view function_address = "braid_function_address";
+/// What was inlined at an address, innermost first. Each line has where the function starts on its own, in
+/// hexadecimal or as `-`, a blank, and its name.
+inline constexpr std::string_view inlined = "braid_inlined";
 /// The path of an instrumented function's binary.
 inline constexpr std::string_view binary = "braid_binary";
 /// Set in the fork that perf makes up for a thread that it finds running.
@@ -39,7 +42,7 @@ inline constexpr std::string_view life = "braid_life";
 
 inline bool has(std::string_view name) {
     for (const std::string_view kept :
-         {binary_id, function_address, binary, was_running, period, earlier_instructions, function_size,
+         {binary_id, function_address, inlined, binary, was_running, period, earlier_instructions, function_size,
           frame, place, caller, instance, end, life}) {
         if (name == kept) return true;
     }
@@ -54,12 +57,14 @@ struct CodeFields {
         : symbol(structure, symbol_field),
           binary(structure, binary_field),
           binary_id(structure, kept_fields::binary_id),
-          function_address(structure, kept_fields::function_address) {}
+          function_address(structure, kept_fields::function_address),
+          inlined(structure, kept_fields::inlined) {}
 
     TextField symbol;
     TextField binary;
     NumberField binary_id;
     NumberField function_address;
+    TextField inlined;
 };
 
 /// The span in which a thread waits for the recorder.

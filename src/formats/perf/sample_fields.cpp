@@ -115,8 +115,9 @@ SampleFields::SampleFields(const Header& header, const Attribute& attribute, boo
         add("aux", &types::bytes, Action::bytes, 0, hidden);
         add("aux_size", &types::u64, Action::last);
     }
-    if (unnamed_.sample)
-        std::ranges::copy(process::identity_fields(*unnamed_.sample), std::back_inserter(fields_));
+    if (!unnamed_.sample) return;
+    std::ranges::copy(process::identity_fields(*unnamed_.sample), std::back_inserter(fields_));
+    fields_.push_back(process::inlined_field(*unnamed_.sample));
 }
 
 void SampleFields::add(std::string name, const Type* type, Action action, std::uint64_t argument,
