@@ -70,7 +70,10 @@ void Analyser::name_call(const CallName& name) {
 }
 
 void Analyser::read_stack(const meaning::Sample& meaning, const Event& event) {
-    frames_.assign(1, &names_.of(meaning.code, event));
+    const Name* const own = &names_.of(meaning.code, event);
+    frames_.clear();
+    inlined_.append(meaning.code, event, event.event_class->unnamed.sample.has_value(), frames_);
+    frames_.push_back(own);
     const timeline::Value chain = meaning.callchain.value(event);
     const bool is_named_by_tracker = event.event_class->unnamed.callchain.has_value();
     Event frame;
@@ -95,10 +98,12 @@ void Analyser::read_stack(const meaning::Sample& meaning, const Event& event) {
            chain[size].kind() == timeline::Kind::structure) {
         ++size;
     }
-    const auto is_own = [&](std::size_t index) { return name_at(index) == frames_.front(); };
+    const auto is_own = [&](std::size_t index) { return name_at(index) == own; };
     for (std::size_t index = count_own_frames(meaning.address(event), size, address_at, is_own); index < size;
          ++index) {
-        frames_.push_back(name_at(index));
+        const Name* const caller = name_at(index);
+        inlined_.append(frame_fields_.code, frame, is_named_by_tracker, frames_);
+        frames_.push_back(caller);
     }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/inlined_names.hpp"
 #include "analysis/spans.hpp"
 #include "query/selection.hpp"
 
@@ -97,6 +98,7 @@ private:
     void apply(const timeline::ProcessEnded& ended);
 
     Names& names_;
+    InlinedNames inlined_{names_};
     Sink& sink_;
     Current current_;
     Time latest_ = timeline::no_time;

@@ -1,6 +1,5 @@
 braid_add_module(probes
     SOURCES
-        ../record/kernel/mapped_file_search.cpp
         live_unwinder.cpp
         code_file.cpp
         function_body.cpp
@@ -14,6 +13,7 @@ braid_add_module(probes
         processor_aarch64.cpp
         processor_x86_64.cpp
         program_files.cpp
+        name_finder.cpp
         recorder_options.cpp
         uprobe_definitions.cpp
         usdt.cpp

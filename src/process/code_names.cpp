@@ -16,7 +16,10 @@ std::string describe_inlined(const Location& location) {
     std::string text;
     for (symbols::InlinedFunction& function : location.named_by->inlined_at(location.address)) {
         std::ranges::replace(function.name, '\n', ' ');
-        text.append(function.start ? hexadecimal(*function.start) : "-").append(" ").append(function.name).append("\n");
+        text.append(function.start ? hexadecimal(*function.start) : "-")
+            .append(" ")
+            .append(function.name)
+            .append("\n");
     }
     return text;
 }
@@ -24,7 +27,8 @@ std::string describe_inlined(const Location& location) {
 }  // namespace
 
 Field inlined_field(std::uint32_t first) {
-    return Field::stored(std::string(timeline::kept_fields::inlined), &timeline::types::text, first + inlined_value, Field::Use::hidden);
+    return Field::stored(std::string(timeline::kept_fields::inlined), &timeline::types::text,
+                         first + inlined_value, Field::Use::hidden);
 }
 
 std::array<Field, 2> identity_fields(std::uint32_t first) {
@@ -37,18 +41,20 @@ std::array<Field, 2> identity_fields(std::uint32_t first) {
 
 timeline::Type frame_type(const timeline::Type* address) {
     const auto [binary_id, function_address] = identity_fields(0);
-    return {
-        .kind = timeline::Kind::structure,
-        .fields = {Field::at_byte("ip", address, 0),
-                   Field::stored("symbol", &timeline::types::text, symbol_value),
-                   Field::stored("dso", &timeline::types::text, binary_value), binary_id, function_address, inlined_field(0)}};
+    return {.kind = timeline::Kind::structure,
+            .fields = {Field::at_byte("ip", address, 0),
+                       Field::stored("symbol", &timeline::types::text, symbol_value),
+                       Field::stored("dso", &timeline::types::text, binary_value), binary_id,
+                       function_address, inlined_field(0)}};
 }
 
 const Value* CodeNames::values_of(const Location& location, Kind kind, symbols::Binaries& binaries) {
     if (!location.binary) return no_names[0];
     const bool is_function = !location.symbol.empty() || kind == Kind::function_start;
     const auto start = is_function ? std::optional(location.address - location.offset) : std::nullopt;
-    const auto [found, is_new] = values_.try_emplace({location.binary, start, kind == Kind::sampled && location.named_by ? describe_inlined(location) : ""});
+    const auto [found, is_new] =
+        values_.try_emplace({location.binary, start,
+                             kind == Kind::sampled && location.named_by ? describe_inlined(location) : ""});
     Values& values = found->second;
     if (!is_new) return values.data();
     if (location.symbol.empty()) binaries.warn_if_missing(*location.binary);
@@ -56,10 +62,14 @@ const Value* CodeNames::values_of(const Location& location, Kind kind, symbols::
     if (!location.binary->path().empty()) values[binary_value] = Value::text(location.binary->path());
     // Generated code has no lasting address, so it is known by its name.
     const bool is_generated = location.binary->is_generated();
-    values[binary_id_value] = Value::integer(is_generated ? stable_hash(location.symbol) : location.binary->id(), &timeline::types::address);
+    values[binary_id_value] = Value::integer(
+        is_generated ? stable_hash(location.symbol) : location.binary->id(), &timeline::types::address);
     values[function_size_value] = Value::integer(location.symbol_size);
-    if (start && !is_generated) values[function_address_value] = Value::integer(*start, &timeline::types::address);
-    values[inlined_value] = Value::text(std::get<std::string>(found->first));
+    if (start && !is_generated)
+        values[function_address_value] = Value::integer(*start, &timeline::types::address);
+    // A CTF export gives an empty text another form, and the frames of a chain must all have one.
+    const std::string_view inlined = std::get<std::string>(found->first);
+    values[inlined_value] = Value::text(inlined.empty() ? "-" : inlined);
     return values.data();
 }
 
@@ -77,7 +87,8 @@ inline const CodeNames::Cached& CodeNames::find(const Spaces& spaces, AddressOwn
     if (cached.address != address || cached.space != space || cached.generation != generation) [[unlikely]] {
         const Location location = in_kernel ? spaces.symbolizer.locate_in_kernel(address)
                                             : Symbolizer::locate(*spaces.process, address);
-        cached = {space, address, generation, values_of(location, kind, spaces.symbolizer.binaries()), location.offset};
+        cached = {space, address, generation, values_of(location, kind, spaces.symbolizer.binaries()),
+                  location.offset};
     }
     return cached;
 }

@@ -8,6 +8,8 @@ braid_add_module(record
             kernel/raw_system_calls.cpp kernel/ring.cpp kernel/roll_call.cpp kernel/selection.cpp kernel/tracefs.cpp
             kernel/process_facts.cpp kernel/process_inquiry.cpp kernel/process_watch.cpp
             kernel/whole_stacks.cpp
+            kernel/jit_watch.cpp kernel/kernel_names.cpp kernel/mapped_code.cpp kernel/moved_code.cpp
+            kernel/mapped_file_search.cpp kernel/sampled_code.cpp
             etm/binaries.cpp etm/buffers.cpp etm/collector.cpp etm/elf_outline.cpp etm/etm_file.cpp etm/etm_recorder.cpp
             etm/etm_source.cpp etm/filters.cpp etm/history.cpp etm/kernel_code.cpp etm/lost_turns.cpp
             etm/occupiers.cpp etm/perf_clock.cpp

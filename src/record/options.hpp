@@ -12,6 +12,7 @@ namespace braid::record {
 
 class EtmSystem;
 class ProbeEvents;
+class NameFinder;
 class StackUnwinder;
 
 /// Gives the link-time address and size of each function of that name in an ELF file, and `with_parts` of
@@ -39,6 +40,8 @@ struct Options {
     bool wait_stacks = false;
     /// Without one, or if it gives null, call chains follow frame pointers.
     std::unique_ptr<StackUnwinder> (*make_unwinder)() = nullptr;
+    /// See NameFinderMaker. Without one, whole tables of symbols are kept.
+    std::unique_ptr<NameFinder> (*make_name_finder)(int, const std::string&, const std::string&) = nullptr;
 
     /// The text of each `--probe`.
     std::vector<std::string> probes;

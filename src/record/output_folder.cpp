@@ -56,8 +56,9 @@ bool belongs_to_recording(const std::string& folder, const std::string& name) {
     }
     if (name == "pool") return !recording::PoolFile::find(folder).empty();
     if (name == "names") {
-        return holds_only(path, [](const std::string& part) {
-            return part == "kallsyms" || part == ".partial" ||
+        return holds_only(path, [](std::string_view part) {
+            if (part.ends_with(".txt")) part.remove_suffix(4);
+            return part == "kallsyms" || part == "jit" || part == ".partial" ||
                    part.find_first_not_of("0123456789abcdef") == std::string::npos;
         });
     }

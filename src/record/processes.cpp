@@ -1,11 +1,14 @@
 #include "record/processes.hpp"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <cinttypes>
 #include <cstdio>
 #include <map>
 #include <sstream>
 
+#include "base/descriptor.hpp"
 #include "base/files.hpp"
 #include "base/read_whole.hpp"
 #include "record/user.hpp"
@@ -112,6 +115,14 @@ std::vector<Mapping> mappings_of(pid_t process) {
         mappings.push_back(std::move(mapping));
     }
     return mappings;
+}
+
+std::string read_memory(pid_t process, std::uint64_t address, std::uint64_t size) {
+    const RootFiles root;
+    const Descriptor memory(open(process_path(process, "mem").c_str(), O_RDONLY | O_CLOEXEC));
+    std::string bytes(static_cast<std::size_t>(size), '\0');
+    const ssize_t count = pread(memory.get(), bytes.data(), bytes.size(), static_cast<off_t>(address));
+    return count == std::ssize(bytes) ? bytes : "";
 }
 
 }  // namespace braid::record

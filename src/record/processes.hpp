@@ -40,4 +40,7 @@ struct Mapping {
 
 std::vector<Mapping> mappings_of(pid_t process);
 
+/// Empty unless it can all be read.
+std::string read_memory(pid_t process, std::uint64_t address, std::uint64_t size);
+
 }  // namespace braid::record

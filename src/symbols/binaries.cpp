@@ -57,7 +57,10 @@ std::string id_from_hash(std::uint64_t hash) {
 }
 
 Binary::Binary(const SearchOptions& options, std::string path, std::string build_id)
-    : options_(options), path_(std::move(path)), build_id_(std::move(build_id)), is_anonymous_(kernel_abi::is_anonymous_path(path_)) {}
+    : options_(options),
+      path_(std::move(path)),
+      build_id_(std::move(build_id)),
+      is_anonymous_(kernel_abi::is_anonymous_path(path_)) {}
 
 void Binary::warn(const std::string& message) const {
     if (options_.warn) options_.warn(message);
@@ -65,7 +68,9 @@ void Binary::warn(const std::string& message) const {
 
 std::string Binary::try_download(Download what, const std::string& build_id) const {
     try {
-        return options_.downloads && path_ != kernel_path && build_id != id_from_hash(UINT64_MAX) ? download(what, build_id) : "";
+        return options_.downloads && path_ != kernel_path && build_id != id_from_hash(UINT64_MAX)
+                   ? download(what, build_id)
+                   : "";
     } catch (const Error& error) {
         warn(std::string("some names may be missing: ") + error.what());
         return {};
@@ -81,6 +86,7 @@ std::uint64_t Binary::id() const {
 }
 
 std::optional<ElfFile> Binary::open_matching(const std::string& path, bool complain) {
+    if (path.empty()) return std::nullopt;
     std::optional<ElfFile> file;
     try {
         file.emplace(path);
@@ -254,7 +260,9 @@ const ElfFile* Binary::kept_symbols() {
 
 /// For when the file itself is not found. Null if there are none.
 const ElfFile* Binary::symbols_alone() {
-    return kept_symbols() ? kept_symbols() : path_ == kernel_path && !debug_file_ ? nullptr : separate_debug_file();
+    return kept_symbols()                         ? kept_symbols()
+           : path_ == kernel_path && !debug_file_ ? nullptr
+                                                  : separate_debug_file();
 }
 
 SymbolTable Binary::load_kallsyms() {
@@ -307,8 +315,9 @@ void Binaries::warn_if_missing(Binary& binary) {
     missing_.push_back(&binary);
     if (missing_.size() > most_named) return options_.warn("more binaries are missing, and are not listed");
     const bool has_id = !binary.build_id().empty() && binary.build_id() != id_from_hash(UINT64_MAX);
-    options_.warn(fmt::format("{}{} is missing, so its functions have no names; put it under a folder and name that with --sysroot",
-                              binary.path(), has_id ? " (build ID " + binary.build_id() + ")" : ""));
+    options_.warn(fmt::format(
+        "{}{} is missing, so its functions have no names; put it under a folder and name that with --sysroot",
+        binary.path(), has_id ? " (build ID " + binary.build_id() + ")" : ""));
 }
 
 void Binaries::expect(std::string_view path, std::string build_id) {
@@ -321,7 +330,8 @@ Binary& Binaries::get(std::string_view path, std::string build_id) {
     }
     if (build_id.find_first_not_of('0') == std::string::npos) build_id.clear();
     // Without an ID, a file that has taken the deleted one's place could pass for it.
-    if (!build_id.empty() && !kernel_abi::is_anonymous_path(path)) path = kernel_abi::without_deleted_mark(path);
+    if (!build_id.empty() && !kernel_abi::is_anonymous_path(path))
+        path = kernel_abi::without_deleted_mark(path);
     return binaries_.try_emplace({std::string(path), build_id}, options_, std::string(path), build_id)
         .first->second;
 }

@@ -3,7 +3,7 @@ find_path(PROTOZERO_FOLDER protozero/pbf_reader.hpp REQUIRED)
 
 braid_add_module(perf SOURCES attribute.cpp aux_slices.cpp auxtrace.cpp branch_stacks.cpp cs_etm.cpp gaps.cpp header.cpp
                               module_places.cpp open.cpp order.cpp process_notes.cpp records.cpp sample_fields.cpp samples.cpp sideband.cpp
-                              simpleperf.cpp call_chains.cpp
+                              jit_code.cpp simpleperf.cpp call_chains.cpp
                  LIBRARIES braid_execution braid_symbols braid_tracepoint PkgConfig::libzstd)
 target_include_directories(braid_perf SYSTEM PRIVATE ${PROTOZERO_FOLDER})
 

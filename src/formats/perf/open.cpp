@@ -61,6 +61,7 @@ private:
             } else if (record.type != PERF_RECORD_SAMPLE) {
                 sideband_.add(record, time, batch_);
             } else if (time >= start_ || samples_.has_history(*record.attribute)) {
+                sideband_.prepare_for(record, time, batch_);
                 samples_.add(record, time, batch_);
             }
         } catch (const CutShort&) {

@@ -65,6 +65,7 @@ Sideband::Sideband(const Header& header, const Survey& survey, process::Symboliz
       context_(context),
       symbolizer_(symbolizer),
       saved_symbols_(header),
+      jit_code_(symbolizer.binaries(), header.attributes().front().clock == CLOCK_MONOTONIC),
       mapping_class_(add_stored_class(context.catalog, "braid:mmap", Role::bookkeeping,
                                       {{"address", &types::address},
                                        {"size", &types::address},
@@ -100,6 +101,7 @@ Sideband::Sideband(const Header& header, const Survey& survey, process::Symboliz
 
 void Sideband::reset() {
     symbolizer_.forget_kernel();
+    jit_code_.reset();
     lost_in_rings_ = survey_.lost_in_rings;
 }
 
@@ -118,6 +120,7 @@ void Sideband::add_mapping(const TimedRecord& record, ByteReader& body, Event& e
     if (context_.options.symbols && !mapped.in_guest) {
         saved_symbols_.supply(mapping);
         if (mapped.in_kernel) symbolizer_.map_kernel(mapping);
+        if (!mapped.in_kernel && !mapped.is_data) jit_code_.see_mapping(mapped.pid, mapped.path);
     }
     event.pid = mapped.in_kernel ? timeline::no_id : mapped.pid;
     event.tid = mapped.in_kernel ? timeline::no_id : mapped.tid;
@@ -129,6 +132,30 @@ void Sideband::add_mapping(const TimedRecord& record, ByteReader& body, Event& e
              batch);
 }
 
+void Sideband::add_jit_code(std::int32_t pid, std::int32_t tid, const TimedRecord& record, Time time,
+                            Batch& batch) {
+    for (const JitCode::Change& change : jit_code_.take(pid, static_cast<std::uint64_t>(record.time))) {
+        const process::Mapping& code = change.mapping;
+        Event& event = batch.add(time, mapping_class_);
+        event.pid = pid;
+        event.tid = tid;
+        describe(event, mapping_class_,
+                 {Value::integer(code.start, &types::address),
+                  Value::integer(code.end - code.start, &types::address),
+                  Value::integer(code.file_offset, &types::address), Value::text(code.binary->path()),
+                  Value::text(code.binary->build_id()), Value::integer(0, &types::boolean)},
+                 batch);
+    }
+}
+
+void Sideband::prepare_for(const TimedRecord& sample, Time time, Batch& batch) {
+    const Places& places = sample.attribute->sample;
+    if (jit_code_.is_empty() || !context_.options.symbols || sample.size < places.size) return;
+    Event author;
+    identify(author, sample.data, places, header_.order());
+    add_jit_code(author.pid, author.tid, sample, time, batch);
+}
+
 void Sideband::add_task(const TimedRecord& record, ByteReader& body, Event& event, Batch& batch) {
     event.pid = body.u32();
     const Value parent_pid = take_id(body);
@@ -136,6 +163,12 @@ void Sideband::add_task(const TimedRecord& record, ByteReader& body, Event& even
     const Value parent_tid = take_id(body);
     if (record.type == PERF_RECORD_EXIT) return describe(event, exit_class_, {}, batch);
     const bool was_running = record.misc & PERF_RECORD_MISC_FORK_EXEC;
+    if (const auto parent = static_cast<std::int32_t>(parent_pid.as_signed());
+        parent != event.pid && !was_running && context_.options.symbols) {
+        // The child gets the generated code that its parent has by now.
+        jit_code_.see_new_program(event.pid);
+        add_jit_code(parent, static_cast<std::int32_t>(parent_tid.as_signed()), record, event.time, batch);
+    }
     describe(event, fork_class_,
              {parent_pid, parent_tid, was_running ? Value::integer(1, &types::boolean) : Value()}, batch);
 }
@@ -178,6 +211,7 @@ void Sideband::add(const TimedRecord& record, Time time, Batch& batch) {
             break;
         case PERF_RECORD_COMM: {
             take_thread(body, event);
+            if (record.misc & PERF_RECORD_MISC_COMM_EXEC) jit_code_.see_new_program(event.pid);
             const std::string_view name = body.padded_string(body.rest().size());
             describe(event, record.misc & PERF_RECORD_MISC_COMM_EXEC ? exec_class_ : name_class_,
                      {Value::text(name)}, batch);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "formats/perf/jit_code.hpp"
 #include "formats/perf/order.hpp"
 #include "formats/perf/simpleperf.hpp"
 #include "formats/source.hpp"
@@ -49,6 +50,8 @@ public:
     void reset();
     /// Throws CutShort.
     void add(const TimedRecord& record, Time time, timeline::Batch& batch);
+    /// Maps the generated code that a sample may be in. Call it before the sample is added.
+    void prepare_for(const TimedRecord& sample, Time time, timeline::Batch& batch);
 
 private:
     using Values = std::initializer_list<timeline::Value>;
@@ -57,6 +60,8 @@ private:
                          timeline::Batch& batch);
     void add_mapping(const TimedRecord& record, ByteReader& body, timeline::Event& event,
                      timeline::Batch& batch);
+    void add_jit_code(std::int32_t pid, std::int32_t tid, const TimedRecord& record, Time time,
+                      timeline::Batch& batch);
     void add_task(const TimedRecord& record, ByteReader& body, timeline::Event& event,
                   timeline::Batch& batch);
     void add_switch(const TimedRecord& record, ByteReader& body, timeline::Event& event,
@@ -68,6 +73,7 @@ private:
     formats::Context& context_;
     process::Symbolizer& symbolizer_;
     SavedSymbols saved_symbols_;
+    JitCode jit_code_;
     const timeline::EventClass* mapping_class_;
     const timeline::EventClass* name_class_;
     const timeline::EventClass* exec_class_;

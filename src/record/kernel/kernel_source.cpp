@@ -28,7 +28,7 @@ KernelSource::KernelSource(PerfEvents& events, const Selection& selection, const
       piece_size_(piece_size),
       rotated_(std::move(rotated)),
       folder_(folder),
-      mapped_files_(options, folder),
+      mapped_files_(options, folder, events.attribute_records()),
       roll_call_(options.whole_system, target.processes()),
       file_(folder + "/perf.data",
             events.attribute_records() +
@@ -66,13 +66,12 @@ void KernelSource::describe_processes() {
     std::string records;
     const RecordOrigin origin = now();
     for (const pid_t process : whole_system_ ? all_processes() : target_.processes()) {
-        records += process_records(process, origin);
+        records += process_records(process, origin) + mapped_files_.earlier_records(process, origin);
     }
-    for_each_record(records, [&](const perf_event_header& header, std::span<char> bytes) {
+    for_each_record(records, [&](const perf_event_header&, std::span<char> bytes) {
         const SideRecord record(bytes);
         events_.follow(record);
-        if (header.type == PERF_RECORD_MMAP2)
-            mapped_files_.identify(record, roll_call_.is_expected(record.process()));
+        mapped_files_.see(record, roll_call_.is_expected(record.process()));
         if (piece_size_) log_.see(record, 0);
     });
     file_.append(records);
@@ -96,6 +95,7 @@ std::vector<std::size_t> KernelSource::examine(std::span<char> records) {
     for_each_record(records, [&](const perf_event_header& header, std::span<char> bytes) {
         const std::uint64_t piece = file_.rotations() + cuts.size();
         if (header.type == PERF_RECORD_SAMPLE) {
+            mapped_files_.see_sample(bytes);
             samples_ += !notes::is_note(bytes);
             if (piece_size_) log_.note_record(events_.process_of({bytes.data(), bytes.size()}), piece);
         } else if (bytes.size() >= sizeof header + sizeof(RecordOrigin)) {
@@ -118,10 +118,7 @@ std::vector<std::size_t> KernelSource::examine(std::span<char> records) {
             if (piece_size_) log_.see_arguments(record, piece);
             continue;
         }
-        const bool is_mapping = record.type() == PERF_RECORD_MMAP2;
-        roll_call_.see(record, is_mapping
-                                   ? &mapped_files_.identify(record, roll_call_.is_expected(record.process()))
-                                   : nullptr);
+        roll_call_.see(record, mapped_files_.see(record, roll_call_.is_expected(record.process())));
         if (piece_size_) log_.see(record, piece);
     }
     return cuts;
@@ -148,6 +145,12 @@ void KernelSource::drain() {
         rotated_();
     }
     write(records.subspan(begin));
+    std::string restated = mapped_files_.end_round();
+    for_each_record(restated, [&](const perf_event_header&, std::span<char> bytes) {
+        events_.follow(SideRecord(bytes));
+        if (piece_size_) log_.see(SideRecord(bytes), file_.rotations());
+    });
+    write(restated);
     if (taken_at_ - start_written_at_ > clock::one_second) write_start();
 }
 

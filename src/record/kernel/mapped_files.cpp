@@ -1,34 +1,23 @@
 #include "record/kernel/mapped_files.hpp"
 
 #include <fcntl.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include <array>
-#include <fstream>
 
 #include "base/append_bytes.hpp"
 #include "base/read_whole.hpp"
-#include "base/text.hpp"
-#include "clock/clock.hpp"
+#include "kernel_abi/mapping_paths.hpp"
 #include "record/etm/elf_outline.hpp"
-#include "record/kernel/program_file.hpp"
+#include "record/kernel/moved_code.hpp"
 #include "record/processes.hpp"
 #include "recording/mailbox.hpp"
 
 namespace braid::record {
 namespace {
-
-constexpr std::uint16_t has_build_id = 1 << 14;  // PERF_RECORD_MISC_MMAP_BUILD_ID, from Linux 5.12
-constexpr std::size_t longest_build_id = 20;
-
-std::int64_t nanoseconds_of(const timespec& time) {
-    return std::int64_t{time.tv_sec} * 1'000'000'000 + time.tv_nsec;
-}
-
-std::string digits_of(std::uint64_t number, int width = 1) {
-    return to_lower(hexadecimal(number, width)).substr(2);
-}
 
 /// One that only declares events has none.
 bool has_own_tracer(const ProgramFile& file, bool of_this_version) {
@@ -40,12 +29,14 @@ bool has_own_tracer(const ProgramFile& file, bool of_this_version) {
            file.section_holds(".data", start);
 }
 
-/// Empty unless the kernel has put one in.
-std::string build_id_of(const SideRecord& mapping) {
-    const std::span<const char> field =
-        mapping.bytes().subspan(SideRecord::body + offsetof(SideRecord::Mapping, major));
-    const auto size = std::min<std::size_t>(static_cast<unsigned char>(field[0]), longest_build_id);
-    return mapping.header().misc & has_build_id ? std::string(&field[4], size) : "";
+/// Not open if the process sees the same files as we do.
+Descriptor open_other_root(pid_t process) {
+    Descriptor root(open(process_path(process, "root").c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+    struct stat its{};
+    struct stat ours{};
+    const bool differs = root && fstat(root.get(), &its) == 0 && stat("/", &ours) == 0 &&
+                         (its.st_dev != ours.st_dev || its.st_ino != ours.st_ino);
+    return differs ? std::move(root) : Descriptor();
 }
 
 void put_build_id(const SideRecord& mapping, std::string_view id) {
@@ -58,109 +49,143 @@ void put_build_id(const SideRecord& mapping, std::string_view id) {
 
 }  // namespace
 
-MappedFiles::MappedFiles(const Options& options, const std::string& folder)
-    : samples_(options.has_stacks()), follows_functions_(options.functions) {
-    if (samples_ || follows_functions_) keeper_.emplace(folder);
+MappedFiles::MappedFiles(const Options& options, const std::string& folder,
+                         std::string_view attribute_records)
+    : samples_(options.has_stacks()),
+      follows_functions_(options.functions),
+      has_tracepoints_(!options.kernel_events.empty()),
+      make_finder_(options.make_name_finder) {
+    if (samples_ || follows_functions_) sampled_.emplace(attribute_records, keeper_.emplace(folder));
 }
 
-MappedFiles::File MappedFiles::examine(const std::string& path, std::string_view name, bool keeps_names) {
-    std::optional<ProgramFile> opened =
-        ProgramFile::open(Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)));
-    if (!opened) return {};
+MappedFiles::File MappedFiles::examine(const ProgramFile& opened, std::string_view name) const {
     name.remove_prefix(name.rfind('/') + 1);
     const bool is_tracer = name.starts_with("libbraid.so");
     // The C library has hooks of its own.
     const bool is_libc = name.starts_with("libc.so") || name.starts_with("libc-") || name.starts_with("ld-");
-    File file{.build_id = opened->build_id().substr(0, longest_build_id),
-              .has_tracer = is_tracer || has_own_tracer(*opened, false),
-              .is_instrumented = follows_functions_ && !is_tracer && !is_libc &&
-                                 opened->mentions("__cyg_profile_func_enter"),
-              .is_static = !opened->has_section(".interp") && name.find(".so") == std::string_view::npos};
-    file.is_of_other_version = file.has_tracer && !is_tracer && !has_own_tracer(*opened, true);
-    const bool needs_names = samples_ || file.is_instrumented;
-    if (file.build_id.empty() && needs_names) file.hash = opened->hash_of_code();
-    if (!needs_names || !keeps_names || !keeper_) return file;
-    keeper_->keep(
-        file.build_id.empty() ? digits_of(file.hash, 16) : spell_build_id(file.build_id),
-        [kept = std::make_shared<ProgramFile>(std::move(*opened))] { return kept->symbols_alone(); });
+    File file{.build_id = opened.build_id().substr(0, longest_build_id),
+              .has_tracer = is_tracer || has_own_tracer(opened, false),
+              .is_instrumented =
+                  follows_functions_ && !is_tracer && !is_libc && opened.mentions("__cyg_profile_func_enter"),
+              .is_static = !opened.has_section(".interp") && name.find(".so") == std::string_view::npos};
+    file.is_of_other_version = file.has_tracer && !is_tracer && !has_own_tracer(opened, true);
+    if (file.build_id.empty() && (samples_ || file.is_instrumented)) file.hash = opened.hash_of_code();
     return file;
 }
 
-const MappedFiles::File& MappedFiles::find(const SideRecord& record, bool keeps_names) {
-    static const File missing;
-    const SideRecord::Mapping mapping = record.mapping();
-    const std::string name = record.text();
+/// Null if no ELF file is found as it was mapped. Otherwise `path` leads to it.
+MappedFiles::File* MappedFiles::find(const SideRecord& record, std::string& path) {
     const std::string build_id = build_id_of(record);
-    const auto now = static_cast<std::int64_t>(clock::system_time(CLOCK_REALTIME));
-    const auto mapped_at =
-        now - static_cast<std::int64_t>(clock::system_time(CLOCK_MONOTONIC_RAW) - record.time());
-    // A file server's clock may be ahead of ours.
-    const auto is_later = [&](const timespec& time) {
-        return nanoseconds_of(time) > mapped_at && nanoseconds_of(time) <= now;
-    };
-
-    // The process may see other files than the recorder, and the file may have been deleted.
-    const std::string in_its_root = process_path(record.process(), "root" + name);
-    const std::string by_address =
-        process_path(record.process(),
-                     "map_files/" + digits_of(mapping.start) + "-" + digits_of(mapping.start + mapping.size));
-    for (const std::string* path : {&name, &by_address, &in_its_root}) {
-        struct stat status{};
-        if (stat(path->c_str(), &status) != 0 || !S_ISREG(status.st_mode)) continue;
-        // A new file often gets the inode of the one that it replaces. An overlay may give a file another
-        // number.
-        const bool has_inode =
-            static_cast<std::uint32_t>(status.st_ino) == static_cast<std::uint32_t>(mapping.inode);
-        if (build_id.empty() && (is_later(status.st_ctim) || (!has_inode && path != &in_its_root))) continue;
-        const auto [found, is_new] =
-            files_.try_emplace({status.st_dev, status.st_ino, nanoseconds_of(status.st_ctim), keeps_names});
-        if (is_new) found->second = examine(*path, name, keeps_names);
-        if (build_id.empty() || found->second.build_id == build_id) return found->second;
-    }
-    return missing;
+    File* file = nullptr;
+    search_mapped_file(record, [&](const std::string& way, const FileVersion& version) {
+        auto found = files_.find(version);
+        if (found == files_.end()) {
+            const std::optional<ProgramFile> opened = ProgramFile::open(open_regular_file(way));
+            if (!opened) return false;
+            found = files_.emplace(version, examine(*opened, record.text())).first;
+        }
+        if (!build_id.empty() && found->second.build_id != build_id) return false;
+        file = &found->second;
+        path = way;
+        return true;
+    });
+    return file;
 }
 
-const MappedFiles::File& MappedFiles::identify(const SideRecord& mapping, bool keeps_names) {
-    static const File none;
-    const std::string_view path = mapping.text();
-    if (!path.starts_with('/') || path.starts_with("//")) return none;
-    // Without our asking, the flag is left over from another tracer's record.
-    if (!samples_ && !follows_functions_)
-        mapping.write(offsetof(perf_event_header, misc),
-                      static_cast<std::uint16_t>(mapping.header().misc & ~has_build_id));
-    const File& file = find(mapping, keeps_names);
-    if (mapping.header().misc & has_build_id) return file;
-    if (!file.build_id.empty()) {
-        put_build_id(mapping, file.build_id);
-    } else if (samples_ || follows_functions_) {
-        SideRecord::Mapping fields = mapping.mapping();
-        fields.major = fields.minor = kernel_abi::hashed_file_device;
-        fields.inode = file.hash;
-        mapping.write(SideRecord::body, fields);
+/// Null if it is not to be held open.
+std::shared_ptr<MappedCode> MappedFiles::open_code(File& file, const SideRecord& record,
+                                                   const std::string& path) {
+    if (std::shared_ptr<MappedCode> code = file.code.lock()) return code;
+    std::optional<ProgramFile> opened = ProgramFile::open(open_regular_file(path));
+    if (!opened || opened->build_id().substr(0, longest_build_id) != file.build_id) return nullptr;
+    const std::string name = record.text();
+    const auto code = std::make_shared<MappedCode>(
+        std::move(*opened), spell_id(file.build_id, file.hash), name,
+        path == name ? Descriptor() : open_other_root(record.process()), make_finder_);
+    // The kernel's events need most of the descriptors.
+    rlimit descriptors{};
+    getrlimit(RLIMIT_NOFILE, &descriptors);
+    std::erase_if(open_, [](const std::weak_ptr<MappedCode>& each) { return each.expired(); });
+    const bool has_room = open_.size() < descriptors.rlim_cur / 8;
+    // Which instrumented functions run is only in the program's own events.
+    if ((file.is_instrumented || !make_finder_ || !has_room) && !std::exchange(file.is_kept, true))
+        code->keep_all(*keeper_);
+    if (!has_room) return nullptr;
+    open_.push_back(file.code = code);
+    return code;
+}
+
+/// It is in no file, so the recording gets all of it.
+void MappedFiles::identify_vdso(const SideRecord& mapping) {
+    const bool is_of_32_bits = mapping.mapping().start <= UINT32_MAX;
+    std::string& id = vdso_ids_[is_of_32_bits];
+    if (id.empty()) {
+        // The process may have gone, but all of one word size have the same.
+        const bool is_like_ours = is_of_32_bits == (sizeof(void*) == 4);
+        std::string image =
+            is_like_ours ? read_memory(getpid(), getauxval(AT_SYSINFO_EHDR), mapping.mapping().size)
+                         : read_memory(mapping.process(), mapping.mapping().start, mapping.mapping().size);
+
+        const std::optional<ElfOutline> outline = ElfOutline::read(as_bytes(image));
+        if (!outline || outline->build_id.empty()) return;
+        id = outline->build_id;
+        keeper_->keep(spell_id(id, 0), [image = std::move(image)] { return image; });
     }
-    return file;
+    put_build_id(mapping, id);
+}
+
+const MappedFiles::File* MappedFiles::see(const SideRecord& record, bool keeps_names) {
+    static const File none;
+    const bool is_mapping = record.type() == PERF_RECORD_MMAP2;
+    const std::string_view name = is_mapping ? record.text() : "";
+    if (name == "[vdso]" && samples_) identify_vdso(record);
+    if (!name.starts_with('/') || name.starts_with("//") || kernel_abi::is_jitdump_path(name)) {
+        if (sampled_) sampled_->see(record, nullptr);
+        return is_mapping ? &none : nullptr;
+    }
+    // Without our asking, the flag is left over from another tracer's record.
+    if (!sampled_)
+        record.write(offsetof(perf_event_header, misc),
+                     static_cast<std::uint16_t>(record.header().misc & ~has_build_id));
+    std::string path;
+    File* const file = find(record, path);
+    if (const File& known = file ? *file : none; !(record.header().misc & has_build_id)) {
+        if (!known.build_id.empty()) {
+            put_build_id(record, known.build_id);
+        } else if (sampled_ && (file || !kernel_abi::is_anonymous_path(name))) {
+            SideRecord::Mapping fields = record.mapping();
+            fields.major = fields.minor = kernel_abi::hashed_file_device;
+            fields.inode = known.hash;
+            record.write(SideRecord::body, fields);
+        }
+    }
+    const bool needs_names = file && keeps_names && (samples_ || file->is_instrumented);
+    if (sampled_) sampled_->see(record, needs_names ? open_code(*file, record, path) : nullptr);
+    return file ? file : &none;
+}
+
+std::string MappedFiles::end_round() {
+    if (!sampled_) return {};
+    sampled_->keep(false);
+    return sampled_->take_records();
+}
+
+std::string MappedFiles::earlier_records(pid_t process, const RecordOrigin& origin) const {
+    return sampled_ ? moved_code_records(process, origin) : "";
 }
 
 std::string MappedFiles::identify_kernel(std::uint64_t identifier) {
-    if (!samples_ || !keeper_) return {};
-    // Whether it shows addresses is settled when it is opened, so it can be read on after root's rights are
-    // gone.
-    const auto symbols = std::make_shared<std::ifstream>("/proc/kallsyms");
-    std::string anchor;
-    while (std::getline(*symbols, anchor) && !anchor.ends_with(" _text") && !anchor.ends_with(" _stext")) {
-    }
-    const std::uint64_t start = *symbols ? std::strtoull(anchor.c_str(), nullptr, 16) : 0;
+    if (!samples_) return {};
+    const auto names = std::make_shared<KernelNames>();
+    const std::uint64_t start = names->anchor_address();
     if (start == 0) return {};
-    keeper_->keep("kallsyms", [symbols, anchor] {
-        std::string text = anchor + "\n";
-        for (std::string line; std::getline(*symbols, line);) {
-            const std::size_t kind = line.find(' ') + 1;
-            if (kind != 0 && kind < line.size() &&
-                std::string_view("tTwW").find(line[kind]) != std::string_view::npos)
-                text.append(line).push_back('\n');
-        }
-        return text;
-    });
+    // A tracepoint's fields may name any function.
+    if (has_tracepoints_) {
+        keeper_->keep("kallsyms", [names] { return names->describe_all(); });
+    } else {
+        keeper_->append("kallsyms", [names, start] { return names->describe({start}); });
+        sampled_->use_kernel_names(names);
+    }
 
     std::string body;
     append_raw(body, SideRecord::Mapping{.process = UINT32_MAX,
@@ -168,7 +193,7 @@ std::string MappedFiles::identify_kernel(std::uint64_t identifier) {
                                          .size = ~start,
                                          .offset = start,
                                          .protection = PROT_READ | PROT_EXEC});
-    append_terminated(body, "[kernel.kallsyms]" + anchor.substr(anchor.rfind(' ') + 1));
+    append_terminated(body, "[kernel.kallsyms]" + names->anchor_name());
     pad_to_words(body);
     append_raw(body, RecordOrigin{.identifier = identifier});
     std::string record = make_record(PERF_RECORD_MMAP2, PERF_RECORD_MISC_KERNEL, body);
@@ -179,7 +204,9 @@ std::string MappedFiles::identify_kernel(std::uint64_t identifier) {
 }
 
 void MappedFiles::wait() {
-    if (keeper_) keeper_->wait();
+    if (!sampled_) return;
+    sampled_->keep(true);
+    keeper_->wait();
 }
 
 }  // namespace braid::record

@@ -5,8 +5,8 @@
 
 #include <cstdio>
 
-#include "base/error.hpp"
 #include "base/files.hpp"
+#include "record/append_file.hpp"
 
 namespace braid::record {
 
@@ -22,10 +22,18 @@ NameKeeper::~NameKeeper() {
     worker_.join();
 }
 
-void NameKeeper::keep(std::string name, std::function<std::string()> content) {
+void NameKeeper::add(Task task) {
     const std::scoped_lock lock(mutex_);
-    queue_.emplace_back(std::move(name), std::move(content));
+    queue_.push_back(std::move(task));
     changed_.notify_all();
+}
+
+void NameKeeper::keep(std::string name, std::function<std::string()> content) {
+    add({std::move(name), std::move(content), false});
+}
+
+void NameKeeper::append(std::string name, std::function<std::string()> content) {
+    add({std::move(name), std::move(content), true});
 }
 
 void NameKeeper::wait() {
@@ -33,22 +41,28 @@ void NameKeeper::wait() {
     changed_.wait(lock, [&] { return queue_.empty(); });
 }
 
-void NameKeeper::work() {
+void NameKeeper::write(const Task& task) const {
     const std::string partial = folder_ + "/.partial";
+    const std::string path = folder_ + "/" + task.name;
+    try {
+        const std::string content = task.make_content();
+        if (content.empty()) return;
+        mkdir(folder_.c_str(), 0700);
+        if (task.appends) return append_private_file(path, content);
+        write_private_file(partial, content);
+        std::rename(partial.c_str(), path.c_str());
+    } catch (const std::exception&) {
+        unlink(partial.c_str());
+    }
+}
+
+void NameKeeper::work() {
     for (std::unique_lock lock(mutex_);; queue_.pop_front(), changed_.notify_all()) {
         changed_.wait(lock, [&] { return is_ending_ || !queue_.empty(); });
         if (queue_.empty()) return;
-        const auto& [name, make_content] = queue_.front();
+        Task task = std::move(queue_.front());
         lock.unlock();
-        try {
-            if (const std::string content = make_content(); !content.empty()) {
-                mkdir(folder_.c_str(), 0700);
-                write_private_file(partial, content);
-                std::rename(partial.c_str(), (folder_ + "/" + name).c_str());
-            }
-        } catch (const Error&) {
-            unlink(partial.c_str());
-        }
+        write(std::exchange(task, {}));
         lock.lock();
     }
 }

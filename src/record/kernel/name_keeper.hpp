@@ -9,8 +9,8 @@
 
 namespace braid::record {
 
-/// Writes the files under a recording's `names/`. It has a thread of its own, since a symbol table can be
-/// large.
+/// Writes the files under a recording's `names/`. It has a thread of its own, since looking names up takes
+/// longer than the kernel's buffers last.
 class NameKeeper {
 public:
     explicit NameKeeper(const std::string& recording);
@@ -20,17 +20,27 @@ public:
 
     /// No file is made if `content` gives nothing, or the disk refuses.
     void keep(std::string name, std::function<std::string()> content);
+    /// The same for a file that grows, by whole lines.
+    void append(std::string name, std::function<std::string()> content);
     /// Returns when all are written.
     void wait();
 
 private:
+    struct Task {
+        std::string name;
+        std::function<std::string()> make_content;
+        bool appends = false;
+    };
+
+    void add(Task task);
+    void write(const Task& task) const;
     void work();
 
     std::string folder_;
     std::mutex mutex_;
     std::condition_variable changed_;
     /// The first is being written.
-    std::deque<std::pair<std::string, std::function<std::string()>>> queue_;
+    std::deque<Task> queue_;
     bool is_ending_ = false;
     std::thread worker_;
 };

@@ -6,10 +6,16 @@
 #include <cstring>
 
 #include "base/hash.hpp"
+#include "base/text.hpp"
 #include "record/etm/elf_outline.hpp"
 #include "recording/system.hpp"
 
 namespace braid::record {
+
+std::string spell_id(std::string_view build_id, std::uint64_t hash) {
+    return build_id.empty() ? to_lower(hexadecimal(hash, 16)).substr(2)
+                            : spell_build_id(build_id.substr(0, longest_build_id));
+}
 
 /// Empty unless the file has it all.
 std::string ProgramFile::read(std::uint64_t offset, std::uint64_t size) const {
@@ -32,15 +38,17 @@ template <typename Header, typename ProgramHeader, typename SectionHeader>
 void ProgramFile::read_headers() {
     for (const Header& header : read_table<Header>(0, 1)) {
         for (const ProgramHeader& segment : read_table<ProgramHeader>(header.e_phoff, header.e_phnum)) {
-            segments_.push_back(
-                {segment.p_type, segment.p_offset, segment.p_filesz, (segment.p_flags & PF_X) != 0});
+            segments_.push_back({segment.p_type, segment.p_offset, segment.p_filesz});
+            if (segment.p_type == PT_LOAD)
+                loaded_.push_back(
+                    {segment.p_offset, segment.p_filesz, segment.p_vaddr, (segment.p_flags & PF_X) != 0});
         }
         const auto sections = read_table<SectionHeader>(header.e_shoff, header.e_shnum);
         if (header.e_shstrndx >= sections.size()) return;
         const std::string names =
             read(sections[header.e_shstrndx].sh_offset, sections[header.e_shstrndx].sh_size);
         for (const SectionHeader& section : sections) {
-            sections_.push_back({section.sh_type, section.sh_offset, section.sh_size, false,
+            sections_.push_back({section.sh_type, section.sh_offset, section.sh_size,
                                  section.sh_name < names.size() ? &names[section.sh_name] : ""});
         }
     }
@@ -76,9 +84,8 @@ std::string ProgramFile::build_id() const {
 
 std::uint64_t ProgramFile::hash_of_code() const {
     std::uint64_t hash = 0;
-    for (const Part& segment : segments_) {
-        if (segment.type == PT_LOAD && segment.is_code)
-            hash = hash_code(hash, read(segment.offset, segment.size));
+    for (const Segment& segment : loaded_) {
+        if (segment.is_code) hash = hash_code(hash, read(segment.offset, segment.size));
     }
     return hash;
 }
@@ -117,7 +124,7 @@ std::string ProgramFile::copy_symbols() const {
         // On 64-bit PowerPC, a symbol leads to its code through `.opd`.
         const bool is_kept = section.sh_type == SHT_SYMTAB || section.sh_type == SHT_DYNSYM ||
                              section.sh_type == SHT_STRTAB || section.sh_type == SHT_NOTE ||
-                             sections_[index].name == ".opd";
+                             sections_[index].name == ".opd" || sections_[index].name == ".gnu_debugdata";
         const std::string content = is_kept ? read(section.sh_offset, section.sh_size) : "";
         if (content.empty()) section.sh_type = SHT_NOBITS;
         section.sh_offset = append(content);

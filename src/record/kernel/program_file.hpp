@@ -8,12 +8,28 @@
 
 namespace braid::record {
 
+/// As much as a record of a mapping has room for.
+inline constexpr std::size_t longest_build_id = 20;
+
+/// What readers know a file by: its build ID or, without one, the hash of its code.
+std::string spell_id(std::string_view build_id, std::uint64_t hash);
+
 /// An ELF file of this machine that a process has mapped. It is read and not mapped, since a linker may cut
 /// it short at any moment.
 class ProgramFile {
 public:
+    struct Segment {
+        std::uint64_t offset = 0;
+        std::uint64_t size = 0;
+        std::uint64_t address = 0;
+        bool is_code = false;
+    };
+
     /// Nothing if it is not ELF.
     static std::optional<ProgramFile> open(Descriptor file);
+
+    int descriptor() const { return file_.get(); }
+    const std::vector<Segment>& loaded_segments() const { return loaded_; }
 
     /// As bytes; empty if it has none.
     std::string build_id() const;
@@ -32,7 +48,6 @@ private:
         std::uint32_t type = 0;
         std::uint64_t offset = 0;
         std::uint64_t size = 0;
-        bool is_code = false;
         std::string name;
     };
 
@@ -48,6 +63,7 @@ private:
     std::uint64_t size_ = 0;
     bool is_64_bit_ = false;
     std::vector<Part> segments_;
+    std::vector<Segment> loaded_;
     std::vector<Part> sections_;
 };
 

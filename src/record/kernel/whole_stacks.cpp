@@ -10,6 +10,10 @@ namespace braid::record {
 namespace {
 
 constexpr std::size_t sample_word = 8;
+constexpr std::uint64_t before_thread = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP;
+constexpr std::uint64_t before_chain = before_thread | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR |
+                                       PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |
+                                       PERF_SAMPLE_PERIOD;
 
 std::size_t place_after(const perf_event_attr& attributes, std::uint64_t fields) {
     return sizeof(perf_event_header) +
@@ -31,6 +35,14 @@ void append_registers(std::string& record, const kernel_abi::UserRegisters& regi
 
 }  // namespace
 
+std::size_t place_of_thread(const perf_event_attr& attributes) {
+    return place_after(attributes, before_thread);
+}
+
+std::size_t place_of_chain(const perf_event_attr& attributes) {
+    return place_after(attributes, before_chain);
+}
+
 perf_event_attr WholeStacks::request_for(const perf_event_attr& wanted, std::size_t ring_size,
                                          std::uint32_t rate) const {
     // Each sample takes the same room in the ring however little is copied. A ring should last for a quarter of
@@ -49,12 +61,8 @@ perf_event_attr WholeStacks::request_for(const perf_event_attr& wanted, std::siz
 }
 
 void WholeStacks::add_event(const perf_event_attr& wanted, std::span<const std::uint64_t> identifiers) {
-    constexpr std::uint64_t before_thread = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP;
-    constexpr std::uint64_t before_chain = before_thread | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-                                           PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
-                                           PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD;
     for (const std::uint64_t identifier : identifiers) {
-        layouts_[identifier] = {place_after(wanted, before_thread), place_after(wanted, before_chain),
+        layouts_[identifier] = {place_of_thread(wanted), place_of_chain(wanted),
                                 (wanted.sample_type & PERF_SAMPLE_RAW) != 0, own_registers(wanted)};
     }
 }

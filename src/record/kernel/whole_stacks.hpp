@@ -9,6 +9,10 @@
 
 namespace braid::record {
 
+/// Where a sample has these, from the start of its record. It must have no PERF_SAMPLE_READ.
+std::size_t place_of_thread(const perf_event_attr& attributes);
+std::size_t place_of_chain(const perf_event_attr& attributes);
+
 /// Gives events call chains that need no frame pointers. The kernel is asked for registers and a copy of the
 /// stack. Those are unwound where they lie in the ring, and what leaves it is the sample of an event that
 /// asked for a call chain alone.

@@ -1,4 +1,4 @@
-braid_add_fuzz_targets(kernel SOURCES perf_data.cpp reading.cpp symbols.cpp trace_dat.cpp
+braid_add_fuzz_targets(kernel SOURCES names.cpp perf_data.cpp reading.cpp symbols.cpp trace_dat.cpp
                        LIBRARIES braid_ftrace braid_disassembly braid_perf braid_test_etm_file braid_test_perf_data
                                  braid_fuzz_model braid_test_trace_dat)
 
