@@ -101,7 +101,7 @@ TEST_F(WaitStacks, EachWaitHasItsWholeStackInEveryOutput) {
         EXPECT_EQ(folded_time(";holder;keep_lock;"), sum_in(all, "keep_lock", "total"));
         // The one lies within the other.
         EXPECT_GE(folded_time(";take_lock;"), folded_time(";keep_lock;") / 2);
-        EXPECT_GT(folded_time("app;_start;"), folded_time(";main;") - 1);
+        EXPECT_GT(folded_time("app;_start"), folded_time(";main;") - 1);
         std::int64_t asleep = 0;
         for (const nlohmann::json& thread : all["threads"]) {
             asleep += thread["blocked"].get<std::int64_t>() + thread["off_cpu"].get<std::int64_t>();
@@ -113,8 +113,8 @@ TEST_F(WaitStacks, EachWaitHasItsWholeStackInEveryOutput) {
 
         EXPECT_THAT(all["slowest"][0]["waited_in"]["stack"], testing::Contains("take_lock"));
         const std::string text = run_braid({"report", trace}).output;
-        EXPECT_THAT(text, testing::ContainsRegex(
-                              "\n    stack [^\n]*pthread_mutex_lock[^ ]* < take_lock < serve < main"));
+        EXPECT_THAT(
+            text, testing::ContainsRegex("\n    waited [^\n]*pthread_mutex_lock < take_lock < serve < main"));
         EXPECT_THAT(text, testing::ContainsRegex(" 3 [^\n]*nanosleep < doze < rest < main"));
         EXPECT_EQ(run_braid({"report", "-j", "1", trace}).output,
                   run_braid({"report", "-j", "4", trace}).output);

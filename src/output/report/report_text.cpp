@@ -362,7 +362,7 @@ private:
         }
         line("files ", files);
         if (explanation.stack != 0)
-            line("stack ",
+            line("waited",
                  duration(explanation.in_stack) + " in " + describe_wait(findings_.names, explanation.stack));
         std::string chain = chain_title(explanation.inside);
         if (const auto& repeated = explanation.repeated) {

@@ -29,6 +29,22 @@ bool is_part_of_switch(const Name& function) {
            function.text.starts_with("__traceiter_") || function.text.starts_with('[');
 }
 
+/// Without what makes one name fill a line: parameters, anonymous namespaces and a symbol's version.
+std::string brief_name(std::string name) {
+    constexpr std::string_view anonymous = "(anonymous namespace)::";
+    for (std::size_t place = 0; (place = name.find(anonymous, place)) != std::string::npos;) {
+        name.erase(place, anonymous.size());
+    }
+    name.resize(std::min(name.find("@GLIBC"), std::min(name.find("@@"), name.size())));
+    if (name.ends_with(") const")) name.resize(name.rfind(' '));
+    int depth = 0;
+    for (std::size_t place = name.ends_with(')') ? name.size() : 0; place-- > 1;) {
+        depth += (name[place] == ')') - (name[place] == '(');
+        if (depth == 0) return terminal_text(name.substr(0, place));
+    }
+    return terminal_text(name);
+}
+
 }  // namespace
 
 std::string describe_wait(const analysis::Names& names, std::uint32_t stack) {
@@ -53,12 +69,13 @@ std::string describe_wait(const analysis::Names& names, std::uint32_t stack) {
             }))
             break;
         if (depth != 0 && frames[depth] == frames[depth - 1]) continue;
+        const std::string name = brief_name(function.text);
         if (!text.empty()) text += " < ";
-        if (depth >= fewest_frames && text.size() + function.text.size() > usual_width) {
+        if (depth >= fewest_frames && text.size() + name.size() > usual_width) {
             text += "…";
             break;
         }
-        text += terminal_text(function.text);
+        text += name;
     }
     if (text.empty()) return in_kernel.empty() ? "[unknown]" : in_kernel;
     return in_kernel.empty() ? text : text + " " + in_kernel;

@@ -19,6 +19,7 @@
 #include "clock/clock.hpp"
 #include "record/files/file_watch.hpp"
 #include "record/files/notes.hpp"
+#include "record/kernel/background_close.hpp"
 #include "record/kernel/perf_file.hpp"
 #include "record/pool_size.hpp"
 #include "record/processes.hpp"
@@ -44,6 +45,14 @@ std::vector<int> list_processors(const std::string& which) {
         if (processors.empty() || processors.back() != number) processors.push_back(number);
     }
     return processors;
+}
+
+/// A user's allowance is 512 KiB for each processor. The ProcessWatch needs a part of it, unless the limit on
+/// locked memory has room.
+std::size_t quiet_ring_size(std::size_t processors) {
+    rlimit locked{};
+    getrlimit(RLIMIT_MEMLOCK, &locked);
+    return geteuid() == 0 || locked.rlim_cur / processors >= 128 << 10 ? 512 << 10 : 256 << 10;
 }
 
 }  // namespace
@@ -80,7 +89,7 @@ PerfEvents::PerfEvents(const Options& options, const Selection& selection,
     const bool is_busy = !selection.entries.empty() || options.has_stacks() || options.whole_system;
     ring_size_ =
         !is_busy
-            ? 512 << 10
+            ? quiet_ring_size(processors_.size())
             : std::bit_floor(std::clamp<std::uint64_t>(
                   2 * (options.buffer_size ? options.buffer_size : usual_buffer_size) / processors_.size(),
                   512 << 10, 32 << 20));
@@ -306,7 +315,8 @@ void PerfEvents::open_wait_stacks() {
     attributes.type = PERF_TYPE_SOFTWARE;
     attributes.config = PERF_COUNT_SW_CONTEXT_SWITCHES;
     attributes.sample_type |= PERF_SAMPLE_IP;
-    constexpr std::uint32_t waits_a_second = 8000;
+    // Far more can come, but this gives the usual ring copies of 32 KiB, which hold a buffer or two.
+    constexpr std::uint32_t waits_a_second = 4000;
     const int failure = open_with_stacks(attributes, waits_a_second);
     if (failure == 0) return;
     // No destructor runs after a constructor throws.
@@ -411,20 +421,7 @@ void PerfEvents::set_enabled(const std::string& glob, bool enabled) {
 }
 
 void PerfEvents::close_in_background(std::unique_ptr<PerfEvents> events) {
-    int ends[2];
-    if (!events || (events->events_.size() < 4 && !events->files_) || pipe2(ends, O_CLOEXEC) != 0) return;
-    const Descriptor released(ends[0]);
-    Descriptor holding(ends[1]);
-    if (fork() == 0) {
-        // Nothing may wait on this process: not a reader of our output, nor an unmount.
-        for (const int inherited : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-            close(inherited);
-        }
-        holding.close();
-        char nothing = 0;
-        _exit(chdir("/") == 0 && read(released.get(), &nothing, 1) == 0 ? 0 : 1);
-    }
-    events.reset();
+    if (events && (events->events_.size() >= 4 || events->files_)) close_in_child([&] { events.reset(); });
 }
 
 void PerfEvents::take(std::string& records) {

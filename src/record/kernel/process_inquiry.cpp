@@ -47,7 +47,9 @@ void ProcessInquiry::see_fork(const SideRecord& record) {
     const pid_t process = record.process();
     withdraw(process, record.time());
     for (Ending& ending : endings_) {
-        ending.is_id_reused |= ending.process == process;
+        if (ending.process != process) continue;
+        ending.is_id_reused = true;
+        if (ending.is_handle_late) ending.handle = {};
     }
     lives_[process] = {record.task().parent, {process}};
     without_handle_.insert(process);
@@ -102,6 +104,7 @@ void ProcessInquiry::see_loss() {
     without_handle_.clear();
     for (Ending& ending : endings_) {
         ending.is_id_doubtful = true;
+        if (ending.is_handle_late) ending.handle = {};
     }
 }
 
@@ -147,7 +150,11 @@ bool ProcessInquiry::ask_status(Ending& ending) {
     const ProcessState state = can_read_ ? read_state(ending.process) : ProcessState();
     if (!has_handle) {
         // Any other child of that parent has a record of its fork.
-        return !state.has_status || state.parent != ending.parent || answer(state.status, false);
+        if (!state.exists || state.parent != ending.parent) return true;
+        if (state.is_exiting) return !state.has_status || answer(state.status, false);
+        ending.handle = ProcessHandle(ending.process);
+        ending.is_handle_late = true;
+        return !ending.handle || read_state(ending.process).parent != ending.parent;
     }
     if (!ending.handle.has_its_id()) {
         const std::optional<int> status = ending.handle.status();

@@ -56,6 +56,8 @@ private:
         bool is_id_reused = false;
         /// Records that would tell of that may be missing.
         bool is_id_doubtful = false;
+        /// The handle was opened only after the record, so it may be that of the ID's next owner.
+        bool is_handle_late = false;
         bool is_detached = false;
         bool has_arguments = false;
     };

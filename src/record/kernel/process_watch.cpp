@@ -13,6 +13,7 @@
 #include <variant>
 
 #include "base/error.hpp"
+#include "record/etm/occupiers.hpp"
 #include "record/kernel/background_close.hpp"
 #include "record/kernel/perf_events.hpp"
 #include "record/processes.hpp"
@@ -62,15 +63,16 @@ ProcessWatch::ProcessWatch(const std::vector<pid_t>& processes, bool are_running
         try {
             inquiry_.emplace(room / 2, identifier);
             open(processes, are_running, processors, room / 2);
-            // It shares the table of the thread that starts it.
-            thread_ = std::thread([this] { run(); });
+            // They share the table of the thread that starts them.
+            start_threads(processors);
         } catch (const std::exception& error) {
             problem = error.what();
-            close();
         }
     };
     table_ ? table_->run(begin) : begin();
-    if (!problem.empty()) throw Error(problem);
+    if (problem.empty()) return;
+    stop();
+    throw Error(problem);
 }
 
 ProcessWatch::~ProcessWatch() {
@@ -126,10 +128,6 @@ void ProcessWatch::open(const std::vector<pid_t>& processes, bool are_running,
         }
         if (!watched.empty()) inquiry_->adopt(process, watched, are_running);
     }
-    waited_.push_back({stop_request_.get(), POLLIN, 0});
-    for (std::size_t index = 0; index < rings_.size(); ++index) {
-        waited_.push_back({events_[index].back().get(), POLLIN, 0});
-    }
     // A command's handle is then open before it starts.
     do_round();
 }
@@ -141,7 +139,21 @@ void ProcessWatch::close() {
     if (!exit_events_.empty()) close_in_child([&] { exit_events_.clear(); });
 }
 
-void ProcessWatch::run() {
+void ProcessWatch::start_threads(const std::vector<int>& processors) {
+    // A thread on the processor of a record runs before the process goes on, whatever holds up the other
+    // processors. But the kernel stirs every waiting thread at each exit, which costs too much with many.
+    constexpr std::size_t most_threads = 8;
+    if (rings_.size() > most_threads) {
+        threads_.emplace_back([this] { run(0, rings_.size()); });
+        return;
+    }
+    for (std::size_t index = 0; index < rings_.size(); ++index) {
+        pin_thread(threads_.emplace_back([this, index] { run(index, 1); }).native_handle(),
+                   processors[index]);
+    }
+}
+
+void ProcessWatch::run(std::size_t first_ring, std::size_t ring_count) {
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, nullptr);
@@ -152,34 +164,38 @@ void ProcessWatch::run() {
     constexpr std::size_t most_idle_records = 100;
     std::uint64_t window_began = 0;
     std::size_t idle_records = 0;
-    for (bool goes_on = true; goes_on;) {
-        const std::optional<std::uint64_t> patience = inquiry_->patience();
-        goes_on = idle_records <= most_idle_records
-                      ? wait(patience, true)
-                      : wait(std::min(patience.value_or(window), recording::millisecond / 2), false);
+    std::vector<pollfd> waited{{stop_request_.get(), POLLIN, 0}};
+    for (std::size_t index = first_ring; index < first_ring + ring_count; ++index) {
+        waited.push_back({events_[index].back().get(), POLLIN, 0});
+    }
+    std::optional<std::uint64_t> patience = 0;
+    while (idle_records <= most_idle_records
+               ? wait(waited, first_ring, patience)
+               : wait(std::span(waited).first(1), 0,
+                      std::min(patience.value_or(window), recording::millisecond / 2))) {
         if (const std::uint64_t now = recording::steady_time(); now - window_began > window) {
             window_began = now;
             idle_records /= 4;
         }
+        const std::scoped_lock lock(mutex_);
         idle_records += do_round();
+        patience = inquiry_->patience();
     }
-    do_round();
-    close();
 }
 
-bool ProcessWatch::wait(std::optional<std::uint64_t> nanoseconds, bool for_records) {
+bool ProcessWatch::wait(std::span<pollfd> waited, std::size_t first_ring,
+                        std::optional<std::uint64_t> nanoseconds) {
     const timespec limit{0, static_cast<long>(nanoseconds.value_or(0))};
-    const std::size_t count = for_records ? waited_.size() : 1;
-    if (ppoll(waited_.data(), count, nanoseconds ? &limit : nullptr, nullptr) <= 0) return true;
-    for (std::size_t index = 1; index < count; ++index) {
-        if (!(waited_[index].revents & POLLHUP)) continue;
+    if (ppoll(waited.data(), waited.size(), nanoseconds ? &limit : nullptr, nullptr) <= 0) return true;
+    for (std::size_t index = 1; index < waited.size(); ++index) {
+        if (!(waited[index].revents & POLLHUP)) continue;
         // That thread and all its descendants have ended, but any event of a ring hears of its records.
-        std::vector<Descriptor>& events = events_[index - 1];
+        std::vector<Descriptor>& events = events_[first_ring + index - 1];
         const bool has_other = events.size() > 1;
         if (has_other) events.pop_back();
-        waited_[index].fd = has_other ? events.back().get() : -1;
+        waited[index].fd = has_other ? events.back().get() : -1;
     }
-    return waited_.front().revents == 0;
+    return waited.front().revents == 0;
 }
 
 std::size_t ProcessWatch::see_records() {
@@ -214,7 +230,6 @@ std::size_t ProcessWatch::see_records() {
 }
 
 std::size_t ProcessWatch::do_round() {
-    const std::scoped_lock lock(mutex_);
     std::size_t idle_records = see_records();
     inquiry_->ask();
     idle_records += see_records();
@@ -229,9 +244,16 @@ void ProcessWatch::take(std::string& records) {
 }
 
 void ProcessWatch::stop() {
-    if (!thread_.joinable()) return;
+    if (!inquiry_) return;
     eventfd_write(stop_request_.get(), 1);
-    thread_.join();
+    std::ranges::for_each(threads_, &std::thread::join);
+    const auto finish = [this] {
+        // The second answers what the first saw last.
+        do_round();
+        do_round();
+        close();
+    };
+    table_ ? table_->run(finish) : finish();
     table_.reset();
 }
 

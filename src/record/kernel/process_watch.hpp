@@ -13,7 +13,7 @@
 namespace braid::record {
 
 /// Learns the arguments and the exit status of some processes and their descendants, which perf's records
-/// lack. Many live for under a millisecond, so a thread of its own is woken by each fork, `exec` and exit. It
+/// lack. Many live for under a millisecond, so threads of its own are woken by each fork, `exec` and exit. It
 /// has perf events of its own too, since the recording's rings also get each context switch.
 class ProcessWatch {
 public:
@@ -35,9 +35,10 @@ private:
               std::size_t room);
     bool open_thread(pid_t thread, bool is_running, const std::vector<int>& processors);
     void close();
-    void run();
-    /// Returns false once it is to stop.
-    bool wait(std::optional<std::uint64_t> nanoseconds, bool for_records);
+    void start_threads(const std::vector<int>& processors);
+    void run(std::size_t first_ring, std::size_t ring_count);
+    /// For the request to stop, and then an event of each ring. Returns false once it is to stop.
+    bool wait(std::span<pollfd> waited, std::size_t first_ring, std::optional<std::uint64_t> nanoseconds);
     /// Returns how many records were only about threads.
     std::size_t see_records();
     std::size_t do_round();
@@ -50,15 +51,13 @@ private:
     std::optional<ExitCalls> exit_calls_ = ExitCalls::find_if_needed();
     std::vector<Descriptor> exit_events_;
     std::deque<Ring> rings_;
-    /// The request to stop, and then an event of each processor.
-    std::vector<pollfd> waited_;
     std::optional<ProcessInquiry> inquiry_;
     std::string records_;
 
     /// Held through a round, so that no note reaches the file long after the records of its time.
     std::timed_mutex mutex_;
     std::string notes_;
-    std::thread thread_;
+    std::vector<std::thread> threads_;
 };
 
 }  // namespace braid::record
