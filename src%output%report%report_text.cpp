@@ -1,0 +1,1 @@
+/tmp/wt/claims/src%output%report%report_text.cpp
