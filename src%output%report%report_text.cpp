@@ -1,1 +1,0 @@
-/tmp/wt/claims/src%output%report%report_text.cpp
