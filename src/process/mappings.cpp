@@ -40,9 +40,10 @@ struct Mappings::Table {
     /// program itself is never unloaded, and other memory is not laid exactly on a library's huge pages.
     bool keeps(const Mapping& old, const Mapping& mapping) const {
         constexpr std::uint64_t huge_page = 2 << 20;
-        if (!mapping.binary->is_anonymous() || !mapping.binary->build_id().empty() || !maps_a_file(old)) return false;
-        return old.binary == program ||
-               ((mapping.start | mapping.end) % huge_page == 0 && old.start <= mapping.start && mapping.end <= old.end);
+        if (!mapping.binary->is_anonymous() || !mapping.binary->build_id().empty() || !maps_a_file(old))
+            return false;
+        return old.binary == program || ((mapping.start | mapping.end) % huge_page == 0 &&
+                                         old.start <= mapping.start && mapping.end <= old.end);
     }
 
     void put(Mapping mapping) {
@@ -51,10 +52,12 @@ struct Mappings::Table {
             generated[mapping.end] = mapping;
             return;
         }
-        if (maps_a_file(mapping) && !mapping.binary->is_anonymous()) cut_out(generated, mapping.start, mapping.end);
+        if (maps_a_file(mapping) && !mapping.binary->is_anonymous())
+            cut_out(generated, mapping.start, mapping.end);
         if (maps_a_file(mapping) && !program) program = mapping.binary;
         std::vector<Mapping> kept;
-        for (auto next = by_end.upper_bound(mapping.start); next != by_end.end() && next->second.start < mapping.end; ++next) {
+        for (auto next = by_end.upper_bound(mapping.start);
+             next != by_end.end() && next->second.start < mapping.end; ++next) {
             if (keeps(next->second, mapping)) kept.push_back(next->second);
         }
         kept.insert(kept.begin(), mapping);

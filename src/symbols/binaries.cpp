@@ -175,7 +175,8 @@ const ElfFile* Binary::file() {
         if (opens(place, false)) return &*file_;
     }
     if (path_ == vdso_path && !build_id_.empty()) {
-        if ((file_ = running_vdso()) && same_build_id(build_id_, file_->build_id())) return &*file_;
+        file_ = running_vdso();
+        if (file_ && same_build_id(build_id_, file_->build_id())) return &*file_;
         file_.reset();
     }
     const bool ours = !options_.sysroot.empty() || could_be_this_machine(options_);

@@ -91,9 +91,8 @@ std::vector<InlinedFunction> Binary::inlined_at(std::uint64_t address) {
     if (all.kept && all.kept->had_dwarf()) return all.kept->inlined_at(address);
     if (!std::exchange(all.has_tried_dwarf, true) && !supplied_bias_) {
         try {
-            if (const ElfFile* debug = separate_debug_file(); debug || (debug = file())) {
-                if (has_dwarf(*debug)) all.inlined.emplace(*debug, symbols());
-            }
+            const ElfFile* debug = separate_debug_file() ? separate_debug_file() : file();
+            if (debug && has_dwarf(*debug)) all.inlined.emplace(*debug, symbols());
             if (all.inlined) {
                 DwarfFile& dwarf = all.inlined->dwarf();
                 if (const std::string path = try_download(Download::debug_file, dwarf.missing_supplement());
@@ -110,8 +109,10 @@ std::vector<InlinedFunction> Binary::inlined_at(std::uint64_t address) {
 void Binary::supply_slots(std::vector<std::string> slot_names, std::uint64_t slot_size) {
     if (supplied_bias_) return;
     std::vector<Symbol> slots;
+    slots.reserve(slot_names.size());
     for (std::string& name : slot_names) {
-        slots.push_back({slots.size() * slot_size, slot_size, names().unlisted_names.emplace_back(std::move(name))});
+        slots.push_back(
+            {slots.size() * slot_size, slot_size, names().unlisted_names.emplace_back(std::move(name))});
     }
     supply(SymbolTable(slots), 0);
 }

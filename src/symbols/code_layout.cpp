@@ -63,7 +63,8 @@ std::vector<CodeRange> unwind_ranges(const ElfFile& file) {
         // Compilers write a 32-bit start that is relative to itself, and a 32-bit size.
         const std::uint64_t start = section->address + place + 8 + static_cast<std::int32_t>(entry.u32());
         const std::uint64_t size = entry.u32();
-        if (is_function && size != 0 && file.bytes_at(start).size() >= size) ranges.push_back({start, start + size});
+        if (is_function && size != 0 && file.bytes_at(start).size() >= size)
+            ranges.push_back({start, start + size});
         place += 4 + length;
     }
     std::ranges::sort(ranges, {}, &CodeRange::start);
@@ -78,10 +79,12 @@ std::vector<Stub> find_stubs(const ElfFile& file) {
     std::map<std::uint64_t, std::string_view> slots;
     for (const Section& section : file.sections()) {
         // The entries of .plt.got jump through the slots of functions whose address is also taken.
-        if (!section.name.ends_with(".plt") && !(section.name == ".rela.dyn" && file.find_section(".plt.got")))
+        if (!section.name.ends_with(".plt") &&
+            !(section.name == ".rela.dyn" && file.find_section(".plt.got")))
             continue;
         for (const Relocation& relocation : file.relocations(section)) {
-            if (!relocation.symbol.name.empty() || section.name != ".rela.dyn") slots[relocation.offset] = relocation.symbol.name;
+            if (!relocation.symbol.name.empty() || section.name != ".rela.dyn")
+                slots[relocation.offset] = relocation.symbol.name;
         }
     }
     const bool is_x86 = file.machine() == EM_X86_64;
@@ -101,12 +104,14 @@ std::vector<Stub> find_stubs(const ElfFile& file) {
                 before == landing_pad || static_cast<std::uint16_t>(before) == leaves_thumb;
             const std::size_t start = is_x86 ? place & ~std::size_t{7} : place - (has_prefix ? 4 : 0);
             constexpr std::size_t usual_size = 16;
-            stubs.push_back({section.address + start, named->second, std::min(usual_size, section.bytes.size() - start)});
+            stubs.push_back(
+                {section.address + start, named->second, std::min(usual_size, section.bytes.size() - start)});
         }
     }
     std::ranges::sort(stubs, {}, &Stub::address);
     for (std::size_t index = 1; index < stubs.size(); ++index) {
-        stubs[index - 1].size = std::min(stubs[index - 1].size, stubs[index].address - stubs[index - 1].address);
+        stubs[index - 1].size =
+            std::min(stubs[index - 1].size, stubs[index].address - stubs[index - 1].address);
     }
     return stubs;
 }

@@ -92,7 +92,8 @@ std::string download(Download what, const std::string& build_id) {
     char* path = nullptr;
     // With a length of 0, the ID is taken as text.
     const int result =
-        client ? find(client.get(), reinterpret_cast<const unsigned char*>(build_id.c_str()), 0, &path) : -ENOMEM;
+        client ? find(client.get(), reinterpret_cast<const unsigned char*>(build_id.c_str()), 0, &path)
+               : -ENOMEM;
     if (result == -ENOENT) return {};
     if (result < 0) throw_errno("cannot download from DEBUGINFOD_URLS", -result);
     const Descriptor file(result);

@@ -20,8 +20,8 @@ std::optional<ElfFile> running_vdso();
 
 enum class Download : std::uint8_t { executable, debug_file };
 
-/// Asks the servers in `DEBUGINFOD_URLS`, and returns the file's path in their cache. It is empty if there are
-/// no servers, or they lack the file. Throws Error if they cannot be asked.
+/// Asks the servers in `DEBUGINFOD_URLS`, and returns the file's path in their cache. It is empty if there
+/// are no servers, or they lack the file. Throws Error if they cannot be asked.
 std::string download(Download what, const std::string& build_id);
 
 }  // namespace braid::symbols

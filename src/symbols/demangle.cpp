@@ -11,8 +11,8 @@ namespace braid::symbols {
 namespace {
 
 bool is_ada_name(std::string_view name, Languages languages) {
-    return languages.ada &&
-           (name.starts_with("_ada_") || (!name.starts_with('_') && name.find("__") != std::string_view::npos));
+    return languages.ada && (name.starts_with("_ada_") ||
+                             (!name.starts_with('_') && name.find("__") != std::string_view::npos));
 }
 
 /// Null if it is not mangled. The caller frees it.

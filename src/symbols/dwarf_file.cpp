@@ -68,7 +68,8 @@ const char* DwarfFile::text(Dwarf_Die& entry, unsigned name) const {
 Dwarf_Word DwarfFile::number(Dwarf_Die& entry, unsigned name) const {
     Dwarf_Attribute attribute;
     Dwarf_Word value = 0;
-    return libdw.dwarf_formudata(libdw.dwarf_attr_integrate(&entry, name, &attribute), &value) == 0 ? value : 0;
+    return libdw.dwarf_formudata(libdw.dwarf_attr_integrate(&entry, name, &attribute), &value) == 0 ? value
+                                                                                                    : 0;
 }
 
 const char* DwarfFile::linkage_name(Dwarf_Die& entry) const {
@@ -87,7 +88,8 @@ Dwarf_Die DwarfFile::follow(Dwarf_Die entry, unsigned name) const {
     Dwarf_Attribute attribute;
     Dwarf_Die next;
     for (int count = 0;
-         count < most_steps && libdw.dwarf_formref_die(libdw.dwarf_attr(&entry, name, &attribute), &next); ++count) {
+         count < most_steps && libdw.dwarf_formref_die(libdw.dwarf_attr(&entry, name, &attribute), &next);
+         ++count) {
         entry = next;
     }
     return entry;

@@ -46,7 +46,8 @@ public:
     /// The unit itself, or what `-gsplit-dwarf` has moved from it to another file.
     Dwarf_Die whole_unit(Dwarf_Die unit) const;
 
-    /// The build ID of the file that `dwz` has moved shared parts to, if libdw cannot find it. Otherwise empty.
+    /// The build ID of the file that `dwz` has moved shared parts to, if libdw cannot find it. Otherwise
+    /// empty.
     std::string missing_supplement() const;
     void use_supplement(ElfFile file);
 
@@ -59,7 +60,8 @@ public:
     Dwarf_Die follow(Dwarf_Die entry, unsigned name) const;
     /// Without their ends, and without what the linker dropped.
     std::vector<std::pair<std::uint64_t, std::uint64_t>> ranges_of(Dwarf_Die& entry) const;
-    /// Whether GCC split this inlined code off a function and inlined it back, so that to enter it is no call.
+    /// Whether GCC split this inlined code off a function and inlined it back, so that to enter it is no
+    /// call.
     bool is_later_part(Dwarf_Die& entry) const;
 
     const Libdw& libdw;

@@ -90,7 +90,9 @@ void ElfFile::map(int descriptor) {
 }
 
 ElfFile::ElfFile(std::string name, std::string content)
-    : path_(std::move(name)), content_(std::make_unique<std::string>(std::move(content))), bytes_(as_bytes(*content_)) {
+    : path_(std::move(name)),
+      content_(std::make_unique<std::string>(std::move(content))),
+      bytes_(as_bytes(*content_)) {
     elf_version(EV_CURRENT);
     handle_.reset(elf_memory(content_->data(), content_->size()));
     read_headers();

@@ -24,7 +24,8 @@ bool names_a_scope(int tag) {
 
 }  // namespace
 
-InlinedCalls::InlinedCalls(const ElfFile& file, const SymbolTable& symbols) : dwarf_(file), symbols_(symbols) {
+InlinedCalls::InlinedCalls(const ElfFile& file, const SymbolTable& symbols)
+    : dwarf_(file), symbols_(symbols) {
     for (Dwarf_Die entry : dwarf_.units()) {
         if (add_ranges(entry, units_.size(), unit_ranges_)) units_.push_back({entry});
     }
@@ -54,10 +55,11 @@ void InlinedCalls::read_scope(Unit& unit, Dwarf_Die& scope, Function* function, 
         if (tag == DW_TAG_subprogram) {
             if (prefix) prefixes_.emplace(entry.addr, prefix);
             const bool has_code = add_ranges(entry, unit.functions.size(), unit.function_ranges);
-            read_scope(unit, entry, has_code ? &unit.functions.emplace_back(Function{entry}) : nullptr, nullptr,
-                       depth + 1);
+            read_scope(unit, entry, has_code ? &unit.functions.emplace_back(Function{entry}) : nullptr,
+                       nullptr, depth + 1);
         } else if (tag == DW_TAG_inlined_subroutine && function) {
-            if (!dwarf_.is_later_part(entry) && add_ranges(entry, function->calls.size(), function->call_ranges))
+            if (!dwarf_.is_later_part(entry) &&
+                add_ranges(entry, function->calls.size(), function->call_ranges))
                 function->calls.push_back(entry);
             read_scope(unit, entry, function, nullptr, depth + 1);
         } else if (tag == DW_TAG_lexical_block || tag == DW_TAG_module || tag == DW_TAG_try_block ||
@@ -132,7 +134,8 @@ std::vector<InlinedFunction> InlinedCalls::find(std::uint64_t address) {
     if (!function) return found;
     std::size_t previous = SIZE_MAX;
     for (const Range& range : function->call_ranges) {
-        if (address < range.start || address >= range.end || std::exchange(previous, range.index) == range.index)
+        if (address < range.start || address >= range.end ||
+            std::exchange(previous, range.index) == range.index)
             continue;
         const InlinedFunction& inlined = describe(function->calls[range.index]);
         if (!inlined.name.empty()) found.push_back(inlined);

@@ -40,7 +40,8 @@ void KeptNames::read_line(std::string_view line) {
         return;
     }
     const std::optional<std::uint64_t> second = take_hexadecimal(line);
-    if (kind == "inlined") by_number_[*first] = &inlined_.emplace_back(InlinedFunction{std::string(line), second});
+    if (kind == "inlined")
+        by_number_[*first] = &inlined_.emplace_back(InlinedFunction{std::string(line), second});
     if (kind == "function" && second) functions_[*first] = {line, *first, *second};
     if (const auto address = kind == "segment" && second ? take_hexadecimal(line) : std::nullopt)
         segments_.push_back({*first, *second, *address});
@@ -74,7 +75,8 @@ std::vector<InlinedFunction> KeptNames::inlined_at(std::uint64_t address) const 
 void KeptNamesWriter::add_outline(std::string& text) {
     if (std::exchange(has_outline_, true)) return;
     for (const Segment& segment : binary_.file()->segments()) {
-        text += fmt::format("segment {:x} {:x} {:x}\n", segment.file_offset, segment.file_size, segment.address);
+        text +=
+            fmt::format("segment {:x} {:x} {:x}\n", segment.file_offset, segment.file_size, segment.address);
     }
     if (has_dwarf(*binary_.debug_file())) text += "dwarf\n";
 }

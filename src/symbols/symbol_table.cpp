@@ -33,7 +33,8 @@ bool is_code(const SymbolEntry& symbol, const Section& section) {
 /// after it, and even that may have lost its local symbols.
 std::uint64_t room_at(std::uint64_t address, const std::vector<CodeRange>& functions, bool is_stripped) {
     const auto next = std::ranges::upper_bound(functions, address, {}, &CodeRange::start);
-    if (is_stripped) return next != functions.begin() && next[-1].start == address ? next[-1].end - address : 1;
+    if (is_stripped)
+        return next != functions.begin() && next[-1].start == address ? next[-1].end - address : 1;
     return next == functions.end() ? UINT64_MAX : next->start - address;
 }
 
@@ -82,7 +83,8 @@ void SymbolTable::choose(std::vector<Candidate> candidates) {
 }
 
 /// From the table of `type` in `holder`. A file may have one of each (ELF gABI, "Sections").
-void SymbolTable::collect(const ElfFile& file, const ElfFile& holder, std::uint32_t type, std::vector<Candidate>& candidates) {
+void SymbolTable::collect(const ElfFile& file, const ElfFile& holder, std::uint32_t type,
+                          std::vector<Candidate>& candidates) {
     const auto table = std::ranges::find(holder.sections(), type, &Section::type);
     if (table == holder.sections().end()) return;
     std::uint32_t object = 1;
@@ -112,7 +114,8 @@ SymbolTable::SymbolTable(const ElfFile& file, const ElfFile* separate) {
         const std::vector<CodeRange> functions = unwind_ranges(file);
         for (Candidate& candidate : candidates) {
             Symbol& symbol = candidate.symbol;
-            if (!candidate.sized) symbol.size = std::min(symbol.size, room_at(symbol.address, functions, is_stripped));
+            if (!candidate.sized)
+                symbol.size = std::min(symbol.size, room_at(symbol.address, functions, is_stripped));
         }
     }
     choose(std::move(candidates));
@@ -141,7 +144,8 @@ SymbolTable SymbolTable::from_kallsyms(std::string_view text) {
         candidates.push_back({{address, line[1] == '-' ? 0 : longest_function, name},
                               line[1] == 'T'   ? 0
                               : line[1] == 'W' ? 1
-                              : line[1] == '-' ? 3 : 2,
+                              : line[1] == '-' ? 3
+                                               : 2,
                               false});
     }
     SymbolTable table;

@@ -29,7 +29,8 @@ public:
     explicit SymbolTable(const ElfFile& file, const ElfFile* separate = nullptr);
     /// From symbols in any order.
     explicit SymbolTable(const std::vector<Symbol>& symbols);
-    /// From the lines of /proc/kallsyms or a System.map. A line of the type `-` only ends the symbol before it.
+    /// From the lines of /proc/kallsyms or a System.map. A line of the type `-` only ends the symbol before
+    /// it.
     static SymbolTable from_kallsyms(std::string_view text);
 
     const std::vector<Symbol>& all() const { return symbols_; }  ///< In order of address.
@@ -43,7 +44,8 @@ public:
 
 private:
     struct Candidate;
-    void collect(const ElfFile& file, const ElfFile& holder, std::uint32_t type, std::vector<Candidate>& candidates);
+    void collect(const ElfFile& file, const ElfFile& holder, std::uint32_t type,
+                 std::vector<Candidate>& candidates);
     void choose(std::vector<Candidate> candidates);
 
     std::vector<Symbol> symbols_;

@@ -45,8 +45,7 @@ TEST(NameSources, PackedDebugDataIsReadAfterEitherRecorder) {
         "head -c 200 table.xz > cut.xz; objcopy --add-section .gnu_debugdata=cut.xz damaged");
     sampled.sample({app});
     const std::string bare = sampled / "bare";
-    ASSERT_EQ(
-        run({build_path("bin/braid-record"), "-o", bare, "--sample", "999", "--", app}).status, 0);
+    ASSERT_EQ(run({build_path("bin/braid-record"), "-o", bare, "--sample", "999", "--", app}).status, 0);
     sampled.shell("rm app");
     EXPECT_EQ(sampled.hottest(), "grind");
     EXPECT_EQ(Sampled::hottest_in(bare), "grind");

@@ -207,9 +207,13 @@ std::shared_ptr<process::Symbolizer> make_symbolizer(const std::string& hostname
                                                      const std::string& kernel_release,
                                                      formats::Context& context) {
     return std::make_shared<process::Symbolizer>(symbols::SearchOptions{
-        .sysroot = context.options.sysroot, .hostname = hostname, .kernel_release = kernel_release,
-        .warn = [&context](const std::string& message) { context.warnings.note(message); }, .vmlinux = context.options.vmlinux,
-        .downloads = true, .inlined_functions = context.options.inlined_functions});
+        .sysroot = context.options.sysroot,
+        .hostname = hostname,
+        .kernel_release = kernel_release,
+        .warn = [&context](const std::string& message) { context.warnings.note(message); },
+        .vmlinux = context.options.vmlinux,
+        .downloads = true,
+        .inlined_functions = context.options.inlined_functions});
 }
 
 std::vector<formats::Source> open(const formats::Input& input, formats::Context& context) {

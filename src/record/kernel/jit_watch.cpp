@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <ctime>
 
 #include "base/read_whole.hpp"
 #include "base/scan.hpp"

@@ -99,9 +99,9 @@ std::shared_ptr<MappedCode> MappedFiles::open_code(File& file, const SideRecord&
     std::optional<ProgramFile> opened = ProgramFile::open(open_regular_file(path));
     if (!opened || opened->build_id().substr(0, longest_build_id) != file.build_id) return nullptr;
     const std::string name = record.text();
-    const auto code = std::make_shared<MappedCode>(
-        std::move(*opened), spell_id(file.build_id, file.hash), name,
-        path == name ? Descriptor() : open_other_root(record.process()), make_finder_);
+    auto code = std::make_shared<MappedCode>(std::move(*opened), spell_id(file.build_id, file.hash), name,
+                                             path == name ? Descriptor() : open_other_root(record.process()),
+                                             make_finder_);
     // The kernel's events need most of the descriptors.
     rlimit descriptors{};
     getrlimit(RLIMIT_NOFILE, &descriptors);

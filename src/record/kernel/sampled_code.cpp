@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <ctime>
 
 #include "base/byte_reader.hpp"
 #include "clock/clock.hpp"
@@ -212,7 +213,8 @@ void SampledCode::forget_old(std::uint64_t now) {
         if (std::erase_if(process.regions, [&](const Region& region) { return is_old(region.left_at); }) != 0)
             process.addresses.clear();
         // Other threads may outlive the first.
-        const bool is_gone = (is_old(process.exited_at) || process.regions.empty()) && id > 0 && kill(id, 0) != 0 && errno == ESRCH;
+        const bool is_gone = (is_old(process.exited_at) || process.regions.empty()) && id > 0 &&
+                             kill(id, 0) != 0 && errno == ESRCH;
         if (is_gone && process.jit) process.jit->end(now);
         each = is_gone ? processes_.erase(each) : std::next(each);
     }

@@ -45,8 +45,8 @@ std::size_t place_of_chain(const perf_event_attr& attributes) {
 
 perf_event_attr WholeStacks::request_for(const perf_event_attr& wanted, std::size_t ring_size,
                                          std::uint32_t rate) const {
-    // Each sample takes the same room in the ring however little is copied. A ring should last for a quarter of
-    // a second, and must outlast the pause between two rounds. A record cannot reach 64 KiB.
+    // Each sample takes the same room in the ring however little is copied. A ring should last for a quarter
+    // of a second, and must outlast the pause between two rounds. A record cannot reach 64 KiB.
     const auto room_to_last = [&](std::uint64_t milliseconds) {
         return std::uint64_t{ring_size} * 1000 / milliseconds / std::max(rate, 1U);
     };
@@ -55,8 +55,7 @@ perf_event_attr WholeStacks::request_for(const perf_event_attr& wanted, std::siz
     perf_event_attr request = wanted;
     request.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     request.sample_regs_user = own_registers(wanted) | unwinder_->registers();
-    request.sample_stack_user =
-        static_cast<std::uint32_t>(room / 8 * 8);
+    request.sample_stack_user = static_cast<std::uint32_t>(room / 8 * 8);
     return request;
 }
 
