@@ -270,8 +270,9 @@ private:
 
 ProbePlan plan_probes(const std::vector<ProbeRequest>& requests, ProgramFiles& files) {
     // Where several match one function, the first that names arguments counts.
-    std::vector<ProbeRequest> ordered = requests;
-    std::ranges::stable_partition(ordered, &ProbeRequest::has_parameters);
+    std::vector<ProbeRequest> ordered;
+    std::ranges::copy_if(requests, std::back_inserter(ordered), &ProbeRequest::has_parameters);
+    std::ranges::remove_copy_if(requests, std::back_inserter(ordered), &ProbeRequest::has_parameters);
     Planner planner(files);
     for (const ProbeRequest& request : ordered) {
         try {

@@ -93,7 +93,7 @@ public:
         records.resize(kept);
 
         // A thread that moves to another processor writes to another ring, which may have been read already.
-        std::ranges::stable_sort(steps_, {}, &Step::time);
+        std::ranges::sort(steps_, {}, [](const Step& step) { return std::pair(step.time, step.begin); });
         const auto later = std::ranges::lower_bound(steps_, complete_until, {}, &Step::time);
         std::for_each(steps_.begin(), later, [&](const Step& step) { run(step); });
         steps_.erase(steps_.begin(), later);

@@ -25,9 +25,8 @@ inline std::string build_probed(const TemporaryFolder& folder, const std::string
 
 /// The kernel's list of everybody's uprobes.
 inline Outcome list_uprobes() {
-    return run({"unshare", "-m", "sh", "-c",
-                "cd /sys/kernel; mount -t tracefs none tracing; test -w tracing/uprobe_events && cat "
-                "tracing/uprobe_events"});
+    const std::string script = R"(mount -t tracefs none "$0"; cd "$0" && test -w uprobe_events && cat uprobe_events)";
+    return run({"unshare", "-m", "sh", "-c", script, "/sys/kernel/tracing"});
 }
 
 class Probing : public testing::Test, public Recording {
