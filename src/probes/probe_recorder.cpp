@@ -150,6 +150,7 @@ private:
     /// When it switches between related threads, the kernel may swap their sets of events. But it keeps a
     /// process probed only while one of the events that were made for it exists, so the end of one process
     /// would unprobe another. An event that reads inherited counts forbids the swap, from Linux 6.12 on.
+    /// Before that, one that is not inherited does so for the children of the threads that have it.
     void keep_events_with_their_threads() {
         perf_event_attr attributes = events_->common_attributes();
         attributes.type = PERF_TYPE_SOFTWARE;
@@ -157,6 +158,18 @@ private:
         attributes.sample_type |= PERF_SAMPLE_READ;
         std::vector<std::uint64_t> unused;
         may_swap_ = events_->open_hidden(attributes, 0, unused) != 0;
+        attributes.inherit = 0;
+        if (may_swap_) events_->open_hidden(attributes, 0, unused);
+    }
+
+    void warn_of_swap(const record::SideRecord::Task& fork) {
+        new_threads_.insert(fork.thread);
+        if (fork.process == fork.parent || !new_threads_.contains(fork.parent_thread)) return;
+        may_swap_ = false;
+        missing_.emplace_back(
+            "before Linux 6.12, a process that a recorded child starts can lose its probes when a related "
+            "one "
+            "ends; use a later kernel, or attach to that child with --pid");
     }
 
     void hold(std::uint64_t time, Group* group, std::span<char> bytes) {
@@ -185,13 +198,7 @@ private:
                 side.write(place, events_->side_identifier());
             }
         }
-        if (header.type == PERF_RECORD_EXIT && side.process() == side.thread() && may_swap_ &&
-            ++ended_processes_ == 2) {
-            missing_.emplace_back(
-                "before Linux 6.12, the end of one process can switch off the probes of a related one; use a "
-                "later "
-                "kernel, or probe a single process");
-        }
+        if (header.type == PERF_RECORD_FORK && may_swap_) warn_of_swap(side.task());
         return false;
     }
 
@@ -248,7 +255,8 @@ private:
     /// By processor.
     std::unordered_map<std::uint64_t, std::uint64_t> last_hit_on_;
     bool may_swap_ = false;
-    std::uint64_t ended_processes_ = 0;
+    /// Those that began during the recording, while `may_swap_` is set.
+    std::set<pid_t> new_threads_;
     std::vector<std::string> missing_;
 };
 
