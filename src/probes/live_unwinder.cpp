@@ -9,6 +9,7 @@
 #include "base/terminal.hpp"
 #include "process/stack_walk.hpp"
 #include "record/kernel/mapped_file_search.hpp"
+#include "symbols/debug_files.hpp"
 
 namespace braid::probes {
 namespace {
@@ -35,7 +36,11 @@ struct MappedCode {
 
 class LiveUnwinder final : public record::StackUnwinder {
 public:
-    explicit LiveUnwinder(std::string machine) : machine_(std::move(machine)) {}
+    explicit LiveUnwinder(std::string machine) : machine_(std::move(machine)) {
+        // Every program of our own instruction set has this one, and a table gives no rules for another's.
+        vdso_->file = symbols::running_vdso();
+        by_binary_[&vdso_->binary] = vdso_.get();
+    }
 
     std::uint64_t registers() const override { return registers_; }
 
@@ -95,6 +100,7 @@ private:
 
     std::shared_ptr<MappedCode> find_code(const SideRecord& record) {
         const std::string_view name = record.text();
+        if (name == symbols::vdso_path) return vdso_;
         if (!name.starts_with('/') || name.starts_with("//")) return nullptr;
         close_unused_files();
         const std::string build_id = symbols::format_build_id(as_bytes(record::build_id_of(record)));
@@ -133,6 +139,8 @@ private:
     std::uint64_t registers_ = symbols::Architecture::registers_to_sample(machine_);
     symbols::SearchOptions search_;
     symbols::Binary anonymous_{search_, "//anon", {}};
+    std::shared_ptr<MappedCode> vdso_ =
+        std::make_shared<MappedCode>(search_, std::string(symbols::vdso_path));
     std::map<record::FileVersion, std::shared_ptr<MappedCode>> files_;
     std::size_t files_in_use_ = 0;
     std::unordered_map<const symbols::Binary*, MappedCode*> by_binary_;

@@ -45,6 +45,7 @@ TEST_P(StackShapes, EachReachesItsThreadsStart) {
     EXPECT_EQ(stacks.share(";through_plt;", from_start + "through_plt;"), 1);
     EXPECT_EQ(stacks.share(";through_vdso;", from_start + "through_vdso;"), 1);
     EXPECT_GT(stacks.share(";through_vdso;", "clock_gettime[^;]*;[^;]*(vdso|clock_gettime)"), 0.3);
+    EXPECT_EQ(stacks.share("vdso", Folded::cut), 0);
     EXPECT_EQ(stacks.share(";forking;spin;", from_start + "forking;"), 1);
     EXPECT_EQ(stacks.share(";in_thread;", "app;[^;]*;[^;]*;in_thread;"), 1);
     EXPECT_EQ(stacks.share(";generating;.*;spin;", from_start + "generating;[^;]*;spin;"), 1);
