@@ -1,5 +1,6 @@
 // The line from timestamps to the records' clock, where the kernel gives no conversion.
 
+#include <algorithm>
 #include <bitset>
 
 #include "execution/etm_trace.hpp"
@@ -61,10 +62,14 @@ void EtmTrace::fit_timestamps(const std::vector<std::optional<std::uint64_t>>& f
     for (std::size_t index = 0; index < stamped.size(); index += stamped.size() / 256 + 1) {
         const EtmSlice& slice = capture_.slices[stamped[index]];
         if (const auto last = last_timestamp(slice, edge_size)) ends.push_back({*last, slice.end});
-        anchor_at_switches(slice, entries);
+        if (!slice.lacks_start) anchor_at_switches(slice, entries);
     }
+    // Entries that lie close together say little of the rate.
+    std::ranges::sort(entries, {}, &Anchor::timestamp);
+    std::optional<TimestampLine> fitted;
+    if (!entries.empty() && entries.back().time - entries.front().time > (late.time - early.time) / 2)
+        fitted = fit_line(entries, {}, line_.rate);
     // Without switches: a trace starts long before its thread runs, so the ends place the line.
-    std::optional<TimestampLine> fitted = fit_line(entries, {}, line_.rate);
     if (!fitted) fitted = fit_line(starts, ends, line_.rate);
     line_ = fitted.value_or(line_);
 }

@@ -9,6 +9,7 @@
 #include "base/hash.hpp"
 #include "base/hexadecimal_word.hpp"
 #include "base/read_whole.hpp"
+#include "base/sort_stably.hpp"
 #include "kernel_abi/mapping_paths.hpp"
 
 namespace braid::perf {
@@ -134,7 +135,7 @@ std::vector<JitCode::Change> JitCode::list_changes(const Program& program) {
         changes.push_back(
             {is_timed || is_contested[index] ? latest : 0, {code.start, end, slots[code.name], &binary}});
     }
-    std::ranges::stable_sort(changes, {}, &Change::time);
+    sort_stably(changes, &Change::time);
     return changes;
 }
 

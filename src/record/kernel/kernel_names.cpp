@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/scan.hpp"
+#include "base/sort_stably.hpp"
 
 namespace braid::record {
 
@@ -25,8 +26,7 @@ void KernelNames::load() {
         lines_.push_back({std::strtoull(line.c_str(), nullptr, 16), text_.size()});
         text_.append(line).push_back('\n');
     }
-    if (!std::ranges::is_sorted(lines_, {}, &Line::address))
-        std::ranges::stable_sort(lines_, {}, &Line::address);
+    if (!std::ranges::is_sorted(lines_, {}, &Line::address)) sort_stably(lines_, &Line::address);
 }
 
 std::string KernelNames::describe_all() {
