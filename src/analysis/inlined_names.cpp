@@ -4,8 +4,8 @@
 
 namespace braid::analysis {
 
-void InlinedNames::append(std::string_view text, const timeline::CodeFields& code, const timeline::Event& event,
-                          bool is_lasting, std::vector<const Name*>& frames) {
+void InlinedNames::append(std::string_view text, const timeline::CodeFields& code,
+                          const timeline::Event& event, bool is_lasting, std::vector<const Name*>& frames) {
     std::vector<const Name*>* known = is_lasting ? &known_[text.data()] : nullptr;
     std::vector<const Name*>& found = known ? *known : frames;
     if (known && !known->empty()) text = {};

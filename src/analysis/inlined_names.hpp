@@ -9,8 +9,8 @@ class InlinedNames {
 public:
     explicit InlinedNames(Names& names) : names_(names) {}
 
-    /// Appends those that were inlined where `event` is, innermost first. With `is_lasting`, its texts are the
-    /// tracker's, which never move.
+    /// Appends those that were inlined where `event` is, innermost first. With `is_lasting`, its texts are
+    /// the tracker's, which never move.
     void append(const timeline::CodeFields& code, const timeline::Event& event, bool is_lasting,
                 std::vector<const Name*>& frames) {
         if (const std::string_view text = code.inlined(event); text.ends_with('\n'))

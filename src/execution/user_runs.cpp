@@ -73,7 +73,8 @@ Time UserRuns::shift_at(Time moment, const process::History& history) {
     if (shifts_.size() == 1) sort_stably(runs_, &Run::begin);
     const auto from = [&](Time time) { return std::ranges::lower_bound(runs_, time, {}, &Run::begin); };
     const Time begin = known->first * stretch;
-    known->second = shift_into_turns({from(begin - stretch / 8), from(begin + stretch + stretch / 8)}, history);
+    known->second =
+        shift_into_turns({from(begin - stretch / 8), from(begin + stretch + stretch / 8)}, history);
     return known->second;
 }
 

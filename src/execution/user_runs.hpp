@@ -6,8 +6,8 @@
 
 namespace braid::execution {
 
-/// A fitted clock can be out by more than a switch takes, and would then give code to the wrong thread. But no
-/// user code runs between two threads' turns, so the stretches of it in a slice show by how much.
+/// A fitted clock can be out by more than a switch takes, and would then give code to the wrong thread. But
+/// no user code runs between two threads' turns, so the stretches of it in a slice show by how much.
 class UserRuns {
 public:
     /// A processor ran user code at both times, and did not leave it between them.

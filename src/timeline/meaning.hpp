@@ -42,8 +42,8 @@ inline constexpr std::string_view life = "braid_life";
 
 inline bool has(std::string_view name) {
     for (const std::string_view kept :
-         {binary_id, function_address, inlined, binary, was_running, period, earlier_instructions, function_size,
-          frame, place, caller, instance, end, life}) {
+         {binary_id, function_address, inlined, binary, was_running, period, earlier_instructions,
+          function_size, frame, place, caller, instance, end, life}) {
         if (name == kept) return true;
     }
     return false;

@@ -45,7 +45,9 @@ TEST(Constants, AreThoseOfEachProcessorsHeaders) {
                 name.ends_with("_OK") ||
                 std::ranges::any_of(std::array{"AF_", "SOCK_", "SOL_", "MSG_", "SHUT_", "EPOLL", "EFD_"},
                                     [&](const char* prefix) { return name.starts_with(prefix); });
-            checks[is_of_library].append("_Static_assert((unsigned)(" + name + ") == ").append(std::to_string(value) + "u, \"\");\n");
+            checks[is_of_library]
+                .append("_Static_assert((unsigned)(" + name + ") == ")
+                .append(std::to_string(value) + "u, \"\");\n");
         };
         for (const auto& [kind, first, second] : output::constants::by_kind) {
             for (const auto table : {first, second}) {

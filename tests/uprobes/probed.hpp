@@ -25,7 +25,8 @@ inline std::string build_probed(const TemporaryFolder& folder, const std::string
 
 /// The kernel's list of everybody's uprobes.
 inline Outcome list_uprobes() {
-    const std::string script = R"(mount -t tracefs none "$0"; cd "$0" && test -w uprobe_events && cat uprobe_events)";
+    const std::string script =
+        R"(mount -t tracefs none "$0"; cd "$0" && test -w uprobe_events && cat uprobe_events)";
     return run({"unshare", "-m", "sh", "-c", script, "/sys/kernel/tracing"});
 }
 

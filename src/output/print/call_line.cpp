@@ -49,7 +49,8 @@ char* put_argument(char* out, Argument kind, const Value& value, Processor proce
         case Argument::address:
         case Argument::path:
         case Argument::label:
-            return number == 0 ? put(out, kind == Argument::unknown ? "0" : "NULL") : put_hexadecimal(put(out, "0x"), number);
+            return number == 0 ? put(out, kind == Argument::unknown ? "0" : "NULL")
+                               : put_hexadecimal(put(out, "0x"), number);
         case Argument::size:
             return put_decimal(out, number);
         case Argument::offset:
