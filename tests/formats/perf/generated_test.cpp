@@ -68,7 +68,8 @@ TEST(PerfData, ReadsEverySampleFieldAsPerfDoes) {
                     testing::ContainsRegex(
                         "77 +11 +1234 .*0x61 .*0x62 .*SP:0x51 +IP:0x52 +0xa0/0xb0/M/-/-/9.* abc000 4K 2M"));
         Json fields = print_bytes(content, {"--strict"}).column("/fields")[0];
-        EXPECT_EQ(fields["callchain"][1]["ip"], 0x5678);
+        // With a copy of the stack, the chain starts from the registers, and is cut for want of the binary.
+        EXPECT_EQ(fields["callchain"][0]["ip"], 0x52);
         EXPECT_EQ(fields["callchain"].size(), 2U);
         const Json expected = Json::parse(R"({"ip": 4660, "period": 77, "raw": [1, 2, 3, 4],
             "branches": [{"from": 160, "to": 176, "mispredicted": 1, "predicted": 0, "in_transaction": 0, "abort": 0,
