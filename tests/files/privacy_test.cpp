@@ -4,6 +4,9 @@
 #include <csignal>
 
 #include "files/file_recording.hpp"
+#include "kernel_abi/system_calls.hpp"
+#include "record/files/call_shapes.hpp"
+#include "record/kernel/tracefs.hpp"
 #include "support/compiler.hpp"
 
 namespace braid::test {
@@ -47,7 +50,67 @@ TEST(Files, NoBufferAndNoVariableIsInTheRecording) {
     }
 }
 
+TEST(Files, WhatIsLeftInRegistersIsNotInTheRecording) {
+    SKIP_WITHOUT_SYSTEM_CALLS();
+    // Without BPF, a few calls have their own tracepoints.
+    for (const std::string glob :
+         {"syscalls:*", "raw_syscalls:*", "syscalls:sys_enter_[fp][cur][ntc][te][lx]"}) {
+        const FileRecording recording;
+        const Outcome outcome = run(Command{"env", "SECRET=hunter2h"} +
+                                    (glob.ends_with('*') ? Command() : recording.scenario("without-bpf")) +
+                                    recording.command({"-k", glob}, recording.scenario("registers")));
+        ASSERT_EQ(outcome.status, 0) << outcome.errors;
+        EXPECT_EQ(read_file(recording.trace + "/perf.data").find("hunt"), std::string::npos) << glob;
+        const std::string printed = run_braid({"print", "--format", "jsonl", recording.trace}).output;
+        for (const std::string used : {"77", "78", "79", "80"}) {
+            EXPECT_THAT(printed, testing::ContainsRegex("(\"(arg2?|val3?)\":|,)" + used + "[],}]")) << glob;
+        }
+    }
+}
+
+TEST(Files, EveryCallOfThisKernelKeepsAllItsArguments) {
+    SKIP_WITHOUT_TRACEPOINT("syscalls/sys_enter_read");
+    const record::Tracefs tracefs;
+    std::size_t known = 0;
+    for (const std::string& name : tracefs.names()) {
+        if (!name.starts_with("syscalls:sys_enter_") || name.ends_with("_getcpu")) continue;
+        const auto number = kernel_abi::system_call_number(kernel_abi::function_of_event(name));
+        if (!number) continue;
+        const auto call =
+            std::ranges::find(kernel_abi::native_system_calls(), *number, &kernel_abi::SystemCall::number);
+        const auto shape = record::shape_of_call(call->name, false);
+        if (!shape) continue;
+        ++known;
+        EXPECT_EQ(std::ssize(*shape),
+                  std::ranges::count_if(tracefs.load(name).fields(),
+                                        [](const auto& field) { return !field.name.starts_with("__"); }))
+            << name;
+    }
+    EXPECT_GT(known, 250U);
+}
+
 #ifdef __x86_64__
+TEST(Files, WhatA32BitProgramLeavesInRegistersIsNotInTheRecording) {
+    SKIP_WITHOUT_SYSTEM_CALLS();
+    const FileRecording recording;
+    // Its `getpid` has the number of the 64-bit `writev`.
+    write_file(recording / "old.s", R"(.globl _start
+        _start: mov text, %ebx; mov %ebx, %ecx; mov %ebx, %edx; mov %ebx, %esi; mov %ebx, %edi; mov %ebx, %ebp
+                mov $20, %eax; int $0x80
+                mov $6, %eax; mov $0x7065656b, %ebx; int $0x80
+                mov $1, %eax; xor %ebx, %ebx; int $0x80
+        text: .asciz "hunt"
+    )");
+    compile(recording / "", "gcc -m32 -nostdlib -static old.s -o old");
+    if (run({recording / "old"}).status != 0) GTEST_SKIP() << "this kernel runs no 32-bit programs";
+    for (const char* glob : {"syscalls:*", "raw_syscalls:sys_enter"}) {
+        ASSERT_EQ(recording.record({"--force", "-k", glob}, {recording / "old"}).status, 0);
+        const std::string bytes = read_file(recording.trace + "/perf.data");
+        EXPECT_EQ(bytes.find("hunt"), bytes.npos) << glob;
+        EXPECT_NE(bytes.find(std::string("keep\0\0\0\0", 8)), bytes.npos) << glob;
+    }
+}
+
 TEST(Files, ABufferOfA32BitProgramIsNotTakenForAPath) {
     SKIP_WITHOUT_SYSTEM_CALLS();
     const FileRecording recording;

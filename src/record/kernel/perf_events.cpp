@@ -291,7 +291,8 @@ void PerfEvents::open_tracepoints(const Selection& selection) {
         perf_event_attr with_abi = attributes;
         with_abi.sample_type |= PERF_SAMPLE_REGS_USER;
         with_abi.sample_regs_user = 1;
-        const bool has_abi = entry.calls && open_event(with_abi, entry.filter) == 0;
+        const bool is_raw = entry.calls || entry.tracepoint.name == "raw_syscalls:sys_enter";
+        const bool has_abi = is_raw && open_event(with_abi, entry.filter) == 0;
         if (const int failure = has_abi ? 0 : open_event(attributes, entry.filter)) {
             refused.push_back(entry.tracepoint.name);
             reason = failure;
@@ -300,8 +301,13 @@ void PerfEvents::open_tracepoints(const Selection& selection) {
         Event& event = events_.back();
         event.name = entry.tracepoint.name;
         event.calls = entry.calls;
-        if (event.calls) raw_events_.push_back(events_.size() - 1);
+        event.leftovers = Leftovers::of(entry.tracepoint);
+        if (!event.leftovers) continue;
+        for (const std::uint64_t identifier : event.identifiers) {
+            call_events_.emplace_back(identifier, events_.size() - 1);
+        }
     }
+    std::ranges::sort(call_events_);
     if (refused.empty()) return;
     const std::string others =
         refused.size() > 1 ? " and " + std::to_string(refused.size() - 1) + " more" : "";
@@ -433,7 +439,7 @@ void PerfEvents::take(std::string& records) {
     }
     if (probes_) probes_->rewrite(records, began);
     if (files_) files_->translate(records);
-    if (raw_events_.empty()) return;
+    if (call_events_.empty()) return;
     std::size_t kept = 0;
     for (std::size_t place = 0, size = 0; place + sizeof(perf_event_header) <= records.size();
          place += size) {
@@ -441,7 +447,7 @@ void PerfEvents::take(std::string& records) {
         std::memcpy(&header, &records[place], sizeof header);
         size = std::clamp<std::size_t>(header.size, sizeof header, records.size() - place);
         if (header.type == PERF_RECORD_SAMPLE &&
-            !is_wanted({&records[place + sizeof header], size - sizeof header}))
+            !screen({&records[place + sizeof header], size - sizeof header}))
             continue;
         if (kept != place) std::memmove(&records[kept], &records[place], size);
         kept += size;
@@ -449,24 +455,29 @@ void PerfEvents::take(std::string& records) {
     records.resize(kept);
 }
 
-bool PerfEvents::is_wanted(std::string_view sample) {
-    // A word for each bit of the common sample type comes first, starting with the identifier.
-    const std::size_t raw_place = 8 * static_cast<std::size_t>(std::popcount(common_.sample_type));
-    if (sample.size() < raw_place + 4) return true;
+bool PerfEvents::screen(std::span<char> sample) {
+    if (sample.size() < 8) return true;
     const auto identifier = load<std::uint64_t>(sample.data(), std::endian::native);
-    for (const std::size_t index : raw_events_) {
-        Event& event = events_[index];
-        if (!event.calls || !std::ranges::binary_search(event.identifiers, identifier)) continue;
-        const std::string_view raw =
-            sample.substr(raw_place + 4, load<std::uint32_t>(&sample[raw_place], std::endian::native));
-        const std::string_view registers = sample.substr(raw_place + 4 + raw.size());
-        const bool is_32_bit =
-            sizeof(long) == 8 && registers.size() >= 8 &&
-            load<std::uint64_t>(registers.data(), std::endian::native) == PERF_SAMPLE_REGS_ABI_32;
-        has_seen_32_bit_call_ |= is_32_bit;
-        return event.calls->is_wanted(raw, is_32_bit);
-    }
-    return true;
+    const auto found = std::ranges::lower_bound(call_events_, std::pair(identifier, std::size_t{0}));
+    if (found == call_events_.end() || found->first != identifier) return true;
+    const Event& event = events_[found->second];
+    // A word for each of these bits comes first.
+    const std::uint64_t words = event.attributes.sample_type & (common_.sample_type | PERF_SAMPLE_PERIOD);
+    const std::size_t raw_place = 8 * static_cast<std::size_t>(std::popcount(words)) + 4;
+    if (sample.size() < raw_place) return true;
+    const std::span<char> raw = sample.subspan(
+        raw_place, std::min<std::size_t>(load<std::uint32_t>(&sample[raw_place - 4], std::endian::native),
+                                         sample.size() - raw_place));
+    const std::span<char> registers = sample.subspan(raw_place + raw.size());
+    const bool is_32_bit =
+        sizeof(long) == 8 && registers.size() >= 8 &&
+        load<std::uint64_t>(registers.data(), std::endian::native) == PERF_SAMPLE_REGS_ABI_32;
+    // Only the kind was wanted. On Arm the register is the first argument, or whatever was left there.
+    if (registers.size() >= 16) std::memset(&registers[8], 0, 8);
+    if (event.leftovers) event.leftovers->clear(raw, is_32_bit);
+    if (!event.calls) return true;
+    has_seen_32_bit_call_ |= is_32_bit;
+    return event.calls->is_wanted({raw.data(), raw.size()}, is_32_bit);
 }
 
 pid_t PerfEvents::process_of(std::string_view sample) const {

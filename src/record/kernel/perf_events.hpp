@@ -5,6 +5,7 @@
 #include <set>
 #include <thread>
 
+#include "record/files/leftovers.hpp"
 #include "record/kernel/descriptor_table.hpp"
 #include "record/kernel/probe_events.hpp"
 #include "record/kernel/ring.hpp"
@@ -87,6 +88,7 @@ private:
         /// Of a tracepoint.
         std::string name;
         std::optional<RawSystemCalls> calls;
+        std::optional<Leftovers> leftovers;
 
         /// For each Share.
         std::vector<std::vector<int>> descriptors;
@@ -115,7 +117,8 @@ private:
     /// The same, and its samples get PERF_SAMPLE_CALLCHAIN with the whole stack. `rate` is how many a
     /// processor may give in a second; see WholeStacks.
     int open_with_stacks(perf_event_attr attributes, std::uint32_t rate, const std::string& filter = "");
-    bool is_wanted(std::string_view sample);
+    /// Clears what a system call does not use from its sample, and says whether that is wanted.
+    bool screen(std::span<char> sample);
     void open_tracepoints(const Selection& selection);
     /// Throws Error.
     void open_wait_stacks();
@@ -132,8 +135,8 @@ private:
     std::vector<std::string> missing_;
     std::size_t ring_size_;
     std::vector<Event> events_;
-    /// The indices of those with `calls`.
-    std::vector<std::size_t> raw_events_;
+    /// The identifiers of those with `leftovers`, in ascending order, each with its event's index.
+    std::vector<std::pair<std::uint64_t, std::size_t>> call_events_;
     bool has_seen_32_bit_call_ = false;
     std::deque<Ring> rings_;
     bool has_file_notes_ = false;

@@ -11,6 +11,7 @@
 #include "kernel_abi/file_notes.hpp"
 #include "kernel_abi/system_calls.hpp"
 #include "record/files/file_programs.hpp"
+#include "record/files/leftovers.hpp"
 #include "record/files/notes.hpp"
 
 namespace braid::record {
@@ -40,7 +41,9 @@ std::map<long, Tracepoint> choose_served(const Tracefs& tracefs, const std::stri
         const Tracepoint tracepoint = tracefs.load(name);
         const Copied copied = what_is_copied(tracepoint);
         // A call that is newer than the headers braid was built with has no known number.
-        const auto number = kernel_abi::system_call_number(name.substr(prefix.size()));
+        auto number = kernel_abi::system_call_number(name.substr(prefix.size()));
+        // The raw tracepoint would lose its arguments.
+        if (number && !Leftovers::knows_call(*number)) number.reset();
         if (!number && copied == Copied::buffers) {
             print_warning("not recording " + name + ": this kernel would copy the program's data into it");
             chosen.erase(name);

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <linux/close_range.h>
 #include <linux/filter.h>
+#include <linux/futex.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
 #include <sched.h>
@@ -203,6 +204,11 @@ static void open_from_absent_page(void) {
 
 /// Each file is named after the bytes that it gets. The recorder is stopped for long enough to lose events.
 static void outrun_recorder(void) {
+    // A gap lasts until the next record on the processor that lost some.
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(must(sched_getcpu()), &one);
+    must(sched_setaffinity(0, sizeof one, &one));
     must(dup2(create("1", 0), 40));
     put(40, 1);
     must(kill(getppid(), SIGSTOP));
@@ -211,13 +217,25 @@ static void outrun_recorder(void) {
     }
     must(dup2(create("2", 0), 40));
     must(kill(getppid(), SIGCONT));
-    for (int round = 0; round < 100; ++round) {
+    // However late the recorder wakes, this goes on for longer than the kernel takes to repeat a note.
+    for (int round = 0; round < 100; round += access("caught-up", F_OK) == 0) {
         put(40, 2);
         usleep(10000);
     }
     char path[4096];
     snprintf(path, sizeof path, "%s/3", arguments[2]);
     put(create(path, 0), 3);
+}
+
+static void rename_folders(void) {
+    must(mkdir("old", 0755));
+    must(mkdir("old/inner", 0755));
+    const int file = create("old/inner/log", 0);
+    put(file, 1);
+    must(rename("old", "new"));
+    put(file, 2);
+    must(rename("new", "newer"));
+    put(file, 4);
 }
 
 static void* write_until_told(void* file) {
@@ -246,6 +264,29 @@ static void spread_secret(void) {
     must(execl("/bin/true", "true", NULL));
 }
 
+/// Each call has the secret wherever it does not look, as after a short `memcpy`.
+static void leave_secret_in_registers(void) {
+    unsigned long left = 0;
+    memcpy(&left, getenv("SECRET"), sizeof left);
+    const unsigned long high = left << 16 << 16;
+    int word = 0;
+    const int file = must(syscall(SYS_openat, AT_FDCWD, ".", O_RDONLY, left, left, left));
+    syscall(SYS_getppid, left, left, left, left, left, left);
+    syscall(1000, left, left, left, left, left, left);
+    must(syscall(SYS_fcntl, high | (unsigned)file, F_GETFL, left, left, left, left));
+    must(syscall(SYS_fcntl, file, F_DUPFD, high | 77, left, left, left));
+    must(syscall(SYS_ioctl, file, FIOCLEX, left, left, left, left));
+    must(syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, 78, left, left, left));
+    must(syscall(SYS_futex, &word, FUTEX_WAKE_BITSET, 1, left, left, 79));
+    must(syscall(SYS_prctl, PR_GET_DUMPABLE, left, left, left, left, left));
+    must(syscall(SYS_prctl, PR_SET_TIMERSLACK, 80L, left, left, left, left));
+    void* const page = mmap(NULL, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    syscall(SYS_mremap, page, 4096L, 4096L, 0L, left, left);
+    if (must(syscall(SYS_clone, (long)SIGCHLD, NULL, left, left, left, left)) == 0) _exit(0);
+    wait(NULL);
+    must(syscall(SYS_close, high | 77, left, left, left, left, left));
+}
+
 /// Runs the rest of the arguments as on a machine that forbids BPF.
 static void run_without_bpf(void) {
     struct sock_filter code[] = {
@@ -272,6 +313,8 @@ int main(int count, char** given) {
     if (strcmp(scenario, "outrun") == 0) outrun_recorder();
     if (strcmp(scenario, "attached") == 0) in_thread(write_until_told, &(int){create("early", 0)});
     if (strcmp(scenario, "secret") == 0) spread_secret();
+    if (strcmp(scenario, "registers") == 0) leave_secret_in_registers();
+    if (strcmp(scenario, "renamed") == 0) rename_folders();
     if (strcmp(scenario, "without-bpf") == 0) run_without_bpf();
     fflush(stdout);
     // A leak checker would make calls of its own.
