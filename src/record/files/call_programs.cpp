@@ -68,6 +68,29 @@ void ProgramWriter::jump_if_32_bit(Label target) {
     jump_if(r0, BPF_JSET, compatibility_flag.mask, target);
 }
 
+/// Leaves in r0 the address of the time at which a call last moved files.
+void ProgramWriter::find_last_move(Label otherwise) {
+    store(local(depth), std::int32_t{WatchMaps::call_count}, 4);
+    point(r1, maps_.plans);
+    point(r2, local(depth));
+    call(BPF_FUNC_map_lookup_elem);
+    jump_if(r0, BPF_JEQ, 0, otherwise);
+}
+
+/// Climbing a path at each call would cost too much. So any thread that moves files, recorded or not, has all
+/// descriptors described again.
+void ProgramWriter::note_move() {
+    const Label done = new_label();
+    load(r0, in_plan(offsetof(CallPlan, moves_files)), 1);
+    jump_if(r0, BPF_JEQ, 0, done);
+    call(BPF_FUNC_ktime_get_ns);
+    store(local(temporary), r0);
+    find_last_move(done);
+    load(r1, local(temporary));
+    store({r0}, r1);
+    mark(done);
+}
+
 /// Sets the lasting registers, the plan and the call's number, if the plan has `flag`.
 void ProgramWriter::begin(std::size_t flag, Label done) {
     move(record, r1);
@@ -82,6 +105,7 @@ void ProgramWriter::begin(std::size_t flag, Label done) {
     jump_if(r0, BPF_JEQ, 0, done);
     load(r0, {r0});
     store(local(plan), r0);
+    if (flag == offsetof(CallPlan, is_noted_at_exit)) note_move();
     load(r0, in_plan(flag), 1);
     jump_if(r0, BPF_JEQ, 0, done);
 

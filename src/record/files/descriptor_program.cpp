@@ -240,7 +240,11 @@ void ProgramWriter::describe_descriptor(bool skips_if_said) {
     // The kernel's memory is soon used again for another file, so addresses alone do not tell two apart. The
     // thread's ID is there because `exec` may change it.
     mark(found);
-    load(r0, {task, offset("task_struct", "pid")}, 4);
+    find_last_move(done);
+    load(r0, {r0});
+    apply(BPF_MUL, r0, hash_multiplier);
+    load(r1, {task, offset("task_struct", "pid")}, 4);
+    apply(BPF_XOR, r0, r1);
     store(local(hash), r0);
     fetch_words(dentry, {{parent, offset("dentry", "d_parent")},
                          {inode, offset("dentry", "d_inode")},

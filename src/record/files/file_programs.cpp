@@ -15,7 +15,8 @@ std::uint32_t count_possible_processors() {
 }  // namespace
 
 FilePrograms::FilePrograms(bool takes_all) {
-    maps.plans = bpf::create_map(BPF_MAP_TYPE_ARRAY, sizeof(CallPlan), WatchMaps::call_count, BPF_F_MMAPABLE);
+    maps.plans =
+        bpf::create_map(BPF_MAP_TYPE_ARRAY, sizeof(CallPlan), WatchMaps::call_count + 1, BPF_F_MMAPABLE);
     maps.threads = bpf::create_task_storage(sizeof(ThreadMemory));
     maps.scratch = bpf::create_map(BPF_MAP_TYPE_PERCPU_ARRAY,
                                    sizeof(Message) + Message::longest_path + Message::longest_name, 1);

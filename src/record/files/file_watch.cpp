@@ -9,6 +9,7 @@
 #include "base/bytes.hpp"
 #include "base/error.hpp"
 #include "kernel_abi/call_signatures.hpp"
+#include "kernel_abi/system_calls.hpp"
 #include "record/files/notes.hpp"
 #include "record/kernel/side_record.hpp"
 
@@ -112,6 +113,10 @@ void FileWatch::write_plans() {
         const kernel_abi::Signature* signature =
             kernel_abi::signature_of(kernel_abi::function_of_event(event));
         if (signature && !disabled_.contains(event)) plan = plan_call(*signature);
+    }
+    for (const char* function :
+         {"rename", "renameat", "renameat2", "mount", "move_mount", "umount", "pivot_root", "chroot"}) {
+        if (const auto number = kernel_abi::system_call_number(function)) wanted[*number].moves_files = 1;
     }
     for (const auto& [number, plan] : wanted) {
         if (number >= 0 && number < long{WatchMaps::call_count})

@@ -20,7 +20,8 @@ struct CallPlan {
     std::uint8_t is_noted_at_entry = 0;
     std::uint8_t is_noted_at_exit = 0;
     Exit exit = nothing;
-    std::uint8_t unused = 0;
+    /// The call may change the path of a file that any process has open.
+    std::uint8_t moves_files = 0;
 };
 
 /// The programs keep this for each thread that is recorded. Having one is what makes it so.

@@ -9,7 +9,7 @@ namespace braid::record {
 struct WatchMaps {
     static constexpr std::uint32_t call_count = 1024;
 
-    /// A CallPlan for each number.
+    /// A CallPlan for each number, and after those the time at which a call last moved files.
     Descriptor plans;
     /// A ThreadMemory for each thread.
     Descriptor threads;
@@ -74,6 +74,8 @@ private:
     void find_memory(Register of_task, bool creates);
     void jump_unless_recorded(Register of_task, Label otherwise);
     void jump_if_32_bit(Label target);
+    void find_last_move(Label otherwise);
+    void note_move();
     void begin(std::size_t flag, Label done);
     void load_argument(Label otherwise);
     void send();
