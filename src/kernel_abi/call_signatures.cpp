@@ -1,6 +1,7 @@
 #include "kernel_abi/call_signatures.hpp"
 
 #include <algorithm>
+#include <string>
 
 #include "base/scan.hpp"
 
@@ -18,7 +19,7 @@ constexpr Signature table[] = {
     {"preadv", {fd, address, size, offset}, reads},
     {"preadv2", {fd, address, size, offset}, reads},
     {"recv", {fd, address, size, message_flags}, reads},
-    {"recvfrom", {fd, address, size, message_flags}, reads},
+    {"recvfrom", {fd, address, size, message_flags, address, address}, reads},
     {"recvmsg", {fd, address, message_flags}, reads},
     {"write", {fd, address, size}, writes},
     {"writev", {fd, address, size}, writes},
@@ -28,7 +29,7 @@ constexpr Signature table[] = {
     {"send", {fd, address, size, message_flags}, writes},
     {"sendto", {fd, address, size, message_flags, address, signed_int}, writes},
     {"sendmsg", {fd, address, message_flags}, writes},
-    {"recvmmsg", {fd, address, unsigned_int, message_flags}},
+    {"recvmmsg", {fd, address, unsigned_int, message_flags, address}},
     {"sendmmsg", {fd, address, unsigned_int, message_flags}},
     {"vmsplice", {fd, address, size}},
     {"sendfile", {fd, fd, address, size}, copies_backward},
@@ -131,7 +132,7 @@ constexpr Signature table[] = {
     {"flistxattr", {fd}},
     {"name_to_handle_at", {at, path, address, address, at_flags}},
     {"inotify_add_watch", {signed_int, path}},
-    {"mount", {label, path}},
+    {"mount", {label, path, address, unknown, address}},
     {"umount", {path}},
     {"swapon", {path}},
     {"swapoff", {path}},
@@ -165,7 +166,7 @@ constexpr Signature table[] = {
     {"poll", {address, unsigned_int, signed_int}},
     {"ppoll", {address, unsigned_int}},
     {"select", {signed_int}},
-    {"pselect6", {signed_int}},
+    {"pselect6", {signed_int, unknown, unknown, unknown, unknown, address}},
     {"mmap", {address, size, protection, map_flags, fd}, maps},
     {"mmap2", {address, size, protection, map_flags, fd}, maps},
     {"mmap_pgoff", {address, size, protection, map_flags, fd}, maps},
@@ -227,6 +228,19 @@ constexpr std::pair<std::string_view, Argument> by_name[] = {
     {"sigsetsize", size},
 };
 
+/// The names that the kernel gives only to pointers, each between spaces.
+constexpr std::string_view pointer_names =
+    " _callout_info _description _fs_name _key _payload _type _value act argp argv attr_uptr buf buffer "
+    "child_tidptr cpup created_timer_id cstat cstat_range ctxp egidp envp euidp event events exp filename "
+    "from_pathname grouplist head head_ptr ids info inp interval iocb iocbpp len_ptr list lvec mnt_ids "
+    "msgp name new_nodes new_rlim new_setting nmask nodep nodes nset oact old_nodes old_rlim old_setting "
+    "oset otmr outp ovalue pages param params parent_tidptr path pathname ptr req result rgidp rlim rmtp "
+    "rqtp rseq ru ruidp rule_attr rvec setting sgidp shmaddr sigmask special statbuf status suidp tbuf "
+    "tidptr timer_event_spec times tloc to_pathname tp tsops tsp tv tvp txc_p tz u_abs_timeout u_attr "
+    "u_mqstat u_msg_prio u_msg_ptr u_name u_notification u_omqstat uaddr uaddr2 uargs uattr ubuf ufattr "
+    "uinfo unewset unused uoss upeer_addrlen upeer_sockaddr user_mask user_mask_ptr uset usig usockaddr "
+    "usockaddr_len usockvec uss uthese utime utimes utmr uts utx value vec waiters ";
+
 }  // namespace signatures
 
 std::optional<std::size_t> Signature::find(Argument kind, std::size_t first) const {
@@ -255,7 +269,9 @@ Argument kind_of_argument(const Signature* signature, std::size_t index, std::st
     for (const auto& [known, kind] : signatures::by_name) {
         if (known == name) return kind;
     }
-    return Argument::unknown;
+    const bool is_pointer =
+        signatures::pointer_names.find(" " + std::string(name) + " ") != std::string_view::npos;
+    return is_pointer ? Argument::address : Argument::unknown;
 }
 
 std::string_view copied_argument(std::string_view field) {

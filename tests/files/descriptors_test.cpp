@@ -37,7 +37,14 @@ TEST_P(EitherWay, EachByteGoesToItsFile) {
 TEST_P(EitherWay, AGapLeavesNoWrongName) {
     SKIP_WITHOUT_SYSTEM_CALLS();
     const FileRecording recording;
-    recording.record_calls(recording.scenario("outrun"), {"--buffer-size", "256K"});
+    Process recorder(
+        recording.command({"-k", "syscalls:*", "--buffer-size", "256K"}, recording.scenario("outrun")));
+    EXPECT_TRUE(eventually([&] {
+        return run_braid({"print", recording.trace, "-e", "syscalls:sys_exit_write"}).output.find("ret=2") !=
+               std::string::npos;
+    }));
+    write_file(recording.work + "/caught-up", "");
+    ASSERT_EQ(recorder.wait().status, 0);
     ASSERT_GT(info_number(recording.trace, "lost"), 0U);
     if (GetParam()) recording.disown_descriptor_notes();
     std::set<std::int64_t> named;
@@ -95,6 +102,18 @@ TEST(Files, AFewCallsAloneStillHaveTheirFiles) {
     EXPECT_EQ(files.count("missing"), 0U);
 }
 
+TEST(Files, APathFollowsTheRenamingOfAFolderAtOnce) {
+    SKIP_WITHOUT_SYSTEM_CALLS();
+    for (const char* glob : {"syscalls:*", "syscalls:sys_*_write"}) {
+        const FileRecording recording;
+        ASSERT_EQ(recording.record({"-k", glob}, recording.scenario("renamed")).status, 0);
+        auto files = recording.files();
+        EXPECT_EQ(files["old/inner/log"]["written"], 1) << glob;
+        EXPECT_EQ(files["new/inner/log"]["written"], 2) << glob;
+        EXPECT_EQ(files["newer/inner/log"]["written"], 4) << glob;
+    }
+}
+
 TEST(Files, SocketsHaveTheirAddressesAndPipesTheirInodes) {
     SKIP_WITHOUT_SYSTEM_CALLS();
     const FileRecording recording;
@@ -117,6 +136,16 @@ TEST(Files, SocketsHaveTheirAddressesAndPipesTheirInodes) {
     EXPECT_EQ(files["/memfd:scratch"]["written"], 104);
     EXPECT_THAT(run_braid({"report", "--top", "999", recording.trace}).output,
                 HasSubstr("] TCP " + server + "\n"));
+}
+
+TEST(Files, NullPointersAndMasksPrintAsInStrace) {
+    SKIP_WITHOUT_SYSTEM_CALLS();
+    const FileRecording recording;
+    recording.record_calls(
+        {"sh", "-c", R"(umask 027; umask 077; "$0" sockets "$1")", program("file-user"), recording.work});
+    const std::string printed = recording.printed();
+    EXPECT_THAT(printed, ContainsRegex("sys_exit_umask +ret=027\n"));
+    EXPECT_THAT(printed, HasSubstr("upeer_sockaddr=NULL upeer_addrlen=NULL"));
 }
 
 TEST(Files, ASlowSpanNamesItsFile) {

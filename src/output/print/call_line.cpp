@@ -108,7 +108,10 @@ std::optional<CallLine> CallLine::of(const timeline::EventClass& event_class,
             if (field.name == timeline::call_fields::path || field.name == timeline::call_fields::to_path)
                 part.role = Part::Role::file;
         } else if (is_exit) {
-            if (field.name == "ret") part.role = Part::Role::result;
+            // The old mask is worded as the new one is.
+            if (field.name == "ret")
+                part.role = function == "umask" ? Part::Role::argument : Part::Role::result;
+            if (function == "umask") part.kind = Argument::mode;
         } else {
             part.role = Part::Role::argument;
             part.kind = kernel_abi::kind_of_argument(signature, index++, field.name);
