@@ -15,6 +15,9 @@ braid_add_module(probes
         program_files.cpp
         name_finder.cpp
         recorder_options.cpp
+        specialised.cpp
         uprobe_definitions.cpp
         usdt.cpp
     LIBRARIES braid_disassembly braid_process braid_record braid_symbols)
+pkg_check_modules(libdw REQUIRED libdw)
+target_include_directories(braid_probes SYSTEM PRIVATE ${libdw_INCLUDE_DIRS})

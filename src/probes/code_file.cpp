@@ -3,6 +3,7 @@
 #include <elf.h>
 #include <fcntl.h>
 
+#include <filesystem>
 #include <ranges>
 
 #include "base/byte_reader.hpp"
@@ -19,6 +20,12 @@ Descriptor open_code(const std::string& path, const std::string& source) {
     return file;
 }
 
+bool is_import(const symbols::Relocation& relocation) {
+    const unsigned type = relocation.type;
+    return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_AARCH64_JUMP_SLOT ||
+           type == R_AARCH64_GLOB_DAT;
+}
+
 }  // namespace
 
 CodeFile::CodeFile(std::string path, const std::string& source)
@@ -26,8 +33,14 @@ CodeFile::CodeFile(std::string path, const std::string& source)
       descriptor_(open_code(path_, source)),
       elf_("/proc/self/fd/" + std::to_string(descriptor_.get())),
       is_go_(elf_.find_section(".go.buildinfo") != nullptr),
+      was_at_path_(is_at_path()),
       search_{.files = {elf_.path()}},
       binary_(search_, path_, elf_.build_id()) {}
+
+bool CodeFile::is_at_path() const {
+    std::error_code ignored;
+    return std::filesystem::equivalent(path_, kernel_path(), ignored);
+}
 
 const Processor* CodeFile::processor() const {
     if (elf_.word_size() != 8 || elf_.byte_order() != std::endian::little) return nullptr;
@@ -59,7 +72,8 @@ const std::vector<CodeRange>& CodeFile::functions() {
         if (symbol.type != STT_FUNC && symbol.type != STT_GNU_IFUNC) continue;
         // A symbol table has the version after the name.
         found.push_back({symbol.value, symbol.value + symbol.size,
-                         symbol.name.substr(0, symbol.name.find('@')), symbol.type == STT_GNU_IFUNC});
+                         symbol.name.substr(0, symbol.name.find('@')), symbol.type == STT_GNU_IFUNC,
+                         symbol.binding == STB_LOCAL});
     }
     // The plainest name comes first.
     std::ranges::sort(found, {}, [](const CodeRange& each) {
@@ -96,20 +110,36 @@ std::optional<CodeRange> CodeFile::unwinding_range_at(std::uint64_t address) con
     return range.holds(address) ? std::optional(range) : std::nullopt;
 }
 
-std::string_view CodeFile::import_at(std::uint64_t slot) {
-    if (!imports_) {
-        imports_.emplace();
+const symbols::Relocation* CodeFile::relocation_at(std::uint64_t slot) {
+    if (!relocations_) {
+        relocations_.emplace();
+        const symbols::Section* table = elf_.find_section(".got");
         for (const symbols::Section& section : elf_.sections()) {
             for (const symbols::Relocation& relocation : elf_.relocations(section)) {
-                const unsigned type = relocation.type;
-                if (type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_AARCH64_JUMP_SLOT ||
-                    type == R_AARCH64_GLOB_DAT)
-                    imports_->emplace(relocation.offset, relocation.symbol.name);
+                if (is_import(relocation) || (table && relocation.offset - table->address < table->size))
+                    relocations_->emplace(relocation.offset, relocation);
             }
         }
     }
-    const auto found = imports_->find(slot);
-    return found == imports_->end() ? "" : found->second;
+    const auto found = relocations_->find(slot);
+    return found == relocations_->end() ? nullptr : &found->second;
+}
+
+std::string_view CodeFile::import_at(std::uint64_t slot) {
+    const symbols::Relocation* relocation = relocation_at(slot);
+    return relocation && is_import(*relocation) ? relocation->symbol.name : "";
+}
+
+std::uint64_t CodeFile::target_at(std::uint64_t slot) {
+    // The program may change a pointer that is anywhere else.
+    const symbols::Section* table = elf_.find_section(".got");
+    const Bytes content = table ? clip(table->bytes, slot - table->address) : Bytes();
+    if (content.size() < 8) return 0;
+    const symbols::Relocation* relocation = relocation_at(slot);
+    // A program at a fixed address needs no relocation, and packed ones leave their addends in place.
+    if (!relocation) return load<std::uint64_t>(content.data(), elf_.byte_order());
+    const bool is_relative = relocation->type == R_X86_64_RELATIVE || relocation->type == R_AARCH64_RELATIVE;
+    return is_relative ? relocation->addend : 0;
 }
 
 std::optional<std::uint64_t> CodeFile::address_of(std::string_view symbol) {

@@ -15,6 +15,8 @@ struct CodeRange {
     std::string_view name;
     /// It is a resolver, which only chooses the function of that name as the program loads.
     bool is_resolver = false;
+    /// Its symbol is, so the compiler may have known all its callers.
+    bool is_local = false;
 
     bool holds(std::uint64_t address) const { return address >= begin && address < end; }
     /// The compiler moved it out of a function as rarely run.
@@ -34,6 +36,10 @@ public:
     /// Null if its code cannot be probed.
     const Processor* processor() const;
     bool is_go() const { return is_go_; }
+    /// The file with its DWARF, which may be itself. Null if it is not found.
+    const symbols::ElfFile* debug_file() { return binary_.debug_file(); }
+    /// Its path named it when it was opened, and no longer does.
+    bool is_replaced() const { return was_at_path_ && !is_at_path(); }
 
     /// By address, with each name of one.
     const std::vector<CodeRange>& functions();
@@ -43,11 +49,15 @@ public:
     std::optional<CodeRange> range_at(std::uint64_t address);
     /// The name of the symbol whose address the loader stores at `slot`; empty if there is none.
     std::string_view import_at(std::uint64_t slot);
+    /// The address in this file that a slot of the global offset table holds; 0 if there is none.
+    std::uint64_t target_at(std::uint64_t slot);
     std::optional<std::uint64_t> address_of(std::string_view symbol);
     /// For an address beyond the file's part of a segment, where it would be.
     std::optional<std::uint64_t> offset_of(std::uint64_t address) const;
 
 private:
+    bool is_at_path() const;
+    const symbols::Relocation* relocation_at(std::uint64_t slot);
     std::vector<symbols::SymbolEntry> defined_symbols();
     std::optional<CodeRange> unwinding_range_at(std::uint64_t address) const;
 
@@ -55,10 +65,11 @@ private:
     Descriptor descriptor_;
     symbols::ElfFile elf_;
     bool is_go_;
+    bool was_at_path_;
     symbols::SearchOptions search_;
     symbols::Binary binary_;
     std::optional<std::vector<CodeRange>> functions_;
-    std::optional<std::map<std::uint64_t, std::string_view>> imports_;
+    std::optional<std::map<std::uint64_t, symbols::Relocation>> relocations_;
 };
 
 }  // namespace braid::probes

@@ -186,7 +186,9 @@ private:
         } else if (instruction.flow == Flow::jumps_indirectly) {
             if (!step.may_be_bare || (instruction.may_be_switch && has_hidden_code_)) return;
             site.import = file_.import_at(instruction.target);
-            site.kind = site.import.empty() ? Site::Kind::jumps_indirectly : Site::Kind::jumps;
+            site.target = file_.target_at(instruction.target);
+            site.kind =
+                site.import.empty() && site.target == 0 ? Site::Kind::jumps_indirectly : Site::Kind::jumps;
         } else if (instruction.flow != Flow::returns) {
             return;
         } else if (std::vector<Site> cheaper; !instruction.is_emulated && !has_hidden_code_ &&

@@ -23,7 +23,9 @@ bool may_return_to(const ProbeHit& hit, std::uint64_t frame, std::uint64_t addre
 }
 
 bool has_span(const auto& call, std::uint64_t instance) {
-    return std::ranges::any_of(call.spans, [&](const auto& span) { return span.second == instance; });
+    // Mutual recursion can make the list long, and it is nearly always the last.
+    return std::any_of(call.spans.rbegin(), call.spans.rend(),
+                       [&](const auto& span) { return span.second == instance; });
 }
 
 }  // namespace
@@ -42,11 +44,12 @@ void OpenCalls::enter(Process& process, const ProbeHit& hit) {
     const std::size_t place = hit.site->place;
     Call& call = process.calls[{hit.frame, hit.return_address}];
     // Without a jump to here, an earlier call with this key was left by an exception or by longjmp.
-    if (!call.is_jumping || std::ranges::count(call.places, place) == 0) call.spans.clear();
+    if (!call.jumped_from || std::ranges::count(call.places, place) == 0) call.spans.clear();
     call.places.assign(1, place);
-    call.is_jumping = false;
     // A loop may start at a function's first instruction, and Go comes back there after growing a stack.
-    if (std::ranges::any_of(call.spans, [&](const auto& span) { return span.first == place; })) return;
+    if (std::exchange(call.jumped_from, std::nullopt) == place && !call.spans.empty() &&
+        call.spans.back().first == place)
+        return;
     const std::uint64_t instance = ++last_instance_;
     call.spans.emplace_back(place, instance);
     samples_.add_begin(hit, hit.place->file->is_go() ? 0 : nest(process, hit, instance), instance);
@@ -83,7 +86,7 @@ void OpenCalls::leave(Process& process, const ProbeHit& hit, const PlacedSite& s
     if (!site.followers.empty() &&
         std::ranges::none_of(site.followers, [&](std::size_t each) { return is_off_[each]; })) {
         call.places = site.followers;
-        call.is_jumping = true;
+        call.jumped_from = site.place;
         return;
     }
     std::vector<Nested>& stack = process.threads[hit.origin.thread];

@@ -29,7 +29,8 @@ private:
         std::vector<std::pair<std::size_t, std::uint64_t>> spans;
         /// The places that it is in now, or is jumping to.
         std::vector<std::size_t> places;
-        bool is_jumping = false;
+        /// The place that it has left, while it is jumping.
+        std::optional<std::size_t> jumped_from;
     };
     /// A span as the reader will have it on its thread's stack.
     struct Nested {

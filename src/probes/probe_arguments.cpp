@@ -7,6 +7,7 @@
 
 #include "base/counted.hpp"
 #include "base/error.hpp"
+#include "probes/specialised.hpp"
 
 namespace braid::probes {
 namespace {
@@ -37,9 +38,15 @@ void add_fetches(PlacedSite& site, const std::string& fetch, const Parameter& fi
                                std::to_string(8 * stored.size));
         return;
     }
-    for (std::size_t block = 0; block < place.text_blocks; ++block) {
-        site.fetches.push_back(fetch_memory(static_cast<std::int64_t>(block * text_block_size), fetch) +
-                               ":u64[" + std::to_string(text_block_size / 8) + "]");
+    site.fetches.push_back(fetch + ":u64");
+    constexpr std::size_t longest_array = text_block_size / 8;
+    const std::size_t size = place.text_blocks * text_block_size;
+    for (std::size_t offset = 0; offset < size;) {
+        const std::size_t width = offset < bytewise_text_size ? 1 : 8;
+        const std::size_t count = std::min(longest_array, (size - offset) / width);
+        site.fetches.push_back(fetch_memory(static_cast<std::int64_t>(offset), fetch) + ":u" +
+                               std::to_string(8 * width) + "[" + std::to_string(count) + "]");
+        offset += count * width;
     }
 }
 
@@ -49,10 +56,13 @@ void warn_of_argument(const ProbeRequest& request, const Parameter& field, const
     if (std::ranges::count(warnings, text) == 0) warnings.push_back(text);
 }
 
-/// The compiler is free to drop or reorder the arguments of such a copy.
-bool is_specialised(std::string_view name) {
-    return std::ranges::any_of(std::array{".constprop.", ".isra.", ".part.", ".specialized."},
-                               [&](const char* mark) { return name.find(mark) != name.npos; });
+/// Rust's older names are those of C++, with a hash as their last part.
+bool is_rust_name(std::string_view name) {
+    if (name.starts_with("_R")) return symbols::demangle(name) != name;
+    const std::size_t hash = name.rfind("17h");
+    if (!name.starts_with("_ZN") || hash == name.npos) return false;
+    const std::string_view rest = name.substr(hash + 3);
+    return rest.find_first_not_of("0123456789abcdef") == 16 && rest[16] == 'E';
 }
 
 }  // namespace
@@ -63,17 +73,22 @@ PlacedSite place_entry(const ProbeRequest& request, const FunctionBody& body, Pl
     const bool is_go = place.file->is_go();
     const auto registers = is_go ? processor.go_argument_registers : processor.argument_registers;
     place.text_blocks = blocks_for_each_text(request);
+    place.has_lengths = is_go || is_rust_name(body.parts.front().name);
+    const Specialised specialised = is_go || request.parameters.empty()
+                                        ? Specialised::no
+                                        : is_specialised(*place.file, body.parts.front());
     std::vector<std::size_t> positions;
     std::vector<std::string> needed;
     std::size_t next = 0;
     for (const Parameter& parameter : request.parameters) {
         const bool is_real = parameter.type->kind == TypeKind::real;
-        // Go passes a string's length after it.
-        const std::size_t count = is_real ? 0 : is_go && parameter.type->kind == TypeKind::text ? 2 : 1;
+        const std::size_t count = is_real                                                       ? 0
+                                  : place.has_lengths && parameter.type->kind == TypeKind::text ? 2
+                                                                                                : 1;
         const std::size_t first = std::exchange(next, next + count);
         if (parameter.name == "_") continue;
         const std::string obstacle = is_real ? "the kernel cannot read floating-point registers"
-                                     : !is_go && is_specialised(body.parts.front().name)
+                                     : specialised == Specialised::yes
                                          ? "the compiler may have changed the arguments of " + place.name
                                      : is_go && next > registers.size() ? "Go passes it on the stack"
                                                                         : "";
@@ -88,6 +103,13 @@ PlacedSite place_entry(const ProbeRequest& request, const FunctionBody& body, Pl
         }
     }
 
+    if (specialised == Specialised::perhaps && !place.fields.empty()) {
+        warnings.push_back(
+            request.place() + "the arguments of " + place.name +
+            " may be wrong, since Clang and rustc can drop or split those of a local function; "
+            "export it, or build with -g, which shows most such changes");
+    }
+
     PlacedSite entry{body.entry(needed)};
     const std::int64_t first_on_stack = entry.depth + (processor.link_register.empty() ? 8 : 0);
     auto fetch = [&, position = positions.begin()]() mutable {
@@ -99,7 +121,8 @@ PlacedSite place_entry(const ProbeRequest& request, const FunctionBody& body, Pl
     };
     for (const Parameter& field : place.fields) {
         add_fetches(entry, fetch(), field, *field.type, place);
-        if (is_go && field.type->kind == TypeKind::text) entry.fetches.push_back(fetch() + ":u64");
+        if (place.has_lengths && field.type->kind == TypeKind::text)
+            entry.fetches.push_back(fetch() + ":u64");
     }
     return entry;
 }

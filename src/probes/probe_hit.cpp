@@ -1,5 +1,7 @@
 #include "probes/probe_hit.hpp"
 
+#include <algorithm>
+
 #include "base/byte_reader.hpp"
 #include "base/text.hpp"
 
@@ -24,6 +26,14 @@ std::uint64_t read_fetched_number(ByteReader& fields, std::string_view fetch,
     return bits == 64 ? value
                       : std::bit_cast<std::uint64_t>(
                             double{std::bit_cast<float>(static_cast<std::uint32_t>(value))});
+}
+
+/// Whether the text seems to end at `length` only since its next word reaches into an unreadable page.
+bool may_have_lost_word(std::uint64_t address, std::string_view blocks, std::size_t length) {
+    constexpr std::uint64_t smallest_page = 4096;
+    return length >= bytewise_text_size && length % 8 == 0 &&
+           (address + length) % smallest_page > smallest_page - 8 &&
+           blocks.find_first_not_of('\0', length) == blocks.npos;
 }
 
 }  // namespace
@@ -100,12 +110,16 @@ std::vector<ProbeHit::Argument> ProbeHit::arguments() const {
             continue;
         }
         // What cannot be read comes as zeros. What follows the text's end is none of our business.
+        const std::uint64_t address = fields.u64();
         const std::string_view blocks = as_text(fields.take(place->text_blocks * text_block_size));
-        const bool has_length = place->kind == Place::Kind::function && place->file->is_go();
-        const std::uint64_t length =
-            std::min<std::uint64_t>(blocks.find('\0'), has_length ? fields.u64() : UINT64_MAX);
-        fetch += static_cast<std::ptrdiff_t>(place->text_blocks + has_length);
-        found.push_back({0, blocks.substr(0, length), length > blocks.size()});
+        const std::uint64_t stated = place->has_lengths ? fields.u64() : UINT64_MAX;
+        const std::uint64_t length = std::min<std::uint64_t>(blocks.find('\0'), stated);
+        fetch = std::find_if(fetch + 1, site->fetches.end(),
+                             [](const std::string& each) { return !each.ends_with(']'); });
+        if (place->has_lengths) ++fetch;
+        found.push_back(
+            {0, blocks.substr(0, length),
+             length > blocks.size() || (length < stated && may_have_lost_word(address, blocks, length))});
     }
     return found;
 }

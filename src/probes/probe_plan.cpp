@@ -97,8 +97,15 @@ public:
 private:
     using Key = std::pair<const CodeFile*, std::uint64_t>;
 
-    [[noreturn]] static void refuse_unmatched(const ProbeRequest& request, CodeFile& file) {
+    [[noreturn]] void refuse_unmatched(const ProbeRequest& request, CodeFile& file) {
         const std::string where = file.path() + (request.binary.empty() ? " or its libraries" : "");
+        if (const std::string launcher = files_.launcher(); request.binary.empty() && !launcher.empty()) {
+            throw UsageError(
+                request.place() + "write --probe '" + (request.is_usdt ? "usdt:" : "") +
+                "BINARY:" + request.glob + "' to probe a program that " + launcher + " starts; nothing in " +
+                where + " matches" +
+                (!request.is_usdt && file.is_stripped() ? ", as far as a stripped file shows" : ""));
+        }
         if (request.is_usdt) {
             throw UsageError(request.place() + "no USDT probe of " + where + " matches; 'braid list " +
                              file.path() +
@@ -147,6 +154,7 @@ private:
         for (const auto& [name, found] : by_name) {
             if (!known_.try_emplace({&file, ~found.front().address}, plan_.places.size()).second) continue;
             Place& place = plan_.places.emplace_back(Place{Place::Kind::usdt, name, &file});
+            place.request = request.place();
             // The sites of one event must fetch the same types.
             std::map<std::string, SiteGroup> by_types;
             for (PlacedSite& site : place_usdt(request, found, place, plan_.warnings)) {
@@ -169,6 +177,14 @@ private:
             if (!function.is_cold() && names_function(request.glob, function.name))
                 matched.emplace(function.begin, function);
         }
+        // Beside an IFUNC there may be an old version, as of `memcpy`, which no program of today calls.
+        std::set<std::string_view> resolvers;
+        for (const auto& [address, function] : matched) {
+            if (function.is_resolver) resolvers.insert(function.name);
+        }
+        std::erase_if(matched, [&](const auto& each) {
+            return !each.second.is_resolver && !each.second.is_local && resolvers.contains(each.second.name);
+        });
         check_room(request, matched.size());
         std::vector<std::string> refusals;
         for (const auto& [address, function] : matched) {
@@ -192,6 +208,7 @@ private:
         if (function.is_resolver) throw Error("its code is chosen as the program loads (it is an IFUNC)");
         const FunctionBody body = read_function(file, function);
         Place place{Place::Kind::function, symbols::demangle(function.name), &file};
+        place.request = request.place();
         PlacedSite entry = place_entry(request, body, place, plan_.warnings);
         add_body(std::move(place), body, std::move(entry));
     }

@@ -8,6 +8,9 @@ namespace braid::probes {
 
 /// The largest array that the kernel fetches, in bytes.
 inline constexpr std::size_t text_block_size = 512;
+/// An element that reaches into an unreadable page is lost whole. So this much of a text is fetched byte by
+/// byte, which takes eight times as long as the words of the rest.
+inline constexpr std::size_t bytewise_text_size = 128;
 
 /// What the kernel reads at one site.
 struct PlacedSite : Site {
@@ -21,8 +24,8 @@ struct PlacedSite : Site {
 
     /// The address of a USDT probe's semaphore, or 0.
     std::uint64_t semaphore = 0;
-    /// With the kernel's type after a colon: one for a number, and one for each block of a text. The length
-    /// of a Go string follows its blocks.
+    /// With the kernel's type after a colon: one for a number. A text has its address, its arrays, and
+    /// then its length if the place has lengths.
     std::vector<std::string> fetches;
 };
 
@@ -44,6 +47,10 @@ struct Place {
     std::vector<CodeRange> parts;
     /// How many are fetched of each text.
     std::size_t text_blocks = 0;
+    /// Go and Rust pass a text's length after it, and put no NUL at its end.
+    bool has_lengths = false;
+    /// How a message about the `--probe` that asked for it starts. Empty if none did.
+    std::string request;
 };
 
 /// Sites that make one event of the kernel's, since each event takes tens of milliseconds to close.

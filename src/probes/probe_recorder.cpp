@@ -63,6 +63,25 @@ public:
     }
     std::vector<std::string> take_missing() override { return std::exchange(missing_, {}); }
 
+    std::vector<std::string> problems() const override {
+        // Of a glob's many functions, some are always idle.
+        std::set<std::string_view> settled{""};
+        for (const Group& group : groups_) {
+            if (group.last_hit != 0 && group.is_entry) settled.insert(plan_.places[group.place].request);
+        }
+        std::vector<std::string> found;
+        for (const Place& place : plan_.places) {
+            if (!settled.insert(place.request).second) continue;
+            found.push_back(place.request + "it never fired" +
+                            (place.file->is_replaced()
+                                 ? ", and " + place.file->path() +
+                                       " is no longer the file that was probed; build it before recording"
+                                 : " in " + place.file->path() +
+                                       "; if it should have, the calls were inlined or another file ran"));
+        }
+        return found;
+    }
+
     void open(record::PerfEvents& events) override {
         events_ = &events;
         keep_events_with_their_threads();
@@ -113,6 +132,7 @@ private:
     struct Group {
         std::size_t place = 0;
         std::uint64_t id = 0;
+        bool is_entry = false;
         bool has_chain = false;
         /// In hits a second.
         double limit = 0;
@@ -142,7 +162,7 @@ private:
         }
         const bool is_function = place.kind == Place::Kind::function;
         const bool is_entry = first.kind == Site::Kind::entry;
-        groups_.push_back({first.place, tracefs_->load(definitions_->name_of(groups_.size())).id,
+        groups_.push_back({first.place, tracefs_->load(definitions_->name_of(groups_.size())).id, is_entry,
                            is_function && is_entry,
                            limit_ * (is_function && !is_entry ? exits_per_call : 1)});
     }

@@ -16,17 +16,20 @@ bool is_field_name(std::string_view name) {
            std::ranges::all_of(name, is_allowed);
 }
 
-void add_parameter(ProbeRequest& request, std::string_view text) {
+void add_parameter(ProbeRequest& request, std::string_view text, std::string_view name_of_probe) {
     const std::string_view type = text.substr(0, text.find_first_of(" \t"));
     const std::string name(trimmed(text.substr(type.size())));
     const kernel_abi::ProbeType* known = kernel_abi::find_probe_type(type);
+    // It may be a C++ name, copied from a report.
+    const std::string otherwise = ", or drop the parameters: '" + std::string(name_of_probe) + "'";
     if (!known) {
         throw UsageError(request.place() + "'" + std::string(type) +
-                         "' is no type; use u8 to u64, i8 to i64, long, ulong, f32, f64, bool, ptr or str");
+                         "' is no type; use u8 to u64, i8 to i64, long, ulong, f32, f64, bool, ptr or str" +
+                         otherwise);
     }
     if (!is_field_name(name)) {
         throw UsageError(request.place() + "'" + std::string(text) + "' must be a type and a name, as in '" +
-                         std::string(type) + " value'");
+                         std::string(type) + " value'" + otherwise);
     }
     if (name.starts_with("braid_") || name.starts_with("common_") || name == "callchain")
         throw UsageError(request.place() + "the name '" + name + "' is reserved; choose another");
@@ -37,13 +40,18 @@ void add_parameter(ProbeRequest& request, std::string_view text) {
     request.parameters.push_back({name, known});
 }
 
-/// Where the first colon is that is not half of C++'s `::`.
+/// Where the first colon is that is not half of C++'s `::`, nor in brackets as in `name[abi:cxx11]`.
 std::size_t find_lone_colon(std::string_view text) {
-    std::size_t place = text.find(':');
-    while (place != text.npos && text.substr(place).starts_with("::")) {
-        place = text.find(':', place + 2);
+    for (std::size_t place = 0; place < text.size(); ++place) {
+        if (text[place] == '[' && text.find(']', place) != text.npos) {
+            place = text.find(']', place);
+        } else if (text.substr(place).starts_with("::")) {
+            ++place;
+        } else if (text[place] == ':') {
+            return place;
+        }
     }
-    return place;
+    return text.npos;
 }
 
 }  // namespace
@@ -51,14 +59,16 @@ std::size_t find_lone_colon(std::string_view text) {
 ProbeRequest parse_probe(const std::string& text) {
     ProbeRequest request{text};
     std::string_view rest = trimmed(text);
-    // Go's names have brackets too, but never at their end.
-    if (const std::size_t open = rest.rfind('('); open != rest.npos && rest.ends_with(')')) {
+    // Go's names have brackets too, but never at their end. Those of C++'s call operator are its name.
+    if (const std::size_t open = rest.rfind('('); open != rest.npos && rest.ends_with(')') &&
+                                                  !rest.ends_with("::operator()") &&
+                                                  !rest.ends_with("*operator()")) {
         request.has_parameters = true;
         std::string_view list = trimmed(rest.substr(open + 1, rest.size() - open - 2));
-        while (!list.empty()) {
-            add_parameter(request, trimmed(take_until(list, ',')));
-        }
         rest = trimmed(rest.substr(0, open));
+        while (!list.empty()) {
+            add_parameter(request, trimmed(take_until(list, ',')), rest);
+        }
     }
     if (std::ranges::count(rest, '(') != std::ranges::count(rest, ')'))
         throw UsageError(request.place() + "a bracket has no partner; write 'GLOB(TYPE NAME, ...)'");

@@ -173,6 +173,16 @@ const std::vector<CodeFile*>& ProgramFiles::loaded() {
     return loaded_.emplace(std::move(files));
 }
 
+std::string ProgramFiles::launcher() {
+    if (process_ || loaded().empty()) return {};
+    constexpr std::string_view wrappers[] = {"bash",    "cargo",   "chrt",    "dash",    "env",     "ionice",
+                                             "make",    "nice",    "nohup",   "numactl", "runuser", "setarch",
+                                             "setpriv", "setsid",  "sh",      "stdbuf",  "sudo",    "taskset",
+                                             "time",    "timeout", "unshare", "xargs",   "zsh"};
+    const std::string_view name = std::string_view(command_).substr(command_.rfind('/') + 1);
+    return loaded().front()->path() != command_ || std::ranges::count(wrappers, name) != 0 ? command_ : "";
+}
+
 CodeFile& ProgramFiles::find(const std::string& name) {
     const bool is_path = contains(name, "/");
     for (CodeFile* file : loaded()) {

@@ -17,6 +17,8 @@ public:
     /// The program and then its libraries, in the order in which the loader searches them. For a script, the
     /// program is its interpreter.
     const std::vector<CodeFile*>& loaded();
+    /// The command, if it is a script or a program such as `env` that is there to start others. Else empty.
+    std::string launcher();
     /// By its path, or by a name such as `libc` or `redis-server`. Throws Error.
     CodeFile& find(const std::string& name);
     /// The functions that a call of `name` from `file` may reach: one, or its several versions.

@@ -1,5 +1,6 @@
 // Sets a recording up, in an order that finds what is wrong before the command runs.
 
+#include <algorithm>
 #include <filesystem>
 
 #include "base/quantity.hpp"
@@ -181,6 +182,7 @@ int record_or_throw(const Options& options) {
         session.run([&] { control.poll(session); });
         folder.wait_for_deletion();
         session.finish();
+        if (probes) std::ranges::for_each(probes->problems(), print_warning);
     }
     pool_file.reset();
     folder.release();

@@ -27,6 +27,8 @@ TEST_F(ProbeRefusals, WhatMatchesNothingOrIsMalformedIsExplained) {
           {"libnothing:mark", "no program or library named libnothing; give its path"},
           {"/etc/passwd:mark", "/etc/passwd is not a program or a library"},
           {"mark(int value)", "'int' is no type; use u8"},
+          {"mark(int)", "or drop the parameters: 'mark'"},
+          {"libc:memcpy", "IFUNC); probe one of its callers"},
           {"mark(i32)", "must be a type and a name"},
           {"mark(i32 a, i32 a)", "two arguments are named 'a'"},
           {"mark(i32 a", "a bracket has no partner"},
@@ -40,6 +42,14 @@ TEST_F(ProbeRefusals, AStrippedBinaryIsNamedWithTheRemedy) {
     EXPECT_THAT(
         refusal("catcher", build_probed(*this, "g++ -s")),
         HasSubstr("probed is stripped of the names that it does not export; install its debug symbols"));
+}
+
+TEST_F(ProbeRefusals, AScriptOrAWrapperNeedsTheBinaryNamed) {
+    write_file(*this / "script", "#!/bin/sh\necho ran\n");
+    std::filesystem::permissions(*this / "script", std::filesystem::perms::owner_all);
+    for (const std::string& launcher : {std::string("env"), *this / "script"}) {
+        EXPECT_THAT(refusal("catcher", launcher), HasSubstr("'catcher': write --probe 'BINARY:catcher'"));
+    }
 }
 
 TEST_F(ProbeRefusals, MissingPermissionIsNamedWithTheRemedy) {

@@ -30,6 +30,8 @@ public:
     virtual void rewrite(std::string& records, std::uint64_t complete_until) = 0;
     /// See Source::take_missing.
     virtual std::vector<std::string> take_missing() = 0;
+    /// See Source::problems.
+    virtual std::vector<std::string> problems() const = 0;
 };
 
 }  // namespace braid::record
