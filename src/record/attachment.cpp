@@ -8,6 +8,7 @@
 #include "base/descriptor.hpp"
 #include "base/error.hpp"
 #include "base/terminal.hpp"
+#include "record/live_thread.hpp"
 #include "record/processes.hpp"
 #include "record/remote.hpp"
 #include "record/user.hpp"
@@ -66,7 +67,9 @@ void Attachment::check(pid_t process, bool needs_tracer) {
     if (!found && needs_tracer) {
         if (!version_mismatches.empty()) throw Error(version_mismatches.front());
         throw Error(
-            name + " is not linked with braid; add -k or --sample to record only what the kernel sees of it");
+            name +
+            " is not linked with braid; add -k, --sample, --stacks or --probe to record only what the "
+            "kernel sees of it");
     }
     std::ranges::for_each(version_mismatches, print_warning);
 }
@@ -75,14 +78,15 @@ Attachment::Attachment(pid_t process, std::string pool_path, int pool_file, cons
     : process_(process), pool_path_(std::move(pool_path)), signals_(signals) {
     if (process == 0) return;
     const RootFiles root;
+    const pid_t thread = live_thread_of(process);
     struct stat owner{};
     struct stat ours{};
     struct stat theirs{};
-    if (stat(process_path(process, "").c_str(), &owner) != 0 || fstat(pool_file, &ours) != 0 ||
+    if (stat(process_path(thread, "").c_str(), &owner) != 0 || fstat(pool_file, &ours) != 0 ||
         (owner.st_uid != ours.st_uid && fchown(pool_file, owner.st_uid, owner.st_gid) != 0)) {
         throw_errno("cannot give process " + std::to_string(process) + " access to " + pool_path_);
     }
-    if (stat(process_path(process, "root" + pool_path_).c_str(), &theirs) != 0 ||
+    if (stat(process_path(thread, "root" + pool_path_).c_str(), &theirs) != 0 ||
         theirs.st_ino != ours.st_ino) {
         throw Error("process " + std::to_string(process) + " cannot see " + pool_path_ +
                     "; run braid inside its container, or with 'nsenter --all --target " +

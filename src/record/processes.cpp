@@ -11,6 +11,7 @@
 #include "base/descriptor.hpp"
 #include "base/files.hpp"
 #include "base/read_whole.hpp"
+#include "record/live_thread.hpp"
 #include "record/user.hpp"
 
 namespace braid::record {
@@ -100,7 +101,7 @@ std::vector<pid_t> descendants_of(pid_t process) {
 std::vector<Mapping> mappings_of(pid_t process) {
     const RootFiles root;
     std::vector<Mapping> mappings;
-    std::istringstream lines(read_whole(process_path(process, "maps")));
+    std::istringstream lines(read_whole(process_path(live_thread_of(process), "maps")));
     for (std::string line; std::getline(lines, line);) {
         Mapping mapping;
         char permissions[5] = "";
@@ -119,7 +120,7 @@ std::vector<Mapping> mappings_of(pid_t process) {
 
 std::string read_memory(pid_t process, std::uint64_t address, std::uint64_t size) {
     const RootFiles root;
-    const Descriptor memory(open(process_path(process, "mem").c_str(), O_RDONLY | O_CLOEXEC));
+    const Descriptor memory(open(process_path(live_thread_of(process), "mem").c_str(), O_RDONLY | O_CLOEXEC));
     std::string bytes(static_cast<std::size_t>(size), '\0');
     const ssize_t count = pread(memory.get(), bytes.data(), bytes.size(), static_cast<off_t>(address));
     return count == std::ssize(bytes) ? bytes : "";

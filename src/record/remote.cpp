@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "base/error.hpp"
+#include "record/live_thread.hpp"
 #include "record/processes.hpp"
 #include "recording/mailbox.hpp"
 
@@ -48,7 +49,7 @@ std::uint64_t RemoteTracer::read_pointer(std::uint64_t address) const {
 
 std::vector<RemoteTracer> RemoteTracer::find(pid_t process) {
     RemoteTracer candidate;
-    candidate.process_ = process;
+    candidate.process_ = live_thread_of(process);
     if (char byte = 0; !candidate.transfer(false, 0, &byte, 1) && errno != EFAULT && errno != ESRCH)
         refuse_access(process);
 

@@ -13,6 +13,7 @@
 #include "clock/clock.hpp"
 #include "kernel_abi/call_signatures.hpp"
 #include "kernel_abi/file_notes.hpp"
+#include "record/live_thread.hpp"
 #include "record/processes.hpp"
 
 namespace braid::record::notes {
@@ -128,11 +129,11 @@ void add_already_open(std::string& records, pid_t process) {
         const auto id = static_cast<std::uint32_t>(process);
         add_note(records, already_open_note, {id, id, time}, {descriptor, closes}, {name});
     };
-    add(kernel_abi::working_directory, process_path(process, "cwd"), "");
-    for (const FolderEntry& entry : list_folder_if_any(process_path(process, "fd"))) {
+    const pid_t thread = live_thread_of(process);
+    add(kernel_abi::working_directory, process_path(thread, "cwd"), "");
+    for (const FolderEntry& entry : list_folder_if_any(process_path(thread, "fd"))) {
         if (const auto number = scan_number(entry.name))
-            add(static_cast<std::int32_t>(*number), entry.path,
-                process_path(process, "fdinfo/" + entry.name));
+            add(static_cast<std::int32_t>(*number), entry.path, process_path(thread, "fdinfo/" + entry.name));
     }
 }
 

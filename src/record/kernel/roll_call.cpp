@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "record/kernel/process_facts.hpp"
 #include "record/processes.hpp"
 #include "recording/system.hpp"
 
@@ -50,7 +51,9 @@ void RollCall::see(const SideRecord& record, const MappedFiles::File* file) {
     if (record.type() == PERF_RECORD_EXIT) {
         if (record.thread() != id) return;
         process.exited = record.time();
-        process.is_detached = has_main_thread(id);
+        // In the /proc of another PID namespace, the ID is a stranger's.
+        static const bool can_ask = is_proc_ours();
+        process.is_detached = can_ask && has_main_thread(id);
         if (process.is_detached) process.traced_name = name_of(id);
         exits_.emplace_back(process.exited, id);
         return;
