@@ -29,6 +29,7 @@ CallName::CallName(const Event& event) : source(event.source) {
 Analyser::Analyser(std::span<const process::Source> sources, Names& names, Sink& sink)
     : names_(names),
       sink_(sink),
+      lifetimes_(sources.size()),
       threads_(sink),
       coverage_(sources.size()),
       schedules_(sources, coverage_, sink, current_),
@@ -306,7 +307,13 @@ void Analyser::see_record(ThreadState& state, const Event& event) {
     current_.time = std::clamp(event.time, -furthest_time, furthest_time);
     if (said.is<meaning::Exec, meaning::ExitRecord>())
         schedules_.see(said.is<meaning::Exec>() ? StepKind::exec : StepKind::exit, state, event);
-    if (event.event_class->role == timeline::Role::bookkeeping) return;
+    if (event.event_class->role == timeline::Role::bookkeeping) {
+        if (event.event_class->name != "braid:clock") return;
+        // A new piece of a recording repeats the last sample.
+        if (Lifetime& lifetime = lifetimes_[event.source]; current_.time > lifetime.last_sample)
+            lifetime.watched_until = std::exchange(lifetime.last_sample, current_.time);
+        return;
+    }
 
     latest_ = std::max(latest_, current_.time);
     if (said.is<meaning::SwitchRecord>()) {
@@ -390,7 +397,14 @@ void Analyser::apply(const timeline::SourceBegan& began) {
 void Analyser::apply(const timeline::Gap& gap) {
     schedules_.catch_up();
     coverage_.add(gap);
-    schedules_.interrupt(gap);
+    timeline::Gap for_states = gap;
+    if (gap.cause == timeline::Gap::Cause::outside && gap.end == timeline::end_of_time) {
+        Lifetime& lifetime = lifetimes_[gap.source];
+        lifetime.has_ended = true;
+        for_states.begin = std::max(gap.begin, lifetime.watched_until);
+        end_ = std::max(end_, lifetime.watched_until);
+    }
+    schedules_.interrupt(for_states);
     spans_.interrupt(gap);
 }
 
@@ -422,10 +436,13 @@ void Analyser::apply(const timeline::ProcessEnded& ended) {
     spans_.end_process(*ended.process, ended.time);
 }
 
-void Analyser::finish() {
+void Analyser::finish(Time end_of_range) {
     current_.is_chosen = is_unfiltered_;
     current_.is_change = true;
-    schedules_.finish(latest_);
+    const bool goes_on =
+        end_of_range != timeline::end_of_time && !std::ranges::all_of(lifetimes_, &Lifetime::has_ended);
+    end_ = goes_on ? end_of_range : std::max(end_, latest_);
+    schedules_.finish(goes_on ? end_of_range : latest_);
     threads_.for_each_active([&](ThreadState& state) { spans_.finish(state, latest_); });
     spans_.finish_async(latest_);
     threads_.refresh();

@@ -42,8 +42,10 @@ public:
     /// nothing.
     void see(const Event& event, bool is_chosen);
     void apply(std::span<const timeline::Change> changes, bool are_chosen);
-    /// Ends all that is still open, at the time of the latest event.
-    void finish();
+    /// Ends all that is still open: spans at the latest event, and the states of threads at `end()`.
+    void finish(Time end_of_range = timeline::end_of_time);
+    /// After `finish`: when the recording stopped or the range ended, which may be long after the last event.
+    Time end() const { return end_; }
 
     /// How many scopes, functions and decoded calls of a thread are open.
     std::size_t depth_of(const Thread& thread) const {
@@ -69,6 +71,14 @@ private:
         const timeline::Type* type = nullptr;
         timeline::NumberField address;
         timeline::CodeFields code;
+    };
+
+    /// braid's recorder samples its clock while it runs, when it stops, and once more when it has finished
+    /// its files. So the last sample but one shows for how long a silent program was watched.
+    struct Lifetime {
+        Time watched_until = timeline::no_time;
+        Time last_sample = timeline::no_time;
+        bool has_ended = false;
     };
 
     const Name& name_of_frame(const Event& frame);
@@ -102,6 +112,9 @@ private:
     Sink& sink_;
     Current current_;
     Time latest_ = timeline::no_time;
+    Time end_ = timeline::no_time;
+    /// By source.
+    std::vector<Lifetime> lifetimes_;
     bool is_unfiltered_ = true;
     ThreadStates threads_;
     Coverage coverage_;

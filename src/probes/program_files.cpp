@@ -13,6 +13,7 @@
 #include "base/read_whole.hpp"
 #include "base/scan.hpp"
 #include "record/launch.hpp"
+#include "record/live_thread.hpp"
 #include "record/processes.hpp"
 
 namespace braid::probes {
@@ -138,7 +139,8 @@ void ProgramFiles::add_mapped(std::vector<CodeFile*>& files) {
         for (const std::string& source :
              {fmt::format("map_files/{:x}-{:x}", mapping.start, mapping.end), "root" + mapping.path}) {
             try {
-                add_once(files, &open(mapping.path, record::process_path(process_, source)));
+                add_once(files,
+                         &open(mapping.path, record::process_path(record::live_thread_of(process_), source)));
                 break;
             } catch (const Error&) {
                 continue;
@@ -151,7 +153,7 @@ const std::vector<CodeFile*>& ProgramFiles::loaded() {
     if (loaded_) return *loaded_;
     std::vector<CodeFile*> files;
     if (process_) {
-        const std::string link = record::process_path(process_, "exe");
+        const std::string link = record::process_path(record::live_thread_of(process_), "exe");
         std::error_code failure;
         const std::string path = std::filesystem::read_symlink(link, failure);
         if (failure) throw Error("cannot read " + link + ": " + failure.message() + "; run braid with sudo");

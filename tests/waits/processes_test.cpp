@@ -230,6 +230,30 @@ TEST_F(Processes, OneThatEndedUnreadHasItsPathAndNothingOfTheNextWithItsId) {
     EXPECT_FALSE(has_on_disk("7654321"));
 }
 
+TEST_F(Processes, TheProcOfAnotherNamespaceIsNotBelieved) {
+    const Command apart{"unshare", "--pid", "--fork"};
+    if (!can_run(apart)) GTEST_SKIP() << "needs a PID namespace";
+    EXPECT_THAT(run(apart + command({}, {"sh", "-c", "sleep 0.01; true"})).errors, Not(HasSubstr("set-uid")));
+    expect_whole(true);
+}
+
+TEST_F(Processes, ARangeCutsEveryLifeAndLeavesOutThoseBeforeIt) {
+    record({}, {"sh", "-c", "/bin/true early; sleep 0.1; /bin/true within; sleep 0.11; :"});
+    const auto middle_of = [&](const Command& words) {
+        const json process = with_command(words);
+        return process["start"].get<std::int64_t>() + process["duration"].get<std::int64_t>() / 2;
+    };
+    const std::int64_t from = middle_of({"sleep", "0.1"});
+    const std::int64_t to = middle_of({"sleep", "0.11"});
+    const json all = processes({"--from", "@" + std::to_string(from), "--to", "@" + std::to_string(to)});
+    ASSERT_EQ(all.size(), 4U) << all;
+    EXPECT_EQ(all[0]["start"], from);
+    EXPECT_EQ(all[0]["duration"], to - from);
+    EXPECT_EQ(all[1]["start"], from);
+    EXPECT_EQ(all[2]["command"], json({"/bin/true", "within"}));
+    EXPECT_EQ(all[3]["duration"], to - all[3]["start"].get<std::int64_t>());
+}
+
 TEST_F(Processes, TheStatusIsThatOfTheLastThread) {
     const std::string app = build(R"(#include <pthread.h>
         #include <stdlib.h>
@@ -292,6 +316,13 @@ TEST_F(Processes, ArgumentsOutlastTrimmingAndReachIntoARange) {
     const std::string script = "i=0; while [ $i -lt 4000 ]; do (:); i=$((i + 1)); done";
     record({"--max-size", "1M"}, {"sh", "-c", script});
     ASSERT_EQ(report()["trimmed"], true);
+    // The shell's life is cut to what is left, as its CPU time is.
+    const json kept = processes();
+    for (const json& process : kept) {
+        EXPECT_GE(process["start"], kept[0]["start"]);
+    }
+    EXPECT_LT(report()["start"].get<std::int64_t>() - kept[0]["start"].get<std::int64_t>(),
+              kept[0]["duration"].get<std::int64_t>() / 4);
     for (const Command& range : {Command{}, Command{"--from", "10ms"}}) {
         EXPECT_EQ(processes(range)[0]["command"], json({"sh", "-c", script}));
         EXPECT_EQ(processes(range)[0]["status"], 0);

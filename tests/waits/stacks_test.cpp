@@ -1,5 +1,6 @@
 // --stacks, on a program without frame pointers whose waits are known.
 
+#include <csignal>
 #include <filesystem>
 #include <map>
 
@@ -119,6 +120,60 @@ TEST_F(WaitStacks, EachWaitHasItsWholeStackInEveryOutput) {
         EXPECT_EQ(run_braid({"report", "-j", "1", trace}).output,
                   run_braid({"report", "-j", "4", trace}).output);
     }
+}
+
+TEST_F(WaitStacks, AHangLastsUntilTheRecordingStopsOrTheRangeEnds) {
+    const std::string app = build(R"(#include <unistd.h>
+        void hang(void) { pause(); }
+        int main(void) { alarm(30); hang(); })",
+                                  "-O0");
+    const Process recorder(command({"--stacks", "--duration", "1s"}, {app}));
+    await(recorder, "braid: recorded");
+    const auto read = [&](const Command& range) {
+        return nlohmann::json::parse(run_braid(Command{"report", "--json", trace} + range).output);
+    };
+    const nlohmann::json all = read({});
+    const std::int64_t last_event = all["end"];
+    const nlohmann::json& process = all["processes"][0];
+    kill(process["pid"].get<pid_t>(), SIGKILL);
+    const std::int64_t silence =
+        process["start"].get<std::int64_t>() + process["duration"].get<std::int64_t>() - last_event;
+    ASSERT_GT(silence, 0);
+    EXPECT_GE(sum_in(all, "hang", "total"), silence);
+    EXPECT_EQ(folded_time(";hang;"), sum_in(all, "hang", "total"));
+    const auto until = [&](std::int64_t more) {
+        return sum_in(read({"--to", "@" + std::to_string(last_event + more)}), "hang", "total");
+    };
+    EXPECT_EQ(until(2 * (silence / 4)) - until(silence / 4), silence / 4);
+    EXPECT_EQ(until(3'600'000'000'000), sum_in(all, "hang", "total"));
+}
+
+TEST_F(WaitStacks, TheRowOfAStrippedProgramLeavesOutItsStart) {
+    record({"--stacks"}, {build("#include <unistd.h>\nint main(void) { return usleep(50000); }", "-s")});
+    const std::string text = run_braid({"report", trace}).output;
+    EXPECT_THAT(text, testing::HasSubstr("usleep < [app] ["));
+    EXPECT_THAT(text, testing::Not(testing::HasSubstr("__libc_start")));
+}
+
+TEST_F(WaitStacks, AProcessCanBeAttachedToAfterItsMainThreadHasExited) {
+    const Process running({build(R"(#include <braid/trace.h>
+        #include <pthread.h>
+        #include <stdio.h>
+        #include <unistd.h>
+        static void* linger(void* first) {
+            pthread_join((pthread_t)first, 0);
+            puts("alone");
+            fflush(stdout);
+            for (;;) { BRAID_SCOPE("turn"); usleep(1000); }
+            return 0;
+        }
+        int main(void) { pthread_t thread; pthread_create(&thread, 0, linger, (void*)pthread_self()); pthread_exit(0); })")});
+    await(running, "alone");
+    const Outcome outcome = run_braid(
+        {"record", "-o", trace, "--stacks", "--duration", "500ms", "--pid", std::to_string(running.id())});
+    ASSERT_EQ(outcome.status, 0) << outcome.errors;
+    EXPECT_GT(folded_time(";linger;"), 0);
+    EXPECT_FALSE(span("turn").empty());
 }
 
 TEST_F(WaitStacks, PerfReadsTheSameStacksAndItsOwnAreReadToo) {

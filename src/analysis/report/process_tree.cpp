@@ -23,6 +23,7 @@ ProcessTree::ProcessTree(std::span<const ThreadTotals> threads, const timeline::
         if (!totals.thread) continue;
         const timeline::Process& process = *totals.thread->process;
         if (process.career.start == timeline::no_time && process.career.commands.empty()) continue;
+        if (std::min(process.career.end, summary.last) < from) continue;
         Node& node = by_index[process.index];
         node.process = &process;
         for (std::size_t state = 0; state < node.states.size(); ++state) {
@@ -30,7 +31,10 @@ ProcessTree::ProcessTree(std::span<const ThreadTotals> threads, const timeline::
         }
     }
     const auto held = [](Time time) { return std::clamp(time, -furthest_time, furthest_time); };
-    const Time first = summary.has_times() ? summary.first : 0;
+    // For those that were running already. Without events, `summary.first` is the end of time.
+    const Time first = from != timeline::no_time ? from
+                       : summary.has_times()     ? std::min(summary.first, summary.last)
+                                                 : 0;
     std::map<std::uint32_t, std::size_t> places;
     for (auto& [index, node] : by_index) {
         const timeline::Career& career = node.process->career;

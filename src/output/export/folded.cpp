@@ -109,7 +109,7 @@ void FoldedStacks::add_events(query::Selection& selection) {
         analyser.see(batch);
         return true;
     });
-    analyser.finish();
+    analyser.finish(selection.end_of_range());
     profiles_.end_samples();
 
     // One sample may count for events that were not asked for.

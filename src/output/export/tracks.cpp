@@ -329,7 +329,7 @@ void write_tracks(query::Selection& selection,
         if (sink.blocks().is_full()) sink.blocks().pass_on();
         return true;
     });
-    analyser.finish();
+    analyser.finish(selection.end_of_range());
     sink.blocks().flush();
 }
 

@@ -66,11 +66,16 @@ void add_up(query::Selection& selection, analysis::Names& names, analysis::Stati
                                    [&]() -> analysis::Sink& { return statistics.add_state_sink(); });
     statistics.profiles.begin_samples(selection.jobs());
 
+    timeline::Time from = selection.start_of_range();
     selection.read([&](const query::Batch& batch) {
         findings.summary.add(batch.events);
         for (const timeline::Change& change : batch.changes) {
             const auto* gap = std::get_if<timeline::Gap>(&change);
-            findings.is_trimmed |= gap && gap->cause == timeline::Gap::Cause::trimmed;
+            const bool is_trimmed = gap && gap->cause == timeline::Gap::Cause::trimmed;
+            findings.is_trimmed |= is_trimmed;
+            // A recording's one gap of this kind ends where its kernel events begin.
+            if (is_trimmed && gap->hides == timeline::Gap::kernel && selection.sources().size() == 1)
+                from = std::max(from, gap->end);
             findings.was_switched_off |= gap && gap->cause == timeline::Gap::Cause::switched_off;
         }
         analyser.see(batch);
@@ -78,9 +83,13 @@ void add_up(query::Selection& selection, analysis::Names& names, analysis::Stati
         if (is_from_start) exceptions.see(batch);
         return true;
     });
-    analyser.finish();
+    analyser.finish(selection.end_of_range());
     statistics.profiles.end_samples();
     statistics.finish();
+    // The tree covers the time for which there are states.
+    timeline::Summary period = findings.summary;
+    period.last = std::max(period.last, analyser.end());
+    findings.processes = {statistics.threads, period, from};
     findings.firmware.find_longest_exception(statistics);
 }
 
@@ -170,7 +179,6 @@ std::string make_report(const query::Traces& traces, query::Selection& selection
     findings.is_from_linux = std::ranges::count(selection.sources(), process::Source::Platform::linux_kernel,
                                                 &process::Source::platform) != 0;
     arrange(findings, names, (has_calls_of_range ? of_range : statistics.profiles).calls);
-    findings.processes = {statistics.threads, findings.summary, selection.start_of_range()};
     findings.advice = advise(findings, selection);
 
     const std::vector<analysis::Instance> instances = statistics.slowest();

@@ -80,7 +80,13 @@ public:
         : findings_(findings), rows_(options.rows), paint_{options.colour} {}
 
     std::string write() {
-        const timeline::Summary& summary = findings_.summary;
+        timeline::Summary summary = findings_.summary;
+        // A program that hangs has no events, and is recorded all the same.
+        for (const analysis::ProcessTree::Node& node : findings_.processes.nodes()) {
+            if (!node.is_unfinished() || node.end <= findings_.summary.last) continue;
+            summary.first = std::min(summary.first, node.start);
+            summary.last = node.end;
+        }
         text_ = counted(summary.events, "event");
         // Decoded calls have times but are not counted, and a range may hold only the end of one.
         if (summary.has_times() && (summary.events != 0 || summary.first != summary.last))

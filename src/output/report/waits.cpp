@@ -60,6 +60,9 @@ std::string describe_wait(const analysis::Names& names, std::uint32_t stack) {
     while (frames.size() > 1 && is_in_c_library(names[frames[0]]) && is_in_c_library(names[frames[1]])) {
         frames = frames.subspan(1);
     }
+    // In a stripped program, `_start` is known only by what it calls.
+    if (frames.size() > 2 && names[frames[frames.size() - 2]].text.starts_with("__libc_start_main"))
+        frames = frames.first(frames.size() - 1);
     std::string text;
     for (std::size_t depth = 0; depth < frames.size(); ++depth) {
         const Name& function = names[frames[depth]];
