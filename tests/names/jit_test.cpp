@@ -145,6 +145,25 @@ TEST(Jit, AChildHasItsParentsCode) {
     EXPECT_EQ(sampled.hottest(), "inherited");
 }
 
+TEST(Jit, AChildHasItsParentsCodeThoughTheRecorderWasHeldUp) {
+    SKIP_WITHOUT_PERF_EVENTS();
+    const Sampled sampled;
+    // The recorder finds the fork and all the child's samples in one round.
+    const std::string app = sampled.build("#include <signal.h>\n" + runtime + R"(int main(void) {
+            begin("map");
+            compile("inherited");
+            fflush(file);
+            kill(getppid(), SIGSTOP);
+            if (fork() == 0) execute("child"), _exit(0);
+            wait(0);
+            kill(getppid(), SIGCONT);
+            puts(path);
+        })",
+                                          "-O1 -Wno-pedantic");
+    remove_printed(sampled.record({"--sample", "999"}, {app}));
+    EXPECT_EQ(sampled.hottest(), "inherited");
+}
+
 TEST(Jit, TheMapOfAnEarlierProcessIsNotUsed) {
     SKIP_WITHOUT_PERF_EVENTS();
     const Sampled sampled;

@@ -55,9 +55,11 @@ JitWatch::JitWatch(pid_t process, std::uint64_t since, std::string& lines)
     : lines_(lines), since_(since), owner_(jit_word(process) + jit_word(since)) {
     // Files are dated by a coarse clock.
     constexpr std::uint64_t slack = clock::one_second / 50;
+    // Read first, so that to be held up between the clocks cannot make the program younger than its map.
+    const std::uint64_t today = clock::system_time(CLOCK_REALTIME);
     const std::uint64_t age =
         since != 0 ? clock::system_time(CLOCK_MONOTONIC_RAW) - since : age_of_process(process).value_or(0);
-    born_ = static_cast<std::int64_t>(clock::system_time(CLOCK_REALTIME) - age - slack);
+    born_ = static_cast<std::int64_t>(today - age - slack);
 
     // The runtime names the file by the ID that it knows itself by, and puts it in the /tmp that it sees.
     const RootFiles root;

@@ -145,7 +145,7 @@ void KernelSource::drain() {
         rotated_();
     }
     write(records.subspan(begin));
-    std::string restated = mapped_files_.end_round();
+    std::string restated = mapped_files_.end_round(taken_at_);
     for_each_record(restated, [&](const perf_event_header&, std::span<char> bytes) {
         events_.follow(SideRecord(bytes));
         if (piece_size_) log_.see(SideRecord(bytes), file_.rotations());

@@ -164,8 +164,9 @@ const MappedFiles::File* MappedFiles::see(const SideRecord& record, bool keeps_n
     return file ? file : &none;
 }
 
-std::string MappedFiles::end_round() {
+std::string MappedFiles::end_round(std::uint64_t began) {
     if (!sampled_) return {};
+    sampled_->apply_until(began);
     sampled_->keep(false);
     return sampled_->take_records();
 }
@@ -205,6 +206,7 @@ std::string MappedFiles::identify_kernel(std::uint64_t identifier) {
 
 void MappedFiles::wait() {
     if (!sampled_) return;
+    sampled_->apply_until(UINT64_MAX);
     sampled_->keep(true);
     keeper_->wait();
 }

@@ -38,8 +38,8 @@ public:
     void see_sample(std::span<const char> record) {
         if (sampled_) sampled_->see_sample({record.data(), record.size()});
     }
-    /// Returns the records to add to those that were seen.
-    std::string end_round();
+    /// Returns the records to add to those that were seen. The rings were read from `began` on.
+    std::string end_round(std::uint64_t began);
     /// The same for a process that was running before the recording.
     std::string earlier_records(pid_t process, const RecordOrigin& origin) const;
 

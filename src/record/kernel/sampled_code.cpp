@@ -65,6 +65,8 @@ void SampledCode::see_fork(const SideRecord& record) {
     child.generates_code = true;
     child.inherited_jits = parent.inherited_jits;
     child.inherited_jits.push_back(parent.jit);
+    // The samples of a round are seen before its forks.
+    if (!child.addresses.empty()) watch_jit(task.process, child);
 }
 
 void SampledCode::add_region(Process& process, const Region& region) {
@@ -103,6 +105,19 @@ void SampledCode::see_anonymous(Process& process, const SideRecord& record) {
 }
 
 void SampledCode::see(const SideRecord& record, std::shared_ptr<MappedCode> code) {
+    waiting_.emplace(record.time(), Waiting{{record.bytes().begin(), record.bytes().end()}, std::move(code)});
+}
+
+void SampledCode::apply_until(std::uint64_t time) {
+    // None waits for more than one round, whatever its clock says.
+    const auto end = waiting_.upper_bound(std::max(time, latest_waiting_));
+    for (auto each = waiting_.begin(); each != end; each = waiting_.erase(each)) {
+        apply(SideRecord(each->second.record), std::move(each->second.code));
+    }
+    latest_waiting_ = waiting_.empty() ? 0 : waiting_.rbegin()->first;
+}
+
+void SampledCode::apply(const SideRecord& record, std::shared_ptr<MappedCode> code) {
     if (record.is_exec()) begin_program(record.process(), record.time());
     if (record.type() == PERF_RECORD_FORK) see_fork(record);
     if (record.type() == PERF_RECORD_EXIT && record.thread() == record.process())

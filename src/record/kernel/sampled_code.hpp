@@ -12,7 +12,7 @@ namespace braid::record {
 
 /// Works out which code the samples are in, so that the recording keeps those names and no others.
 ///
-/// Records of two processors do not come in order. So an address counts for every file that its process has
+/// Samples and mappings do not come in order. So an address counts for every file that its process has
 /// had there lately: to keep a name too many does no harm.
 class SampledCode {
 public:
@@ -22,6 +22,9 @@ public:
     void use_kernel_names(std::shared_ptr<KernelNames> names) { kernel_ = std::move(names); }
     /// `code` is the file of a mapping, if its names are to be kept.
     void see(const SideRecord& record, std::shared_ptr<MappedCode> code);
+    /// Acts on the records up to `time`, when the reading of the rings began. A later one waits for the next
+    /// round, since one that came before it on another processor may still be in its ring.
+    void apply_until(std::uint64_t time);
     void see_sample(std::string_view record);
     /// Hands what is new to the keeper. With `is_last`, it reads all that the runtimes have written.
     void keep(bool is_last);
@@ -63,7 +66,13 @@ private:
         bool is_new = true;
     };
 
+    struct Waiting {
+        std::string record;
+        std::shared_ptr<MappedCode> code;
+    };
+
     static std::unordered_map<std::uint64_t, Layout> read_layouts(std::string_view attribute_records);
+    void apply(const SideRecord& record, std::shared_ptr<MappedCode> code);
     Process& begin_program(pid_t id, std::uint64_t time);
     void see_fork(const SideRecord& record);
     void add_region(Process& process, const Region& region);
@@ -76,6 +85,9 @@ private:
     NameKeeper& keeper_;
     /// By identifier.
     std::unordered_map<std::uint64_t, Layout> layouts_;
+    /// By time.
+    std::multimap<std::uint64_t, Waiting> waiting_;
+    std::uint64_t latest_waiting_ = 0;
     std::string jit_lines_;
     std::unordered_map<pid_t, Process> processes_;
     std::vector<std::weak_ptr<JitWatch>> jits_;
