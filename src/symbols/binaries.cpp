@@ -13,6 +13,7 @@
 #include "base/hash.hpp"
 #include "base/read_whole.hpp"
 #include "kernel_abi/mapping_paths.hpp"
+#include "kernel_abi/naming_sections.hpp"
 #include "symbols/kept_names.hpp"
 
 namespace braid::symbols {
@@ -35,12 +36,17 @@ bool lacks_code(const ElfFile& file) {
     return text && text->size != 0 && text->bytes.empty();
 }
 
-std::string id_of_code(const ElfFile& file) {
+/// The file that ran may have been a stripped copy, and earlier releases hashed only the code.
+bool has_hash(const ElfFile& file, std::string_view id) {
     std::uint64_t hash = 0;
     for (const Segment& segment : file.segments()) {
         if (segment.executable) hash = hash_code(hash, as_text(segment.bytes));
     }
-    return id_from_hash(hash);
+    for (const std::string_view name : kernel_abi::naming_sections) {
+        if (id_from_hash(hash) == id) return true;
+        if (const Section* section = file.find_section(name)) hash = hash_code(hash, as_text(section->bytes));
+    }
+    return id_from_hash(hash) == id;
 }
 
 }  // namespace
@@ -103,7 +109,7 @@ std::optional<ElfFile> Binary::open_matching(const std::string& path, bool compl
     }
     const auto found = file->build_id();
     if (build_id_.empty() || same_build_id(build_id_, found)) return file;
-    if (found.empty() && build_id_.size() == id_from_hash(0).size() && id_of_code(*file) == build_id_)
+    if (found.empty() && build_id_.size() == id_from_hash(0).size() && has_hash(*file, build_id_))
         return file;
     was_refused_ |= complain;
     if (!complain || !options_.warn || !kept_path(path_ == kernel_path ? "kallsyms" : build_id_).empty() ||

@@ -112,6 +112,26 @@ TEST(NameSources, AProgramThatDeletesItselfOrRunsFromMemoryHasThem) {
     EXPECT_EQ(sampled.hottest(), "grind");
 }
 
+TEST(NameSources, BuildsWithoutAnIdThatDifferOnlyInNamesAreToldApart) {
+    SKIP_WITHOUT_PERF_EVENTS();
+    const Sampled sampled;
+    for (const std::string name : {"one", "two"}) {
+        sampled.build(grinding, "-O1 -Wl,--build-id=none -Dgrind=" + name);
+        sampled.shell("mv app " + name);
+    }
+    sampled.sample(
+        {"env", "-C", sampled.path(), "sh", "-c", "cp one app; ./app; cp two new; mv new app; ./app"});
+    EXPECT_THAT(sampled.folded(), AllOf(HasSubstr(";one "), HasSubstr(";two ")));
+    sampled.drop_kept_names();
+    EXPECT_THAT(sampled.folded(), AllOf(HasSubstr(";[app] "), HasSubstr(";two ")));
+
+    // A whole file still names the code of its stripped copy.
+    sampled.shell("strip app");
+    sampled.sample({sampled / "app"});
+    sampled.shell("cp two app");
+    EXPECT_EQ(sampled.hottest(), "two");
+}
+
 TEST(NameSources, AMissingBinaryIsNamedOnce) {
     SKIP_WITHOUT_PERF_EVENTS();
     const Sampled sampled;

@@ -7,6 +7,7 @@
 
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "kernel_abi/naming_sections.hpp"
 #include "record/etm/elf_outline.hpp"
 #include "recording/system.hpp"
 
@@ -86,6 +87,10 @@ std::uint64_t ProgramFile::hash_of_code() const {
     std::uint64_t hash = 0;
     for (const Segment& segment : loaded_) {
         if (segment.is_code) hash = hash_code(hash, read(segment.offset, segment.size));
+    }
+    for (const std::string_view name : kernel_abi::naming_sections) {
+        const auto found = std::ranges::find(sections_, name, &Part::name);
+        if (found != sections_.end()) hash = hash_code(hash, read(found->offset, found->size));
     }
     return hash;
 }

@@ -33,7 +33,7 @@ public:
 
     /// As bytes; empty if it has none.
     std::string build_id() const;
-    /// See hash_code.
+    /// See hash_code and kernel_abi::naming_sections.
     std::uint64_t hash_of_code() const;
     bool has_section(std::string_view name) const;
     bool section_holds(std::string_view name, std::string_view bytes) const;
