@@ -4,6 +4,7 @@
 
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "symbols/declaration_key.hpp"
 
 namespace braid::process {
 namespace {
@@ -16,7 +17,8 @@ std::string describe_inlined(const Location& location) {
     std::string text;
     for (symbols::InlinedFunction& function : location.named_by->inlined_at(location.address)) {
         std::ranges::replace(function.name, '\n', ' ');
-        text.append(function.start ? hexadecimal(*function.start) : "-")
+        if (!function.start || symbols::is_declaration_key(*function.start)) text += '-';
+        text.append(function.start ? hexadecimal(*function.start) : "")
             .append(" ")
             .append(function.name)
             .append("\n");

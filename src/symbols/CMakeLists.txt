@@ -3,7 +3,7 @@ pkg_check_modules(libelf REQUIRED IMPORTED_TARGET GLOBAL libelf)
 find_library(libiberty_ARCHIVE iberty REQUIRED)
 find_package(ZLIB REQUIRED GLOBAL)
 
-braid_add_module(symbols SOURCES binaries.cpp binary_names.cpp code_layout.cpp debug_files.cpp demangle.cpp dwarf_file.cpp
+braid_add_module(symbols SOURCES binaries.cpp binary_names.cpp code_layout.cpp debug_files.cpp declarations.cpp demangle.cpp dwarf_file.cpp
                          elf_file.cpp find_function.cpp inlined_calls.cpp kept_names.cpp loaded_module.cpp symbol_table.cpp
                  LIBRARIES braid_base fmt::fmt PkgConfig::libelf ZLIB::ZLIB ${libiberty_ARCHIVE} ${CMAKE_DL_LIBS})
 

@@ -17,6 +17,7 @@ struct Libdw : LateLibrary {
     BRAID_LATE_FUNCTION(dwarf_child);
     BRAID_LATE_FUNCTION(dwarf_cu_die);
     BRAID_LATE_FUNCTION(dwarf_cu_info);
+    BRAID_LATE_FUNCTION(dwarf_dieoffset);
     BRAID_LATE_FUNCTION(dwarf_end);
     BRAID_LATE_FUNCTION(dwarf_entrypc);
     BRAID_LATE_FUNCTION(dwarf_filesrc);

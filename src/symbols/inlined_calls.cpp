@@ -9,15 +9,7 @@ namespace {
 /// A damaged file may nest without end.
 constexpr int deepest_nesting = 256;
 
-bool is_cpp_language(Dwarf_Word language) {
-    constexpr Dwarf_Word cpp_17 = 0x2a;
-    constexpr Dwarf_Word cpp_20 = 0x2b;
-    return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
-           language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14 || language == cpp_17 ||
-           language == cpp_20;
-}
-
-bool names_a_scope(int tag) {
+bool may_hold_functions(int tag) {
     return tag == DW_TAG_namespace || tag == DW_TAG_class_type || tag == DW_TAG_structure_type ||
            tag == DW_TAG_union_type;
 }
@@ -45,33 +37,26 @@ bool InlinedCalls::add_ranges(Dwarf_Die& entry, std::size_t index, std::vector<R
     return ranges.size() != count;
 }
 
-void InlinedCalls::read_scope(Unit& unit, Dwarf_Die& scope, Function* function, const std::string* prefix,
-                              int depth) {
+void InlinedCalls::read_scope(Unit& unit, Dwarf_Die& scope, Function* function, int depth) {
     const Libdw& libdw = dwarf_.libdw;
     Dwarf_Die entry;
     if (depth == deepest_nesting || libdw.dwarf_child(&scope, &entry) != 0) return;
     do {
         const int tag = libdw.dwarf_tag(&entry);
         if (tag == DW_TAG_subprogram) {
-            if (prefix) prefixes_.emplace(entry.addr, prefix);
             const bool has_code = add_ranges(entry, unit.functions.size(), unit.function_ranges);
             read_scope(unit, entry, has_code ? &unit.functions.emplace_back(Function{entry}) : nullptr,
-                       nullptr, depth + 1);
+                       depth + 1);
         } else if (tag == DW_TAG_inlined_subroutine && function) {
             if (!dwarf_.is_later_part(entry) &&
                 add_ranges(entry, function->calls.size(), function->call_ranges))
                 function->calls.push_back(entry);
-            read_scope(unit, entry, function, nullptr, depth + 1);
+            read_scope(unit, entry, function, depth + 1);
         } else if (tag == DW_TAG_lexical_block || tag == DW_TAG_module || tag == DW_TAG_try_block ||
                    tag == DW_TAG_catch_block) {
-            read_scope(unit, entry, function, prefix, depth + 1);
-        } else if (names_a_scope(tag)) {
-            const char* name = dwarf_.text(entry, DW_AT_name);
-            const std::string* inner = prefix;
-            if (unit.is_cpp && (name || tag == DW_TAG_namespace))
-                inner = &prefix_texts_.emplace_back((prefix ? *prefix : "") +
-                                                    (name ? name : "(anonymous namespace)") + "::");
-            read_scope(unit, entry, nullptr, inner, depth + 1);
+            read_scope(unit, entry, function, depth + 1);
+        } else if (may_hold_functions(tag)) {
+            read_scope(unit, entry, nullptr, depth + 1);
         }
     } while (libdw.dwarf_siblingof(&entry, &entry) == 0);
 }
@@ -82,8 +67,7 @@ InlinedCalls::Function* InlinedCalls::function_at(std::uint64_t address) {
     Unit& unit = units_[in_unit->index];
     if (!std::exchange(unit.is_read, true)) {
         Dwarf_Die whole = dwarf_.whole_unit(unit.entry);
-        unit.is_cpp = is_cpp_language(dwarf_.number(whole, DW_AT_language));
-        read_scope(unit, whole, nullptr, nullptr, 0);
+        read_scope(unit, whole, nullptr, 0);
         std::ranges::sort(unit.function_ranges, {}, &Range::start);
     }
     const Range* in_function = range_at(unit.function_ranges, address);
@@ -117,14 +101,11 @@ const InlinedFunction& InlinedCalls::describe(Dwarf_Die& call) {
     const char* linker_name = dwarf_.linkage_name(call);
     const char* name = linker_name ? linker_name : dwarf_.text(call, DW_AT_name);
     if (!name) return function;
-    function.name = linker_name ? demangle(name, symbols_.languages()) : name;
-    const auto prefix =
-        prefixes_.find(dwarf_.follow(dwarf_.follow(call, DW_AT_abstract_origin), DW_AT_specification).addr);
-    if (!linker_name && prefix != prefixes_.end()) {
-        function.name.insert(0, *prefix->second);
-    } else {
-        function.start = own_copy(call, name, linker_name != nullptr);
-    }
+    const std::string prefix = linker_name ? "" : declarations_.prefix_of(call);
+    function.name = linker_name ? demangle(name, symbols_.languages()) : prefix + name;
+    if (prefix.empty()) function.start = own_copy(call, name, linker_name != nullptr);
+    if (!function.start && !(linker_name && dwarf_.is_external(call)))
+        function.start = declarations_.key_of(call, function.name);
     return function;
 }
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "symbols/declarations.hpp"
 #include "symbols/dwarf_file.hpp"
 #include "symbols/named_code.hpp"
 #include "symbols/symbol_table.hpp"
@@ -19,7 +20,7 @@ public:
     /// For a file that `dwz` has moved parts out of; see DwarfFile::missing_supplement.
     DwarfFile& dwarf() { return dwarf_; }
 
-    /// Innermost first, without the function that holds them all.
+    /// Innermost first, without the function that holds them all. A `start` may be a declaration_key.
     std::vector<InlinedFunction> find(std::uint64_t address);
 
 private:
@@ -40,14 +41,13 @@ private:
     struct Unit {
         Dwarf_Die entry{};
         bool is_read = false;
-        bool is_cpp = false;
         std::deque<Function> functions;
         std::vector<Range> function_ranges;
     };
 
     static const Range* range_at(const std::vector<Range>& ranges, std::uint64_t address);
     bool add_ranges(Dwarf_Die& entry, std::size_t index, std::vector<Range>& ranges) const;
-    void read_scope(Unit& unit, Dwarf_Die& scope, Function* function, const std::string* prefix, int depth);
+    void read_scope(Unit& unit, Dwarf_Die& scope, Function* function, int depth);
     Function* function_at(std::uint64_t address);
     std::optional<std::uint64_t> own_copy(Dwarf_Die& call, std::string_view name, bool is_linker_name);
     const InlinedFunction& describe(Dwarf_Die& call);
@@ -56,9 +56,7 @@ private:
     const SymbolTable& symbols_;
     std::vector<Unit> units_;
     std::vector<Range> unit_ranges_;
-    /// What qualifies the name of a C++ function, such as `outer::Inner::`, by its declaration.
-    std::unordered_map<const void*, const std::string*> prefixes_;
-    std::deque<std::string> prefix_texts_;
+    Declarations declarations_{dwarf_};
     /// By declaration.
     std::unordered_map<const void*, InlinedFunction> described_;
     std::unordered_multimap<std::string_view, std::uint64_t> starts_by_name_;

@@ -72,4 +72,45 @@ TEST(Inlined, CppNamesAreQualified) {
                 HasSubstr("main;shop::close(int);shop::(anonymous namespace)::Till::count "));
 }
 
+TEST(Inlined, LambdasAreNamedAfterTheirFunctions) {
+    SKIP_WITHOUT_PERF_EVENTS();
+    const std::string lambda = "{ [&]() __attribute__((always_inline)) " + spin + "(); }\n";
+    const std::string source = "namespace shop { __attribute__((noipa)) void parse(long) " + lambda +
+                               "static inline __attribute__((always_inline)) void render() " + lambda +
+                               "} int main() { shop::parse(1); shop::render(); }";
+    for (const std::string flags : {"-g", "-g -flto", "-g1"}) {
+        const Sampled sampled;
+        sampled.sample({sampled.build(source, "-O1 " + flags, "g++")});
+        const nlohmann::json report = sampled.report();
+        std::vector<std::string> names;
+        for (const nlohmann::json& row : report["profiles"][0]["functions"]) {
+            if (row["name"].get<std::string>().ends_with("operator()")) names.push_back(row["name"]);
+        }
+        EXPECT_EQ(names.size(), 2U) << flags;
+        if (flags == "-g1") continue;
+        EXPECT_THAT(names,
+                    testing::UnorderedElementsAre(testing::StartsWith("shop::parse(long)::{lambda at 1:"),
+                                                  HasSubstr("shop::render::{lambda at 2:")))
+            << flags;
+    }
+}
+
+TEST(Inlined, StaticFunctionsAreOneIfTheirSourceIs) {
+    SKIP_WITHOUT_PERF_EVENTS();
+    const Sampled sampled;
+    const std::string inlined = "static inline __attribute__((always_inline)) void ";
+    const std::string start = "#include \"shared.h\"\n" + inlined + "twin(void) " + spin;
+    write_file(sampled / "shared.h", inlined + "shared(void) " + spin);
+    write_file(sampled / "other.c", start + " void other(void) { twin(); shared(); }");
+    sampled.sample({sampled.build(start + " void other(void); int main(void) { twin(); shared(); other(); }",
+                                  "-O1 -g other.c")});
+    std::map<std::string, int> rows;
+    const nlohmann::json report = sampled.report();
+    for (const nlohmann::json& row : report["profiles"][0]["functions"]) {
+        ++rows[row["name"]];
+    }
+    EXPECT_EQ(rows["shared"], 1);
+    EXPECT_EQ(rows["twin"], 2);
+}
+
 }  // namespace braid::test
