@@ -138,6 +138,20 @@ TEST(Files, SocketsHaveTheirAddressesAndPipesTheirInodes) {
                 HasSubstr("] TCP " + server + "\n"));
 }
 
+TEST(Files, AFailedConnectAndALoneDatagramSayWhereTheyWereGoing) {
+    SKIP_WITHOUT_SYSTEM_CALLS();
+    const FileRecording recording;
+    const std::string output = recording.record_calls(recording.scenario("strangers")).output;
+    const std::string printed = recording.printed();
+    const auto to_port = [&](const char* protocol) {
+        return "[^\n]* destination=\"127.0.0.1:" + std::to_string(reported(output, protocol)) + "\"";
+    };
+    EXPECT_THAT(printed, ContainsRegex("sys_enter_connect" + to_port("tcp")));
+    EXPECT_THAT(printed, ContainsRegex("sys_enter_sendto" + to_port("udp")));
+    EXPECT_THAT(printed, HasSubstr("destination=\"nobody\""));
+    EXPECT_EQ(read_file(recording.trace + "/perf.data").find("hunter2"), std::string::npos);
+}
+
 TEST(Files, NullPointersAndMasksPrintAsInStrace) {
     SKIP_WITHOUT_SYSTEM_CALLS();
     const FileRecording recording;

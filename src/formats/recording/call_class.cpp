@@ -78,6 +78,9 @@ void CallClass::add_file_fields(std::vector<Field>& fields) {
         (path && signature->find(Argument::path, *path + 1)))
         add(timeline::call_fields::to_path, to_path_value);
     if (!path) add(timeline::call_fields::address, address_value);
+    // It is noted as the text of the argument that points to it.
+    if (!is_exit && signature->function == "connect") add("destination", text_values[1]);
+    if (!is_exit && signature->function == "sendto") add("destination", text_values[4]);
 }
 
 }  // namespace braid::recording

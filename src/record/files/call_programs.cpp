@@ -1,5 +1,7 @@
 // The programs that run as a thread enters and leaves a system call, and as it forks.
 
+#include <sys/socket.h>
+
 #include "base/error.hpp"
 #include "kernel_abi/call_signatures.hpp"
 #include "record/files/program_writer.hpp"
@@ -81,8 +83,8 @@ void ProgramWriter::find_last_move(Label otherwise) {
 /// descriptors described again.
 void ProgramWriter::note_move() {
     const Label done = new_label();
-    load(r0, in_plan(offsetof(CallPlan, moves_files)), 1);
-    jump_if(r0, BPF_JEQ, 0, done);
+    load(r0, in_plan(offsetof(CallPlan, extra)), 1);
+    jump_if(r0, BPF_JNE, CallPlan::moves_files, done);
     call(BPF_FUNC_ktime_get_ns);
     store(local(temporary), r0);
     find_last_move(done);
@@ -175,6 +177,27 @@ void ProgramWriter::read_string(Message::Kind kind, Label unread) {
     store(in_message(offsetof(Message, kind)), static_cast<std::int32_t>(kind), 4);
 }
 
+/// The argument at `index` points to the address, and the next is its length.
+void ProgramWriter::send_destination(CallPlan::Extra of_calls, std::int32_t index) {
+    const Label done = new_label();
+    load(r0, in_plan(offsetof(CallPlan, extra)), 1);
+    jump_if(r0, BPF_JNE, of_calls, done);
+    load(r3, {record, place_of_values + 8 * index});
+    jump_if(r3, BPF_JEQ, 0, done);
+    load(r2, {record, place_of_values + 8 * (index + 1)});
+    apply(BPF_LSH, r2, 32);
+    apply(BPF_RSH, r2, 32);
+    jump_if(r2, BPF_JGT, std::int32_t{sizeof(sockaddr_storage)}, done);
+    store(in_message(offsetof(Message, length)), r2);
+    point(r1, in_message(sizeof(Message)));
+    call(BPF_FUNC_probe_read_user);
+    jump_if(r0, BPF_JNE, 0, done);
+    store(in_message(offsetof(Message, kind)), std::int32_t{Message::destination}, 4);
+    store(in_message(offsetof(Message, subject)), index + 1, 4);
+    send();
+    mark(done);
+}
+
 std::vector<bpf_insn> ProgramWriter::at_entry() {
     const Label done = new_label();
     begin(offsetof(CallPlan, is_noted_at_entry), done);
@@ -191,6 +214,8 @@ std::vector<bpf_insn> ProgramWriter::at_entry() {
         describe_descriptor(true);
         mark(next);
     }
+    send_destination(CallPlan::connects, 1);
+    send_destination(CallPlan::sends_to, 4);
     for (std::size_t index = 0; index < 2; ++index) {
         const Label unread = new_label();
         const Label composed = new_label();

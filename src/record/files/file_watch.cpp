@@ -38,6 +38,8 @@ CallPlan plan_call(const kernel_abi::Signature& signature) {
                 : signature.effect == Effect::addresses ? CallPlan::describe_again
                 : signature.effect == Effect::executes  ? CallPlan::read_program_name
                                                         : CallPlan::nothing;
+    if (signature.function == "connect") plan.extra = CallPlan::connects;
+    if (signature.function == "sendto") plan.extra = CallPlan::sends_to;
     plan.is_noted_at_entry = 1;
     plan.is_noted_at_exit = plan.exit != CallPlan::nothing || plan.strings[0] != 0;
     return plan;
@@ -116,7 +118,8 @@ void FileWatch::write_plans() {
     }
     for (const char* function :
          {"rename", "renameat", "renameat2", "mount", "move_mount", "umount", "pivot_root", "chroot"}) {
-        if (const auto number = kernel_abi::system_call_number(function)) wanted[*number].moves_files = 1;
+        if (const auto number = kernel_abi::system_call_number(function))
+            wanted[*number].extra = CallPlan::moves_files;
     }
     for (const auto& [number, plan] : wanted) {
         if (number >= 0 && number < long{WatchMaps::call_count})
@@ -159,6 +162,12 @@ void FileWatch::add_note(std::span<const char> sample) {
         case Message::late_argument:
             late_.emplace_back(key, text);
             return;
+        case Message::destination: {
+            const std::string destination = destination_text(bytes);
+            const std::string_view view = destination;
+            if (!view.empty()) notes::add_argument(translated_, origin, message.subject - 1, &view);
+            return;
+        }
         default:
             notes::add_descriptor(translated_, origin, message.subject, descriptor_name(message, bytes),
                                   socket_address(message, bytes));

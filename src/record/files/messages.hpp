@@ -14,14 +14,21 @@ struct CallPlan {
     /// In place of an argument: the call's path counts from the working directory.
     static constexpr std::uint8_t working_directory = 7;
     enum Exit : std::uint8_t { nothing, describe_result, describe_again, read_program_name };
+    enum Extra : std::uint8_t {
+        no_extra,
+        /// The call may change the path of a file that any process has open.
+        moves_files,
+        /// It has a socket's address and its length where `connect` has them, or where `sendto` does.
+        connects,
+        sends_to,
+    };
 
     std::uint8_t descriptors[2] = {};
     std::uint8_t strings[2] = {};
     std::uint8_t is_noted_at_entry = 0;
     std::uint8_t is_noted_at_exit = 0;
     Exit exit = nothing;
-    /// The call may change the path of a file that any process has open.
-    std::uint8_t moves_files = 0;
+    Extra extra = no_extra;
 };
 
 /// The programs keep this for each thread that is recorded. Having one is what makes it so.
@@ -56,6 +63,8 @@ struct Message {
         pseudo_file,
         /// The address of a Unix socket follows.
         socket,
+        /// The `sockaddr` that an argument points to follows.
+        destination,
     };
     static constexpr std::int32_t longest_path = 4096;
     static constexpr std::int32_t longest_name = 256;
@@ -81,5 +90,7 @@ struct Message {
 std::string descriptor_name(const Message& message, std::string_view text);
 /// Such as `TCP 127.0.0.1:40000->127.0.0.1:80`; empty for what is not a socket.
 std::string socket_address(const Message& message, std::string_view text);
+/// Such as `127.0.0.1:80` or `/run/app.sock`; empty for the `sockaddr` of any other family.
+std::string destination_text(std::string_view bytes);
 
 }  // namespace braid::record

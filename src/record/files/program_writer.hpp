@@ -79,6 +79,7 @@ private:
     void begin(std::size_t flag, Label done);
     void load_argument(Label otherwise);
     void send();
+    void send_destination(CallPlan::Extra of_calls, std::int32_t index);
     void read_string(Message::Kind kind, Label unread);
 
     // In descriptor_program.cpp

@@ -176,6 +176,25 @@ static void use_sockets(void) {
     put(must(memfd_create("scratch", 0)), 104);
 }
 
+/// The ports are its own, and nothing listens on the TCP one.
+static void address_strangers(void) {
+    for (int type = SOCK_STREAM; type <= SOCK_DGRAM; ++type) {
+        struct sockaddr_in own = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+        struct sockaddr* const address = (struct sockaddr*)&own;
+        socklen_t size = sizeof own;
+        const int holder = must(socket(AF_INET, type, 0));
+        const int client = must(socket(AF_INET, type, 0));
+        must(bind(holder, address, size));
+        must(getsockname(holder, address, &size));
+        printf("%s %d\n", type == SOCK_STREAM ? "tcp" : "udp", ntohs(own.sin_port));
+        if (type == SOCK_DGRAM) must(sendto(client, bytes, 1, 0, address, size));
+        if (type == SOCK_STREAM && connect(client, address, size) == 0) exit(1);
+    }
+    const struct sockaddr_un absent = {AF_UNIX, "nobody\0hunter2"};
+    if (connect(must(socket(AF_UNIX, SOCK_STREAM, 0)), (const struct sockaddr*)&absent, sizeof absent) == 0)
+        exit(1);
+}
+
 static void* answer_late(void* file) {
     usleep(100000);
     put(*(int*)file, 1);
@@ -315,6 +334,7 @@ int main(int count, char** given) {
     if (strcmp(scenario, "secret") == 0) spread_secret();
     if (strcmp(scenario, "registers") == 0) leave_secret_in_registers();
     if (strcmp(scenario, "renamed") == 0) rename_folders();
+    if (strcmp(scenario, "strangers") == 0) address_strangers();
     if (strcmp(scenario, "without-bpf") == 0) run_without_bpf();
     fflush(stdout);
     // A leak checker would make calls of its own.
