@@ -8,6 +8,7 @@
 #include "output/print/call_line.hpp"
 #include "output/print/line_plan.hpp"
 #include "record/kernel/selection.hpp"
+#include "timeline/thread.hpp"
 
 namespace braid::test {
 namespace {
