@@ -89,23 +89,23 @@ void DescriptorTables::control(const Event& event, const OpenCall& call, std::in
     enum : std::uint32_t { duplicate = 0, set_flags = 2, duplicate_closing = 1030 };
     // FIOCLEX and FIONCLEX, and then as PowerPC has them.
     enum : std::uint32_t {
-        set = 0x5451,
-        reset = 0x5450,
-        set_on_powerpc = 0x20006601,
-        reset_on_powerpc = 0x20006602
+        close_on_exec = 0x5451,
+        keep_on_exec = 0x5450,
+        close_on_powerpc = 0x20006601,
+        keep_on_powerpc = 0x20006602
     };
     const auto command = static_cast<std::uint32_t>(call.arguments[1]);
     const bool is_ioctl = call.signature->find(Argument::ioctl_command).has_value();
     if (!is_ioctl && (command == duplicate || command == duplicate_closing))
-        return this->set(event, result, call.file, command == duplicate_closing);
+        return set(event, result, call.file, command == duplicate_closing);
 
     Table& table = *holder_of(event).descriptors;
     const auto found = table.find(call.descriptor(0));
     if (found == table.end()) return;
     bool& closes = found->second.closes_on_exec;
     if (!is_ioctl && command == set_flags) closes = (call.arguments[2] & 1) != 0;
-    if (is_ioctl && (command == set || command == set_on_powerpc)) closes = true;
-    if (is_ioctl && (command == reset || command == reset_on_powerpc)) closes = false;
+    if (is_ioctl && (command == close_on_exec || command == close_on_powerpc)) closes = true;
+    if (is_ioctl && (command == keep_on_exec || command == keep_on_powerpc)) closes = false;
 }
 
 void DescriptorTables::leave(const Event& event, const OpenCall& call, std::int64_t result) {
