@@ -97,8 +97,9 @@ TEST(Threads, SamplesWithoutTimesMakeAProfile) {
     SKIP_WITHOUT_PERF_EVENTS();
     const TemporaryFolder folder;
     const std::string trace = folder / "perf.data";
-    output_of({"perf", "record", "-N", "--no-bpf-event", "--no-timestamp", "-e", "cpu-clock:u", "-o", trace,
-               build_path("tests/report/lives"), "spin"});
+    // With a ring for each processor, the samples of a thread that moved could come before its mappings.
+    output_of({"perf", "record", "-N", "--no-bpf-event", "--no-timestamp", "--per-thread", "-e",
+               "cpu-clock:u", "-o", trace, build_path("tests/report/lives"), "spin"});
     expect_values(report_of({trace}), R"({"profiles/0/functions/0/name":"spin"})");
     EXPECT_NE(output_of(braid_command({"export", trace, "--to", "folded", "-o", "-"})).find("lives;spin "),
               std::string::npos);
