@@ -40,7 +40,7 @@ chmod 777 .; SUDO_UID=1000 SUDO_GID=1000 record sudo -- busy threads 300000
     EXPECT_THAT(report, HasSubstr("Nothing was lost.\nbraid held the program "));
     EXPECT_THAT(report, HasSubstr(" 2,000,000  leaf\n"));
     const std::vector<Printed> holds = print_events(guest_->out("calls"), "braid:hold:*");
-    EXPECT_GE(holds.size(), 2 * 2U);
+    EXPECT_GE(holds.size(), 2 * 8U);
     EXPECT_EQ(value_in(guest_->read("calls", {"report", "--json"}).output, "recorder_holds").front(), '{');
 }
 
